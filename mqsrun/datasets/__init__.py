@@ -1,0 +1,1 @@
+"""Getting a table: the catalogue, downloads, users' files, and splits."""

@@ -1,0 +1,1 @@
+"""The tree learners, as scikit-learn estimators."""

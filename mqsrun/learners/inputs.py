@@ -1,0 +1,35 @@
+"""From the arrays and data frames that callers pass to an encoded `Sample`."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_array, check_consistent_length, column_or_1d
+
+from mqsrun.errors import InputError
+from mqsrun.trees.sample import Sample
+from mqsrun.trees.schema import as_text, encode, infer_schema
+
+
+def as_table(X: ArrayLike) -> pd.DataFrame:
+    """A data frame as it is; anything else as one with the columns x0, x1 and so on."""
+    if isinstance(X, pd.DataFrame) and X.size:
+        return X
+    # NumPy would turn the numbers in a list of mixed rows into text.
+    dtype = object if isinstance(X, list | tuple) else None
+    cells = check_array(X, dtype=dtype, ensure_all_finite=False, input_name="X")
+    names = getattr(X, "columns", [f"x{place}" for place in range(cells.shape[1])])
+    return pd.DataFrame(cells, columns=list(names))
+
+
+def to_sample(table: pd.DataFrame, y: ArrayLike) -> tuple[Sample, np.ndarray]:
+    """The encoded rows, and the classes as the caller wrote them."""
+    labels = column_or_1d(y, warn=True)
+    check_consistent_length(table, labels)
+    if pd.isna(labels).any():
+        raise InputError("y contains NaN or None: every row needs a class")
+    if labels.dtype.kind not in "OU":  # text is a category, however many kinds there are
+        check_classification_targets(labels)
+    classes, places = np.unique(labels, return_inverse=True)
+    schema = infer_schema(table)
+    return Sample(schema, tuple(map(as_text, classes)), encode(schema, table), places), classes

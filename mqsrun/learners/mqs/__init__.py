@@ -1,0 +1,1 @@
+"""Minimum query sets, and the trees that are built from them."""

@@ -1,0 +1,35 @@
+"""The learners by the names that configs and the command line use."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, NamedTuple
+
+from mqsrun.errors import InputError, unknown
+
+if TYPE_CHECKING:
+    from mqsrun.learners.base import TreeClassifier
+
+
+class Method(NamedTuple):
+    module: str
+    estimator: str
+    summary: str
+
+
+METHODS = {
+    "mqs": Method("mqs.classifier", "MQSClassifier", "a minimum query set, ordered by evolution"),
+    "mqs-plus": Method("mqs.plus", "MQSPlusClassifier", "one small tree built on query sets"),
+    "c45": Method("c45", "C45Classifier", "C4.5, as Weka's J48"),
+    "cart": Method("cart", "CARTClassifier", "scikit-learn's CART"),
+    "evo-tree": Method("evo_tree", "EvoTreeClassifier", "trees bred by a genetic algorithm"),
+    "acdt": Method("acdt", "ACDTClassifier", "trees built by an ant colony"),
+    "id3": Method("id3", "ID3Classifier", "ID3 by gain, gain ratio or False-Positives"),
+    "chaid": Method("chaid", "CHAIDClassifier", "chi-square splits on merged categories"),
+}
+
+
+def learner_class(name: str) -> "type[TreeClassifier]":
+    """Import only the learner that is asked for, as each brings its own heavy libraries."""
+    if name.casefold() not in METHODS:
+        raise InputError(unknown("method", name, METHODS))
+    method = METHODS[name.casefold()]
+    return getattr(import_module(f"mqsrun.learners.{method.module}"), method.estimator)

@@ -1,0 +1,1 @@
+"""Running a study: from a config to stored runs."""

@@ -1,0 +1,58 @@
+"""What an inner node can ask about one column. Each question sorts codes into its branches."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+YES, NO = 0, 1  # the branches of a two-way question
+UNDECIDED = -1  # no branch fits the value; the tree then does without it
+
+
+@dataclass(frozen=True)
+class Equals:
+    """`x = value`, or `x is missing` when the value is None."""
+
+    column: int
+    value: float | None
+
+    n_branches = 2
+
+    def branch(self, codes: np.ndarray) -> np.ndarray:
+        return np.where(np.isnan(codes) if self.value is None else codes == self.value, YES, NO)
+
+
+@dataclass(frozen=True)
+class AtMost:
+    """`x <= value`. Missing and unseen values take the branch `missing`."""
+
+    column: int
+    value: float
+    missing: int = YES
+
+    n_branches = 2
+
+    def branch(self, codes: np.ndarray) -> np.ndarray:
+        return np.where(np.isfinite(codes), np.where(codes <= self.value, YES, NO), self.missing)
+
+
+@dataclass(frozen=True)
+class Multiway:
+    """A branch for each group of values; None in a group stands for a missing value."""
+
+    column: int
+    groups: tuple[tuple[float | None, ...], ...]
+
+    @property
+    def n_branches(self) -> int:
+        return len(self.groups)
+
+    def branch(self, codes: np.ndarray) -> np.ndarray:
+        branch_of = {value: place for place, group in enumerate(self.groups) for value in group}
+        found, places = np.unique(codes, return_inverse=True)
+        values = (None if math.isnan(code) else code for code in found.tolist())
+        return np.array([branch_of.get(value, UNDECIDED) for value in values], dtype=int)[places]
+
+
+Query = Equals | AtMost
+Question = Equals | AtMost | Multiway

@@ -1,0 +1,85 @@
+"""A table's columns, and the numbers that stand for their values inside a tree."""
+
+from dataclasses import dataclass
+from typing import Literal, Self
+
+import numpy as np
+import pandas as pd
+
+from mqsrun.errors import InputError
+
+MISSING = np.nan
+UNSEEN = np.inf  # a category that the column did not have when the tree was learned
+
+_NUMBER_TYPES = {"integer", "floating", "mixed-integer-float", "decimal"}
+
+
+def as_text(value: object) -> str:
+    """A category's name. 1.0 is named as 1 is, since pandas turns one into the other at will."""
+    if isinstance(value, float | np.floating) and value.is_integer() and -1e15 < value < 1e15:
+        return str(int(value))
+    return str(value)
+
+
+@dataclass(frozen=True)
+class Column:
+    """A number is its own code; a category's code is its place in `values`."""
+
+    name: str
+    kind: Literal["nominal", "ordered", "numeric"]
+    values: tuple[str, ...] = ()
+    has_missing: bool = False
+
+    @classmethod
+    def of(cls, name: str, cells: pd.Series) -> Self:
+        """Numbers are numeric, a pandas categorical keeps its order, all else is nominal."""
+        has_missing = bool(cells.isna().any())
+        if isinstance(cells.dtype, pd.CategoricalDtype):
+            values = tuple(dict.fromkeys(map(as_text, cells.dtype.categories)))
+            return cls(name, "ordered" if cells.dtype.ordered else "nominal", values, has_missing)
+        if pd.api.types.infer_dtype(cells) in _NUMBER_TYPES:
+            return cls(name, "numeric", (), has_missing)
+        values = tuple(sorted(set(map(as_text, cells.dropna().tolist()))))
+        return cls(name, "nominal", values, has_missing)
+
+    def encode(self, cells: pd.Series) -> np.ndarray:
+        return self._numbers(cells) if self.kind == "numeric" else self._codes(cells)
+
+    def decode(self, code: float) -> str | float | None:
+        """The user's own value for a code; None if it is missing."""
+        if np.isnan(code):
+            return None
+        return float(code) if self.kind == "numeric" else self.values[int(code)]
+
+    def _numbers(self, cells: pd.Series) -> np.ndarray:
+        try:
+            numbers = cells.to_numpy(dtype=float, na_value=MISSING)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"column {self.name!r} must hold numbers: {error}") from error
+        if np.isinf(numbers).any():
+            raise InputError(f"column {self.name!r} contains infinity")
+        return numbers
+
+    def _codes(self, cells: pd.Series) -> np.ndarray:
+        if isinstance(cells.dtype, pd.CategoricalDtype):
+            places, found = cells.array.codes, cells.dtype.categories
+        else:
+            places, found = pd.factorize(cells.map(as_text, na_action="ignore"))
+        code_of = {value: code for code, value in enumerate(self.values)}
+        codes = [code_of.get(as_text(value), UNSEEN) for value in found.tolist()]
+        return np.array([*codes, MISSING])[places]  # pandas gives a missing cell the place -1
+
+
+Schema = tuple[Column, ...]
+
+
+def infer_schema(table: pd.DataFrame) -> Schema:
+    return tuple(Column.of(str(name), cells) for name, cells in table.items())
+
+
+def encode(schema: Schema, table: pd.DataFrame) -> np.ndarray:
+    """The table as a matrix of codes. Its columns stand in the schema's order."""
+    codes = np.empty(table.shape)
+    for place, (column, (_, cells)) in enumerate(zip(schema, table.items(), strict=True)):
+        codes[:, place] = column.encode(cells)
+    return codes
