@@ -1,0 +1,12 @@
+# What is known about cells that miss. An entry is shown only beside a cell that does miss, and
+# never changes a verdict. With `correct`, it is shown only if ours equals that value.
+- method: c45
+  datasets: [bcw]
+  measures: [f1]
+  correct: 0.9297
+  cause: A misprint. The authors' own confusion matrix gives 0.9297.
+- method: c45
+  datasets: [hv84]
+  measures: [precision]
+  correct: 0.9370
+  cause: A misprint. The authors' own confusion matrix gives 0.9370.
