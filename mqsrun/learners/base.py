@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from mqsrun.errors import InputError
 from mqsrun.learners.inputs import as_table, to_sample
 from mqsrun.learners.parameters import RandomState, checked
+from mqsrun.trees.insight import importances
 from mqsrun.trees.pruning import NEEDS_TUNE, Pruning, prune
 from mqsrun.trees.sample import Sample
 from mqsrun.trees.schema import encode
@@ -62,6 +63,11 @@ class TreeClassifier(ClassifierMixin, BaseEstimator, ABC):
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
         codes = self._encode(X)
         return self.tree_.predict_proba(codes)
+
+    @property
+    def feature_importances_(self) -> np.ndarray:
+        check_is_fitted(self)
+        return np.array(list(importances(self.tree_).values()))
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "tree_")

@@ -1,6 +1,7 @@
 """A table's columns, and the numbers that stand for their values inside a tree."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, Self
 
 import numpy as np
@@ -45,11 +46,23 @@ class Column:
     def encode(self, cells: pd.Series) -> np.ndarray:
         return self._numbers(cells) if self.kind == "numeric" else self._codes(cells)
 
-    def decode(self, code: float) -> str | float | None:
+    def code_of(self, value: str | float) -> float:
+        """The code of one value, which the column must have if it holds categories."""
+        if self.kind == "numeric":
+            return float(value)
+        if as_text(value) not in self._code_of_category:
+            raise InputError(f"column {self.name!r} has no value {value!r}")
+        return self._code_of_category[as_text(value)]
+
+    def decode(self, code: float | None) -> str | float | None:
         """The user's own value for a code; None if it is missing."""
-        if np.isnan(code):
+        if code is None or np.isnan(code):
             return None
         return float(code) if self.kind == "numeric" else self.values[int(code)]
+
+    @cached_property
+    def _code_of_category(self) -> dict[str, float]:
+        return {value: float(code) for code, value in enumerate(self.values)}
 
     def _numbers(self, cells: pd.Series) -> np.ndarray:
         try:
@@ -65,8 +78,7 @@ class Column:
             places, found = cells.array.codes, cells.dtype.categories
         else:
             places, found = pd.factorize(cells.map(as_text, na_action="ignore"))
-        code_of = {value: code for code, value in enumerate(self.values)}
-        codes = [code_of.get(as_text(value), UNSEEN) for value in found.tolist()]
+        codes = [self._code_of_category.get(as_text(value), UNSEEN) for value in found.tolist()]
         return np.array([*codes, MISSING])[places]  # pandas gives a missing cell the place -1
 
 
