@@ -1,0 +1,177 @@
+"""The paper's method: a minimum query set, put in order by a genetic algorithm."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from pydantic import Field
+
+from mqsrun.errors import InputError, unknown
+from mqsrun.learners.base import TreeClassifier
+from mqsrun.learners.mqs.building import build_tree
+from mqsrun.learners.mqs.candidates import Thresholds, answers
+from mqsrun.learners.mqs.distinct import Duplicates, distinct_rows
+from mqsrun.learners.mqs.ordering import Evolution, best_order
+from mqsrun.learners.mqs.query_set import DEFAULT_BUDGET, Solver, solve_query_set
+from mqsrun.learners.parameters import Count, Positive, Probability
+from mqsrun.trees.model_file import Json, question_from_json, question_to_json
+from mqsrun.trees.questions import AtMost, Equals, Query
+from mqsrun.trees.sample import Sample
+from mqsrun.trees.schema import Schema
+from mqsrun.trees.tree import Tree
+from mqsrun.trees.wording import describe
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class MQSClassifier(TreeClassifier):
+    """A decision tree that asks only the fewest questions that tell the classes apart.
+
+    Stage 1 finds a minimum query set for the train rows. Stage 2 searches for the order of those
+    queries whose tree makes the fewest errors on the tune rows.
+
+    Parameters
+    ----------
+    solver, thresholds, duplicates, budget, time_limit
+        Stage 1; see `minimum_query_set`. With ``duplicates="first"`` tune loses its repeats too.
+    queries : list of tuples, or None
+        A query set to use in place of stage 1: ``(column, value)`` asks for equality, with None
+        for a missing value, and ``(column, "<=", value)`` is a threshold.
+    check_minimum : bool
+        Solve even though `queries` is given, and refuse it if a smaller set exists.
+    draw_set : bool
+        Draw one of all the minimum sets at random, and not the one that the solver meets first.
+    restarts, iterations_per_query, tournament, mutation
+        The genetic algorithm; the defaults are the paper's.
+    search_budget : float or None
+        Nominal seconds for stage 2. They count work, not time, so a capped search is repeatable.
+    prune, random_state
+        See `TreeClassifier`.
+    """
+
+    solver: Solver = "cp-sat"
+    thresholds: Thresholds = "auto"
+    duplicates: Duplicates = "majority"
+    budget: Positive = DEFAULT_BUDGET
+    time_limit: Positive | None = None
+    queries: Sequence[Sequence[Any]] | None = None
+    check_minimum: bool = False
+    draw_set: bool = False
+    restarts: Count = 30
+    iterations_per_query: Annotated[int, Field(ge=0)] = 500
+    tournament: Annotated[int, Field(ge=2, le=1000)] = 3
+    mutation: Probability = 0.01
+    search_budget: Positive | None = 60.0
+
+    steers_by_tune: ClassVar[bool] = True
+
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        tune: ArrayLike | None = None,
+        prepared: Json | None = None,
+    ) -> Self:
+        """Learn a tree. `prepared`, from `prepare` on the same rows, saves solving again."""
+        return self._finish(*self._start(X, y, tune), prepared=prepared)
+
+    def prepare(self, X: ArrayLike, y: ArrayLike, tune: ArrayLike) -> Json:
+        """Stage 1 alone, as JSON. It needs no seed, so one result serves all the seeds."""
+        if not np.any(tune):  # each seed will draw other train rows
+            return {}
+        train, _, _ = self._start(X, y, tune)
+        return self._solve(train)
+
+    def preparation_key(self) -> Json | None:
+        """All that `prepare` depends on beside the rows; None if `fit` has no use for it."""
+        if not self._solves():
+            return None
+        return {"stage": "query-set", "revision": self.revision, **self._solver_options()}
+
+    def _grow(
+        self, train: Sample, tune: Sample, rng: np.random.Generator, prepared: Json | None = None
+    ) -> Tree:
+        distinct = distinct_rows(train, self.duplicates)
+        if self.duplicates == "first":
+            tune = distinct_rows(tune, "first")
+        solution = prepared or (self._solve(train) if self._solves() else {})
+        queries = self._choose_queries(solution, distinct, rng)
+
+        ordering = best_order(
+            answers(queries, distinct.X),
+            distinct.y,
+            answers(queries, tune.X),
+            tune.y,
+            Evolution(self.restarts, self.iterations_per_query, self.tournament, self.mutation),
+            self.search_budget,
+            rng,
+        )
+        tree = build_tree([queries[place] for place in ordering.order], distinct, train)
+        self.details_ = {
+            "queries": [describe(query, train.schema) for query in queries],
+            "optimal": False,
+            **solution.get("facts", {}),
+            "tune_errors": int(np.count_nonzero(tree.predict(tune.X) != tune.y)),
+            "search_capped": ordering.capped,
+        }
+        return tree
+
+    def _solves(self) -> bool:
+        return self.queries is None or self.check_minimum
+
+    def _solver_options(self) -> Json:
+        names = ("solver", "thresholds", "duplicates", "budget", "time_limit")
+        return {name: getattr(self, name) for name in names} | {"count": self.draw_set}
+
+    def _solve(self, train: Sample) -> Json:
+        found = solve_query_set(train, **self._solver_options())
+        sets = found.all_sets or [found.queries]
+        pool = {query: None for queries in sets for query in queries}
+        place_of = {query: place for place, query in enumerate(pool)}
+        return {
+            "queries": [question_to_json(query, train.schema) for query in pool],
+            "sets": [[place_of[query] for query in queries] for queries in sets],
+            "facts": {
+                "optimal": found.optimal,
+                "lower_bound": found.lower_bound,
+                "stopped_by": found.stopped_by,
+                "solver_seconds": found.seconds,
+                "contradictory_rows": found.contradictory_rows,
+            },
+        }
+
+    def _choose_queries(self, solution: Json, distinct: Sample, rng: np.random.Generator) -> list:
+        if self.queries is None:
+            sets = solution["sets"]
+            chosen = sets[rng.spawn(1)[0].integers(len(sets))]
+            return [question_from_json(solution["queries"][p], distinct.schema) for p in chosen]
+        queries = list(dict.fromkeys(_parse(given, distinct.schema) for given in self.queries))
+        _check_cover(queries, distinct)
+        if solution and len(queries) > (least := len(solution["sets"][0])):
+            raise InputError(f"the {len(queries)} given queries are no minimum: {least} are enough")
+        return queries
+
+
+def _parse(given: Sequence[Any], schema: Schema) -> Query:
+    names = [column.name for column in schema]
+    match given:
+        case [name, *_] if name not in names:
+            raise InputError(f"queries: {unknown('column', str(name), names)}")
+        case [name, None]:
+            return Equals(names.index(name), None)
+        case [name, value]:
+            return Equals(names.index(name), schema[names.index(name)].code_of(value))
+        case [name, "<=", value]:
+            return AtMost(names.index(name), schema[names.index(name)].code_of(value))
+    raise InputError(f"queries: {given!r} is neither (column, value) nor (column, '<=', value)")
+
+
+def _check_cover(queries: Sequence[Query], distinct: Sample) -> None:
+    class_of: dict[bytes, int] = {}
+    for row, label in zip(answers(queries, distinct.X), distinct.y.tolist(), strict=True):
+        if (other := class_of.setdefault(row.tobytes(), label)) != label:
+            raise InputError(
+                f"the given queries are no cover: some rows of the classes "
+                f"{distinct.classes[other]!r} and {distinct.classes[label]!r} answer them all alike"
+            )
