@@ -1,0 +1,158 @@
+"""ACDT: ants build trees, led by the twoing criterion and by the pheromone of good trees.
+
+The original's source is not published, so this is a reconstruction; docs/methods.md says from what.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Annotated, ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from mqsrun.learners.acdt_kernel import NO_TEST, Part, Task, Trail, build_tree
+from mqsrun.learners.base import TreeClassifier
+from mqsrun.learners.parameters import Count, NonNegative, Probability
+from mqsrun.trees.questions import YES, AtMost, Equals
+from mqsrun.trees.sample import Sample
+from mqsrun.trees.tree import Node, Tree
+
+_MISSING = -np.inf  # a value of its own, below all others
+
+Exponent = Annotated[float, Field(ge=0, le=20)]  # far higher powers leave the range of a float
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class ACDTClassifier(TreeClassifier):
+    """A binary tree of threshold tests, the best of those that an ant colony builds.
+
+    Trees grow on the train rows, and are pruned and judged on the tune rows. Categories are
+    compared by their codes, and a missing value counts as a value below all others.
+
+    Parameters
+    ----------
+    ants : int, default=25
+        The trees built in a generation.
+    generations : int, default=10
+        After each, its best tree lays pheromone.
+    greediness : float, default=0.3
+        The chance (q0) that an ant takes the heaviest test, and does not draw one by weight.
+    heuristic_exponent : float, default=3
+        The power of the twoing value in a test's weight, up to 20.
+    pheromone_exponent : float, default=1
+        The power of the pheromone in a test's weight, up to 20.
+    evaporation : float, default=0.1
+        The share of the pheromone that is lost in a generation.
+    accuracy_weight : float, default=1
+        A tree's quality is this times its accuracy on tune, ...
+    size_weight : float, default=0.05
+        ... plus this divided by the number of its inner nodes.
+    max_thresholds : int, default=255
+        A column that offers more thresholds is cut at this many quantiles.
+    prune, random_state
+        See `TreeClassifier`. `prune` comes on top of the ants' own pruning.
+
+    Attributes
+    ----------
+    details_ : dict
+        The `quality` of the best tree.
+    """
+
+    ants: Count = 25
+    generations: Count = 10
+    greediness: Probability = 0.3
+    heuristic_exponent: Exponent = 3.0
+    pheromone_exponent: Exponent = 1.0
+    evaporation: Probability = 0.1
+    accuracy_weight: NonNegative = 1.0
+    size_weight: NonNegative = 0.05
+    max_thresholds: Count = 255
+
+    steers_by_tune: ClassVar[bool] = True
+
+    def _grow(self, train: Sample, tune: Sample, rng: np.random.Generator) -> Tree:
+        thresholds = [_thresholds(codes, self.max_thresholds) for codes in train.X.T]
+        task = _task(train, tune if len(tune) else train, thresholds)
+        pheromone = _Pheromone(len(task.columns), len(np.unique(train.y)))
+        habits = float(self.heuristic_exponent), float(self.greediness)
+        best, best_quality = np.empty(0), -math.inf
+        for _ in range(self.generations):
+            trail = pheromone.trail(self.pheromone_exponent)
+            trees = (build_tree(task, trail, *habits, rng) for _ in range(self.ants))
+            rated = ((self._quality(nodes, task), nodes) for nodes in trees)
+            quality, nodes = max(rated, key=lambda pair: pair[0])
+            pheromone.evaporate(self.evaporation)
+            pheromone.lay(nodes, quality)
+            if quality > best_quality:
+                best, best_quality = nodes, quality
+        self.details_ = {"quality": best_quality}
+        return _to_tree(best, task.columns, np.concatenate(thresholds), train)
+
+    def _quality(self, nodes: np.ndarray, task: Task) -> float:
+        accuracy = int(nodes["hits"] @ (nodes["test"] == NO_TEST)) / len(task.tune.y)
+        n_inner = max(len(nodes) // 2, 1)
+        return float(self.accuracy_weight * accuracy + self.size_weight / n_inner)
+
+
+class _Pheromone:
+    """A level for each pair of a parent's test and a child's. Only pairs once laid are stored."""
+
+    def __init__(self, n_tests: int, n_classes: int) -> None:
+        self._n_tests = n_tests
+        self._laid: dict[int, float] = {}
+        self._elsewhere = math.log2(n_classes) / n_tests
+
+    def evaporate(self, share: float) -> None:
+        self._laid = {key: level * (1 - share) for key, level in self._laid.items()}
+        self._elsewhere *= 1 - share
+
+    def lay(self, nodes: np.ndarray, amount: float) -> None:
+        inner = nodes[nodes["test"] != NO_TEST]
+        for key in (inner["parent_test"] * self._n_tests + inner["test"]).tolist():
+            self._laid[key] = self._laid.get(key, self._elsewhere) + amount
+
+    def trail(self, exponent: float) -> Trail:
+        keys = sorted(self._laid)
+        levels = np.array([*map(self._laid.get, keys), self._elsewhere]) ** exponent
+        return Trail(np.array([*keys, self._n_tests**2]), levels[:-1], float(levels[-1]))
+
+
+def _thresholds(codes: np.ndarray, most: int) -> np.ndarray:
+    """The column's values or, if they are too many, its quantiles. The last splits nothing off."""
+    known = codes[~np.isnan(codes)]
+    values = np.unique(known)
+    if len(values) - 1 > most:
+        shares = np.linspace(0, 1, most + 2)[1:]
+        values = np.unique(np.quantile(known, shares, method="lower"))
+    return values if len(known) == len(codes) else np.append(_MISSING, values)
+
+
+def _task(train: Sample, tune: Sample, thresholds: list[np.ndarray]) -> Task:
+    sizes = list(map(len, thresholds))
+    starts = np.cumsum([0, *sizes])
+
+    def part(sample: Sample) -> Part:
+        cells = np.empty(sample.X.shape[::-1], dtype=np.int32)
+        for column, codes in enumerate(sample.X.T):
+            ranks = thresholds[column].searchsorted(np.where(np.isnan(codes), _MISSING, codes))
+            cells[column] = starts[column] + ranks
+        return Part(cells, sample.y, np.arange(len(sample)))
+
+    columns = np.repeat(np.arange(len(sizes)), sizes)
+    return Task(part(train), part(tune), len(train.classes), starts, columns)
+
+
+def _to_tree(nodes: np.ndarray, columns: np.ndarray, values: np.ndarray, train: Sample) -> Tree:
+    tests, lefts = nodes["test"].tolist(), nodes["left"].tolist()
+
+    def expand(seed: tuple[int, np.ndarray]) -> tuple[Node, list[tuple[int, np.ndarray]]]:
+        node, rows = seed
+        if tests[node] == NO_TEST:
+            return Node(train.class_counts(rows)), []
+        column, value = int(columns[tests[node]]), float(values[tests[node]])
+        question = Equals(column, None) if value == _MISSING else AtMost(column, value)
+        passes = question.branch(train.X[rows, column]) == YES
+        sides = [(lefts[node], rows[passes]), (lefts[node] + 1, rows[~passes])]
+        return Node(train.class_counts(rows), question), sides
+
+    return Tree.build(train.schema, train.classes, (0, np.arange(len(train))), expand)
