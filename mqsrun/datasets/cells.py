@@ -1,0 +1,115 @@
+"""A table as text, whatever file it came from, with the place of every cell for messages."""
+
+import unicodedata
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from mqsrun.datasets.numbers import numbers
+from mqsrun.datasets.texts import Texts
+from mqsrun.errors import InputError, unknown
+
+MISSING = ("?",)
+MISSING_AMONG_NUMBERS = ("NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null")
+
+_TELLING_VALUES = 1000
+_LONGEST_QUOTE = 60
+
+
+def tidy(text: str) -> str:
+    """Without surrounding space, and with one spelling for accents that have two."""
+    return unicodedata.normalize("NFC", text.strip())
+
+
+def quoted(text: str) -> str:
+    return repr(text if len(text) <= _LONGEST_QUOTE else f"{text[:_LONGEST_QUOTE]}...")
+
+
+def markers(declared: Collection[str] | None, *, among_numbers: bool = False) -> set[str]:
+    """The texts that stand for a missing value. An empty cell always does."""
+    if declared is not None:
+        return {"", *map(tidy, declared)}
+    return {"", *MISSING, *(MISSING_AMONG_NUMBERS if among_numbers else ())}
+
+
+@dataclass(frozen=True)
+class Cells:
+    """A header and, under each name, a column of text."""
+
+    source: str  # the file, as messages name it
+    header: tuple[str, ...]
+    columns: tuple[Texts, ...]
+    lines: np.ndarray  # each row's line in the file, or its number in a sheet
+    line_word: str = "line"
+    decimal: str | None = None  # the decimal mark, if it was declared or the format fixes it
+    usual_decimal: str | None = None  # the mark that files of this form have, if there is one
+    # Types that the file itself declares; they give way to the user's options.
+    nominal: frozenset[str] = field(default_factory=frozenset)
+    numeric: frozenset[str] = field(default_factory=frozenset)
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def place(self, row: int, column: int | None = None) -> str:
+        line = f"{self.source}, {self.line_word} {self.lines[row]}"
+        return line if column is None else f"{line}, column {quoted(self.header[column])}"
+
+    def find(self, name: str) -> int:
+        """The column with this name: as written, or else in any letter case."""
+        name = tidy(name)
+        alike = self._columns_by_folded_name.get(name.casefold(), [])
+        found = [column for column in alike if self.header[column] == name] or alike
+        if not found:
+            raise InputError(f"{self.source}: {unknown('column', name, self.header)}")
+        if len(found) > 1:
+            names = " or ".join(repr(self.header[column]) for column in found)
+            raise InputError(f"{self.source}: {name!r} could be column {names}")
+        return found[0]
+
+    def has(self, name: str) -> bool:
+        return tidy(name).casefold() in self._columns_by_folded_name
+
+    def text(self, column: int) -> list[str]:
+        return self.columns[column].categorical().tolist()
+
+    def frame(self) -> pd.DataFrame:
+        """The whole table as text."""
+        texts = (np.asarray(column.categorical()) for column in self.columns)
+        return pd.DataFrame(dict(zip(self.header, texts, strict=True)), dtype=str)
+
+    def take(self, rows: np.ndarray) -> Self:
+        columns = tuple(column.take(rows) for column in self.columns)
+        return replace(self, columns=columns, lines=self.lines[rows])
+
+    def numbers(self, column: int, missing: Collection[str] | None = None) -> np.ndarray:
+        """A column as floats, with NaN for the `missing` markers (None: the default ones)."""
+        texts = self.columns[column]
+        present = ~texts.among(markers(missing, among_numbers=True))
+        values = np.full(len(present), np.nan)
+        values[present] = self._parse(column, present)
+        if (stray := present & np.isnan(values)).any():
+            raise InputError(f"{self.cite(column, stray)} is not a number{self._mark_hint()}")
+        return values[texts.places]
+
+    def cite(self, column: int, marked: np.ndarray) -> str:
+        """The place and the text of the first cell that holds one of the marked values."""
+        row = self.columns[column].first_row(marked)
+        return f"{self.place(row, column)}: {quoted(self.columns[column][row])}"
+
+    def _mark_hint(self) -> str:
+        return f" with the decimal mark {self.decimal!r}" if self.decimal else ""
+
+    def _parse(self, column: int, present: np.ndarray) -> np.ndarray:
+        written = self.columns[column].values[present].tolist()
+        return numbers(written, self.decimal or ".")
+
+    @cached_property
+    def _columns_by_folded_name(self) -> dict[str, list[int]]:
+        columns: dict[str, list[int]] = {}
+        for column, name in enumerate(self.header):
+            columns.setdefault(name.casefold(), []).append(column)
+        return columns

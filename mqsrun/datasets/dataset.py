@@ -1,0 +1,83 @@
+"""A table that is ready to learn from."""
+
+import hashlib
+import json
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+_MOST_LISTED = 12
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Dataset:
+    """Attributes `X` and classes `y`.
+
+    A nominal column is a categorical whose values are sorted as text, an ordered one an ordered
+    categorical, a numeric one floats. A missing cell is NaN.
+    """
+
+    name: str
+    X: pd.DataFrame
+    y: pd.Series
+    catalogued: bool = False
+    missing: tuple[str, ...] | None = None  # the markers it was read with; None for the defaults
+
+    def __repr__(self) -> str:
+        return f"<Dataset {self.name!r}: {len(self.y)} rows, {self.X.shape[1]} attributes>"
+
+    @cached_property
+    def digest(self) -> str:
+        """A hash of all that a learner can see: names, types, values and classes, in order."""
+        digest = hashlib.sha256()
+        for name, cells in (*self.X.items(), (self.y.name, self.y.astype("category"))):
+            if (kind := _kind(cells)) == "numeric":
+                levels, content = [], cells.to_numpy("<f8")
+            else:
+                levels, content = cells.cat.categories.tolist(), cells.cat.codes.to_numpy("<i4")
+            digest.update(json.dumps([name, kind, levels, len(cells)]).encode())
+            digest.update(content.tobytes())
+        return digest.hexdigest()
+
+    def describe(self) -> str:
+        """What was read, for the user to check."""
+        classes = Counter(self.y.tolist()).most_common()
+        lines = [
+            f"{self.name}: {counted(len(self.y), 'row')}, {counted(self.X.shape[1], 'attribute')}",
+            f"  target {self.y.name}, {len(classes):,} classes: "
+            + listed([f"{label} ({rows:,})" for label, rows in classes]),
+        ]
+        for kind in ("nominal", "ordered", "numeric"):
+            if names := [str(name) for name, cells in self.X.items() if _kind(cells) == kind]:
+                lines.append(f"  {len(names):,} {kind}: {listed(names)}")
+        gaps = counted(int(self.X.isna().to_numpy().sum()), "missing cell")
+        clashes = counted(self._contradictory_rows(), "contradictory row")
+        return "\n".join([*lines, f"  {gaps}, {clashes}"])
+
+    def _contradictory_rows(self) -> int:
+        """Rows whose attributes also occur with another class."""
+        groups = np.zeros(len(self.y), np.int64)
+        for _, cells in self.X.items():
+            codes, values = pd.factorize(cells, use_na_sentinel=False)
+            groups, distinct = pd.factorize(groups * len(values) + codes)
+            if len(distinct) == len(groups):
+                return 0
+        return int((self.y.groupby(groups).transform("nunique") > 1).sum())
+
+
+def counted(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'' if count == 1 else 's'}"
+
+
+def listed(names: list[str]) -> str:
+    rest = len(names) - _MOST_LISTED
+    return ", ".join(names[:_MOST_LISTED]) + (f" and {rest:,} more" if rest > 0 else "")
+
+
+def _kind(cells: pd.Series) -> str:
+    if not isinstance(cells.dtype, pd.CategoricalDtype):
+        return "numeric"
+    return "ordered" if cells.dtype.ordered else "nominal"

@@ -1,0 +1,16 @@
+"""The largest table that is read. Anything larger is refused before it can fill the memory."""
+
+from mqsrun.errors import InputError
+
+BYTES = 1_000_000_000
+ROWS = 5_000_000
+COLUMNS = 10_000
+CELLS = 50_000_000
+# A workbook is read some fifty times more slowly than text, and a small one can unpack to a lot.
+WORKBOOK_BYTES = 250_000_000
+WORKBOOK_CELLS = 5_000_000
+
+
+def check(source: str, count: int, limit: int, things: str) -> None:
+    if count > limit:
+        raise InputError(f"{source}: too large: the limit is {limit:,} {things}")

@@ -1,0 +1,48 @@
+"""What a user can declare about a table."""
+
+from typing import Self
+
+from pydantic import BaseModel, ConfigDict, field_validator, model_validator
+
+_SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
+
+
+class ReadOptions(BaseModel):
+    """How to read a table. Whatever is left out is worked out from the file."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
+
+    target: str | None = None
+    drop: tuple[str, ...] = ()
+    nominal: tuple[str, ...] = ()
+    numeric: tuple[str, ...] = ()
+    ordered: dict[str, tuple[str, ...]] = {}  # each column's levels, from low to high
+    missing: tuple[str, ...] | None = None  # None stands for the default markers
+    header: bool = True
+    separator: str | None = None
+    decimal: str | None = None
+    sheet: str | None = None
+
+    @field_validator("separator")
+    @classmethod
+    def _one_character(cls, separator: str | None) -> str | None:
+        if separator is None:
+            return None
+        separator = _SEPARATOR_NAMES.get(separator, separator)
+        if len(separator) != 1 or separator in '"\r\n':
+            raise ValueError("the separator must be one character, or 'tab' or 'space'")
+        return separator
+
+    @field_validator("decimal")
+    @classmethod
+    def _point_or_comma(cls, decimal: str | None) -> str | None:
+        if decimal not in (None, ".", ","):
+            raise ValueError("the decimal mark must be '.' or ','")
+        return decimal
+
+    @model_validator(mode="after")
+    def _levels_are_distinct(self) -> Self:
+        for name, levels in self.ordered.items():
+            if not levels or len(set(levels)) < len(levels):
+                raise ValueError(f"ordered column {name!r} must list each of its levels once")
+        return self
