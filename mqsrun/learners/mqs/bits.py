@@ -1,0 +1,50 @@
+"""Sets of queries or clauses as rows of 64-bit words."""
+
+from typing import Any
+
+import numpy as np
+from numba import types
+from numba.extending import intrinsic
+
+# In compiled code a plain 1 would turn an unsigned word into a signed one.
+ZERO, ONE = np.uint64(0), np.uint64(1)
+
+
+def pack(flags: np.ndarray) -> np.ndarray:
+    """Words whose bits are the last axis of `flags`."""
+    width = flags.shape[-1]
+    octets = np.zeros((*flags.shape[:-1], 8 * -(-width // 64)), dtype=np.uint8)
+    octets[..., : -(-width // 8)] = np.packbits(flags, axis=-1, bitorder="little")
+    return octets.view(np.uint64)
+
+
+def unpack(words: np.ndarray, width: int) -> np.ndarray:
+    return np.unpackbits(words.view(np.uint8), axis=-1, count=width, bitorder="little").view(bool)
+
+
+def transpose(words: np.ndarray, width: int) -> np.ndarray:
+    """From the queries in each clause to the clauses that hold each query."""
+    return pack(np.ascontiguousarray(unpack(words, width).T))
+
+
+def sizes(words: np.ndarray) -> np.ndarray:
+    return np.bitwise_count(words).sum(axis=-1, dtype=np.int64)
+
+
+# Two processor instructions that numba has no name for. They can be called from kernels only.
+
+
+@intrinsic
+def _population(_context: Any, _word: Any) -> Any:
+    return types.int64(types.uint64), lambda _, builder, __, words: builder.ctpop(words[0])
+
+
+@intrinsic
+def _trailing_zeros(_context: Any, _word: Any) -> Any:
+    return types.int64(types.uint64), lambda context, builder, _, words: builder.cttz(
+        words[0], context.get_constant(types.boolean, False)
+    )
+
+
+count_bits: Any = _population
+lowest_bit: Any = _trailing_zeros
