@@ -10,7 +10,7 @@ from mqsrun.learners.mqs.bitset import BitsetSolver, Search
 from mqsrun.learners.mqs.budget import DEFAULT_BUDGET, Budget, Stop
 from mqsrun.learners.mqs.pairs import Pairs
 
-SolverName = Literal["cp-sat", "bitset"]
+Solver = Literal["cp-sat", "bitset"]
 MOST_SETS = 100_000
 
 
@@ -31,7 +31,7 @@ def minimum_cover(
     answers: np.ndarray,
     y: np.ndarray,
     *,
-    solver: SolverName = "cp-sat",
+    solver: Solver = "cp-sat",
     budget: float = DEFAULT_BUDGET,
     time_limit: float | None = None,
     count: bool = False,

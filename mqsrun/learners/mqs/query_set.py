@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from mqsrun.learners.compiled import clock
 from mqsrun.learners.mqs.budget import DEFAULT_BUDGET, Stop
 from mqsrun.learners.mqs.candidates import Thresholds, answers, candidate_queries
-from mqsrun.learners.mqs.cover import SolverName, minimum_cover
+from mqsrun.learners.mqs.cover import Solver, minimum_cover
 from mqsrun.learners.mqs.distinct import Duplicates, merge_rows
 from mqsrun.trees.questions import Query
 from mqsrun.trees.sample import Sample
@@ -31,7 +31,7 @@ def solve_query_set(
     *,
     thresholds: Thresholds = "auto",
     duplicates: Duplicates = "majority",
-    solver: SolverName = "cp-sat",
+    solver: Solver = "cp-sat",
     budget: float = DEFAULT_BUDGET,
     time_limit: float | None = None,
     count: bool = False,
