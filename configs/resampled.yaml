@@ -1,0 +1,18 @@
+# One split can flatter any method. Here every seed has a new one.
+name: resampled
+description: "The paper's methods, mqs-plus and a pruned CART on 30 fresh splits"
+
+datasets: [bs, bcw, car, derm, hv84, lymp, monk1, SHS, soy-l, ttt, zoo]
+split: {train: 40, tune: 30, holdout: 30, draw: per-seed}
+seeds: 30
+compare_with_paper: true
+
+methods:
+  - {name: mqs, params: {solver: bitset, thresholds: never}}
+  - {name: c45, params: {nominal: true}}
+  - {name: cart, params: {encoding: codes}}
+  - evo-tree
+  - acdt
+  - mqs-plus
+  # A strong baseline for mqs-plus: the same queries, pruned by cross-validation.
+  - {name: cart-cv, method: cart, params: {encoding: queries, cv: 5}}
