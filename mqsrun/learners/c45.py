@@ -1,0 +1,174 @@
+"""C4.5 as Weka's J48 grows it with its default options, tolerances and ties included."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from mqsrun.learners.base import TreeClassifier
+from mqsrun.learners.compiled import kernel
+from mqsrun.learners.criteria import bits_gained, split_bits, x_log_x
+from mqsrun.learners.tables import Tabulator, branch_per_value, domain
+from mqsrun.trees.cases import EPSILON, Cases
+from mqsrun.trees.pruning import Pruning
+from mqsrun.trees.pruning.by_counts import collapse
+from mqsrun.trees.questions import UNDECIDED, AtMost, Question
+from mqsrun.trees.sample import Sample
+from mqsrun.trees.tree import Node, Tree
+
+_LEAST_BRANCH = 2  # two branches of a question must weigh this much
+_LEAST_SIDE_CAP = 25  # a threshold's sides must weigh more in a large node, but never over this
+_LEAST_GAP = 1e-5  # no threshold goes between closer numbers
+_GAIN_LEEWAY = 1e-3
+_ID_LIKE = 0.3  # values per row from which a column's gain would distort the average
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class C45Classifier(TreeClassifier):
+    """Quinlan's C4.5, as Weka's J48.
+
+    A nominal column gets a branch for each value in the learning rows; an ordered or numeric one
+    gets a threshold. A row whose value is missing or unseen takes all branches, in proportion.
+
+    Parameters
+    ----------
+    nominal : bool, default=False
+        Read every column as nominal, numbers too.
+    prune : str or None, default="error-based"
+        How to prune the grown tree. The default is J48's own, with subtree raising.
+    random_state : int, RandomState or None
+        Only draws a tune part, for the pruning methods that need one.
+    """
+
+    nominal: bool = False
+    prune: Pruning | None = "error-based"
+
+    def _grow(self, train: Sample, tune: Sample, rng: np.random.Generator) -> Tree:
+        expand = _Grower(train, self.nominal).expand
+        return collapse(Tree.build(train.schema, train.classes, Cases.of(train), expand, True))
+
+
+class _Candidate(NamedTuple):
+    """The best question about one column."""
+
+    column: int
+    bits_gained: float
+    split_bits: float
+    threshold: float | None = None
+
+
+class _Grower:
+    def __init__(self, train: Sample, all_nominal: bool) -> None:
+        self.train = train
+        self.n_classes = np.count_nonzero(train.class_counts())
+        self.domains = [domain(codes) for codes in train.X.T]
+        is_nominal = np.array([all_nominal or column.kind == "nominal" for column in train.schema])
+        self.nominal, self.numeric = np.flatnonzero(is_nominal), np.flatnonzero(~is_nominal)
+        self.tabulator = Tabulator(train, {at: self.domains[at] for at in self.nominal.tolist()})
+        n_values = np.array([len(values) for values in self.domains])
+        id_like = is_nominal & (n_values > _ID_LIKE * len(train) - EPSILON)
+        self.is_averaged = (~id_like | id_like.all()).tolist()
+
+    def expand(self, cases: Cases) -> tuple[Node, list[Cases]]:
+        counts = cases.class_counts(self.train)
+        weight = counts.sum()
+        if weight < 2 * _LEAST_BRANCH - EPSILON or weight - counts.max() < EPSILON:
+            return Node(counts), []
+        candidates = self._nominal_candidates(cases) + self._numeric_candidates(cases, weight)
+        if (best := self._choose(sorted(candidates), weight)) is None:
+            return Node(counts), []
+        question = self._question(best, cases)
+        parts, unknown = cases.divide(question, self.train)
+        return Node(counts, question), unknown.share_among(parts)
+
+    def _choose(self, candidates: list[_Candidate], weight: float) -> _Candidate | None:
+        """The leftmost of the highest gain ratio, among those of average gain or more."""
+        averaged = [one.bits_gained for one in candidates if self.is_averaged[one.column]]
+        if not averaged:
+            return None
+        least = sum(averaged) / len(averaged) - _GAIN_LEEWAY * weight
+        best, highest = None, 0.0
+        for one in candidates:
+            ratio = one.bits_gained / one.split_bits if one.split_bits >= EPSILON else 0
+            if one.bits_gained >= least and ratio > highest + EPSILON:
+                best, highest = one, ratio
+        return best
+
+    def _question(self, best: _Candidate, cases: Cases) -> Question:
+        values = self.domains[best.column]
+        if best.threshold is None:
+            present = domain(self.train.X[cases.rows, best.column])
+            return branch_per_value(best.column, values, present)
+        occurring = values[values.searchsorted(best.threshold, side="right") - 1]
+        return AtMost(best.column, float(occurring), UNDECIDED)
+
+    def _nominal_candidates(self, cases: Cases) -> list[_Candidate]:
+        if not len(self.nominal):
+            return []
+        # Rows without a value gain nothing, but count as a branch in the ratio's denominator.
+        tables = self.tabulator.tables(cases)
+        known = tables._replace(counts=tables.counts * ~np.isnan(tables.values)[:, None])
+        admissible = known.sum(1 * (known.counts.sum(axis=1) > _LEAST_BRANCH - EPSILON)) >= 2
+        fields = (self.nominal, bits_gained(known), split_bits(tables))
+        return list(map(_Candidate, *(field[admissible].tolist() for field in fields)))
+
+    def _numeric_candidates(self, cases: Cases, weight: float) -> list[_Candidate]:
+        found = (self._threshold(column, cases, weight) for column in self.numeric.tolist())
+        return [candidate for candidate in found if candidate]
+
+    def _threshold(self, column: int, cases: Cases, weight: float) -> _Candidate | None:
+        codes = self.train.X[cases.rows, column]
+        order = codes.argsort()[: np.count_nonzero(codes == codes)]  # NaN sorts last
+        codes, y, weights = codes[order], self.train.y[cases.rows[order]], cases.weights[order]
+        known = weights.sum()
+        least_side = min(max(0.1 * known / self.n_classes, _LEAST_BRANCH), _LEAST_SIDE_CAP)
+        if len(order) < 2 * least_side - EPSILON:
+            return None
+        counts = np.bincount(y, weights)
+        last, bits, n_cuts = best_cut(codes, y, weights, counts, float(least_side), weight)
+        bits -= math.log2(max(n_cuts, 1))  # the cost of naming the cut
+        if bits < EPSILON * weight:
+            return None
+        low, high, left = codes[last], codes[last + 1], weights[: last + 1].sum()
+        whole, *branches = x_log_x(np.array([weight, left, known - left, weight - known]))
+        middle = low / 2 + high / 2
+        return _Candidate(column, bits, whole - sum(branches), middle if middle < high else low)
+
+
+@kernel
+def best_cut(
+    codes: np.ndarray,
+    y: np.ndarray,
+    weights: np.ndarray,
+    counts: np.ndarray,
+    least_side: float,
+    node_weight: float,
+) -> tuple[int, float, int]:
+    """For rising codes: the last row before the best cut, its bits, and how many cuts there are."""
+    left_counts = np.zeros(len(counts))
+    left, total = 0.0, counts.sum()
+    class_bits = 0.0  # minus the bits that name the side of every row whose class is known
+    last, best, n_cuts = 0, 0.0, 0
+    for row in range(len(codes) - 1):
+        before, whole = left_counts[y[row]], counts[y[row]]
+        after = before + weights[row]
+        class_bits += _mixing(before, whole) - _mixing(after, whole)
+        left_counts[y[row]] = after
+        left += weights[row]
+        is_gap = codes[row] + _LEAST_GAP < codes[row + 1]
+        if is_gap and min(left, total - left) > least_side - EPSILON:
+            n_cuts += 1
+            bits = _mixing(left, total) + class_bits
+            if bits > best + EPSILON * node_weight:
+                last, best = row, bits
+    return last, best, n_cuts
+
+
+@kernel
+def _mixing(part: float, whole: float) -> float:
+    """The bits that it takes to say of every row whether it is in the part."""
+    rest = whole - part
+    if min(part, rest) < EPSILON:
+        return 0.0
+    return part * math.log2(whole / part) + rest * math.log2(whole / rest)

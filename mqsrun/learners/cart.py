@@ -1,0 +1,171 @@
+"""CART, grown by scikit-learn and turned into our tree."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import Field
+from sklearn.tree import DecisionTreeClassifier
+
+from mqsrun.learners.base import TreeClassifier
+from mqsrun.learners.mqs.candidates import FEW_VALUES
+from mqsrun.learners.parameters import Count, NonNegative
+from mqsrun.learners.tables import MANY_VALUES, as_values
+from mqsrun.trees.pruning.by_counts import cut_where, leaf_errors
+from mqsrun.trees.pruning.by_tune import errors_at, last_within, link_strengths
+from mqsrun.trees.questions import NO, YES, AtMost, Equals, Query
+from mqsrun.trees.sample import Sample
+from mqsrun.trees.tree import Node, Tree
+
+Encoding = Literal["codes", "one-hot", "queries"]
+Feature = int | Equals  # a column to put thresholds on, or an indicator
+
+_MOST_INDICATOR_CELLS = 2**26  # 256 MB
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class CARTClassifier(TreeClassifier):
+    """scikit-learn's CART: two-way questions by Gini impurity, by default until leaves are pure.
+
+    Parameters
+    ----------
+    encoding : {"one-hot", "codes", "queries"}, default="one-hot"
+        Ordered and numeric columns always get thresholds. "one-hot" asks `x = v` of nominal
+        columns. "codes" puts thresholds on their values' places instead. "queries" is "one-hot"
+        with `x = v` also for ordered columns and for numeric ones of at most 12 values.
+    max_depth : int or None, default=None
+    min_samples_leaf : int, default=1
+    min_impurity_decrease : float, default=0.0
+        These three are scikit-learn's.
+    cv : int or None, default=None
+        Prune by cost-complexity, as strongly as cross-validation in so many folds finds best.
+    prune : str or None, default=None
+        How to prune the tree after that.
+    random_state : int, RandomState or None
+        Chooses among equally good questions, and draws the folds.
+    """
+
+    encoding: Encoding = "one-hot"
+    max_depth: Count | None = None
+    min_samples_leaf: Count = 1
+    min_impurity_decrease: NonNegative = 0.0
+    cv: Annotated[int, Field(ge=2)] | None = None
+
+    def _grow(self, train: Sample, tune: Sample, rng: np.random.Generator) -> Tree:
+        features, self.details_["values_left_out"] = choose_features(train, self.encoding)
+        matrix = _matrix(train, features)
+        tree = self._fit_tree(train, matrix, features)
+        if self.cv is None or tree.n_nodes == 1:
+            return tree
+
+        strengths = link_strengths(tree, _costs(tree))
+        prices = _typical_prices(strengths)
+        errors = np.zeros(len(prices))
+        folds = _stratified_folds(train.y, self.cv, rng)
+        for fold in np.unique(folds):
+            held = folds == fold
+            trial = self._fit_tree(train.take(~held), matrix[~held], features)
+            trial_strengths = link_strengths(trial, _costs(trial))
+            errors += errors_at(prices, trial, trial_strengths, train.take(held))
+        return cut_where(tree, strengths <= last_within(prices, errors))
+
+    def _fit_tree(self, sample: Sample, matrix: np.ndarray, features: list[Feature]) -> Tree:
+        grower = DecisionTreeClassifier(
+            max_depth=self.max_depth,
+            min_samples_leaf=self.min_samples_leaf,
+            min_impurity_decrease=self.min_impurity_decrease,
+            random_state=self.random_state,
+        )
+        with warnings.catch_warnings():  # many classes are not a sign of regression here
+            warnings.filterwarnings("ignore", "The number of unique classes")
+            grower.fit(matrix, sample.y)
+        return _convert(grower.tree_, sample, matrix, features)
+
+
+def choose_features(sample: Sample, encoding: Encoding) -> tuple[list[Feature], int]:
+    """What scikit-learn may ask about, and how many rare values got no indicator."""
+    tallies = {}
+    for place, column in enumerate(sample.schema):
+        if encoding == "queries" or (encoding == "one-hot" and column.kind == "nominal"):
+            values, counts = np.unique(sample.X[:, place], return_counts=True)
+            is_missing = np.isnan(values)
+            asked = is_missing | (column.kind != "numeric" or (~is_missing).sum() <= FEW_VALUES)
+            tallies[place] = values[asked], counts[asked]
+
+    sizes = np.array([len(values) for values, _ in tallies.values()], dtype=int)
+    most = MANY_VALUES
+    while most > 16 and np.minimum(sizes, most).sum() * len(sample) > _MOST_INDICATOR_CELLS:
+        most //= 2
+
+    features: list[Feature] = []
+    for place, column in enumerate(sample.schema):
+        if encoding == "codes" or column.kind != "nominal":
+            features.append(place)
+        if place in tallies:
+            values, counts = tallies[place]
+            commonest = np.sort(np.argsort(-counts, kind="stable")[:most])
+            features += [Equals(place, value) for value in as_values(values[commonest])]
+    return features, int(np.maximum(sizes - most, 0).sum())
+
+
+def _matrix(sample: Sample, features: list[Feature]) -> np.ndarray:
+    """Numbers go in as ranks: scikit-learn rounds to float32, where close timestamps are equal."""
+    matrix = np.empty((len(sample), len(features)), dtype=np.float32, order="F")
+    for place, feature in enumerate(features):
+        if isinstance(feature, Equals):
+            matrix[:, place] = feature.branch(sample.X[:, feature.column]) == YES
+        else:
+            codes = sample.X[:, feature]
+            ranks = np.unique(codes, return_inverse=True)[1]
+            matrix[:, place] = np.where(np.isnan(codes), np.nan, ranks)
+    return matrix
+
+
+def _convert(grown: Any, sample: Sample, matrix: np.ndarray, features: list[Feature]) -> Tree:
+    """scikit-learn's arrays as our tree. The rows go down with it, to turn ranks into values."""
+    lefts, rights = grown.children_left.tolist(), grown.children_right.tolist()
+    places, cuts, missing_left = grown.feature, grown.threshold, grown.missing_go_to_left
+
+    def query(node: int, rows: np.ndarray) -> Query:
+        feature = features[places[node]]
+        if isinstance(feature, Equals):
+            return feature
+        codes, ranks = sample.X[rows, feature], matrix[rows, places[node]]
+        above = codes[ranks > cuts[node]]
+        if not len(above):  # all numbers go left, and the missing values right
+            return Equals(feature, None)
+        low, high = float(codes[ranks <= cuts[node]].max()), float(above.min())
+        middle = low / 2 + high / 2
+        if sample.schema[feature].kind != "numeric":
+            middle //= 1
+        return AtMost(feature, middle if middle < high else low, YES if missing_left[node] else NO)
+
+    def expand(seed: tuple[int, np.ndarray]) -> tuple[Node, list[tuple[int, np.ndarray]]]:
+        node, rows = seed
+        if lefts[node] < 0:
+            return Node(sample.class_counts(rows)), []
+        question = query(node, rows)
+        is_yes = question.branch(sample.X[rows, question.column]) == YES
+        yes, no = (lefts, rights) if isinstance(question, AtMost) else (rights, lefts)
+        seeds = [(yes[node], rows[is_yes]), (no[node], rows[~is_yes])]
+        return Node(sample.class_counts(rows), question), seeds
+
+    return Tree.build(sample.schema, sample.classes, (0, np.arange(len(sample))), expand)
+
+
+def _costs(tree: Tree) -> np.ndarray:
+    return leaf_errors(tree)
+
+
+def _typical_prices(strengths: np.ndarray) -> np.ndarray:
+    """For each tree of the sequence, the geometric middle of the prices at which it is best."""
+    steps = np.unique(np.maximum(strengths, 0))
+    return np.append(np.sqrt(steps[:-1] * steps[1:]), np.inf)
+
+
+def _stratified_folds(y: np.ndarray, n_folds: int, rng: np.random.Generator) -> np.ndarray:
+    """Deal the rows out class by class; a class may have fewer rows than there are folds."""
+    folds = np.empty(len(y), dtype=int)
+    folds[np.lexsort((rng.random(len(y)), y))] = np.arange(len(y)) % min(n_folds, len(y))
+    return folds

@@ -1,0 +1,113 @@
+"""Pruning that is judged on rows the tree was not grown on.
+
+Cost-complexity and critical-value pruning each give a sequence of nested trees. It is held as one
+number a node, its strength: the tree for a threshold keeps the questions that are stronger. So the
+errors of the whole sequence come from one pass of the rows, and only the chosen tree is built.
+"""
+
+import heapq
+import math
+
+import numpy as np
+
+from mqsrun.trees.cases import EPSILON
+from mqsrun.trees.pruning.by_counts import bottom_up, cut_where, leaf_errors
+from mqsrun.trees.sample import Sample
+from mqsrun.trees.tree import Tree
+
+_DECIMALS = 9  # strengths that differ only by rounding must fall together
+
+
+def reduced_error(tree: Tree, tune: Sample) -> Tree:
+    """Quinlan's: the smallest of the prunings that make the fewest errors on tune."""
+    saved = _errors_saved(tree, tune)[1].tolist()
+    for node, children in bottom_up(tree):
+        saved[node] += sum(max(saved[child], 0) for child in children)
+    return cut_where(tree, np.array(saved) < EPSILON)
+
+
+def cost_complexity(tree: Tree, tune: Sample) -> Tree:
+    """Breiman's: cut weakest links first; take the smallest tree within a standard error."""
+    strengths = link_strengths(tree, leaf_errors(tree))
+    thresholds = np.unique(strengths)
+    errors = errors_at(thresholds, tree, strengths, tune)
+    least = errors.min()
+    margin = math.sqrt(max(least * (1 - least / len(tune)), 0))
+    return cut_where(tree, strengths <= last_within(thresholds, errors, margin))
+
+
+def critical_value(tree: Tree, tune: Sample) -> Tree:
+    """Mingers's: cut the subtrees whose every chi-square is under the threshold best on tune."""
+    strengths = chi_square_strengths(tree)
+    thresholds = np.unique(strengths)
+    errors = errors_at(thresholds, tree, strengths, tune)
+    return cut_where(tree, strengths <= last_within(thresholds, errors))
+
+
+def link_strengths(tree: Tree, costs: np.ndarray) -> np.ndarray:
+    """The price of a leaf, per growing row, at which weakest-link pruning drops each question.
+
+    `costs` has each node's cost as a leaf. A subtree keeps a heap of the cuts that a rising price
+    makes in it; those that would come after the cut at its root become part of that cut.
+    """
+    strengths, cost = np.full(tree.n_nodes, -np.inf), costs.tolist()
+    cuts: dict[int, list[tuple[float, float, int]]] = {}  # minus the price, cost saved, leaves
+    for node, children in bottom_up(tree):
+        *smaller, heap = sorted((cuts.pop(child, []) for child in children), key=len)
+        for other in smaller:
+            for cut in other:
+                heapq.heappush(heap, cut)
+        saved, leaves = cost[node] - sum(cost[child] for child in children), len(children) - 1
+        while heap and -heap[0][0] >= saved / leaves:
+            _, more_saved, more_leaves = heapq.heappop(heap)
+            saved, leaves = saved + more_saved, leaves + more_leaves
+        heapq.heappush(heap, (-saved / leaves, saved, leaves))
+        cuts[node], strengths[node] = heap, saved / leaves
+    for node, children in enumerate(tree.children):
+        for child in children:
+            strengths[child] = min(strengths[child], strengths[node])
+    return strengths.round(_DECIMALS) / tree.counts[0].sum()
+
+
+def chi_square_strengths(tree: Tree) -> np.ndarray:
+    """The largest chi-square of a branch-by-class table in each node's subtree."""
+    strengths = np.full(tree.n_nodes, -np.inf)
+    for node, children in bottom_up(tree):
+        below = list(children)
+        strengths[node] = max(chi_square(tree.counts[below]), strengths[below].max())
+    return strengths.round(_DECIMALS)
+
+
+def chi_square(table: np.ndarray) -> float:
+    """Pearson's statistic, without the empty rows and columns."""
+    expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / max(table.sum(), EPSILON)
+    filled = expected > 0
+    return float(((table - expected)[filled] ** 2 / expected[filled]).sum())
+
+
+def errors_at(
+    thresholds: np.ndarray, tree: Tree, strengths: np.ndarray, tune: Sample
+) -> np.ndarray:
+    """For each threshold, the errors on tune of the tree that keeps the stronger questions."""
+    as_lone_leaf, saved = _errors_saved(tree, tune)
+    order = np.argsort(-strengths)
+    n_kept = np.searchsorted(-strengths[order], -thresholds)
+    return as_lone_leaf - np.append(0, saved[order].cumsum())[n_kept]
+
+
+def last_within(thresholds: np.ndarray, errors: np.ndarray, margin: float = 0) -> float:
+    """Of rising thresholds, the last whose errors are within a margin of the fewest."""
+    return thresholds[errors < errors.min() + margin + EPSILON][-1]
+
+
+def _errors_saved(tree: Tree, tune: Sample) -> tuple[float, np.ndarray]:
+    """The root's errors as a leaf, and how many each question saves if its children are leaves.
+
+    A row that is shared out among branches counts in each with its share.
+    """
+    as_leaf, passed_on = np.zeros((2, tree.n_nodes))
+    for node, rows, weights, ends in tree.visits(tune.X):
+        wrong = weights * (tune.y[rows] != tree.labels[node])
+        as_leaf[node], passed_on[node] = wrong.sum(), wrong @ ~ends
+    below = [sum(as_leaf[child] for child in children) for children in tree.children]
+    return as_leaf[0], passed_on - below
