@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from mqsrun.datasets.numbers import numbers
+from mqsrun.datasets import numerals
 from mqsrun.datasets.texts import Texts
 from mqsrun.errors import InputError, unknown
 
@@ -88,24 +88,73 @@ class Cells:
     def numbers(self, column: int, missing: Collection[str] | None = None) -> np.ndarray:
         """A column as floats, with NaN for the `missing` markers (None: the default ones)."""
         texts = self.columns[column]
-        present = ~texts.among(markers(missing, among_numbers=True))
-        values = np.full(len(present), np.nan)
-        values[present] = self._parse(column, present)
-        if (stray := present & np.isnan(values)).any():
-            raise InputError(f"{self.cite(column, stray)} is not a number{self._mark_hint()}")
+        values, stray = self.parse(column, missing)
+        if stray.any():
+            raise InputError(self.not_a_number(column, stray))
         return values[texts.places]
+
+    def parse(self, column: int, missing: Collection[str] | None) -> tuple[np.ndarray, np.ndarray]:
+        """For each of a column's values its number or NaN, and whether it is a stray word."""
+        texts = self.columns[column]
+        present = ~texts.among(markers(missing, among_numbers=True))
+        written = texts.values[present].tolist()
+        mark = self.decimal or self._decimal_mark(column, written)
+        values = np.full(len(present), np.nan)
+        values[present] = numerals.numbers(written, mark)
+        stray = present & np.isnan(values)
+        self._check_units(column, ~np.isnan(values), written)
+        # A declared marker -999 is also -999.0, as a program that writes floats has it.
+        values[np.isin(values, [numerals.number(marker, mark) for marker in missing or ()])] = (
+            np.nan
+        )
+        return values, stray
 
     def cite(self, column: int, marked: np.ndarray) -> str:
         """The place and the text of the first cell that holds one of the marked values."""
         row = self.columns[column].first_row(marked)
         return f"{self.place(row, column)}: {quoted(self.columns[column][row])}"
 
-    def _mark_hint(self) -> str:
-        return f" with the decimal mark {self.decimal!r}" if self.decimal else ""
+    def not_a_number(self, column: int, stray: np.ndarray) -> str:
+        texts = self.columns[column]
+        if numerals.is_number(texts[texts.first_row(stray)]):
+            expected = f"not {self.decimal!r}" if self.decimal else "not the other rows'"
+            return f"{self.cite(column, stray)} has a decimal mark that is {expected}"
+        return f"{self.cite(column, stray)} is not a number"
 
-    def _parse(self, column: int, present: np.ndarray) -> np.ndarray:
-        written = self.columns[column].values[present].tolist()
-        return numbers(written, self.decimal or ".")
+    def _decimal_mark(self, column: int, written: list[str]) -> str:
+        """1.234 and 1,234 can each be read in two ways: go by other numbers, or else refuse."""
+        evident, doubtful = numerals.evident_mark(written), numerals.doubtful_numbers(written)
+        if not doubtful:
+            return evident or "."
+        mark = evident or self._evident_mark
+        for separator, text in doubtful.items():
+            if separator == (mark or self.usual_decimal):
+                continue  # a decimal mark
+            if mark and separator != self.usual_decimal:
+                continue  # groups thousands
+            raise InputError(
+                f"{self.cite(column, self.columns[column].among([text]))} is ambiguous, as "
+                f"{separator!r} may mark decimals or thousands; set `decimal` to '.' or ','"
+            )
+        return mark or self.usual_decimal or "."
+
+    def _check_units(self, column: int, numeric: np.ndarray, written: list[str]) -> None:
+        """5% is 0.05 and $5 is 5, which is only sound if the whole column agrees."""
+        if not numerals.unit("".join(written)):
+            return
+        signs = np.array([numerals.unit(text) for text in self.columns[column].values.tolist()])
+        found = set(signs[numeric].tolist())
+        if len(found if "%" in found else found - {""}) > 1:
+            first = signs == next(sign for sign in signs[numeric] if sign)
+            odd = numeric & ~first & ((signs != "") | ("%" in found))
+            raise InputError(f"{self.cite(column, odd)} is not in the same unit as the others")
+
+    @cached_property
+    def _evident_mark(self) -> str | None:
+        """The decimal mark that the table's numbers show, if they agree."""
+        heads = (texts.values[:_TELLING_VALUES].tolist() for texts in self.columns)
+        marks = set(map(numerals.evident_mark, heads)) - {None}
+        return marks.pop() if len(marks) == 1 else None
 
     @cached_property
     def _columns_by_folded_name(self) -> dict[str, list[int]]:

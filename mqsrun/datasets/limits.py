@@ -6,9 +6,10 @@ BYTES = 1_000_000_000
 ROWS = 5_000_000
 COLUMNS = 10_000
 CELLS = 50_000_000
-# A workbook is read some fifty times more slowly than text, and a small one can unpack to a lot.
+# A workbook is far slower to read than text, and a small one can unpack to a lot.
 WORKBOOK_BYTES = 250_000_000
 WORKBOOK_CELLS = 5_000_000
+WORKBOOK_RATIO = 100  # of unpacked to packed size
 
 
 def check(source: str, count: int, limit: int, things: str) -> None:

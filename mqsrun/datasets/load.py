@@ -1,16 +1,20 @@
-"""From a file or a data set's name to typed columns."""
+"""From a file, or a data set's name, to typed columns."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-from mqsrun.datasets.catalogue import lookup
+from mqsrun.datasets import columns, doubts
+from mqsrun.datasets.catalogue import Entry, lookup
 from mqsrun.datasets.catalogued import read_entry
-from mqsrun.datasets.cells import markers
-from mqsrun.datasets.dataset import Dataset
+from mqsrun.datasets.cells import Cells, markers, quoted
+from mqsrun.datasets.dataset import Dataset, counted, listed
 from mqsrun.datasets.options import ReadOptions
+from mqsrun.datasets.read import read_cells
+from mqsrun.errors import InputError
 
 
 def load_dataset(
@@ -19,17 +23,113 @@ def load_dataset(
     *,
     coding: Literal["natural", "paper"] = "natural",
 ) -> Dataset:
-    """Read a catalogued data set."""
-    cells, options = read_entry(lookup(str(source)), options or ReadOptions())
+    """Read a table with a column of classes.
+
+    Parameters
+    ----------
+    source : str or Path
+        A CSV, TSV, ARFF or xlsx file. A str that names no file names a catalogued data set.
+    options : ReadOptions, optional
+        The target (by default the last column), column types, missing markers and so on.
+    coding : {"natural", "paper"}
+        "paper" makes every column nominal, with its values sorted as text and `?` among them.
+    """
+    if coding not in ("natural", "paper"):
+        raise InputError(f"coding must be 'natural' or 'paper', not {coding!r}")
+    entry, cells, options = _open(source, options)
+    if not entry and options.header:
+        doubts.check_header(cells)
+    target, attributes = _roles(cells, options)
+    cells, y = _with_classes(cells, target, options)
+    types = columns.declared_types(cells, options)
+    X = {
+        cells.header[column]: columns.as_in_paper(cells, column, options.missing)
+        if coding == "paper"
+        else columns.convert(cells, column, types.get(column), options.missing)
+        for column in attributes
+    }
+    name = entry.name if entry else Path(source).stem
     missing = () if coding == "paper" else options.missing
+    dataset = Dataset(name, pd.DataFrame(X, copy=False), y, entry is not None, missing)
+    if not entry:
+        chosen = (*options.nominal, *options.numeric, *options.ordered)
+        doubts.warn_of_doubts(cells.source, dataset, {cells.header[cells.find(n)] for n in chosen})
+    return dataset
+
+
+def load_columns(
+    source: str | Path,
+    kinds: Mapping[str, Literal["numeric", "text"]],
+    options: ReadOptions | None = None,
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """For prediction: the whole table as text, and the named columns as floats or text."""
+    _, cells, options = _open(source, options)
     X = {}
-    for column, name in enumerate(cells.header):
-        if name in (options.target, *options.drop):
-            continue
-        X[name] = cells.columns[column].categorical(markers(missing))
-        if coding == "natural" and name in options.ordered:
-            X[name] = X[name].set_categories(options.ordered[name], ordered=True)
-        elif coding == "natural" and name in cells.numeric:
-            X[name] = cells.numbers(column, missing)
-    y = np.asarray(cells.text(cells.find(options.target or "")))
-    return Dataset(cells.source, pd.DataFrame(X), pd.Series(y, name=options.target), True, missing)
+    for name, kind in kinds.items():
+        column = cells.find(name)
+        if kind == "numeric":
+            X[name] = pd.Series(cells.numbers(column, options.missing))
+        else:
+            values = cells.columns[column].categorical(markers(options.missing))
+            X[name] = pd.Series(values).astype(str)
+    return cells.frame(), pd.DataFrame(X, index=pd.RangeIndex(len(cells)))
+
+
+def _open(
+    source: str | Path, options: ReadOptions | None
+) -> tuple[Entry | None, Cells, ReadOptions]:
+    options = options or ReadOptions()
+    if entry := _entry(source):
+        return entry, *read_entry(entry, options)
+    return None, read_cells(source, options), options
+
+
+def _entry(source: str | Path) -> Entry | None:
+    """The catalogued data set that `source` names; None if it names a file."""
+    # A folder does not count: a study's results may well be in one named after its data set.
+    if isinstance(source, Path) or (Path(source).exists() and not Path(source).is_dir()):
+        return None
+    try:
+        return lookup(source)
+    except InputError as error:
+        if Path(source).suffix or Path(source).name != source:
+            return None
+        raise InputError(f"there is no file {source!r}, and it is an {error}") from error
+
+
+def _roles(cells: Cells, options: ReadOptions) -> tuple[int, list[int]]:
+    """The target's column and the attributes'."""
+    dropped = {cells.find(name) for name in options.drop}
+    kept = [column for column in range(len(cells.header)) if column not in dropped]
+    if len(cells.header) == 1:
+        raise InputError(
+            f"{cells.source}: found only one column, {quoted(cells.header[0])}; a table needs "
+            "an attribute and a class (if it has them, set `separator`)"
+        )
+    if options.target is not None and cells.find(options.target) in dropped:
+        raise InputError(f"{cells.source}: the target {options.target!r} is also dropped")
+    if len(kept) < 2:
+        raise InputError(f"{cells.source}: `drop` must leave an attribute and a class")
+    target = kept[-1] if options.target is None else cells.find(options.target)
+    return target, [column for column in kept if column != target]
+
+
+def _with_classes(cells: Cells, target: int, options: ReadOptions) -> tuple[Cells, pd.Series]:
+    """The rows that have a class, and their classes."""
+    name, labels = cells.header[target], columns.classes(cells, target, options.missing)
+    if len(labels.categories) < 2:
+        found = (
+            f"a single class, {quoted(labels.categories[0])}" if len(labels.categories) else None
+        )
+        raise InputError(
+            f"{cells.source}: the target {name!r} has {found or 'no values'}; "
+            "there must be two classes or more"
+        )
+    if (unlabelled := labels.isna()).any():
+        lines = list(map(str, cells.lines[unlabelled].tolist()))
+        doubts.warn(
+            f"{cells.source}: left out {counted(len(lines), 'row')} with no class in {name!r}: "
+            f"{cells.line_word} {listed(lines)}"
+        )
+        cells, labels = cells.take(np.flatnonzero(~unlabelled)), labels[~unlabelled]
+    return cells, pd.Series(labels, name=name).astype(str)

@@ -1,0 +1,125 @@
+"""Excel's xlsx files."""
+
+import datetime
+import io
+import warnings
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain, islice
+from typing import Any
+from zipfile import ZipFile
+
+import openpyxl
+
+from mqsrun.datasets import limits
+from mqsrun.datasets.cells import Cells
+from mqsrun.datasets.layout import HEAD, find_table, is_blank
+from mqsrun.datasets.options import ReadOptions
+from mqsrun.datasets.texts import Row
+from mqsrun.errors import InputError, InputWarning, unknown
+
+_SMALL = 10_000_000  # bytes that may unpack from however few
+
+
+def read_workbook(source: str, content: bytes, options: ReadOptions) -> Cells:
+    try:
+        _check_size(source, content)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", module="openpyxl")  # about styles and extensions
+            name = _choose_sheet(source, _open(content), options.sheet)
+            source = f"{source}, sheet {name!r}"
+            rows = _padded(_rows(source, content, name, options.decimal or "."))
+            cells = find_table(source, rows, header=options.header, line_word="row")
+    except (InputError, InputWarning):
+        raise
+    except Exception as error:  # openpyxl passes on whatever its parsers raise
+        raise InputError(f"{source}: not a readable xlsx workbook ({error})") from error
+    return replace(cells, usual_decimal=".")
+
+
+def _check_size(source: str, content: bytes) -> None:
+    """The sizes that a zip declares can be trusted, because zipfile reads no further."""
+    with ZipFile(io.BytesIO(content)) as archive:
+        unpacked = sum(member.file_size for member in archive.infolist())
+    limit = min(limits.WORKBOOK_BYTES, max(_SMALL, limits.WORKBOOK_RATIO * len(content)))
+    limits.check(source, unpacked, limit, "bytes, unpacked, for this workbook")
+
+
+def _open(content: bytes, *, results: bool = False) -> Any:
+    file = io.BytesIO(content)
+    return openpyxl.load_workbook(file, read_only=True, data_only=results, keep_links=False)
+
+
+def _cells_of(sheet: Any) -> Iterator[tuple[Any, ...]]:
+    sheet.reset_dimensions()  # some programs record them wrongly, and rows would be lost
+    return iter(sheet.iter_rows())
+
+
+def _choose_sheet(source: str, book: Any, wanted: str | None) -> str:
+    if wanted is not None:
+        names = [sheet.title for sheet in book.worksheets]
+        for name in names:
+            if name.strip().casefold() == wanted.strip().casefold():
+                return name
+        raise InputError(f"{source}: {unknown('sheet', wanted, names)}")
+    used = [sheet.title for sheet in book.worksheets if _is_used(sheet)]
+    if len(used) > 1:
+        others = ", ".join(map(repr, used[1:]))
+        message = f"{source}: read the sheet {used[0]!r}; set `sheet` to read {others} instead"
+        warnings.warn(message, InputWarning, stacklevel=2)
+    return used[0] if used else book.worksheets[0].title
+
+
+def _is_used(sheet: Any) -> bool:
+    cells = chain.from_iterable(islice(_cells_of(sheet), HEAD))
+    return sheet.sheet_state == "visible" and any(cell.value is not None for cell in cells)
+
+
+def _rows(source: str, content: bytes, name: str, decimal: str) -> Iterator[Row]:
+    results = _results(content, name)
+    cells_read = characters = 0
+    for number, row in enumerate(_cells_of(_open(content)[name]), 1):
+        cells_read += len(row) or 1
+        limits.check(source, cells_read, limits.WORKBOOK_CELLS, "cells in a workbook")
+        if formulas := [place for place, cell in enumerate(row) if cell.data_type == "f"]:
+            written, row = row, next(cells for found, cells in results if found == number)
+            for place in formulas:
+                if row[place].value is None and row[place].data_type == "n":
+                    raise InputError(
+                        f"{source}, cell {written[place].coordinate}: the formula has no stored "
+                        "result; open the workbook in a spreadsheet program and save it"
+                    )
+        texts = [_text(cell.value, decimal) for cell in row]
+        characters += sum(map(len, texts))
+        limits.check(source, characters, limits.WORKBOOK_BYTES, "characters in a workbook")
+        while texts and not texts[-1].strip():
+            texts.pop()
+        yield number, texts
+
+
+def _results(content: bytes, name: str) -> Iterator[tuple[int, tuple[Any, ...]]]:
+    """openpyxl gives formulas or their results, never both; this is opened only if need be."""
+    yield from enumerate(_cells_of(_open(content, results=True)[name]), 1)
+
+
+def _padded(rows: Iterator[Row]) -> Iterator[Row]:
+    """A sheet does not store the empty cells at the end of a row."""
+    rows = (row for row in rows if not is_blank(row[1]))
+    head = list(islice(rows, HEAD))
+    width = max((len(cells) for _, cells in head), default=0)
+    for number, cells in chain(head, rows):
+        yield number, cells + [""] * (width - len(cells))
+
+
+def _text(value: object, decimal: str) -> str:
+    """A cell as it would stand in a CSV file."""
+    match value:
+        case None:
+            return ""
+        case bool():
+            return str(value).upper()
+        case float():
+            return repr(value).removesuffix(".0").replace(".", decimal)
+        case datetime.datetime() if value.time() == datetime.time():
+            return str(value.date())
+    return str(value)
