@@ -9,9 +9,8 @@ from pydantic import Field
 from sklearn.tree import DecisionTreeClassifier
 
 from mqsrun.learners.base import TreeClassifier
-from mqsrun.learners.mqs.candidates import FEW_VALUES
 from mqsrun.learners.parameters import Count, NonNegative
-from mqsrun.learners.tables import MANY_VALUES, as_values
+from mqsrun.learners.tables import MANY_VALUES, as_values, is_continuous
 from mqsrun.trees.pruning.by_counts import cut_where, leaf_errors
 from mqsrun.trees.pruning.by_tune import errors_at, last_within, link_strengths
 from mqsrun.trees.questions import NO, YES, AtMost, Equals, Query
@@ -85,12 +84,11 @@ class CARTClassifier(TreeClassifier):
 
 def choose_features(sample: Sample, encoding: Encoding) -> tuple[list[Feature], int]:
     """What scikit-learn may ask about, and how many rare values got no indicator."""
-    tallies = {}
+    tallies, continuous = {}, is_continuous(sample)
     for place, column in enumerate(sample.schema):
         if encoding == "queries" or (encoding == "one-hot" and column.kind == "nominal"):
             values, counts = np.unique(sample.X[:, place], return_counts=True)
-            is_missing = np.isnan(values)
-            asked = is_missing | (column.kind != "numeric" or (~is_missing).sum() <= FEW_VALUES)
+            asked = np.isnan(values) | ~continuous[place]
             tallies[place] = values[asked], counts[asked]
 
     sizes = np.array([len(values) for values, _ in tallies.values()], dtype=int)

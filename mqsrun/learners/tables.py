@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mqsrun.learners.mqs.candidates import FEW_VALUES
 from mqsrun.trees.cases import Cases
 from mqsrun.trees.questions import Multiway
 from mqsrun.trees.sample import Sample
@@ -71,16 +72,22 @@ def domain(codes: np.ndarray) -> np.ndarray:
     return np.unique(codes[~np.isnan(codes)])
 
 
+def is_continuous(sample: Sample) -> np.ndarray:
+    """Which columns hold too many different numbers to be read as categories; MQS's own rule."""
+    columns = zip(sample.schema, sample.X.T, strict=True)
+    return np.array(
+        [column.kind == "numeric" and len(domain(codes)) > FEW_VALUES for column, codes in columns]
+    )
+
+
 def quantiles(codes: np.ndarray, n_intervals: int) -> np.ndarray:
     """The upper edges of at most so many intervals, of about as many rows each."""
-    if len(values := domain(codes)) <= n_intervals:
+    values, counts = np.unique(codes[~np.isnan(codes)], return_counts=True)
+    if len(values) <= n_intervals:
         return values
-    shares = np.linspace(0, 1, n_intervals + 1)[1:]
-    edges = np.unique(np.nanquantile(codes, shares, method="inverted_cdf"))
-    # A value that fills several intervals must not swallow the few rows below it.
-    below = values[np.maximum(values.searchsorted(edges) - 1, 0)]
-    is_heavy = np.array([np.mean(codes == edge) > 1 / n_intervals for edge in edges])
-    return np.union1d(edges, below[is_heavy])
+    # Going by a value's middle row keeps a very common one apart from those on either side.
+    intervals = (counts.cumsum() - counts / 2) * n_intervals // counts.sum()
+    return values[np.diff(intervals, append=n_intervals) > 0]
 
 
 def branch_per_value(column: int, values: np.ndarray, present: np.ndarray) -> Multiway:

@@ -1,0 +1,126 @@
+"""CHAID: merge each column's alike values, and split on the most significant grouping."""
+
+import math
+from dataclasses import dataclass
+from typing import Annotated, NamedTuple
+
+import numpy as np
+from pydantic import Field
+
+from mqsrun.learners.base import TreeClassifier
+from mqsrun.learners.merging import Scale, merge_values
+from mqsrun.learners.parameters import Count
+from mqsrun.learners.tables import (
+    MANY_VALUES,
+    Tables,
+    Tabulator,
+    as_values,
+    domain,
+    is_continuous,
+    quantiles,
+)
+from mqsrun.trees.cases import Cases
+from mqsrun.trees.questions import NO, UNDECIDED, YES, AtMost, Equals, Multiway, Question
+from mqsrun.trees.sample import Sample
+from mqsrun.trees.tree import Node, Tree
+
+Significance = Annotated[float, Field(gt=0, le=1)]
+Groups = list[tuple[float | None, ...]]
+
+_N_INTERVALS = 10
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class CHAIDClassifier(TreeClassifier):
+    """Kass's CHAID, with Bonferroni's correction.
+
+    Any values of a nominal column may merge; of other columns only neighbours, and missing with
+    any. A numeric column of more than 12 values is first cut at its deciles.
+
+    Parameters
+    ----------
+    alpha_merge : float, default=0.05
+        Two groups of values merge unless their classes differ at this level.
+    alpha_split : float, default=0.05
+        A node is split if its best corrected p-value is at most this.
+    max_depth : int or None, default=None
+        The most splits on a path.
+    prune : str or None, default=None
+        How to prune the grown tree.
+    random_state : int, RandomState or None
+        Only draws a tune part, for the pruning methods that need one.
+    """
+
+    alpha_merge: Significance = 0.05
+    alpha_split: Significance = 0.05
+    max_depth: Count | None = None
+
+    def _grow(self, train: Sample, tune: Sample, rng: np.random.Generator) -> Tree:
+        root = _Seed(Cases.of(train), depth=0)
+        return Tree.build(train.schema, train.classes, root, _Grower(train, self).expand)
+
+
+class _Seed(NamedTuple):
+    cases: Cases
+    depth: int  # in splits
+    unasked: tuple[Question, ...] = ()  # the rest of a split that takes several questions
+
+
+class _Grower:
+    def __init__(self, train: Sample, settings: CHAIDClassifier) -> None:
+        self.train, self.settings = train, settings
+        domains = dict(enumerate(map(domain, train.X.T)))
+        self.in_intervals = is_continuous(train) | [
+            column.kind == "ordered" and len(domains[place]) > MANY_VALUES
+            for place, column in enumerate(train.schema)
+        ]
+        for place in np.flatnonzero(self.in_intervals).tolist():
+            domains[place] = quantiles(train.X[:, place], _N_INTERVALS)
+        self.tabulator = Tabulator(train, domains)
+
+    def expand(self, seed: _Seed) -> tuple[Node, list[_Seed]]:
+        cases, depth, questions = seed
+        counts = cases.class_counts(self.train)
+        if not questions and np.count_nonzero(counts) > 1 and depth != self.settings.max_depth:
+            questions, depth = self._best_split(self.tabulator.tables(cases)), depth + 1
+        if not questions:
+            return Node(counts), []
+        *parts, last = cases.divide(questions[0], self.train)[0]
+        seeds = [*(_Seed(part, depth) for part in parts), _Seed(last, depth, questions[1:])]
+        return Node(counts, questions[0]), seeds
+
+    def _best_split(self, tables: Tables) -> tuple[Question, ...]:
+        splits = []
+        for column in np.flatnonzero(tables.sizes > 1).tolist():
+            lines = tables.lines(column)
+            scale = self._scale(column, has_missing=np.isnan(tables.values[lines.start]))
+            groups, log_p = merge_values(tables.counts[lines], scale, self.settings.alpha_merge)
+            if log_p <= math.log(self.settings.alpha_split):
+                splits.append((round(log_p, 9), column, groups))
+        if not splits:
+            return ()
+        _, column, groups = min(splits)
+        values = tables.values[tables.lines(column)]
+        named = [tuple(as_values(values[group])) for group in sorted(groups, key=max)]
+        if self.in_intervals[column]:
+            return _thresholds(column, named)
+        return (Multiway(column, tuple(named)),)
+
+    def _scale(self, column: int, has_missing: bool) -> Scale:
+        if self.train.schema[column].kind == "nominal":
+            return "free"
+        return "floating" if has_missing else "monotonic"
+
+
+def _thresholds(column: int, groups: Groups) -> tuple[Question, ...]:
+    """Groups of rising intervals as a chain of questions, each of which parts one from the rest."""
+    questions: list[Question] = []
+    for place, group in enumerate(groups[:-1]):
+        if (edge := group[-1]) is None:
+            questions.append(Equals(column, None))
+        elif None in group:
+            questions.append(AtMost(column, edge, YES))
+        else:
+            comes_later = any(None in later for later in groups[place + 1 :])
+            questions.append(AtMost(column, edge, NO if comes_later else UNDECIDED))
+    return tuple(questions)

@@ -1,0 +1,104 @@
+"""ID3: a branch for every value of the column that a criterion likes best."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from mqsrun.learners import criteria
+from mqsrun.learners.base import TreeClassifier
+from mqsrun.learners.tables import (
+    MANY_VALUES,
+    Tables,
+    Tabulator,
+    branch_per_value,
+    domain,
+    is_continuous,
+    quantiles,
+)
+from mqsrun.trees.cases import Cases
+from mqsrun.trees.questions import AtMost, Equals, Question
+from mqsrun.trees.sample import Sample
+from mqsrun.trees.tree import Node, Tree
+
+Criterion = Literal["gain", "gain-ratio", "false-positives"]
+_CRITERIA: dict[Criterion, Callable[[Tables], int | None]] = {
+    "gain": criteria.gain,
+    "gain-ratio": criteria.gain_ratio,
+    "false-positives": criteria.false_positives,
+}
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class ID3Classifier(TreeClassifier):
+    """Quinlan's ID3, with a choice of criteria.
+
+    A column gets a branch for each value in the learning rows, missing among them. A numeric
+    column of more than 12 values gets a threshold instead, and may be asked about again.
+
+    Parameters
+    ----------
+    criterion : {"gain", "gain-ratio", "false-positives"}, default="gain"
+        "false-positives" is our reconstruction of Boutsinas and Tsekouronas's criterion.
+    prune : str or None, default=None
+        How to prune the grown tree.
+    random_state : int, RandomState or None
+        Only draws a tune part, for the pruning methods that need one.
+    """
+
+    criterion: Criterion = "gain"
+
+    def _grow(self, train: Sample, tune: Sample, rng: np.random.Generator) -> Tree:
+        expand = _Grower(train, _CRITERIA[self.criterion]).expand
+        return Tree.build(train.schema, train.classes, Cases.of(train), expand)
+
+
+class _Grower:
+    """A column that was branched on has one value left, so no criterion picks it again."""
+
+    def __init__(self, train: Sample, choose: Callable[[Tables], int | None]) -> None:
+        self.train, self.choose = train, choose
+        self.is_cut = is_continuous(train)
+        self.values = [np.unique(codes) for codes in train.X.T]
+        domains = {
+            column: quantiles(codes, MANY_VALUES) if self.is_cut[column] else domain(codes)
+            for column, codes in enumerate(train.X.T)
+        }
+        self.tabulator = Tabulator(train, domains)
+
+    def expand(self, cases: Cases) -> tuple[Node, list[Cases]]:
+        counts = cases.class_counts(self.train)
+        if np.count_nonzero(counts) < 2:
+            return Node(counts), []
+        tables = self.tabulator.tables(cases)
+        if self.is_cut.any():
+            tables = _cut_in_two(tables, self.is_cut)
+        if (column := self.choose(tables)) is None:
+            return Node(counts), []
+        question = self._question(column, tables.values[tables.lines(column)])
+        return Node(counts, question), cases.divide(question, self.train)[0]
+
+    def _question(self, column: int, present: np.ndarray) -> Question:
+        if not self.is_cut[column]:
+            return branch_per_value(column, self.values[column], present)
+        return Equals(column, None) if np.isnan(present[0]) else AtMost(column, float(present[0]))
+
+
+def _cut_in_two(tables: Tables, is_cut: np.ndarray) -> Tables:
+    """Merge the marked tables' lines into the two sides of the cut that gains most.
+
+    A side has the value of its last line. Missing counts as lower than any number.
+    """
+    owners = np.repeat(np.arange(len(is_cut)), tables.sizes)
+    totals = tables.counts[tables.lines(0)].sum(axis=0)  # every table is of the same rows
+    left = tables.counts.cumsum(axis=0) - owners[:, None] * totals
+    bits = criteria.information(left) + criteria.information(totals - left)
+    is_last = ~is_cut[owners]
+    is_last[tables.starts + tables.sizes - 1] = True
+    bits[is_last] = np.inf  # a cut needs a line on its right
+    is_last[np.lexsort((bits, owners))[tables.starts]] = True
+    lasts = np.flatnonzero(is_last)
+    firsts = np.append(0, lasts[:-1] + 1)
+    merged = np.add.reduceat(tables.counts, firsts)
+    return Tables(merged, tables.values[lasts], firsts.searchsorted(tables.starts))
