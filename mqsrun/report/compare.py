@@ -1,0 +1,112 @@
+"""A study's tests, on anyone's scores."""
+
+from dataclasses import dataclass
+from math import floor, isnan, log10
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from mqsrun.datasets.options import ReadOptions
+from mqsrun.errors import InputError
+from mqsrun.report.document import Document, Entry, Section, Table, best_marked, number
+from mqsrun.report.folder import files_of, replace_files
+from mqsrun.report.formats.terminal import to_text
+from mqsrun.report.measures import Measure
+from mqsrun.report.score_file import read_scores
+from mqsrun.report.sections import ranking
+from mqsrun.report.statistics import Analysis, analyse
+from mqsrun.report.wording import listed
+
+# The files have names of their own, so that they can share a folder with a study's report.
+_STEM = "comparison"
+_COSTS = ("nodes", "height", "size", "seconds", "time", "error", "errors", "loss", "rmse", "mae")
+_SIGNIFICANT_DIGITS = 4
+_MOST_ROWS_SHOWN = 50
+
+
+@dataclass(frozen=True)
+class Comparison:
+    text: str
+    analysis: Analysis
+    notices: list[str]
+
+    def as_json(self) -> dict[str, Any]:
+        """What cannot be computed is None, never NaN."""
+        analysis, test = self.analysis, self.analysis.friedman
+        return {
+            "test": "friedman" if test else "wilcoxon" if analysis.duels else None,
+            "chi_square": test and test.chi_square,
+            "p_value": analysis.p_value,
+            "iman_davenport_f": test and test.f,
+            "iman_davenport_p": test and test.f_p,
+            "critical_difference": analysis.critical_difference,
+            "mean_ranks": dict(zip(analysis.methods, analysis.mean_ranks, strict=True)),
+            "cliques": [list(clique) for clique in analysis.cliques],
+            "pairs": [
+                {
+                    "method": duel.better,
+                    "against": duel.worse,
+                    "wins": duel.wins,
+                    "ties": duel.ties,
+                    "losses": duel.losses,
+                    "wilcoxon_p": duel.wilcoxon_p,
+                    "holm_p": duel.holm_p,
+                    "nemenyi_p": duel.nemenyi_p if test else None,
+                }
+                for duel in analysis.duels
+            ],
+            "datasets": list(analysis.datasets),
+            "notices": self.notices,
+        }
+
+
+def compare_scores(
+    path: Path,
+    options: ReadOptions | None = None,
+    *,
+    score: str | None = None,
+    lower_is_better: bool = False,
+    alpha: float = 0.05,
+    out: Path | None = None,
+) -> Comparison:
+    """Rank and test the methods in a file. `score` names the column of scores in long form."""
+    if not 0 < alpha < 1:
+        raise InputError(f"alpha must lie between 0 and 1, not {alpha:g}")
+    name, means, notices = read_scores(path, options or ReadOptions(), score)
+    if name.casefold() in _COSTS and not lower_is_better:
+        notices.append(f"Higher {name} counts as better here; --lower-is-better turns that round.")
+    analysis = analyse(means, Measure(name, _decimals(means), lower_is_better), alpha)
+    if left_out := analysis.methods_left_out + analysis.datasets_left_out:
+        notices.append(f"Left out of the ranks and tests for want of scores: {listed(left_out)}.")
+    sections = [
+        Section("Findings", [ranking.finding(analysis)]),
+        Section("Scores", [_table(means, analysis.measure)]),
+        ranking.section({_STEM: analysis}, overview=_STEM),
+    ]
+    document = Document(f"Comparison: {path.stem}", notices, sections)
+    if out is not None:
+        files = files_of(document, _STEM)
+        if any((out / file).resolve() == path.resolve() for file in files):
+            raise InputError(
+                f"{path}: would be overwritten by the comparison; choose another --out"
+            )
+        replace_files(out, _STEM, files)
+    return Comparison(to_text(document), analysis, notices)
+
+
+def _decimals(means: pd.DataFrame) -> int:
+    """Enough to show a few digits of the data set whose scores are smallest."""
+    sizes = means.abs().max(axis="columns")
+    smallest = sizes[sizes > 0].min() if (sizes > 0).any() else 1
+    return min(max(_SIGNIFICANT_DIGITS - 1 - floor(log10(smallest)), 1), 12)
+
+
+def _table(means: pd.DataFrame, measure: Measure) -> Table:
+    rows: list[list[Entry]] = []
+    for dataset, *scores in means.itertuples():
+        entries = [None if isnan(score) else number(score, measure.digits) for score in scores]
+        rows.append([dataset, *best_marked(entries, measure.lower_is_better)])
+    caption = f"The {measure.name} of each method on each data set."
+    header, is_long = ["dataset", *means.columns], len(rows) > _MOST_ROWS_SHOWN
+    return Table(f"{_STEM}-scores", caption, header, rows, detail=is_long)

@@ -1,0 +1,87 @@
+"""How the paper scores, counts and tests. Only the comparison with the paper uses any of it."""
+
+from collections import Counter
+from collections.abc import Sequence
+from statistics import fmean
+from typing import NamedTuple
+
+import pandas as pd
+from scipy import stats
+
+from mqsrun.report.measures import Confusion, quality
+from mqsrun.report.statistics import friedman
+from mqsrun.study.results import Run
+
+_PRINTED_DIGITS = 4
+
+
+class Round(NamedTuple):
+    """One Friedman test as the paper runs it: each measure of each data set is a block."""
+
+    blocks: int
+    chi_square: float
+    p: float
+    critical_difference: float
+    mean_ranks: dict[str, float]
+
+    @property
+    def last(self) -> str:
+        return max(self.mean_ranks, key=self.mean_ranks.__getitem__)
+
+    def beating(self, method: str) -> list[str]:
+        """The methods that rank more than the critical difference ahead of this one."""
+        limit = self.mean_ranks[method] - self.critical_difference
+        return [other for other, rank in self.mean_ranks.items() if rank < limit]
+
+
+def as_in_paper(learner: str, runs: Sequence[Run]) -> dict[str, float]:
+    """One method's cells of Tables 2 and 3 on one data set. The runs are scored as one."""
+    confusion: Confusion = Counter()
+    for run in runs:
+        confusion.update(_scored_rows(learner, run))
+    learned = frozenset().union(*(run.holdout.learned_classes for run in runs))
+    shapes = [shape(learner, run) for run in runs]
+    return {
+        **quality(confusion, learned if learner == "c45" else None),
+        "size": fmean(size for size, _ in shapes),
+        "height": fmean(height for _, height in shapes),
+    }
+
+
+def shape(learner: str, run: Run) -> tuple[int, int]:
+    """Size and height. C4.5 and EVO-Tree count levels, and EVO-Tree's size is its leaves + 1."""
+    assert run.nodes and run.leaves and run.height is not None, "the paper's methods have trees"
+    size = run.leaves + 1 if learner == "evo-tree" and run.height else run.nodes
+    return size, run.height + (learner in ("c45", "evo-tree"))
+
+
+def friedman_rounds(blocks: pd.DataFrame, alpha: float) -> list[Round]:
+    """Table 4, and Table 5 without the method ranked last; fewer if there is too little to test."""
+    blocks = blocks.dropna().round(_PRINTED_DIGITS)
+    rounds: list[Round] = []
+    while min(blocks.shape) > 1 and len(rounds) < 2:
+        rounds.append(_round(blocks, alpha))
+        blocks = blocks.drop(columns=rounds[-1].last)
+    return rounds
+
+
+def _scored_rows(learner: str, run: Run) -> list[tuple[str, str]]:
+    """MQS skips rows whose attributes it has seen, and C4.5 rows of a class it never learned."""
+    holdout = run.holdout
+    rows = zip(holdout.truth, run.predictions, holdout.first_of_its_kind, strict=True)
+    return [
+        (truth, prediction)
+        for truth, prediction, is_first in rows
+        if (is_first or learner != "mqs") and (truth in holdout.learned_classes or learner != "c45")
+    ]
+
+
+def _round(blocks: pd.DataFrame, alpha: float) -> Round:
+    ranks = stats.rankdata(-blocks.to_numpy(), axis=1)
+    n, k = ranks.shape
+    test = friedman(ranks)
+    # The paper names no formula; Conover's, unadjusted, with a normal quantile, gives its values.
+    variance = 2 * (n * (ranks**2).sum() - (ranks.sum(axis=0) ** 2).sum()) / ((n - 1) * (k - 1))
+    difference = float(stats.norm.isf(alpha / 2) * variance**0.5 / n)
+    mean_ranks = dict(zip(blocks.columns, ranks.mean(axis=0).tolist(), strict=True))
+    return Round(n, test.chi_square, test.p, difference, mean_ranks)

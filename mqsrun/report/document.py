@@ -1,0 +1,143 @@
+"""What a report says, apart from how it is written down. All text here is plain, never markup."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self, TypeVar
+
+import numpy as np
+
+from mqsrun.report.wording import p_text
+
+GAP = "–"
+
+
+class Number(NamedTuple):
+    value: float
+    text: str
+    sd: float | None = None  # None if the value is no mean of runs
+    sd_text: str = ""  # empty if the runs do not vary
+    best: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.text} ± {self.sd_text}" if self.sd_text else self.text
+
+
+Entry = Number | str | None  # None is a gap
+
+
+def number(value: float, digits: int = 0) -> Number:
+    return Number(value, f"{value:z.{digits}f}")
+
+
+def mean_of(values: np.ndarray, digits: int) -> Number | None:
+    """With the sample standard deviation, which is shown only if it would not read as 0."""
+    if not values.size:
+        return None
+    sd = float(values.std(ddof=1)) if np.ptp(values) else 0.0
+    sd_text = number(sd, digits).text if round(sd, digits) else ""
+    return number(float(values.mean()), digits)._replace(sd=sd, sd_text=sd_text)
+
+
+def p_number(p: float) -> Number:
+    return Number(p, p_text(p))
+
+
+def best_marked(entries: Sequence[Number | None], lower_is_better: bool) -> list[Number | None]:
+    """Mark the best of several, and all that look the same once they are rounded."""
+    present = [entry for entry in entries if entry]
+    if len(present) < 2:
+        return list(entries)
+    best = (min if lower_is_better else max)(present, key=lambda entry: entry.value)
+    return [entry and entry._replace(best=entry.text == best.text) for entry in entries]
+
+
+def text_of(entry: Entry) -> str:
+    """An entry on one line."""
+    return GAP if entry is None else " ".join(str(entry).split())
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str  # of its files
+    caption: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[Entry]]
+    keys: int = 1  # the leading columns, which say what a row is about
+    detail: bool = False  # kept off the terminal, and folded on the page
+
+    @property
+    def is_numeric(self) -> list[bool]:
+        columns = zip(*self.rows, strict=True)
+        return [not any(isinstance(entry, str) for entry in column) for column in columns]
+
+    @property
+    def has_best(self) -> bool:
+        return any(isinstance(entry, Number) and entry.best for row in self.rows for entry in row)
+
+    def opens_group(self, row: int) -> bool:
+        """Whether a rule goes above this row: it is the next of several that share a first key."""
+        return self.keys > 1 and row > 0 and self.rows[row][0] != self.rows[row - 1][0]
+
+    def parts(self, widths: Sequence[float], room: float) -> Iterator[tuple[Self, list[int]]]:
+        """The table cut into parts that fit the room, with their columns. Each has the keys."""
+        keys = list(range(self.keys))
+        groups = [keys.copy()]
+        for column in range(self.keys, len(widths)):
+            if groups[-1] != keys and sum(widths[c] for c in [*groups[-1], column]) > room:
+                groups.append(keys.copy())
+            groups[-1].append(column)
+        for columns in groups:
+            rows = [[row[column] for column in columns] for row in self.rows]
+            yield replace(self, header=[self.header[c] for c in columns], rows=rows), columns
+
+
+@dataclass(frozen=True)
+class Figure:
+    name: str  # of its files
+    caption: str
+    png: bytes
+    pdf: bytes
+    detail: bool = False  # folded on the page
+
+
+@dataclass(frozen=True)
+class Bullets:
+    items: Sequence[str]
+
+
+Block = str | Bullets | Table | Figure  # a str is a paragraph
+Kind = TypeVar("Kind", Table, Figure)
+
+
+@dataclass(frozen=True)
+class Section:
+    heading: str
+    blocks: Sequence[Block]
+
+
+@dataclass(frozen=True)
+class Document:
+    title: str
+    notices: Sequence[str]
+    sections: Sequence[Section]
+
+    def __post_init__(self) -> None:
+        """Whatever has nothing to say is dropped here, so that no author or format need check."""
+        sections = [
+            Section(section.heading, blocks)
+            for section in self.sections
+            if (blocks := [block for block in section.blocks if _says_something(block)])
+        ]
+        object.__setattr__(self, "sections", sections)
+
+    def every(self, kind: type[Kind]) -> list[Kind]:
+        return [b for section in self.sections for b in section.blocks if isinstance(b, kind)]
+
+
+def _says_something(block: Block) -> bool:
+    match block:
+        case Table():
+            return bool(block.rows)
+        case Bullets():
+            return bool(block.items)
+    return bool(block)

@@ -1,0 +1,48 @@
+"""Our values against the paper's."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+
+from mqsrun.report.document import Figure
+from mqsrun.report.figures.canvas import canvas, finish, look
+from mqsrun.report.figures.scores import add_legend, plain_log_ticks
+from mqsrun.report.replication import Cell
+
+
+def against_published(cells: Sequence[Cell], caption: str, *, mark_misses: bool) -> Figure:
+    methods = list(dict.fromkeys(cell.method for cell in cells))
+    marks: dict[str, Artist] = {}
+    with canvas(2.6) as drawing:
+        for place, measure in enumerate(["accuracy", "size", "height"]):
+            axes = drawing.add_subplot(1, 3, place + 1, title=measure, xlabel="printed")
+            shown = [cell for cell in cells if cell.measure == measure]
+            for method in methods:
+                own = [cell for cell in shown if cell.method == method]
+                marks[method] = _plot(axes, own, **look(methods.index(method)), ms=3.5, mew=0)
+            if mark_misses and (misses := [cell for cell in shown if not cell.reproduced]):
+                marks["miss"] = _plot(axes, misses, marker="o", ms=8, mfc="none", mec="k", mew=0.6)
+            _square_up(axes, is_logarithmic=measure == "size")
+        drawing.axes[0].set_ylabel("ours")
+        add_legend(drawing, dict(sorted(marks.items(), key=lambda mark: mark[0] == "miss")))
+        return finish(drawing, "ours-against-published", caption)
+
+
+def _plot(axes: Axes, cells: Sequence[Cell], **style: Any) -> Artist:
+    printed, ours = [cell.published for cell in cells], [cell.ours for cell in cells]
+    return axes.plot(printed, ours, linestyle="", alpha=0.85, **style)[0]
+
+
+def _square_up(axes: Axes, *, is_logarithmic: bool) -> None:
+    """Give both axes one range, and draw the line on which ours equals the printed value."""
+    if is_logarithmic:
+        axes.set(xscale="log", yscale="log")
+    ends = [*axes.get_xlim(), *axes.get_ylim()]
+    limits = min(ends), max(ends)
+    axes.plot(limits, limits, color="#999999", lw=0.7, zorder=1)
+    axes.set(xlim=limits, ylim=limits)
+    if is_logarithmic:
+        plain_log_ticks(axes.xaxis)
+        plain_log_ticks(axes.yaxis)

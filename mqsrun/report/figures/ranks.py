@@ -1,0 +1,71 @@
+"""The critical-difference diagram."""
+
+from math import ceil
+
+from matplotlib.axes import Axes
+
+from mqsrun.report.document import Figure
+from mqsrun.report.figures.canvas import canvas, finish, label
+from mqsrun.report.statistics import Analysis
+from mqsrun.report.wording import counted
+
+# The axis of ranks is at 0, and heights count lines of text downwards from it.
+_LINE_INCHES = 0.17
+_ABOVE_AXIS = 3.2
+_BAR_SPACING = 0.55
+_MOST_NUMBERS = 12
+
+
+def critical_difference(analysis: Analysis, name: str) -> Figure:
+    assert analysis.critical_difference is not None
+    k, difference = len(analysis.methods), analysis.critical_difference
+    bars_end = (len(analysis.cliques) + 1) * _BAR_SPACING
+    depth = bars_end + ceil(k / 2)
+    margin = (k - 1) * 0.04
+    with canvas((depth + _ABOVE_AXIS) * _LINE_INCHES + 0.1) as drawing:
+        axes = drawing.add_subplot()
+        axes.set_axis_off()
+        axes.set(xlim=(1 - margin, max(k, 1 + difference) + margin), ylim=(depth, -_ABOVE_AXIS))
+        _draw_scale(axes, k, difference)
+        _draw_methods(axes, analysis, bars_end + 0.4, margin)
+        for height, low, high in clique_bars(analysis):
+            axes.plot([low, high], [height] * 2, color="#0072b2", lw=3, solid_capstyle="round")
+        caption = (
+            f"Mean ranks for {analysis.measure.name} over "
+            f"{counted(len(analysis.datasets), 'data set')}; 1 is best. A bar joins methods that "
+            f"Nemenyi's test cannot tell apart at α = {analysis.alpha:g}."
+        )
+        return finish(drawing, name, caption)
+
+
+def clique_bars(analysis: Analysis) -> list[tuple[float, float, float]]:
+    """Each bar's height and ends. No two share a height, so overlapping bars never merge."""
+    rank = dict(zip(analysis.methods, analysis.mean_ranks, strict=True))
+    overhang = (len(rank) - 1) * 0.005  # so that a bar over equal ranks has a length
+    return [
+        (place * _BAR_SPACING, rank[clique[0]] - overhang, rank[clique[-1]] + overhang)
+        for place, clique in enumerate(analysis.cliques, start=1)
+    ]
+
+
+def _draw_scale(axes: Axes, k: int, difference: float) -> None:
+    axes.hlines([0, -2], 1, [k, 1 + difference], color="black", lw=0.9)
+    axes.vlines(range(1, k + 1), -0.3, 0, color="black", lw=0.9)
+    axes.vlines([1, 1 + difference], -2.2, -1.8, color="black", lw=0.9)
+    axes.text(1 + difference / 2, -2.2, f"CD = {difference:.2f}", ha="center", va="bottom")
+    for rank in range(1, k + 1, ceil(k / _MOST_NUMBERS)):
+        axes.text(rank, -0.4, str(rank), ha="center", va="bottom")
+
+
+def _draw_methods(axes: Axes, analysis: Analysis, top: float, margin: float) -> None:
+    """The better half is named on the left and the rest on the right, so that no lines cross."""
+    k = len(analysis.methods)
+    for place, (method, rank) in enumerate(zip(analysis.methods, analysis.mean_ranks, strict=True)):
+        if place < k / 2:
+            height, edge, side = top + place, 1 - margin, "right"
+            text = f"{label(method)}  {rank:.2f} "
+        else:
+            height, edge, side = top + k - 1 - place, k + margin, "left"
+            text = f" {rank:.2f}  {label(method)}"
+        axes.plot([rank, rank, edge], [0, height, height], color="#444444", lw=0.7)
+        axes.text(edge, height, text, ha=side, va="center")

@@ -1,0 +1,53 @@
+"""The document as GitHub's Markdown."""
+
+import re
+
+from mqsrun.report.document import Block, Bullets, Document, Entry, Figure, Number, Table, text_of
+
+# What could start markup inside a line, and then at the start of one.
+_INLINE = re.compile(r"[\\`*\[\]|$~]|(?<![^\W_])_|_(?![^\W_])|#$")
+_LEADING = re.compile(r"^(\d*)((?<=\d)[.)](?= |$)|(?<!\d)[-+#>])")
+
+
+def to_markdown(document: Document) -> str:
+    parts = [f"# {_escape(document.title)}"]
+    parts += [f"> **Notice.** {_escape(notice)}" for notice in document.notices]
+    for section in document.sections:
+        parts += [f"## {_escape(section.heading)}", *map(_block, section.blocks)]
+    return "\n\n".join(parts) + "\n"
+
+
+def _block(block: Block) -> str:
+    match block:
+        case Bullets():
+            return "\n".join(f"- {_line(item)}" for item in block.items)
+        case Table():
+            return _table(block)
+        case Figure():
+            return f"![{block.name}](figures/{block.name}.png)\n\n{_line(block.caption)}"
+    return _line(block)
+
+
+def _table(table: Table) -> str:
+    rows = [
+        map(_escape, table.header),
+        ("--:" if is_numeric else "---" for is_numeric in table.is_numeric),
+        *(map(_entry, row) for row in table.rows),
+    ]
+    caption = _line(table.caption) + (" The best is in bold." if table.has_best else "")
+    return "\n".join([caption, "", *(f"| {' | '.join(row)} |" for row in rows)])
+
+
+def _entry(entry: Entry) -> str:
+    if isinstance(entry, Number) and entry.best:
+        return str(entry._replace(text=f"**{entry.text}**"))
+    return _escape(text_of(entry))
+
+
+def _line(text: str) -> str:
+    return _LEADING.sub(r"\1\\\2", _escape(text))
+
+
+def _escape(text: str) -> str:
+    text = _INLINE.sub(r"\\\g<0>", text_of(text))
+    return re.sub("<(?!=? )", "&lt;", re.sub("&(?! )", "&amp;", text))

@@ -1,0 +1,30 @@
+"""Tables as CSV, with numbers that a program can read."""
+
+from mqsrun.files import csv_text
+from mqsrun.report.document import Entry, Number, Table
+
+
+def to_csv(table: Table) -> str:
+    """A column of means is followed by a column of their standard deviations."""
+    columns: list[list[str]] = []
+    for heading, *entries in zip(table.header, *table.rows, strict=True):
+        columns.append([heading, *(csv_field(_value(entry)) for entry in entries)])
+        spreads = [entry.sd if isinstance(entry, Number) else None for entry in entries]
+        if any(spread is not None for spread in spreads):
+            columns.append([f"{heading} sd", *map(csv_field, spreads)])
+    return csv_text(zip(*columns, strict=True))
+
+
+def csv_field(value: float | str | None) -> str:
+    match value:
+        case None:
+            return ""
+        case bool():
+            return str(value).lower()
+        case float():
+            return f"{value:.12g}"
+    return str(value)
+
+
+def _value(entry: Entry) -> float | str | None:
+    return entry.value if isinstance(entry, Number) else entry

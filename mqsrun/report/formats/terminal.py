@@ -1,0 +1,72 @@
+"""The document as plain text, without its figures and its detailed tables."""
+
+import textwrap
+
+from rich.cells import cell_len
+from tabulate import tabulate
+
+from mqsrun.report.document import Block, Bullets, Document, Entry, Figure, Number, Table, text_of
+
+_LINE = 100
+_TABLE_ROOM = 120
+_WIDEST_TEXT = 60
+
+
+def to_text(document: Document) -> str:
+    parts = [_underlined(document.title, "=")]
+    parts += [_wrapped(f"Notice: {notice}") for notice in document.notices]
+    for section in document.sections:
+        if shown := [text for block in section.blocks if (text := _block(block))]:
+            parts += [_underlined(section.heading, "-"), *shown]
+    # No name may smuggle in a control sequence.
+    return "".join(c if c.isprintable() or c == "\n" else "?" for c in "\n\n".join(parts))
+
+
+def _block(block: Block) -> str:
+    match block:
+        case Bullets():
+            return "\n".join(_wrapped(f"- {item}", indent="  ") for item in block.items)
+        case Table():
+            return "" if block.detail else _table(block)
+        case Figure():
+            return ""
+    return _wrapped(block)
+
+
+def _table(table: Table) -> str:
+    columns = zip(table.header, *table.rows, strict=True)
+    widths = [min(max(cell_len(_entry(e)) for e in column), _WIDEST_TEXT) + 2 for column in columns]
+    parts = [
+        tabulate(
+            [list(map(_entry, row)) for row in part.rows],
+            list(map(text_of, part.header)),
+            colalign=["right" if is_aligned else "left" for is_aligned in _flush_right(part)],
+            maxcolwidths=_WIDEST_TEXT,
+            disable_numparse=True,
+        )
+        for part, _ in table.parts(widths, _TABLE_ROOM)
+    ]
+    caption = table.caption + (" A * marks the best." if table.has_best else "")
+    return "\n\n".join([_wrapped(caption), *parts])
+
+
+def _flush_right(table: Table) -> list[bool]:
+    return [is_numeric and not table.has_best for is_numeric in table.is_numeric]
+
+
+def _entry(entry: Entry) -> str:
+    return text_of(entry) + ("*" if isinstance(entry, Number) and entry.best else "")
+
+
+def _wrapped(text: str, indent: str = "") -> str:
+    return textwrap.fill(
+        text_of(text),
+        _LINE,
+        subsequent_indent=indent,
+        break_on_hyphens=False,
+        break_long_words=False,
+    )
+
+
+def _underlined(text: str, rule: str) -> str:
+    return f"{text_of(text)}\n{rule * cell_len(text)}"

@@ -1,0 +1,90 @@
+"""Our runs beside the cells of the paper's Tables 2 and 3."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from mqsrun.report import published
+from mqsrun.report.conventions import as_in_paper
+from mqsrun.report.published import Cause
+from mqsrun.report.summary import Summary
+from mqsrun.study.results import Run
+
+_DIGITS = 6  # as written to replication.csv, so that the verdict can be checked from that file
+_NOISE = 1e-9
+
+
+@dataclass(frozen=True)
+class Cell:
+    dataset: str
+    method: str  # the paper's column
+    measure: str
+    published: float
+    ours: float
+    tolerance: float
+    runs: Sequence[Run]
+
+    @property
+    def reproduced(self) -> bool:
+        return self._is_near(self.published)
+
+    @property
+    def known_cause(self) -> Cause | None:
+        for cause in published.causes():
+            if (
+                self.method == cause.method
+                and self.dataset in cause.datasets
+                and self.measure in cause.measures
+                and (cause.correct is None or self._is_near(cause.correct))
+            ):
+                return cause
+        return None
+
+    @property
+    def note(self) -> str:
+        """Why the cell misses, as far as that is known."""
+        if self.reproduced:
+            return ""
+        return self.known_cause.cause if self.known_cause else "The cause is not known."
+
+    def _is_near(self, value: float) -> bool:
+        return abs(self.ours - value) <= self.tolerance + _NOISE
+
+
+@dataclass(frozen=True)
+class Replication:
+    """`judged` is empty unless the study ran on the published split."""
+
+    judged: tuple[Cell, ...]  # MQS with the authors' query sets, and the paper's other methods
+    unjudged: tuple[Cell, ...]  # MQS with the solver's own sets; on other splits, every method
+
+
+def replicate(summary: Summary) -> Replication:
+    results, printed = summary.results, published.tables_2_and_3()
+    judged: dict[str, list[Cell]] = {}
+    unjudged: list[Cell] = []
+    for method in results.methods:
+        is_papers = method.learner in printed.columns and method.name == method.learner
+        if not results.compare_with_paper or not (is_papers or method.given_queries):
+            continue
+        cells = list(_cells(summary, method.name, method.learner))
+        if results.draw == "published" and (method.given_queries or method.learner != "mqs"):
+            judged.setdefault(method.learner, cells)
+        elif is_papers:
+            unjudged += cells
+    in_order = [cell for method in printed.columns for cell in judged.get(method, [])]
+    return Replication(tuple(in_order), tuple(unjudged))
+
+
+def _cells(summary: Summary, method: str, learner: str) -> Iterator[Cell]:
+    column = published.tables_2_and_3()[learner].to_dict()
+    rules = [rule for rule in published.tolerances() if rule.method == learner]
+    for dataset in summary.results.datasets:
+        runs = summary.runs(dataset.name, method)
+        if not (runs and dataset.catalogued and (dataset.name, "accuracy") in column):
+            continue
+        ours = as_in_paper(learner, runs)
+        for rule in rules:
+            for measure in rule.measures:
+                printed, value = column[dataset.name, measure], round(ours[measure], _DIGITS)
+                tolerance = rule.around(printed)
+                yield Cell(dataset.name, learner, measure, printed, value, tolerance, runs)

@@ -1,0 +1,146 @@
+"""Anyone's scores, from a table in wide or long form."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from mqsrun.datasets.cells import MISSING, MISSING_AMONG_NUMBERS, Cells
+from mqsrun.datasets.options import ReadOptions
+from mqsrun.datasets.read import read_cells
+from mqsrun.errors import InputError
+from mqsrun.report.wording import counted, listed, span
+
+MOST_METHODS = 200
+MOST_DATASETS = 10_000
+_LARGEST_SCORE = 1e100  # far from where sums and squares overflow
+
+_DATASET_COLUMNS = ("dataset", "data set", "data_set", "dataset_name", "data", "problem", "task")
+_METHOD_COLUMNS = ("method", "algorithm", "classifier", "classifier_name", "learner", "model")
+_REPEAT_COLUMNS = ("seed", "fold", "run", "repeat", "split")
+_SCORE_COLUMNS = ("score", "accuracy")
+_SUMMARY_ROWS = ("mean", "average", "avg", "median", "total", "sum", "mean rank", "average rank")
+_GAPS = (*MISSING, *MISSING_AMONG_NUMBERS, "-", "–")
+
+
+class Scores(NamedTuple):
+    name: str  # of what is measured
+    means: pd.DataFrame  # data sets by methods, with NaN for a gap
+    notices: list[str]
+
+
+def read_scores(path: Path, options: ReadOptions, score: str | None) -> Scores:
+    cells = read_cells(path, options)
+    dropped = {cells.find(name) for name in options.drop}
+    columns = [column for column in range(len(cells.header)) if column not in dropped]
+    gaps = _GAPS if options.missing is None else options.missing
+    if len(columns) < 2:
+        raise InputError(f"{cells.source}: needs a column of data sets, and columns of scores")
+    dataset, method = (
+        _named(cells, columns, _DATASET_COLUMNS),
+        _named(cells, columns, _METHOD_COLUMNS),
+    )
+    dataset = next(column for column in columns if column != method) if dataset is None else dataset
+    cells, notices = _without_summary_rows(cells, dataset)
+    columns.remove(dataset)
+    if method is None and len(columns) == 2 and _holds_names(cells, columns[0], gaps):
+        method = columns[0]
+    if method is not None:
+        columns.remove(method)
+        column = _score_column(cells, columns, score)
+        name = cells.header[column]
+        records = _records(cells, dataset, _names(cells, method), column, gaps)
+    elif score is not None:
+        raise InputError(f"{cells.source}: a score column is named, but no column is 'method'")
+    else:
+        name, records = "score", _wide(cells, dataset, columns, gaps)
+    means, averaging = _means(cells.source, records)
+    return Scores(name, means, notices + averaging)
+
+
+def _named(cells: Cells, columns: list[int], names: tuple[str, ...]) -> int | None:
+    found = (c for name in names for c in columns if cells.header[c].casefold() == name)
+    return next(found, None)
+
+
+def _holds_names(cells: Cells, column: int, gaps: tuple[str, ...]) -> bool:
+    return all(text[:1].isalpha() and text not in gaps for text in cells.text(column))
+
+
+def _names(cells: Cells, column: int) -> list[str]:
+    names = cells.text(column)
+    if "" in names:
+        raise InputError(f"{cells.place(names.index(''), column)}: the name is missing")
+    return names
+
+
+def _without_summary_rows(cells: Cells, dataset: int) -> tuple[Cells, list[str]]:
+    """A table copied from a paper often ends in its means, which would count as a data set."""
+    names = cells.text(dataset)
+    is_summary = np.array([name.casefold().rstrip(".:") in _SUMMARY_ROWS for name in names], bool)
+    notices = [
+        f"The row {name!r} is left out, as it sums up the others."
+        for name in dict.fromkeys(np.array(names)[is_summary].tolist())
+    ]
+    return cells.take(np.flatnonzero(~is_summary)), notices
+
+
+def _score_column(cells: Cells, columns: list[int], score: str | None) -> int:
+    if score is not None:
+        return cells.find(score)
+    others = [c for c in columns if cells.header[c].casefold() not in _REPEAT_COLUMNS]
+    column = others[0] if len(others) == 1 else _named(cells, others, _SCORE_COLUMNS)
+    if column is None:
+        choice = listed(repr(cells.header[c]) for c in others) or "no other column"
+        raise InputError(
+            f"{cells.source}: has a column of methods, so each row should hold one score, but "
+            f"there is {choice}. Name the score with --score, or give a column for each method"
+        )
+    return column
+
+
+def _wide(cells: Cells, dataset: int, columns: list[int], gaps: tuple[str, ...]) -> pd.DataFrame:
+    """A column for each method. A data set may repeat only if a column numbers the repeats."""
+    methods = [c for c in columns if cells.header[c].casefold() not in _REPEAT_COLUMNS]
+    names = pd.Index(_names(cells, dataset))
+    if len(methods) == len(columns) and names.has_duplicates:
+        row = int(names.duplicated().argmax())
+        raise InputError(
+            f"{cells.place(row, dataset)}: {names[row]!r} has a row already. Give each data set "
+            "one row, or number the repeats in a column named 'seed' or 'fold'"
+        )
+    if (
+        len(names)
+        and names.str.fullmatch(r"-?\d*[.,]\d+|-?\d+").all()
+        and names.str.contains("[.,]").any()
+    ):
+        raise InputError(f"{cells.place(0, dataset)}: holds scores, but should name the data sets")
+    parts = [_records(cells, dataset, [cells.header[c]] * len(cells), c, gaps) for c in methods]
+    return pd.concat(parts) if parts else pd.DataFrame(columns=["dataset", "method", "score"])
+
+
+def _records(
+    cells: Cells, dataset: int, methods: list[str], column: int, gaps: tuple[str, ...]
+) -> pd.DataFrame:
+    scores = cells.numbers(column, gaps)
+    if (is_huge := abs(scores) > _LARGEST_SCORE).any():
+        raise InputError(f"{cells.place(int(is_huge.argmax()), column)}: the score is too large")
+    return pd.DataFrame({"dataset": _names(cells, dataset), "method": methods, "score": scores})
+
+
+def _means(source: str, records: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    datasets, methods = records["dataset"].unique(), records["method"].unique()
+    if records["score"].isna().all():
+        raise InputError(f"{source}: holds no scores")
+    if len(methods) > MOST_METHODS or len(datasets) > MOST_DATASETS:
+        raise InputError(
+            f"{source}: has {counted(len(methods), 'method')} and "
+            f"{counted(len(datasets), 'data set')}; the limits are {MOST_METHODS} and "
+            f"{MOST_DATASETS:,}"
+        )
+    pairs = records.dropna().groupby(["dataset", "method"])["score"]
+    means = pairs.mean().unstack().reindex(index=datasets, columns=methods)
+    repeats = pairs.size()
+    averaging = f"Each score is the mean of {span(repeats, ',')} rows."
+    return means, [averaging] if repeats.max() > 1 else []

@@ -1,0 +1,1 @@
+"""A report's parts. Each module words one section, and what it adds to the opening findings."""

@@ -1,0 +1,90 @@
+"""Tables 4 and 5: the paper's own testing procedure, on its scores and on ours."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from mqsrun.report import published
+from mqsrun.report.conventions import Round, friedman_rounds
+from mqsrun.report.document import Block, Entry, Number, Section, Table, number, p_number
+from mqsrun.report.measures import QUALITY
+from mqsrun.report.summary import Summary
+from mqsrun.report.wording import listed, p_clause
+
+_DIGITS = 4
+
+
+def our_rounds(summary: Summary) -> list[Round]:
+    blocks = pd.concat(summary.means(measure) for measure in QUALITY)
+    return friedman_rounds(blocks, summary.results.alpha)
+
+
+def printed_rounds() -> list[Round]:
+    """From the paper's Table 2, as printed."""
+    table = published.tables_2_and_3()
+    is_quality = table.index.isin([measure.name for measure in QUALITY], level="measure")
+    return friedman_rounds(table[is_quality], published.ALPHA)
+
+
+def finding(ours: Sequence[Round]) -> str:
+    pairs = [
+        (printed, _figures(recomputed)[quantity].value)
+        for table, recomputed in enumerate(printed_rounds(), start=4)
+        for quantity, printed in published.table_4_or_5(table).items()
+    ]
+    equal = sum(printed == round(value, _DIGITS) for printed, value in pairs)
+    return (
+        f"{equal} of the {len(pairs)} figures in the paper's Tables 4 and 5 follow from its "
+        f"printed Table 2. On our scores its procedure {_outcome(ours[0])}"
+    )
+
+
+def section(ours: Sequence[Round], alpha: float) -> Section:
+    blocks: list[Block] = [
+        "The paper ranks the methods on each measure of each data set, and treats these blocks as "
+        "independent. They are not, as four measures come from one run, so its p-values are too "
+        "small; and its critical difference makes no allowance for the number of pairs. The "
+        "section before this one has neither fault."
+    ]
+    for place, recomputed in enumerate(printed_rounds()):
+        columns = {
+            "printed": {
+                quantity: Number(value, f"{value:g}")
+                for quantity, value in published.table_4_or_5(4 + place).items()
+            },
+            "from printed Table 2": _figures(recomputed),
+        }
+        if place < len(ours):
+            columns["ours"] = _figures(ours[place])
+        quantities = dict.fromkeys(quantity for column in columns.values() for quantity in column)
+        rows: list[list[Entry]] = [
+            [quantity, *(column.get(quantity) for column in columns.values())]
+            for quantity in quantities
+        ]
+        caption = (
+            "Table 5: the same without the method ranked last."
+            if place
+            else f"Table 4: Friedman's test by the paper's procedure, and the mean ranks. Our "
+            f"critical difference is for α = {alpha:g}."
+        )
+        blocks.append(Table(f"paper-table-{4 + place}", caption, ["quantity", *columns], rows))
+    return Section("The paper's tests", blocks)
+
+
+def _outcome(test: Round) -> str:
+    ahead = test.beating(test.last)
+    behind = "none" if not ahead else listed(ahead)
+    if len(ahead) == len(test.mean_ranks) - 1:
+        behind = "all the others"
+    return f"gives {p_clause(test.p)} and ranks {test.last} last, critically behind {behind}."
+
+
+def _figures(test: Round) -> dict[str, Number]:
+    return {
+        "blocks": number(test.blocks),
+        "chi-square": number(test.chi_square, _DIGITS),
+        "degrees of freedom": number(len(test.mean_ranks) - 1),
+        "p": p_number(test.p),
+        "critical difference": number(test.critical_difference, _DIGITS),
+        **{f"rank of {method}": number(rank, _DIGITS) for method, rank in test.mean_ranks.items()},
+    }

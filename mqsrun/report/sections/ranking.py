@@ -1,0 +1,160 @@
+"""The tests over data sets, in words and tables."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from math import isclose
+
+from mqsrun.report.document import Block, Entry, Section, Table, number, p_number
+from mqsrun.report.figures.ranks import critical_difference
+from mqsrun.report.statistics import Analysis
+from mqsrun.report.wording import listed, p_clause
+
+_MOST_PAIRS_SHOWN = 28
+
+
+def finding(analysis: Analysis) -> str:
+    """Who leads, and whether the tests bear that out."""
+    sentences = [_standing(analysis), *_evidence(analysis), *_left_out(analysis)]
+    return " ".join(sentences)
+
+
+def section(analyses: Mapping[str, Analysis], overview: str) -> Section:
+    """The first analysis is the main one. The keys and `overview` start the names of files."""
+    tested = {name: analysis for name, analysis in analyses.items() if analysis.duels}
+    blocks: list[Block] = [
+        _ranks(list(tested.values()), f"{overview}-ranks"),
+        _friedman(list(tested.values()), f"{overview}-friedman"),
+    ]
+    for place, (name, analysis) in enumerate(tested.items()):
+        if analysis.friedman:
+            diagram = critical_difference(analysis, f"{name}-critical-difference")
+            blocks.append(replace(diagram, detail=place > 0))
+        blocks.append(_duels(analysis, f"{name}-pairs", detail=place > 0))
+    return Section("Tests over the data sets", blocks)
+
+
+def _standing(analysis: Analysis) -> str:
+    measure, methods, datasets = analysis.measure, analysis.methods, analysis.datasets
+    if not methods:
+        return f"No data set has the {measure.name} of every method, so nothing is ranked."
+    means = [f"{mean:.{measure.digits}f}" for mean in analysis.mean_scores]
+    where = f"On {datasets[0]}" if len(datasets) == 1 else f"Over {len(datasets)} data sets"
+    if len(methods) == 1:
+        return f"{where}, {methods[0]} averages {means[0]} for {measure.name}."
+    best, worst = analysis.mean_ranks[0], analysis.mean_ranks[-1]
+    if isclose(best, worst):
+        return f"{where}, all {len(methods)} methods rank equal for {measure.name}."
+
+    def standing(rank: float) -> str:
+        places = [place for place, own in enumerate(analysis.mean_ranks) if isclose(own, rank)]
+        if len(datasets) == 1:
+            return f"{listed(methods[place] for place in places)} ({means[places[0]]})"
+        named = (f"{methods[place]} (mean {means[place]}, rank {rank:.2f})" for place in places)
+        return listed(named, most=4)
+
+    direction = " (lower is better)" if measure.lower_is_better else ""
+    return (
+        f"{where}, first place for {measure.name}{direction} goes to {standing(best)} and last "
+        f"place to {standing(worst)}."
+    )
+
+
+def _evidence(analysis: Analysis) -> Iterator[str]:
+    alpha, duels, p = analysis.alpha, analysis.duels, analysis.p_value
+    if p is None:
+        if len(analysis.methods) > 1:
+            yield "One data set allows no test of whether that holds elsewhere."
+        return
+    test = "Friedman's test" if analysis.friedman else "Wilcoxon's test"
+    outcome = "finds a difference" if p < alpha else "finds no difference"
+    yield f"{test} {outcome} at α = {alpha:g} ({p_clause(p)})."
+    if analysis.friedman:
+        by_nemenyi = [(duel.better, duel.worse) for duel in duels if duel.nemenyi_p < alpha]
+        by_holm = [duel.by_signed_ranks for duel in duels if duel.holm_p < alpha]
+        if by_nemenyi == by_holm:
+            yield f"Nemenyi's test and Wilcoxon's with Holm's correction put {_ahead(by_holm)}."
+        else:
+            yield f"Nemenyi's test puts {_ahead(by_nemenyi)}."
+            yield f"Wilcoxon's with Holm's correction puts {_ahead(by_holm)}."
+    if len(duels) * 0.5 ** (len(analysis.datasets) - 1) >= alpha:
+        yield "The data sets are too few for Wilcoxon's test to show any difference, however large."
+
+
+def _ahead(pairs: Sequence[tuple[str, str]]) -> str:
+    behind: dict[str, list[str]] = {}
+    for better, worse in pairs:
+        behind.setdefault(better, []).append(worse)
+    if len(behind) > 4:
+        return f"one method ahead of the other in {len(pairs)} pairs"
+    leads = "; ".join(f"{better} ahead of {listed(worse, 5)}" for better, worse in behind.items())
+    return leads or "no method ahead of another"
+
+
+def _left_out(analysis: Analysis) -> Iterator[str]:
+    if analysis.methods and (names := analysis.methods_left_out + analysis.datasets_left_out):
+        yield f"For want of scores, this leaves out {listed(names)}."
+
+
+def _ranks(analyses: Sequence[Analysis], name: str) -> Table:
+    methods = dict.fromkeys(method for analysis in analyses for method in analysis.methods)
+    columns = [
+        {
+            method: number(rank, 2)._replace(best=isclose(rank, analysis.mean_ranks[0]))
+            for method, rank in zip(analysis.methods, analysis.mean_ranks, strict=True)
+        }
+        for analysis in analyses
+    ]
+    return Table(
+        name,
+        "Mean ranks over the data sets, where 1 is first.",
+        ["method", *(analysis.measure.name for analysis in analyses)],
+        [[method, *(column.get(method) for column in columns)] for method in methods],
+    )
+
+
+def _friedman(analyses: Sequence[Analysis], name: str) -> Table:
+    rows: list[list[Entry]] = []
+    caption = (
+        "Friedman's test, corrected for ties; Iman and Davenport's less cautious F; and Nemenyi's "
+        "critical difference (CD) of mean ranks."
+    )
+    for analysis in analyses:
+        if (test := analysis.friedman) and analysis.critical_difference:
+            counts = number(len(analysis.datasets)), number(len(analysis.methods))
+            f = (
+                [None] * 2
+                if test.f is None or test.f_p is None
+                else [number(test.f, 3), p_number(test.f_p)]
+            )
+            difference = number(analysis.critical_difference, 3)
+            rows.append(
+                [
+                    analysis.measure.name,
+                    *counts,
+                    number(test.chi_square, 3),
+                    p_number(test.p),
+                    *f,
+                    difference,
+                ]
+            )
+    if any(None in row for row in rows):
+        caption += " F has no finite value where all data sets order the methods alike."
+    header = ["measure", "data sets", "methods", "chi-square", "p", "F", "p of F", "CD"]
+    return Table(name, caption, header, rows)
+
+
+def _duels(analysis: Analysis, name: str, detail: bool) -> Table:
+    rows: list[list[Entry]] = [
+        [
+            duel.better,
+            duel.worse,
+            *map(number, (duel.wins, duel.ties, duel.losses)),
+            *map(p_number, (duel.wilcoxon_p, duel.holm_p, duel.nemenyi_p)),
+        ]
+        for duel in analysis.duels
+    ]
+    header = ["method", "against", "wins", "ties", "losses", "Wilcoxon p", "Holm p", "Nemenyi p"]
+    kept = len(header) if analysis.friedman else -2  # one pair needs no correction
+    caption = f"Each pair of methods for {analysis.measure.name}; wins count data sets."
+    rows = [row[:kept] for row in rows]
+    return Table(name, caption, header[:kept], rows, 2, detail or len(rows) > _MOST_PAIRS_SHOWN)

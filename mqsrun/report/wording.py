@@ -1,0 +1,32 @@
+"""Numbers and lists as they stand in a sentence."""
+
+from collections.abc import Iterable
+
+_SMALLEST_P = 0.0001
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(items: Iterable[str], most: int = 8) -> str:
+    """As in "a, b and c"; a long list ends in "and 4 more"."""
+    names = list(items)
+    if len(names) > most:
+        names[most - 1 :] = [f"{len(names) - most + 1} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def span(values: Iterable[float], form: str = "g") -> str:
+    """As in "3 to 5", or "3" if that is all."""
+    ordered = sorted(values)
+    low, high = format(ordered[0], form), format(ordered[-1], form)
+    return low if low == high else f"{low} to {high}"
+
+
+def p_text(p: float) -> str:
+    return f"< {_SMALLEST_P}" if p < _SMALLEST_P else f"{p:.4f}"
+
+
+def p_clause(p: float) -> str:
+    return f"p {p_text(p)}" if p < _SMALLEST_P else f"p = {p_text(p)}"
