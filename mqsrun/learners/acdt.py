@@ -5,6 +5,7 @@ The original's source is not published, so this is a reconstruction; docs/method
 
 import math
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import Annotated, ClassVar
 
 import numpy as np
@@ -74,13 +75,11 @@ class ACDTClassifier(TreeClassifier):
         thresholds = [_thresholds(codes, self.max_thresholds) for codes in train.X.T]
         task = _task(train, tune if len(tune) else train, thresholds)
         pheromone = _Pheromone(len(task.columns), len(np.unique(train.y)))
-        habits = float(self.heuristic_exponent), float(self.greediness)
         best, best_quality = np.empty(0), -math.inf
         for _ in range(self.generations):
             trail = pheromone.trail(self.pheromone_exponent)
-            trees = (build_tree(task, trail, *habits, rng) for _ in range(self.ants))
-            rated = ((self._quality(nodes, task), nodes) for nodes in trees)
-            quality, nodes = max(rated, key=lambda pair: pair[0])
+            rated = (self._send_ant(task, trail, rng) for _ in range(self.ants))
+            quality, nodes = max(rated, key=itemgetter(0))
             pheromone.evaporate(self.evaporation)
             pheromone.lay(nodes, quality)
             if quality > best_quality:
@@ -88,10 +87,14 @@ class ACDTClassifier(TreeClassifier):
         self.details_ = {"quality": best_quality}
         return _to_tree(best, task.columns, np.concatenate(thresholds), train)
 
-    def _quality(self, nodes: np.ndarray, task: Task) -> float:
-        accuracy = int(nodes["hits"] @ (nodes["test"] == NO_TEST)) / len(task.tune.y)
-        n_inner = max(len(nodes) // 2, 1)
-        return float(self.accuracy_weight * accuracy + self.size_weight / n_inner)
+    def _send_ant(
+        self, task: Task, trail: Trail, rng: np.random.Generator
+    ) -> tuple[float, np.ndarray]:
+        """One more tree: its quality and its nodes."""
+        habits = float(self.heuristic_exponent), float(self.greediness)
+        nodes, hits = build_tree(task, trail, *habits, rng.random((2 * len(task.train.y), 2)))
+        accuracy, n_inner = hits / len(task.tune.y), max(len(nodes) // 2, 1)
+        return float(self.accuracy_weight * accuracy + self.size_weight / n_inner), nodes
 
 
 class _Pheromone:
@@ -129,17 +132,19 @@ def _thresholds(codes: np.ndarray, most: int) -> np.ndarray:
 
 def _task(train: Sample, tune: Sample, thresholds: list[np.ndarray]) -> Task:
     sizes = list(map(len, thresholds))
-    starts = np.cumsum([0, *sizes])
+    starts, columns = np.cumsum([0, *sizes]), np.repeat(np.arange(len(sizes)), sizes)
+    parts = _part(train, thresholds), _part(tune, thresholds)
+    return Task(*parts, len(train.classes), max(sizes), starts, columns)
 
-    def part(sample: Sample) -> Part:
-        cells = np.empty(sample.X.shape[::-1], dtype=np.int32)
-        for column, codes in enumerate(sample.X.T):
-            ranks = thresholds[column].searchsorted(np.where(np.isnan(codes), _MISSING, codes))
-            cells[column] = starts[column] + ranks
-        return Part(cells, sample.y, np.arange(len(sample)))
 
-    columns = np.repeat(np.arange(len(sizes)), sizes)
-    return Task(part(train), part(tune), len(train.classes), starts, columns)
+def _part(sample: Sample, thresholds: list[np.ndarray]) -> Part:
+    ranks = [
+        values.searchsorted(np.where(np.isnan(codes), _MISSING, codes)).astype(np.uint32)
+        for values, codes in zip(thresholds, sample.X.T, strict=True)
+    ]
+    return Part(
+        np.array(ranks), sample.y.astype(np.uint32), np.arange(len(sample), dtype=np.uint32)
+    )
 
 
 def _to_tree(nodes: np.ndarray, columns: np.ndarray, values: np.ndarray, train: Sample) -> Tree:

@@ -1,13 +1,14 @@
 """ACDT's inner loop: one ant builds one pruned tree.
 
 Tests are numbered column by column and, within a column, by rising threshold. A cell is stored as
-the first of its column's tests that it passes, so it passes test t if `cell <= t`.
+its rank: the number of its column's tests that it fails.
 """
 
 import math
 from typing import NamedTuple
 
 import numpy as np
+from numba.extending import register_jitable
 
 from mqsrun.learners.compiled import kernel
 
@@ -22,7 +23,9 @@ _NODE = np.dtype([(field, np.int64) for field in _FIELDS])
 
 
 class Part(NamedTuple):
-    cells: np.ndarray  # columns × rows
+    """Unsigned numbers, which spare each look-up the check for a negative index."""
+
+    ranks: np.ndarray  # columns × rows
     y: np.ndarray
     rows: np.ndarray  # row numbers, reordered as a tree grows so that a node's stand together
 
@@ -31,6 +34,7 @@ class Task(NamedTuple):
     train: Part
     tune: Part
     n_classes: int
+    most_ranks: int
     starts: np.ndarray  # column c has the tests from starts[c] up to starts[c + 1]
     columns: np.ndarray  # each test's column
 
@@ -45,19 +49,21 @@ class Trail(NamedTuple):
 
 @kernel
 def build_tree(
-    task: Task, trail: Trail, exponent: float, greediness: float, rng: np.random.Generator
-) -> np.ndarray:
-    """The nodes, level by level.
+    task: Task, trail: Trail, exponent: float, greediness: float, draws: np.ndarray
+) -> tuple[np.ndarray, int]:
+    """The nodes, level by level, and the number of tune rows that the tree gets right.
+
+    A node's random numbers are the pair in `draws` that has its place; there are enough for all.
 
     Whether a node is pruned depends on it and its two children alone. So it is settled as soon as
     they exist, and what pruning would remove is never grown.
     """
     train, tune, n_tests = task.train, task.tune, len(task.columns)
-    counts = np.zeros((n_tests, task.n_classes), np.int64)
+    counts = np.zeros((task.most_ranks, task.n_classes), np.int64)
     tests, weights = np.zeros(n_tests, np.int64), np.empty(n_tests)
     nodes = np.empty(2 * len(train.rows), _NODE)
     _open(nodes[0], task, np.int64(NO_TEST), (0, len(train.rows)), (0, len(tune.rows)))
-    place, n_nodes = -1, 1
+    place, n_nodes, hits = -1, 1, nodes[0].hits
     while (place := place + 1) < n_nodes:
         node = nodes[place]
         found = _twoing(
@@ -66,19 +72,22 @@ def build_tree(
         if not found:
             continue
         _weigh(tests[:found], weights, exponent, trail, node.parent_test * n_tests)
-        test = tests[_choose(weights[:found], greediness, rng)]
-        train_cut = _partition(train, node.train_start, node.train_stop, task.columns[test], test)
-        tune_cut = _partition(tune, node.tune_start, node.tune_stop, task.columns[test], test)
+        test = tests[_choose(weights[:found], greediness, draws[place])]
+        column = task.columns[test]
+        rank = test - task.starts[column]
+        train_cut = _partition(train, node.train_start, node.train_stop, column, rank)
+        tune_cut = _partition(tune, node.tune_start, node.tune_stop, column, rank)
         left, right = nodes[n_nodes], nodes[n_nodes + 1]
         _open(left, task, test, (node.train_start, train_cut), (node.tune_start, tune_cut))
         _open(right, task, test, (train_cut, node.train_stop), (tune_cut, node.tune_stop))
         if place == 0 or not _is_pruned(node, left, right, len(tune.rows)):
             node.test, node.left = test, n_nodes
             n_nodes += 2
-    return nodes[:n_nodes]
+            hits += left.hits + right.hits - node.hits
+    return nodes[:n_nodes], hits
 
 
-@kernel
+@register_jitable
 def _open(
     node: np.record, task: Task, parent_test: int, train: tuple[int, int], tune: tuple[int, int]
 ) -> None:
@@ -96,17 +105,17 @@ def _open(
         node.hits += task.tune.y[row] == label
 
 
-@kernel
+@register_jitable
 def _twoing(
     task: Task, rows: np.ndarray, counts: np.ndarray, tests: np.ndarray, scores: np.ndarray
 ) -> int:
     """List the tests of positive twoing value in `tests` and `scores`; return their number.
 
-    `counts` is scratch space for tests × classes, and is all zeros before and after.
+    `counts` is scratch space for ranks × classes, and is all zeros before and after.
     """
-    cells, y = task.train.cells, task.train.y
+    ranks, y, starts = task.train.ranks, task.train.y, task.starts
     totals, left = np.zeros(task.n_classes, np.int64), np.zeros(task.n_classes, np.int64)
-    present, n_present = np.zeros(task.n_classes, np.int64), 0
+    present, n_present = np.empty(task.n_classes, np.uint32), 0
     for row in rows:
         if not totals[y[row]]:
             present[n_present] = y[row]
@@ -116,23 +125,23 @@ def _twoing(
         return 0
 
     found, n, labels = 0, len(rows), present[:n_present]
-    for column in range(len(cells)):
+    for column in range(len(ranks)):
         for row in rows:
-            counts[cells[column, row], y[row]] += 1
+            counts[ranks[column, row], y[row]] += 1
         n_left = 0
-        for test in range(task.starts[column], task.starts[column + 1]):
+        for rank in range(starts[column + 1] - starts[column]):
             before = n_left
             for label in labels:
-                n_left += counts[test, label]
+                n_left += counts[rank, label]
             if n_left == before:
                 continue
             gap = 0  # n_left · n_right · Σ |p(c|left) − p(c|right)|, whole so that 0 is exact
             for label in labels:
-                left[label] += counts[test, label]
-                counts[test, label] = 0
+                left[label] += counts[rank, label]
+                counts[rank, label] = 0
                 gap += abs(left[label] * n - totals[label] * n_left)
             if gap:
-                tests[found] = test
+                tests[found] = starts[column] + rank
                 scores[found] = float(gap) * gap / (n_left * (n - n_left)) / (4 * n * n)
                 found += 1
         for label in labels:
@@ -140,7 +149,7 @@ def _twoing(
     return found
 
 
-@kernel
+@register_jitable
 def _weigh(
     tests: np.ndarray, scores: np.ndarray, exponent: float, trail: Trail, first_key: int
 ) -> None:
@@ -157,16 +166,16 @@ def _weigh(
         scores[place] = scores[place] ** exponent * level
 
 
-@kernel
-def _choose(weights: np.ndarray, greediness: float, rng: np.random.Generator) -> int:
+@register_jitable
+def _choose(weights: np.ndarray, greediness: float, draws: np.ndarray) -> int:
     """The place of the first heaviest weight, or of one drawn in proportion."""
     heaviest, total = 0, 0.0
     for place in range(len(weights)):
         total += weights[place]
         if weights[place] > weights[heaviest]:
             heaviest = place
-    if rng.random() >= greediness:
-        rest = rng.random() * total
+    if draws[0] >= greediness:
+        rest = draws[1] * total
         for place in range(len(weights)):
             rest -= weights[place]
             if rest < 0:
@@ -174,18 +183,18 @@ def _choose(weights: np.ndarray, greediness: float, rng: np.random.Generator) ->
     return heaviest
 
 
-@kernel
-def _partition(part: Part, start: int, stop: int, column: int, test: int) -> int:
+@register_jitable
+def _partition(part: Part, start: int, stop: int, column: int, rank: int) -> int:
     """Move the rows that pass the test to the front of their range; return where they end."""
-    cells, _, rows = part
+    ranks, _, rows = part
     for place in range(start, stop):
         row = rows[place]
         rows[place], rows[start] = rows[start], row
-        start += cells[column, row] <= test
+        start += ranks[column, row] <= rank
     return start
 
 
-@kernel
+@register_jitable
 def _is_pruned(node: np.record, left: np.record, right: np.record, n_tune: int) -> bool:
     """Whether neither child is more accurate than the node, or neither clearly less wrong."""
     accuracy, error = _rates(node)
@@ -196,7 +205,7 @@ def _is_pruned(node: np.record, left: np.record, right: np.record, n_tune: int) 
     return no_better or not_clearly
 
 
-@kernel
+@register_jitable
 def _rates(node: np.record) -> tuple[float, float]:
     """The shares of its tune rows that a node's own label gets right and wrong; 0 without rows."""
     n_rows = node.tune_stop - node.tune_start

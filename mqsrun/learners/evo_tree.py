@@ -15,21 +15,21 @@ from pydantic import Field
 from mqsrun.learners.base import TreeClassifier
 from mqsrun.learners.evo_tree_kernel import (
     LEAF,
-    Batch,
     Domains,
-    Planes,
-    breed,
-    count_levels,
-    mistakes,
-    random_tree,
+    Population,
+    Task,
+    evolve,
+    free_slots,
+    plant,
     subtree_end,
+    tree_in,
 )
 from mqsrun.learners.parameters import Count, NonNegative, Probability
 from mqsrun.trees.questions import YES, AtMost
 from mqsrun.trees.sample import Sample
 from mqsrun.trees.tree import Node, Tree
 
-_BATCH = 25  # first trees scored in one call, which Ctrl-C has to wait for
+_ROWS_PER_CALL = 10**7  # trees × rows that one kernel call scores, and Ctrl-C has to wait for
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -82,65 +82,61 @@ class EvoTreeClassifier(TreeClassifier):
     initial_levels: Annotated[int, Field(ge=1, le=1000)] = 100
 
     def _grow(self, train: Sample, tune: Sample, rng: np.random.Generator) -> Tree:
-        judge = _Judge(train, self.height_penalty)
-        trees, fitness = self._first_trees(judge, rng)
-        reference, stalled, generation = fitness[0], 0, 0
-        while generation < self.generations and stalled < self.patience:
-            parents = Batch.of(trees[self._tournaments(fitness, rng)].tolist())
-            children = breed(parents, judge.domains, float(self.mutation), rng)
-            trees = np.concatenate([trees, np.fromiter(children.trees(), object)])
-            fitness = np.concatenate([fitness, judge.fitness(children)])
-            survivors = fitness.argsort(kind="stable")[: self.population]  # the older wins a tie
-            trees, fitness = trees[survivors], fitness[survivors]
-            generation, stalled = generation + 1, stalled + 1
-            if abs(reference - fitness[0]) >= self.tolerance:
-                reference, stalled = fitness[0], 0
-        self.details_ = {"generations": generation, "fitness": float(fitness[0])}
-        return _to_tree(trees[0], train)
+        task = _task(train, self.height_penalty)
+        size = int(self.population)
+        population = Population(free_slots(size), np.arange(size), np.full(size, np.inf))
+        first_fitness = self._plant(population, task, rng)
+        generations = self._evolve(population, task, first_fitness, rng)
+        self.details_ = {"generations": generations, "fitness": float(population.fitness[0])}
+        return _to_tree(tree_in(population.trees, population.slots[0]), train)
 
-    def _first_trees(
-        self, judge: "_Judge", rng: np.random.Generator
-    ) -> tuple[np.ndarray, np.ndarray]:
-        levels = int(self.initial_levels) if len(judge.domains.columns) else 1
-        chance = float(self.split_probability)
-        trees = [random_tree(judge.domains, chance, levels, rng) for _ in range(self.population)]
-        batches = (Batch.of(trees[at : at + _BATCH]) for at in range(0, len(trees), _BATCH))
-        return np.fromiter(trees, object), np.concatenate(list(map(judge.fitness, batches)))
+    def _plant(self, population: Population, task: Task, rng: np.random.Generator) -> float:
+        """Fill the population, and return the fitness of the first tree made."""
+        levels = int(self.initial_levels) if len(task.domains.columns) else 1
+        shape = float(self.split_probability), levels
+        plant(population, task, 1, *shape, rng)
+        first_fitness = population.fitness[0]
+        per_call = math.ceil(_ROWS_PER_CALL / task.n_rows)
+        for planted in range(1, self.population, per_call):
+            plant(population, task, min(per_call, int(self.population) - planted), *shape, rng)
+        return first_fitness
 
-    def _tournaments(self, fitness: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        entrants = (rng.random((self.parents, self.tournament)) * len(fitness)).astype(int)
-        return entrants[np.arange(self.parents), fitness[entrants].argmin(axis=1)]
-
-
-class _Judge:
-    """The learning rows in the kernels' form, and the fitness of trees on them."""
-
-    def __init__(self, train: Sample, height_penalty: float) -> None:
-        values = [np.unique(codes[~np.isnan(codes)]) for codes in train.X.T]
-        starts = np.cumsum([0, *map(len, values)])
-        columns = np.flatnonzero(np.diff(starts))
-        self.domains = Domains(columns, np.concatenate(values), starts, np.unique(train.y))
-        digits = [
-            _digits(np.where(np.isnan(codes), 0, known.searchsorted(codes)))
-            for known, codes in zip(values, train.X.T, strict=True)
-        ]
-        digits.append(_digits(train.y))
-        self._planes = Planes(np.concatenate(digits), np.cumsum([0, *map(len, digits)]))
-        self._rows = _digits(np.ones(len(train), dtype=int))  # without the last word's padding
-        self._n_rows, self._height_penalty = len(train), height_penalty
-
-    def fitness(self, batch: Batch) -> np.ndarray:
-        levels = count_levels(batch)
-        wrong = mistakes(batch, levels.max(), self.domains, self._planes) & self._rows
-        return np.bitwise_count(wrong).sum(axis=1) / self._n_rows + self._height_penalty * levels
+    def _evolve(
+        self, population: Population, task: Task, reference: float, rng: np.random.Generator
+    ) -> int:
+        """Breed until the best fitness stalls, and return the number of generations."""
+        breeding = int(self.parents), int(self.tournament), float(self.mutation)
+        per_call = math.ceil(_ROWS_PER_CALL / task.n_rows / self.parents)
+        bred = stalled = 0
+        while due := int(min(self.generations - bred, self.patience - stalled, per_call)):
+            for best in evolve(population, task, due, *breeding, rng).tolist():
+                bred, stalled = bred + 1, stalled + 1
+                if reference - best >= self.tolerance:
+                    reference, stalled = best, 0
+        return bred
 
 
-def _digits(numbers: np.ndarray) -> np.ndarray:
-    """A bit plane for each binary digit of the numbers, lowest first."""
+def _task(train: Sample, height_penalty: float) -> Task:
+    values = [np.unique(codes[~np.isnan(codes)]) for codes in train.X.T]
+    starts = np.cumsum([0, *map(len, values)])
+    columns = np.flatnonzero(np.diff(starts))
+    domains = Domains(columns, np.concatenate(values), starts, np.unique(train.y))
+    planes = [
+        _planes(np.where(np.isnan(codes), 0, known.searchsorted(codes)))
+        for known, codes in zip(values, train.X.T, strict=True)
+    ]
+    planes.append(_planes(train.y))
+    first_planes = np.cumsum([0, *map(len, planes)])
+    return Task(np.concatenate(planes), first_planes, len(train), domains, float(height_penalty))
+
+
+def _planes(numbers: np.ndarray) -> np.ndarray:
+    """A row of 64-bit words for each binary digit of the numbers, lowest first."""
     places = np.arange(int(numbers.max()).bit_length())
     bits = np.zeros((len(places), 64 * math.ceil(len(numbers) / 64)), dtype=bool)
     bits[:, : len(numbers)] = numbers >> places[:, None] & 1
-    return np.packbits(bits).view(np.uint64).reshape(len(places), bits.shape[1] // 64)
+    words = np.packbits(bits, bitorder="little").view("<u8")
+    return words.reshape(len(places), bits.shape[1] // 64)
 
 
 def _to_tree(nodes: np.ndarray, train: Sample) -> Tree:

@@ -1,0 +1,32 @@
+"""EVO-Tree and ACDT against the paper's accuracies, on its split and as a mean of 30 seeds."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from mqsrun.datasets.load import load_dataset
+from mqsrun.datasets.split import published_split
+from mqsrun.learners.registry import learner_class
+from mqsrun.shipped import CONFIGS
+
+
+def mean_accuracy(method, name):
+    dataset = load_dataset(name, coding="paper")
+    split = published_split(dataset)
+    X = np.column_stack([cells.cat.codes for _, cells in dataset.X.items()])
+    y, rows = dataset.y.to_numpy(), np.concatenate([split.train, split.tune])
+    tune = np.isin(rows, split.tune)
+    learners = (learner_class(method)(random_state=seed) for seed in range(30))
+    fitted = (learner.fit(X[rows], y[rows], tune=tune) for learner in learners)
+    return np.mean([learner.score(X[split.holdout], y[split.holdout]) for learner in fitted])
+
+
+@pytest.mark.parametrize(
+    ("method", "tolerance", "known_misses"), [("evo-tree", 0.08, set()), ("acdt", 0.05, {"monk1"})]
+)
+def test_accuracy_is_near_the_papers(fetched, method, tolerance, known_misses):
+    printed = pd.read_csv(CONFIGS / "published" / "tables-2-and-3.csv", index_col="dataset")
+    accuracies = printed.loc[printed["measure"] == "accuracy", method].astype(float)
+    gaps = {name: abs(mean_accuracy(method, name) - value) for name, value in accuracies.items()}
+    assert len(gaps) == 11
+    assert {name for name, gap in gaps.items() if gap > tolerance} == known_misses
