@@ -15,11 +15,15 @@ _HARMLESS = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?|[+-]")
 
 def write_whole(path: Path, content: str | bytes) -> None:
     """Replace `path` in one step: a reader finds the old file or the new one, never a part."""
+    data = content.encode() if isinstance(content, str) else content
     draft = path.parent / f".{path.name}.{os.getpid()}.part"
     try:
+        if path.is_char_device() or path.is_fifo():  # such as /dev/null: not ours to replace
+            path.write_bytes(data)
+            return
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            draft.write_bytes(content.encode() if isinstance(content, str) else content)
+            draft.write_bytes(data)
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)

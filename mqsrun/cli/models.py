@@ -1,0 +1,237 @@
+"""The commands for one table: its queries, a model, the model's predictions and its picture."""
+
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from mqsrun.cli.console import echo_json, echo_lines, note
+from mqsrun.cli.options import FILE_FORM, as_json, pairs, reads_table
+from mqsrun.errors import InputError
+
+if TYPE_CHECKING:
+    from mqsrun.datasets.dataset import Dataset
+    from mqsrun.datasets.options import ReadOptions
+    from mqsrun.models import Table
+    from mqsrun.trees.tree import Tree
+
+_SECONDS = click.FloatRange(0, 1e9, min_open=True)
+_UNPROVED = {
+    "budget": "the budget ran out",
+    "time-limit": "the time limit was reached",
+    "candidate-cap": "only some of the possible queries were candidates",
+}
+
+
+@click.command()
+@click.argument("file")
+@click.option("--solver", type=click.Choice(["cp-sat", "bitset"]), help="[default: cp-sat]")
+@click.option(
+    "--thresholds",
+    type=click.Choice(["never", "auto", "always"]),
+    help="Offer `x <= v`: never; on numeric columns of over 12 values; or on every numeric and "
+    "ordered column. [default: auto]",
+)
+@click.option("--budget", metavar="S", type=_SECONDS, help="Nominal seconds of work; repeatable.")
+@click.option("--time-limit", metavar="S", type=_SECONDS, help="Seconds on the clock.")
+@click.option("--count", is_flag=True, help="Count the minimum sets.")
+@click.option("--all", "list_sets", is_flag=True, help="Count the minimum sets and list them.")
+@as_json
+@reads_table()
+def queries(
+    file: str, reading: "ReadOptions", count: bool, list_sets: bool, as_json: bool, **given: Any
+) -> None:
+    """Find the fewest questions that tell a table's classes apart.
+
+    FILE is a CSV, TSV, ARFF or xlsx file, or a data set's name. The classes are in its last column
+    unless --target names another.
+    """
+    dataset = _read(file, reading)
+    from mqsrun.learners.mqs.query_set import minimum_query_set
+    from mqsrun.trees.wording import describe
+
+    settings = {key: value for key, value in given.items() if value is not None}
+    found = minimum_query_set(dataset.X, dataset.y, count=count or list_sets, **settings)
+    result = {
+        "size": len(found.queries),
+        "optimal": found.optimal,
+        "lower_bound": found.lower_bound,
+        "stopped_by": found.stopped_by,
+        "queries": [describe(query, found.schema) for query in found.queries],
+        "seconds": found.seconds,
+    }
+    if count or list_sets:
+        result |= {"optima": found.optima, "all_counted": found.all_counted}
+    if list_sets:
+        result["sets"] = [[describe(q, found.schema) for q in one] for one in found.all_sets]
+    echo_json(result) if as_json else echo_lines(_queries_text(result))
+
+
+@click.command()
+@click.argument("file")
+@click.option("--method", metavar="NAME", default="mqs", show_default=True)
+@click.option(
+    "--set",
+    "params",
+    metavar="KEY=VALUE",
+    multiple=True,
+    callback=pairs,
+    help="A parameter of the method. Repeatable.",
+)
+@click.option(
+    "--seed", metavar="N", type=click.IntRange(0, 2**32 - 1), default=0, help="[default: 0]"
+)
+@click.option("--out", metavar="MODEL.json", type=click.Path(dir_okay=False), required=True)
+@as_json
+@reads_table()
+def fit(
+    file: str,
+    reading: "ReadOptions",
+    method: str,
+    params: dict[str, str],
+    seed: int,
+    out: str,
+    as_json: bool,
+) -> None:
+    """Learn a tree from a table and save it.
+
+    FILE is as for `queries`. `mqsrun list` names the methods.
+    """
+    from mqsrun.models import fit_model
+
+    if Path(out).resolve() == Path(file).resolve():
+        raise InputError(f"{out}: the model would overwrite the table; choose another --out")
+    dataset = _read(file, reading)
+    model = fit_model(dataset, method, params, seed)
+    model.save(Path(out))
+    result = {
+        "nodes": model.tree.n_nodes,
+        "height": model.tree.height,
+        "rows": len(dataset.y),
+        "train_accuracy": model.accuracy_on(dataset),
+        **model.origin.details,
+    }
+    echo_json(result) if as_json else echo_lines(_fit_text(result, out))
+
+
+@click.command()
+@click.argument("model_file", metavar="MODEL.json", type=Path)
+@click.argument("file")
+@reads_table("target", "missing", "header", *FILE_FORM)
+def predict(model_file: Path, file: str, reading: "ReadOptions") -> None:
+    """Print a table as CSV with a `prediction` column.
+
+    FILE needs only the columns that the tree asks about. If it has the target too, the accuracy
+    goes to standard error.
+    """
+    from mqsrun.files import csv_text
+    from mqsrun.models import Model
+
+    model = Model.load(model_file)
+    table = model.read(file, reading)
+    predicted, right = model.predict(table)
+    click.echo(csv_text(chain([predicted.columns], predicted.to_numpy())), nl=False, color=True)
+    if len(right):
+        note(f"Accuracy: {right.mean():.4f} ({right.sum():,} of {len(right):,} rows)")
+
+
+@click.command()
+@click.argument("source", metavar="MODEL.json|DIR", type=Path)
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["text", "rules", "dot", "svg"]),
+    default="text",
+    show_default=True,
+)
+@click.option("--data", metavar="FILE", help="Give the accuracy at each depth on this table too.")
+@click.option("--dataset", metavar="NAME", help="With DIR: the run's data set.")
+@click.option("--method", metavar="NAME", help="With DIR: the run's method.")
+@click.option("--seed", metavar="N", type=int, default=0, help="With DIR: the run's seed.")
+@reads_table("target", "missing", "header", *FILE_FORM)
+def show(
+    source: Path,
+    reading: "ReadOptions",
+    form: str,
+    data: str | None,
+    dataset: str | None,
+    method: str | None,
+    seed: int,
+) -> None:
+    """Print or draw a model's tree, or that of a run in a study's folder."""
+    from mqsrun.models import Model
+    from mqsrun.trees import drawing, text
+
+    if data and (source.is_dir() or form != "text"):
+        raise click.UsageError("--data goes with a model file and the text format")
+    if source.is_dir() != bool(dataset) or bool(dataset) != bool(method):
+        raise click.UsageError("name a model file, or a study's folder with --dataset and --method")
+    table = None
+    if dataset and method:
+        from mqsrun.study.results import load_tree
+
+        tree = load_tree(source, dataset, method, seed)
+    else:
+        model = Model.load(source)
+        tree, table = model.tree, model.read(data, reading) if data else None
+    if form == "text":
+        echo_lines([*text.outline(tree), "", _depths_text(tree, table, data)])
+    else:
+        echo_lines({"rules": text.rules, "dot": drawing.dot, "svg": drawing.svg}[form](tree))
+
+
+def _read(file: str, reading: "ReadOptions") -> "Dataset":
+    from mqsrun.datasets.load import load_dataset
+
+    dataset = load_dataset(file, reading)
+    note(dataset.describe())
+    return dataset
+
+
+def _proof(facts: dict[str, Any]) -> str:
+    if facts["optimal"]:
+        return "proved to be the fewest"
+    if not facts.get("stopped_by"):
+        return "not proved to be the fewest"
+    cause = _UNPROVED[facts["stopped_by"]]
+    return f"not proved to be the fewest, as {cause}; at least {facts['lower_bound']} are needed"
+
+
+def _queries_text(result: dict[str, Any]) -> Iterator[str]:
+    yield f"Queries: {result['size']}, {_proof(result)} ({result['seconds']:.2f} s)"
+    yield from (f"  {query}" for query in result["queries"])
+    if result.get("optima"):
+        least = "" if result["all_counted"] else "at least "
+        yield f"Minimum sets: {least}{result['optima']:,} (queries that split alike count as one)"
+    elif "optima" in result:
+        yield "Minimum sets: not counted, as the minimum is not known"
+    yield from (f"  {'; '.join(queries)}" for queries in result.get("sets", ()))
+
+
+def _fit_text(result: dict[str, Any], out: str) -> Iterator[str]:
+    if "optimal" in result:
+        yield f"Queries: {len(result['queries'])}, {_proof(result)}"
+    if result.get("search_capped"):
+        yield "The search was cut short by its budget."
+    yield f"Nodes: {result['nodes']:,}; height: {result['height']:,}"
+    yield f"Accuracy on the {result['rows']:,} rows it learned from: {result['train_accuracy']:.4f}"
+    yield f"Saved to {out}"
+
+
+def _depths_text(tree: "Tree", table: "Table | None", data: str | None) -> str:
+    from tabulate import tabulate
+
+    from mqsrun.trees.insight import accuracy_by_depth, counts_of
+
+    columns = {
+        "Depth": range(tree.height + 1),
+        "Accuracy on the rows above": accuracy_by_depth(tree, tree.counts),
+    }
+    if table:
+        if not (known := table.truth >= 0).any():
+            raise InputError(f"{data}: it has no classes to score by; name them with --target")
+        counts = counts_of(tree, table.X[known], table.truth[known])
+        columns[f"Accuracy on {data}"] = accuracy_by_depth(tree, counts)
+    return tabulate(columns, headers="keys", floatfmt=".4f")

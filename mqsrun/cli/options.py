@@ -1,0 +1,79 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+import click
+
+from mqsrun.errors import InputError
+
+Command = Callable[..., None]
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+
+
+def names(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> list[str] | None:
+    """Names with commas between them; the option may also be repeated."""
+    found = [name.strip() for text in given for name in text.split(",") if name.strip()]
+    return found if given else None
+
+
+def pairs(_: click.Context, option: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+    for text in given:
+        if "=" not in text:
+            raise click.BadParameter(f"{text!r} is not {option.metavar}")
+    return {key.strip(): value.strip() for key, value in (text.split("=", 1) for text in given)}
+
+
+def _levels(ctx: click.Context, option: click.Parameter, given: tuple[str, ...]) -> dict | None:
+    levels = pairs(ctx, option, given)
+    return {column: names(ctx, option, (text,)) for column, text in levels.items()} or None
+
+
+def _repeated(
+    metavar: str, help: str, callback: Callable = lambda _, __, given: given or None
+) -> dict[str, Any]:
+    return {"metavar": metavar, "help": help, "multiple": True, "callback": callback}
+
+
+_READ_OPTIONS: dict[str, dict[str, Any]] = {
+    "target": {"metavar": "COL", "help": "The column of classes."},
+    "drop": _repeated("COL", "Leave this column out. Repeatable."),
+    "nominal": _repeated("COL", "Read this column as categories. Repeatable."),
+    "numeric": _repeated("COL", "Read this column as numbers. Repeatable."),
+    "ordered": _repeated("COL=LOW,...,HIGH", "A column's levels in order. Repeatable.", _levels),
+    "missing": _repeated("TEXT", "A marker of missing values, in place of ? and NA. Repeatable."),
+    "header": {"default": True, "help": "Whether a row names the columns."},
+    "separator": {"metavar": "CHAR", "help": "Between cells: a character, tab or space."},
+    "decimal": {"metavar": "CHAR", "help": "The decimal mark: . or ,"},
+    "sheet": {"metavar": "NAME", "help": "The sheet of a workbook."},
+}
+FILE_FORM = ("separator", "decimal", "sheet")
+
+
+def reads_table(*keys: str) -> Callable[[Command], Command]:
+    """Add the named fields of `ReadOptions` (or all) as options, and pass them as `reading`."""
+    chosen = [key for key in _READ_OPTIONS if key in keys or not keys]
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def with_reading(**given: Any) -> None:
+            from pydantic import ValidationError
+
+            from mqsrun.datasets.options import ReadOptions
+
+            declared = {key: value for key in chosen if (value := given.pop(key)) is not None}
+            try:
+                reading = ReadOptions(**declared)
+            except ValidationError as error:
+                raise InputError(error.errors()[0]["msg"].removeprefix("Value error, ")) from None
+            command(reading=reading, **given)
+
+        decorated: Command = with_reading
+        for key in reversed(chosen):
+            flag = "--header/--no-header" if key == "header" else f"--{key}"
+            decorated = click.option(flag, **_READ_OPTIONS[key])(decorated)
+        return decorated
+
+    return decorate

@@ -1,0 +1,171 @@
+"""A tree fitted to a user's table: its file, and its predictions for other tables."""
+
+import json
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel, ValidationError
+
+from mqsrun import __version__
+from mqsrun.datasets.dataset import Dataset, counted, listed
+from mqsrun.datasets.load import load_columns
+from mqsrun.datasets.options import ReadOptions
+from mqsrun.errors import InputError, InputWarning
+from mqsrun.files import write_whole
+from mqsrun.trees.model_file import tree_from_json, tree_to_json
+from mqsrun.trees.schema import MISSING, UNSEEN, Column, encode
+from mqsrun.trees.tree import Tree
+
+FORMAT = "mqsrun-model"
+FORMAT_VERSION = 1
+MOST_BYTES = 500_000_000
+PREDICTION = "prediction"
+
+
+class _Origin(BaseModel):
+    """What a model file says beside its tree."""
+
+    method: str
+    params: dict[str, Any]
+    details: dict[str, Any]
+    target: str
+    missing: tuple[str, ...] | None  # the markers to read new rows with; None for the defaults
+
+
+class Table(NamedTuple):
+    """New rows, read for one model."""
+
+    cells: pd.DataFrame  # as the file has them
+    X: np.ndarray
+    truth: np.ndarray  # a class's place in the tree's classes; one past them if new; -1 if none
+
+
+@dataclass(frozen=True)
+class Model:
+    tree: Tree
+    origin: _Origin
+
+    def save(self, path: Path) -> None:
+        head = {"format": FORMAT, "format_version": FORMAT_VERSION, "mqsrun": __version__}
+        document = head | self.origin.model_dump() | {"tree": tree_to_json(self.tree)}
+        write_whole(path, json.dumps(document, ensure_ascii=False, allow_nan=False) + "\n")
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        document = _document(path)
+        try:
+            return cls(tree_from_json(document["tree"]), _Origin.model_validate(document))
+        except ValidationError as error:
+            first = error.errors()[0]
+            cause = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
+        except KeyError as error:
+            cause = f"{error} is missing or unknown"
+        except (ValueError, TypeError, AttributeError, OverflowError) as error:
+            cause = str(error)
+        raise InputError(f"{path}: the model is damaged: {cause}")
+
+    def read(self, source: str, options: ReadOptions) -> Table:
+        """Read the columns that the tree asks about, and the target if the file has it."""
+        if options.missing is None:
+            options = options.model_copy(update={"missing": self.origin.missing})
+        schema = self.tree.schema
+        asked = sorted({question.column for question in self.tree.questions if question})
+        kinds: dict[str, Literal["numeric", "text"]] = {
+            schema[place].name: "numeric" if schema[place].kind == "numeric" else "text"
+            for place in asked
+        }
+        cells, columns = load_columns(source, kinds, options)
+        X = np.full((len(cells), len(schema)), MISSING)
+        for place in asked:
+            values = columns[schema[place].name]
+            X[:, place] = schema[place].encode(values)
+            _warn_of_new(source, schema[place].name, values[X[:, place] == UNSEEN])
+        return Table(cells, X, self._truth(source, cells, options))
+
+    def predict(self, table: Table) -> tuple[pd.DataFrame, np.ndarray]:
+        """The table with a column of predictions, and whether each row that has a class got it."""
+        former = PREDICTION
+        while former in table.cells:
+            former = f"former {former}"
+        places = self.tree.predict(table.X)
+        cells = table.cells.rename(columns={PREDICTION: former})
+        cells[PREDICTION] = np.array(self.tree.classes, dtype=object)[places]
+        return cells, (places == table.truth)[table.truth >= 0]
+
+    def accuracy_on(self, dataset: Dataset) -> float:
+        """On a data set with the very columns that the model was fitted to."""
+        places = self.tree.predict(encode(self.tree.schema, dataset.X))
+        return float(np.mean(np.array(self.tree.classes, dtype=object)[places] == dataset.y))
+
+    def _truth(self, source: str, cells: pd.DataFrame, options: ReadOptions) -> np.ndarray:
+        target = options.target or self.origin.target
+        if not options.target and target.casefold() not in map(str.casefold, cells.columns):
+            return np.full(len(cells), -1)
+        labels = load_columns(source, {target: "text"}, options)[1][target]
+        codes = Column(target, "nominal", self.tree.classes).encode(labels)
+        _warn_of_new(source, target, labels[codes == UNSEEN])
+        return np.nan_to_num(codes, nan=-1, posinf=len(self.tree.classes)).astype(int)
+
+
+def fit_model(dataset: Dataset, method: str, params: dict[str, str], seed: int) -> Model:
+    """Learn from every row. The parameters are read as their declared types."""
+    # Only fitting needs scikit-learn, which takes a second to import.
+    from mqsrun.learners.parameters import checked
+    from mqsrun.learners.registry import learner_class
+
+    learner = learner_class(method)
+    values = {key: _value(text) for key, text in params.items()}
+    estimator = learner(**checked(learner, {"random_state": seed} | values, convert=True))
+    estimator.fit(dataset.X, dataset.y)
+    origin = _Origin(
+        method=method.casefold(),
+        params=estimator.get_params(),
+        # Without the timings, the same call writes the same bytes.
+        details={k: v for k, v in estimator.details_.items() if not k.endswith("seconds")},
+        target=str(dataset.y.name),
+        missing=dataset.missing,
+    )
+    return Model(estimator.tree_, origin)
+
+
+def _value(text: str) -> Any:
+    """None or a list, as their types cannot be read from text; all else stays text."""
+    if text.casefold() in ("null", "none"):
+        return None
+    try:
+        return json.loads(text) if text.startswith("[") else text
+    except ValueError as error:
+        raise InputError(f"{text} is not a list in JSON: {error}") from error
+
+
+def _document(path: Path) -> dict[str, Any]:
+    try:
+        if path.stat().st_size > MOST_BYTES:
+            raise InputError(f"the limit is {MOST_BYTES // 10**6} MB")
+        document = json.loads(path.read_bytes())
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}") from error
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: not a model file: {error}") from error
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise InputError(f"{path}: not a model file; `mqsrun fit` writes one")
+    if (version := document.get("format_version")) != FORMAT_VERSION:
+        raise InputError(
+            f"{path}: the model has format version {version}, and this mqsrun reads "
+            f"{FORMAT_VERSION}; upgrade mqsrun"
+        )
+    return document
+
+
+def _warn_of_new(source: str, column: str, values: pd.Series) -> None:
+    if len(values):
+        warnings.warn(
+            f"{source}: column {column!r} has, in {counted(len(values), 'row')}, values that the "
+            f"model never saw: {listed(list(map(repr, values.unique())))}",
+            InputWarning,
+            stacklevel=2,
+        )

@@ -1,0 +1,119 @@
+import json
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.datasets import load_wine
+from sklearn.tree import DecisionTreeClassifier
+
+from mqsrun import CARTClassifier
+from mqsrun.errors import InputError
+from mqsrun.trees.drawing import dot, svg
+from mqsrun.trees.insight import accuracy_by_depth, counts_of
+from mqsrun.trees.model_file import tree_from_json, tree_to_json
+from mqsrun.trees.questions import UNDECIDED, Multiway
+from mqsrun.trees.schema import UNSEEN, encode, infer_schema
+from mqsrun.trees.text import outline, rules
+from mqsrun.trees.tree import Node, Tree
+from tests.trees.random_trees import CLASSES, SCHEMA, chain, random_rows, random_tree
+
+rngs = st.integers(0, 2**32 - 1).map(np.random.default_rng)
+
+
+def plain_probabilities(tree, row, node=0):
+    question, children = tree.questions[node], tree.children[node]
+    if question is None:
+        return tree.probabilities[node]
+    branch = question.branch(row[[question.column]])[0]
+    if branch != UNDECIDED:
+        return plain_probabilities(tree, row, children[branch])
+    if not tree.blends or not tree.counts[node].any():
+        return tree.probabilities[node]
+    parts = [tree.counts[child].sum() * plain_probabilities(tree, row, child) for child in children]
+    return sum(parts) / tree.counts[node].sum()
+
+
+@given(rngs, st.booleans())
+def test_rows_in_bulk_get_what_each_gets_alone(rng, blends):
+    tree, X = random_tree(rng, blends), random_rows(rng)
+    np.testing.assert_allclose(tree.predict_proba(X), [plain_probabilities(tree, x) for x in X])
+
+
+def test_an_empty_leaf_answers_as_its_parent_and_a_given_label_wins():
+    nodes = {
+        "root": (Node(np.array([1, 3, 0]), Multiway(0, ((0.0,), (1.0,)))), ["empty", "overruled"]),
+        "empty": (Node(np.zeros(3)), []),
+        "overruled": (Node(np.array([1, 3, 0]), label=2), []),
+    }
+    tree = Tree.build(SCHEMA, CLASSES, "root", nodes.get)
+    X = np.array([[0.0, 0, 0], [1, 0, 0]])
+    assert tree.predict_proba(X).tolist() == [[0.25, 0.75, 0], [0, 0, 1]]
+    assert (tree.n_nodes, tree.n_leaves, tree.height) == (3, 2, 1)
+
+
+@given(rngs, st.booleans())
+def test_a_tree_comes_back_whole_from_json(rng, blends):
+    tree = random_tree(rng, blends)
+    again = tree_from_json(json.loads(json.dumps(tree_to_json(tree), allow_nan=False)))
+    for field in ("schema", "classes", "questions", "children", "blends"):
+        assert getattr(again, field) == getattr(tree, field)
+    np.testing.assert_array_equal(again.counts, tree.counts)
+    np.testing.assert_array_equal(again.labels, tree.labels)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"children": [0, 2]}, "node 0 is missing or has two parents"),
+        ({"children": [1, 9]}, "node 9 is missing"),
+        ({"children": [1]}, "a child for each branch"),
+        ({"counts": [1]}, "a count for each class"),
+        ({"question": {"column": "colour", "equals": "pink"}}, "no value 'pink'"),
+    ],
+)
+def test_json_that_is_no_tree_is_refused(change, cause):
+    document = tree_to_json(chain(1))
+    document["nodes"][0] |= change
+    with pytest.raises(ValueError, match=cause):
+        tree_from_json(document)
+
+
+def test_a_tree_thousands_of_levels_deep_overflows_nothing():
+    tree = pickle.loads(pickle.dumps(tree_from_json(tree_to_json(chain(3000)))))
+    X = np.array([[0.0, 0, 2999], [0, 0, 3000]])
+    assert (tree.height, tree.predict(X).tolist()) == (3000, [1, 0])
+    assert tree.cut({2}).height == 1
+    assert sum(1 for _ in outline(tree)) == 6001
+    assert list(rules(tree))[-1] == "if weight > 2999 then a (1 row)"
+    assert list(dot(tree))[-1] == "}"
+    assert list(svg(tree))[-1] == "</svg>"
+
+
+@given(rngs)
+def test_accuracy_by_depth_is_that_of_the_cut_tree(rng):
+    tree, X, y = random_tree(rng), random_rows(rng), rng.integers(4, size=40)
+    cut_trees = [tree.cut(np.flatnonzero(tree.depths == d)) for d in range(tree.height + 1)]
+    expected = [np.mean(cut.predict(X) == y) for cut in cut_trees]
+    np.testing.assert_allclose(accuracy_by_depth(tree, counts_of(tree, X, y)), expected)
+
+
+def test_importances_are_scikit_learns():
+    X, y = load_wine(return_X_y=True)
+    ours = CARTClassifier(max_depth=2, random_state=0).fit(X, y)
+    theirs = DecisionTreeClassifier(max_depth=2, random_state=0).fit(X, y)
+    np.testing.assert_allclose(ours.feature_importances_, theirs.feature_importances_)
+
+
+def test_a_category_is_known_by_its_name_whatever_pandas_made_of_it():
+    schema = infer_schema(pd.DataFrame({"a": pd.Categorical([2, 1]), "b": ["01", "1"]}))
+    later = pd.DataFrame({"a": [2.0, None, 7.0], "b": pd.Categorical(["1", "01", None])})
+    np.testing.assert_array_equal(encode(schema, later), [[1, 1], [np.nan, 0], [UNSEEN, np.nan]])
+
+
+def test_text_in_a_numeric_column_is_refused_by_name():
+    schema = infer_schema(pd.DataFrame({"age": [1.5, 2]}))
+    with pytest.raises(InputError, match="column 'age' must hold numbers"):
+        encode(schema, pd.DataFrame({"age": ["old"]}))
