@@ -11,7 +11,7 @@ from sklearn.tree import DecisionTreeClassifier
 from mqsrun.learners.base import TreeClassifier
 from mqsrun.learners.parameters import Count, NonNegative
 from mqsrun.learners.tables import MANY_VALUES, as_values, is_continuous
-from mqsrun.trees.pruning.by_counts import cut_where, leaf_errors
+from mqsrun.trees.pruning.by_counts import cut_where
 from mqsrun.trees.pruning.by_tune import errors_at, last_within, link_strengths
 from mqsrun.trees.questions import NO, YES, AtMost, Equals, Query
 from mqsrun.trees.sample import Sample
@@ -58,15 +58,14 @@ class CARTClassifier(TreeClassifier):
         if self.cv is None or tree.n_nodes == 1:
             return tree
 
-        strengths = link_strengths(tree, _costs(tree))
+        strengths = gini_strengths(tree)
         prices = _typical_prices(strengths)
         errors = np.zeros(len(prices))
         folds = _stratified_folds(train.y, self.cv, rng)
         for fold in np.unique(folds):
             held = folds == fold
             trial = self._fit_tree(train.take(~held), matrix[~held], features)
-            trial_strengths = link_strengths(trial, _costs(trial))
-            errors += errors_at(prices, trial, trial_strengths, train.take(held))
+            errors += errors_at(prices, trial, gini_strengths(trial), train.take(held))
         return cut_where(tree, strengths <= last_within(prices, errors))
 
     def _fit_tree(self, sample: Sample, matrix: np.ndarray, features: list[Feature]) -> Tree:
@@ -152,8 +151,10 @@ def _convert(grown: Any, sample: Sample, matrix: np.ndarray, features: list[Feat
     return Tree.build(sample.schema, sample.classes, (0, np.arange(len(sample))), expand)
 
 
-def _costs(tree: Tree) -> np.ndarray:
-    return leaf_errors(tree)
+def gini_strengths(tree: Tree) -> np.ndarray:
+    """The `ccp_alpha` at which scikit-learn would drop each question."""
+    rows = tree.counts.sum(axis=1)
+    return link_strengths(tree, rows - (tree.counts**2).sum(axis=1) / rows)
 
 
 def _typical_prices(strengths: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from mqsrun.trees.cases import Cases
 from mqsrun.trees.questions import Multiway
 from mqsrun.trees.sample import Sample
 
-# Past this, a column's values are too many to give each a branch, or a thought, at every node.
+# Past this, a column's values are too many to carry every one of them to every node.
 MANY_VALUES = 256
 
 
