@@ -1,5 +1,6 @@
 """The commands that get data and say what there is."""
 
+import sys
 from collections import Counter
 from contextlib import suppress
 from pathlib import Path
@@ -27,7 +28,7 @@ def fetch(config: str, mirror: str | None, force: bool) -> None:
 
     def tell(name: str, outcome: str) -> None:
         outcomes[outcome] += 1
-        if outcome == "fetched" and click.get_text_stream("stderr").isatty():
+        if outcome == "fetched" and sys.stderr.isatty():
             note(f"Fetched {name}")
 
     datasets, splits = _wanted(config)

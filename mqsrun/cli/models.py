@@ -227,7 +227,7 @@ def _depths_text(tree: "Tree", table: "Table | None", data: str | None) -> str:
 
     columns = {
         "Depth": range(tree.height + 1),
-        "Accuracy on the rows above": accuracy_by_depth(tree, tree.counts),
+        "Accuracy on the growing rows": accuracy_by_depth(tree, tree.counts),
     }
     if table:
         if not (known := table.truth >= 0).any():

@@ -34,9 +34,9 @@ class Column:
     @classmethod
     def of(cls, name: str, cells: pd.Series) -> Self:
         """Numbers are numeric, a pandas categorical keeps its order, all else is nominal."""
-        has_missing = bool(cells.isna().any())
+        has_missing = bool(pd.isna(cells.array).any())
         if isinstance(cells.dtype, pd.CategoricalDtype):
-            values = tuple(dict.fromkeys(map(as_text, cells.dtype.categories)))
+            values = tuple(dict.fromkeys(map(as_text, cells.dtype.categories.tolist())))
             return cls(name, "ordered" if cells.dtype.ordered else "nominal", values, has_missing)
         if pd.api.types.infer_dtype(cells) in _NUMBER_TYPES:
             return cls(name, "numeric", (), has_missing)

@@ -12,7 +12,7 @@ from mqsrun.trees.wording import conditions, printable
 
 def outline(tree: Tree) -> Iterator[str]:
     """A line for each node, indented below its parent."""
-    pending = [(0, "all rows", "")]
+    pending = [(0, "all growing rows", "")]
     while pending:
         node, head, indent = pending.pop()
         question, children = tree.questions[node], tree.children[node]

@@ -135,20 +135,19 @@ class Tree:
                 continue
             branches = question.branch(X[rows, question.column])
             undecided = branches == UNDECIDED
-            sizes = self.counts[list(children)].sum(axis=1) if self.blends else np.zeros(0)
-            blended = bool(sizes.any() and undecided.any())
-            yield Visit(node, rows, weights, undecided & (not blended))
+            blended = self.blends and undecided.any() and self.counts[node].any()
+            yield Visit(node, rows, weights, np.zeros_like(undecided) if blended else undecided)
             for branch, child in enumerate(children):
-                shares = (branches == branch).astype(float)
-                if blended:
-                    shares[undecided] = sizes[branch] / sizes.sum()
-                if (taken := np.flatnonzero(shares)).size:
-                    pending.append((child, rows[taken], weights[taken] * shares[taken]))
+                taken, shared = branches == branch, weights
+                if blended and (share := self.counts[child].sum() / self.counts[node].sum()):
+                    taken, shared = taken | undecided, np.where(undecided, weights * share, weights)
+                if np.count_nonzero(taken):
+                    pending.append((child, rows[taken], shared[taken]))
 
     def predict_proba(self, X: np.ndarray) -> np.ndarray:
         probabilities = np.zeros((len(X), len(self.classes)))
         for node, rows, weights, ends in self.visits(X):
-            if ends.any():
+            if np.count_nonzero(ends):
                 probabilities[rows[ends]] += weights[ends, None] * self.probabilities[node]
         return probabilities
 

@@ -25,18 +25,20 @@ def count_errors(order: np.ndarray, contest: Contest, alive: np.ndarray) -> int:
     for block in range(len(weights)):
         # Unsigned indices spare numba its test for negative ones, which blocks vectorisation.
         words = range(np.uint64(starts[block]), np.uint64(starts[block + 1]))
+        # A query knocks out the rivals that disagree with the row, except in the rows where all
+        # do, which are `spared`. One pass applies a query and finds whom the next one spares.
+        applied, spared = order[0], ~np.uint64(0)
         for word in words:
             alive[word] = present[word]
         for query in order:
-            # A query knocks out the rivals that disagree with the row, unless they all do.
             some_agree = np.uint64(0)
             for word in words:
+                alive[word] &= agrees[applied, word] | spared
                 some_agree |= alive[word] & agrees[query, word]
-            for word in words:
-                alive[word] &= agrees[query, word] | ~some_agree
+            applied, spared = query, ~some_agree
         wrong = np.uint64(0)
         for word in words:
-            wrong |= alive[word] & ~right[word]
+            wrong |= alive[word] & (agrees[applied, word] | spared) & ~right[word]
         for lane in range(LANES):
             errors += weights[block, lane] if wrong >> np.uint64(lane) & np.uint64(1) else 0
     return errors
@@ -147,7 +149,7 @@ def _draw_two(state: np.uint64, bound: int) -> tuple[np.uint64, int, int]:
 
 
 @kernel
-def _draw(state: np.uint64, bound: int) -> tuple[np.uint64, int]:
+def _draw(state: np.uint64, bound: int) -> tuple[np.uint64, np.int64]:
     """A whole number below `bound`, by SplitMix64: NumPy's generators would dominate a step."""
     state += np.uint64(0x9E3779B97F4A7C15)
     bits = (state ^ state >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)

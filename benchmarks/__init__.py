@@ -1,0 +1,1 @@
+"""Measurements of speed and memory. `python -m benchmarks` takes the main ones in one run."""

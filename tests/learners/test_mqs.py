@@ -1,0 +1,135 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mqsrun import MQSClassifier, load_dataset
+from mqsrun.datasets.split import published_split
+from mqsrun.errors import InputError
+from mqsrun.learners.mqs import classifier
+from mqsrun.learners.mqs.building import build_tree
+from mqsrun.shipped import CONFIGS
+from mqsrun.trees.questions import Equals
+from mqsrun.trees.sample import Sample
+from mqsrun.trees.schema import Column
+from mqsrun.trees.text import outline
+from tests.learners import plain_ordering as plain
+
+seeds = st.integers(0, 2**32 - 1)
+GRID = pd.DataFrame([(a, b, c) for a in "xyz" for b in "xyz" for c in "xy"], columns=list("abc"))
+RULE = np.where((GRID["a"] == "x") ^ (GRID["b"] == "y"), "odd", "even")
+
+
+def twice(X, y):
+    """Arguments to `fit` that make the table both train and tune."""
+    return pd.concat([X, X]), np.tile(y, 2), np.arange(2 * len(y)) >= len(y)
+
+
+@given(seeds, st.sampled_from(["never", "auto", "always"]))
+def test_consistent_training_rows_are_classified_without_error(seed, thresholds):
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame({"few": rng.choice([0, 1, np.nan], 30), "many": rng.integers(25, size=30)})
+    X = X.assign(text=rng.choice(["a", "b", None], 30)).drop_duplicates()
+    y, tune = rng.integers(3, size=len(X)), np.arange(len(X)) < 8
+    learner = MQSClassifier(solver="bitset", thresholds=thresholds, restarts=1, random_state=0)
+    assert learner.fit(X, y, tune=tune).score(X[~tune], y[~tune]) == 1
+    assert learner.details_["tune_errors"] == (learner.predict(X[tune]) != y[tune]).sum()
+
+
+@given(seeds)
+def test_the_tree_is_that_of_algorithm_1(seed):
+    rng = np.random.default_rng(seed)
+    X = np.unique(rng.integers(2, size=(25, 7)), axis=0)
+    y, order = rng.integers(3, size=len(X)), rng.permutation(7).tolist()
+    schema = tuple(Column(str(place), "numeric") for place in range(7))
+    sample = Sample(schema, ("a", "b", "c"), X.astype(float), y)
+    tree = build_tree([Equals(column, 1.0) for column in order], sample, sample)
+
+    def nested(node):
+        if tree.questions[node] is None:
+            return tree.labels[node]
+        yes, no = tree.children[node]
+        return tree.questions[node].column, nested(no), nested(yes)
+
+    assert nested(0) == plain.build_tree(list(zip(X.tolist(), y.tolist(), strict=True)), order)
+
+
+@pytest.mark.parametrize(
+    ("duplicates", "label", "tune_errors", "overruled"),
+    [("majority", "q", 1, 1), ("first", "p", 0, 2)],
+)
+def test_rows_with_equal_attributes(duplicates, label, tune_errors, overruled):
+    data = twice(pd.DataFrame({"a": list("xxxy")}), list("pqqr"))
+    learner = MQSClassifier(solver="bitset", duplicates=duplicates).fit(*data)
+    assert learner.predict(data[0][:1]).tolist() == [label]
+    assert learner.details_["tune_errors"] == tune_errors
+    assert learner.details_["contradictory_rows"] == overruled
+    assert learner.tree_.counts[0].tolist() == [1, 2, 1]
+
+
+def test_a_prepared_query_set_gives_the_same_tree_without_solving(monkeypatch):
+    data = twice(GRID, RULE)
+    direct = MQSClassifier(random_state=1).fit(*data)
+    prepared = json.loads(json.dumps(MQSClassifier().prepare(*data)))
+    monkeypatch.delattr(classifier, "solve_query_set")
+    reused = MQSClassifier(random_state=1).fit(*data, prepared=prepared)
+    assert list(outline(reused.tree_)) == list(outline(direct.tree_))
+    assert reused.details_["queries"] == ["a = x", "b = y"]
+    assert reused.details_["optimal"]
+
+
+def test_only_stage_1_enters_the_preparations_key():
+    key = MQSClassifier().preparation_key()
+    assert MQSClassifier(restarts=2, prune="pessimistic", random_state=4).preparation_key() == key
+    assert MQSClassifier(solver="bitset").preparation_key() != key
+    assert MQSClassifier(queries=[("a", "x")]).preparation_key() is None
+
+
+def test_each_seed_can_draw_its_own_minimum_set():
+    data = twice(pd.DataFrame({"a": list("xyz")}), list("pqr"))
+    learners = [MQSClassifier(solver="bitset", draw_set=True, random_state=s) for s in range(20)]
+    drawn = {tuple(learner.fit(*data).details_["queries"]) for learner in learners}
+    assert drawn == {("a = x", "a = y"), ("a = x", "a = z"), ("a = y", "a = z")}
+
+
+def test_a_query_set_can_be_given():
+    X = pd.DataFrame({"age": [10, 20, 30, np.nan], "sex": list("fmff")})
+    queries = [("age", "<=", 25), ("age", None), ("sex", "m")]
+    learner = MQSClassifier(queries=queries).fit(*twice(X, list("abcd")))
+    assert learner.details_["queries"] == ["age <= 25 or missing", "age is missing", "sex = m"]
+    assert not learner.details_["optimal"]
+    assert learner.predict(X).tolist() == list("abcd")
+
+
+@pytest.mark.parametrize(
+    ("queries", "cause"),
+    [
+        ([("a", "x")], "no cover: some rows of the classes 'odd' and 'even'"),
+        ([("a", "x"), ("b", "y"), ("c", "x")], "3 given queries are no minimum: 2 are enough"),
+        ([("aa", "x")], "unknown column 'aa'; did you mean 'a'"),
+        ([("a", "w")], "column 'a' has no value 'w'"),
+        ([("a", ">", "x")], "is neither"),
+    ],
+)
+def test_a_wrong_query_set_is_refused(queries, cause):
+    with pytest.raises(InputError, match=cause):
+        MQSClassifier(queries=queries, check_minimum=True).fit(*twice(GRID, RULE))
+
+
+TUNE_ERRORS = {"bs": 34, "bcw": 15, "car": 38, "derm": 11, "hv84": 6, "lymp": 9, "monk1": 0}
+TUNE_ERRORS |= {"SHS": 19, "soy-l": 39, "ttt": 6, "zoo": 5}
+
+
+@pytest.mark.parametrize("name", TUNE_ERRORS)
+def test_the_authors_query_sets_reach_the_authors_tune_errors(fetched, name):
+    data = load_dataset(name, coding="paper")
+    split, X = published_split(data), data.X
+    rows = np.concatenate([split.train, split.tune])
+    sets = pd.read_csv(CONFIGS / "published" / "query-sets.csv", index_col="dataset")
+    queries = [(X.columns[c], X.iloc[:, c].cat.categories[v]) for c, v in sets.loc[name].to_numpy()]
+    learner = MQSClassifier(queries=queries, duplicates="first", random_state=0)
+    learner.fit(X.iloc[rows], data.y.iloc[rows], tune=np.isin(rows, split.tune))
+    assert learner.details_["tune_errors"] == TUNE_ERRORS[name]
