@@ -51,9 +51,7 @@ def read_arff(source: str, text: Iterable[str]) -> Cells:
         columns, numbers = gather(source, _rows(document["data"], lines), len(types))
     except InputError:
         raise
-    except (arff.ArffException, ValueError) as error:
-        if not lines.number:
-            raise InputError(f"{source}: there is no table: the file is empty") from error
+    except (arff.ArffException, ValueError, IndexError) as error:  # the last for "{}"
         cause = _CAUSES.get(
             type(error), "not valid ARFF (@relation, @attribute lines, @data, rows)"
         )
@@ -73,4 +71,4 @@ def _rows(data: Iterable[list[Any]], lines: _Lines) -> Iterator[Row]:
 def _text(value: str | float | None) -> str:
     if isinstance(value, float):
         return repr(value).removesuffix(".0")
-    return value or ""
+    return (value or "").replace("\0", "")  # written as an escape

@@ -1,17 +1,19 @@
 """A table as text, whatever file it came from, with the place of every cell for messages."""
 
 import unicodedata
+import warnings
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import compress
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from mqsrun.datasets import numerals
-from mqsrun.datasets.texts import Texts
-from mqsrun.errors import InputError, unknown
+from mqsrun.datasets.texts import Texts, among
+from mqsrun.errors import InputError, InputWarning, unknown
 
 MISSING = ("?",)
 MISSING_AMONG_NUMBERS = ("NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null")
@@ -27,6 +29,10 @@ def tidy(text: str) -> str:
 
 def quoted(text: str) -> str:
     return repr(text if len(text) <= _LONGEST_QUOTE else f"{text[:_LONGEST_QUOTE]}...")
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, InputWarning, stacklevel=2)
 
 
 def markers(declared: Collection[str] | None, *, among_numbers: bool = False) -> set[str]:
@@ -70,9 +76,6 @@ class Cells:
             raise InputError(f"{self.source}: {name!r} could be column {names}")
         return found[0]
 
-    def has(self, name: str) -> bool:
-        return tidy(name).casefold() in self._columns_by_folded_name
-
     def text(self, column: int) -> list[str]:
         return self.columns[column].categorical().tolist()
 
@@ -87,72 +90,63 @@ class Cells:
 
     def numbers(self, column: int, missing: Collection[str] | None = None) -> np.ndarray:
         """A column as floats, with NaN for the `missing` markers (None: the default ones)."""
-        texts = self.columns[column]
-        values, stray = self.parse(column, missing)
+        values, stray = self.parse(column, self.columns[column].values(), missing)
         if stray.any():
-            raise InputError(self.not_a_number(column, stray))
-        return values[texts.places]
+            raise InputError(f"{self.cite(column, stray)} is not a number{self.mark_in_force()}")
+        return values[self.columns[column].places]
 
-    def parse(self, column: int, missing: Collection[str] | None) -> tuple[np.ndarray, np.ndarray]:
+    def parse(
+        self, column: int, texts: list[str], missing: Collection[str] | None
+    ) -> tuple[np.ndarray, np.ndarray]:
         """For each of a column's values its number or NaN, and whether it is a stray word."""
-        texts = self.columns[column]
-        present = ~texts.among(markers(missing, among_numbers=True))
-        written = texts.values[present].tolist()
+        present = ~among(texts, markers(missing, among_numbers=True))
+        written = texts if present.all() else list(compress(texts, present))
         mark = self.decimal or self._decimal_mark(column, written)
-        values = np.full(len(present), np.nan)
+        values = np.full(len(texts), np.nan)
         values[present] = numerals.numbers(written, mark)
         stray = present & np.isnan(values)
-        self._check_units(column, ~np.isnan(values), written)
+        if numerals.unit(self.columns[column].packed):
+            self._check_units(column, texts, ~np.isnan(values))
         # A declared marker -999 is also -999.0, as a program that writes floats has it.
-        values[np.isin(values, [numerals.number(marker, mark) for marker in missing or ()])] = (
-            np.nan
-        )
-        return values, stray
+        numeric_markers = [numerals.number(marker, mark) for marker in missing or ()]
+        return np.where(np.isin(values, numeric_markers), np.nan, values), stray
+
+    def mark_in_force(self) -> str:
+        mark = self.decimal or self._evident_mark
+        return f" (the decimal mark is {mark!r})" if mark else ""
 
     def cite(self, column: int, marked: np.ndarray) -> str:
         """The place and the text of the first cell that holds one of the marked values."""
-        row = self.columns[column].first_row(marked)
-        return f"{self.place(row, column)}: {quoted(self.columns[column][row])}"
-
-    def not_a_number(self, column: int, stray: np.ndarray) -> str:
         texts = self.columns[column]
-        if numerals.is_number(texts[texts.first_row(stray)]):
-            expected = f"not {self.decimal!r}" if self.decimal else "not the other rows'"
-            return f"{self.cite(column, stray)} has a decimal mark that is {expected}"
-        return f"{self.cite(column, stray)} is not a number"
+        row = int(marked[texts.places].argmax())
+        return f"{self.place(row, column)}: {quoted(texts.values()[texts.places[row]])}"
 
     def _decimal_mark(self, column: int, written: list[str]) -> str:
         """1.234 and 1,234 can each be read in two ways: go by other numbers, or else refuse."""
-        evident, doubtful = numerals.evident_mark(written), numerals.doubtful_numbers(written)
-        if not doubtful:
-            return evident or "."
-        mark = evident or self._evident_mark
-        for separator, text in doubtful.items():
-            if separator == (mark or self.usual_decimal):
-                continue  # a decimal mark
-            if mark and separator != self.usual_decimal:
-                continue  # groups thousands
-            raise InputError(
-                f"{self.cite(column, self.columns[column].among([text]))} is ambiguous, as "
-                f"{separator!r} may mark decimals or thousands; set `decimal` to '.' or ','"
-            )
-        return mark or self.usual_decimal or "."
+        evident = numerals.evident_mark(written) or self._evident_mark
+        mark = evident or self.usual_decimal
+        for sign in numerals.MARKS:
+            groups_thousands = evident and sign != self.usual_decimal
+            if sign != mark and not groups_thousands and (text := numerals.doubtful(written, sign)):
+                cell = self.cite(column, among(self.columns[column].values(), [text]))
+                raise InputError(
+                    f"{cell} is ambiguous, as {sign!r} may mark decimals or thousands; "
+                    "set `decimal` to '.' or ','"
+                )
+        return mark or "."
 
-    def _check_units(self, column: int, numeric: np.ndarray, written: list[str]) -> None:
+    def _check_units(self, column: int, texts: list[str], numeric: np.ndarray) -> None:
         """5% is 0.05 and $5 is 5, which is only sound if the whole column agrees."""
-        if not numerals.unit("".join(written)):
-            return
-        signs = np.array([numerals.unit(text) for text in self.columns[column].values.tolist()])
-        found = set(signs[numeric].tolist())
-        if len(found if "%" in found else found - {""}) > 1:
-            first = signs == next(sign for sign in signs[numeric] if sign)
-            odd = numeric & ~first & ((signs != "") | ("%" in found))
-            raise InputError(f"{self.cite(column, odd)} is not in the same unit as the others")
+        signs = np.array([numerals.unit(text) for text in texts])
+        first = next(filter(None, signs[numeric]), "")
+        odd = numeric & (signs != first) & ((signs != "") | (first == "%"))
+        if odd.any():
+            raise InputError(f"{self.cite(column, odd)} is among numbers in {first}; use one unit")
 
     @cached_property
     def _evident_mark(self) -> str | None:
         """The decimal mark that the table's numbers show, if they agree."""
-        heads = (texts.values[:_TELLING_VALUES].tolist() for texts in self.columns)
+        heads = (texts.first_values(_TELLING_VALUES) for texts in self.columns)
         marks = set(map(numerals.evident_mark, heads)) - {None}
         return marks.pop() if len(marks) == 1 else None
 

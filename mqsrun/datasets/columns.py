@@ -1,17 +1,18 @@
 """Deciding what type each column has, and converting it."""
 
-import warnings
+from collections import Counter
 from collections.abc import Collection
-from functools import cache
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from mqsrun.datasets import numerals
-from mqsrun.datasets.cells import Cells, markers, tidy
+from mqsrun.datasets.cells import Cells, markers, tidy, warn
+from mqsrun.datasets.dataset import listed
 from mqsrun.datasets.options import ReadOptions
-from mqsrun.errors import InputError, InputWarning
+from mqsrun.datasets.texts import among
+from mqsrun.errors import InputError
 
 Declared = Literal["nominal", "numeric"] | tuple[str, ...]  # a tuple holds ordered levels
 
@@ -66,41 +67,50 @@ def classes(cells: Cells, column: int, missing: Collection[str] | None) -> pd.Ca
 
 def _ordered(cells: Cells, column: int, levels: list[str], absent: set[str]) -> pd.Categorical:
     texts = cells.columns[column]
-    values = texts.categorical(absent.difference(levels))
-    if (unlisted := np.isin(values.codes, np.flatnonzero(~values.categories.isin(levels)))).any():
-        first = texts.among([texts[int(unlisted.argmax())]])
-        raise InputError(f"{cells.cite(column, first)} is not among the levels {', '.join(levels)}")
-    return values.set_categories(list(dict.fromkeys(levels)), ordered=True)
+    if (unlisted := ~among(texts.values(), absent.union(levels))).any():
+        cell = cells.cite(column, unlisted)
+        raise InputError(f"{cell} is not among the declared levels: {listed(levels)}")
+    return texts.categorical().set_categories(list(dict.fromkeys(levels)), ordered=True)
 
 
 def _numbers_if_numeric(
     cells: Cells, column: int, missing: Collection[str] | None
 ) -> np.ndarray | None:
-    """The column as floats, or None if it holds categories."""
-    texts = cells.columns[column]
-    present = ~texts.among(markers(missing, among_numbers=True))
-    filled = texts.places[present[texts.places]]
-    sample = texts.values[filled[:: len(filled) // _SAMPLE + 1]].tolist()
-    if 2 * np.count_nonzero(list(map(cache(numerals.is_number), sample))) <= len(sample):
+    """The column as floats, or None if it holds categories.
+
+    Words among numbers may be categories (2, 4, more), typing errors or missing values. The more
+    the numbers look like measurements, the less a word is tolerated.
+    """
+    texts, places = cells.columns[column].values(), cells.columns[column].places
+    share, many = _how_numeric(texts, places, markers(missing, among_numbers=True))
+    if share <= 0.5:
         return None
-    if numerals.has_codes(texts.values[present].tolist()):
+    if code := numerals.code(texts):
+        if many:
+            cell = cells.cite(column, among(texts, [code]))
+            warn(f"{cell} is a code, so the column is read as categories unless declared `numeric`")
         return None
-    values, stray = cells.parse(column, missing)
+    values, stray = cells.parse(column, texts, missing)
     if not stray.any():
-        return values[texts.places]
-    _doubt_stray_words(cells, column, values, stray, share=1 - stray[filled].mean())
+        return values[places]
+    problem = (
+        f"{cells.cite(column, stray)} is not a number{cells.mark_in_force()}, though most of the "
+        "column is; correct it, list it under `missing`, or declare the column `nominal`"
+    )
+    if many and share >= _MOSTLY:
+        raise InputError(problem)
+    if many or share >= _MOSTLY:
+        warn(f"{problem}. It is read as categories")
     return None
 
 
-def _doubt_stray_words(
-    cells: Cells, column: int, values: np.ndarray, stray: np.ndarray, share: float
-) -> None:
-    """Words among numbers may be categories (2, 4, more), typing errors or missing values."""
-    many = len(np.unique(values[~np.isnan(values)])) > _MOST_LEVELS
-    problem = f"{cells.not_a_number(column, stray)}, though most of the column is numeric"
-    cure = "correct it, list it under `missing`, or declare the column `nominal`"
-    if many and share >= _MOSTLY:
-        raise InputError(f"{problem}; {cure}")
-    if many or share >= _MOSTLY:
-        message = f"{problem}; the column is read as categories: {cure}"
-        warnings.warn(message, InputWarning, stacklevel=2)
+def _how_numeric(texts: list[str], places: np.ndarray, absent: set[str]) -> tuple[float, bool]:
+    """From a sample: the share of numbers, and whether there are too many for categories."""
+    filled = places[~among(texts, absent)[places]]
+    rows = np.random.default_rng(0).choice(len(filled), min(len(filled), _SAMPLE), replace=False)
+    sample = Counter(texts[place] for place in filled[rows].tolist())
+    counts = [count for text, count in sample.items() if numerals.is_number(text)]
+    many = len(counts) > _MOST_LEVELS
+    by_rows = sum(counts) / max(len(rows), 1)
+    # By values too, because one word for "not measured" may fill most of the rows.
+    return (max(by_rows, len(counts) / len(sample)) if many else by_rows), many

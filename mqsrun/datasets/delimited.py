@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain, islice, tee
 
-from mqsrun.datasets.cells import Cells
-from mqsrun.datasets.layout import HEAD, find_table, is_blank
+from mqsrun.datasets.cells import Cells, warn
+from mqsrun.datasets.layout import HEAD, count_filled, find_table
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.texts import Row
 from mqsrun.errors import InputError
@@ -33,27 +33,31 @@ def _agreement(lines: list[str], separator: str) -> int:
     widths: Counter[int] = Counter()
     with suppress(csv.Error):  # reported when the file is read in earnest
         rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-        widths.update(len(cells) for cells in rows if len(cells) > 1 and not is_blank(cells))
+        widths.update(len(cells) for cells in rows if count_filled(cells) > 1)
     return max(widths.values(), default=0)
 
 
 def _rows(source: str, lines: Iterable[str], separator: str) -> Iterator[Row]:
+    lines, written = tee(lines)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     line = 1
     try:
         for cells in reader:
-            if reader.line_num > line and _swallowed_rows(cells, separator):
-                raise InputError(f"{source}, line {line}: a quote is opened and not closed")
+            first = next(written)
+            if reader.line_num > line:
+                record = [first, *islice(written, reader.line_num - line)]
+                _check_quotes(f"{source}, line {line}", record, separator, len(cells))
             yield line, cells
             line = reader.line_num + 1
     except csv.Error as error:
-        raise InputError(f"{source}, line {line}: {error}; is a quote left open?") from error
+        raise InputError(f"{source}, line {line}: is a quote left open? ({error})") from error
 
 
-def _swallowed_rows(cells: list[str], separator: str) -> bool:
-    """Whether the further lines of a cell look like whole rows, as after a stray quote."""
-    for cell in cells:
-        further = [line for line in cell.splitlines()[1:] if line.strip()]
-        if further and all(line.count(separator) >= max(len(cells) - 1, 1) for line in further):
-            return True
-    return False
+def _check_quotes(place: str, record: list[str], separator: str, width: int) -> None:
+    """A row on several lines has a line break in a value, or a stray quote that swallows rows.
+
+    Only these are parsed strictly, as that also forbids a space after a closing quote.
+    """
+    next(csv.reader(record, delimiter=separator, skipinitialspace=True, strict=True))
+    if all(line.count(separator) == width - 1 for line in record):
+        warn(f"{place}: quotes join {len(record)} lines that look like rows into one row")

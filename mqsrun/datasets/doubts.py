@@ -1,25 +1,23 @@
 """Signs that a user's table, though readable, is not what was meant."""
 
 import re
-import warnings
+import unicodedata
 from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pandas as pd
 
-from mqsrun.datasets.cells import Cells, quoted
+from mqsrun.datasets.cells import Cells, quoted, warn
 from mqsrun.datasets.dataset import Dataset
-from mqsrun.datasets.layout import HEAD, NO_HEADER_HINT
+from mqsrun.datasets.layout import NO_HEADER_HINT
 from mqsrun.datasets.numerals import is_number
-from mqsrun.errors import InputError, InputWarning
+from mqsrun.datasets.texts import among
+from mqsrun.errors import InputError
 
 _FEWEST_ROWS = 10  # in fewer, values are all different by chance
+_SAMPLE = 1000
 _NEARLY_ALL = 0.9
 _ID_NAME = re.compile(r"(?i:(?:^|[\W_])(?:id|key|nr|no|index)\W*$)|[a-z]I[dD]$")
-
-
-def warn(message: str) -> None:
-    warnings.warn(message, InputWarning, stacklevel=3)
 
 
 def check_header(cells: Cells) -> None:
@@ -27,22 +25,20 @@ def check_header(cells: Cells) -> None:
     named = list(zip(cells.header, cells.columns, strict=True))
     repeats = np.ones(len(cells), bool)
     for name, texts in named:
-        repeats &= texts.among([name])[texts.places]
+        repeats &= among(texts.values(), [name])[texts.places]
         if not repeats.any():
             break
     else:
         place = cells.place(int(repeats.argmax()))
         raise InputError(f"{place}: the row repeats the header; delete it, or {NO_HEADER_HINT}")
-    # A name that tells nothing, such as an ID's, may be one among several that do.
-    alike = sum(
-        any(map(is_number, texts.values[:HEAD].tolist()))
-        if is_number(name)
-        else texts.among([name]).any()
-        for name, texts in named
-    )
+    alike = sum(_resembles(name, texts.first_values(_SAMPLE)) for name, texts in named)
     if 2 * alike > len(named) and not _are_column_numbers(cells.header):
         header = quoted(", ".join(cells.header))
         warn(f"{cells.source}: the header looks like a row of data: {header}; {NO_HEADER_HINT}")
+
+
+def _resembles(name: str, values: list[str]) -> bool:
+    return any(map(is_number, values)) if is_number(name) else name in values
 
 
 def _are_column_numbers(header: tuple[str, ...]) -> bool:
@@ -59,8 +55,8 @@ def warn_of_doubts(source: str, dataset: Dataset, declared: set[str]) -> None:
 
 def _doubts(dataset: Dataset, declared: set[str]) -> Iterator[str]:
     labels = dataset.y.unique().tolist()
-    if twins := _case_twins(labels):
-        yield f"the classes {twins} differ only in letter case, and are kept apart"
+    if twins := _twins(labels):
+        yield f"the classes {twins}, and are kept apart"
     if len(dataset.y) >= _FEWEST_ROWS and 2 * len(labels) > len(dataset.y):
         yield (
             f"the target {dataset.y.name!r} has {len(labels):,} classes in {len(dataset.y):,} "
@@ -73,15 +69,18 @@ def _doubts(dataset: Dataset, declared: set[str]) -> Iterator[str]:
             yield f"column {name!r} has no values"
         elif _looks_like_id(str(name), cells.dropna()):
             yield f"column {name!r} looks like an ID, which says nothing of new rows; `drop` it"
-        elif cells.dtype == "category" and (twins := _case_twins(cells.cat.categories)):
-            yield f"in column {name!r}, {twins} differ only in letter case, and are kept apart"
+        elif cells.dtype == "category" and (twins := _twins(cells.cat.categories)):
+            yield f"in column {name!r}, {twins}, and are kept apart"
 
 
-def _case_twins(values: Iterable[str]) -> str | None:
+def _twins(values: Iterable[str]) -> str | None:
+    """Two values that were probably meant to be one, and how they differ."""
     first: dict[str, str] = {}
     for value in values:
-        if (other := first.setdefault(value.casefold(), value)) != value:
-            return f"{quoted(other)} and {quoted(value)}"
+        plain = " ".join(unicodedata.normalize("NFKC", value).casefold().split()).removesuffix(".")
+        if (other := first.setdefault(plain, value)) != value:
+            way = "letter case" if other.casefold() == value.casefold() else "how they are typed"
+            return f"{quoted(other)} and {quoted(value)} differ only in {way}"
     return None
 
 

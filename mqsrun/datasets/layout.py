@@ -1,14 +1,14 @@
 """Finding the table among a file's rows: titles, the header, blank rows and columns, widths."""
 
-import warnings
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice, pairwise
 from statistics import mode
 
-from mqsrun.datasets.cells import Cells, quoted, tidy
+from mqsrun.datasets import limits
+from mqsrun.datasets.cells import Cells, quoted, tidy, warn
 from mqsrun.datasets.dataset import counted
 from mqsrun.datasets.texts import Row, gather
-from mqsrun.errors import InputError, InputWarning
+from mqsrun.errors import InputError
 
 HEAD = 100  # the rows that are looked at to learn a file's form
 NO_HEADER_HINT = "if the file has no header, set `header` to false"
@@ -16,16 +16,19 @@ NO_HEADER_HINT = "if the file has no header, set `header` to false"
 
 def find_table(source: str, rows: Iterable[Row], *, header: bool, line_word: str = "line") -> Cells:
     rows = (row for row in rows if not is_blank(row[1]))
-    head = list(islice(rows, HEAD))
+    head = []
+    for row in islice(rows, HEAD):
+        limits.check(source, len(row[1]), limits.COLUMNS, "columns")
+        head.append(row)
     if not head:
-        raise InputError(f"{source}: there is no table: the file is empty")
+        raise InputError(f"{source}: the table is empty")
     where = f"{source}, {line_word}"
     head = _without_titles(where, head, header)
     usual = mode(len(cells) for _, cells in head)
     line, names = head.pop(0) if header else (0, [""] * usual)
     names = [tidy(name) for name in names]
     columns, lines = gather(source, _even(where, chain(head, rows), names, usual), len(names))
-    kept = [place for place, name in enumerate(names) if name or columns[place].values.any()]
+    kept = [place for place, name in enumerate(names) if name or not columns[place].is_blank()]
     if header:
         _check_names(f"{where} {line}", {place + 1: names[place] for place in kept})
     titles = tuple(names[place] or f"column{place + 1}" for place in kept)
@@ -36,15 +39,15 @@ def is_blank(cells: list[str]) -> bool:
     return not any(map(str.strip, cells))
 
 
-def _filled(cells: list[str]) -> int:
+def count_filled(cells: list[str]) -> int:
     return sum(bool(cell.strip()) for cell in cells)
 
 
 def _without_titles(where: str, head: list[Row], header: bool) -> list[Row]:
-    full = max(_filled(cells) for _, cells in head)
+    full = max(count_filled(cells) for _, cells in head)
     usual = mode(len(cells) for _, cells in reversed(head))
     for place, ((line, cells), (next_line, _)) in enumerate(pairwise(head)):
-        filled, misfit = _filled(cells), len(cells) != usual
+        filled, misfit = count_filled(cells), len(cells) != usual
         set_apart = cells[0].startswith("#") or (next_line > line + 1 and filled < full)
         if header:
             unnamed_first = len(cells) == full == 2 and not cells[0].strip()  # as pandas writes
@@ -55,8 +58,7 @@ def _without_titles(where: str, head: list[Row], header: bool) -> list[Row]:
             return head[place:]
         if filled > 1 or not header:
             text = quoted(" ".join(cells).strip())
-            message = f"{where} {line}: {text} was taken for a title and left out"
-            warnings.warn(message, InputWarning, stacklevel=2)
+            warn(f"{where} {line}: {text} was taken for a title and left out")
     return head[-1:]
 
 
@@ -66,7 +68,11 @@ def _even(where: str, rows: Iterable[Row], names: list[str], usual: int) -> Iter
     named = max((place + 1 for place, name in enumerate(names) if name), default=width)
     for line, cells in rows:
         if len(cells) != width:
-            if len(cells) not in (named, usual) or len(cells) < named or _filled(cells[named:]):
+            if (
+                len(cells) not in (named, usual)
+                or len(cells) < named
+                or count_filled(cells[named:])
+            ):
                 expected = "the header has" if any(names) else "most rows have"
                 found = counted(len(cells), "cell")
                 raise InputError(f"{where} {line}: the row has {found}, but {expected} {named}")
@@ -84,5 +90,4 @@ def _check_names(where: str, names: dict[int, str]) -> None:
                 f"and {number}; rename one, or {NO_HEADER_HINT}"
             )
         if not name and number > 1:  # programs leave the column of row names unnamed
-            message = f"{where}: column {number} has no name and is called {title}"
-            warnings.warn(message, InputWarning, stacklevel=2)
+            warn(f"{where}: column {number} has no name and is called {title}")

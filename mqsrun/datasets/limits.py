@@ -3,6 +3,7 @@
 from mqsrun.errors import InputError
 
 BYTES = 1_000_000_000
+LINE = 1_000_000  # characters
 ROWS = 5_000_000
 COLUMNS = 10_000
 CELLS = 50_000_000

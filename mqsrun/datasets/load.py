@@ -10,7 +10,7 @@ import pandas as pd
 from mqsrun.datasets import columns, doubts
 from mqsrun.datasets.catalogue import Entry, lookup
 from mqsrun.datasets.catalogued import read_entry
-from mqsrun.datasets.cells import Cells, markers, quoted
+from mqsrun.datasets.cells import Cells, markers, quoted, warn
 from mqsrun.datasets.dataset import Dataset, counted, listed
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.read import read_cells
@@ -86,15 +86,15 @@ def _open(
 
 def _entry(source: str | Path) -> Entry | None:
     """The catalogued data set that `source` names; None if it names a file."""
+    if isinstance(source, Path) or Path(source).suffix or Path(source).name != source:
+        return None
     # A folder does not count: a study's results may well be in one named after its data set.
-    if isinstance(source, Path) or (Path(source).exists() and not Path(source).is_dir()):
+    if Path(source).is_file():
         return None
     try:
         return lookup(source)
     except InputError as error:
-        if Path(source).suffix or Path(source).name != source:
-            return None
-        raise InputError(f"there is no file {source!r}, and it is an {error}") from error
+        raise InputError(f"no such file, and an {error}") from error
 
 
 def _roles(cells: Cells, options: ReadOptions) -> tuple[int, list[int]]:
@@ -127,7 +127,7 @@ def _with_classes(cells: Cells, target: int, options: ReadOptions) -> tuple[Cell
         )
     if (unlabelled := labels.isna()).any():
         lines = list(map(str, cells.lines[unlabelled].tolist()))
-        doubts.warn(
+        warn(
             f"{cells.source}: left out {counted(len(lines), 'row')} with no class in {name!r}: "
             f"{cells.line_word} {listed(lines)}"
         )

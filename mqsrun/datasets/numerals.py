@@ -10,6 +10,7 @@ from itertools import islice
 
 import numpy as np
 
+MARKS = ".,"
 _OTHER_MARK = {".": ",", ",": "."}
 _SPACERS = " \u00a0\u202f'’"
 _CURRENCIES = "$€£¥"
@@ -17,13 +18,13 @@ _UNITS = f"%{_CURRENCIES}"
 _VOTES = 25
 
 # 01 is a code and not the number 1; beyond 15 digits, a float would merge different codes.
-_CODE = re.compile(r"\n(?:0[0-9]++|[0-9]{16,}+)\n")
+_CODE = re.compile(r"\n(0[0-9]++|[0-9]{16,}+)\n")
 _DOUBTFUL = {
     mark: re.compile(
         rf"\n([-+−]?+[{_CURRENCIES}]?+[^\S\n]?+"
         rf"[1-9][0-9]{{0,2}}+[{mark}][0-9]{{3}}(?:[^\S\n]?[{_UNITS}])?)\n"
     )
-    for mark in _OTHER_MARK
+    for mark in MARKS
 }
 
 
@@ -37,8 +38,8 @@ def _dressed(mark: str) -> str:
     return rf"[-+−]?(?:[{_CURRENCIES}]\s?{amount}|{amount}(?:\s?[{_UNITS}])?)"
 
 
-_NUMBER = {mark: re.compile(_dressed(mark)) for mark in _OTHER_MARK}
-_PLAIN_LINES = {mark: re.compile(rf"(?:{_plain(mark)}\n)*+") for mark in _OTHER_MARK}
+_NUMBER = {mark: re.compile(_dressed(mark)) for mark in MARKS}
+_PLAIN_LINES = {mark: re.compile(rf"(?:{_plain(mark)}\n)*+") for mark in MARKS}
 _UNDRESS = {
     mark: str.maketrans(mark + "−", ".-", other + _SPACERS + _CURRENCIES) | {ord("%"): "e-2"}
     for mark, other in _OTHER_MARK.items()
@@ -77,16 +78,17 @@ def evident_mark(texts: list[str]) -> str | None:
     return votes.most_common(1)[0][0] if votes else None
 
 
-def doubtful_numbers(texts: list[str]) -> dict[str, str]:
-    """For each mark, the first number like 1.234, where it may set off decimals or thousands."""
+def doubtful(texts: list[str], sign: str) -> str | None:
+    """The first number like 1.234, where `sign` may set off decimals or thousands."""
     lines = _lines(texts)
-    found = {mark: mark in lines and pattern.search(lines) for mark, pattern in _DOUBTFUL.items()}
-    return {mark: match[1] for mark, match in found.items() if match}
+    match = sign in lines and _DOUBTFUL[sign].search(lines)
+    return match[1] if match else None
 
 
-def has_codes(texts: list[str]) -> bool:
-    """Whether some text is a string of digits that would not survive being read as a number."""
-    return bool(_CODE.search(_lines(texts)))
+def code(texts: list[str]) -> str | None:
+    """The first string of digits that would not survive being read as a number."""
+    match = _CODE.search(_lines(texts))
+    return match[1] if match else None
 
 
 def unit(text: str) -> str:
@@ -95,7 +97,7 @@ def unit(text: str) -> str:
 
 
 def _fitting_marks(text: str) -> str:
-    return "".join(mark for mark in _OTHER_MARK if not math.isnan(number(text, mark)))
+    return "".join(mark for mark in MARKS if not math.isnan(number(text, mark)))
 
 
 def _lines(texts: list[str]) -> str:

@@ -1,6 +1,8 @@
 """Reading a user's file, of any supported format, as text cells."""
 
 import io
+import math
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -23,6 +25,8 @@ def read_cells(path: str | Path, options: ReadOptions | None = None) -> Cells:
     source, ending, content = str(path), path.suffix.lower(), _content(path)
     if options.sheet is not None and ending not in _WORKBOOKS:
         raise InputError(f"{source}: `sheet` is set, but this is not an xlsx workbook")
+    if not content:
+        raise InputError(f"{source}: the file is empty")
     if ending in _WORKBOOKS:
         from mqsrun.datasets.workbook import read_workbook  # openpyxl is slow to import
 
@@ -36,22 +40,37 @@ def read_cells(path: str | Path, options: ReadOptions | None = None) -> Cells:
 
 def _content(path: Path) -> bytes:
     try:
-        limits.check(str(path), path.stat().st_size, limits.BYTES, "bytes")
+        size = path.stat().st_size
+        limits.check(str(path), size, limits.BYTES, "bytes")
         with path.open("rb") as file:
-            content = file.read(limits.BYTES + 1)  # a pipe has no size
+            content = file.read(size or limits.BYTES + 1)  # a pipe has no size
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}") from error
     limits.check(str(path), len(content), limits.BYTES, "bytes")
     return content
 
 
-def _lines(source: str, content: bytes) -> io.TextIOWrapper:
-    # A table is not prose: the threshold keeps punctuation from counting as a wrong encoding.
-    match = charset_normalizer.from_bytes(
-        content, cp_isolation=_ENCODINGS, threshold=1e9, preemptive_behaviour=False
-    ).best()
-    if match is None or "\0" in str(match):
-        raise InputError(
-            f"{source}: not text in UTF-8, UTF-16 or Windows-1252; save it as CSV or as xlsx"
-        )
-    return io.TextIOWrapper(io.BytesIO(match.output()), encoding="utf-8-sig")
+def _lines(source: str, content: bytes) -> Iterator[str]:
+    with io.TextIOWrapper(io.BytesIO(content), _encoding(source, content)) as text:
+        for number, line in enumerate(text, 1):
+            if len(line) > limits.LINE:
+                limits.check(
+                    f"{source}, line {number}", len(line), limits.LINE, "characters a line"
+                )
+            yield line
+
+
+def _encoding(source: str, content: bytes) -> str:
+    # A table is not prose. Left to judge how plausible the text is, the library rejects tables
+    # full of symbols and prefers Windows-1252 for UTF-8 such as "°C".
+    matches = charset_normalizer.from_bytes(
+        content, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+    )
+    match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
+    advice = "save it as CSV in UTF-8, or as xlsx"
+    if match is None:
+        raise InputError(f"{source}: not text in UTF-8, UTF-16 or Windows-1252; {advice}")
+    if (nul := str(match).find("\0")) >= 0:
+        line = str(match).count("\n", 0, nul) + 1
+        raise InputError(f"{source}, line {line}: not text, as it has a NUL character; {advice}")
+    return "utf-8-sig" if match.encoding == "utf_8" else match.encoding

@@ -4,7 +4,7 @@ import unicodedata
 from array import array
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from itertools import islice
+from itertools import accumulate, islice
 from typing import Self
 
 import numpy as np
@@ -15,56 +15,59 @@ from mqsrun.errors import InputError
 
 Row = tuple[int, list[str]]  # the line that it starts on, and its cells
 
-_TEXT = np.dtypes.StringDType()
+_BETWEEN = "\0"  # no reader lets it into a cell
 _CELLS_PER_BATCH = 100_000
 _FEWEST_ROWS_PER_BATCH = 256
 
 
 @dataclass(frozen=True)
 class Texts:
-    """A column's cells: row i holds `values[places[i]]`.
+    """A column's cells: row i holds `values()[places[i]]`.
 
-    A cell then takes four bytes instead of a Python string, and work is done per value instead of
-    per row. A value may be listed more than once, since long files are read in batches.
+    The values are packed into one string, so that neither a cell nor a value costs a Python
+    object. A value may be listed more than once, since long files are read in batches.
     """
 
-    values: np.ndarray
+    packed: str
+    count: int
     places: np.ndarray
 
     @classmethod
     def of(cls, cells: np.ndarray) -> Self:
         places, values = pd.factorize(cells)
-        return cls(np.strings.strip(values.astype(_TEXT)), places.astype(np.int32))
+        return cls(_BETWEEN.join(map(str.strip, values)), len(values), places.astype(np.int32))
 
     @classmethod
     def joined(cls, parts: list[Self]) -> Self:
-        starts = np.cumsum([0] + [len(part.values) for part in parts], dtype=np.int32)
-        places = [part.places + start for part, start in zip(parts, starts, strict=False)]
-        return cls(np.concatenate([part.values for part in parts]), np.concatenate(places))
+        *starts, count = accumulate((part.count for part in parts), initial=0)
+        places = [part.places + start for part, start in zip(parts, starts, strict=True)]
+        return cls(_BETWEEN.join(part.packed for part in parts), count, np.concatenate(places))
 
-    def __getitem__(self, row: int) -> str:
-        return str(self.values[self.places[row]])
+    def values(self) -> list[str]:
+        return unicodedata.normalize("NFC", self.packed).split(_BETWEEN)
+
+    def first_values(self, count: int) -> list[str]:
+        return self.packed.split(_BETWEEN, count)[:count]
+
+    def is_blank(self) -> bool:
+        return not self.packed.strip(_BETWEEN)
 
     def take(self, rows: np.ndarray) -> Self:
-        used, places = np.unique(self.places[rows], return_inverse=True)
-        return type(self)(self.values[used], places.astype(np.int32))
-
-    def among(self, texts: Collection[str]) -> np.ndarray:
-        """A mask over `values`."""
-        found = np.zeros(len(self.values), bool)
-        for text in texts:
-            found |= self.values == text
-        return found
-
-    def first_row(self, marked: np.ndarray) -> int:
-        """The first row that holds one of the marked values."""
-        return int(marked[self.places].argmax())
+        return self.of(np.array(self.values(), dtype=object)[self.places[rows]])
 
     def categorical(self, missing: Collection[str] = ()) -> pd.Categorical:
         """Categories sorted as text."""
-        values = [unicodedata.normalize("NFC", value) for value in self.values.tolist()]
+        values = self.values()
         categories = pd.Index(sorted(set(values).difference(missing)), dtype=str)
         return pd.Categorical.from_codes(categories.get_indexer(values)[self.places], categories)
+
+
+def among(values: list[str], wanted: Collection[str]) -> np.ndarray:
+    """A mask over `values`; np.isin would pad them all to the length of the longest."""
+    wanted = set(wanted).intersection(values)
+    if not wanted:
+        return np.zeros(len(values), bool)
+    return np.array([value in wanted for value in values])
 
 
 def gather(source: str, rows: Iterable[Row], width: int) -> tuple[tuple[Texts, ...], np.ndarray]:

@@ -12,7 +12,7 @@ from zipfile import ZipFile
 import openpyxl
 
 from mqsrun.datasets import limits
-from mqsrun.datasets.cells import Cells
+from mqsrun.datasets.cells import Cells, warn
 from mqsrun.datasets.layout import HEAD, find_table, is_blank
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.texts import Row
@@ -33,7 +33,7 @@ def read_workbook(source: str, content: bytes, options: ReadOptions) -> Cells:
     except (InputError, InputWarning):
         raise
     except Exception as error:  # openpyxl passes on whatever its parsers raise
-        raise InputError(f"{source}: not a readable xlsx workbook ({error})") from error
+        raise InputError(f"{source}: not a readable xlsx workbook: {error}") from error
     return replace(cells, usual_decimal=".")
 
 
@@ -62,17 +62,18 @@ def _choose_sheet(source: str, book: Any, wanted: str | None) -> str:
             if name.strip().casefold() == wanted.strip().casefold():
                 return name
         raise InputError(f"{source}: {unknown('sheet', wanted, names)}")
-    used = [sheet.title for sheet in book.worksheets if _is_used(sheet)]
+    used = [sheet.title for sheet in book.worksheets if _has_table(sheet)]
     if len(used) > 1:
         others = ", ".join(map(repr, used[1:]))
-        message = f"{source}: read the sheet {used[0]!r}; set `sheet` to read {others} instead"
-        warnings.warn(message, InputWarning, stacklevel=2)
+        warn(f"{source}: read the sheet {used[0]!r}; set `sheet` to read {others} instead")
     return used[0] if used else book.worksheets[0].title
 
 
-def _is_used(sheet: Any) -> bool:
-    cells = chain.from_iterable(islice(_cells_of(sheet), HEAD))
-    return sheet.sheet_state == "visible" and any(cell.value is not None for cell in cells)
+def _has_table(sheet: Any) -> bool:
+    """Notes and cover sheets seldom have two rows of several cells."""
+    rows = islice(_cells_of(sheet), HEAD)
+    wide_rows = sum(sum(cell.value is not None for cell in row) > 1 for row in rows)
+    return sheet.sheet_state == "visible" and wide_rows > 1
 
 
 def _rows(source: str, content: bytes, name: str, decimal: str) -> Iterator[Row]:

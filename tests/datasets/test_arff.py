@@ -1,0 +1,48 @@
+import pytest
+
+from mqsrun.errors import InputError
+
+HEADER = """% a comment
+@RELATION\tpeople
+@attribute 'home town' {'São Paulo', "Lyon, FR"}
+@attribute\tgrade\t{1,2}
+@attribute size INTEGER
+@attribute seen date "yyyy-MM-dd"
+@attribute left {0, 1}
+@data
+"""
+ROWS = "'Lyon, FR', 2, 1.5, 2024-01-02, 1\n\n% another\n\"São Paulo\",1,?,2024-01-02,0\n"
+
+
+def test_arff_gives_what_the_csv_does_with_its_types_declared(load):
+    csv = "home town;grade;size;seen;left\nLyon, FR;2;1,5;2024-01-02;1\nSão Paulo;1;;2024-01-02;0\n"
+    assert load(HEADER + ROWS, "t.ARFF").digest == load(csv, nominal=["grade"]).digest
+
+
+def test_options_go_before_the_files_types(load):
+    assert load(HEADER + ROWS, "t.arff", numeric=["grade"]).X["grade"].tolist() == [2, 1]
+
+
+def test_sparse_rows_default_to_zero_and_the_first_level(load):
+    dataset = load(HEADER + "{3 x}\n{1 2, 2 7, 3 x, 4 1}\n", "t.arff")
+    assert dataset.X.iloc[0, :3].tolist() == ["São Paulo", "1", 0]
+    assert dataset.y.tolist() == ["0", "1"]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (HEADER + "Oslo,1,2,x,1\n", "line 9: a value is not among those declared"),
+        (HEADER + ROWS + "'Lyon, FR',1,2\n", "line 13: the row does not have one value for each"),
+        (HEADER + "'Lyon, FR',1,5%s,x,1\n", "line 9: a numeric attribute's value is not a number"),
+        (HEADER + "'Lyon, FR,1,5,x,1\n", "line 9: "),
+        (HEADER.replace("seen", "size"), "line 6: an attribute's name is repeated"),
+        (HEADER.replace("INTEGER", "relational"), "line 5: the type must be"),
+        (HEADER.replace("{1,2}", "{}") + ROWS, "t.arff, line"),
+        (HEADER, "a header but no rows"),
+        ("a,b\n1,2\n", "not valid ARFF"),
+    ],
+)
+def test_faults_name_the_line(load, content, message):
+    with pytest.raises(InputError, match=message):
+        load(content, "t.arff")

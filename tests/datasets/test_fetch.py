@@ -1,0 +1,235 @@
+"""Downloads, from a server on the loopback interface and from folders."""
+
+import hashlib
+import io
+import socket
+import threading
+from contextlib import suppress
+from dataclasses import replace
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from zipfile import ZipFile
+
+import pytest
+
+from mqsrun.datasets import download
+from mqsrun.datasets import fetch as fetching
+from mqsrun.datasets.catalogue import CATALOGUE, File
+from mqsrun.datasets.fetch import fetch
+from mqsrun.errors import DownloadError, InputError
+
+CONTENT = b"1,2,yes\n" * 50
+
+
+def zipped(name, content=CONTENT):
+    with ZipFile(file := io.BytesIO(), "w") as archive:
+        archive.writestr(name, content)
+    return file.getvalue()
+
+
+class Handler(BaseHTTPRequestHandler):
+    """Gives each path's replies in turn, and its last one from then on."""
+
+    def do_GET(self):
+        self.server.asked.append(self.path)
+        replies = self.server.replies.get(self.path, [404])
+        with suppress(ConnectionError):
+            self.reply(replies.pop(0) if len(replies) > 1 else replies[0])
+
+    def reply(self, reply):
+        match reply:
+            case bytes():
+                self.begin(200, len(reply))
+                self.wfile.write(reply)
+            case int():
+                self.begin(reply, 0)
+            case "redirect":
+                self.begin(302, 0, Location="/moved")
+            case "cut":
+                self.begin(200, len(CONTENT))
+                self.wfile.write(CONTENT[:99])
+            case "stall":
+                self.begin(200, len(CONTENT))
+                self.server.done.wait()
+            case "silent":
+                self.server.done.wait()
+            case "trickle":
+                self.begin(200, 10**6)
+                self.drip()
+            case "trickle headers":
+                self.wfile.write(b"HTTP/1.1 200 OK\r\nServer: ")
+                self.drip()
+
+    def begin(self, status, length, **headers):
+        self.send_response(status)
+        for name, value in {"Content-Length": length, **headers}.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+
+    def drip(self):
+        while not self.server.done.wait(0.01):
+            self.wfile.write(b"x")
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("MQSRUN_DATA", str(tmp_path / "data"))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr(download, "PAUSES", (0, 0))
+    return tmp_path / "data"
+
+
+@pytest.fixture
+def server(folder, monkeypatch):
+    """A server, and a catalogue in which any name has its zip and its legacy address there."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.replies, server.asked, server.done = {}, [], threading.Event()
+        server.url = f"http://127.0.0.1:{server.server_port}"
+
+        def lookup(name):
+            addresses = (f"{server.url}/{name}.zip", f"{server.url}/{name}.data")
+            file = File(f"{name}.data", hashlib.sha256(CONTENT).hexdigest(), addresses)
+            return replace(CATALOGUE["SHS"], file=file, split=())
+
+        monkeypatch.setattr(fetching, "lookup", lookup)
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield server
+        server.done.set()
+        server.shutdown()
+
+
+def outcomes(names, splits=False, **options):
+    heard = {}
+    fetch(names, splits=splits, on_file=heard.__setitem__, **options)
+    return heard
+
+
+def kept(folder):
+    return {path.name: path.read_bytes() for path in folder.glob("*")}
+
+
+def test_the_zip_comes_first_and_a_file_is_fetched_once(server, folder):
+    server.replies["/a.zip"] = [zipped("inner/a.data")]
+    assert outcomes(["a"]) == {"a.data": "fetched"}
+    assert outcomes(["a"]) == {"a.data": "already here"}
+    assert kept(folder) == {"a.data": CONTENT} and server.asked == ["/a.zip"]
+    assert outcomes(["a"], force=True) == {"a.data": "fetched"}
+
+
+@pytest.mark.parametrize(
+    ("reply", "cause"),
+    [
+        (404, "HTTP 404"),
+        (b"<html>", "not a readable zip archive"),
+        (zipped("a.data").replace(b"yes", b"yet", 1), "not a readable zip archive: Bad CRC"),
+        (zipped("a.data.bak"), "the zip archive has no a.data"),
+        (zipped("a.data", b"other"), "wrong SHA-256"),
+    ],
+    ids=["absent", "no zip", "damaged", "no member", "other content"],
+)
+def test_the_legacy_address_follows_a_bad_zip(server, folder, reply, cause):
+    server.replies["/a.zip"] = [reply]
+    with pytest.raises(DownloadError, match=f"a.zip: {cause}.*\n.*a.data: HTTP 404"):
+        outcomes(["a"])
+    server.replies["/a.data"] = [CONTENT]
+    outcomes(["a"])
+    assert kept(folder) == {"a.data": CONTENT}
+
+
+@pytest.mark.parametrize(
+    ("reply", "cause", "attempts"),
+    [
+        (404, "HTTP 404 Not Found", 1),
+        (503, "HTTP 503", 3),
+        (b"other", "wrong SHA-256", 1),
+        (CONTENT * 30, "the download is larger than 10,000 bytes", 1),
+        ("cut", "the download was cut short", 3),
+        ("hang up", "the download was cut short", 3),
+    ],
+    ids=["absent", "busy", "other content", "too large", "cut", "hang up"],
+)
+def test_a_failure_names_address_and_cause(server, folder, monkeypatch, reply, cause, attempts):
+    monkeypatch.setattr(download, "MOST_BYTES", 10_000)
+    server.replies["/a.data"] = [reply]
+    with pytest.raises(DownloadError, match=f"{server.url}/a.data: {cause}"):
+        outcomes(["a"], mirror=server.url)
+    assert server.asked == ["/a.data"] * attempts and not kept(folder)
+
+
+@pytest.mark.parametrize(
+    ("reply", "limit", "cause"),
+    [
+        ("silent", "SILENT_SECONDS", "the server sent nothing"),
+        ("stall", "SILENT_SECONDS", "the server sent nothing"),
+        ("trickle", "TOTAL_SECONDS", "not finished"),
+        ("trickle headers", "TOTAL_SECONDS", "not finished"),
+    ],
+)
+def test_a_slow_server_is_not_waited_for(server, folder, monkeypatch, reply, limit, cause):
+    monkeypatch.setattr(download, limit, 0.1)
+    server.replies["/a.data"] = [reply]
+    with pytest.raises(DownloadError, match=f"a.data: timed out: {cause}"):
+        outcomes(["a"], mirror=server.url)
+    assert not kept(folder)
+
+
+def test_retries_and_redirects(server, folder):
+    server.replies = {"/a.data": [503, "cut", "redirect"], "/moved": [CONTENT]}
+    outcomes(["a"], mirror=f"{server.url}/")
+    assert kept(folder) == {"a.data": CONTENT}
+
+
+def test_a_failure_stops_no_other_file_and_spoils_no_good_copy(server, folder):
+    server.replies["/b.data"] = [CONTENT, "cut"]
+    for force in (False, True):
+        with pytest.raises(DownloadError):
+            outcomes(["a", "b"], force=force)
+        assert kept(folder) == {"b.data": CONTENT}
+
+
+def test_a_damaged_copy_is_replaced(server, folder):
+    folder.mkdir()
+    (folder / "a.data").write_bytes(CONTENT[:9])
+    server.replies["/a.data"] = [CONTENT]
+    outcomes(["a"])
+    assert kept(folder) == {"a.data": CONTENT}
+
+
+def test_a_host_that_keeps_failing_is_given_up(server):
+    server.replies = {f"/{name}.data": [503] for name in "abcde"}
+    with pytest.raises(DownloadError, match=r"not tried.*: d\.data, e\.data"):
+        outcomes("abcde", mirror=server.url)
+    assert len(server.asked) == 9
+
+
+def test_an_unreachable_host_is_tried_once(folder):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        with pytest.raises(DownloadError) as caught:
+            outcomes(["SHS"], splits=True, mirror=f"http://127.0.0.1:{closed.getsockname()[1]}")
+    count, tried, untried = str(caught.value).splitlines()
+    assert count == "could not fetch 4 files" and "not tried" in untried
+    assert tried.endswith("2015.csv: cannot connect: Connection refused")
+
+
+def test_a_folder_as_mirror_is_used_alone(server, folder, tmp_path, monkeypatch):
+    (tmp_path / "a.data").write_bytes(CONTENT)
+    monkeypatch.setenv("MQSRUN_MIRROR", str(tmp_path))
+    with pytest.raises(DownloadError, match=r"b\.data: No such file"):
+        outcomes(["a", "b"])
+    assert kept(folder) == {"a.data": CONTENT} and not server.asked
+    assert outcomes(["a"], force=True, mirror=tmp_path.as_uri()) == {"a.data": "fetched"}
+
+
+def test_a_mirror_of_another_kind(server):
+    with pytest.raises(InputError, match="must be a folder or an http"):
+        outcomes(["a"], mirror=server.url.replace("http", "ftp"))
+
+
+def test_the_whole_catalogue_from_the_mirror(fetched, folder):
+    heard = outcomes(CATALOGUE, splits=True, mirror=str(fetched))
+    assert heard["car.data"] == "shipped with mqsrun"
+    assert len(kept(folder)) == 5 + 11 * 3
+    assert all(entry.is_here() for entry in CATALOGUE.values())
