@@ -4,9 +4,9 @@
   datasets: [bcw]
   measures: [f1]
   correct: 0.9297
-  cause: A misprint. The authors' own confusion matrix gives 0.9297.
+  cause: a misprint, as the authors' own confusion matrix gives 0.9297
 - method: c45
   datasets: [hv84]
   measures: [precision]
   correct: 0.9370
-  cause: A misprint. The authors' own confusion matrix gives 0.9370.
+  cause: a misprint, as the authors' own confusion matrix gives 0.9370

@@ -12,6 +12,7 @@ from mqsrun.report.measures import Confusion, quality
 from mqsrun.report.statistics import friedman
 from mqsrun.study.results import Run
 
+PRINTED_FROM_ONE_RUN = ("c45", "cart")  # the paper takes both to be deterministic
 _PRINTED_DIGITS = 4
 
 

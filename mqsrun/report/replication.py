@@ -3,14 +3,16 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from mqsrun.report import published
-from mqsrun.report.conventions import as_in_paper
-from mqsrun.report.published import Cause
+from mqsrun.report.conventions import PRINTED_FROM_ONE_RUN, as_in_paper
 from mqsrun.report.summary import Summary
 from mqsrun.study.results import Run
 
 _DIGITS = 6  # as written to replication.csv, so that the verdict can be checked from that file
 _NOISE = 1e-9
+_ROUNDING = 0.00005  # of a printed score
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,13 @@ class Cell:
         return self._is_near(self.published)
 
     @property
-    def known_cause(self) -> Cause | None:
+    def note(self) -> str:
+        """Why the cell misses, as far as that is known. It never changes the verdict."""
+        if self.reproduced:
+            return ""
+        return self._known_cause() or self._chance() or "the cause is not known"
+
+    def _known_cause(self) -> str | None:
         for cause in published.causes():
             if (
                 self.method == cause.method
@@ -36,15 +44,24 @@ class Cell:
                 and self.measure in cause.measures
                 and (cause.correct is None or self._is_near(cause.correct))
             ):
-                return cause
+                return cause.cause
         return None
 
-    @property
-    def note(self) -> str:
-        """Why the cell misses, as far as that is known."""
-        if self.reproduced:
-            return ""
-        return self.known_cause.cause if self.known_cause else "The cause is not known."
+    def _chance(self) -> str | None:
+        """Whether our own runs vary enough to account for the gap."""
+        singles = np.array([as_in_paper(self.method, [run])[self.measure] for run in self.runs])
+        if not np.ptp(singles):
+            return None
+        if self.method in PRINTED_FROM_ONE_RUN:
+            if singles.min() - _ROUNDING <= self.published <= singles.max() + _ROUNDING:
+                return "the paper prints one unseeded run, which lies within the range of ours"
+            return None
+        error = singles.std(ddof=1) * (1 / len(singles) + 1 / published.REPETITIONS) ** 0.5
+        if abs(self.ours - self.published) < 2 * error:
+            return (
+                "the runs vary widely, and the gap is under two standard errors, so may be chance"
+            )
+        return None
 
     def _is_near(self, value: float) -> bool:
         return abs(self.ours - value) <= self.tolerance + _NOISE

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mqsrun.datasets.cells import MISSING, MISSING_AMONG_NUMBERS, Cells
+from mqsrun.datasets.numerals import is_number
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.read import read_cells
 from mqsrun.errors import InputError
@@ -32,22 +33,15 @@ class Scores(NamedTuple):
 
 def read_scores(path: Path, options: ReadOptions, score: str | None) -> Scores:
     cells = read_cells(path, options)
+    gaps = _GAPS if options.missing is None else options.missing
     dropped = {cells.find(name) for name in options.drop}
     columns = [column for column in range(len(cells.header)) if column not in dropped]
-    gaps = _GAPS if options.missing is None else options.missing
-    if len(columns) < 2:
-        raise InputError(f"{cells.source}: needs a column of data sets, and columns of scores")
-    dataset, method = (
-        _named(cells, columns, _DATASET_COLUMNS),
-        _named(cells, columns, _METHOD_COLUMNS),
-    )
-    dataset = next(column for column in columns if column != method) if dataset is None else dataset
+    dataset, method = _name_columns(cells, columns, gaps)
+    columns = [
+        c for c in columns if c not in (dataset, method) and not _numbers_rows(cells, c, dataset)
+    ]
     cells, notices = _without_summary_rows(cells, dataset)
-    columns.remove(dataset)
-    if method is None and len(columns) == 2 and _holds_names(cells, columns[0], gaps):
-        method = columns[0]
     if method is not None:
-        columns.remove(method)
         column = _score_column(cells, columns, score)
         name = cells.header[column]
         records = _records(cells, dataset, _names(cells, method), column, gaps)
@@ -59,13 +53,43 @@ def read_scores(path: Path, options: ReadOptions, score: str | None) -> Scores:
     return Scores(name, means, notices + averaging)
 
 
+def _name_columns(
+    cells: Cells, columns: list[int], gaps: tuple[str, ...]
+) -> tuple[int, int | None]:
+    """The column of data sets and, in long form, that of methods: by header, or else by content."""
+    values = {column: set(cells.text(column)) - {"", *gaps} for column in columns}
+    unlike_scores = [column for column in columns if not _are_decimals(values[column])]
+    texts = [c for c in columns if values[c] and not any(map(is_number, values[c]))]
+    method = _named(cells, unlike_scores, _METHOD_COLUMNS)
+    dataset = _named(cells, unlike_scores, _DATASET_COLUMNS)
+    if dataset is None:
+        dataset = next((column for column in texts if column != method), None)
+    if dataset is None and method is None and columns and columns[0] in unlike_scores:
+        dataset = columns[0]  # numbered data sets
+    if dataset is None:
+        raise InputError(
+            f"{cells.source}: no column names the data sets. Give a row for each data set, with "
+            "its name and then a column for each method; or the columns dataset, method and score"
+        )
+    others = [column for column in columns if column != dataset]
+    if method is None and len(others) == 2 and others[0] in texts:
+        method = others[0]
+    return dataset, method
+
+
+def _are_decimals(values: set[str]) -> bool:
+    return all(map(is_number, values)) and not all(value.isdigit() for value in values)
+
+
 def _named(cells: Cells, columns: list[int], names: tuple[str, ...]) -> int | None:
     found = (c for name in names for c in columns if cells.header[c].casefold() == name)
     return next(found, None)
 
 
-def _holds_names(cells: Cells, column: int, gaps: tuple[str, ...]) -> bool:
-    return all(text[:1].isalpha() and text not in gaps for text in cells.text(column))
+def _numbers_rows(cells: Cells, column: int, dataset: int) -> bool:
+    """Whether this is the index that pandas and R write ahead of a table."""
+    counts = ([str(row + start) for row in range(len(cells))] for start in (0, 1))
+    return column < dataset and cells.text(column) in counts
 
 
 def _names(cells: Cells, column: int) -> list[str]:
@@ -110,12 +134,6 @@ def _wide(cells: Cells, dataset: int, columns: list[int], gaps: tuple[str, ...])
             f"{cells.place(row, dataset)}: {names[row]!r} has a row already. Give each data set "
             "one row, or number the repeats in a column named 'seed' or 'fold'"
         )
-    if (
-        len(names)
-        and names.str.fullmatch(r"-?\d*[.,]\d+|-?\d+").all()
-        and names.str.contains("[.,]").any()
-    ):
-        raise InputError(f"{cells.place(0, dataset)}: holds scores, but should name the data sets")
     parts = [_records(cells, dataset, [cells.header[c]] * len(cells), c, gaps) for c in methods]
     return pd.concat(parts) if parts else pd.DataFrame(columns=["dataset", "method", "score"])
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mqsrun.report.measures import HEIGHT, NODES, TIME, Measure, quality
-from mqsrun.report.wording import counted, listed
+from mqsrun.report.wording import counted, on_which
 from mqsrun.study.results import Results, Run
 
 Pair = tuple[str, str]  # a data set and a method
@@ -78,20 +78,15 @@ class Summary:
                 f"The study is unfinished, with {waiting:,} of {counted(planned, 'run')} still to "
                 "do. Run the same command again to finish it."
             )
-        if gaps := list(self._gaps()):
+        gaps = {
+            method.name: [name for name in self.datasets if not self.runs(name, method.name)]
+            for method in results.methods
+        }
+        if where := on_which(gaps):
             notices.append(
-                f"Left out of the tables and tests, as not every seed finished: {'; '.join(gaps)}."
+                f"Left out of the tables and tests, as not every seed finished: {where}."
             )
         return notices
-
-    def _gaps(self) -> Iterator[str]:
-        methods_by_gap = defaultdict(list)
-        for method in self.results.methods:
-            if gap := tuple(name for name in self.datasets if not self.runs(name, method.name)):
-                methods_by_gap[gap].append(method.name)
-        for gap, methods in methods_by_gap.items():
-            where = "every data set" if len(gap) == len(self.datasets) > 1 else listed(gap)
-            yield f"{listed(methods)} on {where}"
 
 
 def summarise(results: Results) -> Summary:

@@ -1,6 +1,6 @@
 """Numbers and lists as they stand in a sentence."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 
 _SMALLEST_P = 0.0001
 
@@ -15,6 +15,15 @@ def listed(items: Iterable[str], most: int = 8) -> str:
     if len(names) > most:
         names[most - 1 :] = [f"{len(names) - most + 1} more"]
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def on_which(datasets_by_method: Mapping[str, Sequence[str]]) -> str:
+    """As in "a and b on x; c on x and y"."""
+    methods: dict[str, list[str]] = {}
+    for method, datasets in datasets_by_method.items():
+        if datasets:
+            methods.setdefault(listed(datasets, most=12), []).append(method)
+    return "; ".join(f"{listed(names)} on {datasets}" for datasets, names in methods.items())
 
 
 def span(values: Iterable[float], form: str = "g") -> str:

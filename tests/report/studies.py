@@ -28,7 +28,7 @@ def run(dataset="d", method="m", seed=0, *, errors=0, holdout=HOLDOUT, **changes
     return Run(dataset, method, seed, holdout, **fields)
 
 
-def study(runs, **changes):
+def study(runs, /, **changes):
     """The study of exactly the data sets, methods and seeds that occur in the runs."""
     datasets, methods, seeds = (
         tuple(dict.fromkeys(getattr(each, key) for each in runs))

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 
 from mqsrun.report.document import Entry, Number, Table, text_of
 
-# Lengths are in points, as estimated for \footnotesize.
-_PAGE_WIDTH, _CHARACTER, _TINY_CHARACTER, _PADDING = 345, 4.1, 3.3, 5
-_WIDEST_KEY, _WIDEST_TEXT = 80, 150
+# Lengths are in points, as measured in Computer Modern at \footnotesize.
+_PAGE_WIDTH, _PADDING, _WIDEST_KEY, _WIDEST_TEXT = 345, 4, 80, 140
+_LETTER, _CAPITAL, _DIGIT, _BOLD_DIGIT, _TINY_DIGIT, _CODE_POINT = 3.8, 6, 3.95, 4.54, 3.5, 36
 _PAGE_LINES = 46
 
 _GREEK = "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi o pi rho "
@@ -52,7 +52,9 @@ def to_latex(table: Table) -> str:
     widths = _widths(table)
     caption = escape(table.caption) + (" The best is in bold." if table.has_best else "")
     floats: list[str] = []
-    for part, columns in table.parts([width + _PADDING for width in widths], _PAGE_WIDTH):
+    for part, columns in table.parts(
+        [width + _PADDING for width in widths], _PAGE_WIDTH + _PADDING
+    ):
         for rows in _pages(part, [widths[column] for column in columns]):
             heading = (
                 rf"\caption{{{caption}}}\label{{tab:{table.name}}}"
@@ -83,36 +85,36 @@ def _spell(char: str) -> str:
 
 
 def _float(heading: str, tabular: Sequence[str]) -> str:
-    setup = rf"\centering\footnotesize\setlength{{\tabcolsep}}{{{_PADDING / 2}pt}}"
+    setup = rf"\centering\footnotesize\setlength{{\tabcolsep}}{{{_PADDING / 2:g}pt}}"
     return "\n".join([r"\begin{table}[htbp]", setup, heading, *tabular, r"\end{table}", ""])
 
 
 def _tabular(table: Table, rows: range, widths: Sequence[float]) -> list[str]:
-    columns = zip(table.header, *table.rows, strict=True)
-    layout = "".join(
-        f"p{{{width:.0f}pt}}" if max(map(_width, column)) > width else "r" if is_numeric else "l"
-        for column, width, is_numeric in zip(columns, widths, table.is_numeric, strict=True)
-    )
-    lines = [rf"\begin{{tabular}}{{@{{}}{layout}@{{}}}}", r"\toprule", _row(table.header)]
+    layout = "".join("r" if is_numeric else "l" for is_numeric in table.is_numeric)
+    lines = [rf"\begin{{tabular}}{{@{{}}{layout}@{{}}}}", r"\toprule", _row(table.header, widths)]
     for row in rows:
         if row == rows.start:
             lines.append(r"\midrule")
         elif table.opens_group(row):
             lines.append(r"\addlinespace[2pt]")
-        lines.append(_row(table.rows[row]))
+        lines.append(_row(table.rows[row], widths))
     return [*lines, r"\bottomrule", r"\end{tabular}"]
 
 
-def _row(entries: Sequence[Entry]) -> str:
-    return " & ".join(map(_entry, entries)) + r" \\"
+def _row(entries: Sequence[Entry], widths: Sequence[float]) -> str:
+    return " & ".join(map(_entry, entries, widths)) + r" \\"
 
 
-def _entry(entry: Entry) -> str:
-    if not isinstance(entry, Number):
-        return escape(text_of(entry))
-    text = re.sub("^-", "$-$", escape(entry.text))
-    text = rf"\textbf{{{text}}}" if entry.best else text
-    return rf"{text}{{\tiny$\pm${entry.sd_text}}}" if entry.sd_text else text
+def _entry(entry: Entry, room: float) -> str:
+    if isinstance(entry, Number):
+        text = re.sub("^-", "$-$", escape(entry.text))
+        text = rf"\textbf{{{text}}}" if entry.best else text
+        return rf"{text}{{\tiny$\pm${entry.sd_text}}}" if entry.sd_text else text
+    text = escape(text_of(entry))
+    if _width(entry) <= room:
+        return text
+    breakable = re.sub(r"(?=\\unicodechar)|(?<=\\_)|(?<=[a-z][.:/])(?=\w)", r"\\allowbreak{}", text)
+    return rf"\parbox[t]{{{room:.0f}pt}}{{\raggedright {breakable}\strut}}"
 
 
 def _widths(table: Table) -> list[float]:
@@ -123,10 +125,12 @@ def _widths(table: Table) -> list[float]:
 
 
 def _width(entry: Entry) -> float:
-    if isinstance(entry, Number) and entry.sd_text:
-        return len(entry.text) * _CHARACTER + (len(entry.sd_text) + 1) * _TINY_CHARACTER
+    if isinstance(entry, Number):
+        spread = (len(entry.sd_text) + 1) * _TINY_DIGIT if entry.sd_text else 0
+        return len(entry.text) * (_BOLD_DIGIT if entry.best else _DIGIT) + spread
     text = text_of(entry)
-    return (len(text) + len("[U+0000") * escape(text).count(r"\unicodechar")) * _CHARACTER
+    letters = sum(_LETTER if char.islower() or char in " .,-" else _CAPITAL for char in text)
+    return letters + escape(text).count(r"\unicodechar") * _CODE_POINT
 
 
 def _pages(table: Table, widths: Sequence[float]) -> Iterator[range]:

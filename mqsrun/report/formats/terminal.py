@@ -55,7 +55,9 @@ def _flush_right(table: Table) -> list[bool]:
 
 
 def _entry(entry: Entry) -> str:
-    return text_of(entry) + ("*" if isinstance(entry, Number) and entry.best else "")
+    if isinstance(entry, Number) and entry.best:
+        entry = entry._replace(text=f"{entry.text}*")
+    return text_of(entry)
 
 
 def _wrapped(text: str, indent: str = "") -> str:

@@ -1,6 +1,7 @@
 """The query sets that MQS and its kin found, and what must be known about them."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from mqsrun.report.document import Entry, Number, Section, Table, mean_of, number
 from mqsrun.report.measures import ACCURACY
 from mqsrun.report.summary import Summary
-from mqsrun.report.wording import counted, listed, span
+from mqsrun.report.wording import counted, listed, on_which, span
 from mqsrun.study.results import Run
 
 _MOST_SETS_SHOWN = 30
@@ -57,10 +58,15 @@ def findings(summary: Summary) -> Iterator[str]:
 
 
 def section(summary: Summary) -> Section:
-    found = _found(summary, [method.name for method in summary.results.methods])
-    competing = [entry for entry in found if entry.method in summary.methods]
-    fixed = [entry for entry in found if entry.sets == 1]
-    return Section("Query sets", [_solving(found), _spread(competing), _listing(fixed)])
+    found = _found(summary, summary.methods)
+    given = _found(summary, [m.name for m in summary.results.methods if m.given_queries])
+    blocks = [
+        _solving([*found, *given]),
+        _spread(found),
+        _listing(found, "queries", "The queries, where all seeds used the same."),
+        replace(_listing(given, "given-queries", "The queries that were given."), detail=True),
+    ]
+    return Section("Query sets", blocks)
 
 
 def _found(summary: Summary, methods: Sequence[str]) -> list[Found]:
@@ -78,7 +84,7 @@ def _where(found: Sequence[Found], holds: Callable[[dict[str, Any]], object]) ->
         if count := sum(bool(holds(run.details)) for run in entry.runs):
             share = f" ({count} of {len(entry.runs)} seeds)" if count < len(entry.runs) else ""
             datasets.setdefault(entry.method, []).append(entry.dataset + share)
-    return "; ".join(f"{method} on {listed(names)}" for method, names in datasets.items())
+    return on_which(datasets)
 
 
 def _contradictions(found: Sequence[Found]) -> list[str]:
@@ -157,10 +163,11 @@ def _spread(found: Sequence[Found]) -> Table:
     return Table("query-set-spread", caption, header, rows, keys=2)
 
 
-def _listing(found: Sequence[Found]) -> Table:
+def _listing(found: Sequence[Found], name: str, caption: str) -> Table:
     rows: list[list[Entry]] = [
-        [entry.method, entry.dataset, "; ".join(entry.details("queries")[0]) or "(none)"]
+        [entry.method, entry.dataset, "; ".join(entry.details("queries")[0]) or "(none needed)"]
         for entry in found
+        if entry.sets == 1
     ]
     header = ["method", "dataset", "queries"]
-    return Table("queries", "The queries.", header, rows, 2, detail=len(rows) > _MOST_SETS_SHOWN)
+    return Table(name, caption, header, rows, keys=2, detail=len(rows) > _MOST_SETS_SHOWN)

@@ -80,7 +80,7 @@ def _of_method(cells: Sequence[Cell]) -> str:
             f"{dataset} ({', '.join(cell.measure for cell in own)})"
             for dataset, own in _grouped(misses, "dataset").items()
         )
-        text += f" It misses on {listed(where, most=6)}. {note}"
+        text += f" It misses on {listed(where, most=6)}: {note}."
     return text
 
 
@@ -110,14 +110,16 @@ def _misses(cells: Sequence[Cell]) -> Table:
 
 def _both_query_sets(judged: Sequence[Cell], unjudged: Sequence[Cell]) -> Table:
     authors = {(cell.dataset, cell.measure): cell for cell in judged if cell.method == "mqs"}
-    rows: list[list[Entry]] = [
-        [own.dataset, own.measure, *_both(authors[own.dataset, own.measure]), _both(own)[1]]
-        for own in unjudged
-        if own.measure in ("accuracy", "size") and (own.dataset, own.measure) in authors
-    ]
-    caption = "MQS with two minimum query sets: the authors', and the one that our solver returns."
-    header = ["dataset", "measure", "printed", "authors' set", "solver's set"]
-    return Table("both-query-sets", caption, header, rows, keys=2)
+    rows: dict[str, list[Entry]] = {}
+    for own in unjudged:
+        if own.measure in ("accuracy", "size") and (
+            given := authors.get((own.dataset, own.measure))
+        ):
+            rows.setdefault(own.dataset, [own.dataset]).extend([*_both(given), _both(own)[1]])
+    caption = "MQS as printed, with the authors' query set, and with the one our solver returns."
+    whose = ("printed", "authors'", "solver's")
+    header = ["dataset", *(f"{who} {what}" for what in ("acc.", "size") for who in whose)]
+    return Table("both-query-sets", caption, header, list(rows.values()))
 
 
 def _side_by_side(cells: Sequence[Cell]) -> Table:

@@ -1,0 +1,127 @@
+import numpy as np
+import pandas as pd
+import pytest
+import scikit_posthocs
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+from scipy import stats
+
+from mqsrun.report.figures.ranks import clique_bars
+from mqsrun.report.measures import ACCURACY, NODES
+from mqsrun.report.statistics import analyse, wilcoxon
+
+
+def analysed(rows, measure=ACCURACY, alpha=0.05):
+    table = pd.DataFrame(rows, dtype=float)
+    table.columns = list("abcdefgh"[: table.shape[1]])
+    return analyse(table, measure, alpha)
+
+
+@pytest.mark.parametrize(("datasets", "levels"), [(6, 4), (11, 10**6), (20, 8), (60, 10**6)])
+def test_the_tests_agree_with_scipy_and_scikit_posthocs(datasets, levels):
+    rng = np.random.default_rng(datasets)
+    scores = rng.integers(levels, size=(datasets, 4)) + np.arange(4) * (levels // 4)
+    analysis = analysed(scores)
+
+    assert analysis.friedman[:2] == pytest.approx(tuple(stats.friedmanchisquare(*scores.T)))
+    nemenyi = scikit_posthocs.posthoc_nemenyi_friedman(scores).to_numpy()
+    holm = scikit_posthocs.posthoc_wilcoxon(scores.T.tolist(), p_adjust="holm").to_numpy()
+    assert len(analysis.duels) == 6
+    for duel in analysis.duels:
+        pair = "abcd".index(duel.better), "abcd".index(duel.worse)
+        assert duel.nemenyi_p == pytest.approx(nemenyi[pair])
+        assert duel.holm_p == pytest.approx(holm[pair])
+
+
+@given(st.lists(st.integers(-3, 3), min_size=2, max_size=6).filter(any))
+def test_counting_sign_patterns_equals_trying_them(differences):
+    assert wilcoxon(np.array(differences)) == pytest.approx(stats.wilcoxon(differences).pvalue)
+
+
+def test_iman_davenport_and_the_critical_difference_follow_the_textbook_formulas():
+    analysis = analysed(np.random.default_rng(0).random((14, 4)))
+    chi_square = analysis.friedman.chi_square
+    assert analysis.friedman.f == pytest.approx(13 * chi_square / (14 * 3 - chi_square))
+    assert analysis.friedman.f_p == pytest.approx(stats.f.sf(analysis.friedman.f, 3, 39))
+    assert analysis.critical_difference == pytest.approx(2.569 * (20 / 84) ** 0.5, abs=1e-3)
+
+
+def test_each_measure_knows_its_direction():
+    rows = [[1, 2, 3], [1, 3, 2], [1, 2, 3]]
+    assert analysed(rows, ACCURACY).methods == ("c", "b", "a")
+    assert analysed(rows, NODES).methods == ("a", "b", "c")
+
+
+def test_wins_ties_and_losses_ignore_floating_point_noise():
+    (duel,) = analysed([[0.1 + 0.2, 0.3], [0.9, 0.8], [0.7, 0.5], [0.1, 0.2]]).duels
+    assert (duel.better, duel.wins, duel.ties, duel.losses) == ("a", 2, 1, 1)
+
+
+def test_tiny_scores_are_not_rounded_into_ties():
+    assert analysed([[1e-20, 2e-20], [3e-20, 5e-20]]).mean_ranks == (1, 2)
+
+
+def test_wilcoxon_may_favour_the_method_that_wins_less_often():
+    (duel,) = analysed([[1, 0]] * 5 + [[0, 9]] * 4).duels
+    assert (duel.better, duel.by_signed_ranks) == ("a", ("b", "a"))
+
+
+def test_two_methods_fall_back_on_wilcoxon():
+    analysis = analysed([[place + 2, 1] for place in range(8)])
+    assert (analysis.friedman, analysis.p_value, analysis.cliques) == (None, 2 / 2**8, [])
+
+
+def test_one_data_set_is_ranked_but_not_tested():
+    analysis = analysed([[1, 3, 2]])
+    assert (analysis.methods, analysis.p_value) == (("b", "c", "a"), None)
+
+
+def test_all_ties_show_no_difference():
+    analysis = analysed(np.ones((20, 3)))
+    assert analysis.friedman == (0, 1, 0, 1)
+    assert {duel.holm_p for duel in analysis.duels} == {1}
+    assert analysis.cliques == [("a", "b", "c")]
+
+
+def test_perfect_agreement_has_no_finite_f():
+    assert analysed([[3, 2, 2, 1]] * 7).friedman.f is None
+
+
+def test_a_gap_costs_the_data_set_unless_the_method_lacks_most():
+    nan = np.nan
+    analysis = analysed([[1, 2, 3, nan], [1, nan, 3, nan], [1, 2, 3, 4], [2, 1, 3, nan]])
+    assert (analysis.datasets, analysis.datasets_left_out) == ((0, 2, 3), (1,))
+    assert analysis.methods_left_out == ("d",)
+
+
+def test_alpha_is_a_setting():
+    rows = [[3, 2, 1]] * 4
+    assert analysed(rows, alpha=0.05).cliques == [("a", "b"), ("b", "c")]
+    assert analysed(rows, alpha=0.001).cliques == [("a", "b", "c")]
+
+
+@given(
+    arrays(
+        float,
+        st.tuples(st.integers(1, 16), st.integers(1, 6)),
+        elements=st.sampled_from([0, 1, 2, 3, np.nan]),
+    )
+)
+def test_no_table_gives_nan(scores):
+    analysis = analysed(scores)
+    computed = [*analysis.mean_ranks, *analysis.mean_scores, *(analysis.friedman or ())]
+    computed += [p for duel in analysis.duels for p in (duel.nemenyi_p, duel.holm_p)]
+    assert np.isfinite([value for value in computed if value is not None]).all()
+
+
+@given(st.integers(0, 1000), st.integers(3, 8))
+def test_cliques_are_the_pairs_within_the_critical_difference_and_never_merge(seed, k):
+    analysis = analysed(np.random.default_rng(seed).normal(np.arange(k) / 2, size=(12, k)))
+    rank = dict(zip(analysis.methods, analysis.mean_ranks, strict=True))
+    cliques = list(map(set, analysis.cliques))
+    for duel in analysis.duels:
+        is_close = rank[duel.worse] - rank[duel.better] < analysis.critical_difference
+        assert any({duel.better, duel.worse} <= clique for clique in cliques) == is_close
+    assert not any(one < other for one in cliques for other in cliques)
+    assert len({height for height, _, _ in clique_bars(analysis)}) == len(cliques)
