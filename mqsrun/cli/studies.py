@@ -43,7 +43,7 @@ def experiment(
     from mqsrun.study.plan import make_plan
 
     plan = make_plan(load_config(config, **chosen), strict=strict)
-    for reading in plan.readings.values():
+    for reading in plan.readings:
         note(reading)
     folder = folder_of(plan, out)
     if dry_run:
