@@ -3,6 +3,7 @@
 from collections import defaultdict, deque
 from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 
 from mqsrun.study.tasks import Cell, Delivery, Outcome, Task
 
@@ -17,85 +18,73 @@ Settled = list[tuple[Task, Outcome]]
 
 @dataclass
 class _Queue:
-    """A cell's tasks that could start now, and how the cell has fared."""
+    """A cell's runs, or its preparations, that could start now; and how their like have fared."""
 
-    preparations: deque[Task] = field(default_factory=deque)
-    runs: deque[Task] = field(default_factory=deque)
+    tasks: deque[Task] = field(default_factory=deque)
     batch_size: int = 1  # until a run has been timed
     has_delivered: bool = False
-    # A worker died with its work. It runs alone, where a death can have no other cause.
+    # A worker died with its work. It now runs alone, where a death can have no other cause.
     is_suspect: bool = False
     deaths_alone: int = 0
-
-    def line_of(self, task: Task) -> deque[Task]:
-        return self.preparations if task.seed is None else self.runs
-
-    def take(self, most: int) -> Batch:
-        if self.preparations:
-            return (self.preparations.popleft(),)
-        return tuple(self.runs.popleft() for _ in range(min(most, len(self.runs))))
 
 
 class Agenda:
     """Every task is handed out until it is settled, and is settled exactly once."""
 
     def __init__(self, runs: Iterable[Task], prepared: Container[str]) -> None:
-        self._queues: dict[Cell, _Queue] = defaultdict(_Queue)
-        self._waiting: dict[str, list[Task]] = {}  # runs, by their preparation's key
-        self._under_way = 0
+        self.under_way = 0  # batches
         self._is_alone = False
+        self._preparations: dict[Cell, _Queue] = defaultdict(_Queue)
+        self._runs: dict[Cell, _Queue] = defaultdict(_Queue)
+        self._waiting: dict[str, list[Task]] = defaultdict(list)  # by their preparation's key
         for run in runs:
             if run.needs is None or run.needs.key in prepared:
-                self._queues[run.cell].runs.append(run)
+                self._queue_of(run).tasks.append(run)
                 continue
             if run.needs.key not in self._waiting:
-                self._queues[run.cell].preparations.append(run.needs)
-            self._waiting.setdefault(run.needs.key, []).append(run)
-
-    @property
-    def under_way(self) -> int:
-        return self._under_way
+                self._queue_of(run.needs).tasks.append(run.needs)
+            self._waiting[run.needs.key].append(run)
 
     def take(self) -> Batch:
         """The next batch, preparations first; empty if nothing can start now."""
-        if self._is_alone:
+        queues = chain(self._preparations.values(), self._runs.values())
+        ready = (queue for queue in queues if queue.tasks)
+        queue = min(ready, key=lambda queue: queue.is_suspect, default=None)
+        if queue is None or self._is_alone or (queue.is_suspect and self.under_way):
             return ()
-        ready = [queue for queue in self._queues.values() if queue.preparations or queue.runs]
-        if trusted := [queue for queue in ready if not queue.is_suspect]:
-            queue = next((queue for queue in trusted if queue.preparations), trusted[0])
-        elif ready and not self._under_way:
-            queue, self._is_alone = ready[0], True
-        else:
-            return ()
-        self._under_way += 1
-        return queue.take(1 if self._is_alone else queue.batch_size)
+        self.under_way += 1
+        self._is_alone = queue.is_suspect
+        size = 1 if queue.is_suspect else min(queue.batch_size, len(queue.tasks))
+        return tuple(queue.tasks.popleft() for _ in range(size))
 
     def delivered(self, batch: Batch, delivery: Delivery) -> Settled:
-        queue = self._queues[batch[0].cell]
-        self._under_way -= 1
+        queue = self._queue_of(batch[0])
+        self.under_way -= 1
         self._is_alone = queue.is_suspect = False
         queue.has_delivered = True
-        if batch[0].seed is not None:
+        if batch[0].is_run:  # one preparation's time says little about the next one's
             queue.batch_size = max(1, int(BATCH_SECONDS * len(batch) / max(delivery.seconds, 1e-3)))
         return list(self._settle(zip(batch, delivery.outcomes, strict=True)))
 
     def lost(self, batch: Batch, cause: str) -> Settled:
         """The worker died. The batch is tried again, unless it has been shown to be the cause."""
-        queue = self._queues[batch[0].cell]
+        queue = self._queue_of(batch[0])
+        self.under_way -= 1
         was_alone, self._is_alone = self._is_alone, False
-        self._under_way -= 1
         queue.is_suspect = True
         queue.deaths_alone += was_alone
         if not was_alone or queue.deaths_alone == 1:  # even that may be chance, once
-            queue.line_of(batch[0]).extendleft(reversed(batch))
+            queue.tasks.extendleft(reversed(batch))
             return []
         failed = [(batch[0], Outcome(failure=cause))]
         if queue.deaths_alone > FATAL_TASKS_TO_GIVE_UP and not queue.has_delivered:
             given_up = Outcome(failure=f"not tried, as with other seeds {cause}")
-            for line in (queue.preparations, queue.runs):
-                failed += [(task, given_up) for task in line]
-                line.clear()
+            failed += [(task, given_up) for task in queue.tasks]
+            queue.tasks.clear()
         return list(self._settle(failed))
+
+    def _queue_of(self, task: Task) -> _Queue:
+        return (self._runs if task.is_run else self._preparations)[task.cell]
 
     def _settle(self, outcomes: Iterable[tuple[Task, Outcome]]) -> Iterator[tuple[Task, Outcome]]:
         """The outcomes, and the failures of runs whose preparation has failed."""
@@ -103,6 +92,6 @@ class Agenda:
             yield task, outcome
             for run in self._waiting.pop(task.key, ()):
                 if outcome.failure is None:
-                    self._queues[run.cell].runs.append(run)
+                    self._queue_of(run).tasks.append(run)
                 else:
                     yield run, outcome

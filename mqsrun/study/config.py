@@ -1,7 +1,9 @@
 """What a config may say, and how one is found and checked."""
 
 import math
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
 
@@ -57,8 +59,15 @@ class DatasetEntry(ReadOptions, _Entry):
         if isinstance(given, dict) and isinstance(given.get("path"), str):
             return {"name": Path(given["path"]).stem} | given
         if isinstance(given, dict) and isinstance(given.get("name"), str):
-            return given | {"name": lookup(given["name"]).name}
+            with suppress(InputError):  # a misspelt `path` is the likelier cause, and comes first
+                return given | {"name": lookup(given["name"]).name}
         return given
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if not self.path:
+            lookup(self.name)
+        return self
 
     @property
     def options(self) -> ReadOptions:
@@ -92,6 +101,8 @@ class MethodEntry(_Entry):
     def _check(self) -> Self:
         if self.method and self.estimator:
             raise ValueError("give either `method` or `estimator`, not both")
+        if self.estimator and not re.fullmatch(r"[^:]+:[^:]+", self.estimator):
+            raise ValueError(f'the estimator {self.estimator!r} must have the form "module:Class"')
         if self.method and self.method not in METHODS:
             raise ValueError(unknown("method", self.method, METHODS))
         if self.method and self.encoding:
@@ -108,6 +119,12 @@ class SplitSettings(_Section):
     draw: Literal["per-seed", "once", "published"] = "per-seed"
     stratify: bool = False
     seed: Annotated[int, Field(ge=0)] = 0
+
+    @model_validator(mode="before")
+    @classmethod
+    def _two_parts_mean_no_tune(cls, given: Any) -> Any:
+        has_both = isinstance(given, dict) and {"train", "holdout"} <= given.keys()
+        return {"tune": 0} | given if has_both else given
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -59,7 +59,7 @@ def make_inputs(table: Table, split: Split, encoding: Encoding, estimator: Any) 
     if encoding == "none":
         return Inputs(learning, y, tune, holdout, list(table.X.columns))
 
-    both = pd.DataFrame(table.X.take(np.concatenate([rows, split.holdout])))
+    both = table.X.take(np.concatenate([rows, split.holdout]))
     numbers, attributes = _as_numbers(learning, both, encoding, _input_tags(estimator).allow_nan)
     classes = None
     if not _names_classes(estimator):  # some libraries take nothing but 0, 1, 2 for classes
@@ -88,10 +88,8 @@ def _without_unused_categories(rows: pd.DataFrame) -> pd.DataFrame:
     for name, dtype in rows.dtypes.items():
         if isinstance(dtype, pd.CategoricalDtype) and not dtype.ordered:
             cells = rows[name].array
-            if not np.bincount(cells.codes + np.intp(1), minlength=len(dtype.categories) + 1)[
-                1:
-            ].all():
-                rows[name] = cells.remove_unused_categories()
+            if len(np.unique(cells.codes[cells.codes >= 0])) < len(dtype.categories):
+                rows[name] = cells.remove_unused_categories()  # too slow to do without asking
     return rows
 
 

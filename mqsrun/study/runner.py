@@ -54,7 +54,7 @@ def run_plan(
             _begin(plan, store)
             tell(done, total)
             for settled in _work_off(Agenda(missing, store.keys("preparations")), backend, store):
-                done += sum(task.seed is not None for task, _ in settled)
+                done += sum(task.is_run for task, _ in settled)
                 tell(done, total)
 
 
@@ -124,7 +124,7 @@ def _orders(batch: Batch, store: Store) -> list[Order]:
         Order(
             splits[task.split],
             # The seed alone decides, so that variants of a learner make the same random choices.
-            None if task.seed is None else seed_of(use="run", number=task.seed),
+            seed_of(use="run", number=task.seed) if task.is_run else None,
             store.record("preparations", task.needs.key) if task.needs else None,
         )
         for task in batch
@@ -134,8 +134,8 @@ def _orders(batch: Batch, store: Store) -> list[Order]:
 def _stored(settled: Settled, store: Store) -> Settled:
     good = [(task, outcome) for task, outcome in settled if outcome.failure is None]
     store.add(
-        preparations=[(task.key, done.record) for task, done in good if task.seed is None],
-        runs=[(task.key, done.record, done.tree) for task, done in good if task.seed is not None],
+        preparations=[(task.key, done.record) for task, done in good if not task.is_run],
+        runs=[(task.key, done.record, done.tree) for task, done in good if task.is_run],
         failures=[(task.key, done.failure) for task, done in settled if done.failure is not None],
     )
     return settled

@@ -8,6 +8,7 @@ import ast
 import sys
 import threading
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
 from importlib.abc import MetaPathFinder
 from importlib.machinery import ModuleSpec, SourceFileLoader
@@ -48,6 +49,16 @@ def import_from(sources: Sources, module: str) -> ModuleType:
         return import_module(module)
 
 
+@contextmanager
+def passing_imports() -> Iterator[None]:
+    """Undo `import_from` afterwards, so that the caller's own imports read the disk again."""
+    try:
+        yield
+    finally:
+        with _importing:
+            _finder.withdraw()
+
+
 def _file_of(module: str, folder: Path) -> Path | None:
     parts = module.split(".")
     if not all(parts) or parts[0] == "mqsrun":  # a config may lie at the top of a checkout
@@ -85,16 +96,25 @@ class _Loader(SourceFileLoader):
 class _Finder(MetaPathFinder):
     def __init__(self) -> None:
         self.sources: Sources = {}
+        self._displaced: dict[str, ModuleType] = {}
 
     def offer(self, sources: Sources) -> None:
         """Serve these modules from now on. A worker may outlive many versions of a file."""
         if sources.items() <= self.sources.items():
             return
+        for name in (sources.keys() - self.sources.keys()) & sys.modules.keys():
+            self._displaced[name] = sys.modules[name]
         self.sources |= sources
         for name in self.sources:
             sys.modules.pop(name, None)
         if self not in sys.meta_path:
             sys.meta_path.insert(0, self)
+
+    def withdraw(self) -> None:
+        for name in self.sources:
+            sys.modules.pop(name, None)
+        sys.modules.update(self._displaced)
+        self.sources, self._displaced = {}, {}
 
     def find_spec(
         self, fullname: str, path: Sequence[str] | None, target: ModuleType | None = None

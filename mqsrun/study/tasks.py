@@ -50,6 +50,10 @@ class Task:
     seed: int | None = None
     needs: "Task | None" = None
 
+    @property
+    def is_run(self) -> bool:
+        return self.seed is not None
+
 
 class Order(NamedTuple):
     """A task as a worker gets it."""

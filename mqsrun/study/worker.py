@@ -1,12 +1,10 @@
 """Doing tasks. This is all that runs in a worker, on this machine or another."""
 
-import copy
 import inspect
 import platform
 import random
 import traceback
 import warnings
-from dataclasses import replace
 from functools import cache
 from importlib.metadata import version
 from typing import Any
@@ -40,12 +38,12 @@ def work(table: Table, recipe: Recipe, orders: list[Order]) -> Delivery:
 
 def _attempt(table: Table, recipe: Recipe, order: Order) -> Outcome:
     try:
-        if recipe.is_ours and getattr(recipe.factory(), "revision", None) != recipe.revision:
-            raise InputError(f"this worker has another {recipe.learner}, from mqsrun {__version__}")
+        if recipe.revision_here() != recipe.revision:
+            raise InputError(f"the worker has another version of {recipe.learner} than the study")
         random_state = order.random_state or 0
         random.seed(random_state)  # for estimators that take no seed
         np.random.seed(random_state)
-        estimator = replace(recipe, params=copy.deepcopy(recipe.params)).build(random_state)
+        estimator = recipe.build(random_state)
         inputs = make_inputs(table, order.split, recipe.encoding, estimator)
         if order.random_state is None:
             return Outcome(pack(_call(estimator.prepare, inputs)))
