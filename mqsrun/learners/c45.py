@@ -79,7 +79,7 @@ class _Grower:
         if (best := self._choose(sorted(candidates), weight)) is None:
             return Node(counts), []
         question = self._question(best, cases)
-        parts, unknown = cases.divide(question, self.train)
+        parts, unknown = cases.divide(question, self.train.X)
         return Node(counts, question), unknown.share_among(parts)
 
     def _choose(self, candidates: list[_Candidate], weight: float) -> _Candidate | None:

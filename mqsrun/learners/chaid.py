@@ -84,7 +84,7 @@ class _Grower:
             questions, depth = self._best_split(self.tabulator.tables(cases)), depth + 1
         if not questions:
             return Node(counts), []
-        *parts, last = cases.divide(questions[0], self.train)[0]
+        *parts, last = cases.divide(questions[0], self.train.X)[0]
         seeds = [*(_Seed(part, depth) for part in parts), _Seed(last, depth, questions[1:])]
         return Node(counts, questions[0]), seeds
 

@@ -77,7 +77,7 @@ class _Grower:
         if (column := self.choose(tables)) is None:
             return Node(counts), []
         question = self._question(column, tables.values[tables.lines(column)])
-        return Node(counts, question), cases.divide(question, self.train)[0]
+        return Node(counts, question), cases.divide(question, self.train.X)[0]
 
     def _question(self, column: int, present: np.ndarray) -> Question:
         if not self.is_cut[column]:

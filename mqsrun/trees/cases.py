@@ -1,5 +1,6 @@
-"""Weighted rows on their way down a tree that is being grown or reshaped."""
+"""Weighted rows on their way down a tree."""
 
+from collections.abc import Sized
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -15,15 +16,15 @@ class Cases(NamedTuple):
     weights: np.ndarray  # 1, unless a row was shared out among branches
 
     @classmethod
-    def of(cls, sample: Sample) -> Self:
-        return cls(np.arange(len(sample)), np.ones(len(sample)))
+    def of(cls, table: Sized) -> Self:
+        return cls(np.arange(len(table)), np.ones(len(table)))
 
     def class_counts(self, sample: Sample) -> np.ndarray:
         return np.bincount(sample.y[self.rows], self.weights, len(sample.classes))
 
-    def divide(self, question: Question, sample: Sample) -> tuple[list["Cases"], "Cases"]:
+    def divide(self, question: Question, X: np.ndarray) -> tuple[list["Cases"], "Cases"]:
         """The cases of each branch, and those that fit none."""
-        branches = question.branch(sample.X[self.rows, question.column]) - UNDECIDED
+        branches = question.branch(X[self.rows, question.column]) - UNDECIDED
         order = branches.argsort(kind="stable")
         rows, weights = self.rows[order], self.weights[order]
         ends = np.bincount(branches, minlength=question.n_branches + 1).cumsum().tolist()
@@ -33,13 +34,14 @@ class Cases(NamedTuple):
         )
         return parts, undecided
 
-    def share_among(self, parts: list["Cases"]) -> list["Cases"]:
-        """The parts, each joined by a fraction of these cases in proportion to its weight."""
+    def share_among(self, parts: list["Cases"], sizes: np.ndarray | None = None) -> list["Cases"]:
+        """The parts, each joined by a share of these cases: by `sizes`, or else by its weight."""
         if not len(self.rows):
             return parts
-        sizes = np.array([part.weights.sum() for part in parts])
+        if sizes is None:
+            sizes = np.array([part.weights.sum() for part in parts])
         if sizes.sum() < EPSILON:
-            sizes[:] = 1
+            sizes = np.ones(len(parts))
         return [
             Cases(np.append(part.rows, self.rows), np.append(part.weights, share * self.weights))
             if share > EPSILON

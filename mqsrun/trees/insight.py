@@ -36,6 +36,6 @@ def accuracy_by_depth(tree: Tree, counts: np.ndarray) -> np.ndarray:
 def counts_of(tree: Tree, X: np.ndarray, y: np.ndarray) -> np.ndarray:
     """Nodes × classes: where the encoded rows go. `y` may number classes past the tree's own."""
     counts = np.zeros((tree.n_nodes, max(len(tree.classes), y.max() + 1)))
-    for visit in tree.visits(X):
-        counts[visit.node] = np.bincount(y[visit.rows], visit.weights, counts.shape[1])
+    for node, (rows, weights), _ in tree.visits(X):
+        counts[node] = np.bincount(y[rows], weights, counts.shape[1])
     return counts

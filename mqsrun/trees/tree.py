@@ -7,10 +7,9 @@ from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 
-from mqsrun.trees.questions import UNDECIDED, Question
+from mqsrun.trees.cases import EPSILON, Cases
+from mqsrun.trees.questions import Question
 from mqsrun.trees.schema import Schema
-
-_TIE = 1e-6  # shares this close are equal; sums of fractional rows are not exact
 
 Seed = TypeVar("Seed")
 
@@ -25,14 +24,13 @@ class Visit(NamedTuple):
     """The rows of a table that get to one node."""
 
     node: int
-    rows: np.ndarray
-    weights: np.ndarray  # 1, unless a row was shared out among branches
-    ends: np.ndarray  # a mask of the rows that go no further
+    arrived: Cases
+    ended: Cases  # those of them that go no further
 
 
 def majority(shares: np.ndarray) -> np.ndarray:
     """The place of the largest share along the last axis; the first wins a tie."""
-    return np.argmax(shares > shares.max(axis=-1, keepdims=True) - _TIE, axis=-1)
+    return np.argmax(shares > shares.max(axis=-1, keepdims=True) - EPSILON, axis=-1)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -73,7 +71,7 @@ class Tree:
             children.append([])
 
         counts = np.array([node.counts for node in nodes], dtype=float)
-        labels, is_empty = majority(counts), counts.sum(axis=1) < _TIE
+        labels, is_empty = majority(counts), counts.sum(axis=1) < EPSILON
         for place, node in enumerate(nodes):
             if node.label is not None:
                 labels[place] = node.label
@@ -114,10 +112,10 @@ class Tree:
         class is always the predicted one.
         """
         totals = self.counts.sum(axis=1)
-        shares = self.counts / np.maximum(totals, _TIE)[:, None]
+        shares = self.counts / np.maximum(totals, EPSILON)[:, None]
         for node, children in enumerate(self.children):
             for child in children:
-                if totals[child] < _TIE:
+                if totals[child] < EPSILON:
                     shares[child] = shares[node]
         overruled = np.flatnonzero(majority(shares) != self.labels)
         shares[overruled] = 0
@@ -126,29 +124,25 @@ class Tree:
 
     def visits(self, X: np.ndarray) -> Iterator[Visit]:
         """Send encoded rows down the tree, and yield each node that any of them reach."""
-        pending = [(0, np.arange(len(X)), np.ones(len(X)))]
+        pending = [(0, Cases.of(X))]
         while pending:
-            node, rows, weights = pending.pop()
+            node, cases = pending.pop()
             question, children = self.questions[node], self.children[node]
             if question is None:
-                yield Visit(node, rows, weights, np.ones(len(rows), dtype=bool))
+                yield Visit(node, cases, cases)
                 continue
-            branches = question.branch(X[rows, question.column])
-            undecided = branches == UNDECIDED
-            blended = self.blends and undecided.any() and self.counts[node].any()
-            yield Visit(node, rows, weights, np.zeros_like(undecided) if blended else undecided)
-            for branch, child in enumerate(children):
-                taken, shared = branches == branch, weights
-                if blended and (share := self.counts[child].sum() / self.counts[node].sum()):
-                    taken, shared = taken | undecided, np.where(undecided, weights * share, weights)
-                if np.count_nonzero(taken):
-                    pending.append((child, rows[taken], shared[taken]))
+            parts, undecided = cases.divide(question, X)
+            if self.blends and len(undecided.rows) and self.counts[node].any():
+                parts = undecided.share_among(parts, self.counts[list(children)].sum(axis=1))
+                undecided = Cases.of(())
+            yield Visit(node, cases, undecided)
+            pending += [seed for seed in zip(children, parts, strict=True) if len(seed[1].rows)]
 
     def predict_proba(self, X: np.ndarray) -> np.ndarray:
         probabilities = np.zeros((len(X), len(self.classes)))
-        for node, rows, weights, ends in self.visits(X):
-            if np.count_nonzero(ends):
-                probabilities[rows[ends]] += weights[ends, None] * self.probabilities[node]
+        for node, _, (rows, weights) in self.visits(X):
+            if len(rows):
+                probabilities[rows] += weights[:, None] * self.probabilities[node]
         return probabilities
 
     def predict(self, X: np.ndarray) -> np.ndarray:

@@ -62,8 +62,8 @@ def stump(*leaves):
 def errors(tree, sample):
     """A row that is shared out errs by the shares that end at a wrong label."""
     return sum(
-        weights[ends & (sample.y[rows] != tree.labels[node])].sum()
-        for node, rows, weights, ends in tree.visits(sample.X)
+        weights[sample.y[rows] != tree.labels[node]].sum()
+        for node, _, (rows, weights) in tree.visits(sample.X)
     )
 
 

@@ -106,8 +106,8 @@ def _errors_saved(tree: Tree, tune: Sample) -> tuple[float, np.ndarray]:
     A row that is shared out among branches counts in each with its share.
     """
     as_leaf, passed_on = np.zeros((2, tree.n_nodes))
-    for node, rows, weights, ends in tree.visits(tune.X):
-        wrong = weights * (tune.y[rows] != tree.labels[node])
-        as_leaf[node], passed_on[node] = wrong.sum(), wrong @ ~ends
+    for node, *both in tree.visits(tune.X):
+        arrived, ended = (weights @ (tune.y[rows] != tree.labels[node]) for rows, weights in both)
+        as_leaf[node], passed_on[node] = arrived, arrived - ended
     below = [sum(as_leaf[child] for child in children) for children in tree.children]
     return as_leaf[0], passed_on - below

@@ -122,7 +122,7 @@ class _Pruner:
         """The estimate for the cases that end at a node, and each child with its cases."""
         if node.question is None:
             return _estimate(counts), []
-        parts, undecided = cases.divide(node.question, self.train)
+        parts, undecided = cases.divide(node.question, self.train.X)
         if self.blends:
             estimate, parts = 0.0, undecided.share_among(parts)
         else:
