@@ -19,7 +19,7 @@ _FIELDS = [
     *("train_start", "train_stop", "tune_start", "tune_stop"),  # its rows, in `Part.rows`
     "hits",  # its tune rows that have the majority class of its train rows
 ]
-_NODE = np.dtype([(field, np.int64) for field in _FIELDS])
+_NODE = np.dtype((np.record, [(field, np.int64) for field in _FIELDS]))
 
 
 class Part(NamedTuple):
@@ -163,7 +163,8 @@ def _weigh(
         while trail.keys[at] < key:
             at += 1
         level = trail.levels[at] if trail.keys[at] == key else trail.elsewhere
-        scores[place] = scores[place] ** exponent * level
+        score = scores[place]  # the usual exponent is far cheaper as a constant
+        scores[place] = level * (score**3 if exponent == 3 else score**exponent)
 
 
 @register_jitable

@@ -142,9 +142,8 @@ def _cross(a: np.ndarray, b: np.ndarray, rng: Generator) -> tuple[np.ndarray, np
     """Exchange a subtree, with the two quirks of the authors' program."""
     # Of the 2L − 1 nodes of a tree with L leaves, only the first L can be cut.
     cut_a, cut_b = int(rng.random() * (len(a) // 2 + 1)), int(rng.random() * (len(b) // 2 + 1))
-    # A first parent that is cut at its root is copied, and nothing is grafted into the second.
-    other = a if cut_a == 0 else b
-    return _graft(a, cut_a, b, cut_b), _graft(other, cut_b if cut_a else cut_a, a, cut_a)
+    # A first parent that is cut at its root replaces all of the second, and so is copied.
+    return _graft(a, cut_a, b, cut_b), _graft(b, cut_b if cut_a else 0, a, cut_a)
 
 
 @register_jitable
