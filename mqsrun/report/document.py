@@ -66,9 +66,14 @@ class Table:
     detail: bool = False  # kept off the terminal, and folded on the page
 
     @property
-    def is_numeric(self) -> list[bool]:
-        columns = zip(*self.rows, strict=True)
-        return [not any(isinstance(entry, str) for entry in column) for column in columns]
+    def flush_right(self) -> list[bool]:
+        """Columns of numbers are, unless spreads follow some, which would put means out of line."""
+        numbers = (entry for row in self.rows for entry in row if isinstance(entry, Number))
+        has_spreads = any(entry.sd_text for entry in numbers)
+        return [
+            not has_spreads and not any(isinstance(entry, str) for entry in column)
+            for column in zip(*self.rows, strict=True)
+        ]
 
     @property
     def has_best(self) -> bool:
@@ -97,7 +102,6 @@ class Figure:
     caption: str
     png: bytes
     pdf: bytes
-    detail: bool = False  # folded on the page
 
 
 @dataclass(frozen=True)

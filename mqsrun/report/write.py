@@ -55,7 +55,7 @@ def compose(summary: Summary, replication: Replication) -> Document:
         verdict.section(summary, replication),
         scores.quality_section(summary),
         scores.cost_section(summary, size),
-        ranking.section(analyses, overview="measures"),
+        ranking.section(analyses, overview="measures", drawn=(ACCURACY.name, NODES.name)),
         *([paper_tests.section(rounds, results.alpha)] if rounds else []),
         query_sets.section(summary),
         importances.section(summary),

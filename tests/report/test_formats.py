@@ -24,7 +24,8 @@ from mqsrun.report.document import (
 )
 from mqsrun.report.figures.canvas import canvas, finish, label
 from mqsrun.report.formats.html import to_html
-from mqsrun.report.formats.latex import escape, to_latex
+from mqsrun.report.formats.latex import to_latex
+from mqsrun.report.formats.latex_text import escape
 from mqsrun.report.formats.markdown import to_markdown
 from mqsrun.report.formats.spreadsheet import to_csv
 from mqsrun.report.formats.terminal import to_text

@@ -4,13 +4,18 @@ import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from math import ceil
 from typing import Any
 
 from matplotlib import figure, font_manager, style
+from matplotlib.artist import Artist
+from matplotlib.axis import Axis
+from matplotlib.ticker import LogLocator, NullLocator
 
 from mqsrun.report.document import Figure, text_of
 
 WIDTH = 6.3  # inches: the text width of a page
+CHARACTER_WIDTH = 0.07
 _DOTS_PER_INCH = 200
 _LONGEST_LABEL = 32
 
@@ -66,6 +71,21 @@ def label(name: str) -> str:
 def look(place: int) -> dict[str, Any]:
     """How the method at this place is marked in every figure."""
     return {"color": _COLOURS[place % len(_COLOURS)], "marker": _MARKERS[place % len(_MARKERS)]}
+
+
+def plain_log_ticks(axis: Axis) -> None:
+    """Plain numbers on a logarithmic axis, whose default labels are formulas."""
+    low, high = axis.get_view_interval()
+    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high / low < 300 else (1,)))
+    axis.set_minor_locator(NullLocator())
+    axis.set_major_formatter("{x:g}")
+
+
+def add_legend(drawing: figure.Figure, marks: dict[str, Artist]) -> None:
+    labels = list(map(label, marks))
+    fitting = int(WIDTH / (0.48 + CHARACTER_WIDTH * max(map(len, labels))))
+    columns = ceil(len(labels) / ceil(len(labels) / max(fitting, 1)))
+    drawing.legend(marks.values(), labels, loc="outside lower center", ncols=columns)
 
 
 @cache

@@ -7,8 +7,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
 from mqsrun.report.document import Figure
-from mqsrun.report.figures.canvas import canvas, finish, look
-from mqsrun.report.figures.scores import add_legend, plain_log_ticks
+from mqsrun.report.figures.canvas import add_legend, canvas, finish, look, plain_log_ticks
 from mqsrun.report.replication import Cell
 
 

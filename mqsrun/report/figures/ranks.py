@@ -22,10 +22,11 @@ def critical_difference(analysis: Analysis, name: str) -> Figure:
     bars_end = (len(analysis.cliques) + 1) * _BAR_SPACING
     depth = bars_end + ceil(k / 2)
     margin = (k - 1) * 0.04
-    with canvas((depth + _ABOVE_AXIS) * _LINE_INCHES + 0.1) as drawing:
+    with canvas((depth + _ABOVE_AXIS) * _LINE_INCHES + 0.25) as drawing:
         axes = drawing.add_subplot()
         axes.set_axis_off()
         axes.set(xlim=(1 - margin, max(k, 1 + difference) + margin), ylim=(depth, -_ABOVE_AXIS))
+        axes.set_title(f"mean rank for {label(analysis.measure.name)}", pad=0)
         _draw_scale(axes, k, difference)
         _draw_methods(axes, analysis, bars_end + 0.4, margin)
         for height, low, high in clique_bars(analysis):

@@ -4,22 +4,27 @@ from math import ceil
 
 import numpy as np
 import pandas as pd
-from matplotlib import figure
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
 from matplotlib.collections import PolyCollection
-from matplotlib.ticker import LogLocator, NullLocator
 
 from mqsrun.report.document import Figure
-from mqsrun.report.figures.canvas import WIDTH, canvas, finish, label, look
+from mqsrun.report.figures.canvas import (
+    CHARACTER_WIDTH,
+    WIDTH,
+    add_legend,
+    canvas,
+    finish,
+    label,
+    look,
+    plain_log_ticks,
+)
 from mqsrun.report.measures import ACCURACY
 from mqsrun.report.summary import Summary
 from mqsrun.report.wording import counted
 
 _INCHES_PER_BOX = 0.14
-_INCHES_PER_CHARACTER = 0.07
-_MOST_PANELS = 12
+_MOST_ROWS = 4  # of panels in one figure, which should fit a page
 
 
 def box_plots(summary: Summary) -> list[Figure]:
@@ -39,20 +44,21 @@ def box_plots(summary: Summary) -> list[Figure]:
         f"and maximum. A {'method' if by_method else 'data set'} on which the seed never "
         "matters has no panel."
     )
+    at_once = _MOST_ROWS * _side_by_side(boxes)
     return [
         _box_figure(
-            {panel: panels[panel] for panel in varied[start : start + _MOST_PANELS]},
+            {panel: panels[panel] for panel in varied[start : start + at_once]},
             boxes,
-            f"box-plots-{start // _MOST_PANELS + 1}" if start else "box-plots",
+            f"box-plots-{start // at_once + 1}" if start else "box-plots",
             caption,
         )
-        for start in range(0, len(varied), _MOST_PANELS)
+        for start in range(0, len(varied), at_once)
     ]
 
 
 def accuracy_against_size(summary: Summary, accuracy: pd.DataFrame, nodes: pd.DataFrame) -> Figure:
     """Both tables have the same data sets and methods, and no gaps."""
-    with canvas(3.2 + legend_height(len(nodes.columns))) as drawing:
+    with canvas(3.2 + 0.05 * len(nodes.columns)) as drawing:
         axes = drawing.add_subplot(xlabel="nodes", ylabel="accuracy", xscale="log")
         means: dict[str, Artist] = {}
         for method in nodes.columns:
@@ -69,23 +75,8 @@ def accuracy_against_size(summary: Summary, accuracy: pd.DataFrame, nodes: pd.Da
         return finish(drawing, "accuracy-against-size", caption)
 
 
-def plain_log_ticks(axis: Axis) -> None:
-    """Plain numbers on a logarithmic axis, whose default labels are formulas."""
-    low, high = axis.get_view_interval()
-    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high / low < 300 else (1,)))
-    axis.set_minor_locator(NullLocator())
-    axis.set_major_formatter("{x:g}")
-
-
-def add_legend(drawing: figure.Figure, marks: dict[str, Artist]) -> None:
-    labels = list(map(label, marks))
-    fitting = int(WIDTH / (0.5 + _INCHES_PER_CHARACTER * max(map(len, labels))))
-    columns = ceil(len(labels) / ceil(len(labels) / max(fitting, 1)))
-    drawing.legend(marks.values(), labels, loc="outside lower center", ncols=columns)
-
-
-def legend_height(entries: int) -> float:
-    return 0.17 * ceil(entries / 4)
+def _side_by_side(boxes: list[str]) -> int:
+    return 2 if len(boxes) * _INCHES_PER_BOX < WIDTH / 2.5 else 1
 
 
 def _box_figure(
@@ -93,11 +84,11 @@ def _box_figure(
 ) -> Figure:
     labels = list(map(label, boxes))
     width = max(WIDTH, len(boxes) * _INCHES_PER_BOX)
-    columns = min(2, len(panels)) if len(boxes) * _INCHES_PER_BOX < WIDTH / 2.5 else 1
+    columns = min(_side_by_side(boxes), len(panels))
     rows = ceil(len(panels) / columns)
-    longest = max(map(len, labels)) * _INCHES_PER_CHARACTER
+    longest = max(map(len, labels)) * CHARACTER_WIDTH
     is_upright = longest * len(boxes) > 0.8 * width / columns
-    with canvas(rows * (1.9 + is_upright * longest), width) as drawing:
+    with canvas(0.3 + rows * (1.75 + is_upright * longest), width) as drawing:
         first: Axes | None = None
         for place, (title, values) in enumerate(panels.items()):
             axes = drawing.add_subplot(rows, columns, place + 1, title=label(title), sharey=first)

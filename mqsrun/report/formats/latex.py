@@ -1,104 +1,58 @@
 """Tables as LaTeX that needs only booktabs, and fits the page of a plain article."""
 
 import re
-import unicodedata
 from collections.abc import Iterator, Sequence
+from math import ceil
 
 from mqsrun.report.document import Entry, Number, Table, text_of
+from mqsrun.report.formats.latex_text import DEFINE_UNICODECHAR, escape
 
-# Lengths are in points, as measured in Computer Modern at \footnotesize.
-_PAGE_WIDTH, _PADDING, _WIDEST_KEY, _WIDEST_TEXT = 345, 4, 80, 140
-_LETTER, _CAPITAL, _DIGIT, _BOLD_DIGIT, _TINY_DIGIT, _CODE_POINT = 3.8, 6, 3.95, 4.54, 3.5, 36
-_PAGE_LINES = 46
-
-_GREEK = "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi o pi rho "
-_GREEK += "varsigma sigma tau upsilon varphi chi psi omega"
-_GREEK_CAPITALS = "A B Gamma Delta E Z H Theta I K Lambda M N Xi O Pi P - Sigma T Upsilon Phi X "
-_GREEK_CAPITALS += "Psi Omega"
-_MATH = {"±": "pm", "×": "times", "≤": "leq", "≥": "geq", "≠": "neq", "µ": "mu"}
-_MATH |= {chr(0x3B1 + place): name for place, name in enumerate(_GREEK.split())}
-_MATH |= {chr(0x391 + place): name for place, name in enumerate(_GREEK_CAPITALS.split())}
-_LETTERS = dict(zip("ßæÆœŒøØłŁ\u0131", ["ss", "ae", "AE", "oe", "OE", *"oOlLi"], strict=True))
-_SPELLINGS = {
-    **{char: f"\\{char}" for char in "#$%&_{}"},
-    **{char: f"{{{char}}}" for char in "[]*"},  # or a row's start is read as an option of \\
-    **{char: f"\\{name}{{}}" for char, name in _LETTERS.items()},
-    **{char: f"$\\{name}$" if len(name) > 1 else name for char, name in _MATH.items()},
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    '"': r"\texttt{\char34}",
-    "`": r"\`{}",
-    "–": r"\textendash{}",
-    "’": "'",
-    "°": r"\textdegree{}",
+# Lengths are in points, as they come out in Computer Modern at \footnotesize.
+_PAGE_WIDTH, _WIDEST_KEY, _NARROWEST_TEXT = 345, 80, 140
+_LEAST_PADDING, _MOST_PADDING = 4, 12
+_DIGIT, _BOLD_DIGIT, _TINY_DIGIT, _CODE_POINT, _WIDE_CHARACTER = 3.95, 4.54, 3.5, 38, 6.6
+_CHARACTERS = {
+    **dict.fromkeys("fijlrt .,;:'-()", 2.8),
+    **dict.fromkeys("abcdeghknopqsuvxyz0123456789_", 4.2),
 }
-_ACCENTS = dict(
-    zip(
-        "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0323\u0327",
-        "`'^~=u.\"rHvdc",
-        strict=True,
-    )
-)
-# XeLaTeX and LuaLaTeX set the character itself. pdfLaTeX has no glyph, and prints its number.
-_UNICODE = r"\providecommand{\unicodechar}[2]{\ifdefined\Umathchar#1\else[U+#2]\fi}"
+_PAGE_LINES, _GROUP_GAP_LINES = 46.5, 0.2
 
 
 def to_latex(table: Table) -> str:
     """One float, or several if the table is wider or longer than a page."""
-    widths = _widths(table)
     caption = escape(table.caption) + (" The best is in bold." if table.has_best else "")
+    first = rf"\caption{{{caption}}}\label{{tab:{table.name}}}"
+    later = rf"\tablename~\ref{{tab:{table.name}}}, continued.\par\smallskip"
+    widths = _widths(table)
+    padded = [width + _LEAST_PADDING for width in widths]
     floats: list[str] = []
-    for part, columns in table.parts(
-        [width + _PADDING for width in widths], _PAGE_WIDTH + _PADDING
-    ):
-        for rows in _pages(part, [widths[column] for column in columns]):
-            heading = (
-                rf"\caption{{{caption}}}\label{{tab:{table.name}}}"
-                if not floats
-                else rf"\tablename~\ref{{tab:{table.name}}}, continued.\par\smallskip"
-            )
-            floats.append(_float(heading, _tabular(part, rows, [widths[c] for c in columns])))
+    for part, columns in table.parts(padded, _PAGE_WIDTH + _LEAST_PADDING):
+        own = [widths[column] for column in columns]
+        for rows in _pages(part, own):
+            floats.append(_float(later if floats else first, part, rows, own))
     text = "\\clearpage\n".join(floats)
-    return f"{_UNICODE}\n{text}" if r"\unicodechar" in text else text
+    return f"{DEFINE_UNICODECHAR}\n{text}" if r"\unicodechar" in text else text
 
 
-def escape(text: str) -> str:
-    spelled = "".join(map(_spell, unicodedata.normalize("NFC", text_of(text))))
-    return re.sub("-(?=-)", "-{}", spelled)
-
-
-def _spell(char: str) -> str:
-    if char in _SPELLINGS:
-        return _SPELLINGS[char]
-    if not char.isprintable():
-        return "?"
-    if char.isascii():
-        return char
-    base, *marks = list(unicodedata.normalize("NFD", char))
-    if (base.isascii() or base in _MATH) and len(marks) == 1 and marks[0] in _ACCENTS:
-        return f"\\{_ACCENTS[marks[0]]}{{{_spell(base)}}}"
-    return rf"\unicodechar{{{char}}}{{{ord(char):04X}}}"
-
-
-def _float(heading: str, tabular: Sequence[str]) -> str:
-    setup = rf"\centering\footnotesize\setlength{{\tabcolsep}}{{{_PADDING / 2:g}pt}}"
-    return "\n".join([r"\begin{table}[htbp]", setup, heading, *tabular, r"\end{table}", ""])
-
-
-def _tabular(table: Table, rows: range, widths: Sequence[float]) -> list[str]:
-    layout = "".join("r" if is_numeric else "l" for is_numeric in table.is_numeric)
-    lines = [rf"\begin{{tabular}}{{@{{}}{layout}@{{}}}}", r"\toprule", _row(table.header, widths)]
+def _float(heading: str, table: Table, rows: range, widths: Sequence[float]) -> str:
+    # Half of what is to spare goes between the columns; the widths are only estimates.
+    spare = (_PAGE_WIDTH - sum(widths)) / max(len(widths) - 1, 1)
+    padding = min(max(spare / 2, _LEAST_PADDING), _MOST_PADDING)
+    layout = "".join("r" if is_right else "l" for is_right in table.flush_right)
+    lines = [
+        r"\begin{table}[htbp]",
+        rf"\centering\footnotesize\setlength{{\tabcolsep}}{{{padding / 2:.1f}pt}}",
+        heading,
+        rf"\begin{{tabular}}{{@{{}}{layout}@{{}}}}",
+        r"\toprule",
+        _row(table.header, widths),
+        r"\midrule",
+    ]
     for row in rows:
-        if row == rows.start:
-            lines.append(r"\midrule")
-        elif table.opens_group(row):
+        if row > rows.start and table.opens_group(row):
             lines.append(r"\addlinespace[2pt]")
         lines.append(_row(table.rows[row], widths))
-    return [*lines, r"\bottomrule", r"\end{tabular}"]
+    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", r"\end{table}", ""])
 
 
 def _row(entries: Sequence[Entry], widths: Sequence[float]) -> str:
@@ -118,10 +72,12 @@ def _entry(entry: Entry, room: float) -> str:
 
 
 def _widths(table: Table) -> list[float]:
-    return [
-        min(max(map(_width, column)), _WIDEST_KEY if place < table.keys else _WIDEST_TEXT)
-        for place, column in enumerate(zip(table.header, *table.rows, strict=True))
-    ]
+    """What each column needs, but long text is wrapped into the room that the others leave."""
+    needed = [max(map(_width, column)) for column in zip(table.header, *table.rows, strict=True)]
+    keys = [min(width, _WIDEST_KEY) for width in needed[: table.keys]]
+    others = needed[table.keys :]
+    taken = sum(keys) + sum(others) - max(others, default=0) + _MOST_PADDING * len(needed)
+    return keys + [min(width, max(_PAGE_WIDTH - taken, _NARROWEST_TEXT)) for width in others]
 
 
 def _width(entry: Entry) -> float:
@@ -129,16 +85,22 @@ def _width(entry: Entry) -> float:
         spread = (len(entry.sd_text) + 1) * _TINY_DIGIT if entry.sd_text else 0
         return len(entry.text) * (_BOLD_DIGIT if entry.best else _DIGIT) + spread
     text = text_of(entry)
-    letters = sum(_LETTER if char.islower() or char in " .,-" else _CAPITAL for char in text)
-    return letters + escape(text).count(r"\unicodechar") * _CODE_POINT
+    characters = sum(_CHARACTERS.get(char, _WIDE_CHARACTER) for char in text)
+    return characters + escape(text).count(r"\unicodechar") * _CODE_POINT
 
 
 def _pages(table: Table, widths: Sequence[float]) -> Iterator[range]:
     start, used = 0, 0.0
     for place, row in enumerate(table.rows):
-        lines = max(-(-_width(entry) // (w or 1)) for entry, w in zip(row, widths, strict=True))
+        lines = max(map(_lines, row, widths)) + _GROUP_GAP_LINES * table.opens_group(place)
         if used and used + lines > _PAGE_LINES:
             yield range(start, place)
             start, used = place, 0
         used += lines
     yield range(start, len(table.rows))
+
+
+def _lines(entry: Entry, room: float) -> int:
+    """Wrapped lines are ragged, and so only partly filled."""
+    width = _width(entry)
+    return 1 if width <= room else ceil(width / (0.8 * room))

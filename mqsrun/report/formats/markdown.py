@@ -31,7 +31,7 @@ def _block(block: Block) -> str:
 def _table(table: Table) -> str:
     rows = [
         map(_escape, table.header),
-        ("--:" if is_numeric else "---" for is_numeric in table.is_numeric),
+        ("--:" if is_right else "---" for is_right in table.flush_right),
         *(map(_entry, row) for row in table.rows),
     ]
     caption = _line(table.caption) + (" The best is in bold." if table.has_best else "")

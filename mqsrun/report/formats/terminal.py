@@ -40,7 +40,7 @@ def _table(table: Table) -> str:
         tabulate(
             [list(map(_entry, row)) for row in part.rows],
             list(map(text_of, part.header)),
-            colalign=["right" if is_aligned else "left" for is_aligned in _flush_right(part)],
+            colalign=_alignments(part),
             maxcolwidths=_WIDEST_TEXT,
             disable_numparse=True,
         )
@@ -50,8 +50,10 @@ def _table(table: Table) -> str:
     return "\n\n".join([_wrapped(caption), *parts])
 
 
-def _flush_right(table: Table) -> list[bool]:
-    return [is_numeric and not table.has_best for is_numeric in table.is_numeric]
+def _alignments(table: Table) -> list[str]:
+    """A trailing * would put numbers out of line if they were flush right."""
+    has_stars = table.has_best
+    return ["right" if is_right and not has_stars else "left" for is_right in table.flush_right]
 
 
 def _entry(entry: Entry) -> str:

@@ -62,9 +62,9 @@ def section(ours: Sequence[Round], alpha: float) -> Section:
             for quantity in quantities
         ]
         caption = (
-            "Table 5: the same without the method ranked last."
+            "Friedman's test again, without the method ranked last (the paper's Table 5)."
             if place
-            else f"Table 4: Friedman's test by the paper's procedure, and the mean ranks. Our "
+            else "Friedman's test and mean ranks by the paper's procedure (its Table 4). Our "
             f"critical difference is for α = {alpha:g}."
         )
         blocks.append(Table(f"paper-table-{4 + place}", caption, ["quantity", *columns], rows))

@@ -1,7 +1,6 @@
 """The tests over data sets, in words and tables."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Container, Iterator, Mapping, Sequence
 from math import isclose
 
 from mqsrun.report.document import Block, Entry, Section, Table, number, p_number
@@ -18,18 +17,22 @@ def finding(analysis: Analysis) -> str:
     return " ".join(sentences)
 
 
-def section(analyses: Mapping[str, Analysis], overview: str) -> Section:
+def section(analyses: Mapping[str, Analysis], overview: str, drawn: Container[str]) -> Section:
     """The first analysis is the main one. The keys and `overview` start the names of files."""
     tested = {name: analysis for name, analysis in analyses.items() if analysis.duels}
     blocks: list[Block] = [
         _ranks(list(tested.values()), f"{overview}-ranks"),
         _friedman(list(tested.values()), f"{overview}-friedman"),
+        *(
+            critical_difference(analysis, f"{name}-critical-difference")
+            for name, analysis in tested.items()
+            if analysis.friedman and name in drawn
+        ),
+        *(
+            _duels(analysis, f"{name}-pairs", detail=place > 0)
+            for place, (name, analysis) in enumerate(tested.items())
+        ),
     ]
-    for place, (name, analysis) in enumerate(tested.items()):
-        if analysis.friedman:
-            diagram = critical_difference(analysis, f"{name}-critical-difference")
-            blocks.append(replace(diagram, detail=place > 0))
-        blocks.append(_duels(analysis, f"{name}-pairs", detail=place > 0))
     return Section("Tests over the data sets", blocks)
 
 

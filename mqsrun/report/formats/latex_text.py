@@ -1,0 +1,59 @@
+"""Any text, spelled so that pdfLaTeX sets it as text with no package loaded."""
+
+import re
+import unicodedata
+
+from mqsrun.report.document import text_of
+
+_GREEK = "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi o pi rho "
+_GREEK += "varsigma sigma tau upsilon varphi chi psi omega"
+_GREEK_CAPITALS = "A B Gamma Delta E Z H Theta I K Lambda M N Xi O Pi P - Sigma T Upsilon Phi X "
+_GREEK_CAPITALS += "Psi Omega"
+_MATH = {"±": "pm", "×": "times", "≤": "leq", "≥": "geq", "≠": "neq", "µ": "mu"}
+_MATH |= {chr(0x3B1 + place): name for place, name in enumerate(_GREEK.split())}
+_MATH |= {chr(0x391 + place): name for place, name in enumerate(_GREEK_CAPITALS.split())}
+_LETTERS = dict(zip("ßæÆœŒøØłŁ\u0131", ["ss", "ae", "AE", "oe", "OE", *"oOlLi"], strict=True))
+_SPELLINGS = {
+    **{char: f"\\{char}" for char in "#$%&_{}"},
+    **{char: f"{{{char}}}" for char in "[]*"},  # or a row's start is read as an option of \\
+    **{char: f"\\{name}{{}}" for char, name in _LETTERS.items()},
+    **{char: f"$\\{name}$" if len(name) > 1 else name for char, name in _MATH.items()},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    '"': r"\texttt{\char34}",
+    "`": r"\`{}",
+    "–": r"\textendash{}",
+    "’": "'",
+    "°": r"\textdegree{}",
+}
+_ACCENTS = dict(
+    zip(
+        "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0323\u0327",
+        "`'^~=u.\"rHvdc",
+        strict=True,
+    )
+)
+# XeLaTeX and LuaLaTeX set the character itself. pdfLaTeX has no glyph, and prints its number.
+DEFINE_UNICODECHAR = r"\providecommand{\unicodechar}[2]{\ifdefined\Umathchar#1\else[U+#2]\fi}"
+
+
+def escape(text: str) -> str:
+    spelled = "".join(map(_spell, unicodedata.normalize("NFC", text_of(text))))
+    return re.sub("-(?=-)", "-{}", spelled)
+
+
+def _spell(char: str) -> str:
+    if char in _SPELLINGS:
+        return _SPELLINGS[char]
+    if not char.isprintable():
+        return "?"
+    if char.isascii():
+        return char
+    base, *marks = list(unicodedata.normalize("NFD", char))
+    if (base.isascii() or base in _MATH) and len(marks) == 1 and marks[0] in _ACCENTS:
+        return f"\\{_ACCENTS[marks[0]]}{{{_spell(base)}}}"
+    return rf"\unicodechar{{{char}}}{{{ord(char):04X}}}"
