@@ -11,6 +11,7 @@ from mqsrun.datasets.texts import Row, gather
 from mqsrun.errors import InputError
 
 _ATTRIBUTE = re.compile(r"""(@attribute\s+(?:'.*?'|".*?"|\S+)\s+)(integer|date)\b.*""", re.I)
+_COMMENTED = re.compile(r"""((?:'(?:\\.|[^'])*+'|"(?:\\.|[^"])*+"|[^'"%])*+)(?<=[\s}])%.*""")
 # liac-arff cuts the fraction off an "integer", which Weka does not, and it knows no dates.
 _READ_AS = {"integer": "numeric", "date": "string"}
 _CAUSES = {
@@ -32,7 +33,10 @@ class _Lines:
     def __iter__(self) -> Iterator[str]:
         for number, line in enumerate(self.lines, 1):
             self.number, self.text = number, line.strip()
-            yield _declaration(self.text) if self.text.startswith("@") else self.text
+            # It takes comments only on lines of their own.
+            commented = "%" in self.text and _COMMENTED.fullmatch(self.text)
+            text = commented[1].rstrip() if commented else self.text
+            yield _declaration(text) if text.startswith("@") else text
 
 
 def _declaration(line: str) -> str:

@@ -92,7 +92,7 @@ class Cells:
         """A column as floats, with NaN for the `missing` markers (None: the default ones)."""
         values, stray = self.parse(column, self.columns[column].values(), missing)
         if stray.any():
-            raise InputError(f"{self.cite(column, stray)} is not a number{self.mark_in_force()}")
+            raise InputError(self.not_a_number(column, stray))
         return values[self.columns[column].places]
 
     def parse(
@@ -111,22 +111,30 @@ class Cells:
         numeric_markers = [numerals.number(marker, mark) for marker in missing or ()]
         return np.where(np.isin(values, numeric_markers), np.nan, values), stray
 
-    def mark_in_force(self) -> str:
-        mark = self.decimal or self._evident_mark
-        return f" (the decimal mark is {mark!r})" if mark else ""
-
     def cite(self, column: int, marked: np.ndarray) -> str:
         """The place and the text of the first cell that holds one of the marked values."""
+        row, text = self._first(column, marked)
+        return f"{self.place(row, column)}: {quoted(text)}"
+
+    def not_a_number(self, column: int, stray: np.ndarray) -> str:
+        wrong_mark = numerals.is_number(self._first(column, stray)[1])
+        reason = " with this column's decimal mark" if wrong_mark else ""
+        return f"{self.cite(column, stray)} is not a number{reason}"
+
+    def _first(self, column: int, marked: np.ndarray) -> tuple[int, str]:
         texts = self.columns[column]
         row = int(marked[texts.places].argmax())
-        return f"{self.place(row, column)}: {quoted(texts.values()[texts.places[row]])}"
+        return row, texts.values()[texts.places[row]]
 
     def _decimal_mark(self, column: int, written: list[str]) -> str:
         """1.234 and 1,234 can each be read in two ways: go by other numbers, or else refuse."""
-        evident = numerals.evident_mark(written) or self._evident_mark
-        mark = evident or self.usual_decimal
+        own = numerals.evident_mark(written)
+        mark = own or self._evident_mark or self.usual_decimal
         for sign in numerals.MARKS:
-            groups_thousands = evident and sign != self.usual_decimal
+            # A wrong guess costs a factor of 1000, so other columns alone are not proof enough.
+            groups_thousands = sign != self.usual_decimal and (
+                own or (self._evident_mark and self.usual_decimal)
+            )
             if sign != mark and not groups_thousands and (text := numerals.doubtful(written, sign)):
                 cell = self.cite(column, among(self.columns[column].values(), [text]))
                 raise InputError(

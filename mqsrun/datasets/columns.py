@@ -94,8 +94,8 @@ def _numbers_if_numeric(
     if not stray.any():
         return values[places]
     problem = (
-        f"{cells.cite(column, stray)} is not a number{cells.mark_in_force()}, though most of the "
-        "column is; correct it, list it under `missing`, or declare the column `nominal`"
+        f"{cells.not_a_number(column, stray)}, though most values are; correct it, list it under "
+        "`missing`, or declare the column `nominal`"
     )
     if many and share >= _MOSTLY:
         raise InputError(problem)

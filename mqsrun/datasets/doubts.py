@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mqsrun.datasets.cells import Cells, quoted, warn
-from mqsrun.datasets.dataset import Dataset
+from mqsrun.datasets.dataset import Dataset, counted, listed
 from mqsrun.datasets.layout import NO_HEADER_HINT
 from mqsrun.datasets.numerals import is_number
 from mqsrun.datasets.texts import among
@@ -62,12 +62,12 @@ def _doubts(dataset: Dataset, declared: set[str]) -> Iterator[str]:
             f"the target {dataset.y.name!r} has {len(labels):,} classes in {len(dataset.y):,} "
             "rows; if it is not the column of classes, name that with `target`"
         )
-    for name, cells in dataset.X.items():
+    if empty := dataset.X.columns[dataset.X.isna().all()].tolist():
+        yield f"{counted(len(empty), 'column')} with no values: {listed(empty)}"
+    for name, cells in dataset.X.drop(columns=empty).items():
         if name in declared:
             continue
-        if cells.isna().all():
-            yield f"column {name!r} has no values"
-        elif _looks_like_id(str(name), cells.dropna()):
+        if _looks_like_id(str(name), cells.dropna()):
             yield f"column {name!r} looks like an ID, which says nothing of new rows; `drop` it"
         elif cells.dtype == "category" and (twins := _twins(cells.cat.categories)):
             yield f"in column {name!r}, {twins}, and are kept apart"

@@ -8,7 +8,7 @@ ROWS = 5_000_000
 COLUMNS = 10_000
 CELLS = 50_000_000
 # A workbook is far slower to read than text, and a small one can unpack to a lot.
-WORKBOOK_BYTES = 250_000_000
+WORKBOOK_BYTES = 150_000_000
 WORKBOOK_CELLS = 5_000_000
 WORKBOOK_RATIO = 100  # of unpacked to packed size
 

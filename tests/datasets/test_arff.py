@@ -8,15 +8,20 @@ HEADER = """% a comment
 @attribute\tgrade\t{1,2}
 @attribute size INTEGER
 @attribute seen date "yyyy-MM-dd"
-@attribute left {0, 1}
+@attribute left {0, 1} % 1 is "gone"
 @data
 """
-ROWS = "'Lyon, FR', 2, 1.5, 2024-01-02, 1\n\n% another\n\"São Paulo\",1,?,2024-01-02,0\n"
+ROWS = "'Lyon, FR', 2, 1.5, 2024-01-02, 1\n\n% another\n\"São Paulo\",1,?,2024-01-02,0 % late\n"
 
 
 def test_arff_gives_what_the_csv_does_with_its_types_declared(load):
     csv = "home town;grade;size;seen;left\nLyon, FR;2;1,5;2024-01-02;1\nSão Paulo;1;;2024-01-02;0\n"
     assert load(HEADER + ROWS, "t.ARFF").digest == load(csv, nominal=["grade"]).digest
+
+
+def test_a_quoted_per_cent_sign_starts_no_comment(load):
+    rows = "{3 '5 % up', 4 1}\n{3 'it\\'s 5 %'}\n"
+    assert load(HEADER + rows, "t.arff").X["seen"].tolist() == ["5 % up", "it's 5 %"]
 
 
 def test_options_go_before_the_files_types(load):

@@ -64,6 +64,8 @@ def test_the_option_or_another_column_settles_it(column, load):
     assert column(["7", "1.234"], decimal=",") == [7, 1234]
     assert column(["7", "1.234"], decimal=".") == [7, 1.234]
     assert load('a,b,y\n"1,234",0.5,p\n7,2,q\n').X["a"].tolist() == [1234, 7]
+    with pytest.raises(InputError, match="ambiguous"):
+        load("a\tb\ty\n1.234\t1,2\tp\n7\t3\tq\n")
 
 
 @given(st.lists(st.text("0123.,-+e %$\n", max_size=7), max_size=4), st.sampled_from(".,"))
@@ -190,6 +192,12 @@ def test_an_id_is_doubted(column, cells):
 def test_distinct_measurements_are_no_id(column):
     incomes = [(n * 7 % 20) * 1013 for n in range(20)]
     assert column(incomes) == incomes
+
+
+def test_empty_columns_are_doubted_once(load):
+    with pytest.warns(InputWarning, match="2 columns with no values: a, c") as heard:
+        load("a,b,c,y\n,1,?,p\n,2,,q\n")
+    assert len(heard) == 1
 
 
 def test_describe(load):
