@@ -16,6 +16,7 @@ _HOMES = {
     "InputError": "errors",
     "MQSClassifier": "learners.mqs.classifier",
     "MQSPlusClassifier": "learners.mqs.plus",
+    "ReadOptions": "datasets.options",
     "load_dataset": "datasets.load",
     "minimum_query_set": "learners.mqs.query_set",
     "run_study": "experiment",
