@@ -133,7 +133,10 @@ def _connect(path: Path, mode: str) -> sqlite3.Connection:
 
 def _checked_version(connection: sqlite3.Connection, path: Path) -> int:
     def ask(query: str) -> Any:
-        return connection.execute(query).fetchall()[0][0]
+        try:
+            return connection.execute(query).fetchall()[0][0]
+        except UnicodeDecodeError as error:  # SQLite's complaint quotes the garbled schema
+            raise _damaged(path, "its schema is garbled") from error
 
     if ask("PRAGMA application_id") != _APPLICATION and ask("SELECT count(*) FROM sqlite_schema"):
         raise InputError(f"{path}: not a store of mqsrun's; choose another folder")
