@@ -24,7 +24,7 @@ MOST_RUNS = 1_000_000
 class Plan:
     outline: Results  # all but what the runs will find
     runs: tuple[Task, ...]  # by data set, method and seed
-    readings: dict[str, str]  # what was read from each of the user's own files
+    readings: tuple[str, ...]  # what was read from each of the user's own files
 
 
 @passing_imports()
@@ -56,7 +56,7 @@ def make_plan(config: Config, *, strict: bool = False) -> Plan:
 
     for notice in notices:
         warnings.warn(notice, InputWarning, stacklevel=1)
-    readings = {entry.name: dataset.describe() for entry, dataset in datasets if entry.path}
+    readings = tuple(dataset.describe() for entry, dataset in datasets if entry.path)
     return Plan(_outline(config, datasets, methods, draw, notices), tuple(runs), readings)
 
 
