@@ -82,7 +82,7 @@ def compare_scores(
     sections = [
         Section("Findings", [ranking.finding(analysis)]),
         Section("Scores", [_table(means, analysis.measure)]),
-        ranking.section({_STEM: analysis}, overview=_STEM, drawn=[_STEM]),
+        ranking.section({_STEM: analysis}, overview=_STEM, drawn=[_STEM] if out else []),
     ]
     document = Document(f"Comparison: {path.stem}", notices, sections)
     if out is not None:

@@ -1,5 +1,6 @@
 """Anyone's scores, from a table in wide or long form."""
 
+import unicodedata
 from pathlib import Path
 from typing import NamedTuple
 
@@ -48,18 +49,22 @@ def read_scores(path: Path, options: ReadOptions, score: str | None) -> Scores:
     elif score is not None:
         raise InputError(f"{cells.source}: a score column is named, but no column is 'method'")
     else:
+        remarks = [column for column in columns if _holds_words(cells, column, gaps)]
+        notices += [f"The column {cells.header[c]!r} is left out: it is text." for c in remarks]
+        columns = [column for column in columns if column not in remarks]
         name, records = "score", _wide(cells, dataset, columns, gaps)
     means, averaging = _means(cells.source, records)
-    return Scores(name, means, notices + averaging)
+    return Scores(
+        name, means, [*notices, *averaging, *_lookalikes([*means.index]), *_lookalikes([*means])]
+    )
 
 
 def _name_columns(
     cells: Cells, columns: list[int], gaps: tuple[str, ...]
 ) -> tuple[int, int | None]:
     """The column of data sets and, in long form, that of methods: by header, or else by content."""
-    values = {column: set(cells.text(column)) - {"", *gaps} for column in columns}
-    unlike_scores = [column for column in columns if not _are_decimals(values[column])]
-    texts = [c for c in columns if values[c] and not any(map(is_number, values[c]))]
+    unlike_scores = [column for column in columns if not _holds_decimals(cells, column, gaps)]
+    texts = [column for column in columns if _holds_words(cells, column, gaps)]
     method = _named(cells, unlike_scores, _METHOD_COLUMNS)
     dataset = _named(cells, unlike_scores, _DATASET_COLUMNS)
     if dataset is None:
@@ -77,8 +82,14 @@ def _name_columns(
     return dataset, method
 
 
-def _are_decimals(values: set[str]) -> bool:
+def _holds_decimals(cells: Cells, column: int, gaps: tuple[str, ...]) -> bool:
+    values = set(cells.text(column)) - {"", *gaps}
     return all(map(is_number, values)) and not all(value.isdigit() for value in values)
+
+
+def _holds_words(cells: Cells, column: int, gaps: tuple[str, ...]) -> bool:
+    values = set(cells.text(column)) - {"", *gaps}
+    return bool(values) and not any(map(is_number, values))
 
 
 def _named(cells: Cells, columns: list[int], names: tuple[str, ...]) -> int | None:
@@ -162,3 +173,12 @@ def _means(source: str, records: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]
     repeats = pairs.size()
     averaging = f"Each score is the mean of {span(repeats, ',')} rows."
     return means, [averaging] if repeats.max() > 1 else []
+
+
+def _lookalikes(names: list[str]) -> list[str]:
+    spellings: dict[str, list[str]] = {}
+    for name in names:
+        key = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+        spellings.setdefault(key, []).append(repr(name))
+    alike = (group for group in spellings.values() if len(group) > 1)
+    return [f"{listed(group)} are counted apart; are they meant to be one?" for group in alike]

@@ -40,6 +40,7 @@ def compare(tmp_path, monkeypatch):
         WIDE.replace(",", ";").replace(".", ","),
         ",dataset,a,b,c\n0,x,0.9,0.8,0.7\n1,y,0.9,0.7,0.8\n2,z,0.6,0.5,0.4\n",
         WIDE.replace("dataset", "id").replace("x", "31").replace("y", "7").replace("z", "50"),
+        WIDE.replace("\n", ",checked\n"),
         WIDE + "Average,0.8,0.67,0.63\n",
         WIDE + "w,0.1,-,0.3\n",
         long("dataset,method,score", "{},{},{}"),
@@ -59,6 +60,9 @@ def test_every_form_of_a_table_gives_the_same_result(compare, text):
 def test_what_is_left_out_or_averaged_is_said(compare):
     assert "'Mean' is left out" in compare(WIDE + "Mean,1,1,1\n").text
     assert "for want of scores: w." in compare(WIDE + "w,1,,1\n").as_json()["notices"][0]
+    assert "'checked' is left out" in compare(WIDE.replace("\n", ",checked\n")).text
+    misspelt = long("dataset,method,score", "{},{},{}").replace("x,a", "x,A")
+    assert "'a' and 'A' are counted apart" in compare(misspelt).text
     uneven = long("dataset,method,score", "{},{},{}") + "\nx,a,0.8\n"
     assert "the mean of 1 to 2 rows" in compare(uneven).text
 

@@ -13,7 +13,9 @@ _LEAST_PADDING, _MOST_PADDING = 4, 12
 _DIGIT, _BOLD_DIGIT, _TINY_DIGIT, _CODE_POINT, _WIDE_CHARACTER = 3.95, 4.54, 3.5, 38, 6.6
 _CHARACTERS = {
     **dict.fromkeys("fijlrt .,;:'-()", 2.8),
-    **dict.fromkeys("abcdeghknopqsuvxyz0123456789_", 4.2),
+    **dict.fromkeys("cesz", 3.8),
+    **dict.fromkeys("agkoqvxy0123456789_", 4.25),
+    **dict.fromkeys("bdhnpu", 4.7),
 }
 _PAGE_LINES, _GROUP_GAP_LINES = 46.5, 0.2
 
@@ -21,7 +23,7 @@ _PAGE_LINES, _GROUP_GAP_LINES = 46.5, 0.2
 def to_latex(table: Table) -> str:
     """One float, or several if the table is wider or longer than a page."""
     caption = escape(table.caption) + (" The best is in bold." if table.has_best else "")
-    first = rf"\caption{{{caption}}}\label{{tab:{table.name}}}"
+    first = rf"\caption{{{caption}}}\label{{tab:{table.name}}}\smallskip"
     later = rf"\tablename~\ref{{tab:{table.name}}}, continued.\par\smallskip"
     widths = _widths(table)
     padded = [width + _LEAST_PADDING for width in widths]

@@ -35,7 +35,8 @@ def finding(ours: Sequence[Round]) -> str:
     equal = sum(printed == round(value, _DIGITS) for printed, value in pairs)
     return (
         f"{equal} of the {len(pairs)} figures in the paper's Tables 4 and 5 follow from its "
-        f"printed Table 2. On our scores its procedure {_outcome(ours[0])}"
+        f"printed Table 2. On our scores its procedure, which overstates significance, "
+        + _outcome(ours[0])
     )
 
 

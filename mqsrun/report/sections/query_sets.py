@@ -38,7 +38,8 @@ def findings(summary: Summary) -> Iterator[str]:
     found = _found(summary, summary.methods)
     proofs = [proof for entry in found for proof in entry.details("optimal")]
     if proofs and all(proofs):
-        yield "Every query set is proved to be of minimum size."
+        solvers = dict.fromkeys(entry.method for entry in found if entry.details("optimal"))
+        yield f"Every query set of {listed(solvers)} is proved to be of minimum size."
     elif proofs:
         limits = sorted({limit for entry in found for limit in entry.details("stopped_by")})
         yield (

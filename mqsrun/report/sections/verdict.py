@@ -1,6 +1,7 @@
 """What reproduces, what does not, and why."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from mqsrun.report import published
 from mqsrun.report.document import Block, Entry, Number, Section, Table, number
@@ -47,12 +48,16 @@ def section(summary: Summary, replication: Replication) -> Section:
             against_published(judged, caption, mark_misses=True),
             _misses(judged),
             _both_query_sets(judged, unjudged),
-            _side_by_side(judged),
+            _every_cell(judged),
             _tolerances(),
         ]
     elif unjudged:
         caption = "Ours against the printed values, with no verdict."
-        blocks += [against_published(unjudged, caption, mark_misses=False), _side_by_side(unjudged)]
+        blocks += [
+            _side_by_side(_accuracies(unjudged), "accuracy", "The printed accuracy beside ours."),
+            against_published(unjudged, caption, mark_misses=False),
+            _every_cell(unjudged),
+        ]
     return Section("Against the paper", [_CONVENTIONS, *blocks] if blocks else [])
 
 
@@ -122,7 +127,11 @@ def _both_query_sets(judged: Sequence[Cell], unjudged: Sequence[Cell]) -> Table:
     return Table("both-query-sets", caption, header, list(rows.values()))
 
 
-def _side_by_side(cells: Sequence[Cell]) -> Table:
+def _every_cell(cells: Sequence[Cell]) -> Table:
+    return replace(_side_by_side(cells, "ours", "Every printed cell beside ours."), detail=True)
+
+
+def _side_by_side(cells: Sequence[Cell], subject: str, caption: str) -> Table:
     methods = list(_grouped(cells, "method"))
     rows: list[list[Entry]] = []
     for dataset, of_dataset in _grouped(cells, "dataset").items():
@@ -135,8 +144,7 @@ def _side_by_side(cells: Sequence[Cell]) -> Table:
         "measure",
         *(f"{m} {whose}" for m in methods for whose in ("printed", "ours")),
     ]
-    caption = "Every printed cell beside ours."
-    return Table("ours-and-published", caption, header, rows, keys=2, detail=True)
+    return Table(f"{subject}-and-published", caption, header, rows, keys=2)
 
 
 def _tolerances() -> Table:
