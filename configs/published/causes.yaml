@@ -10,3 +10,10 @@
   measures: [precision]
   correct: 0.9370
   cause: a misprint, as the authors' own confusion matrix gives 0.9370
+# The evidence is in docs/methods.md.
+- method: acdt
+  datasets: [monk1]
+  measures: [accuracy, precision, recall, f1]
+  cause: >-
+    the pruning rule, as we read it from the authors' executable, cuts tests that pay off only in
+    pairs; why their runs suffered less is not known
