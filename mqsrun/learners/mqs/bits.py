@@ -6,6 +6,8 @@ import numpy as np
 from numba import types
 from numba.extending import intrinsic
 
+from mqsrun.learners.compiled import kernel
+
 # In compiled code a plain 1 would turn an unsigned word into a signed one.
 ZERO, ONE = np.uint64(0), np.uint64(1)
 
@@ -23,8 +25,20 @@ def unpack(words: np.ndarray, width: int) -> np.ndarray:
 
 
 def transpose(words: np.ndarray, width: int) -> np.ndarray:
-    """From the queries in each clause to the clauses that hold each query."""
-    return pack(np.ascontiguousarray(unpack(words, width).T))
+    """The transpose of a matrix of bits that has `width` columns."""
+    turned = np.zeros((width, -(-len(words) // 64)), dtype=np.uint64)
+    _transpose(words, turned)
+    return turned
+
+
+@kernel
+def _transpose(words: np.ndarray, turned: np.ndarray) -> None:
+    for word in range(words.shape[1]):
+        for row in range(len(words)):
+            rest = words[row, word]
+            while rest:
+                turned[64 * word + lowest_bit(rest), row >> 6] |= ONE << np.uint64(row & 63)
+                rest &= rest - ONE
 
 
 def sizes(words: np.ndarray) -> np.ndarray:

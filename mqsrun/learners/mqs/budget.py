@@ -8,6 +8,7 @@ from mqsrun.learners.compiled import clock
 # A step is about one word of bits read. This many make a nominal second.
 STEPS_PER_SECOND = 1e9
 DEFAULT_BUDGET = 50.0
+SLICE = 0.02  # the most nominal seconds in one call of a kernel; Ctrl-C waits for its end
 
 Stop = Literal["budget", "time-limit", "candidate-cap"]
 
@@ -23,6 +24,10 @@ class Budget:
 
     def charge(self, steps: float) -> None:
         self.spent += steps / STEPS_PER_SECOND
+
+    def part(self, share: float) -> "Budget":
+        """A share of the work, with the same deadline."""
+        return Budget(share * self.seconds, self.wall_left)
 
     @property
     def left(self) -> float:

@@ -1,11 +1,13 @@
-"""The yes-or-no queries that a table offers."""
+"""The yes-or-no queries that a table offers, thinned where they are too many."""
 
 from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
 
-from mqsrun.trees.questions import YES, AtMost, Equals, Query
+from mqsrun.learners.mqs.families import Family, values_of
+from mqsrun.learners.mqs.shortlist import greedy_ranks
+from mqsrun.trees.questions import YES, Query
 from mqsrun.trees.sample import Sample
 
 # never: equality only. auto: thresholds in its place on numeric columns of many values.
@@ -13,25 +15,67 @@ from mqsrun.trees.sample import Sample
 Thresholds = Literal["never", "auto", "always"]
 FEW_VALUES = 12
 
+MOST_CANDIDATES = 2048
+_MOST_ANSWERS = 2**27  # rows × candidates
+_SMALL_FAMILY = 16  # never thinned
+
 
 def candidate_queries(sample: Sample, thresholds: Thresholds) -> list[Query]:
-    queries: list[Query] = []
-    for place, column in enumerate(sample.schema):
-        codes = sample.X[:, place]
-        values = np.unique(codes[~np.isnan(codes)]).tolist()
-        many = thresholds != "never" and column.kind == "numeric" and len(values) > FEW_VALUES
-        if np.isnan(codes).any():
-            queries.append(Equals(place, None))
+    """Queries enough to separate any two rows of different class that differ at all."""
+    return choose_candidates(sample, query_families(sample, thresholds))[0]
+
+
+def query_families(sample: Sample, thresholds: Thresholds) -> list[Family]:
+    families = []
+    for place, column in enumerate(sample.schema if len(sample) else ()):
+        values, numeric = values_of(sample.X[:, place]), column.kind == "numeric"
+        many = thresholds != "never" and numeric and np.isfinite(values).sum() > FEW_VALUES
         if not many:
-            queries += [Equals(place, value) for value in values]
+            families.append(Family(place, values, False, numeric))
         if many or (thresholds == "always" and column.kind != "nominal"):
-            queries += [AtMost(place, value) for value in values[:-1]]
-    return queries
+            families.append(Family(place, values, True, numeric))
+    return families
+
+
+def choose_candidates(sample: Sample, families: list[Family]) -> tuple[list[Query], bool]:
+    """The candidates, and whether any were left out.
+
+    Past the cap a large family keeps what a greedy cover takes from it, and an even share of the
+    cap: thresholds at quantiles, or the most frequent values.
+    """
+    room = min(MOST_CANDIDATES, _MOST_ANSWERS // max(1, len(sample)))
+    large = [len(family) for family in families if len(family) > _SMALL_FAMILY]
+    total = sum(map(len, families))
+    if total <= room or not large:
+        return all_queries(families), False
+    share = max(room - (total - sum(large)), room // 2) // len(large)
+    queries = []
+    for family, needed in zip(families, greedy_ranks(sample, families), strict=True):
+        whole = len(family) <= max(share, _SMALL_FAMILY)
+        ranks = range(len(family)) if whole else sorted({*needed, *_spread(family, sample, share)})
+        queries += [family.query(rank) for rank in ranks]
+    return list(dict.fromkeys(queries)), len(queries) < total
+
+
+def all_queries(families: list[Family]) -> list[Query]:
+    queries = (family.query(rank) for family in families for rank in range(len(family)))
+    return list(dict.fromkeys(queries))  # both families of a column ask whether it is missing
 
 
 def answers(queries: Sequence[Query], X: np.ndarray) -> np.ndarray:
-    """Rows × queries, true where the answer is yes."""
-    table = np.empty((len(X), len(queries)), dtype=bool)
+    """Rows × queries, true where the answer is yes. Each column is contiguous."""
+    table = np.empty((len(X), len(queries)), dtype=bool, order="F")
+    column, codes = -1, np.empty(0)
     for place, query in enumerate(queries):
-        table[:, place] = query.branch(X[:, query.column]) == YES
+        if query.column != column:
+            column, codes = query.column, np.ascontiguousarray(X[:, query.column])
+        table[:, place] = query.branch(codes) == YES
     return table
+
+
+def _spread(family: Family, sample: Sample, share: int) -> list[int]:
+    counts = np.bincount(family.ranks(sample.X))
+    if not family.at_most:
+        return np.argsort(-counts, kind="stable")[:share].tolist()
+    quantiles = len(sample) * np.arange(1, share + 1) // (share + 1)
+    return np.searchsorted(counts.cumsum()[:-2], quantiles).tolist()

@@ -1,25 +1,50 @@
-"""The lazy loop: the fewest queries that tell apart every two rows of different class."""
+"""The lazy loop: the fewest queries that tell apart every two rows of different class.
 
+A solver sees only a few clauses. What it proposes is tried on the rows, and the pairs left
+unseparated give the next clauses. Its lower bounds hold for the whole table all along.
+"""
+
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal, Protocol
 
 import numpy as np
 
-from mqsrun.learners.mqs.bits import pack, sizes, unpack
+from mqsrun.learners.mqs.bits import ONE, pack
 from mqsrun.learners.mqs.bitset import BitsetSolver, Search
-from mqsrun.learners.mqs.budget import DEFAULT_BUDGET, Budget, Stop
+from mqsrun.learners.mqs.budget import DEFAULT_BUDGET, SLICE, Budget, Stop
+from mqsrun.learners.mqs.clauses import Clauses
+from mqsrun.learners.mqs.local_search import SwapSearch, complete
 from mqsrun.learners.mqs.pairs import Pairs
 
 Solver = Literal["cp-sat", "bitset"]
-MOST_SETS = 100_000
+MOST_SETS = 100_000  # counting stops here
+
+_FIRST_CLAUSES = 128
+_CLAUSES_PER_ROUND = 32
+_MOST_CLAUSES_FOR_SWAPS = 4096  # more would slow the solver down for little
+_LEAST_PATIENCE = 2e-4  # nominal seconds
+_PATIENCE_SHARE = 0.15  # of the solver's last turn
+_REBUILT_QUERIES = 3
+
+
+class ExactSolver(Protocol):
+    def advance(
+        self, clauses: Clauses, bound: int, size: int, budget: Budget
+    ) -> tuple[int, list[int] | None]:
+        """Look, for a while, for fewer than `size` queries that hit every clause.
+
+        No cover is smaller than `bound`. Return that bound, raised if more has been proved, and
+        the queries if they were found. From call to call clauses are only added.
+        """
 
 
 @dataclass(frozen=True)
 class Cover:
     queries: tuple[int, ...]  # columns of the table of answers, rising
     lower_bound: int
-    stopped_by: Stop | None
-    all_sets: tuple[tuple[int, ...], ...] = ()
+    stopped_by: Stop | None  # what cut the proof or the count short
+    all_sets: tuple[tuple[int, ...], ...] = ()  # the minimum covers that counting found
     all_counted: bool = False
 
     @property
@@ -36,43 +61,122 @@ def minimum_cover(
     time_limit: float | None = None,
     count: bool = False,
 ) -> Cover:
-    limits = Budget(budget, time_limit)
-    splits = pack(np.ascontiguousarray((answers ^ answers[:1]).T))
+    """The fewest columns of `answers` (rows × queries) that separate the classes `y`.
+
+    Of columns that split the rows alike or oppositely only the first is used. A first cover is
+    always completed, whatever the limits. Equal rows of different class raise ValueError.
+    """
+    return solve_cover(answers, y, load_solver(solver), Budget(budget, time_limit), count=count)
+
+
+def load_solver(solver: Solver) -> ExactSolver:
+    if solver == "bitset":
+        return BitsetSolver()
+    from mqsrun.learners.mqs.cp_sat import CpSatSolver  # OR-Tools is slow to import
+
+    return CpSatSolver()
+
+
+def solve_cover(
+    answers: np.ndarray, y: np.ndarray, exact: ExactSolver, budget: Budget, *, count: bool = False
+) -> Cover:
+    splits = pack(answers.T)
+    kept = _distinct_splits(splits, len(y))
+    loop = _Loop(Pairs(splits[kept], y, budget), class_bound(y), budget)
+    loop.minimise(exact)
+    optimal = loop.bound == len(loop.best)
+    sets, all_counted = loop.list_minima() if count and optimal else ([], False)
+    finished = optimal and (not count or all_counted or len(sets) == MOST_SETS)
+
+    def columns(queries: Iterable[int]) -> tuple[int, ...]:
+        return tuple(sorted(kept[query] for query in queries))
+
+    stop = None if finished else budget.stop
+    all_sets = tuple(sorted(map(columns, sets)))
+    return Cover(columns(loop.best), loop.bound, stop, all_sets, all_counted)
+
+
+def class_bound(y: np.ndarray) -> int:
+    """The bound that the classes alone give: t queries have at most 2**t sets of answers."""
+    return max(0, len(np.unique(y)) - 1).bit_length()
+
+
+def _distinct_splits(splits: np.ndarray, n_rows: int) -> list[int]:
+    """The first query for each way of splitting the rows in two."""
+    # Turned so that the first row answers no, opposite splits are equal.
+    turned = splits ^ (splits[:, :1] & ONE) * pack(np.ones(n_rows, dtype=bool))
     first: dict[bytes, int] = {}
-    for place, split in enumerate(splits):
-        if split.any():
-            first.setdefault(split.tobytes(), place)
-    kept = np.array(list(first.values()), dtype=int)
-    pairs = Pairs(answers[:, kept], y, limits)
-    best: list[int] = []
-    while len(missed := pairs.unseparated(best, 300)):
-        if not missed[0].any():
-            raise ValueError("two rows of different class have the same answers")
-        best.append(int(unpack(missed, len(kept)).sum(axis=0).argmax()))
-    clauses, bound = pairs.unseparated([], 300), 0
-    exact: Any = BitsetSolver(len(kept))
-    if solver == "cp-sat":
-        from mqsrun.learners.mqs.cp_sat import CpSatSolver
+    for query in np.flatnonzero(turned.any(axis=1)).tolist():
+        first.setdefault(turned[query].tobytes(), query)
+    return list(first.values())
 
-        exact = CpSatSolver(len(kept))
 
-    def accept(found: list[int]) -> bool:
-        nonlocal clauses
-        missed = pairs.unseparated(found, 100)
-        if len(missed):
-            clauses = np.concatenate([clauses, missed])
-            clauses = clauses[np.argsort(sizes(clauses), kind="stable")]
-        return not len(missed)
+class _Loop:
+    """The best cover, the lower bound and the clauses, as they improve."""
 
-    while bound < len(best) and limits.lasts():
-        bound, found = exact.advance(clauses, bound, best, limits)
-        if found is not None and accept(found):
-            best = found
-    sets, search = [], Search(len(kept), len(best))
-    while count and bound == len(best) and not search.exhausted and limits.lasts():
-        found = search.advance(clauses, limits)
-        if found is not None and accept(found):
-            sets.append(tuple(sorted(kept[found].tolist())))
-            search.skip()
-    stop = None if bound == len(best) else limits.stop
-    return Cover(tuple(sorted(kept[best].tolist())), bound, stop, tuple(sets), search.exhausted)
+    def __init__(self, pairs: Pairs, bound: int, budget: Budget) -> None:
+        self._pairs, self._budget = pairs, budget
+        self._clauses = pairs.unseparated([], _FIRST_CLAUSES)
+        self.best = complete([], pairs, budget)
+        self.bound = bound
+        self._swaps = SwapSearch(self.best)
+        self._rng = np.random.default_rng(0)
+
+    def minimise(self, exact: ExactSolver) -> None:
+        """Local search and the solver take turns until the bound meets the best cover."""
+        self._search_locally(_LEAST_PATIENCE)
+        while self._is_open():
+            start = self._budget.spent
+            self.bound, found = exact.advance(
+                self._clauses, self.bound, len(self.best), self._budget
+            )
+            if found is not None and self._is_cover(found):
+                self.best = found
+            self._search_locally(_PATIENCE_SHARE * (self._budget.spent - start))
+
+    def list_minima(self) -> tuple[list[tuple[int, ...]], bool]:
+        """The covers as small as the best, and whether those are all."""
+        search = Search(self._pairs.n_queries, len(self.best), every_set=True)
+        sets = {tuple(sorted(self.best))}
+        while not search.exhausted and len(sets) < MOST_SETS and self._budget.lasts():
+            found = search.advance(self._clauses, self._budget)
+            if found is not None and self._is_cover(found):
+                sets.add(tuple(sorted(found)))
+                search.skip()
+        return list(sets), search.exhausted
+
+    def _is_open(self) -> bool:
+        return self.bound < len(self.best) and self._budget.lasts()
+
+    def _is_cover(self, queries: list[int]) -> bool:
+        """If they are not, the clauses gain some that they miss."""
+        if missed := self._pairs.unseparated(queries, _CLAUSES_PER_ROUND):
+            self._clauses = self._clauses.plus(missed)
+            self._budget.charge(self._clauses.steps)
+        return not missed
+
+    def _search_locally(self, patience: float) -> None:
+        """Go on until `patience` nominal seconds bring neither a smaller cover nor new clauses."""
+        end = self._budget.spent + patience
+        while self._budget.spent < end and self._is_open():
+            if len(self._clauses) < _MOST_CLAUSES_FOR_SWAPS:
+                progress = self._swap(min(end - self._budget.spent, self._budget.left, SLICE))
+            else:
+                progress = self._rebuild()
+            if progress:
+                end = self._budget.spent + patience
+
+    def _swap(self, seconds: float) -> bool:
+        if self._swaps.size >= len(self.best):
+            self._swaps = SwapSearch(self.best)
+        found = self._swaps.advance(self._clauses, self._budget, seconds)
+        if found is not None and self._is_cover(found):
+            self.best = found
+        return found is not None
+
+    def _rebuild(self) -> bool:
+        """Replace a few queries greedily. This works on the rows, so it needs no more clauses."""
+        size = len(self.best)
+        rest = self._rng.permutation(self.best)[_REBUILT_QUERIES:].tolist()
+        self.best = min(complete(rest, self._pairs, self._budget), self.best, key=len)
+        return len(self.best) < size

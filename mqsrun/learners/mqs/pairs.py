@@ -8,8 +8,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from mqsrun.learners.compiled import kernel
-from mqsrun.learners.mqs.bits import ZERO, count_bits, pack
+from mqsrun.learners.mqs.bits import ZERO, count_bits, pack, transpose
 from mqsrun.learners.mqs.budget import Budget
+from mqsrun.learners.mqs.clauses import Clauses
 
 _PAIRS_PER_CALL = 500_000  # so all pairs of up to 1,000 rows are seen, and a large table is linear
 _FEWEST_NEIGHBOURS = 8
@@ -20,21 +21,22 @@ _SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)
 class Pairs:
     """The pairs of a table, which are never all built."""
 
-    def __init__(self, answers: np.ndarray, y: np.ndarray, budget: Budget) -> None:
-        rows = pack(answers)
+    def __init__(self, splits: np.ndarray, y: np.ndarray, budget: Budget) -> None:
+        """`splits` holds, for each query, a bit for each row that answers yes."""
+        rows = transpose(splits, len(y))
         # Sorted, like rows stand near each other, and those give the short, telling clauses.
         order = np.lexsort(rows.T) if rows.size else np.arange(len(y))
         self._rows, self._y = rows[order], y[order].astype(np.int64)
         self._budget = budget
-        self.n_queries = answers.shape[1]
+        self.n_queries = len(splits)
 
-    def unseparated(self, queries: Sequence[int], most: int) -> np.ndarray:
+    def unseparated(self, queries: Sequence[int], most: int) -> Clauses:
         """Up to `most` short clauses that hold none of `queries`; none only if they are a cover."""
         chosen = np.zeros(self.n_queries, dtype=bool)
         chosen[list(queries)] = True
         clauses, steps = _unseparated(self._rows, self._y, pack(chosen), most)
         self._budget.charge(steps + 15_000)
-        return clauses
+        return Clauses(clauses, self.n_queries)
 
 
 @kernel

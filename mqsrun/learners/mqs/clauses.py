@@ -1,0 +1,40 @@
+"""The clauses that a solve has met so far."""
+
+from functools import cached_property
+
+import numpy as np
+
+from mqsrun.learners.mqs.bits import pack, sizes, transpose
+
+
+class Clauses:
+    """Sets of queries, shortest first. Every cover hits each of them: it holds one of its queries.
+
+    So no cover is smaller than the least set that hits them all, however few they are.
+    """
+
+    def __init__(self, words: np.ndarray, n_queries: int) -> None:
+        self.words = words  # clauses × words of queries
+        self.n_queries = n_queries
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def plus(self, more: "Clauses") -> "Clauses":
+        words = np.concatenate([self.words, more.words])
+        return Clauses(words[np.argsort(sizes(words), kind="stable")], self.n_queries)
+
+    @cached_property
+    def hits(self) -> np.ndarray:
+        """Queries × words of the clauses that each one hits."""
+        return transpose(self.words, self.n_queries)
+
+    @cached_property
+    def everything(self) -> np.ndarray:
+        """The words with a bit for each clause."""
+        return pack(np.ones(len(self), dtype=bool))
+
+    @property
+    def steps(self) -> int:
+        """The work of setting these clauses up for a search."""
+        return 30_000 + 20 * self.words.size

@@ -1,0 +1,121 @@
+"""Quick ways to small covers, which prove nothing: greedy choice, and a search by swaps."""
+
+import numpy as np
+
+from mqsrun.learners.compiled import kernel
+from mqsrun.learners.mqs.bits import ONE, ZERO, lowest_bit, sizes
+from mqsrun.learners.mqs.budget import STEPS_PER_SECOND, Budget
+from mqsrun.learners.mqs.clauses import Clauses
+from mqsrun.learners.mqs.pairs import Pairs
+
+_CLAUSES_PER_ROUND = 128
+
+
+def complete(queries: list[int], pairs: Pairs, budget: Budget) -> list[int]:
+    """Add queries until they are a cover, each time the one that hits most clauses."""
+    cover = list(queries)
+    while missed := pairs.unseparated(cover, _CLAUSES_PER_ROUND):
+        if not missed.words[0].any():
+            raise ValueError("two rows of different class have the same answers")
+        unhit = missed.everything
+        while unhit.any():
+            cover.append(int(sizes(missed.hits & unhit).argmax()))
+            unhit = unhit & ~missed.hits[cover[-1]]
+            budget.charge(10_000 + 4 * missed.hits.size)
+        budget.charge(missed.steps)
+    return cover
+
+
+class SwapSearch:
+    """Looks for fewer queries than a cover has that hit every clause.
+
+    It swaps one query at a time. A clause gains weight for as long as it is not hit, which drives
+    the search out of local minima.
+    """
+
+    def __init__(self, cover: list[int]) -> None:
+        self.size = len(cover) - 1
+        self._chosen = np.array(cover)  # the last place is spare: it holds the query just dropped
+        self._weights = np.empty(0, dtype=np.int64)
+        self._swaps = 0
+
+    def advance(self, clauses: Clauses, budget: Budget, seconds: float) -> list[int] | None:
+        if len(self._weights) != len(clauses):
+            self._weights = np.ones(len(clauses), dtype=np.int64)
+        found, self._swaps, steps = _swap(
+            clauses.words,
+            clauses.hits,
+            clauses.everything,
+            self._weights,
+            self._chosen,
+            self._swaps,
+            seconds * STEPS_PER_SECOND,
+        )
+        budget.charge(steps + 5_000)
+        return self._chosen[:-1].tolist() if found else None
+
+
+@kernel
+def _swap(
+    words: np.ndarray,
+    hits: np.ndarray,
+    everything: np.ndarray,
+    weights: np.ndarray,
+    chosen: np.ndarray,
+    swaps: int,
+    allowance: float,
+) -> tuple[bool, int, int]:
+    spare, n_blocks = len(chosen) - 1, len(everything)
+    unhit, twice = np.empty(n_blocks, dtype=np.uint64), np.empty(n_blocks, dtype=np.uint64)
+    listed = np.empty(len(words), dtype=np.int64)
+    steps, newest = 0, -1
+    while True:
+        # Drop the query that alone hits the least weight, but not the one just taken.
+        for block in range(n_blocks):
+            unhit[block], twice[block] = everything[block], ZERO
+        for query in chosen:
+            for block in range(n_blocks):
+                twice[block] |= hits[query, block] & ~unhit[block]
+                unhit[block] &= ~hits[query, block]
+        dropped, least = spare, 1 << 62
+        for place in range(len(chosen)):
+            loss = 0
+            for block in range(n_blocks):
+                rest = hits[chosen[place], block] & ~twice[block]
+                while rest and loss < least:
+                    loss += weights[64 * block + lowest_bit(rest)]
+                    rest &= rest - ONE
+                    steps += 2
+            if loss < least and chosen[place] != newest:
+                dropped, least = place, loss
+        chosen[dropped], chosen[spare] = chosen[spare], chosen[dropped]
+
+        n_unhit = 0
+        for block in range(n_blocks):
+            rest = unhit[block] | (hits[chosen[spare], block] & ~twice[block])
+            while rest:
+                listed[n_unhit] = 64 * block + lowest_bit(rest)
+                weights[listed[n_unhit]] += 1
+                n_unhit += 1
+                rest &= rest - ONE
+        steps += 3 * len(chosen) * n_blocks + 50
+        if n_unhit == 0 or steps >= allowance:
+            return n_unhit == 0, swaps, steps
+
+        # Take the query that hits most weight, from a clause picked as if by chance.
+        swaps += 1
+        clause = listed[((swaps * 2654435761) >> 12) % n_unhit]
+        newest, most = chosen[spare], 0
+        for word in range(words.shape[1]):
+            rest = words[clause, word]
+            while rest:
+                bit = lowest_bit(rest)
+                rest &= rest - ONE
+                gain = 0
+                for place in range(n_unhit):
+                    hit = (words[listed[place], word] >> np.uint64(bit)) & ONE
+                    gain += weights[listed[place]] * np.int64(hit)
+                steps += n_unhit + 4
+                if gain > most and 64 * word + bit != chosen[spare]:
+                    newest, most = 64 * word + bit, gain
+        chosen[spare] = newest
