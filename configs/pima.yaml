@@ -1,5 +1,7 @@
 # The Pima Indians diabetes data is no longer at UCI, so mqsrun neither ships nor fetches it.
 # Put your copy (768 rows of 9 numbers, the class last, no header) in the folder where you run this.
+# Its columns 1 to 8 are pregnancies, glucose, diastolic pressure, triceps skinfold, insulin,
+# body mass index, pedigree and age. Impossible zeros are left as they are.
 # Published accuracies of the three trees, on one unknown split: 0.72, 0.79 and 0.80.
 name: pima
 description: CART at three sizes against four ensembles, on your own copy of the Pima data

@@ -8,6 +8,8 @@ from sklearn.pipeline import Pipeline
 from mqsrun.trees.insight import importances
 from mqsrun.trees.tree import Tree
 
+_SIZES = ("node_count", "n_leaves", "max_depth")
+
 
 def own_tree(estimator: Any) -> Tree | None:
     tree = getattr(_innermost(estimator)[0], "tree_", None)
@@ -21,16 +23,19 @@ def measure(estimator: Any, attributes: list[str]) -> dict[str, Any]:
     nodes = leaves = height = None
     if tree:
         nodes, leaves, height = tree.n_nodes, tree.n_leaves, tree.height
+    elif hasattr(grown := getattr(learner, "tree_", None), "node_count"):  # scikit-learn's
+        nodes, leaves, height = (int(getattr(grown, name)) for name in _SIZES)
     elif hasattr(learner, "get_n_leaves") and hasattr(learner, "get_depth"):
         leaves, height = int(learner.get_n_leaves()), int(learner.get_depth())
-        nodes = 2 * leaves - 1  # these are the methods of scikit-learn's binary trees
+        nodes = 2 * leaves - 1  # the names are those of scikit-learn's trees, which are binary
     shares = importances(tree).values() if tree else getattr(learner, "feature_importances_", None)
+    details = getattr(learner, "details_", None)
     return {
         "nodes": nodes,
         "leaves": leaves,
         "height": height,
         "importances": {} if shares is None else _by_attribute(list(shares), steps, attributes),
-        "details": getattr(learner, "details_", {}),
+        "details": details if isinstance(details, dict) else {},
     }
 
 

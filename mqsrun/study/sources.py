@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
 from importlib.abc import MetaPathFinder
-from importlib.machinery import ModuleSpec, SourceFileLoader
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import resolve_name, spec_from_file_location
 from pathlib import Path
 from types import CodeType, ModuleType
@@ -68,14 +68,15 @@ def _file_of(module: str, folder: Path) -> Path | None:
     if package.is_file() or file.is_file():
         return package if package.is_file() else file
     # A folder of Python files is a package even without `__init__.py`, if nothing else is.
-    is_free = module not in sys.modules or module in _finder.sources
+    installed = PathFinder.find_spec(parts[0])
+    is_free = len(parts) > 1 or not (installed and installed.origin)
     return package if is_free and any(base.glob("*.py")) else None
 
 
 def _refuse_taken_name(name: str, path: Path) -> None:
     loaded = None if name in _finder.sources else sys.modules.get(name)
-    is_other = loaded and Path(getattr(loaded, "__file__", None) or "").resolve() != path
-    if is_other or name in sys.stdlib_module_names:
+    file = getattr(loaded, "__file__", None)
+    if (file and Path(file).resolve() != path.resolve()) or name in sys.stdlib_module_names:
         raise InputError(f"{path}: rename this file, as Python already has a module {name!r}")
 
 

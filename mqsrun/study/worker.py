@@ -56,13 +56,12 @@ def _run(estimator: Any, inputs: Inputs, prepared: dict[str, Any] | None) -> Out
     given = {} if prepared is None else {"prepared": prepared}
     start = clock()
     _call(estimator.fit, inputs, **given)
-    seconds = max(clock() - start, 0.0)
-    record = {
-        "predictions": _predictions(estimator, inputs),
-        "seconds": seconds,
-        "versions": _versions(),
-        **measure(estimator, inputs.attributes),
-    }
+    seconds = clock() - start
+    predictions = _predictions(estimator, inputs)
+    record = measure(estimator, inputs.attributes)
+    if not prepared:  # then any solving was done in `fit`, and is reported apart all the same
+        seconds -= record["details"].get("solver_seconds", 0)
+    record |= {"predictions": predictions, "seconds": max(seconds, 0.0), "versions": _versions()}
     tree = own_tree(estimator) if inputs.classes is None else None  # else it speaks in codes
     return Outcome(pack(record), pack(tree_to_json(tree)) if tree else None)
 

@@ -1,7 +1,17 @@
+import re
+from pathlib import Path
+
 import pytest
 
 from mqsrun.errors import InputError
-from mqsrun.study.config import load_config, shipped_configs
+from mqsrun.study.config import (
+    Config,
+    DatasetEntry,
+    MethodEntry,
+    SplitSettings,
+    load_config,
+    shipped_configs,
+)
 
 BASE = "datasets: [zoo]\nmethods: [cart]\n"
 ZOO = "datasets: [zoo]\nmethods:\n  - cart\n"
@@ -149,3 +159,13 @@ def test_shipped_configs_are_found_by_name_from_any_folder(tmp_path, monkeypatch
         load_config("papr")
     with pytest.raises(InputError, match="no such config file"):
         load_config("mine.yaml")
+
+
+def test_the_manual_names_every_key_and_its_examples_load(lab):
+    manual = (Path(__file__).parents[2] / "docs/configs.md").read_text(encoding="utf-8")
+    for section in (Config, DatasetEntry, MethodEntry, SplitSettings):
+        assert [key for key in section.model_fields if f"`{key}`" not in manual] == []
+    examples = re.findall(r"```yaml\n(.*?)```", manual, re.DOTALL)
+    assert examples
+    for example in examples:
+        assert load(lab, example).methods

@@ -2,6 +2,7 @@
 
 import importlib
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -197,3 +198,22 @@ def test_a_wrong_prediction_is_a_failed_run(lab, body, message):
     lab.write("mine.py", MINE + f"    def predict(self, X): {body}")
     (failure,) = lab.configure("mine:Mine", seeds=1).run().failures
     assert message in failure.message
+
+
+def test_a_folder_of_scripts_does_not_hide_an_installed_package(lab):
+    lab.write("sklearn/trial.py", "")
+    assert len(lab.configure("stunts:Guess").run().runs) == 3
+
+
+def test_the_manuals_learner_runs_and_has_a_size(lab):
+    manual = (Path(__file__).parents[2] / "docs/configs.md").read_text(encoding="utf-8")
+    lab.write("my_learner.py", manual.split("```python")[1].split("```")[0])
+    (run,) = lab.configure("my_learner:Shallow", seeds=1).run().runs
+    assert (run.height, run.nodes) == (3, 2 * run.leaves - 1)
+
+
+def test_a_tree_of_another_library_is_measured_by_its_methods(lab):
+    methods = "    def get_n_leaves(self): return 4\n    def get_depth(self): return 3"
+    lab.write("mine.py", MINE + methods)
+    (run,) = lab.configure("mine:Mine", seeds=1).run().runs
+    assert (run.nodes, run.leaves, run.height) == (7, 4, 3)

@@ -1,6 +1,7 @@
 import pytest
 
 from mqsrun.errors import InputError, InputWarning
+from mqsrun.learners.mqs.classifier import MQSClassifier
 from mqsrun.study.results import load_results, load_tree
 from mqsrun.study.runner import dry_run
 from tests.study.conftest import found
@@ -142,3 +143,21 @@ def test_a_folder_without_a_study(tmp_path):
     with pytest.raises(InputError, match="no study was run here"):
         load_results(tmp_path)
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("tune", [30, 0])
+def test_seconds_never_include_solving(lab, monkeypatch, tune):
+    """Without tune rows nothing can be prepared, and each run solves for itself."""
+    solve, now = MQSClassifier._solve, [0]
+
+    def slow_solve(*args):
+        now[0] += 100
+        solution = solve(*args)
+        solution["facts"]["solver_seconds"] = 100
+        return solution
+
+    monkeypatch.setattr(MQSClassifier, "_solve", slow_solve)
+    monkeypatch.setattr("mqsrun.study.worker.clock", lambda: now[0])
+    split = {"train": 70 - tune, "tune": tune, "holdout": 30}
+    (run,) = lab.configure(MQS, split=split, seeds=1).run().runs
+    assert (run.seconds, run.details["solver_seconds"]) == (0, 100)

@@ -2,12 +2,13 @@ import random
 import shutil
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
 from mqsrun.errors import InputError
 from mqsrun.study import store
-from mqsrun.study.results import load_results
+from mqsrun.study.results import load_results, load_tree
 from tests.study.conftest import found
 
 
@@ -117,3 +118,13 @@ def test_a_disk_that_fills_up_keeps_what_was_stored(lab, path, monkeypatch):
     kept = len(load_results(lab.out).runs)
     assert 3 <= kept < 15
     assert (len(lab.run().runs), len(lab.done)) == (15, 15 - kept)
+
+
+def test_a_store_of_the_first_format_still_opens(tmp_path):
+    """The file was written by release 0.1.0. Never write it again: add a migration."""
+    shutil.copy(Path(__file__).with_name("format-1.sqlite"), tmp_path / "runs.sqlite")
+    results = load_results(tmp_path)
+    (run,), (failure,) = results.runs, results.failures
+    assert (run.dataset, run.method, failure.method) == ("parity", "c45", "broken")
+    assert run.predictions == run.holdout.truth
+    assert load_tree(tmp_path, "parity", "c45", 0).n_nodes == run.nodes == 3
