@@ -23,8 +23,8 @@ MOST_SETS = 100_000  # counting stops here
 _FIRST_CLAUSES = 128
 _CLAUSES_PER_ROUND = 32
 _MOST_CLAUSES_FOR_SWAPS = 4096  # more would slow the solver down for little
-_LEAST_PATIENCE = 2e-4  # nominal seconds
-_PATIENCE_SHARE = 0.15  # of the solver's last turn
+# The local search's patience: nominal seconds at first, then a share of the solver's last turn.
+_PATIENCE_PER_QUERY, _PATIENCE_SHARE = 1e-5, 0.15
 _REBUILT_QUERIES = 3
 
 
@@ -124,7 +124,7 @@ class _Loop:
 
     def minimise(self, exact: ExactSolver) -> None:
         """Local search and the solver take turns until the bound meets the best cover."""
-        self._search_locally(_LEAST_PATIENCE)
+        self._search_locally(_PATIENCE_PER_QUERY * self._pairs.n_queries)
         while self._is_open():
             start = self._budget.spent
             self.bound, found = exact.advance(
