@@ -1,0 +1,198 @@
+import _thread
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mqsrun.learners.mqs import bitset, cover, cp_sat
+from mqsrun.learners.mqs.bits import pack, transpose, unpack
+from mqsrun.learners.mqs.budget import Budget
+from mqsrun.learners.mqs.cover import minimum_cover
+from mqsrun.learners.mqs.pairs import Pairs
+from tests.learners import plain_cover
+
+both_solvers = pytest.mark.parametrize("solver", ["bitset", "cp-sat"])
+seeds = st.integers(0, 2**32 - 1)
+
+
+def random_table(seed, n_rows, n_queries, n_classes=2, yes=0.3):
+    rng = np.random.default_rng(seed)
+    table = rng.permutation(np.unique(rng.random((n_rows, n_queries)) < yes, axis=0))
+    return table, rng.integers(n_classes, size=len(table))
+
+
+small_tables = st.builds(
+    random_table, seeds, st.integers(1, 24), st.integers(1, 12), st.integers(1, 5)
+)
+wide_tables = st.builds(random_table, seeds, st.integers(2, 25), st.sampled_from([63, 64, 65, 200]))
+
+
+@pytest.fixture(scope="module")
+def hard():
+    """No proof is in reach."""
+    return random_table(0, 400, 100)
+
+
+@pytest.fixture(params=["helped", "alone"])
+def help_for_solver(request, monkeypatch):
+    """Alone, a solver starts from every query and one clause, with no local search."""
+    if request.param == "alone":
+        monkeypatch.setattr(cover, "complete", lambda _, pairs, __: list(range(pairs.n_queries)))
+        monkeypatch.setattr(cover._Loop, "_search_locally", lambda *_: None)
+        monkeypatch.setattr(cover, "_FIRST_CLAUSES", 1)
+        monkeypatch.setattr(cover, "_CLAUSES_PER_ROUND", 4)
+        monkeypatch.setattr(bitset, "SLICE", 0.0)  # a pause after every node
+
+
+@both_solvers
+def test_size_count_and_list_equal_brute_force(solver, help_for_solver):
+    @given(small_tables)
+    def check(case):
+        table, y = case
+        found = minimum_cover(table, y, solver=solver, count=True)
+        expected = plain_cover.minimum_covers(table.tolist(), y.tolist())
+        assert found.queries in expected
+        assert (found.optimal, found.all_counted, found.stopped_by) == (True, True, None)
+        assert list(found.all_sets) == expected
+
+    check()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_solvers_agree_on_large_sets_among_several_words_of_queries(seed):
+    table, y = random_table(seed, 70, 140, n_classes=3, yes=0.025)
+    ours, theirs = (minimum_cover(table, y, solver=solver) for solver in ("bitset", "cp-sat"))
+    assert ours.optimal and theirs.optimal
+    assert len(ours.queries) == len(theirs.queries) >= 15
+    assert plain_cover.is_cover(table.tolist(), y, ours.queries)
+
+
+@given(wide_tables, st.data())
+def test_unseparated_pairs_are_the_shortest_that_no_other_implies(case, data):
+    table, y = case
+    chosen = data.draw(st.sets(st.integers(0, table.shape[1] - 1), max_size=6))
+    clauses = Pairs(pack(table.T), y, Budget(1)).unseparated(list(chosen), 300)
+    found = [frozenset(np.flatnonzero(row)) for row in unpack(clauses.words, table.shape[1])]
+    missed = {one for one in plain_cover.clauses(table.tolist(), y) if not one & chosen}
+    assert set(found) == {one for one in missed if not any(other < one for other in missed)}
+    few = Pairs(pack(table.T), y, Budget(1)).unseparated(list(chosen), 1)
+    assert unpack(few.words, table.shape[1]).sum(axis=1).tolist() == sorted(map(len, missed))[:1]
+
+
+@given(wide_tables)
+def test_transposed_bits(case):
+    table, _ = case
+    assert np.array_equal(unpack(transpose(pack(table), table.shape[1]), len(table)), table.T)
+
+
+def test_one_odd_row_among_many_is_not_overlooked():
+    table = (np.arange(2**16)[:, None] >> np.arange(16)) & 1 == 1
+    found = minimum_cover(table, np.arange(2**16) == 12345, solver="bitset")
+    assert (found.queries, found.optimal) == (tuple(range(16)), True)
+
+
+@both_solvers
+@given(small_tables, st.sampled_from([1e-9, 1e-4, 3e-4, 1e-3, 3e-3]))
+def test_any_budget_gives_a_cover_and_a_true_bound(solver, case, budget):
+    table, y = case
+    found = minimum_cover(table, y, solver=solver, budget=budget)
+    assert plain_cover.is_cover(table.tolist(), y, found.queries)
+    assert found.lower_bound <= len(plain_cover.minimum_covers(table.tolist(), y)[0])
+    assert found.stopped_by == (None if found.optimal else "budget")
+
+
+@both_solvers
+def test_a_search_cut_short_has_a_true_bound(solver):
+    table, y = random_table(1, 70, 50)
+    least = minimum_cover(table, y, solver="bitset").lower_bound
+    bounds = [
+        minimum_cover(table, y, solver=solver, budget=budget).lower_bound
+        for budget in (0.003, 0.01, 0.03, 0.1)
+    ]
+    assert bounds[0] < least
+    assert 1 < max(bounds) <= least
+
+
+@both_solvers
+def test_a_budget_is_reproducible_and_improves_on_the_first_cover(solver, hard):
+    first, again = (minimum_cover(*hard, solver=solver, budget=0.3) for _ in range(2))
+    assert first == again
+    assert (first.optimal, first.stopped_by) == (False, "budget")
+    assert plain_cover.is_cover(*hard, first.queries)
+    assert len(first.queries) < len(minimum_cover(*hard, solver=solver, budget=1e-9).queries)
+
+
+def test_rebuilding_improves_a_cover_once_the_clauses_are_too_many(hard, monkeypatch):
+    monkeypatch.setattr(cover, "_MOST_CLAUSES_FOR_SWAPS", 0)
+    first, later = (minimum_cover(*hard, solver="bitset", budget=budget) for budget in (1e-9, 0.2))
+    assert len(later.queries) < len(first.queries)
+    assert plain_cover.is_cover(*hard, later.queries)
+
+
+@both_solvers
+def test_a_wall_limit_is_recorded(solver, hard):
+    found = minimum_cover(*hard, solver=solver, budget=1e6, time_limit=0.2, count=True)
+    assert (found.optimal, found.stopped_by, found.all_sets) == (False, "time-limit", ())
+    assert plain_cover.is_cover(*hard, found.queries)
+
+
+def test_a_count_cut_short_says_so(monkeypatch):
+    table = np.eye(5, dtype=bool)  # any four of the five queries will do
+    assert len(minimum_cover(table, np.arange(5), solver="bitset", count=True).all_sets) == 5
+    monkeypatch.setattr(cover, "MOST_SETS", 3)
+    found = minimum_cover(table, np.arange(5), solver="bitset", count=True)
+    assert (len(found.all_sets), found.all_counted, found.optimal) == (3, False, True)
+
+
+def test_a_count_stops_with_the_budget():
+    table = (np.arange(256) >> np.arange(8)[:, None]) & 1 == 1  # every split of eight rows
+    assert len(minimum_cover(table, np.arange(8), solver="bitset", count=True).all_sets) == 840
+    found = minimum_cover(table, np.arange(8), solver="bitset", budget=0.01, count=True)
+    assert (found.optimal, found.all_counted, found.stopped_by) == (True, False, "budget")
+    assert found.queries in found.all_sets
+
+
+@both_solvers
+def test_equal_rows_of_different_class_are_refused(solver):
+    with pytest.raises(ValueError, match="same answers"):
+        minimum_cover(np.array([[True], [True], [False]]), np.array([0, 1, 1]), solver=solver)
+
+
+@pytest.mark.parametrize(
+    ("solver", "module", "search"), [("bitset", bitset, "_descend"), ("cp-sat", cp_sat, "_solve")]
+)
+def test_ctrl_c_ends_an_endless_solve(solver, module, search, hard, monkeypatch):
+    threads, real = threading.active_count(), getattr(module, search)
+    ctrl_c = threading.Timer(0.1, _thread.interrupt_main)
+
+    def searching(*arguments):
+        if ctrl_c.ident is None:
+            ctrl_c.start()
+        return real(*arguments)
+
+    monkeypatch.setattr(module, search, searching)
+    with pytest.raises(KeyboardInterrupt):
+        minimum_cover(*hard, solver=solver, budget=1e6)
+    ctrl_c.join()
+    assert threading.active_count() <= threads
+
+
+@both_solvers
+def test_solving_off_the_main_thread(solver):
+    case = random_table(0, 30, 20)
+    with ThreadPoolExecutor(1) as thread:
+        found = thread.submit(minimum_cover, *case, solver=solver).result()
+    assert found == minimum_cover(*case, solver=solver)
+
+
+def test_or_tools_is_loaded_only_for_cp_sat():
+    script = (
+        "import sys, mqsrun; mqsrun.minimum_query_set([[0], [1]], [0, 1], solver='bitset');"
+        "sys.exit('ortools' in sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)

@@ -1,0 +1,214 @@
+import math
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mqsrun import InputError, load_dataset, minimum_query_set
+from mqsrun.datasets.split import published_split
+from mqsrun.learners.mqs import candidates, query_set, shortlist
+from mqsrun.learners.mqs.candidates import answers, candidate_queries, query_families
+from mqsrun.learners.mqs.distinct import distinct_rows, merge_rows
+from mqsrun.learners.mqs.families import short_number
+from mqsrun.learners.mqs.query_set import solve_query_set
+from mqsrun.trees.questions import AtMost, Equals
+from mqsrun.trees.sample import Sample
+from mqsrun.trees.schema import Column
+from tests.learners import plain_cover
+
+# The minimum size on the published split, and the number of minimum sets.
+PUBLISHED = {
+    "bs": (16, 625),
+    "bcw": (9, 6),
+    "car": (14, 432),
+    "derm": (9, 893),
+    "hv84": (6, 51),
+    "lymp": (6, 23),
+    "monk1": (5, 9),
+    "SHS": (8, 19),
+    "soy-l": (10, 19),
+    "ttt": (9, 2),
+    "zoo": (5, 34),
+}
+
+
+def sample_of(rows, y, kind="numeric"):
+    X = np.array(rows, dtype=float)
+    schema = tuple(Column(f"x{place}", kind) for place in range(X.shape[1]))
+    return Sample(schema, tuple(map(str, range(max(y) + 1))), X, np.array(y, dtype=int))
+
+
+@st.composite
+def tables(draw, values=4, most_rows=10):
+    """Rows with gaps, repeats and contradictions."""
+    cell = st.sampled_from([*range(values), None])
+    n_rows, n_columns = draw(st.integers(1, most_rows)), draw(st.integers(1, 3))
+    rows = [[draw(cell) for _ in range(n_columns)] for _ in range(n_rows)]
+    return rows, [draw(st.integers(0, 2)) for _ in rows]
+
+
+def separates(queries, sample):
+    rows = distinct_rows(sample, "majority")
+    return plain_cover.is_cover(answers(queries, rows.X).tolist(), rows.y, range(len(queries)))
+
+
+def brute_force(rows, y, **forms):
+    classes = plain_cover.distinct(rows, y, "majority")
+    table = plain_cover.every_answer(list(classes), **forms)
+    return plain_cover.minimum_covers(table, list(classes.values()))
+
+
+@pytest.mark.parametrize("name", PUBLISHED)
+def test_published_sizes_by_both_solvers_and_the_counts(name, fetched):
+    dataset = load_dataset(name, coding="paper")
+    train = published_split(dataset).train
+    X, y = dataset.X.iloc[train], dataset.y.iloc[train]
+    size, optima = PUBLISHED[name]
+    proved = minimum_query_set(X, y, duplicates="first", solver="cp-sat")
+    counted = minimum_query_set(X, y, duplicates="first", solver="bitset", count=True)
+    assert (len(proved.queries), proved.optimal) == (size, True)
+    assert (len(counted.queries), counted.optimal) == (size, True)
+    assert (counted.optima, counted.all_counted) == (optima, True)
+    assert proved.queries in counted.all_sets
+
+
+@pytest.mark.parametrize("solver", ["bitset", "cp-sat"])
+@given(tables(), st.sampled_from(["never", "always"]))
+def test_size_and_count_equal_brute_force_with_thresholds_and_gaps(solver, table, thresholds):
+    sample = sample_of(*table)
+    found = solve_query_set(sample, thresholds=thresholds, solver=solver, count=True)
+    expected = brute_force(*table, equality=True, thresholds=thresholds == "always")
+    assert (len(found.queries), found.optima) == (len(expected[0]), len(expected))
+    assert found.optimal
+    assert all(separates(queries, sample) for queries in found.all_sets)
+
+
+@given(tables(values=2, most_rows=20), st.sampled_from(["majority", "first"]))
+def test_distinct_rows(table, duplicates):
+    rows, y = table
+    expected = plain_cover.distinct(rows, y, duplicates)
+    merged, overruled = merge_rows(sample_of(rows, y), duplicates)
+    np.testing.assert_array_equal(merged.X, np.array(list(expected), dtype=float))
+    assert merged.y.tolist() == list(expected.values())
+    assert overruled == sum(expected[tuple(r)] != label for r, label in zip(rows, y, strict=True))
+
+
+def test_distinct_rows_with_more_combinations_than_a_word_holds():
+    rows = [*np.eye(100), np.zeros(100), -np.zeros(100)]
+    assert len(distinct_rows(sample_of(rows, [0] * 102), "first")) == 101
+
+
+@pytest.mark.parametrize(
+    ("kind", "n_values", "thresholds", "forms"),
+    [
+        ("numeric", 12, "auto", {Equals}),
+        ("numeric", 13, "auto", {AtMost}),
+        ("numeric", 13, "never", {Equals}),
+        ("numeric", 12, "always", {Equals, AtMost}),
+        ("ordered", 13, "auto", {Equals}),
+        ("ordered", 13, "always", {Equals, AtMost}),
+        ("nominal", 13, "always", {Equals}),
+    ],
+)
+def test_forms_of_query(kind, n_values, thresholds, forms):
+    rows = [[None], *([value] for value in range(n_values))]
+    missing, *others = candidate_queries(sample_of(rows, [0] * len(rows), kind), thresholds)
+    assert missing == Equals(0, None)
+    assert missing not in others
+    assert set(map(type, others)) == forms
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "number"),
+    [(3, 4, 3.5), (1, 3, 2), (0.1, 0.2, 0.15), (1.23456, 1.9, 1.6), (-3, 4, 0), (980, 1100, 1040)],
+)
+def test_a_threshold_is_short_and_central(low, high, number):
+    assert short_number(low, high) == number
+
+
+@given(st.sets(st.floats(allow_nan=False, allow_infinity=False), min_size=2, max_size=2))
+def test_a_threshold_parts_any_two_numbers(numbers):
+    low, high = sorted(numbers)
+    assert low <= short_number(low, high) < high
+    assert short_number(low, math.nextafter(low, high)) == low
+
+
+@pytest.mark.parametrize("kind", ["numeric", "nominal"])
+def test_capped_candidates_still_separate_and_the_bound_is_true(kind, monkeypatch):
+    monkeypatch.setattr(candidates, "MOST_CANDIDATES", 2)
+    monkeypatch.setattr(query_set, "MOST_CANDIDATES", 20)
+    monkeypatch.setattr(candidates, "_SMALL_FAMILY", 1)
+    monkeypatch.setattr(candidates, "FEW_VALUES", 0)
+    stops = set()
+
+    @given(tables(values=6))
+    def check(table):
+        sample = sample_of(*table, kind)
+        found = solve_query_set(sample, solver="bitset")
+        least = brute_force(*table, equality=kind == "nominal", thresholds=kind == "numeric")[0]
+        assert separates(found.queries, sample)
+        assert found.lower_bound <= len(least)
+        assert found.optimal == (found.lower_bound == len(found.queries))
+        stops.add((found.optimal, found.stopped_by))
+
+    check()
+    assert stops == {(True, None), (False, "candidate-cap")}
+
+
+@given(tables(values=6, most_rows=20), st.sampled_from(["never", "always"]))
+def test_the_shortlist_is_greedy(table, thresholds):
+    sample = sample_of(*table)
+    families = query_families(sample, thresholds)
+    queries = [(f, rank) for f in range(len(families)) for rank in range(len(families[f]))]
+    said = answers([families[f].query(rank) for f, rank in queries], sample.X).tolist()
+    expected = [[] for _ in families]
+    clauses = [clause for clause in plain_cover.clauses(said, sample.y) if clause]
+    while clauses:
+        hit = [sum(place in clause for clause in clauses) for place in range(len(queries))]
+        best = hit.index(max(hit))
+        expected[queries[best][0]].append(queries[best][1])
+        clauses = [clause for clause in clauses if best not in clause]
+    assert shortlist.greedy_ranks(sample, families) == expected
+
+
+def test_an_exact_boundary_survives_the_cap_and_is_proved():
+    X = pd.DataFrame(np.random.default_rng(0).random((3000, 3)).round(4), columns=list("abc"))
+    found = minimum_query_set(X, (X.a > 0.3712) & (X.c < 0.8), solver="bitset")
+    assert (found.optimal, found.stopped_by) == (True, None)
+    assert [query.column for query in found.queries] == [0, 2]
+
+
+def test_a_count_under_the_cap_is_not_complete():
+    X = np.arange(3000.0)[:, None]
+    found = minimum_query_set(X, X[:, 0] > 1234, solver="bitset", count=True)
+    assert found.queries == (AtMost(0, 1234.5),)
+    assert (found.optimal, found.all_counted, found.stopped_by) == (True, False, "candidate-cap")
+
+
+def test_a_column_of_ids_is_thinned():
+    rows = [[row, row % 3] for row in range(5000)]
+    sample = sample_of(rows, [row % 3 == 0 or row == 4999 for row in range(5000)], "nominal")
+    assert len(candidate_queries(sample, "auto")) <= candidates.MOST_CANDIDATES + 1
+    assert solve_query_set(sample, solver="bitset").queries == (Equals(0, 4999), Equals(1, 0))
+
+
+def test_a_table_that_needs_too_many_queries_is_refused():
+    X = pd.DataFrame({"customer": [f"c{row}" for row in range(40_000)]})
+    with pytest.raises(InputError, match=r"more than 6,710 queries.*'customer'"):
+        minimum_query_set(X, np.arange(40_000) % 2)
+
+
+def test_the_result_speaks_in_the_table_s_own_words():
+    X = pd.DataFrame({"sky": ["sun", "sun", "sun", "rain", None], "day": ["mon"] * 5})
+    found = minimum_query_set(X, ["out", "out", "in", "in", "in"])
+    assert (found.describe(), found.contradictory_rows, found.optima) == (["sky = sun"], 1, None)
+
+
+@pytest.mark.parametrize(
+    "option", [{"solver": "highs"}, {"budget": 0}, {"time_limit": -1}, {"thresholds": True}]
+)
+def test_a_bad_option_is_named(option):
+    with pytest.raises(InputError, match=next(iter(option))):
+        minimum_query_set([[0], [1]], [0, 1], **option)
