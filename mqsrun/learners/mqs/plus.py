@@ -4,7 +4,6 @@ Which query set a solver happens to return moves the accuracy of MQS by many poi
 many sets averages that luck away but cannot be read, so a single tree is taught to agree with it.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -14,7 +13,8 @@ from pydantic import Field
 from mqsrun.learners.base import TreeClassifier
 from mqsrun.learners.mqs import plus_kernels as kernels
 from mqsrun.learners.mqs.plus_queries import RankedTable
-from mqsrun.learners.mqs.plus_voters import MAX_ROWS, Voter, by_class, draw_voters, vote
+from mqsrun.learners.mqs.plus_sets import consistent_classes, draw_query_set
+from mqsrun.learners.mqs.plus_voters import MAX_ROWS, Committee, draw_rows, train_voter
 from mqsrun.learners.parameters import NonNegative
 from mqsrun.trees.questions import YES
 from mqsrun.trees.sample import Sample
@@ -22,7 +22,7 @@ from mqsrun.trees.tree import Node, Tree
 
 REAL_WEIGHT = 2  # a real row counts as this many blends
 BLEND_SHARE = 1 / 3  # of a blend's cells come from the second row
-BUDGET = 10_000_000_000  # answers that growing the final tree may read: a few seconds
+BUDGET = 4_000_000_000  # answers that growing the final tree may read: a few seconds
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -33,12 +33,12 @@ class MQSPlusClassifier(TreeClassifier):
 
     Parameters
     ----------
-    query_sets : int
+    query_sets : int, default=50
         How many query sets vote.
-    blends : int
+    blends : int, default=8
         Rows made up for each real one, by mixing it with another of its class. The vote labels
         them, and they settle what the real rows are too few to settle.
-    leaf_penalty : float
+    leaf_penalty : float, default=0.4
         The errors, in real rows, that a leaf must save to stay. Raise it for a smaller tree.
     prune, random_state
         See `TreeClassifier`.
@@ -46,35 +46,42 @@ class MQSPlusClassifier(TreeClassifier):
     Attributes
     ----------
     details_ : dict
-        `mean_set_size`, and `agreement`: the share of real rows on which tree and vote agree.
+        `mean_set_size`: the number of queries in a set, on average.
     """
 
-    query_sets: Annotated[int, Field(ge=1, le=1000)] = 100
+    query_sets: Annotated[int, Field(ge=1, le=1000)] = 50
     blends: Annotated[int, Field(ge=0, le=100)] = 8
-    leaf_penalty: NonNegative = 0.5
+    leaf_penalty: NonNegative = 0.4
 
     def _grow(self, train: Sample, tune: Sample, rng: np.random.Generator) -> Tree:
         table = RankedTable.of(train)
-        voters = self._voters(table, train.y, rng)
-        queries = np.unique(np.concatenate([voter.asked() for voter in voters]), axis=0)
-        ranks, y = self._lessons(table.ranks, train.y, voters, rng)
-        grown = kernels.grow(ranks, y, by_class(np.arange(len(y)), y), queries, BUDGET)
+        committee = self._committee(table, train.y, rng)
+        self.details_["mean_set_size"] = committee.mean_set_size()
+        ranks, y = _lessons(table.ranks, train.y, committee, self.blends, rng)
+        queries = committee.asked()
+        grown = kernels.grow(ranks, y, kernels.by_class(np.arange(len(y)), y), queries, BUDGET)
         nodes = kernels.pruned(grown, float(self.leaf_penalty * (REAL_WEIGHT + self.blends)))
-        self.details_["mean_set_size"] = float(np.mean([len(voter.queries) for voter in voters]))
         return _as_tree(nodes, queries, table, train)
 
-    def _voters(self, table: RankedTable, y: np.ndarray, rng: np.random.Generator) -> list[Voter]:
-        return draw_voters(table, y, self.query_sets, rng)
+    def _committee(self, table: RankedTable, y: np.ndarray, rng: np.random.Generator) -> Committee:
+        consistent = consistent_classes(table.ranks, y)
+        voters = []
+        for _ in range(self.query_sets):
+            seen, unseen = draw_rows(len(y), rng)
+            queries = draw_query_set(table, consistent, seen, rng)
+            voters.append(train_voter(table.ranks, y, queries, seen, unseen))
+        return Committee(voters)
 
-    def _lessons(
-        self, ranks: np.ndarray, y: np.ndarray, voters: Sequence[Voter], rng: np.random.Generator
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """What the final tree learns from: real rows with their classes, blends with the vote."""
-        rows = rng.choice(len(y), min(len(y), MAX_ROWS), replace=False)
-        real, parents = np.tile(rows, REAL_WEIGHT), np.tile(rows, self.blends)
-        blends = blend(ranks, y, parents, rng)
-        voted = vote(voters, blends, y[parents])
-        return np.hstack([ranks.take(real, axis=1), blends]), np.concatenate([y[real], voted])
+
+def _lessons(
+    ranks: np.ndarray, y: np.ndarray, committee: Committee, n_blends: int, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """What the final tree learns from: real rows with their classes, blends with the vote."""
+    rows = rng.choice(len(y), min(len(y), MAX_ROWS), replace=False)
+    real, parents = np.tile(rows, REAL_WEIGHT), np.tile(rows, n_blends)
+    blends = blend(ranks, y, parents, rng)
+    voted = committee.vote(blends, y[parents])
+    return np.hstack([ranks.take(real, axis=1), blends]), np.concatenate([y[real], voted])
 
 
 def blend(
@@ -83,7 +90,9 @@ def blend(
     """A new row for each parent, with some of its cells from a random row of the same class."""
     sizes = np.bincount(y)
     starts = np.cumsum(sizes) - sizes
-    mates = by_class(np.arange(len(y)), y)[starts[y[parents]] + rng.integers(sizes[y[parents]])]
+    mates = kernels.by_class(np.arange(len(y)), y)[
+        starts[y[parents]] + rng.integers(sizes[y[parents]])
+    ]
     blends = np.empty((len(ranks), len(parents)), dtype=ranks.dtype)
     for place, cells in enumerate(ranks):
         blends[place] = cells[np.where(rng.random(len(parents)) < BLEND_SHARE, mates, parents)]

@@ -12,8 +12,12 @@ from mqsrun.learners.compiled import kernel
 QUERY, YES_CHILD, LABEL, ERRORS = range(4)  # the no child follows the yes child
 LEAF = -1  # in place of a query
 
-_COLUMNS_PER_PAIR = 64  # bounds the work on wide tables
 _TIE = 1e-12  # relative; sums of equal fractions differ in their last bits
+
+
+def by_class(rows: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """The rows in the order that the kernels need."""
+    return rows[np.argsort(y[rows], kind="stable")]
 
 
 @kernel
@@ -23,6 +27,7 @@ def draw_queries(
     rows: np.ndarray,
     equality_chance: np.ndarray,
     n_pairs: int,
+    offers_per_pair: int,
     limit: int,
     rng: np.random.Generator,
 ) -> np.ndarray:
@@ -32,7 +37,7 @@ def draw_queries(
     Equal rows must have equal classes.
     """
     chosen = np.empty((limit, 3), dtype=np.int32)
-    offers = np.empty((n_pairs * _COLUMNS_PER_PAIR, 3), dtype=np.int32)
+    offers = np.empty((n_pairs * offers_per_pair, 3), dtype=np.int32)
     rows = rows.copy()
     groups = np.zeros(len(rows), dtype=np.int64)  # of rows that have answered alike so far
     for size in range(limit):
@@ -43,7 +48,8 @@ def draw_queries(
         n_offers = 0
         for _ in range(n_pairs):
             one, other = _confused_pair(y, rows, groups, rng)
-            n_offers += _offer(ranks, one, other, equality_chance, offers[n_offers:], rng)
+            room = offers[n_offers : n_offers + offers_per_pair]
+            n_offers += _offer(ranks, one, other, equality_chance, room, rng)
         best = _purest(ranks, y, rows, groups, offers[:n_offers])
         for part in range(3):
             chosen[size, part] = offers[best, part]
@@ -173,13 +179,13 @@ def _offer(
     offers: np.ndarray,
     rng: np.random.Generator,
 ) -> int:
-    """Write a query for each column in which the two rows differ, and return their number."""
+    """Write a query for each column in which the rows differ, as room allows; count them."""
     n_columns, n_offers = len(ranks), 0
     first = int(rng.random() * n_columns)
     for step in range(n_columns):
         column = (first + step) % n_columns
         a, b = ranks[column, one], ranks[column, other]
-        if a == b or n_offers == _COLUMNS_PER_PAIR:
+        if a == b or n_offers == len(offers):
             continue
         if rng.random() < equality_chance[column]:
             low = high = a if rng.random() < 0.5 else b

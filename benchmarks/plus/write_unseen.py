@@ -1,0 +1,67 @@
+"""Write the tables of unseen.yaml to the folder `data` beside it.
+
+Run `python -m benchmarks.plus.write_unseen`. statsmodels comes with the `dev` extra.
+"""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn import datasets as bundled
+from statsmodels import datasets as surveys
+
+FOLDER = Path(__file__).parent / "data"
+SEGMENTS = "1110111 0010010 1011101 1011011 0111010 1101011 1101111 1010010 1111111 1111011"
+
+
+def with_wrong_classes(X, y, share, rng):
+    n_classes = y.max() + 1
+    others = (y + rng.randint(1, n_classes, len(y))) % n_classes
+    return X, np.where(rng.rand(len(y)) < share, others, y)
+
+
+def led(n_rows, n_useless, rng):
+    """Breiman's display of a digit, on which each of seven segments is wrong one time in ten."""
+    y = rng.randint(10, size=n_rows)
+    lit = np.array([list(digit) for digit in SEGMENTS.split()]).astype(int)[y]
+    useless = rng.randint(2, size=(n_rows, n_useless))
+    return np.hstack([lit ^ (rng.rand(n_rows, 7) < 0.1), useless]), y
+
+
+def waveform(n_rows, rng):
+    """Breiman's waves: a class mixes two of three triangles, under Gaussian noise."""
+    triangles = np.maximum(6 - abs(np.arange(21) - np.array([[6], [10], [14]])), 0)
+    y, mix = rng.randint(3, size=n_rows), rng.rand(n_rows, 1)
+    waves = mix * triangles[y] + (1 - mix) * triangles[(y + 1) % 3]
+    return (waves + rng.randn(n_rows, 21)).round(2), y
+
+
+def tables():
+    rng = np.random.RandomState(0)  # its stream is frozen across NumPy's versions
+    iris, wine = bundled.load_iris(return_X_y=True), bundled.load_wine(return_X_y=True)
+    patients, progress = bundled.load_diabetes(return_X_y=True, scaled=False)
+    anes, fair, spector = (
+        source.load_pandas().data for source in (surveys.anes96, surveys.fair, surveys.spector)
+    )
+    return {
+        "iris": iris,
+        "wine": wine,
+        "wdbc": bundled.load_breast_cancer(return_X_y=True),
+        "digits": bundled.load_digits(return_X_y=True),
+        "diabetes": (patients, progress > np.median(progress)),
+        "anes96": (anes.drop(columns=["vote", "logpopul"]), anes["vote"]),
+        "fair": (fair.drop(columns="affairs"), fair["affairs"] > 0),
+        "spector": (spector.drop(columns="GRADE"), spector["GRADE"]),
+        "led7": led(200, 0, rng),
+        "led24": led(300, 17, rng),
+        "waveform": waveform(300, rng),
+        "noisy-iris": with_wrong_classes(*iris, 0.2, rng),
+        "noisy-wine": with_wrong_classes(*wine, 0.2, rng),
+    }
+
+
+if __name__ == "__main__":
+    FOLDER.mkdir(exist_ok=True)
+    for name, (X, y) in tables().items():
+        table = pd.DataFrame(X).add_prefix("x_").assign(label=np.asarray(y, dtype=int))
+        table.to_csv(FOLDER / f"{name}.csv", index=False)
