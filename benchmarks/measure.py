@@ -1,9 +1,9 @@
 """Timing a call or a command."""
 
 import os
+import resource
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable
 from typing import NamedTuple
@@ -33,16 +33,19 @@ def timed(call: Callable[..., object], *args: object) -> float:
 def mqsrun(*args: object, **environment: str) -> Usage:
     """Run a command as a user would, from the start of Python to its exit."""
     command = [sys.executable, "-m", "mqsrun", *map(str, args)]
-    with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as notes:
-        start = time.perf_counter()
-        process = subprocess.Popen(
-            command, stdout=output, stderr=notes, env=os.environ | environment
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - start
-        output.seek(0)
-        notes.seek(0)
-        if status:
-            raise RuntimeError(f"{' '.join(command)} failed:\n{notes.read().decode()}")
-        unit = 1e6 if sys.platform == "darwin" else 1e6 / 1024  # ru_maxrss is in bytes or KiB
-        return Usage(seconds, usage.ru_maxrss / unit, output.read())
+    # A child starts with its parent's peak memory on record, so a small process stands between.
+    watched = [sys.executable, "-m", __name__, *command]
+    done = subprocess.run(watched, capture_output=True, env=os.environ | environment)
+    if done.returncode:
+        raise RuntimeError(f"{' '.join(command)} failed:\n{done.stderr.decode()}")
+    return Usage(*map(float, done.stderr.split()[-2:]), done.stdout)
+
+
+def _watch(command: list[str]) -> None:
+    seconds = timed(subprocess.check_call, command)
+    unit = 1e6 if sys.platform == "darwin" else 1e6 / 1024  # ru_maxrss is in bytes or KiB
+    print(seconds, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / unit, file=sys.stderr)
+
+
+if __name__ == "__main__":
+    _watch(sys.argv[1:])

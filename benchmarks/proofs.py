@@ -6,15 +6,14 @@ processor seconds, after a warm-up. Needs `mqsrun fetch`.
 """
 
 import time
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
 from scipy.optimize import Bounds, LinearConstraint, milp
 from scipy.sparse import csr_array
-from tabulate import tabulate
 
+from benchmarks.measure import Figure
 from mqsrun.datasets.load import load_dataset
 from mqsrun.datasets.split import published_split
 from mqsrun.learners.inputs import to_sample
@@ -25,45 +24,34 @@ from mqsrun.learners.mqs.query_set import solve_query_set
 from mqsrun.trees.sample import Sample
 
 DATASETS = ("bcw", "derm", "soy-l")
-SOLVERS = ("bitset", "cp-sat", "highs")
+TARGETS = {"bitset": "0.7 s, 20 times", "CP-SAT": "20 s", "HiGHS": ""}
 
 Proof = Callable[[], int]  # proves the minimum size and returns it
 
 
-@dataclass(frozen=True)
-class Figures:
-    sizes: dict[str, int]  # by data set; all three solvers proved the same
-    seconds: dict[str, dict[str, float]]  # by solver, then by data set
-
-    def total(self, solver: str) -> float:
-        return sum(self.seconds[solver].values())
-
-    def speed_up(self, solver: str) -> float:
-        """How many times faster than HiGHS."""
-        return self.total("highs") / self.total(solver)
-
-    def table(self) -> str:
-        rows = [
-            [solver, *self.seconds[solver].values(), self.total(solver), self.speed_up(solver)]
-            for solver in SOLVERS
-        ]
-        names = [f"{name} ({size} queries)" for name, size in self.sizes.items()]
-        return tabulate(rows, ["Seconds", *names, "Sum", "HiGHS / this"], "github", ".3g")
-
-
-def measure() -> Figures:
+def figures() -> Iterator[Figure]:
     trains = {name: _train_part(name) for name in DATASETS}
     for warm_up in _proofs(trains[DATASETS[0]])[:2]:
         warm_up()
-    figures = Figures({}, {solver: {} for solver in SOLVERS})
-    for name, train in trains.items():
-        for solver, proof in zip(SOLVERS, _proofs(train), strict=True):
-            start = time.process_time()
-            size = proof()
-            figures.seconds[solver][name] = time.process_time() - start
-            if figures.sizes.setdefault(name, size) != size:
-                raise RuntimeError(f"{name}: {solver} proved {size}, not {figures.sizes[name]}")
-    return figures
+    seconds = np.array([_seconds(name, train) for name, train in trains.items()])
+    highs = seconds[:, -1].sum()
+    for (solver, target), each in zip(TARGETS.items(), seconds.T, strict=True):
+        measured = f"{each.sum():.3g} s ({' + '.join(f'{one:.2g}' for one in each)})"
+        if solver != "HiGHS":
+            measured += f", {highs / each.sum():.3g} times as fast as HiGHS"
+        yield Figure(f"Proving {', '.join(DATASETS)}: {solver}", measured, target)
+
+
+def _seconds(name: str, train: Sample) -> list[float]:
+    """Each solver's time. They must all prove the same size."""
+    sizes, seconds = [], []
+    for proof in _proofs(train):
+        start = time.process_time()
+        sizes.append(proof())
+        seconds.append(time.process_time() - start)
+    if len(set(sizes)) > 1:
+        raise RuntimeError(f"{name}: the solvers proved the sizes {sizes}")
+    return seconds
 
 
 def _train_part(name: str) -> Sample:
@@ -97,7 +85,3 @@ def _highs(model: csr_array) -> int:
     if not result.success:
         raise RuntimeError(f"HiGHS: {result.message}")
     return round(result.fun)
-
-
-if __name__ == "__main__":
-    print(measure().table())

@@ -15,7 +15,7 @@ _HOMES = {
     "ID3Classifier": "learners.id3",
     "InputError": "errors",
     "MQSClassifier": "learners.mqs.classifier",
-    "MQSPlusClassifier": "learners.mqs.plus",
+    "MQSPlusClassifier": "learners.mqs_plus.classifier",
     "ReadOptions": "datasets.options",
     "load_dataset": "datasets.load",
     "minimum_query_set": "learners.mqs.query_set",

@@ -11,11 +11,12 @@ import pandas as pd
 from pydantic import BaseModel, ValidationError
 
 from mqsrun import __version__
-from mqsrun.datasets.dataset import Dataset, counted, listed
+from mqsrun.datasets.dataset import Dataset
 from mqsrun.datasets.load import load_columns
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.errors import InputError, InputWarning
 from mqsrun.files import write_whole
+from mqsrun.phrases import counted, listed
 from mqsrun.trees.model_file import tree_from_json, tree_to_json
 from mqsrun.trees.schema import MISSING, UNSEEN, Column, encode
 from mqsrun.trees.tree import Tree

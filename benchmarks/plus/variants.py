@@ -3,10 +3,10 @@
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 
-from mqsrun.learners.mqs import plus_kernels as kernels
-from mqsrun.learners.mqs.plus import MQSPlusClassifier
-from mqsrun.learners.mqs.plus_sets import consistent_classes, draw_greedy_set, draw_query_set
-from mqsrun.learners.mqs.plus_voters import (
+from mqsrun.learners.mqs_plus import kernels
+from mqsrun.learners.mqs_plus.classifier import MQSPlusClassifier
+from mqsrun.learners.mqs_plus.sets import consistent_classes, draw_greedy_set, draw_query_set
+from mqsrun.learners.mqs_plus.voters import (
     BUDGET,
     PENALTIES,
     Committee,

@@ -54,12 +54,12 @@ def queries(
 
     settings = {key: value for key, value in given.items() if value is not None}
     found = minimum_query_set(dataset.X, dataset.y, count=count or list_sets, **settings)
-    result = {
+    result: dict[str, Any] = {
         "size": len(found.queries),
         "optimal": found.optimal,
         "lower_bound": found.lower_bound,
         "stopped_by": found.stopped_by,
-        "queries": [describe(query, found.schema) for query in found.queries],
+        "queries": found.describe(),
         "seconds": found.seconds,
     }
     if count or list_sets:

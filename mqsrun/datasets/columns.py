@@ -9,10 +9,10 @@ import pandas as pd
 
 from mqsrun.datasets import numerals
 from mqsrun.datasets.cells import Cells, markers, tidy, warn
-from mqsrun.datasets.dataset import listed
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.texts import among
 from mqsrun.errors import InputError
+from mqsrun.phrases import listed
 
 Declared = Literal["nominal", "numeric"] | tuple[str, ...]  # a tuple holds ordered levels
 

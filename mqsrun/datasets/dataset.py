@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-_MOST_LISTED = 12
+from mqsrun.phrases import counted, listed
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -66,15 +66,6 @@ class Dataset:
             if len(distinct) == len(groups):
                 return 0
         return int((self.y.groupby(groups).transform("nunique") > 1).sum())
-
-
-def counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'' if count == 1 else 's'}"
-
-
-def listed(names: list[str]) -> str:
-    rest = len(names) - _MOST_LISTED
-    return ", ".join(names[:_MOST_LISTED]) + (f" and {rest:,} more" if rest > 0 else "")
 
 
 def _kind(cells: pd.Series) -> str:

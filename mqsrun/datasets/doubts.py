@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 
 from mqsrun.datasets.cells import Cells, quoted, warn
-from mqsrun.datasets.dataset import Dataset, counted, listed
+from mqsrun.datasets.dataset import Dataset
 from mqsrun.datasets.layout import NO_HEADER_HINT
 from mqsrun.datasets.numerals import is_number
 from mqsrun.datasets.texts import among
 from mqsrun.errors import InputError
+from mqsrun.phrases import counted, listed
 
 _FEWEST_ROWS = 10  # in fewer, values are all different by chance
 _SAMPLE = 1000

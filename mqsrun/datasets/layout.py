@@ -6,9 +6,9 @@ from statistics import mode
 
 from mqsrun.datasets import limits
 from mqsrun.datasets.cells import Cells, quoted, tidy, warn
-from mqsrun.datasets.dataset import counted
 from mqsrun.datasets.texts import Row, gather
 from mqsrun.errors import InputError
+from mqsrun.phrases import counted
 
 HEAD = 100  # the rows that are looked at to learn a file's form
 NO_HEADER_HINT = "if the file has no header, set `header` to false"

@@ -11,10 +11,11 @@ from mqsrun.datasets import columns, doubts
 from mqsrun.datasets.catalogue import Entry, lookup
 from mqsrun.datasets.catalogued import read_entry
 from mqsrun.datasets.cells import Cells, markers, quoted, warn
-from mqsrun.datasets.dataset import Dataset, counted, listed
+from mqsrun.datasets.dataset import Dataset
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.read import read_cells
 from mqsrun.errors import InputError
+from mqsrun.phrases import counted, listed
 
 
 def load_dataset(
@@ -129,7 +130,7 @@ def _with_classes(cells: Cells, target: int, options: ReadOptions) -> tuple[Cell
         lines = list(map(str, cells.lines[unlabelled].tolist()))
         warn(
             f"{cells.source}: left out {counted(len(lines), 'row')} with no class in {name!r}: "
-            f"{cells.line_word} {listed(lines)}"
+            f"{cells.line_word}{'s' * (len(lines) > 1)} {listed(lines)}"
         )
         cells, labels = cells.take(np.flatnonzero(~unlabelled)), labels[~unlabelled]
     return cells, pd.Series(labels, name=name).astype(str)

@@ -10,9 +10,10 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from mqsrun.datasets.catalogue import lookup
-from mqsrun.datasets.dataset import Dataset, counted
+from mqsrun.datasets.dataset import Dataset
 from mqsrun.datasets.load import load_dataset
 from mqsrun.errors import InputError
+from mqsrun.phrases import counted
 
 
 @dataclass(frozen=True, eq=False)

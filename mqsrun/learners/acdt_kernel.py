@@ -89,7 +89,11 @@ def build_tree(
 
 @register_jitable
 def _open(
-    node: np.record, task: Task, parent_test: int, train: tuple[int, int], tune: tuple[int, int]
+    node: np.record,
+    task: Task,
+    parent_test: np.int64,
+    train: tuple[int, int],
+    tune: tuple[int, int],
 ) -> None:
     """Make `node` a leaf over these ranges of rows."""
     node.test, node.parent_test, node.hits = NO_TEST, parent_test, 0

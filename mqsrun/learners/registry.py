@@ -17,7 +17,11 @@ class Method(NamedTuple):
 
 METHODS = {
     "mqs": Method("mqs.classifier", "MQSClassifier", "a minimum query set, ordered by evolution"),
-    "mqs-plus": Method("mqs.plus", "MQSPlusClassifier", "one small tree built on query sets"),
+    "mqs-plus": Method(
+        "mqs_plus.classifier",
+        "MQSPlusClassifier",
+        "one small tree that sums up a vote of query sets",
+    ),
     "c45": Method("c45", "C45Classifier", "C4.5, as Weka's J48"),
     "cart": Method("cart", "CARTClassifier", "scikit-learn's CART"),
     "evo-tree": Method("evo_tree", "EvoTreeClassifier", "trees bred by a genetic algorithm"),

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mqsrun.learners.mqs.candidates import FEW_VALUES
 from mqsrun.trees.cases import Cases
 from mqsrun.trees.questions import Multiway
 from mqsrun.trees.sample import Sample
 
+FEW_VALUES = 12  # a numeric column with no more may hold mere labels
 # Past this, a column's values are too many to carry every one of them to every node.
 MANY_VALUES = 256
 
@@ -73,7 +73,7 @@ def domain(codes: np.ndarray) -> np.ndarray:
 
 
 def is_continuous(sample: Sample) -> np.ndarray:
-    """Which columns hold too many different numbers to be read as categories; MQS's own rule."""
+    """Which columns hold too many different numbers to be read as categories."""
     columns = zip(sample.schema, sample.X.T, strict=True)
     return np.array(
         [column.kind == "numeric" and len(domain(codes)) > FEW_VALUES for column, codes in columns]

@@ -9,6 +9,7 @@ import pandas as pd
 
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.errors import InputError
+from mqsrun.phrases import listed
 from mqsrun.report.document import Document, Entry, Section, Table, best_marked, number
 from mqsrun.report.folder import files_of, replace_files
 from mqsrun.report.formats.terminal import to_text
@@ -16,7 +17,6 @@ from mqsrun.report.measures import Measure
 from mqsrun.report.score_file import read_scores
 from mqsrun.report.sections import ranking
 from mqsrun.report.statistics import Analysis, analyse
-from mqsrun.report.wording import listed
 
 # The files have names of their own, so that they can share a folder with a study's report.
 _STEM = "comparison"

@@ -12,7 +12,8 @@ from mqsrun.datasets.numerals import is_number
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.read import read_cells
 from mqsrun.errors import InputError
-from mqsrun.report.wording import counted, listed, span
+from mqsrun.phrases import counted, listed
+from mqsrun.report.wording import span
 
 MOST_METHODS = 200
 MOST_DATASETS = 10_000

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from mqsrun.phrases import counted
 from mqsrun.report.measures import HEIGHT, NODES, TIME, Measure, quality
-from mqsrun.report.wording import counted, on_which
+from mqsrun.report.wording import on_which
 from mqsrun.study.results import Results, Run
 
 Pair = tuple[str, str]  # a data set and a method

@@ -1,20 +1,10 @@
-"""Numbers and lists as they stand in a sentence."""
+"""Ranges, p-values and places as they stand in a report's sentences."""
 
 from collections.abc import Iterable, Mapping, Sequence
 
+from mqsrun.phrases import listed
+
 _SMALLEST_P = 0.0001
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def listed(items: Iterable[str], most: int = 8) -> str:
-    """As in "a, b and c"; a long list ends in "and 4 more"."""
-    names = list(items)
-    if len(names) > most:
-        names[most - 1 :] = [f"{len(names) - most + 1} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 def on_which(datasets_by_method: Mapping[str, Sequence[str]]) -> str:
@@ -22,7 +12,7 @@ def on_which(datasets_by_method: Mapping[str, Sequence[str]]) -> str:
     methods: dict[str, list[str]] = {}
     for method, datasets in datasets_by_method.items():
         if datasets:
-            methods.setdefault(listed(datasets, most=12), []).append(method)
+            methods.setdefault(listed(datasets), []).append(method)
     return "; ".join(f"{listed(names)} on {datasets}" for datasets, names in methods.items())
 
 

@@ -168,7 +168,7 @@ def test_classes_are_text(load):
 
 
 def test_rows_without_a_class_are_left_out_before_types_are_decided(load):
-    with pytest.warns(InputWarning, match="left out 2 rows with no class in 'y': line 3, 5"):
+    with pytest.warns(InputWarning, match="left out 2 rows with no class in 'y': lines 3 and 5"):
         dataset = load("a,y\n1,0\n2,NA\n3,1\nTotal,\n")
     assert dataset.X["a"].tolist() == [1, 3] and dataset.y.tolist() == ["0", "1"]
 
@@ -195,7 +195,7 @@ def test_distinct_measurements_are_no_id(column):
 
 
 def test_empty_columns_are_doubted_once(load):
-    with pytest.warns(InputWarning, match="2 columns with no values: a, c") as heard:
+    with pytest.warns(InputWarning, match="2 columns with no values: a and c") as heard:
         load("a,b,c,y\n,1,?,p\n,2,,q\n")
     assert len(heard) == 1
 
@@ -203,7 +203,7 @@ def test_empty_columns_are_doubted_once(load):
 def test_describe(load):
     assert load("a,b,y\nx,1,p\nx,1,q\nx,,p\nx,,q\nz,2,q\n").describe().splitlines() == [
         "table: 5 rows, 2 attributes",
-        "  target y, 2 classes: q (3), p (2)",
+        "  target y, 2 classes: q (3) and p (2)",
         "  1 nominal: a",
         "  1 numeric: b",
         "  2 missing cells, 4 contradictory rows",

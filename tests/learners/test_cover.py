@@ -11,13 +11,17 @@ from hypothesis import strategies as st
 
 from mqsrun.learners.mqs import bitset, cover, cp_sat
 from mqsrun.learners.mqs.bits import pack, transpose, unpack
-from mqsrun.learners.mqs.budget import Budget
-from mqsrun.learners.mqs.cover import minimum_cover
+from mqsrun.learners.mqs.budget import DEFAULT_BUDGET, Budget
+from mqsrun.learners.mqs.cover import load_solver, solve_cover
 from mqsrun.learners.mqs.pairs import Pairs
 from tests.learners import plain_cover
 
 both_solvers = pytest.mark.parametrize("solver", ["bitset", "cp-sat"])
 seeds = st.integers(0, 2**32 - 1)
+
+
+def minimum_cover(table, y, *, solver, budget=DEFAULT_BUDGET, time_limit=None, count=False):
+    return solve_cover(table, y, load_solver(solver), Budget(budget, time_limit), count=count)
 
 
 def random_table(seed, n_rows, n_queries, n_classes=2, yes=0.3):

@@ -66,7 +66,7 @@ def test_rows_with_equal_attributes(duplicates, label, tune_errors, overruled):
     learner = MQSClassifier(solver="bitset", duplicates=duplicates).fit(*data)
     assert learner.predict(data[0][:1]).tolist() == [label]
     assert learner.details_["tune_errors"] == tune_errors
-    assert learner.details_["contradictory_rows"] == overruled
+    assert learner.details_["overruled_rows"] == overruled
     assert learner.tree_.counts[0].tolist() == [1, 2, 1]
 
 

@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 
 from mqsrun.errors import InputError
 from mqsrun.learners.inputs import to_sample
-from mqsrun.learners.mqs import plus_kernels as kernels
-from mqsrun.learners.mqs.plus import MQSPlusClassifier, blend
-from mqsrun.learners.mqs.plus_queries import RankedTable
-from mqsrun.learners.mqs.plus_sets import MAX_QUERIES, consistent_classes, draw_query_set
-from mqsrun.learners.mqs.plus_voters import MAX_ROWS, Committee, Voter
+from mqsrun.learners.mqs_plus import kernels
+from mqsrun.learners.mqs_plus.classifier import MQSPlusClassifier, blend
+from mqsrun.learners.mqs_plus.queries import RankedTable
+from mqsrun.learners.mqs_plus.sets import MAX_QUERIES, consistent_classes, draw_query_set
+from mqsrun.learners.mqs_plus.voters import MAX_ROWS, Committee, Voter
 from mqsrun.trees.questions import YES, AtMost
 from tests.learners import plain_plus as plain
 

@@ -203,7 +203,7 @@ def test_a_table_that_needs_too_many_queries_is_refused():
 def test_the_result_speaks_in_the_table_s_own_words():
     X = pd.DataFrame({"sky": ["sun", "sun", "sun", "rain", None], "day": ["mon"] * 5})
     found = minimum_query_set(X, ["out", "out", "in", "in", "in"])
-    assert (found.describe(), found.contradictory_rows, found.optima) == (["sky = sun"], 1, None)
+    assert (found.describe(), found.overruled_rows, found.optima) == (["sky = sun"], 1, None)
 
 
 @pytest.mark.parametrize(

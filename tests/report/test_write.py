@@ -126,7 +126,7 @@ def test_a_pair_that_lacks_a_seed_is_left_out_and_named(undrawn, tmp_path):
 
 def test_doubts_about_a_result_are_among_the_findings(undrawn):
     details = SOLVED | {"optimal": False, "lower_bound": 1, "stopped_by": "budget"}
-    details |= {"search_capped": True, "contradictory_rows": 4}
+    details |= {"search_capped": True, "overruled_rows": 4}
     methods = (method("m", "mqs"), method("fp", "id3", criterion="false-positives"))
     text = markdown(study([run(details=details), run(method="fp")], methods=methods))
     findings = text[: text.index("## Quality")]

@@ -7,13 +7,13 @@ import numpy as np
 
 from mqsrun.learners.mqs.families import Family, values_of
 from mqsrun.learners.mqs.shortlist import greedy_ranks
+from mqsrun.learners.tables import FEW_VALUES
 from mqsrun.trees.questions import YES, Query
 from mqsrun.trees.sample import Sample
 
 # never: equality only. auto: thresholds in its place on numeric columns of many values.
 # always: as auto, and thresholds beside equality on the other numeric and ordered columns.
 Thresholds = Literal["never", "auto", "always"]
-FEW_VALUES = 12
 
 MOST_CANDIDATES = 2048
 _MOST_ANSWERS = 2**27  # rows × candidates

@@ -137,7 +137,7 @@ class MQSClassifier(TreeClassifier):
                 "lower_bound": found.lower_bound,
                 "stopped_by": found.stopped_by,
                 "solver_seconds": found.seconds,
-                "contradictory_rows": found.contradictory_rows,
+                "overruled_rows": found.overruled_rows,
             },
         }
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from mqsrun.learners.mqs.bits import ONE, pack
 from mqsrun.learners.mqs.bitset import BitsetSolver, Search
-from mqsrun.learners.mqs.budget import DEFAULT_BUDGET, SLICE, Budget, Stop
+from mqsrun.learners.mqs.budget import SLICE, Budget, Stop
 from mqsrun.learners.mqs.clauses import Clauses
 from mqsrun.learners.mqs.local_search import SwapSearch, complete
 from mqsrun.learners.mqs.pairs import Pairs
@@ -52,23 +52,6 @@ class Cover:
         return self.lower_bound == len(self.queries)
 
 
-def minimum_cover(
-    answers: np.ndarray,
-    y: np.ndarray,
-    *,
-    solver: Solver = "cp-sat",
-    budget: float = DEFAULT_BUDGET,
-    time_limit: float | None = None,
-    count: bool = False,
-) -> Cover:
-    """The fewest columns of `answers` (rows × queries) that separate the classes `y`.
-
-    Of columns that split the rows alike or oppositely only the first is used. A first cover is
-    always completed, whatever the limits. Equal rows of different class raise ValueError.
-    """
-    return solve_cover(answers, y, load_solver(solver), Budget(budget, time_limit), count=count)
-
-
 def load_solver(solver: Solver) -> ExactSolver:
     if solver == "bitset":
         return BitsetSolver()
@@ -80,6 +63,11 @@ def load_solver(solver: Solver) -> ExactSolver:
 def solve_cover(
     answers: np.ndarray, y: np.ndarray, exact: ExactSolver, budget: Budget, *, count: bool = False
 ) -> Cover:
+    """The fewest columns of `answers` (rows × queries) that separate the classes `y`.
+
+    Of columns that split the rows alike or oppositely only the first is used. A first cover is
+    always completed, whatever the limits. Equal rows of different class raise ValueError.
+    """
     splits = pack(answers.T)
     kept = _distinct_splits(splits, len(y))
     loop = _Loop(Pairs(splits[kept], y, budget), class_bound(y), budget)

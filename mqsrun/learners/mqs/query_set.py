@@ -38,7 +38,7 @@ class QuerySet:
     lower_bound: int  # no query set is smaller
     stopped_by: Stop | None  # the limit that cut the proof or the count short
     seconds: float  # without imports and compilation
-    contradictory_rows: int  # rows whose class an equal row overruled
+    overruled_rows: int  # rows that gave way to an equal row of another class
     schema: Schema = field(repr=False)
     optima: int | None = None  # the minimum sets counted; None without a count or a proof
     all_counted: bool = False  # if not, there are at least `optima`
@@ -117,7 +117,7 @@ def solve_query_set(
     """`minimum_query_set` for encoded rows and checked options."""
     exact = load_solver(solver)
     start, limits = clock(), Budget(budget, time_limit)
-    rows, contradictory = merge_rows(sample, duplicates)
+    rows, overruled = merge_rows(sample, duplicates)
     families = query_families(rows, thresholds)
     queries, capped = choose_candidates(rows, families)
     table = answers(queries, rows.X)
@@ -133,7 +133,7 @@ def solve_query_set(
         lower_bound=cover.lower_bound,
         stopped_by=cover.stopped_by,
         seconds=clock() - start,
-        contradictory_rows=contradictory,
+        overruled_rows=overruled,
         schema=sample.schema,
         optima=len(cover.all_sets) or None,
         all_counted=cover.all_counted,

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mqsrun.learners.compiled import kernel
+from mqsrun.learners.mqs.bits import count_bits, pack
 
 LANES = 64  # tune rows to a block: a bit of a word each
 _COMPARISONS_PER_CALL = 2**22  # keeps a kernel call short and its output small
@@ -75,10 +76,7 @@ def find_rivals(
 
 def _merge(answers: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The distinct rows as words of bits, their classes, and how often each occurs."""
-    bits = np.packbits(answers, axis=1, bitorder="little")
-    words = np.zeros((len(y), -(-answers.shape[1] // 64) + 1), dtype="<u8")
-    words.view(np.uint8)[:, : bits.shape[1]] = bits
-    words[:, -1] = y
+    words = np.column_stack([pack(answers), y.astype(np.uint64)])
     _, firsts, counts = np.unique(
         words.view(f"V{words.shape[1] * 8}"), return_index=True, return_counts=True
     )
@@ -151,7 +149,7 @@ def _nearest(train: np.ndarray, tune: np.ndarray) -> tuple[np.ndarray, np.ndarra
             standing[other] = other
             distance[other] = 0
             for word in range(n_words):
-                distance[other] += _popcount(train[other, word] ^ tune[row, word])
+                distance[other] += count_bits(train[other, word] ^ tune[row, word])
             if distance[other] < distance[nearest]:
                 nearest = other
         # The nearest row still standing is a rival, and knocks out all that differ where it does.
@@ -174,13 +172,3 @@ def _nearest(train: np.ndarray, tune: np.ndarray) -> tuple[np.ndarray, np.ndarra
             n_standing = n_left
         ends[row] = end
     return found[:end].copy(), ends, comparisons
-
-
-@kernel
-def _popcount(word: np.uint64) -> int:
-    """LLVM knows this loop, and compiles it to one instruction."""
-    count = 0
-    while word:
-        word &= word - np.uint64(1)
-        count += 1
-    return count

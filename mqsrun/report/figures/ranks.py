@@ -4,10 +4,10 @@ from math import ceil
 
 from matplotlib.axes import Axes
 
+from mqsrun.phrases import counted
 from mqsrun.report.document import Figure
 from mqsrun.report.figures.canvas import canvas, finish, label
 from mqsrun.report.statistics import Analysis
-from mqsrun.report.wording import counted
 
 # The axis of ranks is at 0, and heights count lines of text downwards from it.
 _LINE_INCHES = 0.17

@@ -8,6 +8,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 
+from mqsrun.phrases import counted
 from mqsrun.report.document import Figure
 from mqsrun.report.figures.canvas import (
     CHARACTER_WIDTH,
@@ -21,7 +22,6 @@ from mqsrun.report.figures.canvas import (
 )
 from mqsrun.report.measures import ACCURACY
 from mqsrun.report.summary import Summary
-from mqsrun.report.wording import counted
 
 _INCHES_PER_BOX = 0.14
 _MOST_ROWS = 4  # of panels in one figure, which should fit a page

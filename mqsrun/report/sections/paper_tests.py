@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from mqsrun.phrases import listed
 from mqsrun.report import published
 from mqsrun.report.conventions import Round, friedman_rounds
 from mqsrun.report.document import Block, Entry, Number, Section, Table, number, p_number
 from mqsrun.report.measures import QUALITY
 from mqsrun.report.summary import Summary
-from mqsrun.report.wording import listed, p_clause
+from mqsrun.report.wording import p_clause
 
 _DIGITS = 4
 

@@ -3,8 +3,8 @@
 import textwrap
 from collections import Counter
 
+from mqsrun.phrases import counted
 from mqsrun.report.document import Entry, Section, Table, number
-from mqsrun.report.wording import counted
 from mqsrun.study.results import Results
 
 _DRAWS = {

@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mqsrun.phrases import counted, listed
 from mqsrun.report.document import Entry, Number, Section, Table, mean_of, number
 from mqsrun.report.measures import ACCURACY
 from mqsrun.report.summary import Summary
-from mqsrun.report.wording import counted, listed, on_which, span
+from mqsrun.report.wording import on_which, span
 from mqsrun.study.results import Run
 
 _MOST_SETS_SHOWN = 30
@@ -49,10 +50,10 @@ def findings(summary: Summary) -> Iterator[str]:
         )
     if where := _where(found, lambda details: details.get("search_capped")):
         yield f"The search was capped before its end for {where}."
-    if contradictions := _contradictions(found):
+    if overruled := _overruled(found):
         yield (
-            "Some training rows contradict others, with equal attributes and another class, so "
-            f"that no query separates them: {listed(contradictions)}."
+            "No query separates equal rows of different class, so some training rows gave way to "
+            f"their equals: {listed(overruled)}."
         )
     if summary.results.draw != "per-seed":
         yield from _luck(summary, found)
@@ -88,10 +89,10 @@ def _where(found: Sequence[Found], holds: Callable[[dict[str, Any]], object]) ->
     return on_which(datasets)
 
 
-def _contradictions(found: Sequence[Found]) -> list[str]:
+def _overruled(found: Sequence[Found]) -> list[str]:
     rows: dict[str, list[int]] = {}
     for entry in found:
-        rows.setdefault(entry.dataset, []).extend(entry.details("contradictory_rows"))
+        rows.setdefault(entry.dataset, []).extend(entry.details("overruled_rows"))
     return [f"{span(counts, ',')} in {dataset}" for dataset, counts in rows.items() if any(counts)]
 
 

@@ -3,10 +3,11 @@
 from collections.abc import Container, Iterator, Mapping, Sequence
 from math import isclose
 
+from mqsrun.phrases import listed
 from mqsrun.report.document import Block, Entry, Section, Table, number, p_number
 from mqsrun.report.figures.ranks import critical_difference
 from mqsrun.report.statistics import Analysis
-from mqsrun.report.wording import listed, p_clause
+from mqsrun.report.wording import p_clause
 
 _MOST_PAIRS_SHOWN = 28
 
@@ -57,8 +58,8 @@ def _standing(analysis: Analysis) -> str:
 
     direction = " (lower is better)" if measure.lower_is_better else ""
     return (
-        f"{where}, first place for {measure.name}{direction} goes to {standing(best)} and last "
-        f"place to {standing(worst)}."
+        f"{where}, {standing(best)} ranks first for {measure.name}{direction}, and "
+        f"{standing(worst)} last."
     )
 
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
+from mqsrun.phrases import counted, listed
 from mqsrun.report.document import Block, Entry, Section, Table, best_marked, mean_of, number
 from mqsrun.report.figures.scores import accuracy_against_size, box_plots
 from mqsrun.report.measures import ACCURACY, HEIGHT, NODES, QUALITY, TIME, Measure
 from mqsrun.report.statistics import Analysis
 from mqsrun.report.summary import Summary
-from mqsrun.report.wording import counted, listed
 
 
 def findings(summary: Summary, size: Analysis) -> Iterator[str]:

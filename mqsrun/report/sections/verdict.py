@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from mqsrun.phrases import counted, listed
 from mqsrun.report import published
 from mqsrun.report.document import Block, Entry, Number, Section, Table, number
 from mqsrun.report.figures.published import against_published
 from mqsrun.report.measures import QUALITY
 from mqsrun.report.replication import Cell, Replication
 from mqsrun.report.summary import Summary
-from mqsrun.report.wording import counted, listed
 
 _CONVENTIONS = (
     "Our values in this section follow the paper's conventions, so they differ a little from the "

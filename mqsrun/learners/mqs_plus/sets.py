@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from mqsrun.learners.mqs import plus_kernels as kernels
-from mqsrun.learners.mqs.plus_queries import RankedTable
+from mqsrun.learners.mqs_plus import kernels
+from mqsrun.learners.mqs_plus.queries import RankedTable
 
 PAIRS = 2  # of confused rows that offer queries at each step; more make the sets more alike
 

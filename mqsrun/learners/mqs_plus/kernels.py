@@ -1,6 +1,6 @@
 """The compiled loops of `mqs-plus`: drawing a query set, and growing a tree on one.
 
-Tables are ranks and queries are triples; see `plus_queries`. `rows` always come sorted by class,
+Tables are ranks and queries are triples; see `queries`. `rows` always come sorted by class,
 and every split keeps them so, which makes the work independent of the number of classes.
 """
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mqsrun.learners.mqs import plus_kernels as kernels
+from mqsrun.learners.mqs_plus import kernels
 
 SET_SHARE = 0.6  # of a voter's rows draw its set; the others choose its penalty
 PENALTIES = (0.4, 1.2, 2.5, 5.0)  # errors that a leaf must save, from clean data to noisy

@@ -11,10 +11,10 @@ import numpy as np
 from pydantic import Field
 
 from mqsrun.learners.base import TreeClassifier
-from mqsrun.learners.mqs import plus_kernels as kernels
-from mqsrun.learners.mqs.plus_queries import RankedTable
-from mqsrun.learners.mqs.plus_sets import consistent_classes, draw_query_set
-from mqsrun.learners.mqs.plus_voters import MAX_ROWS, Committee, draw_rows, train_voter
+from mqsrun.learners.mqs_plus import kernels
+from mqsrun.learners.mqs_plus.queries import RankedTable
+from mqsrun.learners.mqs_plus.sets import consistent_classes, draw_query_set
+from mqsrun.learners.mqs_plus.voters import MAX_ROWS, Committee, draw_rows, train_voter
 from mqsrun.learners.parameters import NonNegative
 from mqsrun.trees.questions import YES
 from mqsrun.trees.sample import Sample

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from mqsrun.learners.mqs.candidates import FEW_VALUES
+from mqsrun.learners.tables import FEW_VALUES
 from mqsrun.trees.questions import AtMost, Equals, Query
 from mqsrun.trees.sample import Sample
 from mqsrun.trees.schema import Schema

@@ -1,0 +1,135 @@
+"""What each difference between the paper's text, its programs and mqsrun is worth.
+
+Run `make reproduce`, then `python -m benchmarks.conventions results/paper`. It takes minutes.
+"""
+
+import math
+import sys
+from collections.abc import Callable, Iterator
+from unittest.mock import patch
+
+import numpy as np
+import pandas as pd
+from tabulate import tabulate
+
+from mqsrun import C45Classifier, CARTClassifier, MQSClassifier
+from mqsrun.datasets.load import load_dataset
+from mqsrun.datasets.split import published_split
+from mqsrun.errors import InputError
+from mqsrun.learners.base import TreeClassifier
+from mqsrun.report.conventions import as_in_paper
+from mqsrun.report.measures import ACCURACY, NODES, QUALITY
+from mqsrun.report.summary import Summary, summarise
+from mqsrun.study.results import Run, load_results
+
+# What differs, what is measured, and its value on each data set one way and the other.
+Effect = tuple[str, str, pd.Series, pd.Series]
+Recode = Callable[[pd.Series], pd.Series]
+
+
+def scoring_effects(summary: Summary) -> Iterator[Effect]:
+    """The same stored runs, scored as mqsrun does and as the paper does."""
+
+    def each(method: str, score: Callable[[list[Run]], float]) -> pd.Series:
+        return pd.Series({name: score(summary.runs(name, method)) for name in summary.datasets})
+
+    def plain_accuracy(runs: list[Run]) -> float:
+        return float(np.mean([np.equal(run.holdout.truth, run.predictions) for run in runs]))
+
+    def equation_5(runs: list[Run]) -> float:
+        """Each error is a false positive of one class and a false negative of another."""
+        classes = runs[0].holdout.learned_classes | set(runs[0].holdout.truth)
+        return 1 - 2 * (1 - plain_accuracy(runs)) / len(classes)
+
+    def printed_way(method: str, learner: str, measure: str) -> pd.Series:
+        return each(method, lambda runs: as_in_paper(learner, runs)[measure])
+
+    mqs, precision = each("mqs-published", plain_accuracy), QUALITY[1]
+    yield "MQS: plain accuracy, equation 5", "accuracy", mqs, each("mqs-published", equation_5)
+    distinct = printed_way("mqs-published", "mqs", "accuracy")
+    yield "MQS: all rows, distinct rows", "accuracy", mqs, distinct
+    yield "MQS: the solver's set, the authors'", "accuracy", summary.means(ACCURACY)["mqs"], mqs
+    for change, method, measure, printed_name in [
+        ("C4.5: all classes, learned classes", "c45", precision, "precision"),
+        ("EVO-Tree: mean of runs, sum of runs", "evo-tree", precision, "precision"),
+        ("EVO-Tree: nodes, leaves + 1", "evo-tree", NODES, "size"),
+    ]:
+        ours = summary.means(measure)[method]
+        yield change, printed_name, ours, printed_way(method, method, printed_name)
+
+
+def learning_effects(summary: Summary) -> Iterator[Effect]:
+    """New runs on the published split, with one thing changed."""
+
+    def learn(model: TreeClassifier, recode: Recode = pd.Series.copy) -> pd.DataFrame:
+        seeds = range(1 if isinstance(model, C45Classifier) else len(summary.results.seeds))
+        scores = {name: _score(model, name, seeds, recode) for name in summary.datasets}
+        return pd.DataFrame(scores, index=["accuracy", "nodes"]).T
+
+    def effects(change: str, one: pd.DataFrame, other: pd.DataFrame) -> Iterator[Effect]:
+        return ((change, measure, one[measure], other[measure]) for measure in one)
+
+    mqs = MQSClassifier(thresholds="never", duplicates="first", search_budget=None)
+    first = learn(mqs)
+    with patch("mqsrun.learners.mqs.ordering.population_size", _authors_population):
+        yield from effects("MQS: the text's population, the program's", first, learn(mqs))
+    majority = learn(mqs.set_params(duplicates="majority"))
+    yield from effects("MQS: first of equal rows, majority", first, majority)
+    nominal, numeric = learn(C45Classifier()), learn(C45Classifier(), _as_numbers)
+    yield from effects("C4.5: codes as names, as numbers", nominal, numeric)
+    yield from effects(
+        "C4.5: ? as a value, as missing", nominal, learn(C45Classifier(), _with_gaps)
+    )
+    unpruned, pruned = (learn(CARTClassifier(encoding="codes", cv=cv)) for cv in (None, 10))
+    yield from effects("CART: unpruned, cross-validated", unpruned, pruned)
+
+
+def _as_numbers(column: pd.Series) -> pd.Series:
+    return column.cat.codes
+
+
+def _with_gaps(column: pd.Series) -> pd.Series:
+    return column.where(column != "?").cat.remove_unused_categories()
+
+
+def _authors_population(n_queries: int, tournament: int) -> int:
+    return max(2 * n_queries * round(math.log(n_queries)), tournament)
+
+
+def _score(model: TreeClassifier, name: str, seeds: range, recode: Recode) -> np.ndarray:
+    """The mean holdout accuracy and size."""
+    dataset = load_dataset(name, coding="paper")
+    split, y = published_split(dataset), dataset.y
+    X = dataset.X.apply(recode)
+    rows = np.concatenate([split.train, split.tune])
+    learning = X.iloc[rows], y.iloc[rows], np.isin(rows, split.tune)
+    solved = {"prepared": model.prepare(*learning)} if isinstance(model, MQSClassifier) else {}
+    scores = []
+    for seed in seeds:
+        model.set_params(random_state=seed).fit(*learning, **solved)
+        accuracy = model.score(X.iloc[split.holdout], y.iloc[split.holdout])
+        scores.append((accuracy, model.tree_.n_nodes))
+    return np.mean(scores, axis=0)
+
+
+def _line(change: str, measure: str, one: pd.Series, other: pd.Series) -> list[str]:
+    form = ".1f" if measure in ("nodes", "size") else ".3f"
+    most = (one - other).abs().idxmax()
+    means = f"{one.mean():{form}}, {other.mean():{form}}"
+    return [change, measure, means, f"{most}: {one[most]:{form}}, {other[most]:{form}}"]
+
+
+def main(folder: str = "results/paper") -> None:
+    summary = summarise(load_results(folder))
+    if summary.notices or summary.results.draw != "published":
+        raise InputError(f"{folder}: needs a complete run of paper.yaml on the published split")
+    effects = [*scoring_effects(summary), *learning_effects(summary)]
+    header = ["one way, the other", "measure", "means", "largest difference"]
+    print(tabulate([_line(*effect) for effect in effects], header, "github"))
+
+
+if __name__ == "__main__":
+    try:
+        main(*sys.argv[1:])
+    except InputError as error:
+        sys.exit(str(error))

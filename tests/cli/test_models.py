@@ -1,0 +1,159 @@
+import csv
+import json
+from pathlib import Path
+
+import pytest
+
+from mqsrun.learners.registry import METHODS
+
+MODEL_V1 = Path(__file__).with_name("model-v1.json")
+NAME = '<b>&_%"'
+
+
+@pytest.fixture
+def table(mqsrun):
+    """Semicolons, decimal commas, Windows-1252 and awkward names. `zone` plays no part."""
+    rows = [
+        (
+            code,
+            f"{size / 4}".replace(".", ","),
+            zone,
+            "=1+1" if code == "01" and size > 9 else "été",
+        )
+        for code in ("01", "1", "NA")
+        for size in range(20)
+        for zone in "ns"
+    ]
+    with Path("t.csv").open("w", encoding="cp1252", newline="") as file:
+        csv.writer(file, delimiter=";").writerows([(NAME, "größe", "zone", "Class"), *rows])
+    return "t.csv"
+
+
+@pytest.fixture
+def model(mqsrun, table):
+    mqsrun("fit", table, "--nominal", NAME, "--method", "c45", "--out", "m.json")
+    return "m.json"
+
+
+def predictions(result):
+    return [row["prediction"] for row in csv.DictReader(result.stdout.splitlines())]
+
+
+@pytest.mark.parametrize("solver", ["cp-sat", "bitset"])
+def test_queries(mqsrun, table, solver):
+    result = mqsrun("queries", table, "--nominal", NAME, "--solver", solver, "--count", "--json")
+    found = json.loads(result.stdout)
+    assert (found["size"], found["optimal"], found["lower_bound"], found["optima"]) == (
+        2,
+        True,
+        2,
+        1,
+    )
+    assert found["queries"][0] == f"{NAME} = 01"
+    assert 2.25 <= float(found["queries"][1].removeprefix("größe <= ")) < 2.5
+    assert "120 rows" in result.stderr
+
+
+def test_queries_lists_the_minimum_sets_of_a_catalogued_table(mqsrun):
+    lines = mqsrun("queries", "MONK1", "--solver", "bitset", "--all").stdout.splitlines()
+    assert lines[0].startswith("Queries: 5, proved to be the fewest")
+    assert lines[6].startswith("Minimum sets: 9 ")
+    assert len(set(lines[7:])) == 9
+
+
+def test_queries_says_when_it_has_no_proof(mqsrun):
+    result = mqsrun("queries", "soy-l", "--solver", "bitset", "--budget", "0.0001")
+    assert "not proved to be the fewest, as the budget ran out" in result.stdout
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_every_method_fits_and_predicts_alike(mqsrun, table, method):
+    fitted = json.loads(
+        mqsrun("fit", table, "--method", method, "--out", "m.json", "--json").stdout
+    )
+    predicted = mqsrun("predict", "m.json", table)
+    assert fitted["rows"] == len(predictions(predicted)) == 120
+    assert f"Accuracy: {fitted['train_accuracy']:.4f}" in predicted.stderr
+    assert len(json.loads(Path("m.json").read_bytes())["tree"]["nodes"]) == fitted["nodes"]
+
+
+def test_the_same_call_writes_the_same_model(mqsrun):
+    for out in ("a.json", "b.json"):
+        mqsrun("fit", "zoo", "--set", "restarts=2", "--set", "search_budget=null", "--out", out)
+    assert Path("a.json").read_bytes() == Path("b.json").read_bytes()
+    assert json.loads(Path("a.json").read_bytes())["params"]["restarts"] == 2
+
+
+def test_predict_needs_only_the_columns_asked_about(mqsrun, model):
+    Path("new.csv").write_text(
+        'GRÖßE,"<B>&_%""",prediction\n4.5,01,x\n4.5,1,y\n0.5,01,z\n', "utf-8"
+    )
+    result = mqsrun("predict", model, "new.csv")
+    assert predictions(result) == ["'=1+1", "été", "été"]
+    assert result.stdout.splitlines()[0].endswith(",former prediction,prediction")
+    assert result.stderr == ""
+
+
+def test_predict_scores_the_rows_that_have_a_class_and_warns_of_new_values(mqsrun, model):
+    rows = ["4;01;=1+1", "4;NA;hiver", "4;NA;", "1;2;été"]
+    Path("new.csv").write_text("\n".join(['größe;"<b>&_%""";class', *rows]), "utf-8")
+    notes = mqsrun("predict", model, "new.csv").stderr
+    assert "Accuracy: 0.6667 (2 of 3 rows)" in notes
+    assert "never saw: '2'" in notes
+    assert "never saw: 'hiver'" in notes
+
+
+def test_predict_names_a_missing_column_and_a_stray_word(mqsrun, model):
+    Path("new.csv").write_text("größe,zone\n1,n\n", "utf-8")
+    assert f"unknown column {NAME!r}" in mqsrun("predict", model, "new.csv", code=2).stderr
+    Path("new.csv").write_text('größe,"<b>&_%"""\nbig,1\n', "utf-8")
+    assert "line 2, column 'größe'" in mqsrun("predict", model, "new.csv", code=2).stderr
+
+
+def test_show(mqsrun, model, table):
+    text = mqsrun("show", model, "--data", table).stdout
+    assert f"{NAME} = 01" in text
+    assert text.splitlines()[-1].split()[1:] == ["1.0000", "1.0000"]
+    assert "then =1+1 (20 rows)" in mqsrun("show", model, "--format", "rules").stdout
+    assert mqsrun("show", model, "--format", "dot").stdout.startswith("digraph")
+    assert mqsrun("show", model, "--format", "svg").stdout.startswith("<svg")
+
+
+def test_a_model_of_format_1_still_opens(mqsrun):
+    Path("new.csv").write_text("size,colour,weight\nsmall,red,1\nlarge,red,1\nlarge,blue,3\n")
+    assert predictions(mqsrun("predict", MODEL_V1, "new.csv")) == ["a", "b", "c"]
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (lambda text: text[:100], "not a model file"),
+        (lambda text: "[" * 100_000, "not a model file"),
+        (lambda text: "[]", "not a model file"),
+        (lambda text: text.replace('"format_version": 1', '"format_version": 2'), "upgrade"),
+        (lambda text: text.replace('"nodes"', '"knots"'), "damaged: 'nodes' is missing"),
+        (lambda text: text.replace('"nominal"', '"odd"'), "damaged"),
+    ],
+)
+def test_a_damaged_model_is_refused(mqsrun, damage, cause):
+    Path("m.json").write_text(damage(MODEL_V1.read_text()))
+    assert cause in mqsrun("show", "m.json", code=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--method", "c4.5"], "did you mean 'c45'"),
+        (["--set", "restart=3"], "did you mean 'restarts'"),
+        (["--set", "restarts=0"], "greater than or equal to 1"),
+        (["--set", "restarts"], "is not KEY=VALUE"),
+        (["--target", "klass"], "did you mean 'Class'"),
+        (["--decimal", "x"], "the decimal mark must be"),
+        (["--out", "t.csv"], "would overwrite the table"),
+        (["--method", "id3", "--out", "t.csv/m.json"], "cannot be written"),
+    ],
+)
+def test_a_mistake_in_fit_is_named_and_loses_nothing(mqsrun, table, model, options, cause):
+    before = Path(model).read_bytes(), Path(table).read_bytes()
+    assert cause in mqsrun("fit", table, "--out", model, *options, code=2).stderr
+    assert (Path(model).read_bytes(), Path(table).read_bytes()) == before
