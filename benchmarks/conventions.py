@@ -12,11 +12,9 @@ import numpy as np
 import pandas as pd
 from tabulate import tabulate
 
+from benchmarks.published import mean_scores
 from mqsrun import C45Classifier, CARTClassifier, MQSClassifier
-from mqsrun.datasets.load import load_dataset
-from mqsrun.datasets.split import published_split
 from mqsrun.errors import InputError
-from mqsrun.learners.base import TreeClassifier
 from mqsrun.report.conventions import as_in_paper
 from mqsrun.report.measures import ACCURACY, NODES, QUALITY
 from mqsrun.report.summary import Summary, summarise
@@ -24,7 +22,6 @@ from mqsrun.study.results import Run, load_results
 
 # What differs, what is measured, and its value on each data set one way and the other.
 Effect = tuple[str, str, pd.Series, pd.Series]
-Recode = Callable[[pd.Series], pd.Series]
 
 
 def scoring_effects(summary: Summary) -> Iterator[Effect]:
@@ -58,29 +55,24 @@ def scoring_effects(summary: Summary) -> Iterator[Effect]:
         yield change, printed_name, ours, printed_way(method, method, printed_name)
 
 
-def learning_effects(summary: Summary) -> Iterator[Effect]:
+def learning_effects() -> Iterator[Effect]:
     """New runs on the published split, with one thing changed."""
-
-    def learn(model: TreeClassifier, recode: Recode = pd.Series.copy) -> pd.DataFrame:
-        seeds = range(1 if isinstance(model, C45Classifier) else len(summary.results.seeds))
-        scores = {name: _score(model, name, seeds, recode) for name in summary.datasets}
-        return pd.DataFrame(scores, index=["accuracy", "nodes"]).T
 
     def effects(change: str, one: pd.DataFrame, other: pd.DataFrame) -> Iterator[Effect]:
         return ((change, measure, one[measure], other[measure]) for measure in one)
 
     mqs = MQSClassifier(thresholds="never", duplicates="first", search_budget=None)
-    first = learn(mqs)
+    first = mean_scores(mqs)
     with patch("mqsrun.learners.mqs.ordering.population_size", _authors_population):
-        yield from effects("MQS: the text's population, the program's", first, learn(mqs))
-    majority = learn(mqs.set_params(duplicates="majority"))
+        yield from effects("MQS: the text's population, the program's", first, mean_scores(mqs))
+    majority = mean_scores(mqs.set_params(duplicates="majority"))
     yield from effects("MQS: first of equal rows, majority", first, majority)
-    nominal, numeric = learn(C45Classifier()), learn(C45Classifier(), _as_numbers)
+    c45 = C45Classifier()
+    gaps = mean_scores(c45, 1, _with_gaps)
+    nominal, numeric = mean_scores(c45, 1), mean_scores(c45, 1, _as_numbers)
     yield from effects("C4.5: codes as names, as numbers", nominal, numeric)
-    yield from effects(
-        "C4.5: ? as a value, as missing", nominal, learn(C45Classifier(), _with_gaps)
-    )
-    unpruned, pruned = (learn(CARTClassifier(encoding="codes", cv=cv)) for cv in (None, 10))
+    yield from effects("C4.5: ? as a value, as missing", nominal, gaps)
+    unpruned, pruned = (mean_scores(CARTClassifier(encoding="codes", cv=cv)) for cv in (None, 10))
     yield from effects("CART: unpruned, cross-validated", unpruned, pruned)
 
 
@@ -96,22 +88,6 @@ def _authors_population(n_queries: int, tournament: int) -> int:
     return max(2 * n_queries * round(math.log(n_queries)), tournament)
 
 
-def _score(model: TreeClassifier, name: str, seeds: range, recode: Recode) -> np.ndarray:
-    """The mean holdout accuracy and size."""
-    dataset = load_dataset(name, coding="paper")
-    split, y = published_split(dataset), dataset.y
-    X = dataset.X.apply(recode)
-    rows = np.concatenate([split.train, split.tune])
-    learning = X.iloc[rows], y.iloc[rows], np.isin(rows, split.tune)
-    solved = {"prepared": model.prepare(*learning)} if isinstance(model, MQSClassifier) else {}
-    scores = []
-    for seed in seeds:
-        model.set_params(random_state=seed).fit(*learning, **solved)
-        accuracy = model.score(X.iloc[split.holdout], y.iloc[split.holdout])
-        scores.append((accuracy, model.tree_.n_nodes))
-    return np.mean(scores, axis=0)
-
-
 def _line(change: str, measure: str, one: pd.Series, other: pd.Series) -> list[str]:
     form = ".1f" if measure in ("nodes", "size") else ".3f"
     most = (one - other).abs().idxmax()
@@ -123,7 +99,7 @@ def main(folder: str = "results/paper") -> None:
     summary = summarise(load_results(folder))
     if summary.notices or summary.results.draw != "published":
         raise InputError(f"{folder}: needs a complete run of paper.yaml on the published split")
-    effects = [*scoring_effects(summary), *learning_effects(summary)]
+    effects = [*scoring_effects(summary), *learning_effects()]
     header = ["one way, the other", "measure", "means", "largest difference"]
     print(tabulate([_line(*effect) for effect in effects], header, "github"))
 

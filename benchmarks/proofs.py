@@ -14,8 +14,7 @@ from scipy.optimize import Bounds, LinearConstraint, milp
 from scipy.sparse import csr_array
 
 from benchmarks.measure import Figure
-from mqsrun.datasets.load import load_dataset
-from mqsrun.datasets.split import published_split
+from benchmarks.published import parts
 from mqsrun.learners.inputs import to_sample
 from mqsrun.learners.mqs.candidates import answers, candidate_queries
 from mqsrun.learners.mqs.cover import Solver
@@ -55,8 +54,8 @@ def _seconds(name: str, train: Sample) -> list[float]:
 
 
 def _train_part(name: str) -> Sample:
-    dataset = load_dataset(name, coding="paper")
-    return to_sample(dataset.X, dataset.y)[0].take(published_split(dataset).train)
+    X, y, tune = parts(name)[0]
+    return to_sample(X, y)[0].take(~tune)
 
 
 def _proofs(train: Sample) -> list[Proof]:

@@ -9,11 +9,10 @@ import numba
 import numpy as np
 
 from benchmarks.measure import Figure, timed
-from mqsrun import MQSClassifier, load_dataset
-from mqsrun.datasets.split import published_split
+from benchmarks.published import DATASETS, parts
+from mqsrun import MQSClassifier
 from mqsrun.learners.mqs import classifier, evolution, ordering
 from mqsrun.shipped import CONFIGS
-from mqsrun.study.config import load_config
 from mqsrun.study.query_sets import QuerySets
 from tests.learners import plain_ordering as plain
 
@@ -22,7 +21,7 @@ PLAIN_ORDERS = 200
 
 
 def figures() -> Iterator[Figure]:
-    fits = [_fit_of(entry.name) for entry in load_config("paper").datasets]
+    fits = [_fit_of(name) for name in DATASETS]
     plain_seconds = sum(map(_plain_seconds, fits))
     seconds = median(sum(timed(fit, seed) for fit in fits) for seed in range(SEEDS))
     yield Figure(
@@ -37,11 +36,8 @@ def figures() -> Iterator[Figure]:
 
 def _fit_of(name: str):
     """A function of the seed that fits MQS with the authors' query set and parameters."""
-    data = load_dataset(name, coding="paper")
-    split = published_split(data)
-    rows = np.concatenate([split.train, split.tune])
-    X, y, tune = data.X.iloc[rows], data.y.iloc[rows], np.isin(rows, split.tune)
-    queries = QuerySets(CONFIGS / "published" / "query-sets.csv").of(name, data.X)
+    X, y, tune = parts(name)[0]
+    queries = QuerySets(CONFIGS / "published" / "query-sets.csv").of(name, X)
     params = {"queries": queries, "duplicates": "first", "search_budget": None}
     return lambda seed: MQSClassifier(**params, random_state=seed).fit(X, y, tune=tune)
 

@@ -1,0 +1,39 @@
+"""Write results/reference/ afresh. Each study runs strictly, from an empty store."""
+
+import shutil
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from mqsrun import run_study
+
+REFERENCE = Path(__file__).parents[1] / "results" / "reference"
+STUDIES = ("paper", "resampled", "luck", "pruning")
+KEPT = (
+    "report.md",
+    "replication.csv",
+    "figures/*.png",
+    "tables/verdict.csv",
+    "tables/accuracy.csv",
+    "tables/quality.csv",
+    "tables/cost.csv",
+    "tables/measures-*.csv",
+    "tables/query-set*.csv",
+)
+
+
+def main() -> None:
+    with TemporaryDirectory() as scratch:
+        for name in STUDIES:
+            print(f"Running {name}")
+            if failures := run_study(name, Path(scratch, name), strict=True).failures:
+                raise SystemExit(f"{name}: {failures[0]}")
+        shutil.rmtree(REFERENCE, ignore_errors=True)
+        for pattern in KEPT:
+            for file in Path(scratch).glob(f"*/{pattern}"):
+                copy = REFERENCE / file.relative_to(scratch)
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(file, copy)
+
+
+if __name__ == "__main__":
+    main()
