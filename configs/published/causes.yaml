@@ -10,7 +10,11 @@
   measures: [precision]
   correct: 0.9370
   cause: a misprint, as the authors' own confusion matrix gives 0.9370
-# The evidence is in docs/methods.md.
+# The evidence for these two is in docs/replication.md.
+- method: evo-tree
+  datasets: [SHS, ttt, zoo]
+  measures: [size]
+  cause: our trees are larger, with 300 seeds too; the cause is not known
 - method: acdt
   datasets: [monk1]
   measures: [accuracy, precision, recall, f1]

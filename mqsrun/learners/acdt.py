@@ -1,6 +1,6 @@
 """ACDT: ants build trees, led by the twoing criterion and by the pheromone of good trees.
 
-The original's source is not published, so this is a reconstruction; docs/methods.md says from what.
+The original's source is not published, so this is a reconstruction; see docs/replication.md.
 """
 
 import math

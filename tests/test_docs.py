@@ -1,0 +1,77 @@
+"""The docs' examples run as printed, their links lead somewhere, and the verdict is current."""
+
+import doctest
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from mqsrun.learners.registry import METHODS, learner_class
+
+ROOT = Path(__file__).parents[1]
+DOCS = ROOT / "docs"
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (DOCS / page).read_text("utf-8"), re.DOTALL)
+
+
+def untimed(text):
+    return re.sub(r"\d+\.\d+ s\)", "", text)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", ["tutorial.md", "commands.md"])
+def test_commands(page, tmp_path):
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    shell = subprocess.run(
+        ["bash", "-e", "-c", "\n".join(blocks(page, "sh"))],
+        cwd=tmp_path,
+        env=os.environ | {"PATH": path},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+    )
+    assert (shell.returncode, "Saved to" in shell.stdout) == (0, True), shell.stdout
+    for shown in blocks(page, "text"):
+        assert untimed(shown) in untimed(shell.stdout)
+
+
+@pytest.mark.parametrize("page", ["python.md", "architecture.md"])
+def test_python(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    text = "\n".join(blocks(page, "pycon"))
+    examples = doctest.DocTestParser().get_doctest(text, {"__name__": "__main__"}, page, None, 0)
+    failed, attempted = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(examples)
+    assert (failed, attempted > 5) == (0, True)
+
+
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", *sorted(DOCS.glob("*.md"))], ids=lambda page: page.name
+)
+def test_links(page):
+    for file, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / file if file else page
+        assert target.exists()
+        assert not anchor or anchor in anchors(target)
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_every_parameter_is_described(name):
+    text = (DOCS / ("mqs-plus.md" if name == "mqs-plus" else "methods.md")).read_text("utf-8")
+    own = set(learner_class(name)().get_params()) - {"prune", "random_state"}
+    assert {parameter for parameter in own if f"`{parameter}`" not in text} == set()
+
+
+def test_the_readme_has_the_reference_verdict():
+    verdict = (ROOT / "results/reference/paper/tables/verdict.csv").read_text("utf-8")
+    readme = (ROOT / "README.md").read_text("utf-8")
+    for line in verdict.splitlines():
+        assert f"| {line.replace(',', ' | ')} |" in readme
