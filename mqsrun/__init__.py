@@ -14,6 +14,7 @@ _HOMES = {
     "EvoTreeClassifier": "learners.evo_tree",
     "ID3Classifier": "learners.id3",
     "InputError": "errors",
+    "InputWarning": "errors",
     "MQSClassifier": "learners.mqs.classifier",
     "MQSPlusClassifier": "learners.mqs_plus.classifier",
     "ReadOptions": "datasets.options",

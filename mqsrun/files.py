@@ -10,7 +10,8 @@ from pathlib import Path
 from mqsrun.errors import InputError
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
-_HARMLESS = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?|[+-]")
+_AMOUNT = r"(\d+([.,]\d{3})*([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?"
+_HARMLESS = re.compile(rf"[+-]?[$€£¥]?{_AMOUNT}( ?[%$€£¥])?|[+-]")
 
 
 def write_whole(path: Path, content: str | bytes) -> None:
@@ -31,10 +32,11 @@ def write_whole(path: Path, content: str | bytes) -> None:
         raise InputError(f"{path}: cannot be written: {error.strerror}") from error
 
 
-def csv_text(rows: Iterable[Iterable[object]]) -> str:
+def csv_text(rows: Iterable[Iterable[object]], *, verbatim: bool = False) -> str:
     """Rows as CSV. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(map(_inert, row) for row in rows)
+    written = rows if verbatim else (map(_inert, row) for row in rows)
+    csv.writer(text, lineterminator="\n").writerows(written)
     return text.getvalue()
 
 

@@ -2,17 +2,20 @@
 
 import json
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from mqsrun import __version__
+from mqsrun.datasets.cells import Cells, markers
+from mqsrun.datasets.columns import Declared, convert
 from mqsrun.datasets.dataset import Dataset
-from mqsrun.datasets.load import load_columns
+from mqsrun.datasets.load import open_table
+from mqsrun.datasets.numerals import is_number
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.errors import InputError, InputWarning
 from mqsrun.files import write_whole
@@ -35,6 +38,7 @@ class _Origin(BaseModel):
     details: dict[str, Any]
     target: str
     missing: tuple[str, ...] | None  # the markers to read new rows with; None for the defaults
+    decimal: str | None = Field(None, pattern="^[.,]$")  # as in `Dataset`
 
 
 class Table(NamedTuple):
@@ -73,19 +77,16 @@ class Model:
         """Read the columns that the tree asks about, and the target if the file has it."""
         if options.missing is None:
             options = options.model_copy(update={"missing": self.origin.missing})
-        schema = self.tree.schema
-        asked = sorted({question.column for question in self.tree.questions if question})
-        kinds: dict[str, Literal["numeric", "text"]] = {
-            schema[place].name: "numeric" if schema[place].kind == "numeric" else "text"
-            for place in asked
-        }
-        cells, columns = load_columns(source, kinds, options)
-        X = np.full((len(cells), len(schema)), MISSING)
-        for place in asked:
-            values = columns[schema[place].name]
-            X[:, place] = schema[place].encode(values)
-            _warn_of_new(source, schema[place].name, values[X[:, place] == UNSEEN])
-        return Table(cells, X, self._truth(source, cells, options))
+        _, cells, options = open_table(source, options)
+        # The table that the model learned from says more than the new file's separator does.
+        cells = replace(cells, usual_decimal=self.origin.decimal or cells.usual_decimal)
+        X = np.full((len(cells), len(self.tree.schema)), MISSING)
+        for place in sorted({question.column for question in self.tree.questions if question}):
+            column = self.tree.schema[place]
+            declared: Declared = "numeric" if column.kind == "numeric" else "nominal"
+            values = convert(cells, cells.find(column.name), declared, options.missing)
+            X[:, place] = _codes(source, column, pd.Series(values))
+        return Table(cells.frame(), X, self._truth(cells, options))
 
     def predict(self, table: Table) -> tuple[pd.DataFrame, np.ndarray]:
         """The table with a column of predictions, and whether each row that has a class got it."""
@@ -102,13 +103,15 @@ class Model:
         places = self.tree.predict(encode(self.tree.schema, dataset.X))
         return float(np.mean(np.array(self.tree.classes, dtype=object)[places] == dataset.y))
 
-    def _truth(self, source: str, cells: pd.DataFrame, options: ReadOptions) -> np.ndarray:
+    def _truth(self, cells: Cells, options: ReadOptions) -> np.ndarray:
         target = options.target or self.origin.target
-        if not options.target and target.casefold() not in map(str.casefold, cells.columns):
+        if not options.target and target.casefold() not in map(str.casefold, cells.header):
             return np.full(len(cells), -1)
-        labels = load_columns(source, {target: "text"}, options)[1][target]
-        codes = Column(target, "nominal", self.tree.classes).encode(labels)
-        _warn_of_new(source, target, labels[codes == UNSEEN])
+        known = Column(target, "nominal", self.tree.classes)
+        # Whether NA is a class was settled by the table that the model learned from.
+        absent = markers(options.missing, among_numbers=all(map(is_number, known.values)))
+        labels = cells.columns[cells.find(target)].categorical(absent)
+        codes = _codes(cells.source, known, pd.Series(labels))
         return np.nan_to_num(codes, nan=-1, posinf=len(self.tree.classes)).astype(int)
 
 
@@ -129,6 +132,7 @@ def fit_model(dataset: Dataset, method: str, params: dict[str, str], seed: int) 
         details={k: v for k, v in estimator.details_.items() if not k.endswith("seconds")},
         target=str(dataset.y.name),
         missing=dataset.missing,
+        decimal=dataset.decimal,
     )
     return Model(estimator.tree_, origin)
 
@@ -162,11 +166,13 @@ def _document(path: Path) -> dict[str, Any]:
     return document
 
 
-def _warn_of_new(source: str, column: str, values: pd.Series) -> None:
-    if len(values):
+def _codes(source: str, column: Column, values: pd.Series) -> np.ndarray:
+    codes = column.encode(values)
+    if len(new := values[codes == UNSEEN]):
         warnings.warn(
-            f"{source}: column {column!r} has, in {counted(len(values), 'row')}, values that the "
-            f"model never saw: {listed(list(map(repr, values.unique())))}",
+            f"{source}: column {column.name!r} has, in {counted(len(new), 'row')}, values that "
+            f"the model never saw: {listed(list(map(repr, new.unique())))}",
             InputWarning,
             stacklevel=2,
         )
+    return codes

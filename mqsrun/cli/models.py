@@ -119,8 +119,9 @@ def fit(
 @click.command()
 @click.argument("model_file", metavar="MODEL.json", type=Path)
 @click.argument("file")
+@click.option("--verbatim", is_flag=True, help="Put no ' before cells such as =1+1 and +ve.")
 @reads_table("target", "missing", "header", *FILE_FORM)
-def predict(model_file: Path, file: str, reading: "ReadOptions") -> None:
+def predict(model_file: Path, file: str, reading: "ReadOptions", verbatim: bool) -> None:
     """Print a table as CSV with a `prediction` column.
 
     FILE needs only the columns that the tree asks about. If it has the target too, the accuracy
@@ -132,7 +133,8 @@ def predict(model_file: Path, file: str, reading: "ReadOptions") -> None:
     model = Model.load(model_file)
     table = model.read(file, reading)
     predicted, right = model.predict(table)
-    click.echo(csv_text(chain([predicted.columns], predicted.to_numpy())), nl=False, color=True)
+    rows = chain([predicted.columns], predicted.to_numpy())
+    click.echo(csv_text(rows, verbatim=verbatim), nl=False, color=True)
     if len(right):
         note(f"Accuracy: {right.mean():.4f} ({right.sum():,} of {len(right):,} rows)")
 

@@ -76,7 +76,7 @@ def report(folder: Path) -> None:
 )
 @click.option("--out", metavar="DIR", type=Path, help="Write the tables, figures and a page here.")
 @as_json
-@reads_table(*FILE_FORM)
+@reads_table("drop", "missing", *FILE_FORM)
 def compare(scores: Path, reading: "ReadOptions", as_json: bool, **settings: Any) -> None:
     """Test whether methods differ, from anyone's scores.
 

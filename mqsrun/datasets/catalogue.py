@@ -55,16 +55,16 @@ class File:
         except OSError:
             return False
 
-    def read(self, what: str) -> bytes:
-        """The verified content; `what` names it for the user."""
+    def read(self, what: str, command: str) -> bytes:
+        """The verified content. For messages, `what` names it and `command` fetches it."""
         try:
             content = self.path.read_bytes()
         except OSError as error:
             raise NotFetched(
-                f"{what} is not here ({self.path}: {error.strerror}); `mqsrun fetch` downloads it"
+                f"{what} is not here ({self.path}: {error.strerror}); `{command}` downloads it"
             ) from error
         if not self.matches(content):
-            cure = "install mqsrun again" if self.is_shipped else "`mqsrun fetch` replaces it"
+            cure = "install mqsrun again" if self.is_shipped else f"`{command}` replaces it"
             raise NotFetched(f"{what} is damaged ({self.path} has the wrong SHA-256); {cure}")
         return content
 

@@ -27,8 +27,8 @@ def read_entry(entry: Entry, options: ReadOptions) -> tuple[Cells, ReadOptions]:
 
 
 def _cells(entry: Entry) -> Cells:
-    text = entry.file.read(f"the data set {entry.name}").decode(entry.encoding)
-    lines = list(enumerate(text.splitlines(), 1))[entry.header :]
+    content = entry.file.read(f"the data set {entry.name}", f"mqsrun fetch {entry.name}")
+    lines = list(enumerate(content.decode(entry.encoding).splitlines(), 1))[entry.header :]
     rows = ((number, _fields(line, entry)) for number, line in lines if line)
     numeric = frozenset(entry.columns if entry.numeric == "all" else entry.numeric)
     return Cells(

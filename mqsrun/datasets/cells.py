@@ -111,6 +111,11 @@ class Cells:
         numeric_markers = [numerals.number(marker, mark) for marker in missing or ()]
         return np.where(np.isin(values, numeric_markers), np.nan, values), stray
 
+    def unusual_decimal(self) -> str | None:
+        """The decimal mark that was declared or is evident, unless it is the usual one."""
+        mark = self.decimal or self._evident_mark
+        return None if mark == self.usual_decimal else mark
+
     def cite(self, column: int, marked: np.ndarray) -> str:
         """The place and the text of the first cell that holds one of the marked values."""
         row, text = self._first(column, marked)

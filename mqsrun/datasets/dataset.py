@@ -25,6 +25,7 @@ class Dataset:
     y: pd.Series
     catalogued: bool = False
     missing: tuple[str, ...] | None = None  # the markers it was read with; None for the defaults
+    decimal: str | None = None  # its decimal mark, if files of its form do not usually have it
 
     def __repr__(self) -> str:
         return f"<Dataset {self.name!r}: {len(self.y)} rows, {self.X.shape[1]} attributes>"

@@ -9,6 +9,7 @@ from itertools import chain, islice, tee
 
 from mqsrun.datasets.cells import Cells, warn
 from mqsrun.datasets.layout import HEAD, count_filled, find_table
+from mqsrun.datasets.numerals import is_number
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.texts import Row
 from mqsrun.errors import InputError
@@ -19,10 +20,18 @@ _USUAL_DECIMAL = {",": ".", ";": ","}
 
 def read_delimited(source: str, lines: Iterator[str], options: ReadOptions) -> Cells:
     head = list(islice(lines, HEAD))
-    separator = options.separator or max(_SEPARATORS, key=lambda mark: _agreement(head, mark))
+    separator = options.separator or _separator(head, options.header)
     rows = _rows(source, chain(head, lines), separator)
     cells = find_table(source, rows, header=options.header)
     return replace(cells, usual_decimal=_USUAL_DECIMAL.get(separator))
+
+
+def _separator(head: list[str], header: bool) -> str:
+    with_commas = [line.strip() for line in head if "," in line]
+    # One column of numbers with decimal commas, under its name.
+    is_one_column = header and "," not in "".join(head[:1]) and all(map(is_number, with_commas))
+    marks = _SEPARATORS.removesuffix(",") if is_one_column else _SEPARATORS
+    return max(marks, key=lambda mark: _agreement(head, mark))
 
 
 def _agreement(lines: list[str], separator: str) -> int:

@@ -1,6 +1,5 @@
 """From a file, or a data set's name, to typed columns."""
 
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal
 
@@ -10,7 +9,7 @@ import pandas as pd
 from mqsrun.datasets import columns, doubts
 from mqsrun.datasets.catalogue import Entry, lookup
 from mqsrun.datasets.catalogued import read_entry
-from mqsrun.datasets.cells import Cells, markers, quoted, warn
+from mqsrun.datasets.cells import Cells, quoted, warn
 from mqsrun.datasets.dataset import Dataset
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.read import read_cells
@@ -37,7 +36,7 @@ def load_dataset(
     """
     if coding not in ("natural", "paper"):
         raise InputError(f"coding must be 'natural' or 'paper', not {coding!r}")
-    entry, cells, options = _open(source, options)
+    entry, cells, options = open_table(source, options)
     if not entry and options.header:
         doubts.check_header(cells)
     target, attributes = _roles(cells, options)
@@ -51,34 +50,18 @@ def load_dataset(
     }
     name = entry.name if entry else Path(source).stem
     missing = () if coding == "paper" else options.missing
-    dataset = Dataset(name, pd.DataFrame(X, copy=False), y, entry is not None, missing)
+    table = pd.DataFrame(X, copy=False)
+    dataset = Dataset(name, table, y, entry is not None, missing, cells.unusual_decimal())
     if not entry:
         chosen = (*options.nominal, *options.numeric, *options.ordered)
         doubts.warn_of_doubts(cells.source, dataset, {cells.header[cells.find(n)] for n in chosen})
     return dataset
 
 
-def load_columns(
-    source: str | Path,
-    kinds: Mapping[str, Literal["numeric", "text"]],
-    options: ReadOptions | None = None,
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """For prediction: the whole table as text, and the named columns as floats or text."""
-    _, cells, options = _open(source, options)
-    X = {}
-    for name, kind in kinds.items():
-        column = cells.find(name)
-        if kind == "numeric":
-            X[name] = pd.Series(cells.numbers(column, options.missing))
-        else:
-            values = cells.columns[column].categorical(markers(options.missing))
-            X[name] = pd.Series(values).astype(str)
-    return cells.frame(), pd.DataFrame(X, index=pd.RangeIndex(len(cells)))
-
-
-def _open(
+def open_table(
     source: str | Path, options: ReadOptions | None
 ) -> tuple[Entry | None, Cells, ReadOptions]:
+    """A file or a catalogued set as text; for the latter, its entry and completed options."""
     options = options or ReadOptions()
     if entry := _entry(source):
         return entry, *read_entry(entry, options)

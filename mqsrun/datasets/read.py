@@ -1,22 +1,19 @@
 """Reading a user's file, of any supported format, as text cells."""
 
 import io
-import math
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-import charset_normalizer
-
 from mqsrun.datasets import limits
 from mqsrun.datasets.arff import read_arff
 from mqsrun.datasets.cells import Cells
+from mqsrun.datasets.decoding import encoding_of
 from mqsrun.datasets.delimited import read_delimited
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.errors import InputError
 
 _WORKBOOKS = (".xlsx", ".xlsm")
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 def read_cells(path: str | Path, options: ReadOptions | None = None) -> Cells:
@@ -51,26 +48,10 @@ def _content(path: Path) -> bytes:
 
 
 def _lines(source: str, content: bytes) -> Iterator[str]:
-    with io.TextIOWrapper(io.BytesIO(content), _encoding(source, content)) as text:
+    with io.TextIOWrapper(io.BytesIO(content), encoding_of(source, content)) as text:
         for number, line in enumerate(text, 1):
             if len(line) > limits.LINE:
                 limits.check(
                     f"{source}, line {number}", len(line), limits.LINE, "characters a line"
                 )
             yield line
-
-
-def _encoding(source: str, content: bytes) -> str:
-    # A table is not prose. Left to judge how plausible the text is, the library rejects tables
-    # full of symbols and prefers Windows-1252 for UTF-8 such as "°C".
-    matches = charset_normalizer.from_bytes(
-        content, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
-    )
-    match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
-    advice = "save it as CSV in UTF-8, or as xlsx"
-    if match is None:
-        raise InputError(f"{source}: not text in UTF-8, UTF-16 or Windows-1252; {advice}")
-    if (nul := str(match).find("\0")) >= 0:
-        line = str(match).count("\n", 0, nul) + 1
-        raise InputError(f"{source}, line {line}: not text, as it has a NUL character; {advice}")
-    return "utf-8-sig" if match.encoding == "utf_8" else match.encoding

@@ -68,7 +68,9 @@ def published_split(dataset: Dataset) -> Split:
     """The split that the paper's authors used, each part in the order of their files."""
     if not dataset.catalogued or not (entry := lookup(dataset.name)).has_published_split:
         raise InputError(f"{dataset.name} has no published split")
-    files = [file.read(f"the published split of {entry.name}") for file in entry.split]
+    files = [
+        file.read(f"the published split of {entry.name}", "mqsrun fetch") for file in entry.split
+    ]
     whole = load_dataset(entry.name, coding="paper")
     if len(whole.y) != len(dataset.y):
         raise InputError(f"{entry.name}: the published split needs every row to have a class")

@@ -1,7 +1,7 @@
 """What all learners share: scikit-learn's protocol around a `Tree`."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -81,7 +81,8 @@ class TreeClassifier(ClassifierMixin, BaseEstimator, ABC):
         self, X: ArrayLike, y: ArrayLike, tune: ArrayLike | None
     ) -> tuple[Sample, Sample, np.random.Generator]:
         """Check everything, and return the rows to grow on, those set aside, and a generator."""
-        checked(type(self), self.get_params(), convert=False)
+        declared = {field.name: getattr(self, field.name) for field in fields(self)}
+        checked(type(self), declared, convert=False)
         table = as_table(X)
         validate_data(self, X, y, skip_check_array=True)
         sample, self.classes_ = to_sample(table, y)

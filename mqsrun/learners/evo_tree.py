@@ -25,6 +25,7 @@ from mqsrun.learners.evo_tree_kernel import (
     tree_in,
 )
 from mqsrun.learners.parameters import Count, NonNegative, Probability
+from mqsrun.learners.tables import domain
 from mqsrun.trees.questions import YES, AtMost
 from mqsrun.trees.sample import Sample
 from mqsrun.trees.tree import Node, Tree
@@ -117,7 +118,7 @@ class EvoTreeClassifier(TreeClassifier):
 
 
 def _task(train: Sample, height_penalty: float) -> Task:
-    values = [np.unique(codes[~np.isnan(codes)]) for codes in train.X.T]
+    values = [domain(codes) for codes in train.X.T]
     starts = np.cumsum([0, *map(len, values)])
     columns = np.flatnonzero(np.diff(starts))
     domains = Domains(columns, np.concatenate(values), starts, np.unique(train.y))

@@ -1,5 +1,6 @@
 """Anyone's scores, from a table in wide or long form."""
 
+import re
 import unicodedata
 from pathlib import Path
 from typing import NamedTuple
@@ -24,6 +25,8 @@ _METHOD_COLUMNS = ("method", "algorithm", "classifier", "classifier_name", "lear
 _REPEAT_COLUMNS = ("seed", "fold", "run", "repeat", "split")
 _SCORE_COLUMNS = ("score", "accuracy")
 _SUMMARY_ROWS = ("mean", "average", "avg", "median", "total", "sum", "mean rank", "average rank")
+_MEAN = re.compile(r"[ _.-]+\(?mean\)?$")
+_SPREAD = re.compile(r"(.+?)[ _.-]+\(?(?:sd|std|stdev)\)?")
 _GAPS = (*MISSING, *MISSING_AMONG_NUMBERS, "-", "–")
 
 
@@ -52,7 +55,11 @@ def read_scores(path: Path, options: ReadOptions, score: str | None) -> Scores:
     else:
         remarks = [column for column in columns if _holds_words(cells, column, gaps)]
         notices += [f"The column {cells.header[c]!r} is left out: it is text." for c in remarks]
-        columns = [column for column in columns if column not in remarks]
+        spreads = _spreads(cells, columns)
+        if spreads:
+            names = listed(repr(cells.header[column]) for column in spreads)
+            notices.append(f"Standard deviations are left out: {names}.")
+        columns = [column for column in columns if column not in remarks + spreads]
         name, records = "score", _wide(cells, dataset, columns, gaps)
     means, averaging = _means(cells.source, records)
     return Scores(
@@ -91,6 +98,14 @@ def _holds_decimals(cells: Cells, column: int, gaps: tuple[str, ...]) -> bool:
 def _holds_words(cells: Cells, column: int, gaps: tuple[str, ...]) -> bool:
     values = set(cells.text(column)) - {"", *gaps}
     return bool(values) and not any(map(is_number, values))
+
+
+def _spreads(cells: Cells, columns: list[int]) -> list[int]:
+    """Columns such as `cart sd` beside `cart`, as mqsrun's own tables have them."""
+    headers = {column: cells.header[column].casefold() for column in columns}
+    means = {_MEAN.sub("", header) for header in headers.values()}
+    found = ((column, _SPREAD.fullmatch(header)) for column, header in headers.items())
+    return [column for column, match in found if match and match[1] in means]
 
 
 def _named(cells: Cells, columns: list[int], names: tuple[str, ...]) -> int | None:

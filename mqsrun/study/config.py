@@ -261,7 +261,7 @@ def _picked(
 ) -> tuple[Entry, ...]:
     listed = {entry.name.casefold(): entry for entry in entries}
     picked: dict[str, Entry] = {}
-    for name in names:
+    for name in [names] if isinstance(names, str) else names:
         try:
             entry = listed.get(name.casefold()) or kind.model_validate(name)
         except ValidationError:

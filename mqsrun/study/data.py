@@ -31,12 +31,17 @@ def load_datasets(config: Config, notify: Notify) -> Loaded:
         try:
             loaded.append((entry, load_dataset(source, entry.options, coding=config.coding)))
         except NotFetched:
-            absent.append(entry.name)
+            absent.append(entry)
         except InputError as error:
             raise entry.error(error) from error
     if absent:
-        names, verb = ", ".join(absent), "is" if len(absent) == 1 else "are"
-        lack = f"{names} {verb} not downloaded (run `{_fetch_command(config)}`)"
+        names = ", ".join(entry.name for entry in absent)
+        verb = "is" if len(absent) == 1 else "are"
+        commands = dict.fromkeys(
+            _fetch_command(config) if entry.is_in_file else f"mqsrun fetch {entry.name}"
+            for entry in absent
+        )
+        lack = f"{names} {verb} not downloaded (run `{'; '.join(commands)}`)"
         if not loaded:
             raise InputError(lack)
         notify(lack, f"{verb} left out")

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any, Self
 
 import yaml
-from charset_normalizer import from_bytes
 
+from mqsrun.datasets.decoding import encoding_of
 from mqsrun.errors import InputError
 
 MOST_BYTES = 200_000
@@ -60,15 +60,13 @@ def _compose(path: Path) -> yaml.Node | None:
         raise InputError(f"{path}: cannot be read: {error.strerror}") from error
     if len(raw) > MOST_BYTES:
         raise InputError(f"{path}: a config may have at most {MOST_BYTES:,} bytes")
-    text = from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if text is None:
-        raise InputError(f"{path}: not a text file")
+    text = raw.decode(encoding_of(str(path), raw))
     try:
-        return yaml.compose(str(text), yaml.SafeLoader)
+        return yaml.compose(text, yaml.SafeLoader)
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         line = f", line {mark.line + 1}" if mark else ""
-        near_marker = mark and re.match(r"\?", str(text)[mark.index :])
+        near_marker = mark and re.match(r"\?", text[mark.index :])
         hint = '; write "?" in quotes' if near_marker else ""
         raise InputError(f"{path}{line}: not valid YAML: {error.problem}{hint}") from None
     except yaml.YAMLError as error:

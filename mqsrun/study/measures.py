@@ -1,14 +1,29 @@
 """What can be said about any fitted estimator: the size of its tree, and what it relies on."""
 
+import warnings
 from typing import Any
 
 import numpy as np
+from pydantic import BaseModel, ValidationError
 from sklearn.pipeline import Pipeline
 
 from mqsrun.trees.insight import importances
 from mqsrun.trees.tree import Tree
 
 _SIZES = ("node_count", "n_leaves", "max_depth")
+
+
+class _Reported(BaseModel):
+    """The keys of `details_` that reports read, as MQS fills them."""
+
+    queries: list[str] = []
+    optimal: bool = False
+    lower_bound: int = 0
+    stopped_by: str | None = None
+    overruled_rows: int = 0
+    solver_seconds: float = 0
+    tune_errors: int = 0
+    search_capped: bool = False
 
 
 def own_tree(estimator: Any) -> Tree | None:
@@ -35,8 +50,18 @@ def measure(estimator: Any, attributes: list[str]) -> dict[str, Any]:
         "leaves": leaves,
         "height": height,
         "importances": {} if shares is None else _by_attribute(list(shares), steps, attributes),
-        "details": details if isinstance(details, dict) else {},
+        "details": _fit_to_report(details) if isinstance(details, dict) else {},
     }
+
+
+def _fit_to_report(details: dict[str, Any]) -> dict[str, Any]:
+    """Another learner may mean something else by one of MQS's keys."""
+    try:
+        return details | _Reported.model_validate(details).model_dump(exclude_unset=True)
+    except ValidationError as error:
+        key = error.errors()[0]["loc"][0]
+        warnings.warn(f"details_[{key!r}] is left out, as its type is not MQS's", stacklevel=1)
+        return _fit_to_report({name: value for name, value in details.items() if name != key})
 
 
 def _innermost(estimator: Any) -> tuple[Any, list[Any]]:

@@ -9,6 +9,7 @@ from mqsrun.datasets.dataset import Dataset
 from mqsrun.errors import InputError, InputWarning
 from mqsrun.study.config import Config, MethodEntry
 from mqsrun.study.data import Loaded, load_datasets, published_splits, splits_by_seed
+from mqsrun.study.departures import departure_notices
 from mqsrun.study.encoding import Table
 from mqsrun.study.keys import key_of
 from mqsrun.study.query_sets import QuerySets
@@ -46,6 +47,8 @@ def make_plan(config: Config, *, strict: bool = False) -> Plan:
         (method, make_recipe(method, config.path.parent, config.coding))
         for method in _usable_methods(config, draw, notices)
     ]
+    if config.compare_with_paper and draw == "published":
+        notices += departure_notices(config, methods)
     runs: list[Task] = []
     for entry, dataset in datasets:
         splits = splits_by_seed(config, entry, dataset, published.get(entry.name))

@@ -21,6 +21,7 @@ _WAIT_SECONDS = 60  # for a reader to finish
 # Each script leads from one format version to the next. Never edit a released one: append.
 MIGRATIONS = [
     """
+    -- `rows` lists each part's row numbers, so that a result can be traced to its rows.
     CREATE TABLE splits (key TEXT PRIMARY KEY, record BLOB NOT NULL, rows BLOB NOT NULL) STRICT;
     CREATE TABLE preparations (key TEXT PRIMARY KEY, record BLOB NOT NULL) STRICT;
     CREATE TABLE runs (key TEXT PRIMARY KEY, record BLOB NOT NULL, tree BLOB) STRICT;

@@ -31,7 +31,7 @@ def tree_to_json(tree: Tree) -> Json:
     return {
         "columns": [asdict(column) | {"values": list(column.values)} for column in tree.schema],
         "classes": list(tree.classes),
-        "blends": tree.blends,
+        "spreads": tree.spreads,
         "nodes": nodes,
     }
 
@@ -55,7 +55,7 @@ def tree_from_json(document: Json) -> Tree:
             raise ValueError(f"node {place} needs a child for each branch")
         return Node(counts, question, classes.index(entry["class"])), children
 
-    tree = Tree.build(schema, classes, 0, expand, bool(document["blends"]))
+    tree = Tree.build(schema, classes, 0, expand, bool(document["spreads"]))
     if unvisited:
         raise ValueError(f"node {min(unvisited)} has no parent")
     return tree

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import permutations
 from typing import Literal, Self
 
 import numpy as np
@@ -13,6 +14,7 @@ MISSING = np.nan
 UNSEEN = np.inf  # a category that the column did not have when the tree was learned
 
 _NUMBER_TYPES = {"integer", "floating", "mixed-integer-float", "decimal"}
+_TRUTH_VALUES = (("False", "True"), ("0", "1"))  # a column of either kind takes the other too
 
 
 def as_text(value: object) -> str:
@@ -49,7 +51,10 @@ class Column:
     def code_of(self, value: str | float) -> float:
         """The code of one value, which the column must have if it holds categories."""
         if self.kind == "numeric":
-            return float(value)
+            try:
+                return float(value)
+            except ValueError:
+                raise InputError(f"column {self.name!r} holds numbers, not {value!r}") from None
         if as_text(value) not in self._code_of_category:
             raise InputError(f"column {self.name!r} has no value {value!r}")
         return self._code_of_category[as_text(value)]
@@ -62,7 +67,11 @@ class Column:
 
     @cached_property
     def _code_of_category(self) -> dict[str, float]:
-        return {value: float(code) for code, value in enumerate(self.values)}
+        codes = {value: float(code) for code, value in enumerate(self.values)}
+        for ours, theirs in permutations(_TRUTH_VALUES):
+            if codes.keys() == set(ours):
+                return codes | dict(zip(theirs, map(codes.__getitem__, ours), strict=True))
+        return codes
 
     def _numbers(self, cells: pd.Series) -> np.ndarray:
         try:

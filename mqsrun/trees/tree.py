@@ -44,7 +44,7 @@ class Tree:
     counts: np.ndarray  # nodes × classes
     labels: np.ndarray
     # A row that fits no branch takes them all in proportion, as in C4.5, or else stops there.
-    blends: bool = False
+    spreads: bool = False
 
     @classmethod
     def build(
@@ -53,7 +53,7 @@ class Tree:
         classes: tuple[str, ...],
         root: Seed,
         expand: Callable[[Seed], tuple[Node, Sequence[Seed]]],
-        blends: bool = False,
+        spreads: bool = False,
     ) -> Self:
         """Grow from the top: `expand` turns a seed into a node and a seed for each branch."""
         nodes: list[Node] = []
@@ -78,7 +78,7 @@ class Tree:
             elif place and is_empty[place]:
                 labels[place] = labels[parents[place]]
         questions = tuple(node.question for node in nodes)
-        return cls(schema, classes, questions, tuple(map(tuple, children)), counts, labels, blends)
+        return cls(schema, classes, questions, tuple(map(tuple, children)), counts, labels, spreads)
 
     def __repr__(self) -> str:
         return f"<Tree of {self.n_nodes} nodes, height {self.height}>"
@@ -132,7 +132,7 @@ class Tree:
                 yield Visit(node, cases, cases)
                 continue
             parts, undecided = cases.divide(question, X)
-            if self.blends and len(undecided.rows) and self.counts[node].any():
+            if self.spreads and len(undecided.rows) and self.counts[node].any():
                 parts = undecided.share_among(parts, self.counts[list(children)].sum(axis=1))
                 undecided = Cases.of(())
             yield Visit(node, cases, undecided)
@@ -158,4 +158,4 @@ class Tree:
                 return leaf, ()
             return leaf._replace(question=self.questions[node]), self.children[node]
 
-        return self.build(self.schema, self.classes, 0, copy, self.blends)
+        return self.build(self.schema, self.classes, 0, copy, self.spreads)

@@ -1,5 +1,6 @@
 import csv
 import json
+import os
 from pathlib import Path
 
 import pytest
@@ -147,6 +148,7 @@ def test_a_damaged_model_is_refused(mqsrun, damage, cause):
         (["--set", "restart=3"], "did you mean 'restarts'"),
         (["--set", "restarts=0"], "greater than or equal to 1"),
         (["--set", "restarts"], "is not KEY=VALUE"),
+        (["--set", 'queries=[["größe", "<=", "1,5"]]'], "holds numbers, not '1,5'"),
         (["--target", "klass"], "did you mean 'Class'"),
         (["--decimal", "x"], "the decimal mark must be"),
         (["--out", "t.csv"], "would overwrite the table"),
@@ -157,3 +159,54 @@ def test_a_mistake_in_fit_is_named_and_loses_nothing(mqsrun, table, model, optio
     before = Path(model).read_bytes(), Path(table).read_bytes()
     assert cause in mqsrun("fit", table, "--out", model, *options, code=2).stderr
     assert (Path(model).read_bytes(), Path(table).read_bytes()) == before
+
+
+def fit_on(mqsrun, text, *options):
+    Path("t.csv").write_text(text)
+    mqsrun("fit", "t.csv", "--method", "cart", "--out", "m.json", *options)
+
+
+def predict_on(mqsrun, text, *options, code=0):
+    Path("new.csv").write_text(text)
+    return mqsrun("predict", "m.json", "new.csv", *options, code=code)
+
+
+def test_predict_does_not_guess_against_the_decimal_mark_of_the_fit(mqsrun):
+    fit_on(mqsrun, "pay;class\n" + "1,000.5;low\n4,000.5;high\n" * 3)
+    assert "ambiguous" in predict_on(mqsrun, "id;pay\na;4,500\n", code=2).stderr
+    assert predictions(predict_on(mqsrun, "id;pay\na;4,500\n", "--decimal", ".")) == ["high"]
+    assert predictions(predict_on(mqsrun, "id;pay\na;4500,5\n")) == ["high"]
+    assert predictions(predict_on(mqsrun, "id,pay\na,4.500\n")) == ["low"]
+
+
+def test_predict_reads_a_single_column_with_decimal_commas(mqsrun):
+    fit_on(mqsrun, "deg;class\n" + "13,1;low\n13,7;high\n" * 3)
+    assert predictions(predict_on(mqsrun, "deg\n13,2\n13,6\n")) == ["low", "high"]
+
+
+@pytest.mark.parametrize(("other", "scored"), [("1", "1 of 1"), ("EU", "1 of 2")])
+def test_na_is_a_class_in_new_rows_only_if_the_models_classes_are_words(mqsrun, other, scored):
+    fit_on(mqsrun, "x,class\n" + f"a,0\nb,{other}\n" * 3)
+    assert f"({scored} rows)" in predict_on(mqsrun, "x,class\na,0\nb,NA\n").stderr
+
+
+def test_predict_keeps_a_catalogued_sets_markers(mqsrun):
+    fitted = json.loads(mqsrun("fit", "hv84", "--method", "id3", "--out", "m", "--json").stdout)
+    assert f"Accuracy: {fitted['train_accuracy']:.4f}" in mqsrun("predict", "m", "hv84").stderr
+
+
+@pytest.mark.skipif(not Path("/dev/fd").is_dir(), reason="needs /dev/fd")
+def test_predict_reads_a_pipe(mqsrun):
+    fit_on(mqsrun, "x,class\n" + "a,no\nb,yes\n" * 3)
+    source, sink = os.pipe()
+    os.write(sink, b"x,class\nb,yes\n")
+    os.close(sink)
+    assert "(1 of 1 rows)" in mqsrun("predict", "m.json", f"/dev/fd/{source}").stderr
+    os.close(source)
+
+
+def test_predict_guards_formulas_but_not_signed_amounts(mqsrun):
+    fit_on(mqsrun, "x,class\n" + "a,-ve\nb,+ve\n" * 3)
+    new = "x,change,cost\nb,-5%,-$3\n"
+    assert predict_on(mqsrun, new).stdout.endswith("\nb,-5%,-$3,'+ve\n")
+    assert predictions(predict_on(mqsrun, new, "--verbatim")) == ["+ve"]

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from mqsrun.datasets.catalogue import CATALOGUE, NotFetched, lookup
-from mqsrun.datasets.load import load_columns, load_dataset
+from mqsrun.datasets.load import load_dataset
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.errors import InputError
 
@@ -51,7 +51,7 @@ def test_contradictory_rows_are_counted(fetched):
 
 def test_an_absent_or_damaged_set_says_how_to_get_it(tmp_path, monkeypatch):
     monkeypatch.setenv("MQSRUN_DATA", str(tmp_path))
-    with pytest.raises(NotFetched, match=r"SHS is not here.*mqsrun fetch"):
+    with pytest.raises(NotFetched, match=r"SHS is not here.*mqsrun fetch SHS"):
         load_dataset("SHS")
     CATALOGUE["SHS"].file.path.write_text("D,X1\n0,1\n")
     assert not CATALOGUE["SHS"].is_here()
@@ -111,11 +111,6 @@ def test_options_go_before_the_catalogue():
     assert car.X["buying"].cat.ordered and not car.X["doors"].cat.ordered
     with pytest.raises(InputError, match="`separator` applies to files"):
         load_dataset("car", ReadOptions(separator=";"))
-
-
-def test_columns_for_prediction_keep_the_catalogues_markers():
-    cells, X = load_columns("hv84", {"crime": "text"})
-    assert len(cells) == 435 and set(X["crime"]) == {"?", "n", "y"}
 
 
 def test_listing_and_fetching_need_no_pandas():

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from pydantic import ValidationError
 
 from mqsrun.datasets import numerals
-from mqsrun.datasets.load import load_columns, load_dataset
+from mqsrun.datasets.load import load_dataset
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.errors import InputError, InputWarning
 
@@ -216,17 +216,6 @@ def test_the_digest_follows_all_that_a_learner_sees(load):
     options = [{}, {"nominal": ["b"]}, {"ordered": {"a": ["x", "z"]}}, {"missing": ["x"]}]
     digests = [load(edit).digest for edit in edits] + [load(content, **o).digest for o in options]
     assert len(set(digests)) == 9
-
-
-def test_columns_for_prediction(tmp_path):
-    path = tmp_path / "new.csv"
-    path.write_text("note;SIZE;code;gap\nNA;1,5;01;?\n")
-    cells, X = load_columns(path, {"code": "text", "size": "numeric", "gap": "text"})
-    assert cells.iloc[0].tolist() == ["NA", "1,5", "01", "?"]
-    assert X.iloc[0, :2].to_dict() == {"code": "01", "size": 1.5} and X["gap"].isna().all()
-    assert load_columns(path, {})[1].shape == (1, 0)
-    with pytest.raises(InputError, match="unknown column 'age'"):
-        load_columns(path, {"age": "numeric"})
 
 
 def test_a_folder_is_no_table(tmp_path):

@@ -33,6 +33,32 @@ def clauses(table, y):
     ]
 
 
+def swap(sets, start, swaps):
+    """After so many swaps: whether all sets are hit, the queries (spare last), the weights."""
+    chosen, weights, newest = list(start), [1] * len(sets), None
+
+    def unhit(queries):
+        return [place for place, one in enumerate(sets) if one.isdisjoint(queries)]
+
+    def loss(place):
+        return sum(weights[lost] for lost in unhit(chosen[:place] + chosen[place + 1 :]))
+
+    for turn in range(1, swaps + 2):
+        others = [place for place, query in enumerate(chosen) if query != newest]
+        dropped = min(others, key=loss, default=-1)
+        chosen[dropped], chosen[-1] = chosen[-1], chosen[dropped]
+        missed = unhit(chosen[:-1])
+        for place in missed:
+            weights[place] += 1
+        if turn <= swaps:
+            offered = sorted(sets[missed[turn * 2654435761 // 4096 % len(missed)]] - {chosen[-1]})
+            gains = {
+                q: sum(weights[place] for place in missed if q in sets[place]) for q in offered
+            }
+            chosen[-1] = newest = max(gains, key=gains.get, default=chosen[-1])
+    return not missed, chosen, weights
+
+
 def every_answer(rows, *, equality, thresholds):
     """The answers to every query on rows of numbers. None is missing, and below every number."""
     columns = []

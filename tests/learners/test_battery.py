@@ -94,6 +94,23 @@ def test_its_tree_changes_only_with_its_revision(name, learner):
     assert (learner.revision, hashlib.sha256(text.encode()).hexdigest()[:12]) == GOLDEN[name]
 
 
+def test_booleans_and_zeros_and_ones_stand_for_each_other(learner):
+    flags, y = pd.DataFrame({"flag": [False, True] * 20}), ["no", "yes"] * 20
+    forms = [flags, flags.astype(int), flags.astype(int).astype("category")]
+    for learned in forms:
+        learner.fit(learned, y)
+        assert [learner.score(new, y) for new in forms] == [1, 1, 1]
+
+
+def test_a_subclass_may_add_a_parameter():
+    class Noted(mqsrun.ID3Classifier):
+        def __init__(self, note=""):
+            super().__init__()
+            self.note = note
+
+    assert Noted("mine").fit([["a"], ["b"]], ["x", "y"]).predict([["b"]]).tolist() == ["y"]
+
+
 def test_values_never_seen_get_a_class_from_training(learner):
     X, y = mixed_table()
     new = pd.DataFrame(

@@ -9,9 +9,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mqsrun.learners.mqs import bitset, cover, cp_sat
+from mqsrun.learners.mqs import bitset, cover, cp_sat, local_search
 from mqsrun.learners.mqs.bits import pack, transpose, unpack
 from mqsrun.learners.mqs.budget import DEFAULT_BUDGET, Budget
+from mqsrun.learners.mqs.clauses import Clauses
 from mqsrun.learners.mqs.cover import load_solver, solve_cover
 from mqsrun.learners.mqs.pairs import Pairs
 from tests.learners import plain_cover
@@ -129,6 +130,20 @@ def test_a_budget_is_reproducible_and_improves_on_the_first_cover(solver, hard):
     assert (first.optimal, first.stopped_by) == (False, "budget")
     assert plain_cover.is_cover(*hard, first.queries)
     assert len(first.queries) < len(minimum_cover(*hard, solver=solver, budget=1e-9).queries)
+
+
+@given(seeds, st.integers(1, 150), st.sampled_from([12, 64, 70]), st.integers(2, 6))
+def test_the_swap_search_makes_the_moves_of_a_plain_one(seed, n_clauses, n_queries, size):
+    rng = np.random.default_rng(seed)
+    members = rng.random((n_clauses, n_queries)) < 0.3
+    members[np.arange(n_clauses), rng.integers(n_queries, size=n_clauses)] = True
+    clauses, start = Clauses(pack(members), n_queries), rng.permutation(n_queries)[:size]
+    weights, chosen = np.ones(n_clauses, dtype=np.int64), start.copy()
+    found, swaps, _ = local_search._swap(
+        clauses.words, clauses.hits, clauses.everything, weights, chosen, 0, 20_000.0
+    )
+    sets = [set(np.flatnonzero(clause).tolist()) for clause in members]
+    assert (found, chosen.tolist(), weights.tolist()) == plain_cover.swap(sets, start, swaps)
 
 
 def test_rebuilding_improves_a_cover_once_the_clauses_are_too_many(hard, monkeypatch):

@@ -41,6 +41,7 @@ def compare(tmp_path, monkeypatch):
         ",dataset,a,b,c\n0,x,0.9,0.8,0.7\n1,y,0.9,0.7,0.8\n2,z,0.6,0.5,0.4\n",
         WIDE.replace("dataset", "id").replace("x", "31").replace("y", "7").replace("z", "50"),
         WIDE.replace("\n", ",checked\n"),
+        "dataset,a,a sd,b,b_std,c\nx,0.9,.1,0.8,1,0.7\ny,0.9,.1,0.7,1,0.8\nz,0.6,.1,0.5,1,0.4\n",
         WIDE + "Average,0.8,0.67,0.63\n",
         WIDE + "w,0.1,-,0.3\n",
         long("dataset,method,score", "{},{},{}"),

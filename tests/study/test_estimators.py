@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from sklearn.tree import DecisionTreeClassifier
 
-from mqsrun.errors import InputError
+from mqsrun.errors import InputError, InputWarning
 from tests.study.conftest import found
 
 MINE = "from stunts import Guess\nclass Mine(Guess):\n    pass\n"
@@ -217,3 +217,15 @@ def test_a_tree_of_another_library_is_measured_by_its_methods(lab):
     lab.write("mine.py", MINE + methods)
     (run,) = lab.configure("mine:Mine", seeds=1).run().runs
     assert (run.nodes, run.leaves, run.height) == (7, 4, 3)
+
+
+def test_details_that_reuse_a_key_of_mqs_do_not_reach_the_report(lab):
+    source = """
+from sklearn.dummy import DummyClassifier
+class Asker(DummyClassifier):
+    details_ = {"queries": 3, "solver_seconds": "none", "mood": "fine"}
+"""
+    lab.write("asker.py", source)
+    with pytest.warns(InputWarning, match="is left out, as its type"):
+        run = lab.configure("asker:Asker", seeds=1).run().runs[0]
+    assert run.details == {"mood": "fine"}

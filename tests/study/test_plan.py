@@ -111,6 +111,22 @@ def test_strict_substitutes_nothing(datasets, lack):
         make_plan(load_config("paper", datasets=datasets), strict=True)
 
 
+def test_a_data_set_added_by_name_is_fetched_by_name():
+    with pytest.raises(InputError, match="run `mqsrun fetch mushroom`"):
+        make_plan(load_config("paper", datasets="mushroom"))
+
+
+def test_a_judged_study_names_its_departures_from_the_paper(lab, fetched):
+    keys = {"split": {"draw": "published"}, "compare_with_paper": True}
+    zoo = {"name": "zoo", "drop": ["legs"]}
+    lab.configure(cart(max_depth=2, encoding="codes"), "id3", datasets=[zoo], **keys)
+    departures = r"coding is natural, zoo is read with options and cart has max_depth=2 \(the paper"
+    with pytest.warns(InputWarning, match=departures):
+        lab.plan()
+    lab.configure(cart(encoding="codes"), "id3", coding="paper", **keys)
+    assert lab.plan().outline.notices == ()
+
+
 def test_a_file_has_no_published_split(lab):
     lab.write("zoo.csv", TABLE)
     with pytest.raises(InputError, match=r"split\.draw: 'zoo' has no published split"):
@@ -156,7 +172,7 @@ class TestGivenQuerySets:
     @pytest.mark.parametrize(
         ("text", "message"),
         [
-            ("a,b,c\n", "line 1: the header"),
+            ("a,b,c\nlymp,0,0\n", "unknown column 'dataset'"),
             ("dataset,column,value\nlymp,0,x\n", "line 2: expected"),
             ("dataset,column,value\nlymp,0,0\nlymp,0,99\n", "line 3: 'lymp' has no value 99"),
             ("dataset,column,value\nzoo,0,0\n", "no queries for 'lymp'"),

@@ -31,7 +31,7 @@ def random_question(rng):
     ][rng.integers(5)]
 
 
-def random_tree(rng, blends=False):
+def random_tree(rng, spreads=False):
     def expand(seed):
         counts, depth = seed
         if depth == 4 or rng.random() < 0.2:
@@ -41,7 +41,7 @@ def random_tree(rng, blends=False):
         parts = np.array([rng.multinomial(count, even) for count in counts]).T
         return Node(counts, question), [(part, depth + 1) for part in parts]
 
-    return Tree.build(SCHEMA, CLASSES, (rng.integers(1, 30, size=3), 0), expand, blends)
+    return Tree.build(SCHEMA, CLASSES, (rng.integers(1, 30, size=3), 0), expand, spreads)
 
 
 def chain(height):

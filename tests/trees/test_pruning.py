@@ -27,7 +27,7 @@ def sample_of(X, y):
     return Sample(SCHEMA, CLASSES, np.array(X, dtype=float), np.array(y, dtype=int))
 
 
-def random_problem(seed, blends=False):
+def random_problem(seed, spreads=False):
     """A small tree with empty nodes and some labels that are no majority; its train and tune."""
     rng = np.random.default_rng(seed)
     X = random_rows(rng, 120)
@@ -46,7 +46,7 @@ def random_problem(seed, blends=False):
         return Node(part.class_counts(), question), [(part, depth + 1) for part in parts]
 
     train, tune = rows.take(slice(80)), rows.take(slice(80, None))
-    return Tree.build(SCHEMA, CLASSES, (train, 0), expand, blends), train, tune
+    return Tree.build(SCHEMA, CLASSES, (train, 0), expand, spreads), train, tune
 
 
 def stump(*leaves):
@@ -108,15 +108,15 @@ def shape(tree):
 
 
 @given(seeds, st.booleans())
-def test_reduced_error_equals_brute_force(seed, blends):
-    tree, train, tune = random_problem(seed, blends)
+def test_reduced_error_equals_brute_force(seed, spreads):
+    tree, train, tune = random_problem(seed, spreads)
     expected = best([tree.cut(nodes) for nodes in all_cuts(tree)], tune)
     assert shape(prune(tree, "reduced-error", train, tune)) == shape(expected)
 
 
 @given(seeds, st.booleans())
-def test_cost_complexity_equals_cutting_one_weakest_link_after_another(seed, blends):
-    tree, train, tune = random_problem(seed, blends)
+def test_cost_complexity_equals_cutting_one_weakest_link_after_another(seed, spreads):
+    tree, train, tune = random_problem(seed, spreads)
     expected = best(
         list(weakest_link_sequence(tree)), tune, lambda least: math.sqrt(least * (1 - least / 40))
     )
@@ -183,8 +183,8 @@ def test_error_based_raises_a_branch_and_counts_its_new_rows():
 
 
 @given(seeds, st.booleans(), st.sampled_from(METHODS))
-def test_any_tree_gets_no_larger_and_keeps_its_rows(seed, blends, method):
-    tree, train, tune = random_problem(seed, blends)
+def test_any_tree_gets_no_larger_and_keeps_its_rows(seed, spreads, method):
+    tree, train, tune = random_problem(seed, spreads)
     pruned = prune(tree, method, train, tune)
     assert pruned.n_nodes <= tree.n_nodes
     assert set(pruned.questions) <= set(tree.questions)

@@ -30,15 +30,15 @@ def plain_probabilities(tree, row, node=0):
     branch = question.branch(row[[question.column]])[0]
     if branch != UNDECIDED:
         return plain_probabilities(tree, row, children[branch])
-    if not tree.blends or not tree.counts[node].any():
+    if not tree.spreads or not tree.counts[node].any():
         return tree.probabilities[node]
     parts = [tree.counts[child].sum() * plain_probabilities(tree, row, child) for child in children]
     return sum(parts) / tree.counts[node].sum()
 
 
 @given(rngs, st.booleans())
-def test_rows_in_bulk_get_what_each_gets_alone(rng, blends):
-    tree, X = random_tree(rng, blends), random_rows(rng)
+def test_rows_in_bulk_get_what_each_gets_alone(rng, spreads):
+    tree, X = random_tree(rng, spreads), random_rows(rng)
     np.testing.assert_allclose(tree.predict_proba(X), [plain_probabilities(tree, x) for x in X])
 
 
@@ -55,10 +55,10 @@ def test_an_empty_leaf_answers_as_its_parent_and_a_given_label_wins():
 
 
 @given(rngs, st.booleans())
-def test_a_tree_comes_back_whole_from_json(rng, blends):
-    tree = random_tree(rng, blends)
+def test_a_tree_comes_back_whole_from_json(rng, spreads):
+    tree = random_tree(rng, spreads)
     again = tree_from_json(json.loads(json.dumps(tree_to_json(tree), allow_nan=False)))
-    for field in ("schema", "classes", "questions", "children", "blends"):
+    for field in ("schema", "classes", "questions", "children", "spreads"):
         assert getattr(again, field) == getattr(tree, field)
     np.testing.assert_array_equal(again.counts, tree.counts)
     np.testing.assert_array_equal(again.labels, tree.labels)

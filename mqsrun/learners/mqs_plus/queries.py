@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from mqsrun.learners.tables import FEW_VALUES
+from mqsrun.learners.tables import FEW_VALUES, domain
 from mqsrun.trees.questions import AtMost, Equals, Query
 from mqsrun.trees.sample import Sample
 from mqsrun.trees.schema import Schema
@@ -25,7 +25,7 @@ class RankedTable:
 
     @classmethod
     def of(cls, sample: Sample) -> Self:
-        values = [np.unique(codes[~np.isnan(codes)]) for codes in sample.X.T]
+        values = [domain(codes) for codes in sample.X.T]
         ranks = np.empty(sample.X.T.shape, dtype=np.int32)
         chances = np.empty(len(values))
         for place, codes in enumerate(sample.X.T):

@@ -57,8 +57,9 @@ def _standing(analysis: Analysis) -> str:
         return listed(named, most=4)
 
     direction = " (lower is better)" if measure.lower_is_better else ""
+    verb = "rank" if isclose(analysis.mean_ranks[1], best) else "ranks"
     return (
-        f"{where}, {standing(best)} ranks first for {measure.name}{direction}, and "
+        f"{where}, {standing(best)} {verb} first for {measure.name}{direction}, and "
         f"{standing(worst)} last."
     )
 

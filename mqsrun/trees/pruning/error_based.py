@@ -24,8 +24,8 @@ def error_based(tree: Tree, train: Sample) -> Tree:
     for draft, children in zip(drafts, tree.children, strict=True):
         draft.children = [drafts[child] for child in children]
     root = drafts[0]
-    _Pruner(train, tree.blends).prune(root)
-    return Tree.build(tree.schema, tree.classes, root, _Draft.expand, tree.blends)
+    _Pruner(train, tree.spreads).prune(root)
+    return Tree.build(tree.schema, tree.classes, root, _Draft.expand, tree.spreads)
 
 
 def added_errors(rows: float, errors: float) -> float:
@@ -73,7 +73,7 @@ class _Draft:
 @dataclass
 class _Pruner:
     train: Sample
-    blends: bool
+    spreads: bool
 
     def prune(self, root: _Draft) -> None:
         # An inner node comes up twice: to pass its cases on, and to be settled after its children.
@@ -123,7 +123,7 @@ class _Pruner:
         if node.question is None:
             return _estimate(counts), []
         parts, undecided = cases.divide(node.question, self.train.X)
-        if self.blends:
+        if self.spreads:
             estimate, parts = 0.0, undecided.share_among(parts)
         else:
             estimate = _estimate(undecided.class_counts(self.train), int(counts.argmax()))
