@@ -15,8 +15,8 @@ from tabulate import tabulate
 from benchmarks.published import mean_scores
 from mqsrun import C45Classifier, CARTClassifier, MQSClassifier
 from mqsrun.errors import InputError
+from mqsrun.evaluation.metrics import ACCURACY, NODES, QUALITY
 from mqsrun.report.conventions import as_in_paper
-from mqsrun.report.measures import ACCURACY, NODES, QUALITY
 from mqsrun.report.summary import Summary, summarise
 from mqsrun.study.results import Run, load_results
 

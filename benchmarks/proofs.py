@@ -15,9 +15,9 @@ from scipy.sparse import csr_array
 
 from benchmarks.measure import Figure
 from benchmarks.published import parts
+from mqsrun.cover.solve import Solver
 from mqsrun.learners.inputs import to_sample
 from mqsrun.learners.mqs.candidates import answers, candidate_queries
-from mqsrun.learners.mqs.cover import Solver
 from mqsrun.learners.mqs.distinct import distinct_rows
 from mqsrun.learners.mqs.query_set import solve_query_set
 from mqsrun.trees.sample import Sample

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
-_MOST_NAMES_LISTED = 20
+_MAX_NAMES_LISTED = 20
 
 
 class InputError(ValueError):
@@ -23,6 +23,6 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> str:
     spellings = {option.casefold(): option for option in known}
     if nearest := get_close_matches(name.casefold(), spellings, n=1):
         return f"unknown {kind} {name!r}; did you mean {spellings[nearest[0]]!r}?"
-    listed = ", ".join(list(spellings.values())[:_MOST_NAMES_LISTED])
-    more = ", ..." if len(spellings) > _MOST_NAMES_LISTED else ""
+    listed = ", ".join(list(spellings.values())[:_MAX_NAMES_LISTED])
+    more = ", ..." if len(spellings) > _MAX_NAMES_LISTED else ""
     return f"unknown {kind} {name!r}; choose from {listed}{more}"

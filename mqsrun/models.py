@@ -11,12 +11,12 @@ import pandas as pd
 from pydantic import BaseModel, Field, ValidationError
 
 from mqsrun import __version__
-from mqsrun.datasets.cells import Cells, markers
-from mqsrun.datasets.columns import Declared, convert
 from mqsrun.datasets.dataset import Dataset
 from mqsrun.datasets.load import open_table
-from mqsrun.datasets.numerals import is_number
 from mqsrun.datasets.options import ReadOptions
+from mqsrun.datasets.parsing.cells import Cells, markers
+from mqsrun.datasets.parsing.columns import Declared, convert
+from mqsrun.datasets.parsing.numerals import is_number
 from mqsrun.errors import InputError, InputWarning
 from mqsrun.files import write_whole
 from mqsrun.phrases import counted, listed
@@ -26,7 +26,7 @@ from mqsrun.trees.tree import Tree
 
 FORMAT = "mqsrun-model"
 FORMAT_VERSION = 1
-MOST_BYTES = 500_000_000
+MAX_BYTES = 500_000_000
 PREDICTION = "prediction"
 
 
@@ -149,8 +149,8 @@ def _value(text: str) -> Any:
 
 def _document(path: Path) -> dict[str, Any]:
     try:
-        if path.stat().st_size > MOST_BYTES:
-            raise InputError(f"the limit is {MOST_BYTES // 10**6} MB")
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"the limit is {MAX_BYTES // 10**6} MB")
         document = json.loads(path.read_bytes())
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}") from error

@@ -17,7 +17,7 @@ from zipfile import ZipFile
 import pandas as pd
 import rdata
 
-from mqsrun.datasets.catalogue import CATALOGUE
+from mqsrun.datasets.sources.catalogue import CATALOGUE
 from mqsrun.files import write_whole
 from mqsrun.shipped import DATA
 

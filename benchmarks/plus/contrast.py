@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from mqsrun.report.statistics import holm, wilcoxon
+from mqsrun.evaluation.statistics import holm, wilcoxon
 
 OURS = "mqs-plus"
 

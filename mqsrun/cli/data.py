@@ -21,8 +21,8 @@ def fetch(config: str, mirror: str | None, force: bool) -> None:
     CONFIG is a config (by default the paper's) or the name of one data set. Files go to
     $MQSRUN_DATA, or else to your cache folder.
     """
-    from mqsrun.datasets.catalogue import data_folder
-    from mqsrun.datasets.fetch import fetch
+    from mqsrun.datasets.sources.catalogue import data_folder
+    from mqsrun.datasets.sources.fetch import fetch
 
     outcomes: Counter[str] = Counter()
 
@@ -39,7 +39,7 @@ def fetch(config: str, mirror: str | None, force: bool) -> None:
 
 def _wanted(name: str) -> tuple[list[str], bool]:
     """The catalogued data sets that a config needs, and whether it needs their published splits."""
-    from mqsrun.datasets.catalogue import lookup
+    from mqsrun.datasets.sources.catalogue import lookup
     from mqsrun.study.config import load_config
 
     if not Path(name).is_file():
@@ -55,7 +55,7 @@ def list_all() -> None:
     """List the data sets, methods and configs."""
     from tabulate import tabulate
 
-    from mqsrun.datasets.catalogue import CATALOGUE
+    from mqsrun.datasets.sources.catalogue import CATALOGUE
     from mqsrun.learners.registry import METHODS
     from mqsrun.study.config import shipped_configs
 

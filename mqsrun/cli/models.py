@@ -1,4 +1,4 @@
-"""The commands for one table: its queries, a model, the model's predictions and its picture."""
+"""The commands that fit a model, apply it and show it."""
 
 from collections.abc import Iterator
 from itertools import chain
@@ -8,65 +8,14 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from mqsrun.cli.console import echo_json, echo_lines, note
-from mqsrun.cli.options import FILE_FORM, as_json, pairs, reads_table
+from mqsrun.cli.options import FILE_FORM, as_json, pairs, read_dataset, reads_table
+from mqsrun.cli.queries import proof_text
 from mqsrun.errors import InputError
 
 if TYPE_CHECKING:
-    from mqsrun.datasets.dataset import Dataset
     from mqsrun.datasets.options import ReadOptions
     from mqsrun.models import Table
     from mqsrun.trees.tree import Tree
-
-_SECONDS = click.FloatRange(0, 1e9, min_open=True)
-_UNPROVED = {
-    "budget": "the budget ran out",
-    "time-limit": "the time limit was reached",
-    "candidate-cap": "only some of the possible queries were candidates",
-}
-
-
-@click.command()
-@click.argument("file")
-@click.option("--solver", type=click.Choice(["cp-sat", "bitset"]), help="[default: cp-sat]")
-@click.option(
-    "--thresholds",
-    type=click.Choice(["never", "auto", "always"]),
-    help="Offer `x <= v`: never; on numeric columns of over 12 values; or on every numeric and "
-    "ordered column. [default: auto]",
-)
-@click.option("--budget", metavar="S", type=_SECONDS, help="Nominal seconds of work; repeatable.")
-@click.option("--time-limit", metavar="S", type=_SECONDS, help="Seconds on the clock.")
-@click.option("--count", is_flag=True, help="Count the minimum sets.")
-@click.option("--all", "list_sets", is_flag=True, help="Count the minimum sets and list them.")
-@as_json
-@reads_table()
-def queries(
-    file: str, reading: "ReadOptions", count: bool, list_sets: bool, as_json: bool, **given: Any
-) -> None:
-    """Find the fewest questions that tell a table's classes apart.
-
-    FILE is a CSV, TSV, ARFF or xlsx file, or a data set's name. The classes are in its last column
-    unless --target names another.
-    """
-    dataset = _read(file, reading)
-    from mqsrun.learners.mqs.query_set import minimum_query_set
-    from mqsrun.trees.wording import describe
-
-    settings = {key: value for key, value in given.items() if value is not None}
-    found = minimum_query_set(dataset.X, dataset.y, count=count or list_sets, **settings)
-    result: dict[str, Any] = {
-        "size": len(found.queries),
-        "optimal": found.optimal,
-        "lower_bound": found.lower_bound,
-        "stopped_by": found.stopped_by,
-        "queries": found.describe(),
-        "seconds": found.seconds,
-    }
-    if count or list_sets:
-        result |= {"optima": found.optima, "all_counted": found.all_counted}
-    if list_sets:
-        result["sets"] = [[describe(q, found.schema) for q in one] for one in found.all_sets]
-    echo_json(result) if as_json else echo_lines(_queries_text(result))
 
 
 @click.command()
@@ -103,7 +52,7 @@ def fit(
 
     if Path(out).resolve() == Path(file).resolve():
         raise InputError(f"{out}: the model would overwrite the table; choose another --out")
-    dataset = _read(file, reading)
+    dataset = read_dataset(file, reading)
     model = fit_model(dataset, method, params, seed)
     model.save(Path(out))
     result = {
@@ -184,37 +133,9 @@ def show(
         echo_lines({"rules": text.rules, "dot": drawing.dot, "svg": drawing.svg}[form](tree))
 
 
-def _read(file: str, reading: "ReadOptions") -> "Dataset":
-    from mqsrun.datasets.load import load_dataset
-
-    dataset = load_dataset(file, reading)
-    note(dataset.describe())
-    return dataset
-
-
-def _proof(facts: dict[str, Any]) -> str:
-    if facts["optimal"]:
-        return "proved to be the fewest"
-    if not facts.get("stopped_by"):
-        return "not proved to be the fewest"
-    cause = _UNPROVED[facts["stopped_by"]]
-    return f"not proved to be the fewest, as {cause}; at least {facts['lower_bound']} are needed"
-
-
-def _queries_text(result: dict[str, Any]) -> Iterator[str]:
-    yield f"Queries: {result['size']}, {_proof(result)} ({result['seconds']:.2f} s)"
-    yield from (f"  {query}" for query in result["queries"])
-    if result.get("optima"):
-        least = "" if result["all_counted"] else "at least "
-        yield f"Minimum sets: {least}{result['optima']:,} (queries that split alike count as one)"
-    elif "optima" in result:
-        yield "Minimum sets: not counted, as the minimum is not known"
-    yield from (f"  {'; '.join(queries)}" for queries in result.get("sets", ()))
-
-
 def _fit_text(result: dict[str, Any], out: str) -> Iterator[str]:
     if "optimal" in result:
-        yield f"Queries: {len(result['queries'])}, {_proof(result)}"
+        yield f"Queries: {len(result['queries'])}, {proof_text(result)}"
     if result.get("search_capped"):
         yield "The search was cut short by its budget."
     yield f"Nodes: {result['nodes']:,}; height: {result['height']:,}"
@@ -225,7 +146,7 @@ def _fit_text(result: dict[str, Any], out: str) -> Iterator[str]:
 def _depths_text(tree: "Tree", table: "Table | None", data: str | None) -> str:
     from tabulate import tabulate
 
-    from mqsrun.trees.insight import accuracy_by_depth, counts_of
+    from mqsrun.trees.inspection import accuracy_by_depth, counts_of
 
     columns = {
         "Depth": range(tree.height + 1),

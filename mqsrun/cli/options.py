@@ -2,11 +2,16 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from mqsrun.cli.console import note
 from mqsrun.errors import InputError
+
+if TYPE_CHECKING:
+    from mqsrun.datasets.dataset import Dataset
+    from mqsrun.datasets.options import ReadOptions
 
 Command = Callable[..., None]
 
@@ -77,3 +82,11 @@ def reads_table(*keys: str) -> Callable[[Command], Command]:
         return decorated
 
     return decorate
+
+
+def read_dataset(file: str, reading: "ReadOptions") -> "Dataset":
+    from mqsrun.datasets.load import load_dataset
+
+    dataset = load_dataset(file, reading)
+    note(dataset.describe())
+    return dataset

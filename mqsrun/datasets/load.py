@@ -6,13 +6,14 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from mqsrun.datasets import columns, doubts
-from mqsrun.datasets.catalogue import Entry, lookup
-from mqsrun.datasets.catalogued import read_entry
-from mqsrun.datasets.cells import Cells, quoted, warn
+from mqsrun.datasets import checks
 from mqsrun.datasets.dataset import Dataset
+from mqsrun.datasets.formats.read import read_cells
 from mqsrun.datasets.options import ReadOptions
-from mqsrun.datasets.read import read_cells
+from mqsrun.datasets.parsing import columns
+from mqsrun.datasets.parsing.cells import Cells, quoted, warn
+from mqsrun.datasets.sources.catalogue import Entry, lookup
+from mqsrun.datasets.sources.catalogued import read_entry
 from mqsrun.errors import InputError
 from mqsrun.phrases import counted, listed
 
@@ -38,7 +39,7 @@ def load_dataset(
         raise InputError(f"coding must be 'natural' or 'paper', not {coding!r}")
     entry, cells, options = open_table(source, options)
     if not entry and options.header:
-        doubts.check_header(cells)
+        checks.check_header(cells)
     target, attributes = _roles(cells, options)
     cells, y = _with_classes(cells, target, options)
     types = columns.declared_types(cells, options)
@@ -54,7 +55,7 @@ def load_dataset(
     dataset = Dataset(name, table, y, entry is not None, missing, cells.unusual_decimal())
     if not entry:
         chosen = (*options.nominal, *options.numeric, *options.ordered)
-        doubts.warn_of_doubts(cells.source, dataset, {cells.header[cells.find(n)] for n in chosen})
+        checks.warn_of_doubts(cells.source, dataset, {cells.header[cells.find(n)] for n in chosen})
     return dataset
 
 

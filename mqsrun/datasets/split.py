@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from mqsrun.datasets.catalogue import lookup
 from mqsrun.datasets.dataset import Dataset
 from mqsrun.datasets.load import load_dataset
+from mqsrun.datasets.sources.catalogue import lookup
 from mqsrun.errors import InputError
 from mqsrun.phrases import counted
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numba.extending import register_jitable
 
-from mqsrun.learners.compiled import kernel
+from mqsrun.compiled import kernel
 
 NO_TEST = -1  # a leaf's test, and the test above the root
 

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from mqsrun.errors import InputError
 from mqsrun.learners.inputs import as_table, to_sample
 from mqsrun.learners.parameters import RandomState, checked
-from mqsrun.trees.insight import importances
+from mqsrun.trees.inspection import importances
 from mqsrun.trees.pruning import NEEDS_TUNE, Pruning, prune
 from mqsrun.trees.sample import Sample
 from mqsrun.trees.schema import encode

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mqsrun.compiled import kernel
 from mqsrun.learners.base import TreeClassifier
-from mqsrun.learners.compiled import kernel
 from mqsrun.learners.criteria import bits_gained, split_bits, x_log_x
 from mqsrun.learners.tables import Tabulator, branch_per_value, domain
 from mqsrun.trees.cases import EPSILON, Cases

@@ -20,7 +20,7 @@ from mqsrun.trees.tree import Node, Tree
 Encoding = Literal["codes", "one-hot", "queries"]
 Feature = int | Equals  # a column to put thresholds on, or an indicator
 
-_MOST_INDICATOR_CELLS = 2**26  # 256 MB
+_MAX_INDICATOR_CELLS = 2**26  # 256 MB
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -92,7 +92,7 @@ def choose_features(sample: Sample, encoding: Encoding) -> tuple[list[Feature], 
 
     sizes = np.array([len(values) for values, _ in tallies.values()], dtype=int)
     most = MANY_VALUES
-    while most > 16 and np.minimum(sizes, most).sum() * len(sample) > _MOST_INDICATOR_CELLS:
+    while most > 16 and np.minimum(sizes, most).sum() * len(sample) > _MAX_INDICATOR_CELLS:
         most //= 2
 
     features: list[Feature] = []

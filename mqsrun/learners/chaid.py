@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from mqsrun.learners.base import TreeClassifier
-from mqsrun.learners.merging import MOST_GROUPS, Scale, merge_values
+from mqsrun.learners.merging import MAX_GROUPS, Scale, merge_values
 from mqsrun.learners.parameters import Count
 from mqsrun.learners.tables import (
     Tables,
@@ -70,7 +70,7 @@ class _Grower:
         self.train, self.settings = train, settings
         domains = dict(enumerate(map(domain, train.X.T)))
         self.in_intervals = is_continuous(train) | [
-            column.kind == "ordered" and len(domains[place]) > MOST_GROUPS
+            column.kind == "ordered" and len(domains[place]) > MAX_GROUPS
             for place, column in enumerate(train.schema)
         ]
         for place in np.flatnonzero(self.in_intervals).tolist():

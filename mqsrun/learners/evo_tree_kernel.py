@@ -11,7 +11,7 @@ from numba.extending import register_jitable
 from numba.typed import List
 from numpy.random import Generator
 
-from mqsrun.learners.compiled import kernel
+from mqsrun.compiled import kernel
 
 LEAF = -1
 _NONE, _ONE, _ALL = np.uint64(0), np.uint64(1), ~np.uint64(0)

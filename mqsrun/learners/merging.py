@@ -10,7 +10,7 @@ from mqsrun.trees.pruning.by_tune import chi_square
 
 # Which values may share a group: any; neighbours; or neighbours, and the first value with any.
 Scale = Literal["free", "monotonic", "floating"]
-MOST_GROUPS = 64  # to start from; merging takes time as their cube
+MAX_GROUPS = 64  # to start from; merging takes time as their cube
 
 
 class Grouping(NamedTuple):
@@ -71,7 +71,7 @@ def n_groupings(n_values: int, n_groups: int, scale: Scale) -> int:
 
 def _first_groups(sizes: np.ndarray, scale: Scale) -> list[list[int]]:
     """A group for each value; but of very many free ones, the rarest start out together."""
-    if scale != "free" or len(sizes) <= MOST_GROUPS:
+    if scale != "free" or len(sizes) <= MAX_GROUPS:
         return [[line] for line in range(len(sizes))]
-    common, rare = np.split(np.argsort(-sizes, kind="stable"), [MOST_GROUPS - 1])
+    common, rare = np.split(np.argsort(-sizes, kind="stable"), [MAX_GROUPS - 1])
     return [*([line] for line in sorted(common.tolist())), rare.tolist()]

@@ -9,20 +9,20 @@ import pandas as pd
 
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.errors import InputError
+from mqsrun.evaluation.metrics import Metric
+from mqsrun.evaluation.statistics import Analysis, analyse
 from mqsrun.phrases import listed
 from mqsrun.report.document import Document, Entry, Section, Table, best_marked, number
 from mqsrun.report.folder import files_of, replace_files
 from mqsrun.report.formats.terminal import to_text
-from mqsrun.report.measures import Measure
 from mqsrun.report.score_file import read_scores
 from mqsrun.report.sections import ranking
-from mqsrun.report.statistics import Analysis, analyse
 
 # The files have names of their own, so that they can share a folder with a study's report.
 _STEM = "comparison"
 _COSTS = ("nodes", "height", "size", "seconds", "time", "error", "errors", "loss", "rmse", "mae")
 _SIGNIFICANT_DIGITS = 4
-_MOST_ROWS_SHOWN = 50
+_MAX_ROWS_SHOWN = 50
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ def compare_scores(
     name, means, notices = read_scores(path, options or ReadOptions(), score)
     if name.casefold() in _COSTS and not lower_is_better:
         notices.append(f"Higher {name} counts as better here; --lower-is-better turns that round.")
-    analysis = analyse(means, Measure(name, _decimals(means), lower_is_better), alpha)
+    analysis = analyse(means, Metric(name, _decimals(means), lower_is_better), alpha)
     if left_out := analysis.methods_left_out + analysis.datasets_left_out:
         notices.append(f"Left out of the ranks and tests for want of scores: {listed(left_out)}.")
     sections = [
@@ -102,11 +102,11 @@ def _decimals(means: pd.DataFrame) -> int:
     return min(max(_SIGNIFICANT_DIGITS - 1 - floor(log10(smallest)), 1), 12)
 
 
-def _table(means: pd.DataFrame, measure: Measure) -> Table:
+def _table(means: pd.DataFrame, measure: Metric) -> Table:
     rows: list[list[Entry]] = []
     for dataset, *scores in means.itertuples():
         entries = [None if isnan(score) else number(score, measure.digits) for score in scores]
         rows.append([dataset, *best_marked(entries, measure.lower_is_better)])
     caption = f"The {measure.name} of each method on each data set."
-    header, is_long = ["dataset", *means.columns], len(rows) > _MOST_ROWS_SHOWN
+    header, is_long = ["dataset", *means.columns], len(rows) > _MAX_ROWS_SHOWN
     return Table(f"{_STEM}-scores", caption, header, rows, detail=is_long)

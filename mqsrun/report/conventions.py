@@ -8,8 +8,8 @@ from typing import NamedTuple
 import pandas as pd
 from scipy import stats
 
-from mqsrun.report.measures import Confusion, quality
-from mqsrun.report.statistics import friedman
+from mqsrun.evaluation.metrics import Confusion, quality
+from mqsrun.evaluation.statistics import friedman
 from mqsrun.study.results import Run
 
 PRINTED_FROM_ONE_RUN = ("c45", "cart")  # the paper takes both to be deterministic

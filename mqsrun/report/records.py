@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from mqsrun.evaluation.metrics import QUALITY
 from mqsrun.files import csv_text
 from mqsrun.report.formats.spreadsheet import csv_field
-from mqsrun.report.measures import QUALITY
 from mqsrun.report.replication import Cell
 from mqsrun.report.summary import Summary
 

@@ -8,16 +8,16 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from mqsrun.datasets.cells import MISSING, MISSING_AMONG_NUMBERS, Cells
-from mqsrun.datasets.numerals import is_number
+from mqsrun.datasets.formats.read import read_cells
 from mqsrun.datasets.options import ReadOptions
-from mqsrun.datasets.read import read_cells
+from mqsrun.datasets.parsing.cells import MISSING, MISSING_AMONG_NUMBERS, Cells
+from mqsrun.datasets.parsing.numerals import is_number
 from mqsrun.errors import InputError
 from mqsrun.phrases import counted, listed
 from mqsrun.report.wording import span
 
-MOST_METHODS = 200
-MOST_DATASETS = 10_000
+MAX_METHODS = 200
+MAX_DATASETS = 10_000
 _LARGEST_SCORE = 1e100  # far from where sums and squares overflow
 
 _DATASET_COLUMNS = ("dataset", "data set", "data_set", "dataset_name", "data", "problem", "task")
@@ -178,11 +178,11 @@ def _means(source: str, records: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]
     datasets, methods = records["dataset"].unique(), records["method"].unique()
     if records["score"].isna().all():
         raise InputError(f"{source}: holds no scores")
-    if len(methods) > MOST_METHODS or len(datasets) > MOST_DATASETS:
+    if len(methods) > MAX_METHODS or len(datasets) > MAX_DATASETS:
         raise InputError(
             f"{source}: has {counted(len(methods), 'method')} and "
-            f"{counted(len(datasets), 'data set')}; the limits are {MOST_METHODS} and "
-            f"{MOST_DATASETS:,}"
+            f"{counted(len(datasets), 'data set')}; the limits are {MAX_METHODS} and "
+            f"{MAX_DATASETS:,}"
         )
     pairs = records.dropna().groupby(["dataset", "method"])["score"]
     means = pairs.mean().unstack().reindex(index=datasets, columns=methods)

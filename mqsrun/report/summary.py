@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from mqsrun.evaluation.metrics import HEIGHT, NODES, TIME, Metric, quality
 from mqsrun.phrases import counted
-from mqsrun.report.measures import HEIGHT, NODES, TIME, Measure, quality
 from mqsrun.report.wording import on_which
 from mqsrun.study.results import Results, Run
 
@@ -44,13 +44,13 @@ class Summary:
                 if runs := self.runs(dataset, method):
                     yield dataset, method, runs
 
-    def values(self, dataset: str, method: str, measure: Measure) -> np.ndarray:
+    def values(self, dataset: str, method: str, measure: Metric) -> np.ndarray:
         """A value for every seed, or none."""
         scores = self.scores[dataset, method] if self.runs(dataset, method) else []
         is_measured = all(measure.name in score for score in scores)
         return np.array([score[measure.name] for score in scores] if is_measured else [])
 
-    def means(self, measure: Measure) -> pd.DataFrame:
+    def means(self, measure: Metric) -> pd.DataFrame:
         """Data sets by methods, with NaN for a gap. A method that has only gaps has no column."""
         means = [
             [

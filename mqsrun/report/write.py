@@ -2,10 +2,11 @@
 
 from pathlib import Path
 
+from mqsrun.evaluation.metrics import ACCURACY, HEIGHT, NODES, QUALITY
+from mqsrun.evaluation.statistics import analyse
 from mqsrun.report.document import Bullets, Document, Section
 from mqsrun.report.folder import files_of, replace_files
 from mqsrun.report.formats.terminal import to_text
-from mqsrun.report.measures import ACCURACY, HEIGHT, NODES, QUALITY
 from mqsrun.report.records import replication_csv, runs_csv
 from mqsrun.report.replication import Replication, replicate
 from mqsrun.report.sections import (
@@ -17,7 +18,6 @@ from mqsrun.report.sections import (
     scores,
     verdict,
 )
-from mqsrun.report.statistics import analyse
 from mqsrun.report.summary import Summary, summarise
 from mqsrun.study.results import Results
 

@@ -16,14 +16,14 @@ from pydantic import (
     model_validator,
 )
 
-from mqsrun.datasets.catalogue import lookup
 from mqsrun.datasets.options import ReadOptions
+from mqsrun.datasets.sources.catalogue import lookup
 from mqsrun.errors import InputError, unknown
 from mqsrun.learners.registry import METHODS
 from mqsrun.shipped import CONFIGS
 from mqsrun.study.document import Place, read_document
 
-MOST_SEEDS = 10_000
+MAX_SEEDS = 10_000
 
 Name = Annotated[str, Field(min_length=1, max_length=200)]
 Share = Annotated[float, Field(ge=0, le=100)]
@@ -146,7 +146,7 @@ class Config(_Section):
     datasets: Annotated[tuple[DatasetEntry, ...], Field(min_length=1)]
     methods: Annotated[tuple[MethodEntry, ...], Field(min_length=1)]
     split: SplitSettings = SplitSettings()
-    seeds: Annotated[int, Field(ge=1, le=MOST_SEEDS)] = 30
+    seeds: Annotated[int, Field(ge=1, le=MAX_SEEDS)] = 30
     coding: Literal["natural", "paper"] = "natural"
     alpha: Annotated[float, Field(gt=0, lt=1)] = 0.05
     compare_with_paper: bool = False
@@ -198,8 +198,8 @@ def load_config(
     if methods is not None:
         changes["methods"] = _picked(config.methods, methods, MethodEntry, "method")
     if seeds is not None:
-        if not 1 <= seeds <= MOST_SEEDS:
-            raise InputError(f"seeds must be from 1 to {MOST_SEEDS:,}, not {seeds:,}")
+        if not 1 <= seeds <= MAX_SEEDS:
+            raise InputError(f"seeds must be from 1 to {MAX_SEEDS:,}, not {seeds:,}")
         changes["seeds"] = seeds
     return config.model_copy(update=changes)
 

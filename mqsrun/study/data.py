@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from mqsrun.datasets.catalogue import NotFetched, data_folder, lookup
 from mqsrun.datasets.dataset import Dataset
 from mqsrun.datasets.load import load_dataset
+from mqsrun.datasets.sources.catalogue import NotFetched, data_folder, lookup
 from mqsrun.datasets.split import Split, draw_split, published_split
 from mqsrun.errors import InputError
 from mqsrun.shipped import CONFIGS

@@ -11,12 +11,12 @@ from typing import Any, Self
 
 import yaml
 
-from mqsrun.datasets.decoding import encoding_of
+from mqsrun.datasets.formats.decoding import encoding_of
 from mqsrun.errors import InputError
 
-MOST_BYTES = 200_000
-MOST_VALUES = 50_000  # with every alias expanded
-MOST_DEPTH = 30
+MAX_BYTES = 200_000
+MAX_VALUES = 50_000  # with every alias expanded
+MAX_DEPTH = 30
 
 _NULL, _MERGE = "tag:yaml.org,2002:null", "tag:yaml.org,2002:merge"
 
@@ -55,11 +55,11 @@ def read_document(path: Path) -> tuple[Any, Place]:
 def _compose(path: Path) -> yaml.Node | None:
     try:
         with path.open("rb") as file:
-            raw = file.read(MOST_BYTES + 1)
+            raw = file.read(MAX_BYTES + 1)
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}") from error
-    if len(raw) > MOST_BYTES:
-        raise InputError(f"{path}: a config may have at most {MOST_BYTES:,} bytes")
+    if len(raw) > MAX_BYTES:
+        raise InputError(f"{path}: a config may have at most {MAX_BYTES:,} bytes")
     text = raw.decode(encoding_of(str(path), raw))
     try:
         return yaml.compose(text, yaml.SafeLoader)
@@ -72,7 +72,7 @@ def _compose(path: Path) -> yaml.Node | None:
     except yaml.YAMLError as error:
         raise InputError(f"{path}: not valid YAML: {str(error).splitlines()[0]}") from None
     except RecursionError:
-        raise InputError(f"{path}: nested more than {MOST_DEPTH} deep") from None
+        raise InputError(f"{path}: nested more than {MAX_DEPTH} deep") from None
 
 
 class _Expansion:
@@ -85,10 +85,10 @@ class _Expansion:
     def value(self, node: yaml.Node, place: Place, depth: int = 0) -> Any:
         self._count += 1
         place.lines.setdefault(place.keys, node.start_mark.line + 1)
-        if self._count > MOST_VALUES:
-            raise place.error(f"the config expands to more than {MOST_VALUES:,} values")
-        if depth > MOST_DEPTH:
-            raise self._error(node, f"nested more than {MOST_DEPTH} deep")
+        if self._count > MAX_VALUES:
+            raise place.error(f"the config expands to more than {MAX_VALUES:,} values")
+        if depth > MAX_DEPTH:
+            raise self._error(node, f"nested more than {MAX_DEPTH} deep")
         if isinstance(node, yaml.ScalarNode):
             return node.value if node.style else Unquoted(node.value)
         if isinstance(node, yaml.SequenceNode):

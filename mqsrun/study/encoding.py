@@ -14,7 +14,7 @@ from mqsrun.errors import InputError
 from mqsrun.study.config import Encoding
 from mqsrun.trees.schema import Column, encode, infer_schema
 
-MOST_ENCODED_CELLS = 200_000_000
+MAX_ENCODED_CELLS = 200_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,10 +99,10 @@ def _as_numbers(
     """Encode `rows`, which begin with the learning rows."""
     schema = infer_schema(learning)
     widths = [_width(column, encoding) for column in schema]
-    if sum(widths) * len(rows) > MOST_ENCODED_CELLS:
+    if sum(widths) * len(rows) > MAX_ENCODED_CELLS:
         widest = schema[int(np.argmax(widths))].name
         raise InputError(
-            f"the encoded table would have over {MOST_ENCODED_CELLS:,} cells; "
+            f"the encoded table would have over {MAX_ENCODED_CELLS:,} cells; "
             f"drop the column {widest!r}, or set `encoding: codes`"
         )
     blocks = []

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import BaseModel, ValidationError
 from sklearn.pipeline import Pipeline
 
-from mqsrun.trees.insight import importances
+from mqsrun.trees.inspection import importances
 from mqsrun.trees.tree import Tree
 
 _SIZES = ("node_count", "n_leaves", "max_depth")

@@ -18,7 +18,7 @@ from mqsrun.study.results import DatasetInfo, MethodInfo, Results
 from mqsrun.study.sources import passing_imports
 from mqsrun.study.tasks import Cell, PlannedSplit, Task
 
-MOST_RUNS = 1_000_000
+MAX_RUNS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -31,8 +31,8 @@ class Plan:
 @passing_imports()
 def make_plan(config: Config, *, strict: bool = False) -> Plan:
     """Load and check everything. What is not fetched is a warning, or with `strict` an error."""
-    if (count := len(config.datasets) * len(config.methods) * config.seeds) > MOST_RUNS:
-        raise config.error(f"that makes {count:,} runs; the limit is {MOST_RUNS:,}", "seeds")
+    if (count := len(config.datasets) * len(config.methods) * config.seeds) > MAX_RUNS:
+        raise config.error(f"that makes {count:,} runs; the limit is {MAX_RUNS:,}", "seeds")
     notices: list[str] = []
 
     def notify(lack: str, remedy: str) -> None:

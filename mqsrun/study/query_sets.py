@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from mqsrun.datasets.read import read_cells
+from mqsrun.datasets.formats.read import read_cells
 from mqsrun.errors import InputError
 
 

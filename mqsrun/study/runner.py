@@ -25,7 +25,7 @@ from mqsrun.study.store import FILE_NAME, Store, reading, writing
 from mqsrun.study.tasks import Order, Task
 from mqsrun.study.worker import work
 
-MOST_WARNINGS_PER_METHOD = 3
+MAX_WARNINGS_PER_METHOD = 3
 
 Progress = Callable[[int, int], None]
 
@@ -144,6 +144,6 @@ def _stored(settled: Settled, store: Store) -> Settled:
 def _pass_on(messages: list[str], method: str, warned: dict[str, set[str]]) -> None:
     """Repeat a method's first few warnings, each once, however many runs raise them."""
     for message in messages:
-        if message not in warned[method] and len(warned[method]) < MOST_WARNINGS_PER_METHOD:
+        if message not in warned[method] and len(warned[method]) < MAX_WARNINGS_PER_METHOD:
             warned[method].add(message)
             warnings.warn(f"{method}: {message}", InputWarning, stacklevel=1)

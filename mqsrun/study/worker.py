@@ -13,8 +13,8 @@ import numpy as np
 from joblib import parallel_config
 
 from mqsrun import __version__
+from mqsrun.compiled import clock
 from mqsrun.errors import InputError
-from mqsrun.learners.compiled import clock
 from mqsrun.study.encoding import Inputs, Table, make_inputs
 from mqsrun.study.measures import measure, own_tree
 from mqsrun.study.recipes import Recipe

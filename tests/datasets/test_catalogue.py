@@ -3,9 +3,9 @@ import sys
 
 import pytest
 
-from mqsrun.datasets.catalogue import CATALOGUE, NotFetched, lookup
 from mqsrun.datasets.load import load_dataset
 from mqsrun.datasets.options import ReadOptions
+from mqsrun.datasets.sources.catalogue import CATALOGUE, NotFetched, lookup
 from mqsrun.errors import InputError
 
 # rows, attributes, classes, missing cells
@@ -114,5 +114,5 @@ def test_options_go_before_the_catalogue():
 
 
 def test_listing_and_fetching_need_no_pandas():
-    code = "import sys, mqsrun.datasets.fetch; sys.exit('pandas' in sys.modules)"
+    code = "import sys, mqsrun.datasets.sources.fetch; sys.exit('pandas' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

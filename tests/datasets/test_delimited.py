@@ -6,8 +6,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from mqsrun.datasets import limits, texts
-from mqsrun.datasets.read import read_cells
+from mqsrun.datasets import limits
+from mqsrun.datasets.formats.read import read_cells
+from mqsrun.datasets.parsing import texts
 from mqsrun.errors import InputError, InputWarning
 
 CLEAN = "city,size,left\nZürich,1.5,yes\nSão Paulo,20,no\nZürich,,no\n"

@@ -11,10 +11,10 @@ from zipfile import ZipFile
 
 import pytest
 
-from mqsrun.datasets import download
-from mqsrun.datasets import fetch as fetching
-from mqsrun.datasets.catalogue import CATALOGUE, File
-from mqsrun.datasets.fetch import fetch
+from mqsrun.datasets.sources import download
+from mqsrun.datasets.sources import fetch as fetching
+from mqsrun.datasets.sources.catalogue import CATALOGUE, File
+from mqsrun.datasets.sources.fetch import fetch
 from mqsrun.errors import DownloadError, InputError
 
 CONTENT = b"1,2,yes\n" * 50
@@ -151,7 +151,7 @@ def test_the_legacy_address_follows_a_bad_zip(server, folder, reply, cause):
     ids=["absent", "busy", "other content", "too large", "cut", "hang up"],
 )
 def test_a_failure_names_address_and_cause(server, folder, monkeypatch, reply, cause, attempts):
-    monkeypatch.setattr(download, "MOST_BYTES", 10_000)
+    monkeypatch.setattr(download, "MAX_BYTES", 10_000)
     server.replies["/a.data"] = [reply]
     with pytest.raises(DownloadError, match=f"{server.url}/a.data: {cause}"):
         outcomes(["a"], mirror=server.url)

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mqsrun.datasets.catalogue import CATALOGUE, NotFetched
 from mqsrun.datasets.load import load_dataset
+from mqsrun.datasets.sources.catalogue import CATALOGUE, NotFetched
 from mqsrun.datasets.split import draw_split, published_split
 from mqsrun.errors import InputError
 

@@ -9,12 +9,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mqsrun.learners.mqs import bitset, cover, cp_sat, local_search
-from mqsrun.learners.mqs.bits import pack, transpose, unpack
-from mqsrun.learners.mqs.budget import DEFAULT_BUDGET, Budget
-from mqsrun.learners.mqs.clauses import Clauses
-from mqsrun.learners.mqs.cover import load_solver, solve_cover
-from mqsrun.learners.mqs.pairs import Pairs
+from mqsrun.cover import bitset, cp_sat, local_search
+from mqsrun.cover.bits import pack, transpose, unpack
+from mqsrun.cover.budget import DEFAULT_BUDGET, Budget
+from mqsrun.cover.clauses import Clauses
+from mqsrun.cover.pairs import Pairs
+from mqsrun.cover.solve import load_solver, solve_cover
 from tests.learners import plain_cover
 
 both_solvers = pytest.mark.parametrize("solver", ["bitset", "cp-sat"])
@@ -47,10 +47,10 @@ def hard():
 def help_for_solver(request, monkeypatch):
     """Alone, a solver starts from every query and one clause, with no local search."""
     if request.param == "alone":
-        monkeypatch.setattr(cover, "complete", lambda _, pairs, __: list(range(pairs.n_queries)))
-        monkeypatch.setattr(cover._Loop, "_search_locally", lambda *_: None)
-        monkeypatch.setattr(cover, "_FIRST_CLAUSES", 1)
-        monkeypatch.setattr(cover, "_CLAUSES_PER_ROUND", 4)
+        monkeypatch.setattr(solve, "complete", lambda _, pairs, __: list(range(pairs.n_queries)))
+        monkeypatch.setattr(solve._Loop, "_search_locally", lambda *_: None)
+        monkeypatch.setattr(solve, "_FIRST_CLAUSES", 1)
+        monkeypatch.setattr(solve, "_CLAUSES_PER_ROUND", 4)
         monkeypatch.setattr(bitset, "SLICE", 0.0)  # a pause after every node
 
 
@@ -147,7 +147,7 @@ def test_the_swap_search_makes_the_moves_of_a_plain_one(seed, n_clauses, n_queri
 
 
 def test_rebuilding_improves_a_cover_once_the_clauses_are_too_many(hard, monkeypatch):
-    monkeypatch.setattr(cover, "_MOST_CLAUSES_FOR_SWAPS", 0)
+    monkeypatch.setattr(solve, "_MAX_CLAUSES_FOR_SWAPS", 0)
     first, later = (minimum_cover(*hard, solver="bitset", budget=budget) for budget in (1e-9, 0.2))
     assert len(later.queries) < len(first.queries)
     assert plain_cover.is_cover(*hard, later.queries)
@@ -163,7 +163,7 @@ def test_a_wall_limit_is_recorded(solver, hard):
 def test_a_count_cut_short_says_so(monkeypatch):
     table = np.eye(5, dtype=bool)  # any four of the five queries will do
     assert len(minimum_cover(table, np.arange(5), solver="bitset", count=True).all_sets) == 5
-    monkeypatch.setattr(cover, "MOST_SETS", 3)
+    monkeypatch.setattr(solve, "MAX_SETS", 3)
     found = minimum_cover(table, np.arange(5), solver="bitset", count=True)
     assert (len(found.all_sets), found.all_counted, found.optimal) == (3, False, True)
 

@@ -137,8 +137,8 @@ def test_a_threshold_parts_any_two_numbers(numbers):
 
 @pytest.mark.parametrize("kind", ["numeric", "nominal"])
 def test_capped_candidates_still_separate_and_the_bound_is_true(kind, monkeypatch):
-    monkeypatch.setattr(candidates, "MOST_CANDIDATES", 2)
-    monkeypatch.setattr(query_set, "MOST_CANDIDATES", 20)
+    monkeypatch.setattr(candidates, "MAX_CANDIDATES", 2)
+    monkeypatch.setattr(query_set, "MAX_CANDIDATES", 20)
     monkeypatch.setattr(candidates, "_SMALL_FAMILY", 1)
     monkeypatch.setattr(candidates, "FEW_VALUES", 0)
     stops = set()
@@ -190,7 +190,7 @@ def test_a_count_under_the_cap_is_not_complete():
 def test_a_column_of_ids_is_thinned():
     rows = [[row, row % 3] for row in range(5000)]
     sample = sample_of(rows, [row % 3 == 0 or row == 4999 for row in range(5000)], "nominal")
-    assert len(candidate_queries(sample, "auto")) <= candidates.MOST_CANDIDATES + 1
+    assert len(candidate_queries(sample, "auto")) <= candidates.MAX_CANDIDATES + 1
     assert solve_query_set(sample, solver="bitset").queries == (Equals(0, 4999), Equals(1, 0))
 
 

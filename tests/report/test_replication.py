@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import accuracy_score, precision_recall_fscore_support
 
+from mqsrun.evaluation.metrics import quality
 from mqsrun.report import published
 from mqsrun.report.conventions import as_in_paper
-from mqsrun.report.measures import quality
 from mqsrun.report.records import replication_csv
 from mqsrun.report.replication import Cell, replicate
 from mqsrun.report.sections.paper_tests import printed_rounds

@@ -111,7 +111,7 @@ def test_an_unseen_value_sets_no_column_and_a_huge_encoding_is_refused(lab, monk
     lab.write("t.csv", "id,class\n" + "".join(f"r{n},c{n % 2}\n" for n in range(20)))
     run = lab.configure("stunts:Spy", datasets=["t.csv"], seeds=1).run().runs[0]
     assert run.details["holdout"] == [[0] * 14] * 6
-    monkeypatch.setattr("mqsrun.study.encoding.MOST_ENCODED_CELLS", 100)
+    monkeypatch.setattr("mqsrun.study.encoding.MAX_ENCODED_CELLS", 100)
     assert "drop the column 'id'" in lab.run(lab.out / "again").failures[0].message
 
 

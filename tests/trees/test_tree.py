@@ -12,7 +12,7 @@ from sklearn.tree import DecisionTreeClassifier
 from mqsrun import CARTClassifier
 from mqsrun.errors import InputError
 from mqsrun.trees.drawing import dot, svg
-from mqsrun.trees.insight import accuracy_by_depth, counts_of
+from mqsrun.trees.inspection import accuracy_by_depth, counts_of
 from mqsrun.trees.model_file import tree_from_json, tree_to_json
 from mqsrun.trees.questions import UNDECIDED, Multiway
 from mqsrun.trees.schema import UNSEEN, encode, infer_schema

@@ -15,8 +15,8 @@ from mqsrun.trees.sample import Sample
 # always: as auto, and thresholds beside equality on the other numeric and ordered columns.
 Thresholds = Literal["never", "auto", "always"]
 
-MOST_CANDIDATES = 2048
-_MOST_ANSWERS = 2**27  # rows × candidates
+MAX_CANDIDATES = 2048
+_MAX_ANSWERS = 2**27  # rows × candidates
 _SMALL_FAMILY = 16  # never thinned
 
 
@@ -43,7 +43,7 @@ def choose_candidates(sample: Sample, families: list[Family]) -> tuple[list[Quer
     Past the cap a large family keeps what a greedy cover takes from it, and an even share of the
     cap: thresholds at quantiles, or the most frequent values.
     """
-    room = min(MOST_CANDIDATES, _MOST_ANSWERS // max(1, len(sample)))
+    room = min(MAX_CANDIDATES, _MAX_ANSWERS // max(1, len(sample)))
     large = [len(family) for family in families if len(family) > _SMALL_FAMILY]
     total = sum(map(len, families))
     if total <= room or not large:

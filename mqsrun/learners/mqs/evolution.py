@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mqsrun.learners.compiled import kernel
+from mqsrun.compiled import kernel
 from mqsrun.learners.mqs.rivals import LANES, Contest
 
 

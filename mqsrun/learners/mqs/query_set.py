@@ -5,18 +5,18 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mqsrun.learners.compiled import clock
+from mqsrun.compiled import clock
+from mqsrun.cover.budget import DEFAULT_BUDGET, Budget, Stop
+from mqsrun.cover.solve import Cover, Solver, class_bound, load_solver, solve_cover
 from mqsrun.learners.inputs import as_table, to_sample
-from mqsrun.learners.mqs.budget import DEFAULT_BUDGET, Budget, Stop
 from mqsrun.learners.mqs.candidates import (
-    MOST_CANDIDATES,
+    MAX_CANDIDATES,
     Thresholds,
     all_queries,
     answers,
     choose_candidates,
     query_families,
 )
-from mqsrun.learners.mqs.cover import Cover, Solver, class_bound, load_solver, solve_cover
 from mqsrun.learners.mqs.distinct import Duplicates, merge_rows
 from mqsrun.learners.mqs.families import Family
 from mqsrun.learners.parameters import Positive, checked
@@ -143,7 +143,7 @@ def solve_query_set(
 
 def _uncapped_bound(rows: Sample, families: list[Family], solver: Solver, budget: Budget) -> Cover:
     """Solve for rows few enough to need no cap. What they need, the whole table needs too."""
-    n_rows = min(len(rows), max(2, MOST_CANDIDATES // 2 // len(families)))
+    n_rows = min(len(rows), max(2, MAX_CANDIDATES // 2 // len(families)))
     by_class = np.argsort(rows.y, kind="stable")
     few = rows.take(by_class[np.linspace(0, len(rows) - 1, n_rows, dtype=int)])
     table = answers(all_queries([family.on(few.X) for family in families]), few.X)

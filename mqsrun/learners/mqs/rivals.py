@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mqsrun.learners.compiled import kernel
-from mqsrun.learners.mqs.bits import count_bits, pack
+from mqsrun.compiled import kernel
+from mqsrun.cover.bits import count_bits, pack
 
 LANES = 64  # tune rows to a block: a bit of a word each
 _COMPARISONS_PER_CALL = 2**22  # keeps a kernel call short and its output small

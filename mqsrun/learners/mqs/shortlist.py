@@ -3,19 +3,19 @@
 import numpy as np
 import pandas as pd
 
+from mqsrun.compiled import kernel
 from mqsrun.errors import InputError
-from mqsrun.learners.compiled import kernel
 from mqsrun.learners.mqs.families import Family
 from mqsrun.trees.sample import Sample
 
 # A cover may have this many queries, or as many as keep rows × queries under the second limit.
 _QUERIES_ALWAYS_ALLOWED = 1000
-_MOST_ANSWERS = 2**28
+_MAX_ANSWERS = 2**28
 
 
 def greedy_ranks(sample: Sample, families: list[Family]) -> list[list[int]]:
     """For each family the queries taken from it, each for separating the most pairs left."""
-    most = max(_QUERIES_ALWAYS_ALLOWED, _MOST_ANSWERS // len(sample))
+    most = max(_QUERIES_ALWAYS_ALLOWED, _MAX_ANSWERS // len(sample))
     ranks = [family.ranks(sample.X).astype(np.int32) for family in families]
     orders = [np.argsort(rank, kind="stable").astype(np.int32) for rank in ranks]
     # A group is the rows that have answered alike so far; a cell is its rows of one class.

@@ -6,7 +6,7 @@ and every split keeps them so, which makes the work independent of the number of
 
 import numpy as np
 
-from mqsrun.learners.compiled import kernel
+from mqsrun.compiled import kernel
 
 # A tree is a matrix with a row for each node, parents first, and these columns.
 QUERY, YES_CHILD, LABEL, ERRORS = range(4)  # the no child follows the yes child

@@ -4,16 +4,16 @@ from math import ceil
 
 from matplotlib.axes import Axes
 
+from mqsrun.evaluation.statistics import Analysis
 from mqsrun.phrases import counted
 from mqsrun.report.document import Figure
 from mqsrun.report.figures.canvas import canvas, finish, label
-from mqsrun.report.statistics import Analysis
 
 # The axis of ranks is at 0, and heights count lines of text downwards from it.
 _LINE_INCHES = 0.17
 _ABOVE_AXIS = 3.2
 _BAR_SPACING = 0.55
-_MOST_NUMBERS = 12
+_MAX_NUMBERS = 12
 
 
 def critical_difference(analysis: Analysis, name: str) -> Figure:
@@ -54,7 +54,7 @@ def _draw_scale(axes: Axes, k: int, difference: float) -> None:
     axes.vlines(range(1, k + 1), -0.3, 0, color="black", lw=0.9)
     axes.vlines([1, 1 + difference], -2.2, -1.8, color="black", lw=0.9)
     axes.text(1 + difference / 2, -2.2, f"CD = {difference:.2f}", ha="center", va="bottom")
-    for rank in range(1, k + 1, ceil(k / _MOST_NUMBERS)):
+    for rank in range(1, k + 1, ceil(k / _MAX_NUMBERS)):
         axes.text(rank, -0.4, str(rank), ha="center", va="bottom")
 
 

@@ -8,6 +8,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 
+from mqsrun.evaluation.metrics import ACCURACY
 from mqsrun.phrases import counted
 from mqsrun.report.document import Figure
 from mqsrun.report.figures.canvas import (
@@ -20,11 +21,10 @@ from mqsrun.report.figures.canvas import (
     look,
     plain_log_ticks,
 )
-from mqsrun.report.measures import ACCURACY
 from mqsrun.report.summary import Summary
 
 _INCHES_PER_BOX = 0.14
-_MOST_ROWS = 4  # of panels in one figure, which should fit a page
+_MAX_ROWS = 4  # of panels in one figure, which should fit a page
 
 
 def box_plots(summary: Summary) -> list[Figure]:
@@ -44,7 +44,7 @@ def box_plots(summary: Summary) -> list[Figure]:
         f"and maximum. A {'method' if by_method else 'data set'} on which the seed never "
         "matters has no panel."
     )
-    at_once = _MOST_ROWS * _side_by_side(boxes)
+    at_once = _MAX_ROWS * _side_by_side(boxes)
     return [
         _box_figure(
             {panel: panels[panel] for panel in varied[start : start + at_once]},

@@ -9,7 +9,7 @@ from mqsrun.report.formats.latex_text import DEFINE_UNICODECHAR, escape
 
 # Lengths are in points, as they come out in Computer Modern at \footnotesize.
 _PAGE_WIDTH, _WIDEST_KEY, _NARROWEST_TEXT = 345, 80, 140
-_LEAST_PADDING, _MOST_PADDING = 4, 12
+_LEAST_PADDING, _MAX_PADDING = 4, 12
 _DIGIT, _BOLD_DIGIT, _TINY_DIGIT, _CODE_POINT, _WIDE_CHARACTER = 3.95, 4.54, 3.5, 38, 6.6
 _CHARACTERS = {
     **dict.fromkeys("fijlrt .,;:'-()", 2.8),
@@ -39,7 +39,7 @@ def to_latex(table: Table) -> str:
 def _float(heading: str, table: Table, rows: range, widths: Sequence[float]) -> str:
     # Half of what is to spare goes between the columns; the widths are only estimates.
     spare = (_PAGE_WIDTH - sum(widths)) / max(len(widths) - 1, 1)
-    padding = min(max(spare / 2, _LEAST_PADDING), _MOST_PADDING)
+    padding = min(max(spare / 2, _LEAST_PADDING), _MAX_PADDING)
     layout = "".join("r" if is_right else "l" for is_right in table.flush_right)
     lines = [
         r"\begin{table}[htbp]",
@@ -78,7 +78,7 @@ def _widths(table: Table) -> list[float]:
     needed = [max(map(_width, column)) for column in zip(table.header, *table.rows, strict=True)]
     keys = [min(width, _WIDEST_KEY) for width in needed[: table.keys]]
     others = needed[table.keys :]
-    taken = sum(keys) + sum(others) - max(others, default=0) + _MOST_PADDING * len(needed)
+    taken = sum(keys) + sum(others) - max(others, default=0) + _MAX_PADDING * len(needed)
     return keys + [min(width, max(_PAGE_WIDTH - taken, _NARROWEST_TEXT)) for width in others]
 
 

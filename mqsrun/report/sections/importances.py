@@ -9,8 +9,8 @@ from mqsrun.report.document import Entry, Section, Table, mean_of
 from mqsrun.report.summary import Summary
 from mqsrun.study.results import Run
 
-_MOST_ATTRIBUTES = 10
-_MOST_ROWS_SHOWN = 30
+_MAX_ATTRIBUTES = 10
+_MAX_ROWS_SHOWN = 30
 _DIGITS = 3
 
 
@@ -26,10 +26,10 @@ def section(summary: Summary) -> Section:
         for attribute in _leading([run for own in by_method.values() for run in own])
     ]
     caption = (
-        f"The most important attributes, up to {_MOST_ATTRIBUTES} for each data set: their shares "
+        f"The most important attributes, up to {_MAX_ATTRIBUTES} for each data set: their shares "
         "of a tree's fall in impurity, or what another estimator reports as their importance."
     )
-    header, is_long = ["dataset", "attribute", *methods], len(rows) > _MOST_ROWS_SHOWN
+    header, is_long = ["dataset", "attribute", *methods], len(rows) > _MAX_ROWS_SHOWN
     return Section("Attributes", [Table("importances", caption, header, rows, 2, detail=is_long)])
 
 
@@ -37,7 +37,7 @@ def _leading(runs: Sequence[Run]) -> list[str]:
     totals: Counter[str] = Counter()
     for run in runs:
         totals.update(run.importances)
-    return [attribute for attribute, total in totals.most_common(_MOST_ATTRIBUTES) if total > 0]
+    return [attribute for attribute, total in totals.most_common(_MAX_ATTRIBUTES) if total > 0]
 
 
 def _mean(runs: Sequence[Run], attribute: str) -> Entry:

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from mqsrun.evaluation.metrics import QUALITY
 from mqsrun.phrases import listed
 from mqsrun.report import published
 from mqsrun.report.conventions import Round, friedman_rounds
 from mqsrun.report.document import Block, Entry, Number, Section, Table, number, p_number
-from mqsrun.report.measures import QUALITY
 from mqsrun.report.summary import Summary
 from mqsrun.report.wording import p_clause
 

@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mqsrun.evaluation.metrics import ACCURACY
 from mqsrun.phrases import counted, listed
 from mqsrun.report.document import Entry, Number, Section, Table, mean_of, number
-from mqsrun.report.measures import ACCURACY
 from mqsrun.report.summary import Summary
 from mqsrun.report.wording import on_which, span
 from mqsrun.study.results import Run
 
-_MOST_SETS_SHOWN = 30
+_MAX_SETS_SHOWN = 30
 
 
 class Found(NamedTuple):
@@ -172,4 +172,4 @@ def _listing(found: Sequence[Found], name: str, caption: str) -> Table:
         if entry.sets == 1
     ]
     header = ["method", "dataset", "queries"]
-    return Table(name, caption, header, rows, keys=2, detail=len(rows) > _MOST_SETS_SHOWN)
+    return Table(name, caption, header, rows, keys=2, detail=len(rows) > _MAX_SETS_SHOWN)

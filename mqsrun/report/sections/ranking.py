@@ -3,13 +3,13 @@
 from collections.abc import Container, Iterator, Mapping, Sequence
 from math import isclose
 
+from mqsrun.evaluation.statistics import Analysis
 from mqsrun.phrases import listed
 from mqsrun.report.document import Block, Entry, Section, Table, number, p_number
 from mqsrun.report.figures.ranks import critical_difference
-from mqsrun.report.statistics import Analysis
 from mqsrun.report.wording import p_clause
 
-_MOST_PAIRS_SHOWN = 28
+_MAX_PAIRS_SHOWN = 28
 
 
 def finding(analysis: Analysis) -> str:
@@ -162,4 +162,4 @@ def _duels(analysis: Analysis, name: str, detail: bool) -> Table:
     kept = len(header) if analysis.friedman else -2  # one pair needs no correction
     caption = f"Each pair of methods for {analysis.measure.name}; wins count data sets."
     rows = [row[:kept] for row in rows]
-    return Table(name, caption, header[:kept], rows, 2, detail or len(rows) > _MOST_PAIRS_SHOWN)
+    return Table(name, caption, header[:kept], rows, 2, detail or len(rows) > _MAX_PAIRS_SHOWN)

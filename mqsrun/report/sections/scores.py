@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
+from mqsrun.evaluation.metrics import ACCURACY, HEIGHT, NODES, QUALITY, TIME, Metric
+from mqsrun.evaluation.statistics import Analysis
 from mqsrun.phrases import counted, listed
 from mqsrun.report.document import Block, Entry, Section, Table, best_marked, mean_of, number
 from mqsrun.report.figures.scores import accuracy_against_size, box_plots
-from mqsrun.report.measures import ACCURACY, HEIGHT, NODES, QUALITY, TIME, Measure
-from mqsrun.report.statistics import Analysis
 from mqsrun.report.summary import Summary
 
 
@@ -71,7 +71,7 @@ def _headline(summary: Summary, caption: str) -> Table:
     return Table("accuracy", caption, ["dataset", *summary.methods], rows, detail=is_repeated_below)
 
 
-def _table(summary: Summary, name: str, caption: str, measures: Sequence[Measure]) -> Table:
+def _table(summary: Summary, name: str, caption: str, measures: Sequence[Metric]) -> Table:
     rows: list[list[Entry]] = [
         [dataset, measure.name, *entries]
         for dataset in summary.datasets
@@ -81,7 +81,7 @@ def _table(summary: Summary, name: str, caption: str, measures: Sequence[Measure
     return Table(name, caption, ["dataset", "measure", *summary.methods], rows, keys=2)
 
 
-def _entries(summary: Summary, dataset: str, measure: Measure) -> Sequence[Entry]:
+def _entries(summary: Summary, dataset: str, measure: Metric) -> Sequence[Entry]:
     values = (summary.values(dataset, method, measure) for method in summary.methods)
     return best_marked([mean_of(runs, measure.digits) for runs in values], measure.lower_is_better)
 

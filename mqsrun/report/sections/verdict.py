@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from mqsrun.evaluation.metrics import QUALITY
 from mqsrun.phrases import counted, listed
 from mqsrun.report import published
 from mqsrun.report.document import Block, Entry, Number, Section, Table, number
 from mqsrun.report.figures.published import against_published
-from mqsrun.report.measures import QUALITY
 from mqsrun.report.replication import Cell, Replication
 from mqsrun.report.summary import Summary
 

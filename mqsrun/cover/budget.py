@@ -3,7 +3,7 @@
 import math
 from typing import Literal
 
-from mqsrun.learners.compiled import clock
+from mqsrun.compiled import clock
 
 # A step is about one word of bits read. This many make a nominal second.
 STEPS_PER_SECOND = 1e9

@@ -6,7 +6,7 @@ import numpy as np
 from numba import types
 from numba.extending import intrinsic
 
-from mqsrun.learners.compiled import kernel
+from mqsrun.compiled import kernel
 
 # In compiled code a plain 1 would turn an unsigned word into a signed one.
 ZERO, ONE = np.uint64(0), np.uint64(1)

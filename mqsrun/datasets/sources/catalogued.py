@@ -1,9 +1,9 @@
 """Reading a catalogued file. Its hash is known, so nothing about its form has to be guessed."""
 
-from mqsrun.datasets.catalogue import Entry
-from mqsrun.datasets.cells import Cells
 from mqsrun.datasets.options import ReadOptions
-from mqsrun.datasets.texts import gather
+from mqsrun.datasets.parsing.cells import Cells
+from mqsrun.datasets.parsing.texts import gather
+from mqsrun.datasets.sources.catalogue import Entry
 from mqsrun.errors import InputError
 
 _FILE_OPTIONS = ("header", "separator", "decimal", "sheet")

@@ -10,9 +10,9 @@ from urllib.parse import urlsplit
 from urllib.request import url2pathname
 from zipfile import BadZipFile, ZipFile
 
-from mqsrun.datasets import download
-from mqsrun.datasets.catalogue import File, lookup
-from mqsrun.datasets.download import Downloader, Failure, GivenUp
+from mqsrun.datasets.sources import download
+from mqsrun.datasets.sources.catalogue import File, lookup
+from mqsrun.datasets.sources.download import Downloader, Failure, GivenUp
 from mqsrun.errors import DownloadError, InputError
 from mqsrun.files import write_whole
 
@@ -87,7 +87,7 @@ def _bring(file: File, addresses: Iterable[str], downloader: Downloader) -> dict
 def _copy(path: Path) -> bytes:
     try:
         with path.open("rb") as source:
-            return source.read(download.MOST_BYTES)  # anything longer fails by its hash
+            return source.read(download.MAX_BYTES)  # anything longer fails by its hash
     except OSError as error:
         raise Failure(error.strerror) from error
 
@@ -97,7 +97,7 @@ def _member(archive: bytes, name: str) -> bytes:
         with ZipFile(io.BytesIO(archive)) as members:
             for member in members.namelist():
                 if PurePosixPath(member).name == name:
-                    return members.open(member).read(download.MOST_BYTES)
+                    return members.open(member).read(download.MAX_BYTES)
     except (BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError) as error:
         raise Failure(f"not a readable zip archive: {error}") from error
     raise Failure(f"the zip archive has no {name}")

@@ -7,11 +7,11 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, islice, tee
 
-from mqsrun.datasets.cells import Cells, warn
-from mqsrun.datasets.layout import HEAD, count_filled, find_table
-from mqsrun.datasets.numerals import is_number
+from mqsrun.datasets.formats.layout import HEAD, count_filled, find_table
 from mqsrun.datasets.options import ReadOptions
-from mqsrun.datasets.texts import Row
+from mqsrun.datasets.parsing.cells import Cells, warn
+from mqsrun.datasets.parsing.numerals import is_number
+from mqsrun.datasets.parsing.texts import Row
 from mqsrun.errors import InputError
 
 _SEPARATORS = "\t;|,"  # the first wins a tie: a comma is the likeliest to stand inside a value

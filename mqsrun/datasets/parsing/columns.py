@@ -7,10 +7,10 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from mqsrun.datasets import numerals
-from mqsrun.datasets.cells import Cells, markers, tidy, warn
 from mqsrun.datasets.options import ReadOptions
-from mqsrun.datasets.texts import among
+from mqsrun.datasets.parsing import numerals
+from mqsrun.datasets.parsing.cells import Cells, markers, tidy, warn
+from mqsrun.datasets.parsing.texts import among
 from mqsrun.errors import InputError
 from mqsrun.phrases import listed
 
@@ -18,7 +18,7 @@ Declared = Literal["nominal", "numeric"] | tuple[str, ...]  # a tuple holds orde
 
 _SAMPLE = 1000
 _MOSTLY = 0.8
-_MOST_LEVELS = 12  # more distinct numbers than this are measurements, not a list of categories
+_MAX_LEVELS = 12  # more distinct numbers than this are measurements, not a list of categories
 
 
 def declared_types(cells: Cells, options: ReadOptions) -> dict[int, Declared]:
@@ -110,7 +110,7 @@ def _how_numeric(texts: list[str], places: np.ndarray, absent: set[str]) -> tupl
     rows = np.random.default_rng(0).choice(len(filled), min(len(filled), _SAMPLE), replace=False)
     sample = Counter(texts[place] for place in filled[rows].tolist())
     counts = [count for text, count in sample.items() if numerals.is_number(text)]
-    many = len(counts) > _MOST_LEVELS
+    many = len(counts) > _MAX_LEVELS
     by_rows = sum(counts) / max(len(rows), 1)
     # By values too, because one word for "not measured" may fill most of the rows.
     return (max(by_rows, len(counts) / len(sample)) if many else by_rows), many

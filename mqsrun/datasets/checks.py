@@ -7,11 +7,11 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import pandas as pd
 
-from mqsrun.datasets.cells import Cells, quoted, warn
 from mqsrun.datasets.dataset import Dataset
-from mqsrun.datasets.layout import NO_HEADER_HINT
-from mqsrun.datasets.numerals import is_number
-from mqsrun.datasets.texts import among
+from mqsrun.datasets.formats.layout import NO_HEADER_HINT
+from mqsrun.datasets.parsing.cells import Cells, quoted, warn
+from mqsrun.datasets.parsing.numerals import is_number
+from mqsrun.datasets.parsing.texts import among
 from mqsrun.errors import InputError
 from mqsrun.phrases import counted, listed
 

@@ -7,10 +7,10 @@ may still be taken.
 
 import numpy as np
 
-from mqsrun.learners.compiled import kernel
-from mqsrun.learners.mqs.bits import ONE, ZERO, count_bits, lowest_bit, pack
-from mqsrun.learners.mqs.budget import SLICE, STEPS_PER_SECOND, Budget
-from mqsrun.learners.mqs.clauses import Clauses
+from mqsrun.compiled import kernel
+from mqsrun.cover.bits import ONE, ZERO, count_bits, lowest_bit, pack
+from mqsrun.cover.budget import SLICE, STEPS_PER_SECOND, Budget
+from mqsrun.cover.clauses import Clauses
 
 # Near the leaves, where nearly all nodes are, only the shortest clauses are worth a look.
 _SCANNED_WITH_TWO_LEFT, _SCANNED_WITH_THREE_LEFT = 8, 32

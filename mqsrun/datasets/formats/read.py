@@ -6,11 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from mqsrun.datasets import limits
-from mqsrun.datasets.arff import read_arff
-from mqsrun.datasets.cells import Cells
-from mqsrun.datasets.decoding import encoding_of
-from mqsrun.datasets.delimited import read_delimited
+from mqsrun.datasets.formats.arff import read_arff
+from mqsrun.datasets.formats.decoding import encoding_of
+from mqsrun.datasets.formats.delimited import read_delimited
 from mqsrun.datasets.options import ReadOptions
+from mqsrun.datasets.parsing.cells import Cells
 from mqsrun.errors import InputError
 
 _WORKBOOKS = (".xlsx", ".xlsm")
@@ -25,7 +25,7 @@ def read_cells(path: str | Path, options: ReadOptions | None = None) -> Cells:
     if not content:
         raise InputError(f"{source}: the file is empty")
     if ending in _WORKBOOKS:
-        from mqsrun.datasets.workbook import read_workbook  # openpyxl is slow to import
+        from mqsrun.datasets.formats.workbook import read_workbook  # openpyxl is slow to import
 
         cells = read_workbook(source, content, options)
     elif ending == ".arff":

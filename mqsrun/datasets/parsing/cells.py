@@ -11,8 +11,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from mqsrun.datasets import numerals
-from mqsrun.datasets.texts import Texts, among
+from mqsrun.datasets.parsing import numerals
+from mqsrun.datasets.parsing.texts import Texts, among
 from mqsrun.errors import InputError, InputWarning, unknown
 
 MISSING = ("?",)

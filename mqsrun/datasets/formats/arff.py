@@ -6,8 +6,8 @@ from typing import Any
 
 import arff
 
-from mqsrun.datasets.cells import Cells, quoted, tidy
-from mqsrun.datasets.texts import Row, gather
+from mqsrun.datasets.parsing.cells import Cells, quoted, tidy
+from mqsrun.datasets.parsing.texts import Row, gather
 from mqsrun.errors import InputError
 
 _ATTRIBUTE = re.compile(r"""(@attribute\s+(?:'.*?'|".*?"|\S+)\s+)(integer|date)\b.*""", re.I)

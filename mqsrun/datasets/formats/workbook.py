@@ -12,10 +12,10 @@ from zipfile import ZipFile
 import openpyxl
 
 from mqsrun.datasets import limits
-from mqsrun.datasets.cells import Cells, warn
-from mqsrun.datasets.layout import HEAD, find_table, is_blank
+from mqsrun.datasets.formats.layout import HEAD, find_table, is_blank
 from mqsrun.datasets.options import ReadOptions
-from mqsrun.datasets.texts import Row
+from mqsrun.datasets.parsing.cells import Cells, warn
+from mqsrun.datasets.parsing.texts import Row
 from mqsrun.errors import InputError, InputWarning, unknown
 
 _SMALL = 10_000_000  # bytes that may unpack from however few

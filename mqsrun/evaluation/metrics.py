@@ -8,17 +8,17 @@ from typing import NamedTuple
 Confusion = Counter[tuple[str, str]]  # rows by (true class, predicted class)
 
 
-class Measure(NamedTuple):
+class Metric(NamedTuple):
     name: str
     digits: int
     lower_is_better: bool = False
 
 
-ACCURACY = Measure("accuracy", 4)
-QUALITY = (ACCURACY, Measure("precision", 4), Measure("recall", 4), Measure("f1", 4))
-NODES = Measure("nodes", 1, lower_is_better=True)
-HEIGHT = Measure("height", 1, lower_is_better=True)
-TIME = Measure("time", 3, lower_is_better=True)  # seconds of learning and of solving
+ACCURACY = Metric("accuracy", 4)
+QUALITY = (ACCURACY, Metric("precision", 4), Metric("recall", 4), Metric("f1", 4))
+NODES = Metric("nodes", 1, lower_is_better=True)
+HEIGHT = Metric("height", 1, lower_is_better=True)
+TIME = Metric("time", 3, lower_is_better=True)  # seconds of learning and of solving
 
 
 def quality(confusion: Confusion, classes: Collection[str] | None = None) -> dict[str, float]:

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from mqsrun.report.measures import Measure
+from mqsrun.evaluation.metrics import Metric
 
 # Up to this many differences SciPy's Wilcoxon test tries every pattern of signs if there are
 # ties, at 0.2 s a call. Counting the patterns gives the same p at once.
-_MOST_COUNTED = 13
+_MAX_COUNTED = 13
 
 
 class Friedman(NamedTuple):
@@ -42,7 +42,7 @@ class Duel(NamedTuple):
 class Analysis:
     """All that is computed for one measure. Text, tables and figures only read it."""
 
-    measure: Measure
+    measure: Metric
     alpha: float
     datasets: tuple[str, ...]
     methods: tuple[str, ...]  # best first
@@ -77,7 +77,7 @@ class Analysis:
         return cliques
 
 
-def analyse(scores: pd.DataFrame, measure: Measure, alpha: float) -> Analysis:
+def analyse(scores: pd.DataFrame, measure: Metric, alpha: float) -> Analysis:
     """Rank and test a table of data sets by methods, in which NaN marks a gap."""
     table = _without_gaps(scores)
     merits = _rounded(table.to_numpy(), 12) * (-1 if measure.lower_is_better else 1)
@@ -121,7 +121,7 @@ def wilcoxon(differences: np.ndarray) -> float:
     signed = differences[differences != 0]
     if not signed.size:
         return 1.0
-    if differences.size > _MOST_COUNTED:
+    if differences.size > _MAX_COUNTED:
         return float(stats.wilcoxon(differences).pvalue)
     ranks = (2 * stats.rankdata(abs(signed))).astype(int)  # doubled, so that ties are whole
     patterns = np.zeros(ranks.sum() + 1)  # of signs, by the sum of the positive ranks

@@ -10,19 +10,19 @@ from typing import Literal, Protocol
 
 import numpy as np
 
-from mqsrun.learners.mqs.bits import ONE, pack
-from mqsrun.learners.mqs.bitset import BitsetSolver, Search
-from mqsrun.learners.mqs.budget import SLICE, Budget, Stop
-from mqsrun.learners.mqs.clauses import Clauses
-from mqsrun.learners.mqs.local_search import SwapSearch, complete
-from mqsrun.learners.mqs.pairs import Pairs
+from mqsrun.cover.bits import ONE, pack
+from mqsrun.cover.bitset import BitsetSolver, Search
+from mqsrun.cover.budget import SLICE, Budget, Stop
+from mqsrun.cover.clauses import Clauses
+from mqsrun.cover.local_search import SwapSearch, complete
+from mqsrun.cover.pairs import Pairs
 
 Solver = Literal["cp-sat", "bitset"]
-MOST_SETS = 100_000  # counting stops here
+MAX_SETS = 100_000  # counting stops here
 
 _FIRST_CLAUSES = 128
 _CLAUSES_PER_ROUND = 32
-_MOST_CLAUSES_FOR_SWAPS = 4096  # more would slow the solver down for little
+_MAX_CLAUSES_FOR_SWAPS = 4096  # more would slow the solver down for little
 # The local search's patience: nominal seconds at first, then a share of the solver's last turn.
 _PATIENCE_PER_QUERY, _PATIENCE_SHARE = 1e-5, 0.15
 _REBUILT_QUERIES = 3
@@ -55,7 +55,7 @@ class Cover:
 def load_solver(solver: Solver) -> ExactSolver:
     if solver == "bitset":
         return BitsetSolver()
-    from mqsrun.learners.mqs.cp_sat import CpSatSolver  # OR-Tools is slow to import
+    from mqsrun.cover.cp_sat import CpSatSolver  # OR-Tools is slow to import
 
     return CpSatSolver()
 
@@ -74,7 +74,7 @@ def solve_cover(
     loop.minimise(exact)
     optimal = loop.bound == len(loop.best)
     sets, all_counted = loop.list_minima() if count and optimal else ([], False)
-    finished = optimal and (not count or all_counted or len(sets) == MOST_SETS)
+    finished = optimal and (not count or all_counted or len(sets) == MAX_SETS)
 
     def columns(queries: Iterable[int]) -> tuple[int, ...]:
         return tuple(sorted(kept[query] for query in queries))
@@ -126,7 +126,7 @@ class _Loop:
         """The covers as small as the best, and whether those are all."""
         search = Search(self._pairs.n_queries, len(self.best), every_set=True)
         sets = {tuple(sorted(self.best))}
-        while not search.exhausted and len(sets) < MOST_SETS and self._budget.lasts():
+        while not search.exhausted and len(sets) < MAX_SETS and self._budget.lasts():
             found = search.advance(self._clauses, self._budget)
             if found is not None and self._is_cover(found):
                 sets.add(tuple(sorted(found)))
@@ -147,7 +147,7 @@ class _Loop:
         """Go on until `patience` nominal seconds bring neither a smaller cover nor new clauses."""
         end = self._budget.spent + patience
         while self._budget.spent < end and self._is_open():
-            if len(self._clauses) < _MOST_CLAUSES_FOR_SWAPS:
+            if len(self._clauses) < _MAX_CLAUSES_FOR_SWAPS:
                 progress = self._swap(min(end - self._budget.spent, self._budget.left, SLICE))
             else:
                 progress = self._rebuild()

@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 from threading import Thread
 from urllib.parse import urlsplit
 
-MOST_BYTES = 20_000_000
+MAX_BYTES = 20_000_000
 CONNECT_SECONDS = 5.0
 SILENT_SECONDS = 15.0
 TOTAL_SECONDS = 60.0
 PAUSES = (0.5, 2.0)  # before the second and the third attempt
-_MOST_STRIKES = 3  # addresses in a row that fail every attempt, before their host is given up
+_MAX_STRIKES = 3  # addresses in a row that fail every attempt, before their host is given up
 _PASSING_STATUSES = {408, 429, 500, 502, 503, 504}
 
 
@@ -42,7 +42,7 @@ class Downloader:
 
     def get(self, url: str) -> bytes:
         host = urlsplit(url).netloc
-        if self.strikes[host] >= _MOST_STRIKES:
+        if self.strikes[host] >= _MAX_STRIKES:
             raise GivenUp(host)
         pauses = iter(PAUSES)
         while True:
@@ -50,7 +50,7 @@ class Downloader:
                 content = _attempt(url)
             except Passing as failure:
                 if isinstance(failure, Unreachable) and host not in self.answered:
-                    self.strikes[host] = _MOST_STRIKES
+                    self.strikes[host] = _MAX_STRIKES
                     raise
                 if (pause := next(pauses, None)) is None:
                     self.strikes[host] += 1
@@ -64,8 +64,8 @@ class Downloader:
 
 class _Body(io.BytesIO):
     def write(self, chunk: bytes) -> int:  # type: ignore[override]
-        if self.tell() + len(chunk) > MOST_BYTES:
-            raise Failure(f"the download is larger than {MOST_BYTES:,} bytes")
+        if self.tell() + len(chunk) > MAX_BYTES:
+            raise Failure(f"the download is larger than {MAX_BYTES:,} bytes")
         return super().write(chunk)
 
 

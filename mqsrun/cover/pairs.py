@@ -7,10 +7,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mqsrun.learners.compiled import kernel
-from mqsrun.learners.mqs.bits import ZERO, count_bits, pack, transpose
-from mqsrun.learners.mqs.budget import Budget
-from mqsrun.learners.mqs.clauses import Clauses
+from mqsrun.compiled import kernel
+from mqsrun.cover.bits import ZERO, count_bits, pack, transpose
+from mqsrun.cover.budget import Budget
+from mqsrun.cover.clauses import Clauses
 
 _PAIRS_PER_CALL = 500_000  # so all pairs of up to 1,000 rows are seen, and a large table is linear
 _FEWEST_NEIGHBOURS = 8

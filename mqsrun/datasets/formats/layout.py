@@ -5,8 +5,8 @@ from itertools import chain, islice, pairwise
 from statistics import mode
 
 from mqsrun.datasets import limits
-from mqsrun.datasets.cells import Cells, quoted, tidy, warn
-from mqsrun.datasets.texts import Row, gather
+from mqsrun.datasets.parsing.cells import Cells, quoted, tidy, warn
+from mqsrun.datasets.parsing.texts import Row, gather
 from mqsrun.errors import InputError
 from mqsrun.phrases import counted
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from mqsrun.learners.compiled import kernel
-from mqsrun.learners.mqs.bits import ONE, ZERO, lowest_bit, sizes
-from mqsrun.learners.mqs.budget import STEPS_PER_SECOND, Budget
-from mqsrun.learners.mqs.clauses import Clauses
-from mqsrun.learners.mqs.pairs import Pairs
+from mqsrun.compiled import kernel
+from mqsrun.cover.bits import ONE, ZERO, lowest_bit, sizes
+from mqsrun.cover.budget import STEPS_PER_SECOND, Budget
+from mqsrun.cover.clauses import Clauses
+from mqsrun.cover.pairs import Pairs
 
 _CLAUSES_PER_ROUND = 128
 

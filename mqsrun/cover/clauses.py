@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from mqsrun.learners.mqs.bits import pack, sizes, transpose
+from mqsrun.cover.bits import pack, sizes, transpose
 
 
 class Clauses:

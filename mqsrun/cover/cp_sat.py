@@ -6,9 +6,9 @@ from concurrent.futures import ThreadPoolExecutor, wait
 import numpy as np
 from ortools.sat.python import cp_model
 
-from mqsrun.learners.mqs.bits import unpack
-from mqsrun.learners.mqs.budget import Budget
-from mqsrun.learners.mqs.clauses import Clauses
+from mqsrun.cover.bits import unpack
+from mqsrun.cover.budget import Budget
+from mqsrun.cover.clauses import Clauses
 
 _BUDGET_SHARE = 0.85  # if that brings no proof, the rest goes to the local search
 _STEPS_PER_LITERAL = 1000  # building and loading the model, which CP-SAT does not count

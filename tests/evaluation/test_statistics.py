@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy import stats
 
+from mqsrun.evaluation.metrics import ACCURACY, NODES
+from mqsrun.evaluation.statistics import analyse, wilcoxon
 from mqsrun.report.figures.ranks import clique_bars
-from mqsrun.report.measures import ACCURACY, NODES
-from mqsrun.report.statistics import analyse, wilcoxon
 
 
 def analysed(rows, measure=ACCURACY, alpha=0.05):

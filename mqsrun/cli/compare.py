@@ -1,0 +1,41 @@
+"""The command that tests anyone's scores."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from mqsrun.cli.console import echo_json
+from mqsrun.cli.options import FILE_FORM, as_json, reads_table
+
+if TYPE_CHECKING:
+    from mqsrun.datasets.options import ReadOptions
+
+
+@click.command()
+@click.argument("scores", metavar="SCORES", type=Path)
+@click.option("--score", metavar="COL", help="The column of scores, in the long form.")
+@click.option("--lower-is-better", is_flag=True, help="For errors, times or sizes.")
+@click.option(
+    "--alpha",
+    type=click.FloatRange(0, 1, min_open=True, max_open=True),
+    default=0.05,
+    show_default=True,
+    help="The level of the tests.",
+)
+@click.option("--out", metavar="DIR", type=Path, help="Write the tables, figures and a page here.")
+@as_json
+@reads_table("drop", "missing", *FILE_FORM)
+def compare(scores: Path, reading: "ReadOptions", as_json: bool, **settings: Any) -> None:
+    """Test whether methods differ, from anyone's scores.
+
+    SCORES has a row for each data set and a column for each method, or the long form with the
+    columns dataset, method and a score.
+    """
+    from mqsrun.report.compare import compare_scores
+
+    comparison = compare_scores(scores, reading, **settings)
+    if as_json:
+        echo_json(comparison.as_json())
+    else:
+        click.echo(comparison.text)

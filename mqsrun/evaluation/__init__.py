@@ -1,0 +1,1 @@
+"""Splitters, metrics, parameter search and statistical tests. Nothing here reads a file."""
