@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mqsrun.cover import bitset, cp_sat, local_search
+from mqsrun.cover import bitset, cp_sat, local_search, solve
 from mqsrun.cover.bits import pack, transpose, unpack
 from mqsrun.cover.budget import DEFAULT_BUDGET, Budget
 from mqsrun.cover.clauses import Clauses
