@@ -48,6 +48,8 @@ class TreeClassifier(ClassifierMixin, BaseEstimator, ABC):
     revision: ClassVar[int] = 1
     # Whether the learner grows on train and steers by tune, or learns from both alike.
     steers_by_tune: ClassVar[bool] = False
+    # Whether `_grow` makes random choices.
+    is_randomized: ClassVar[bool] = True
 
     @abstractmethod
     def _grow(self, train: Sample, tune: Sample, rng: np.random.Generator) -> Tree: ...
@@ -63,6 +65,15 @@ class TreeClassifier(ClassifierMixin, BaseEstimator, ABC):
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
         codes = self._encode(X)
         return self.tree_.predict_proba(codes)
+
+    @property
+    def needs_tune(self) -> bool:
+        """Whether `fit`, with these parameters, sets tune rows apart from the training rows."""
+        return self.steers_by_tune or self.prune in NEEDS_TUNE
+
+    def uses_seed(self, has_tune: bool) -> bool:
+        """Whether the tree can depend on `random_state`. `has_tune`: `fit` is given tune rows."""
+        return self.is_randomized or (self.needs_tune and not has_tune)
 
     @property
     def feature_importances_(self) -> np.ndarray:
@@ -102,7 +113,7 @@ class TreeClassifier(ClassifierMixin, BaseEstimator, ABC):
         mask = None if tune is None else np.asarray(tune)
         if mask is not None and (mask.dtype != bool or mask.shape != (n_rows,) or mask.all()):
             raise InputError(f"tune must be {n_rows} booleans, one a row, and not all true")
-        if not (self.steers_by_tune or self.prune in NEEDS_TUNE):
+        if not self.needs_tune:
             return np.zeros(n_rows, dtype=bool)
         if mask is None or not mask.any():
             return rng.permutation(n_rows) < int(n_rows * TUNE_SHARE)

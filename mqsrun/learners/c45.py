@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -43,6 +43,8 @@ class C45Classifier(TreeClassifier):
 
     nominal: bool = False
     prune: Pruning | None = "error-based"
+
+    is_randomized: ClassVar[bool] = False
 
     def _grow(self, train: Sample, tune: Sample, rng: np.random.Generator) -> Tree:
         expand = _Grower(train, self.nominal).expand

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Annotated, NamedTuple
+from typing import Annotated, ClassVar, NamedTuple
 
 import numpy as np
 from pydantic import Field
@@ -53,6 +53,8 @@ class CHAIDClassifier(TreeClassifier):
     alpha_merge: Significance = 0.05
     alpha_split: Significance = 0.05
     max_depth: Count | None = None
+
+    is_randomized: ClassVar[bool] = False
 
     def _grow(self, train: Sample, tune: Sample, rng: np.random.Generator) -> Tree:
         root = _Seed(Cases.of(train), depth=0)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 
@@ -48,6 +48,8 @@ class ID3Classifier(TreeClassifier):
     """
 
     criterion: Criterion = "gain"
+
+    is_randomized: ClassVar[bool] = False
 
     def _grow(self, train: Sample, tune: Sample, rng: np.random.Generator) -> Tree:
         expand = _Grower(train, _CRITERIA[self.criterion]).expand

@@ -94,6 +94,19 @@ def test_its_tree_changes_only_with_its_revision(name, learner):
     assert (learner.revision, hashlib.sha256(text.encode()).hexdigest()[:12]) == GOLDEN[name]
 
 
+@pytest.mark.parametrize("name", ["c45", "id3", "chaid"])
+@pytest.mark.parametrize("prune", [None, "reduced-error"])
+@pytest.mark.parametrize("has_tune", [False, True])
+def test_it_knows_whether_its_seed_matters(learner, prune, has_tune):
+    X, y = mixed_table()
+    tune = np.arange(len(y)) >= 90 if has_tune else None
+    trees = {
+        tuple(outline(learner.set_params(prune=prune, random_state=seed).fit(X, y, tune).tree_))
+        for seed in range(3)
+    }
+    assert learner.uses_seed(has_tune) == (len(trees) > 1)
+
+
 def test_booleans_and_zeros_and_ones_stand_for_each_other(learner):
     flags, y = pd.DataFrame({"flag": [False, True] * 20}), ["no", "yes"] * 20
     forms = [flags, flags.astype(int), flags.astype(int).astype("category")]
