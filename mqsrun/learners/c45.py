@@ -13,7 +13,7 @@ from mqsrun.learners.tables import Tabulator, branch_per_value, domain
 from mqsrun.trees.cases import EPSILON, Cases
 from mqsrun.trees.pruning import Pruning
 from mqsrun.trees.pruning.by_counts import collapse
-from mqsrun.trees.questions import UNDECIDED, AtMost, Question
+from mqsrun.trees.questions import UNDECIDED, AtMost, Question, midpoint
 from mqsrun.trees.sample import Sample
 from mqsrun.trees.tree import Node, Tree
 
@@ -134,8 +134,7 @@ class _Grower:
             return None
         low, high, left = codes[last], codes[last + 1], weights[: last + 1].sum()
         whole, *branches = x_log_x(np.array([weight, left, known - left, weight - known]))
-        middle = low / 2 + high / 2
-        return _Candidate(column, bits, whole - sum(branches), middle if middle < high else low)
+        return _Candidate(column, bits, whole - sum(branches), midpoint(low, high))
 
 
 @kernel

@@ -13,9 +13,9 @@ from mqsrun.learners.parameters import Count, NonNegative
 from mqsrun.learners.tables import MANY_VALUES, as_values, is_continuous
 from mqsrun.trees.pruning.by_counts import cut_where
 from mqsrun.trees.pruning.by_tune import errors_at, last_within, link_strengths
-from mqsrun.trees.questions import NO, YES, AtMost, Equals, Query
+from mqsrun.trees.questions import NO, YES, AtMost, Equals, Query, midpoint
 from mqsrun.trees.sample import Sample
-from mqsrun.trees.tree import Node, Tree
+from mqsrun.trees.tree import Split, Tree
 
 Encoding = Literal["codes", "one-hot", "queries"]
 Feature = int | Equals  # a column to put thresholds on, or an indicator
@@ -133,22 +133,20 @@ def _convert(grown: Any, sample: Sample, matrix: np.ndarray, features: list[Feat
         if not len(above):  # all numbers go left, and the missing values right
             return Equals(feature, None)
         low, high = float(codes[ranks <= cuts[node]].max()), float(above.min())
-        middle = low / 2 + high / 2
+        threshold = midpoint(low, high)
         if sample.schema[feature].kind != "numeric":
-            middle //= 1
-        return AtMost(feature, middle if middle < high else low, YES if missing_left[node] else NO)
+            threshold //= 1  # the code of a category
+        return AtMost(feature, threshold, YES if missing_left[node] else NO)
 
-    def expand(seed: tuple[int, np.ndarray]) -> tuple[Node, list[tuple[int, np.ndarray]]]:
-        node, rows = seed
-        if lefts[node] < 0:
-            return Node(sample.class_counts(rows)), []
+    def split_at(node: int, rows: np.ndarray) -> Split:
+        left, right = lefts[node], rights[node]
+        if left < 0:
+            return Split()
         question = query(node, rows)
-        is_yes = question.branch(sample.X[rows, question.column]) == YES
-        yes, no = (lefts, rights) if isinstance(question, AtMost) else (rights, lefts)
-        seeds = [(yes[node], rows[is_yes]), (no[node], rows[~is_yes])]
-        return Node(sample.class_counts(rows), question), seeds
+        # An indicator is 1 for yes, and scikit-learn sends the higher value to the right.
+        return Split(question, (left, right) if isinstance(question, AtMost) else (right, left))
 
-    return Tree.build(sample.schema, sample.classes, (0, np.arange(len(sample))), expand)
+    return Tree.from_splits(sample, split_at)
 
 
 def gini_strengths(tree: Tree) -> np.ndarray:

@@ -56,3 +56,12 @@ class Multiway:
 
 Query = Equals | AtMost
 Question = Equals | AtMost | Multiway
+
+
+def midpoint(low: float, high: float, digits: int = 17) -> float:
+    """A threshold halfway between two values, with `low <= threshold < high`.
+
+    It is rounded to `digits` significant digits; 17 keep every floating-point number as it is.
+    """
+    middle = float(f"{low / 2 + high / 2:.{digits}g}")  # halving first cannot overflow
+    return middle if low <= middle < high else float(low)

@@ -8,7 +8,8 @@ from typing import NamedTuple, Self, TypeVar
 import numpy as np
 
 from mqsrun.trees.cases import EPSILON, Cases
-from mqsrun.trees.questions import Question
+from mqsrun.trees.questions import YES, Query, Question
+from mqsrun.trees.sample import Sample
 from mqsrun.trees.schema import Schema
 
 Seed = TypeVar("Seed")
@@ -18,6 +19,14 @@ class Node(NamedTuple):
     counts: np.ndarray  # the growing rows of each class that get here; C4.5's may be fractions
     question: Question | None = None  # None in a leaf
     label: int | None = None  # by default the majority, or the parent's label if no row gets here
+
+
+class Split(NamedTuple):
+    """A node as a learner's own arrays describe it. `Split()` is a leaf."""
+
+    query: Query | None = None
+    children: Sequence[int] = ()  # the learner's indices of the child for yes and the child for no
+    label: int | None = None  # as in `Node`
 
 
 class Visit(NamedTuple):
@@ -79,6 +88,24 @@ class Tree:
                 labels[place] = labels[parents[place]]
         questions = tuple(node.question for node in nodes)
         return cls(schema, classes, questions, tuple(map(tuple, children)), counts, labels, spreads)
+
+    @classmethod
+    def from_splits(cls, train: Sample, split_at: Callable[[int, np.ndarray], Split]) -> Self:
+        """Convert a learner's binary tree, and count the training rows that reach each node.
+
+        `split_at` gets a node's index, which is 0 for the root, and the rows that reach it.
+        """
+
+        def expand(seed: tuple[int, np.ndarray]) -> tuple[Node, list[tuple[int, np.ndarray]]]:
+            index, rows = seed
+            query, children, label = split_at(index, rows)
+            node = Node(train.class_counts(rows), query, label)
+            if query is None:
+                return node, []
+            is_yes = query.branch(train.X[rows, query.column]) == YES
+            return node, list(zip(children, (rows[is_yes], rows[~is_yes]), strict=True))
+
+        return cls.build(train.schema, train.classes, (0, np.arange(len(train))), expand)
 
     def __repr__(self) -> str:
         return f"<Tree of {self.n_nodes} nodes, height {self.height}>"
