@@ -14,7 +14,7 @@ from tabulate import tabulate
 from benchmarks.published import mean_scores
 from mqsrun import ACDTClassifier
 from mqsrun.learners import acdt, acdt_kernel
-from mqsrun.report.published import tables_2_and_3
+from mqsrun.replication.published import tables_2_and_3
 
 TOLERANCE = 0.05
 

@@ -16,8 +16,9 @@ from benchmarks.published import mean_scores
 from mqsrun import C45Classifier, CARTClassifier, MQSClassifier
 from mqsrun.errors import InputError
 from mqsrun.evaluation.metrics import ACCURACY, NODES, QUALITY
-from mqsrun.report.conventions import as_in_paper
-from mqsrun.report.summary import Summary, summarise
+from mqsrun.replication.conventions import as_in_paper
+from mqsrun.replication.write import summary_of
+from mqsrun.report.summary import Summary
 from mqsrun.study.results import Run, load_results
 
 # What differs, what is measured, and its value on each data set one way and the other.
@@ -96,7 +97,7 @@ def _line(change: str, measure: str, one: pd.Series, other: pd.Series) -> list[s
 
 
 def main(folder: str = "results/paper") -> None:
-    summary = summarise(load_results(folder))
+    summary = summary_of(load_results(folder))
     if summary.notices or summary.results.draw != "published":
         raise InputError(f"{folder}: needs a complete run of paper.yaml on the published split")
     effects = [*scoring_effects(summary), *learning_effects()]

@@ -1,7 +1,7 @@
 """A study's runs, scored and grouped. Only this module decides which of them count."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,17 +20,13 @@ class Summary:
     """A pair counts only if every seed finished, so that all means are over the same seeds."""
 
     results: Results
+    methods: list[str]  # those that are ranked and shown in the main tables
     scores: Mapping[Pair, list[dict[str, float]]]  # of every finished run, by measure
     finished: Mapping[Pair, list[Run]]
 
     @property
     def datasets(self) -> list[str]:
         return [dataset.name for dataset in self.results.datasets]
-
-    @property
-    def methods(self) -> list[str]:
-        """The methods that compete; one that was handed its queries does not."""
-        return [method.name for method in self.results.methods if not method.given_queries]
 
     def runs(self, dataset: str, method: str) -> list[Run]:
         """A run for every seed, or none."""
@@ -90,12 +86,13 @@ class Summary:
         return notices
 
 
-def summarise(results: Results) -> Summary:
+def summarise(results: Results, unranked: Container[str] = ()) -> Summary:
     scores, finished = defaultdict(list), defaultdict(list)
     for run in results.runs:
         scores[run.dataset, run.method].append(_score(run))
         finished[run.dataset, run.method].append(run)
-    return Summary(results, dict(scores), dict(finished))
+    methods = [method.name for method in results.methods if method.name not in unranked]
+    return Summary(results, methods, dict(scores), dict(finished))
 
 
 def _score(run: Run) -> dict[str, float]:

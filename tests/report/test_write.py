@@ -4,11 +4,10 @@ import re
 import pytest
 
 from mqsrun.errors import InputError
+from mqsrun.replication.write import additions, summary_of, write_report
 from mqsrun.report.document import Table
 from mqsrun.report.formats.markdown import to_markdown
-from mqsrun.report.replication import replicate
-from mqsrun.report.summary import summarise
-from mqsrun.report.write import compose, write_report
+from mqsrun.report.write import compose
 from mqsrun.study.results import Failure
 from tests.report.studies import ODD_NAMES, grid, method, run, study
 
@@ -23,8 +22,8 @@ def undrawn(monkeypatch):
 
 
 def composed(results):
-    summary = summarise(results)
-    return compose(summary, replicate(summary))
+    summary = summary_of(results)
+    return compose(summary, additions(summary))
 
 
 def markdown(results):
@@ -46,7 +45,7 @@ def paper_study(**changes):
 def test_the_papers_study_gets_every_file_and_a_page_that_stands_alone(tmp_path):
     text = write_report(paper_study(notices=("SHS is left out.",)), tmp_path)
 
-    assert text.index("SHS is left out.") < text.index("of 36 cells") < text.index("our Table 2")
+    assert text.index("SHS is left out.") < text.index("of 36 cells") < text.index("Our Table 2")
     figures = {path.name for path in (tmp_path / "figures").iterdir()}
     for name in ("box-plots", "accuracy-against-size", "accuracy-critical-difference"):
         assert {f"{name}.png", f"{name}.pdf"} <= figures

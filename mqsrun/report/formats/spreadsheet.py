@@ -1,21 +1,30 @@
 """Tables as CSV, with numbers that a program can read."""
 
+from collections.abc import Iterable, Mapping, Sequence
+
 from mqsrun.files import csv_text
 from mqsrun.report.document import Entry, Number, Table
+
+Field = float | str | None
 
 
 def to_csv(table: Table) -> str:
     """A column of means is followed by a column of their standard deviations."""
     columns: list[list[str]] = []
     for heading, *entries in zip(table.header, *table.rows, strict=True):
-        columns.append([heading, *(csv_field(_value(entry)) for entry in entries)])
+        columns.append([heading, *(_field(_value(entry)) for entry in entries)])
         spreads = [entry.sd if isinstance(entry, Number) else None for entry in entries]
         if any(spread is not None for spread in spreads):
-            columns.append([f"{heading} sd", *map(csv_field, spreads)])
+            columns.append([f"{heading} sd", *map(_field, spreads)])
     return csv_text(zip(*columns, strict=True))
 
 
-def csv_field(value: float | str | None) -> str:
+def records_csv(columns: Sequence[str], records: Iterable[Mapping[str, Field]]) -> str:
+    rows = ([_field(record.get(column)) for column in columns] for record in records)
+    return csv_text([columns, *rows])
+
+
+def _field(value: Field) -> str:
     match value:
         case None:
             return ""
@@ -26,5 +35,5 @@ def csv_field(value: float | str | None) -> str:
     return str(value)
 
 
-def _value(entry: Entry) -> float | str | None:
+def _value(entry: Entry) -> Field:
     return entry.value if isinstance(entry, Number) else entry

@@ -5,6 +5,7 @@ from collections import Counter
 
 from mqsrun.phrases import counted
 from mqsrun.report.document import Entry, Section, Table, number
+from mqsrun.report.summary import Summary
 from mqsrun.study.results import Results
 
 _DRAWS = {
@@ -15,8 +16,8 @@ _DRAWS = {
 _LONGEST_SETTING = 60
 
 
-def outline(results: Results) -> str:
-    methods = sum(not method.given_queries for method in results.methods)
+def outline(summary: Summary) -> str:
+    results, methods = summary.results, len(summary.methods)
     train, tune, holdout = results.shares
     return (
         f"{counted(methods, 'method')} on {counted(len(results.datasets), 'data set')} with "

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 
 from mqsrun.evaluation.metrics import ACCURACY, HEIGHT, NODES, QUALITY, TIME, Metric
 from mqsrun.evaluation.statistics import Analysis
-from mqsrun.phrases import counted, listed
+from mqsrun.phrases import counted
 from mqsrun.report.document import Block, Entry, Section, Table, best_marked, mean_of, number
 from mqsrun.report.figures.scores import accuracy_against_size, box_plots
 from mqsrun.report.summary import Summary
 
 
-def findings(summary: Summary, size: Analysis) -> Iterator[str]:
+def findings(size: Analysis) -> Iterator[str]:
     if len(size.methods) > 1:
         by_size = sorted(zip(size.mean_scores, size.methods, strict=True))
         (fewest, smallest), (most, largest) = by_size[0], by_size[-1]
@@ -19,21 +19,12 @@ def findings(summary: Summary, size: Analysis) -> Iterator[str]:
             if fewest < most
             else f"Every method's trees average {most:,.1f} nodes."
         )
-    if reconstructed := [
-        method.name
-        for method in summary.results.methods
-        if method.learner == "id3" and method.params.get("criterion") == "false-positives"
-    ]:
-        yield (
-            f"The False-Positives criterion of {listed(reconstructed)} is a reconstruction: its "
-            "authors' formula was only partly available."
-        )
 
 
 def quality_section(summary: Summary) -> Section:
     averaging = _averaging(summary)
     caption = (
-        f"Quality on the holdout rows{_like(summary, 2)}{averaging}. Precision, recall and f1 are "
+        f"Quality on the holdout rows{averaging}. Precision, recall and f1 are "
         "unweighted means over the classes."
     )
     headline = _headline(summary, f"Accuracy on the holdout rows{averaging}.")
@@ -44,7 +35,7 @@ def quality_section(summary: Summary) -> Section:
 
 def cost_section(summary: Summary, size: Analysis) -> Section:
     caption = (
-        f"Time, size and height{_like(summary, 3)}{_averaging(summary)}. Time is in seconds, and "
+        f"Time, size and height{_averaging(summary)}. Time is in seconds, and "
         "includes any solving; height is the number of questions on the longest path."
     )
     blocks: list[Block] = [_table(summary, "cost", caption, (TIME, NODES, HEIGHT))]
@@ -89,7 +80,3 @@ def _entries(summary: Summary, dataset: str, measure: Metric) -> Sequence[Entry]
 def _averaging(summary: Summary) -> str:
     seeds = len(summary.results.seeds)
     return f": mean ± standard deviation over {counted(seeds, 'seed')}" if seeds > 1 else ""
-
-
-def _like(summary: Summary, table: int) -> str:
-    return f" (our Table {table})" if summary.results.compare_with_paper else ""

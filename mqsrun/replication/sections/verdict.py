@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from mqsrun.evaluation.metrics import QUALITY
 from mqsrun.phrases import counted, listed
-from mqsrun.report import published
+from mqsrun.replication import published
+from mqsrun.replication.cells import Cell, Replication
+from mqsrun.replication.figure import against_published
 from mqsrun.report.document import Block, Entry, Number, Section, Table, number
-from mqsrun.report.figures.published import against_published
-from mqsrun.report.replication import Cell, Replication
 from mqsrun.report.summary import Summary
 
 _CONVENTIONS = (

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mqsrun.report import published
-from mqsrun.report.conventions import PRINTED_FROM_ONE_RUN, as_in_paper
+from mqsrun.replication import published
+from mqsrun.replication.conventions import PRINTED_FROM_ONE_RUN, as_in_paper
+from mqsrun.report.formats.spreadsheet import records_csv
 from mqsrun.report.summary import Summary
 from mqsrun.study.results import Run
 
+_COLUMNS = ("dataset", "method", "measure", "published", "ours", "tolerance", "reproduced", "note")
 _DIGITS = 6  # as written to replication.csv, so that the verdict can be checked from that file
 _NOISE = 1e-9
 _ROUNDING = 0.00005  # of a printed score
@@ -90,6 +92,10 @@ def replicate(summary: Summary) -> Replication:
             unjudged += cells
     in_order = [cell for method in printed.columns for cell in judged.get(method, [])]
     return Replication(tuple(in_order), tuple(unjudged))
+
+
+def replication_csv(cells: Sequence[Cell]) -> str:
+    return records_csv(_COLUMNS, ({key: getattr(cell, key) for key in _COLUMNS} for cell in cells))
 
 
 def _cells(summary: Summary, method: str, learner: str) -> Iterator[Cell]:

@@ -16,7 +16,7 @@ PRINTED_FROM_ONE_RUN = ("c45", "cart")  # the paper takes both to be determinist
 _PRINTED_DIGITS = 4
 
 
-class Round(NamedTuple):
+class PaperTest(NamedTuple):
     """One Friedman test as the paper runs it: each measure of each data set is a block."""
 
     blocks: int
@@ -56,14 +56,14 @@ def shape(learner: str, run: Run) -> tuple[int, int]:
     return size, run.height + (learner in ("c45", "evo-tree"))
 
 
-def friedman_rounds(blocks: pd.DataFrame, alpha: float) -> list[Round]:
+def paper_tests(blocks: pd.DataFrame, alpha: float) -> list[PaperTest]:
     """Table 4, and Table 5 without the method ranked last; fewer if there is too little to test."""
     blocks = blocks.dropna().round(_PRINTED_DIGITS)
-    rounds: list[Round] = []
-    while min(blocks.shape) > 1 and len(rounds) < 2:
-        rounds.append(_round(blocks, alpha))
-        blocks = blocks.drop(columns=rounds[-1].last)
-    return rounds
+    tests: list[PaperTest] = []
+    while min(blocks.shape) > 1 and len(tests) < 2:
+        tests.append(_test(blocks, alpha))
+        blocks = blocks.drop(columns=tests[-1].last)
+    return tests
 
 
 def _scored_rows(learner: str, run: Run) -> list[tuple[str, str]]:
@@ -77,7 +77,7 @@ def _scored_rows(learner: str, run: Run) -> list[tuple[str, str]]:
     ]
 
 
-def _round(blocks: pd.DataFrame, alpha: float) -> Round:
+def _test(blocks: pd.DataFrame, alpha: float) -> PaperTest:
     ranks = stats.rankdata(-blocks.to_numpy(), axis=1)
     n, k = ranks.shape
     test = friedman(ranks)
@@ -85,4 +85,4 @@ def _round(blocks: pd.DataFrame, alpha: float) -> Round:
     variance = 2 * (n * (ranks**2).sum() - (ranks.sum(axis=0) ** 2).sum()) / ((n - 1) * (k - 1))
     difference = float(stats.norm.isf(alpha / 2) * variance**0.5 / n)
     mean_ranks = dict(zip(blocks.columns, ranks.mean(axis=0).tolist(), strict=True))
-    return Round(n, test.chi_square, test.p, difference, mean_ranks)
+    return PaperTest(n, test.chi_square, test.p, difference, mean_ranks)

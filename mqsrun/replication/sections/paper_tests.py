@@ -1,13 +1,13 @@
 """Tables 4 and 5: the paper's own testing procedure, on its scores and on ours."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
 from mqsrun.evaluation.metrics import QUALITY
 from mqsrun.phrases import listed
-from mqsrun.report import published
-from mqsrun.report.conventions import Round, friedman_rounds
+from mqsrun.replication import published
+from mqsrun.replication.conventions import PaperTest, paper_tests
 from mqsrun.report.document import Block, Entry, Number, Section, Table, number, p_number
 from mqsrun.report.summary import Summary
 from mqsrun.report.wording import p_clause
@@ -15,40 +15,42 @@ from mqsrun.report.wording import p_clause
 _DIGITS = 4
 
 
-def our_rounds(summary: Summary) -> list[Round]:
+def our_tests(summary: Summary) -> list[PaperTest]:
     blocks = pd.concat(summary.means(measure) for measure in QUALITY)
-    return friedman_rounds(blocks, summary.results.alpha)
+    return paper_tests(blocks, summary.results.alpha)
 
 
-def printed_rounds() -> list[Round]:
+def printed_tests() -> list[PaperTest]:
     """From the paper's Table 2, as printed."""
     table = published.tables_2_and_3()
     is_quality = table.index.isin([measure.name for measure in QUALITY], level="measure")
-    return friedman_rounds(table[is_quality], published.ALPHA)
+    return paper_tests(table[is_quality], published.ALPHA)
 
 
-def finding(ours: Sequence[Round]) -> str:
+def findings(ours: Sequence[PaperTest]) -> Iterator[str]:
+    if not ours:
+        return
     pairs = [
         (printed, _figures(recomputed)[quantity].value)
-        for table, recomputed in enumerate(printed_rounds(), start=4)
+        for table, recomputed in enumerate(printed_tests(), start=4)
         for quantity, printed in published.table_4_or_5(table).items()
     ]
     equal = sum(printed == round(value, _DIGITS) for printed, value in pairs)
-    return (
+    yield (
         f"{equal} of the {len(pairs)} figures in the paper's Tables 4 and 5 follow from its "
         f"printed Table 2. On our scores its procedure, which overstates significance, "
         + _outcome(ours[0])
     )
 
 
-def section(ours: Sequence[Round], alpha: float) -> Section:
+def section(ours: Sequence[PaperTest], alpha: float) -> Section:
     blocks: list[Block] = [
         "The paper ranks the methods on each measure of each data set, and treats these blocks as "
         "independent. They are not, as four measures come from one run, so its p-values are too "
         "small; and its critical difference makes no allowance for the number of pairs. The "
         "section before this one has neither fault."
     ]
-    for place, recomputed in enumerate(printed_rounds()):
+    for place, recomputed in enumerate(printed_tests()):
         columns = {
             "printed": {
                 quantity: Number(value, f"{value:g}")
@@ -70,10 +72,10 @@ def section(ours: Sequence[Round], alpha: float) -> Section:
             f"critical difference is for α = {alpha:g}."
         )
         blocks.append(Table(f"paper-table-{4 + place}", caption, ["quantity", *columns], rows))
-    return Section("The paper's tests", blocks)
+    return Section("The paper's tests", blocks if ours else [])
 
 
-def _outcome(test: Round) -> str:
+def _outcome(test: PaperTest) -> str:
     ahead = test.beating(test.last)
     behind = "none" if not ahead else listed(ahead)
     if len(ahead) == len(test.mean_ranks) - 1:
@@ -81,7 +83,7 @@ def _outcome(test: Round) -> str:
     return f"gives {p_clause(test.p)} and ranks {test.last} last, critically behind {behind}."
 
 
-def _figures(test: Round) -> dict[str, Number]:
+def _figures(test: PaperTest) -> dict[str, Number]:
     return {
         "blocks": number(test.blocks),
         "chi-square": number(test.chi_square, _DIGITS),

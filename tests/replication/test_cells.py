@@ -9,12 +9,11 @@ from hypothesis import strategies as st
 from sklearn.metrics import accuracy_score, precision_recall_fscore_support
 
 from mqsrun.evaluation.metrics import quality
-from mqsrun.report import published
-from mqsrun.report.conventions import as_in_paper
-from mqsrun.report.records import replication_csv
-from mqsrun.report.replication import Cell, replicate
-from mqsrun.report.sections.paper_tests import printed_rounds
-from mqsrun.report.summary import summarise
+from mqsrun.replication import published
+from mqsrun.replication.cells import Cell, replicate, replication_csv
+from mqsrun.replication.conventions import as_in_paper
+from mqsrun.replication.sections.paper_tests import printed_tests
+from mqsrun.replication.write import summary_of
 from mqsrun.study.results import DatasetInfo, Holdout
 from tests.report.studies import method, run, study
 
@@ -28,7 +27,7 @@ def test_quality_equals_scikit_learns(rows):
 
 
 def test_tables_4_and_5_follow_from_the_printed_table_2():
-    first, second = printed_rounds()
+    first, second = printed_tests()
     assert first[:4] == pytest.approx((44, 24.0594, 0.0001, 0.6192), abs=5e-5)
     assert second[:4] == pytest.approx((44, 5.8, 0.1218, 0.5305), abs=5e-5)
     assert list(first.mean_ranks.values()) == pytest.approx(
@@ -83,7 +82,7 @@ def paper_study(**changes):
     runs = [run("monk1", "mqs", errors=8), run("monk1", "authors", errors=1, nodes=23)]
     methods = (method("mqs"), method("authors", "mqs", given_queries=True))
     settings = {"methods": methods, "compare_with_paper": True, "draw": "published"}
-    return summarise(study(runs, **settings | changes))
+    return summary_of(study(runs, **settings | changes))
 
 
 def test_the_mqs_rows_come_from_the_authors_sets():

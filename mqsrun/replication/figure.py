@@ -6,9 +6,9 @@ from typing import Any
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
+from mqsrun.replication.cells import Cell
 from mqsrun.report.document import Figure
 from mqsrun.report.figures.canvas import add_legend, canvas, finish, look, plain_log_ticks
-from mqsrun.report.replication import Cell
 
 
 def against_published(cells: Sequence[Cell], caption: str, *, mark_misses: bool) -> Figure:

@@ -1,0 +1,1 @@
+"""The sections that the replication adds to a report."""

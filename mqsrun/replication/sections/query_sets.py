@@ -1,0 +1,203 @@
+"""The query sets that MQS and similar learners found, and what must be known about them."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mqsrun.evaluation.metrics import ACCURACY
+from mqsrun.phrases import counted, listed
+from mqsrun.report.document import Entry, Number, Section, Table, mean_of, number
+from mqsrun.report.formats.spreadsheet import Field
+from mqsrun.report.summary import Summary
+from mqsrun.report.wording import on_which, span
+from mqsrun.study.results import Run
+
+_MAX_SETS_SHOWN = 30
+# The keys of `details_` that are read here. Another learner may mean something else by one of
+# them, so a value of another type is ignored.
+_DETAIL_TYPES: dict[str, Any] = {
+    "queries": list,
+    "optimal": bool,
+    "lower_bound": int,
+    "stopped_by": str,
+    "overruled_rows": int,
+    "solver_seconds": int | float,
+    "tune_errors": int,
+    "search_capped": bool,
+}
+
+
+def _detail(run: Run, key: str) -> Any:
+    value = run.details.get(key)
+    if not isinstance(value, _DETAIL_TYPES[key]):
+        return None
+    return list(map(str, value)) if key == "queries" else value
+
+
+RUN_COLUMNS: dict[str, Callable[[Run], Field]] = {
+    "queries": lambda run: None if (queries := _detail(run, "queries")) is None else len(queries),
+    "optimal": lambda run: _detail(run, "optimal"),
+    "solver_seconds": lambda run: (seconds := _detail(run, "solver_seconds")) and round(seconds, 6),
+    "tune_errors": lambda run: _detail(run, "tune_errors"),
+}
+
+
+class RunGroup(NamedTuple):
+    """One method's runs on one data set."""
+
+    dataset: str
+    method: str
+    runs: Sequence[Run]
+    accuracy: np.ndarray
+
+    @property
+    def sets(self) -> int:
+        return len({frozenset(queries) for queries in self.details("queries")})
+
+    def details(self, key: str) -> list[Any]:
+        return [value for run in self.runs if (value := _detail(run, key)) is not None]
+
+    def mean(self, key: str, digits: int) -> Number | None:
+        return mean_of(np.array(self.details(key), dtype=float), digits)
+
+
+def findings(summary: Summary) -> Iterator[str]:
+    groups = _run_groups(summary, summary.methods)
+    proofs = [proof for group in groups for proof in group.details("optimal")]
+    if proofs and all(proofs):
+        solvers = dict.fromkeys(group.method for group in groups if group.details("optimal"))
+        yield f"Every query set of {listed(solvers)} is proved to be of minimum size."
+    elif proofs:
+        limits = sorted({limit for group in groups for limit in group.details("stopped_by")})
+        yield (
+            "Query sets are valid but not proved minimum for "
+            f"{_where(groups, 'optimal', False)}."
+            + (f" The solver was stopped by its {listed(limits)}." if limits else "")
+        )
+    if where := _where(groups, "search_capped", True):
+        yield f"The search was capped before its end for {where}."
+    if overruled := _overruled(groups):
+        yield (
+            "No query separates equal rows of different class, so some training rows gave way to "
+            f"their equals: {listed(overruled)}."
+        )
+    if summary.results.draw != "per-seed":
+        yield from _luck(summary, groups)
+
+
+def section(summary: Summary) -> Section:
+    groups = _run_groups(summary, summary.methods)
+    given = _run_groups(summary, [m.name for m in summary.results.methods if m.given_queries])
+    blocks = [
+        _solving([*groups, *given]),
+        _spread(groups),
+        _listing(groups, "queries", "The queries, where all seeds used the same."),
+        replace(_listing(given, "given-queries", "The queries that were given."), detail=True),
+    ]
+    return Section("Query sets", blocks)
+
+
+def _run_groups(summary: Summary, methods: Sequence[str]) -> list[RunGroup]:
+    return [
+        RunGroup(dataset, method, runs, summary.values(dataset, method, ACCURACY))
+        for method in methods
+        for dataset in summary.datasets
+        if (runs := summary.runs(dataset, method)) and _detail(runs[0], "queries") is not None
+    ]
+
+
+def _where(groups: Sequence[RunGroup], key: str, value: bool) -> str:
+    datasets: dict[str, list[str]] = {}
+    for group in groups:
+        if count := group.details(key).count(value):
+            share = f" ({count} of {len(group.runs)} seeds)" if count < len(group.runs) else ""
+            datasets.setdefault(group.method, []).append(group.dataset + share)
+    return on_which(datasets)
+
+
+def _overruled(groups: Sequence[RunGroup]) -> list[str]:
+    rows: dict[str, list[int]] = {}
+    for group in groups:
+        rows.setdefault(group.dataset, []).extend(group.details("overruled_rows"))
+    return [f"{span(counts, ',')} in {dataset}" for dataset, counts in rows.items() if any(counts)]
+
+
+def _luck(summary: Summary, groups: Sequence[RunGroup]) -> Iterator[str]:
+    """On one split, sets that differ between seeds show what the choice of a set is worth."""
+    for method in summary.methods:
+        if drawn := [group for group in groups if group.method == method and group.sets > 1]:
+            widest = max(drawn, key=lambda group: np.ptp(group.accuracy))
+            spread = np.mean([np.ptp(group.accuracy) for group in drawn])
+            yield (
+                f"The seeds of {method} used different query sets on "
+                f"{counted(len(drawn), 'data set')}. There its best and worst accuracy lie "
+                f"{spread:.3f} apart on average, and furthest on {widest.dataset} "
+                f"({span(widest.accuracy, '.3f')}, over {widest.sets} sets)."
+                + "".join(_with_one_set(groups, drawn))
+            )
+
+
+def _with_one_set(groups: Sequence[RunGroup], drawn: Sequence[RunGroup]) -> Iterator[str]:
+    datasets = {group.dataset for group in drawn}
+    for method in dict.fromkeys(group.method for group in groups):
+        own = [group for group in groups if group.method == method and group.dataset in datasets]
+        if len(own) == len(drawn) and all(group.sets == 1 for group in own):
+            spread = np.mean([np.ptp(group.accuracy) for group in own])
+            yield f" For {method}, which keeps one set, that average is {spread:.3f}."
+
+
+def _solving(groups: Sequence[RunGroup]) -> Table:
+    rows: list[list[Entry]] = [
+        [
+            group.method,
+            group.dataset,
+            mean_of(sizes, 1 if np.ptp(sizes) else 0),
+            _proved(group),
+            group.mean("solver_seconds", 2),
+            group.mean("tune_errors", 1),
+        ]
+        for group in groups
+        if (sizes := np.array([len(queries) for queries in group.details("queries")])).size
+    ]
+    header = ["method", "dataset", "queries", "proved minimum", "solver seconds", "tune errors"]
+    caption = "The query sets' sizes, the time to find them, and the errors on the tune rows."
+    return Table("query-sets", caption, header, rows, keys=2)
+
+
+def _proved(group: RunGroup) -> str | None:
+    if not (proofs := group.details("optimal")):
+        return None
+    if any(proofs):
+        return "yes" if all(proofs) else f"{sum(proofs)} of {len(proofs)} seeds"
+    bounds = group.details("lower_bound")
+    return f"no; at least {min(bounds)}" if bounds else "no"
+
+
+def _spread(groups: Sequence[RunGroup]) -> Table:
+    varies = any(group.sets > 1 for group in groups)
+    rows: list[list[Entry]] = [
+        [
+            group.method,
+            group.dataset,
+            number(group.sets),
+            mean_of(group.accuracy, ACCURACY.digits),
+            *(number(end(group.accuracy), ACCURACY.digits) for end in (min, max)),
+        ]
+        for group in groups
+        if varies
+    ]
+    header = ["method", "dataset", "sets", "accuracy", "lowest", "highest"]
+    caption = "How many different query sets the seeds used, and the spread of their accuracy."
+    return Table("query-set-spread", caption, header, rows, keys=2)
+
+
+def _listing(groups: Sequence[RunGroup], name: str, caption: str) -> Table:
+    rows: list[list[Entry]] = [
+        [group.method, group.dataset, "; ".join(group.details("queries")[0]) or "(none needed)"]
+        for group in groups
+        if group.sets == 1
+    ]
+    header = ["method", "dataset", "queries"]
+    return Table(name, caption, header, rows, keys=2, detail=len(rows) > _MAX_SETS_SHOWN)
