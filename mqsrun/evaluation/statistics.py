@@ -24,7 +24,7 @@ class Friedman(NamedTuple):
     f_p: float | None
 
 
-class Duel(NamedTuple):
+class PairwiseTest(NamedTuple):
     """Two methods compared, from the side of the better ranked."""
 
     better: str
@@ -40,9 +40,9 @@ class Duel(NamedTuple):
 
 @dataclass(frozen=True)
 class Analysis:
-    """All that is computed for one measure. Text, tables and figures only read it."""
+    """All that is computed for one metric. Text, tables and figures only read it."""
 
-    measure: Metric
+    metric: Metric
     alpha: float
     datasets: tuple[str, ...]
     methods: tuple[str, ...]  # best first
@@ -50,7 +50,7 @@ class Analysis:
     mean_scores: tuple[float, ...]
     datasets_left_out: tuple[str, ...]
     methods_left_out: tuple[str, ...]
-    duels: tuple[Duel, ...] = ()  # needs two data sets and two methods
+    pairs: tuple[PairwiseTest, ...] = ()  # needs two data sets and two methods
     friedman: Friedman | None = None  # this and the next need three methods
     critical_difference: float | None = None
 
@@ -59,35 +59,35 @@ class Analysis:
         """Whether the methods differ at all: by Friedman's test, or Wilcoxon's for two."""
         if self.friedman:
             return self.friedman.p
-        return self.duels[0].wilcoxon_p if self.duels else None
+        return self.pairs[0].wilcoxon_p if self.pairs else None
 
     @property
     def cliques(self) -> list[tuple[str, ...]]:
         """The longest runs of methods that Nemenyi's test (for two, Wilcoxon's) cannot separate."""
         apart = {
-            (duel.better, duel.worse)
-            for duel in self.duels
-            if (duel.nemenyi_p if self.friedman else duel.wilcoxon_p) < self.alpha
+            (pair.better, pair.worse)
+            for pair in self.pairs
+            if (pair.nemenyi_p if self.friedman else pair.wilcoxon_p) < self.alpha
         }
         cliques: list[tuple[str, ...]] = []
-        for place, best in enumerate(self.methods):
-            clique = tuple(other for other in self.methods[place:] if (best, other) not in apart)
+        for index, best in enumerate(self.methods):
+            clique = tuple(other for other in self.methods[index:] if (best, other) not in apart)
             if len(clique) > 1 and not (cliques and clique[-1] == cliques[-1][-1]):
                 cliques.append(clique)
         return cliques
 
 
-def analyse(scores: pd.DataFrame, measure: Metric, alpha: float) -> Analysis:
+def analyse(scores: pd.DataFrame, metric: Metric, alpha: float) -> Analysis:
     """Rank and test a table of data sets by methods, in which NaN marks a gap."""
     table = _without_gaps(scores)
-    merits = _rounded(table.to_numpy(), 12) * (-1 if measure.lower_is_better else 1)
+    merits = _rounded(table.to_numpy(), 12) * (-1 if metric.lower_is_better else 1)
     n, k = merits.shape
     ranks = stats.rankdata(-merits, axis=1)
     order = np.argsort(ranks.sum(axis=0), kind="stable")
     methods, merits, ranks = tuple(table.columns[order]), merits[:, order], ranks[:, order]
-    has_duels, has_friedman = n > 1 and k > 1, n > 1 and k > 2
+    has_pairs, has_friedman = n > 1 and k > 1, n > 1 and k > 2
     return Analysis(
-        measure,
+        metric,
         alpha,
         datasets=tuple(table.index),
         methods=methods,
@@ -95,7 +95,7 @@ def analyse(scores: pd.DataFrame, measure: Metric, alpha: float) -> Analysis:
         mean_scores=tuple(map(float, table.mean().iloc[order])),
         datasets_left_out=tuple(scores.index.difference(table.index, sort=False)),
         methods_left_out=tuple(scores.columns.difference(table.columns, sort=False)),
-        duels=_duels(methods, merits, ranks) if has_duels else (),
+        pairs=_pairwise_tests(methods, merits, ranks) if has_pairs else (),
         friedman=friedman(ranks) if has_friedman else None,
         critical_difference=_nemenyi_difference(n, k, alpha) if has_friedman else None,
     )
@@ -151,7 +151,9 @@ def _rounded(values: np.ndarray, digits: int) -> np.ndarray:
     return np.reshape([float(f"{value:.{digits}g}") for value in values.flat], values.shape)
 
 
-def _duels(methods: Sequence[str], merits: np.ndarray, ranks: np.ndarray) -> tuple[Duel, ...]:
+def _pairwise_tests(
+    methods: Sequence[str], merits: np.ndarray, ranks: np.ndarray
+) -> tuple[PairwiseTest, ...]:
     n, k = ranks.shape
     pairs = list(combinations(range(k), 2))
     leads = [_rounded(merits[:, i] - merits[:, j], 8) for i, j in pairs]
@@ -160,17 +162,19 @@ def _duels(methods: Sequence[str], merits: np.ndarray, ranks: np.ndarray) -> tup
     plain = [wilcoxon(lead) for lead in leads]
     p_values = zip(nemenyi, plain, holm(plain), strict=True)
     return tuple(
-        _duel(methods[i], methods[j], lead, p)
+        _pairwise_test(methods[i], methods[j], lead, p)
         for (i, j), lead, p in zip(pairs, leads, p_values, strict=True)
     )
 
 
-def _duel(better: str, worse: str, lead: np.ndarray, p: tuple[float, float, float]) -> Duel:
+def _pairwise_test(
+    better: str, worse: str, lead: np.ndarray, p: tuple[float, float, float]
+) -> PairwiseTest:
     signed = lead[lead != 0]
     wins, losses = int((signed > 0).sum()), int((signed < 0).sum())
     is_upset = np.sign(signed) @ stats.rankdata(abs(signed)) < 0
     order = (worse, better) if is_upset else (better, worse)
-    return Duel(better, worse, wins, len(lead) - len(signed), losses, *p, order)
+    return PairwiseTest(better, worse, wins, len(lead) - len(signed), losses, *p, order)
 
 
 def _rank_error(n: int, k: int) -> float:

@@ -35,7 +35,7 @@ class Comparison:
         """What cannot be computed is None, never NaN."""
         analysis, test = self.analysis, self.analysis.friedman
         return {
-            "test": "friedman" if test else "wilcoxon" if analysis.duels else None,
+            "test": "friedman" if test else "wilcoxon" if analysis.pairs else None,
             "chi_square": test and test.chi_square,
             "p_value": analysis.p_value,
             "iman_davenport_f": test and test.f,
@@ -45,16 +45,16 @@ class Comparison:
             "cliques": [list(clique) for clique in analysis.cliques],
             "pairs": [
                 {
-                    "method": duel.better,
-                    "against": duel.worse,
-                    "wins": duel.wins,
-                    "ties": duel.ties,
-                    "losses": duel.losses,
-                    "wilcoxon_p": duel.wilcoxon_p,
-                    "holm_p": duel.holm_p,
-                    "nemenyi_p": duel.nemenyi_p if test else None,
+                    "method": pair.better,
+                    "against": pair.worse,
+                    "wins": pair.wins,
+                    "ties": pair.ties,
+                    "losses": pair.losses,
+                    "wilcoxon_p": pair.wilcoxon_p,
+                    "holm_p": pair.holm_p,
+                    "nemenyi_p": pair.nemenyi_p if test else None,
                 }
-                for duel in analysis.duels
+                for pair in analysis.pairs
             ],
             "datasets": list(analysis.datasets),
             "notices": self.notices,
@@ -81,7 +81,7 @@ def compare_scores(
         notices.append(f"Left out of the ranks and tests for want of scores: {listed(left_out)}.")
     sections = [
         Section("Findings", [ranking.finding(analysis)]),
-        Section("Scores", [_table(means, analysis.measure)]),
+        Section("Scores", [_table(means, analysis.metric)]),
         ranking.section({_STEM: analysis}, overview=_STEM, drawn=[_STEM] if out else []),
     ]
     document = Document(f"Comparison: {path.stem}", notices, sections)
@@ -102,11 +102,11 @@ def _decimals(means: pd.DataFrame) -> int:
     return min(max(_SIGNIFICANT_DIGITS - 1 - floor(log10(smallest)), 1), 12)
 
 
-def _table(means: pd.DataFrame, measure: Metric) -> Table:
+def _table(means: pd.DataFrame, metric: Metric) -> Table:
     rows: list[list[Entry]] = []
     for dataset, *scores in means.itertuples():
-        entries = [None if isnan(score) else number(score, measure.digits) for score in scores]
-        rows.append([dataset, *best_marked(entries, measure.lower_is_better)])
-    caption = f"The {measure.name} of each method on each data set."
+        entries = [None if isnan(score) else number(score, metric.digits) for score in scores]
+        rows.append([dataset, *best_marked(entries, metric.lower_is_better)])
+    caption = f"The {metric.name} of each method on each data set."
     header, is_long = ["dataset", *means.columns], len(rows) > _MAX_ROWS_SHOWN
     return Table(f"{_STEM}-scores", caption, header, rows, detail=is_long)

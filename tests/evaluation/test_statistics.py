@@ -12,10 +12,10 @@ from mqsrun.evaluation.statistics import analyse, wilcoxon
 from mqsrun.report.figures.ranks import clique_bars
 
 
-def analysed(rows, measure=ACCURACY, alpha=0.05):
+def analysed(rows, metric=ACCURACY, alpha=0.05):
     table = pd.DataFrame(rows, dtype=float)
     table.columns = list("abcdefgh"[: table.shape[1]])
-    return analyse(table, measure, alpha)
+    return analyse(table, metric, alpha)
 
 
 @pytest.mark.parametrize(("datasets", "levels"), [(6, 4), (11, 10**6), (20, 8), (60, 10**6)])
@@ -27,11 +27,11 @@ def test_the_tests_agree_with_scipy_and_scikit_posthocs(datasets, levels):
     assert analysis.friedman[:2] == pytest.approx(tuple(stats.friedmanchisquare(*scores.T)))
     nemenyi = scikit_posthocs.posthoc_nemenyi_friedman(scores).to_numpy()
     holm = scikit_posthocs.posthoc_wilcoxon(scores.T.tolist(), p_adjust="holm").to_numpy()
-    assert len(analysis.duels) == 6
-    for duel in analysis.duels:
-        pair = "abcd".index(duel.better), "abcd".index(duel.worse)
-        assert duel.nemenyi_p == pytest.approx(nemenyi[pair])
-        assert duel.holm_p == pytest.approx(holm[pair])
+    assert len(analysis.pairs) == 6
+    for pair in analysis.pairs:
+        cell = "abcd".index(pair.better), "abcd".index(pair.worse)
+        assert pair.nemenyi_p == pytest.approx(nemenyi[cell])
+        assert pair.holm_p == pytest.approx(holm[cell])
 
 
 @given(st.lists(st.integers(-3, 3), min_size=2, max_size=6).filter(any))
@@ -47,15 +47,15 @@ def test_iman_davenport_and_the_critical_difference_follow_the_textbook_formulas
     assert analysis.critical_difference == pytest.approx(2.569 * (20 / 84) ** 0.5, abs=1e-3)
 
 
-def test_each_measure_knows_its_direction():
+def test_each_metric_knows_its_direction():
     rows = [[1, 2, 3], [1, 3, 2], [1, 2, 3]]
     assert analysed(rows, ACCURACY).methods == ("c", "b", "a")
     assert analysed(rows, NODES).methods == ("a", "b", "c")
 
 
 def test_wins_ties_and_losses_ignore_floating_point_noise():
-    (duel,) = analysed([[0.1 + 0.2, 0.3], [0.9, 0.8], [0.7, 0.5], [0.1, 0.2]]).duels
-    assert (duel.better, duel.wins, duel.ties, duel.losses) == ("a", 2, 1, 1)
+    (pair,) = analysed([[0.1 + 0.2, 0.3], [0.9, 0.8], [0.7, 0.5], [0.1, 0.2]]).pairs
+    assert (pair.better, pair.wins, pair.ties, pair.losses) == ("a", 2, 1, 1)
 
 
 def test_tiny_scores_are_not_rounded_into_ties():
@@ -63,8 +63,8 @@ def test_tiny_scores_are_not_rounded_into_ties():
 
 
 def test_wilcoxon_may_favour_the_method_that_wins_less_often():
-    (duel,) = analysed([[1, 0]] * 5 + [[0, 9]] * 4).duels
-    assert (duel.better, duel.by_signed_ranks) == ("a", ("b", "a"))
+    (pair,) = analysed([[1, 0]] * 5 + [[0, 9]] * 4).pairs
+    assert (pair.better, pair.by_signed_ranks) == ("a", ("b", "a"))
 
 
 def test_two_methods_fall_back_on_wilcoxon():
@@ -80,7 +80,7 @@ def test_one_data_set_is_ranked_but_not_tested():
 def test_all_ties_show_no_difference():
     analysis = analysed(np.ones((20, 3)))
     assert analysis.friedman == (0, 1, 0, 1)
-    assert {duel.holm_p for duel in analysis.duels} == {1}
+    assert {pair.holm_p for pair in analysis.pairs} == {1}
     assert analysis.cliques == [("a", "b", "c")]
 
 
@@ -111,7 +111,7 @@ def test_alpha_is_a_setting():
 def test_no_table_gives_nan(scores):
     analysis = analysed(scores)
     computed = [*analysis.mean_ranks, *analysis.mean_scores, *(analysis.friedman or ())]
-    computed += [p for duel in analysis.duels for p in (duel.nemenyi_p, duel.holm_p)]
+    computed += [p for pair in analysis.pairs for p in (pair.nemenyi_p, pair.holm_p)]
     assert np.isfinite([value for value in computed if value is not None]).all()
 
 
@@ -120,8 +120,8 @@ def test_cliques_are_the_pairs_within_the_critical_difference_and_never_merge(se
     analysis = analysed(np.random.default_rng(seed).normal(np.arange(k) / 2, size=(12, k)))
     rank = dict(zip(analysis.methods, analysis.mean_ranks, strict=True))
     cliques = list(map(set, analysis.cliques))
-    for duel in analysis.duels:
-        is_close = rank[duel.worse] - rank[duel.better] < analysis.critical_difference
-        assert any({duel.better, duel.worse} <= clique for clique in cliques) == is_close
+    for pair in analysis.pairs:
+        is_close = rank[pair.worse] - rank[pair.better] < analysis.critical_difference
+        assert any({pair.better, pair.worse} <= clique for clique in cliques) == is_close
     assert not any(one < other for one in cliques for other in cliques)
     assert len({height for height, _, _ in clique_bars(analysis)}) == len(cliques)

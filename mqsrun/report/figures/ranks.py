@@ -26,13 +26,13 @@ def critical_difference(analysis: Analysis, name: str) -> Figure:
         axes = drawing.add_subplot()
         axes.set_axis_off()
         axes.set(xlim=(1 - margin, max(k, 1 + difference) + margin), ylim=(depth, -_ABOVE_AXIS))
-        axes.set_title(f"mean rank for {label(analysis.measure.name)}", pad=0)
+        axes.set_title(f"mean rank for {label(analysis.metric.name)}", pad=0)
         _draw_scale(axes, k, difference)
         _draw_methods(axes, analysis, bars_end + 0.4, margin)
         for height, low, high in clique_bars(analysis):
             axes.plot([low, high], [height] * 2, color="#0072b2", lw=3, solid_capstyle="round")
         caption = (
-            f"Mean ranks for {analysis.measure.name} over "
+            f"Mean ranks for {analysis.metric.name} over "
             f"{counted(len(analysis.datasets), 'data set')}; 1 is best. A bar joins methods that "
             f"Nemenyi's test cannot tell apart at α = {analysis.alpha:g}."
         )

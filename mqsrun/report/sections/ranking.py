@@ -20,7 +20,7 @@ def finding(analysis: Analysis) -> str:
 
 def section(analyses: Mapping[str, Analysis], overview: str, drawn: Container[str]) -> Section:
     """The first analysis is the main one. The keys and `overview` start the names of files."""
-    tested = {name: analysis for name, analysis in analyses.items() if analysis.duels}
+    tested = {name: analysis for name, analysis in analyses.items() if analysis.pairs}
     blocks: list[Block] = [
         _ranks(list(tested.values()), f"{overview}-ranks"),
         _friedman(list(tested.values()), f"{overview}-friedman"),
@@ -30,42 +30,42 @@ def section(analyses: Mapping[str, Analysis], overview: str, drawn: Container[st
             if analysis.friedman and name in drawn
         ),
         *(
-            _duels(analysis, f"{name}-pairs", detail=place > 0)
-            for place, (name, analysis) in enumerate(tested.items())
+            _pairwise_tests(analysis, f"{name}-pairs", detail=index > 0)
+            for index, (name, analysis) in enumerate(tested.items())
         ),
     ]
     return Section("Tests over the data sets", blocks)
 
 
 def _standing(analysis: Analysis) -> str:
-    measure, methods, datasets = analysis.measure, analysis.methods, analysis.datasets
+    metric, methods, datasets = analysis.metric, analysis.methods, analysis.datasets
     if not methods:
-        return f"No data set has the {measure.name} of every method, so nothing is ranked."
-    means = [f"{mean:.{measure.digits}f}" for mean in analysis.mean_scores]
+        return f"No data set has the {metric.name} of every method, so nothing is ranked."
+    means = [f"{mean:.{metric.digits}f}" for mean in analysis.mean_scores]
     where = f"On {datasets[0]}" if len(datasets) == 1 else f"Over {len(datasets)} data sets"
     if len(methods) == 1:
-        return f"{where}, {methods[0]} averages {means[0]} for {measure.name}."
+        return f"{where}, {methods[0]} averages {means[0]} for {metric.name}."
     best, worst = analysis.mean_ranks[0], analysis.mean_ranks[-1]
     if isclose(best, worst):
-        return f"{where}, all {len(methods)} methods rank equal for {measure.name}."
+        return f"{where}, all {len(methods)} methods rank equal for {metric.name}."
 
     def standing(rank: float) -> str:
-        places = [place for place, own in enumerate(analysis.mean_ranks) if isclose(own, rank)]
+        indices = [index for index, own in enumerate(analysis.mean_ranks) if isclose(own, rank)]
         if len(datasets) == 1:
-            return f"{listed(methods[place] for place in places)} ({means[places[0]]})"
-        named = (f"{methods[place]} (mean {means[place]}, rank {rank:.2f})" for place in places)
+            return f"{listed(methods[index] for index in indices)} ({means[indices[0]]})"
+        named = (f"{methods[index]} (mean {means[index]}, rank {rank:.2f})" for index in indices)
         return listed(named, most=4)
 
-    direction = " (lower is better)" if measure.lower_is_better else ""
+    direction = " (lower is better)" if metric.lower_is_better else ""
     verb = "rank" if isclose(analysis.mean_ranks[1], best) else "ranks"
     return (
-        f"{where}, {standing(best)} {verb} first for {measure.name}{direction}, and "
+        f"{where}, {standing(best)} {verb} first for {metric.name}{direction}, and "
         f"{standing(worst)} last."
     )
 
 
 def _evidence(analysis: Analysis) -> Iterator[str]:
-    alpha, duels, p = analysis.alpha, analysis.duels, analysis.p_value
+    alpha, pairs, p = analysis.alpha, analysis.pairs, analysis.p_value
     if p is None:
         if len(analysis.methods) > 1:
             yield "One data set allows no test of whether that holds elsewhere."
@@ -74,14 +74,14 @@ def _evidence(analysis: Analysis) -> Iterator[str]:
     outcome = "finds a difference" if p < alpha else "finds no difference"
     yield f"{test} {outcome} at α = {alpha:g} ({p_clause(p)})."
     if analysis.friedman:
-        by_nemenyi = [(duel.better, duel.worse) for duel in duels if duel.nemenyi_p < alpha]
-        by_holm = [duel.by_signed_ranks for duel in duels if duel.holm_p < alpha]
+        by_nemenyi = [(pair.better, pair.worse) for pair in pairs if pair.nemenyi_p < alpha]
+        by_holm = [pair.by_signed_ranks for pair in pairs if pair.holm_p < alpha]
         if by_nemenyi == by_holm:
             yield f"Nemenyi's test and Wilcoxon's with Holm's correction put {_ahead(by_holm)}."
         else:
             yield f"Nemenyi's test puts {_ahead(by_nemenyi)}."
             yield f"Wilcoxon's with Holm's correction puts {_ahead(by_holm)}."
-    if len(duels) * 0.5 ** (len(analysis.datasets) - 1) >= alpha:
+    if len(pairs) * 0.5 ** (len(analysis.datasets) - 1) >= alpha:
         yield "The data sets are too few for Wilcoxon's test to show any difference, however large."
 
 
@@ -112,7 +112,7 @@ def _ranks(analyses: Sequence[Analysis], name: str) -> Table:
     return Table(
         name,
         "Mean ranks over the data sets, where 1 is first.",
-        ["method", *(analysis.measure.name for analysis in analyses)],
+        ["method", *(analysis.metric.name for analysis in analyses)],
         [[method, *(column.get(method) for column in columns)] for method in methods],
     )
 
@@ -134,7 +134,7 @@ def _friedman(analyses: Sequence[Analysis], name: str) -> Table:
             difference = number(analysis.critical_difference, 3)
             rows.append(
                 [
-                    analysis.measure.name,
+                    analysis.metric.name,
                     *counts,
                     number(test.chi_square, 3),
                     p_number(test.p),
@@ -148,18 +148,18 @@ def _friedman(analyses: Sequence[Analysis], name: str) -> Table:
     return Table(name, caption, header, rows)
 
 
-def _duels(analysis: Analysis, name: str, detail: bool) -> Table:
+def _pairwise_tests(analysis: Analysis, name: str, detail: bool) -> Table:
     rows: list[list[Entry]] = [
         [
-            duel.better,
-            duel.worse,
-            *map(number, (duel.wins, duel.ties, duel.losses)),
-            *map(p_number, (duel.wilcoxon_p, duel.holm_p, duel.nemenyi_p)),
+            pair.better,
+            pair.worse,
+            *map(number, (pair.wins, pair.ties, pair.losses)),
+            *map(p_number, (pair.wilcoxon_p, pair.holm_p, pair.nemenyi_p)),
         ]
-        for duel in analysis.duels
+        for pair in analysis.pairs
     ]
     header = ["method", "against", "wins", "ties", "losses", "Wilcoxon p", "Holm p", "Nemenyi p"]
     kept = len(header) if analysis.friedman else -2  # one pair needs no correction
-    caption = f"Each pair of methods for {analysis.measure.name}; wins count data sets."
+    caption = f"Each pair of methods for {analysis.metric.name}; wins count data sets."
     rows = [row[:kept] for row in rows]
     return Table(name, caption, header[:kept], rows, 2, detail or len(rows) > _MAX_PAIRS_SHOWN)
