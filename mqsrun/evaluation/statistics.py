@@ -1,4 +1,8 @@
-"""Rank tests over data sets, after Demšar (JMLR 7, 2006). Nothing here words or draws."""
+"""Tests of whether methods differ. Nothing here words or draws.
+
+The rank tests over data sets follow Demšar (JMLR 7, 2006). The distributions come from
+`scipy.special`, because importing `scipy.stats` would take a third of a report's time.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,13 +11,14 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from numpy.typing import ArrayLike
+from scipy.special import chdtrc, fdtrc, ndtr, stdtr
 
 from mqsrun.evaluation.metrics import Metric
 
-# Up to this many differences SciPy's Wilcoxon test tries every pattern of signs if there are
-# ties, at 0.2 s a call. Counting the patterns gives the same p at once.
-_MAX_COUNTED = 13
+# Wilcoxon's test is exact up to these numbers of differences, as SciPy's is.
+_MAX_EXACT = 50
+_MAX_EXACT_WITH_EQUAL_SIZES = 13
 
 
 class Friedman(NamedTuple):
@@ -37,6 +42,11 @@ class PairwiseTest(NamedTuple):
     holm_p: float
     by_signed_ranks: tuple[str, str]  # the two in Wilcoxon's order, which may be the other one
 
+    def record(self, method: str) -> tuple[int, int, int]:
+        """Wins, ties and losses from the side of either method."""
+        record = self.wins, self.ties, self.losses
+        return record if method == self.better else record[::-1]
+
 
 @dataclass(frozen=True)
 class Analysis:
@@ -53,6 +63,7 @@ class Analysis:
     pairs: tuple[PairwiseTest, ...] = ()  # needs two data sets and two methods
     friedman: Friedman | None = None  # this and the next need three methods
     critical_difference: float | None = None
+    control: str | None = None  # if there is one, every pair includes it
 
     @property
     def p_value(self) -> float | None:
@@ -64,41 +75,55 @@ class Analysis:
     @property
     def cliques(self) -> list[tuple[str, ...]]:
         """The longest runs of methods that Nemenyi's test (for two, Wilcoxon's) cannot separate."""
-        apart = {
-            (pair.better, pair.worse)
-            for pair in self.pairs
-            if (pair.nemenyi_p if self.friedman else pair.wilcoxon_p) < self.alpha
-        }
-        cliques: list[tuple[str, ...]] = []
-        for index, best in enumerate(self.methods):
-            clique = tuple(other for other in self.methods[index:] if (best, other) not in apart)
-            if len(clique) > 1 and not (cliques and clique[-1] == cliques[-1][-1]):
-                cliques.append(clique)
-        return cliques
+        if self.critical_difference is None:
+            differ = self.p_value is not None and self.p_value < self.alpha
+            return [] if differ or len(self.methods) < 2 else [self.methods]
+        ends = np.searchsorted(self.mean_ranks, np.add(self.mean_ranks, self.critical_difference))
+        return [
+            self.methods[start:end]
+            for start, end in enumerate(ends)
+            if end - start > 1 and (start == 0 or end > ends[start - 1])
+        ]
 
 
-def analyse(scores: pd.DataFrame, metric: Metric, alpha: float) -> Analysis:
-    """Rank and test a table of data sets by methods, in which NaN marks a gap."""
+def analyse(
+    scores: pd.DataFrame, metric: Metric, alpha: float, control: str | None = None
+) -> Analysis:
+    """Rank and test a table of data sets by methods, in which NaN marks a gap.
+
+    An infinite score, as for a run that timed out, ranks at its end and is the largest difference.
+    With a control, only the pairs that include it are tested, so Holm's correction is milder.
+    If the control has too few scores to be ranked, all pairs are tested.
+    """
     table = _without_gaps(scores)
-    merits = _rounded(table.to_numpy(), 12) * (-1 if metric.lower_is_better else 1)
+    merits = _rounded(table.to_numpy(float), 12) * (-1 if metric.lower_is_better else 1)
     n, k = merits.shape
-    ranks = stats.rankdata(-merits, axis=1)
-    order = np.argsort(ranks.sum(axis=0), kind="stable")
-    methods, merits, ranks = tuple(table.columns[order]), merits[:, order], ranks[:, order]
+    ranked = ranks(-merits)
+    order = np.argsort(ranked.sum(axis=0), kind="stable")
+    methods, merits, ranked = tuple(table.columns[order]), merits[:, order], ranked[:, order]
+    mean_ranks = ranked.sum(axis=0) / n
+    control = control if control in methods else None
     has_pairs, has_friedman = n > 1 and k > 1, n > 1 and k > 2
     return Analysis(
         metric,
         alpha,
         datasets=tuple(table.index),
         methods=methods,
-        mean_ranks=tuple(map(float, ranks.sum(axis=0) / n)),
+        mean_ranks=tuple(map(float, mean_ranks)),
         mean_scores=tuple(map(float, table.mean().iloc[order])),
         datasets_left_out=tuple(scores.index.difference(table.index, sort=False)),
         methods_left_out=tuple(scores.columns.difference(table.columns, sort=False)),
-        pairs=_pairwise_tests(methods, merits, ranks) if has_pairs else (),
-        friedman=friedman(ranks) if has_friedman else None,
-        critical_difference=_nemenyi_difference(n, k, alpha) if has_friedman else None,
+        pairs=_pairwise_tests(methods, merits, mean_ranks, control) if has_pairs else (),
+        friedman=friedman(ranked) if has_friedman else None,
+        critical_difference=_range_quantile(alpha, k) * _rank_error(n, k) if has_friedman else None,
+        control=control,
     )
+
+
+def ranks(values: ArrayLike) -> np.ndarray:
+    """Ranks within a vector, or within each row. The least is 1, and equals share their mean."""
+    rows = pd.DataFrame(np.atleast_2d(values), dtype=float)
+    return rows.rank(axis="columns").to_numpy().reshape(np.shape(values))
 
 
 def friedman(ranks: np.ndarray) -> Friedman:
@@ -109,27 +134,32 @@ def friedman(ranks: np.ndarray) -> Friedman:
     if not total:
         return Friedman(0.0, 1.0, 0.0, 1.0)
     chi_square = (k - 1) * between / total
-    p = float(stats.chi2.sf(chi_square, k - 1))
+    p = float(chdtrc(k - 1, chi_square))
     if between == n * total:  # exact, as ranks are multiples of a half
         return Friedman(chi_square, p, None, None)
     f = (n - 1) * between / (n * total - between)
-    return Friedman(chi_square, p, f, float(stats.f.sf(f, k - 1, (k - 1) * (n - 1))))
+    return Friedman(chi_square, p, f, float(fdtrc(k - 1, (k - 1) * (n - 1), f)))
 
 
 def wilcoxon(differences: np.ndarray) -> float:
-    """The two-sided p of the signed-rank test, which ignores differences of 0."""
-    signed = differences[differences != 0]
-    if not signed.size:
-        return 1.0
-    if differences.size > _MAX_COUNTED:
-        return float(stats.wilcoxon(differences).pvalue)
-    ranks = (2 * stats.rankdata(abs(signed))).astype(int)  # doubled, so that ties are whole
-    patterns = np.zeros(ranks.sum() + 1)  # of signs, by the sum of the positive ranks
-    patterns[0] = 1
-    for rank in ranks:
-        patterns[rank:] = patterns[rank:] + patterns[:-rank]
-    smaller_sum = min(ranks[signed > 0].sum(), ranks[signed < 0].sum())
-    return min(1.0, float(2 * patterns[: smaller_sum + 1].sum() / patterns.sum()))
+    """The two-sided p of the signed-rank test. Differences of 0 are dropped before all else."""
+    return _signed_rank_p(_signed_ranks(differences))
+
+
+def corrected_t_test(differences: ArrayLike, test_to_train: float) -> float | None:
+    """The two-sided p of the corrected resampled t-test, or None for fewer than two splits.
+
+    `differences` has two methods' difference on each split of one data set, and `test_to_train`
+    is the ratio of test rows to learning rows. Splits share rows, so Nadeau and Bengio (Machine
+    Learning 52, 2003) add that ratio to the 1/n in the variance of the mean.
+    """
+    values = np.asarray(differences, float)
+    if values.size < 2:
+        return None
+    variance = (1 / values.size + test_to_train) * values.var(ddof=1)
+    if not variance:
+        return 0.0 if values.any() else 1.0
+    return float(2 * stdtr(values.size - 1, -abs(values.mean()) / variance**0.5))
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
@@ -148,38 +178,73 @@ def _without_gaps(scores: pd.DataFrame) -> pd.DataFrame:
 
 def _rounded(values: np.ndarray, digits: int) -> np.ndarray:
     """To significant digits, so that the noise of floating point breaks no tie."""
-    return np.reshape([float(f"{value:.{digits}g}") for value in values.flat], values.shape)
+    exponents = np.floor(np.log10(abs(values).clip(1e-290, 1e290)))
+    scales = 10 ** (digits - 1 - exponents)
+    return np.round(values * scales) / scales
 
 
 def _pairwise_tests(
-    methods: Sequence[str], merits: np.ndarray, ranks: np.ndarray
+    methods: Sequence[str], merits: np.ndarray, mean_ranks: np.ndarray, control: str | None
 ) -> tuple[PairwiseTest, ...]:
-    n, k = ranks.shape
-    pairs = list(combinations(range(k), 2))
-    leads = [_rounded(merits[:, i] - merits[:, j], 8) for i, j in pairs]
-    gaps = np.array([(ranks[:, j] - ranks[:, i]).mean() for i, j in pairs])
-    nemenyi = stats.studentized_range.sf(gaps / _rank_error(n, k), k, np.inf).tolist()
-    plain = [wilcoxon(lead) for lead in leads]
-    p_values = zip(nemenyi, plain, holm(plain), strict=True)
-    return tuple(
-        _pairwise_test(methods[i], methods[j], lead, p)
-        for (i, j), lead, p in zip(pairs, leads, p_values, strict=True)
-    )
+    n, k = merits.shape
+    tests = []
+    for i, j in combinations(range(k), 2):
+        names = methods[i], methods[j]
+        if control is not None and control not in names:
+            continue
+        differ = merits[:, i] != merits[:, j]  # two infinite scores tie, though inf - inf is NaN
+        signed = _signed_ranks(_rounded(merits[differ, i] - merits[differ, j], 8))
+        p = _signed_rank_p(signed)
+        tests.append(
+            PairwiseTest(
+                *names,
+                wins=int((signed > 0).sum()),
+                ties=n - signed.size,
+                losses=int((signed < 0).sum()),
+                nemenyi_p=_range_tail((mean_ranks[j] - mean_ranks[i]) / _rank_error(n, k), k),
+                wilcoxon_p=p,
+                holm_p=p,  # corrected below, once all are known
+                by_signed_ranks=names if signed.sum() >= 0 else names[::-1],
+            )
+        )
+    corrected = holm([test.wilcoxon_p for test in tests])
+    return tuple(test._replace(holm_p=p) for test, p in zip(tests, corrected, strict=True))
 
 
-def _pairwise_test(
-    better: str, worse: str, lead: np.ndarray, p: tuple[float, float, float]
-) -> PairwiseTest:
-    signed = lead[lead != 0]
-    wins, losses = int((signed > 0).sum()), int((signed < 0).sum())
-    is_upset = np.sign(signed) @ stats.rankdata(abs(signed)) < 0
-    order = (worse, better) if is_upset else (better, worse)
-    return PairwiseTest(better, worse, wins, len(lead) - len(signed), losses, *p, order)
+def _signed_ranks(differences: np.ndarray) -> np.ndarray:
+    nonzero = differences[differences != 0]
+    return np.sign(nonzero) * ranks(abs(nonzero))
+
+
+def _signed_rank_p(signed: np.ndarray) -> float:
+    has_equal_sizes = np.unique(abs(signed)).size < signed.size
+    if signed.size > (_MAX_EXACT_WITH_EQUAL_SIZES if has_equal_sizes else _MAX_EXACT):
+        return float(2 * ndtr(-abs(signed.sum()) / np.linalg.norm(signed)))
+    sizes = (2 * abs(signed)).astype(int)  # doubled, so that shared ranks are whole
+    patterns = np.zeros(sizes.sum() + 1)  # of signs, counted by the sum of the positive ranks
+    patterns[0] = 1
+    for size in sizes:
+        patterns[size:] = patterns[size:] + patterns[:-size]
+    smaller_sum = min(sizes[signed > 0].sum(), sizes[signed < 0].sum())
+    return min(1.0, float(2 * patterns[: smaller_sum + 1].sum() / patterns.sum()))
 
 
 def _rank_error(n: int, k: int) -> float:
     return (k * (k + 1) / (12 * n)) ** 0.5
 
 
-def _nemenyi_difference(n: int, k: int, alpha: float) -> float:
-    return float(stats.studentized_range.isf(alpha, k, np.inf)) * _rank_error(n, k)
+def _range_tail(q: float, k: int) -> float:
+    """The chance that k standard normal values span more than q: Nemenyi's distribution."""
+    top, step = np.linspace(-10, 10, 401, retstep=True)  # the largest of the values
+    density = np.exp(-(top**2) / 2) / (2 * np.pi) ** 0.5
+    below, within = ndtr(top), ndtr(top) - ndtr(top - q)
+    return min(1.0, float(k * step * density @ (below ** (k - 1) - within ** (k - 1))))
+
+
+def _range_quantile(alpha: float, k: int) -> float:
+    """The q at which `_range_tail` is alpha, by bisection."""
+    low, high = 0.0, 20.0
+    while high - low > 1e-12:
+        middle = (low + high) / 2
+        low, high = (middle, high) if _range_tail(middle, k) > alpha else (low, middle)
+    return high

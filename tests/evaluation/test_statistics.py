@@ -8,14 +8,15 @@ from hypothesis.extra.numpy import arrays
 from scipy import stats
 
 from mqsrun.evaluation.metrics import ACCURACY, NODES
-from mqsrun.evaluation.statistics import analyse, wilcoxon
+from mqsrun.evaluation.statistics import analyse, corrected_t_test, ranks, wilcoxon
 from mqsrun.report.figures.ranks import clique_bars
+from mqsrun.report.sections.ranking import finding
 
 
-def analysed(rows, metric=ACCURACY, alpha=0.05):
+def analysed(rows, metric=ACCURACY, alpha=0.05, control=None):
     table = pd.DataFrame(rows, dtype=float)
     table.columns = list("abcdefgh"[: table.shape[1]])
-    return analyse(table, metric, alpha)
+    return analyse(table, metric, alpha, control)
 
 
 @pytest.mark.parametrize(("datasets", "levels"), [(6, 4), (11, 10**6), (20, 8), (60, 10**6)])
@@ -125,3 +126,91 @@ def test_cliques_are_the_pairs_within_the_critical_difference_and_never_merge(se
         assert any({pair.better, pair.worse} <= clique for clique in cliques) == is_close
     assert not any(one < other for one in cliques for other in cliques)
     assert len({height for height, _, _ in clique_bars(analysis)}) == len(cliques)
+
+
+@pytest.mark.parametrize("ties", [0, 8, 9, 60])
+def test_tied_data_sets_do_not_change_wilcoxons_p(ties):
+    assert wilcoxon(np.array([1, 2, 3, 4, 5] + [0] * ties)) == 0.0625
+
+
+@pytest.mark.parametrize(("size", "levels"), [(14, 4), (30, 10**9), (50, 10**9), (51, 10**9)])
+def test_wilcoxon_is_scipys_on_the_differences_that_are_not_zero(size, levels):
+    rng = np.random.default_rng(size)
+    differences = rng.integers(1, levels, size) * rng.choice([-1, 1, 1], size)
+    expected = stats.wilcoxon(differences).pvalue
+    assert wilcoxon(np.append(differences, [0, 0])) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(("k", "alpha"), [(3, 0.05), (7, 0.1), (20, 1e-6), (200, 0.01)])
+def test_the_critical_difference_follows_the_studentized_range(k, alpha):
+    analysis = analyse(pd.DataFrame(np.eye(2, k)), ACCURACY, alpha, control=0)
+    q = analysis.critical_difference / (k * (k + 1) / 24) ** 0.5
+    assert stats.studentized_range.sf(q, k, np.inf) == pytest.approx(alpha, rel=1e-6)
+
+
+@given(arrays(float, (3, 5), elements=st.integers(0, 3)))
+def test_ranks_are_scipys(table):
+    assert (ranks(table) == stats.rankdata(table, axis=1)).all()
+
+
+SEVEN_IN_ORDER = [list(range(7, 0, -1))] * 8
+
+
+def test_a_control_limits_holms_correction_to_its_own_pairs():
+    everyone, controlled = analysed(SEVEN_IN_ORDER), analysed(SEVEN_IN_ORDER, control="b")
+    assert {pair.holm_p for pair in everyone.pairs} == {21 / 128}
+    assert [pair.holm_p for pair in controlled.pairs] == [6 / 128] * 6
+    assert [pair.record("b") for pair in controlled.pairs] == [(0, 0, 8)] + [(8, 0, 0)] * 5
+    assert controlled.cliques == everyone.cliques
+    assert "with b, puts a ahead of b; b ahead of c, d, e, f and g." in finding(controlled)
+
+
+def test_a_time_out_ranks_last_and_has_no_mean():
+    analysis = analysed([[1, 2, -np.inf], [1, -np.inf, -np.inf], [1, 2, 3]])
+    assert analysis.mean_ranks == pytest.approx((11 / 6, 2, 13 / 6))
+    assert [pair.record("b") for pair in analysis.pairs[:2]] == [(2, 0, 1), (1, 1, 1)]
+    assert "b (mean unknown, rank 1.83)" in finding(analysis)
+
+
+def test_a_control_without_scores_leaves_all_pairs():
+    analysis = analysed([[1, 2, 3, np.nan]] * 3, control="d")
+    assert (analysis.control, len(analysis.pairs)) == (None, 3)
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        (SEVEN_IN_ORDER[:5], "The data sets are too few"),
+        ([[2, 1]] * 5 + [[1, 1]] * 9, "ignores ties, which leaves 5 data sets"),
+        (SEVEN_IN_ORDER, "With Holm's correction over 21 pairs"),
+    ],
+)
+def test_a_test_that_cannot_succeed_is_given_its_real_cause(rows, cause):
+    text = finding(analysed(rows))
+    assert cause in text
+    assert text.count("however large") == 1
+
+
+# Two methods' scores, the ratio of test to learning rows, and the p of Weka's PairedStatsCorrected.
+WEKA = [
+    (
+        [91, 88, 95, 90, 87, 93, 89, 94, 92, 90],
+        [88, 89, 90, 86, 87, 88, 85, 92, 87, 89],
+        1 / 9,
+        0.021798752,
+    ),
+    ([71, 78, 75, 70, 77], [74, 77, 79, 76, 77], 1 / 4, 0.28213534),
+    ([60, 62, 61, 65], [50, 53, 50, 54], 1, 0.0024165038),
+    ([80, 85], [79, 81], 3 / 7, 0.43635076),
+    ([80, 85, 90], [80, 85, 90], 1 / 2, 1.0),
+    ([81, 86, 91], [80, 85, 90], 1 / 2, 0.0),
+]
+
+
+@pytest.mark.parametrize(("first", "second", "ratio", "p"), WEKA)
+def test_the_corrected_t_test_equals_wekas(first, second, ratio, p):
+    assert corrected_t_test(np.subtract(first, second), ratio) == pytest.approx(p, rel=1e-6)
+
+
+def test_one_split_allows_no_t_test():
+    assert corrected_t_test([0.3], 0.5) is None

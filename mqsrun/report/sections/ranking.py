@@ -1,10 +1,10 @@
 """The tests over data sets, in words and tables."""
 
 from collections.abc import Container, Iterator, Mapping, Sequence
-from math import isclose
+from math import isclose, isfinite
 
 from mqsrun.evaluation.statistics import Analysis
-from mqsrun.phrases import listed
+from mqsrun.phrases import counted, listed
 from mqsrun.report.document import Block, Entry, Section, Table, number, p_number
 from mqsrun.report.figures.ranks import critical_difference
 from mqsrun.report.wording import p_clause
@@ -41,8 +41,13 @@ def _standing(analysis: Analysis) -> str:
     metric, methods, datasets = analysis.metric, analysis.methods, analysis.datasets
     if not methods:
         return f"No data set has the {metric.name} of every method, so nothing is ranked."
-    means = [f"{mean:.{metric.digits}f}" for mean in analysis.mean_scores]
+    means = [
+        f"{mean:.{metric.digits}f}" if isfinite(mean) else "unknown"
+        for mean in analysis.mean_scores
+    ]
     where = f"On {datasets[0]}" if len(datasets) == 1 else f"Over {len(datasets)} data sets"
+    if len(methods) == 1 and not isfinite(analysis.mean_scores[0]):
+        return f"{where}, the mean {metric.name} of {methods[0]} is unknown."
     if len(methods) == 1:
         return f"{where}, {methods[0]} averages {means[0]} for {metric.name}."
     best, worst = analysis.mean_ranks[0], analysis.mean_ranks[-1]
@@ -65,7 +70,7 @@ def _standing(analysis: Analysis) -> str:
 
 
 def _evidence(analysis: Analysis) -> Iterator[str]:
-    alpha, pairs, p = analysis.alpha, analysis.pairs, analysis.p_value
+    alpha, p = analysis.alpha, analysis.p_value
     if p is None:
         if len(analysis.methods) > 1:
             yield "One data set allows no test of whether that holds elsewhere."
@@ -73,16 +78,46 @@ def _evidence(analysis: Analysis) -> Iterator[str]:
     test = "Friedman's test" if analysis.friedman else "Wilcoxon's test"
     outcome = "finds a difference" if p < alpha else "finds no difference"
     yield f"{test} {outcome} at α = {alpha:g} ({p_clause(p)})."
-    if analysis.friedman:
-        by_nemenyi = [(pair.better, pair.worse) for pair in pairs if pair.nemenyi_p < alpha]
-        by_holm = [pair.by_signed_ranks for pair in pairs if pair.holm_p < alpha]
-        if by_nemenyi == by_holm:
-            yield f"Nemenyi's test and Wilcoxon's with Holm's correction put {_ahead(by_holm)}."
-        else:
-            yield f"Nemenyi's test puts {_ahead(by_nemenyi)}."
-            yield f"Wilcoxon's with Holm's correction puts {_ahead(by_holm)}."
-    if len(pairs) * 0.5 ** (len(analysis.datasets) - 1) >= alpha:
+    if analysis.friedman and p < alpha:  # the tests of pairs count only after this one
+        yield from _post_hoc(analysis)
+    yield from _lack_of_power(analysis)
+
+
+def _post_hoc(analysis: Analysis) -> Iterator[str]:
+    alpha, pairs = analysis.alpha, analysis.pairs
+    by_nemenyi = [(pair.better, pair.worse) for pair in pairs if pair.nemenyi_p < alpha]
+    by_holm = [pair.by_signed_ranks for pair in pairs if pair.holm_p < alpha]
+    if analysis.control:
+        yield (
+            f"Wilcoxon's test, with Holm's correction over the {len(pairs)} comparisons with "
+            f"{analysis.control}, puts {_ahead(by_holm)}."
+        )
+    elif by_nemenyi == by_holm:
+        yield f"Nemenyi's test and Wilcoxon's with Holm's correction put {_ahead(by_holm)}."
+    else:
+        yield f"Nemenyi's test puts {_ahead(by_nemenyi)}."
+        yield f"Wilcoxon's with Holm's correction puts {_ahead(by_holm)}."
+
+
+def _lack_of_power(analysis: Analysis) -> Iterator[str]:
+    """Say why, if Wilcoxon's test would find nothing even for a method that never loses."""
+    alpha, pairs, datasets = analysis.alpha, analysis.pairs, len(analysis.datasets)
+    untied = max(pair.wins + pair.losses for pair in pairs)
+    least_p = 2 * 0.5**untied
+    if 2 * 0.5**datasets >= alpha:
         yield "The data sets are too few for Wilcoxon's test to show any difference, however large."
+    elif least_p >= alpha:
+        yield (
+            f"Wilcoxon's test ignores ties, which leaves {counted(untied, 'data set')}: too few "
+            "to show any difference, however large."
+        )
+    elif len(pairs) * least_p >= alpha:
+        yield (
+            f"With Holm's correction over {len(pairs)} pairs, Wilcoxon's test cannot show any "
+            f"difference on these {datasets} data sets, however large."
+        )
+        if not analysis.control and (len(analysis.methods) - 1) * least_p < alpha:
+            yield f"Naming a control would leave {len(analysis.methods) - 1} pairs, and it could."
 
 
 def _ahead(pairs: Sequence[tuple[str, str]]) -> str:
@@ -160,6 +195,11 @@ def _pairwise_tests(analysis: Analysis, name: str, detail: bool) -> Table:
     ]
     header = ["method", "against", "wins", "ties", "losses", "Wilcoxon p", "Holm p", "Nemenyi p"]
     kept = len(header) if analysis.friedman else -2  # one pair needs no correction
-    caption = f"Each pair of methods for {analysis.metric.name}; wins count data sets."
+    which = (
+        f"Each comparison with {analysis.control}" if analysis.control else "Each pair of methods"
+    )
+    caption = f"{which} for {analysis.metric.name}; wins count data sets."
+    if analysis.friedman and analysis.friedman.p >= analysis.alpha:
+        caption += " Friedman's test finds no difference, so a small p here establishes none."
     rows = [row[:kept] for row in rows]
     return Table(name, caption, header[:kept], rows, 2, detail or len(rows) > _MAX_PAIRS_SHOWN)
