@@ -30,7 +30,7 @@ MAX_BYTES = 500_000_000
 PREDICTION = "prediction"
 
 
-class _Origin(BaseModel):
+class Metadata(BaseModel):
     """What a model file says beside its tree."""
 
     method: str
@@ -41,29 +41,29 @@ class _Origin(BaseModel):
     decimal: str | None = Field(None, pattern="^[.,]$")  # as in `Dataset`
 
 
-class Table(NamedTuple):
+class NewRows(NamedTuple):
     """New rows, read for one model."""
 
     cells: pd.DataFrame  # as the file has them
     X: np.ndarray
-    truth: np.ndarray  # a class's place in the tree's classes; one past them if new; -1 if none
+    truth: np.ndarray  # a class's index in the tree's classes; one past them if new; -1 if none
 
 
 @dataclass(frozen=True)
 class Model:
     tree: Tree
-    origin: _Origin
+    metadata: Metadata
 
     def save(self, path: Path) -> None:
         head = {"format": FORMAT, "format_version": FORMAT_VERSION, "mqsrun": __version__}
-        document = head | self.origin.model_dump() | {"tree": tree_to_json(self.tree)}
+        document = head | self.metadata.model_dump() | {"tree": tree_to_json(self.tree)}
         write_whole(path, json.dumps(document, ensure_ascii=False, allow_nan=False) + "\n")
 
     @classmethod
     def load(cls, path: Path) -> Self:
         document = _document(path)
         try:
-            return cls(tree_from_json(document["tree"]), _Origin.model_validate(document))
+            return cls(tree_from_json(document["tree"]), Metadata.model_validate(document))
         except ValidationError as error:
             first = error.errors()[0]
             cause = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
@@ -73,38 +73,38 @@ class Model:
             cause = str(error)
         raise InputError(f"{path}: the model is damaged: {cause}")
 
-    def read(self, source: str, options: ReadOptions) -> Table:
+    def read(self, source: str, options: ReadOptions) -> NewRows:
         """Read the columns that the tree asks about, and the target if the file has it."""
         if options.missing is None:
-            options = options.model_copy(update={"missing": self.origin.missing})
+            options = options.model_copy(update={"missing": self.metadata.missing})
         _, cells, options = open_table(source, options)
         # The table that the model learned from says more than the new file's separator does.
-        cells = replace(cells, usual_decimal=self.origin.decimal or cells.usual_decimal)
+        cells = replace(cells, usual_decimal=self.metadata.decimal or cells.usual_decimal)
         X = np.full((len(cells), len(self.tree.schema)), MISSING)
-        for place in sorted({question.column for question in self.tree.questions if question}):
-            column = self.tree.schema[place]
+        for index in sorted({question.column for question in self.tree.questions if question}):
+            column = self.tree.schema[index]
             declared: Declared = "numeric" if column.kind == "numeric" else "nominal"
             values = convert(cells, cells.find(column.name), declared, options.missing)
-            X[:, place] = _codes(source, column, pd.Series(values))
-        return Table(cells.frame(), X, self._truth(cells, options))
+            X[:, index] = _codes(source, column, pd.Series(values))
+        return NewRows(cells.frame(), X, self._truth(cells, options))
 
-    def predict(self, table: Table) -> tuple[pd.DataFrame, np.ndarray]:
+    def predict(self, table: NewRows) -> tuple[pd.DataFrame, np.ndarray]:
         """The table with a column of predictions, and whether each row that has a class got it."""
         former = PREDICTION
         while former in table.cells:
             former = f"former {former}"
-        places = self.tree.predict(table.X)
+        indices = self.tree.predict(table.X)
         cells = table.cells.rename(columns={PREDICTION: former})
-        cells[PREDICTION] = np.array(self.tree.classes, dtype=object)[places]
-        return cells, (places == table.truth)[table.truth >= 0]
+        cells[PREDICTION] = np.array(self.tree.classes, dtype=object)[indices]
+        return cells, (indices == table.truth)[table.truth >= 0]
 
     def accuracy_on(self, dataset: Dataset) -> float:
         """On a data set with the very columns that the model was fitted to."""
-        places = self.tree.predict(encode(self.tree.schema, dataset.X))
-        return float(np.mean(np.array(self.tree.classes, dtype=object)[places] == dataset.y))
+        indices = self.tree.predict(encode(self.tree.schema, dataset.X))
+        return float(np.mean(np.array(self.tree.classes, dtype=object)[indices] == dataset.y))
 
     def _truth(self, cells: Cells, options: ReadOptions) -> np.ndarray:
-        target = options.target or self.origin.target
+        target = options.target or self.metadata.target
         if not options.target and target.casefold() not in map(str.casefold, cells.header):
             return np.full(len(cells), -1)
         known = Column(target, "nominal", self.tree.classes)
@@ -125,7 +125,7 @@ def fit_model(dataset: Dataset, method: str, params: dict[str, str], seed: int) 
     values = {key: _value(text) for key, text in params.items()}
     estimator = learner(**checked(learner, {"random_state": seed} | values, convert=True))
     estimator.fit(dataset.X, dataset.y)
-    origin = _Origin(
+    metadata = Metadata(
         method=method.casefold(),
         params=estimator.get_params(),
         # Without the timings, the same call writes the same bytes.
@@ -134,7 +134,7 @@ def fit_model(dataset: Dataset, method: str, params: dict[str, str], seed: int) 
         missing=dataset.missing,
         decimal=dataset.decimal,
     )
-    return Model(estimator.tree_, origin)
+    return Model(estimator.tree_, metadata)
 
 
 def _value(text: str) -> Any:

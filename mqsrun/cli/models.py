@@ -14,7 +14,7 @@ from mqsrun.errors import InputError
 
 if TYPE_CHECKING:
     from mqsrun.datasets.options import ReadOptions
-    from mqsrun.models import Table
+    from mqsrun.models import NewRows
     from mqsrun.trees.tree import Tree
 
 
@@ -60,7 +60,7 @@ def fit(
         "height": model.tree.height,
         "rows": len(dataset.y),
         "train_accuracy": model.accuracy_on(dataset),
-        **model.origin.details,
+        **model.metadata.details,
     }
     echo_json(result) if as_json else echo_lines(_fit_text(result, out))
 
@@ -143,7 +143,7 @@ def _fit_text(result: dict[str, Any], out: str) -> Iterator[str]:
     yield f"Saved to {out}"
 
 
-def _depths_text(tree: "Tree", table: "Table | None", data: str | None) -> str:
+def _depths_text(tree: "Tree", table: "NewRows | None", data: str | None) -> str:
     from tabulate import tabulate
 
     from mqsrun.trees.inspection import accuracy_by_depth, counts_of

@@ -17,11 +17,11 @@ from mqsrun.trees.questions import UNDECIDED, AtMost, Question, midpoint
 from mqsrun.trees.sample import Sample
 from mqsrun.trees.tree import Node, Tree
 
-_LEAST_BRANCH = 2  # two branches of a question must weigh this much
-_LEAST_SIDE_CAP = 25  # a threshold's sides must weigh more in a large node, but never over this
-_LEAST_GAP = 1e-5  # no threshold goes between closer numbers
-_GAIN_LEEWAY = 1e-3
-_ID_LIKE = 0.3  # values per row from which a column's gain would distort the average
+_MIN_BRANCH = 2  # at least two branches of a split must have this much weight
+_MAX_MIN_SIDE = 25  # large nodes need more weight on each side of a threshold, up to this
+_MIN_GAP = 1e-5  # no threshold goes between closer numbers
+_GAIN_TOLERANCE = 1e-3
+_ID_LIKE = 0.3  # a column with this many values per row is left out of the average gain
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -38,7 +38,7 @@ class C45Classifier(TreeClassifier):
     prune : str or None, default="error-based"
         How to prune the grown tree. The default is J48's own, with subtree raising.
     random_state : int, RandomState or None
-        Only draws a tune part, for the pruning methods that need one.
+        Only draws a tune part, for the pruning methods that need candidate.
     """
 
     nominal: bool = False
@@ -59,6 +59,10 @@ class _Candidate(NamedTuple):
     split_bits: float
     threshold: float | None = None
 
+    @property
+    def gain_ratio(self) -> float:
+        return self.bits_gained / self.split_bits if self.split_bits >= EPSILON else 0.0
+
 
 class _Grower:
     def __init__(self, train: Sample, all_nominal: bool) -> None:
@@ -75,7 +79,7 @@ class _Grower:
     def expand(self, cases: Cases) -> tuple[Node, list[Cases]]:
         counts = cases.class_counts(self.train)
         weight = counts.sum()
-        if weight < 2 * _LEAST_BRANCH - EPSILON or weight - counts.max() < EPSILON:
+        if weight < 2 * _MIN_BRANCH - EPSILON or weight - counts.max() < EPSILON:
             return Node(counts), []
         candidates = self._nominal_candidates(cases) + self._numeric_candidates(cases, weight)
         if (best := self._choose(sorted(candidates), weight)) is None:
@@ -86,15 +90,14 @@ class _Grower:
 
     def _choose(self, candidates: list[_Candidate], weight: float) -> _Candidate | None:
         """The leftmost of the highest gain ratio, among those of average gain or more."""
-        averaged = [one.bits_gained for one in candidates if self.is_averaged[one.column]]
+        averaged = [each.bits_gained for each in candidates if self.is_averaged[each.column]]
         if not averaged:
             return None
-        least = sum(averaged) / len(averaged) - _GAIN_LEEWAY * weight
+        min_gain = sum(averaged) / len(averaged) - _GAIN_TOLERANCE * weight
         best, highest = None, 0.0
-        for one in candidates:
-            ratio = one.bits_gained / one.split_bits if one.split_bits >= EPSILON else 0
-            if one.bits_gained >= least and ratio > highest + EPSILON:
-                best, highest = one, ratio
+        for candidate in candidates:
+            if candidate.bits_gained >= min_gain and candidate.gain_ratio > highest + EPSILON:
+                best, highest = candidate, candidate.gain_ratio
         return best
 
     def _question(self, best: _Candidate, cases: Cases) -> Question:
@@ -102,6 +105,7 @@ class _Grower:
         if best.threshold is None:
             present = domain(self.train.X[cases.rows, best.column])
             return branch_per_value(best.column, values, present)
+        # C4.5 lowers the midpoint to a value that occurs in the training rows.
         occurring = values[values.searchsorted(best.threshold, side="right") - 1]
         return AtMost(best.column, float(occurring), UNDECIDED)
 
@@ -111,9 +115,11 @@ class _Grower:
         # Rows without a value gain nothing, but count as a branch in the ratio's denominator.
         tables = self.tabulator.tables(cases)
         known = tables._replace(counts=tables.counts * ~np.isnan(tables.values)[:, None])
-        admissible = known.sum(1 * (known.counts.sum(axis=1) > _LEAST_BRANCH - EPSILON)) >= 2
-        fields = (self.nominal, bits_gained(known), split_bits(tables))
-        return list(map(_Candidate, *(field[admissible].tolist() for field in fields)))
+        is_large_branch = known.counts.sum(axis=1) > _MIN_BRANCH - EPSILON
+        admissible = known.sum(is_large_branch.astype(int)) >= 2
+        columns = self.nominal[admissible].tolist()
+        gains, splits = bits_gained(known)[admissible], split_bits(tables)[admissible]
+        return list(map(_Candidate, columns, gains.tolist(), splits.tolist()))
 
     def _numeric_candidates(self, cases: Cases, weight: float) -> list[_Candidate]:
         found = (self._threshold(column, cases, weight) for column in self.numeric.tolist())
@@ -121,15 +127,15 @@ class _Grower:
 
     def _threshold(self, column: int, cases: Cases, weight: float) -> _Candidate | None:
         codes = self.train.X[cases.rows, column]
-        order = codes.argsort()[: np.count_nonzero(codes == codes)]  # NaN sorts last
+        order = codes.argsort()[: np.count_nonzero(~np.isnan(codes))]  # NaN sorts last
         codes, y, weights = codes[order], self.train.y[cases.rows[order]], cases.weights[order]
         known = weights.sum()
-        least_side = min(max(0.1 * known / self.n_classes, _LEAST_BRANCH), _LEAST_SIDE_CAP)
-        if len(order) < 2 * least_side - EPSILON:
+        min_side = min(max(0.1 * known / self.n_classes, _MIN_BRANCH), _MAX_MIN_SIDE)
+        if len(order) < 2 * min_side - EPSILON:
             return None
         counts = np.bincount(y, weights)
-        last, bits, n_cuts = best_cut(codes, y, weights, counts, float(least_side), weight)
-        bits -= math.log2(max(n_cuts, 1))  # the cost of naming the cut
+        last, bits, n_cuts = best_cut(codes, y, weights, counts, float(min_side), weight)
+        bits -= math.log2(max(n_cuts, 1))  # Quinlan's MDL correction for choosing among many cuts
         if bits < EPSILON * weight:
             return None
         low, high, left = codes[last], codes[last + 1], weights[: last + 1].sum()
@@ -143,32 +149,33 @@ def best_cut(
     y: np.ndarray,
     weights: np.ndarray,
     counts: np.ndarray,
-    least_side: float,
+    min_side: float,
     node_weight: float,
 ) -> tuple[int, float, int]:
     """For rising codes: the last row before the best cut, its bits, and how many cuts there are."""
     left_counts = np.zeros(len(counts))
     left, total = 0.0, counts.sum()
-    class_bits = 0.0  # minus the bits that name the side of every row whose class is known
+    # The gain is H(side) - H(side | class). Moving a row changes only its own class's term.
+    class_bits = 0.0
     last, best, n_cuts = 0, 0.0, 0
     for row in range(len(codes) - 1):
         before, whole = left_counts[y[row]], counts[y[row]]
         after = before + weights[row]
-        class_bits += _mixing(before, whole) - _mixing(after, whole)
+        class_bits += _split_bits(before, whole) - _split_bits(after, whole)
         left_counts[y[row]] = after
         left += weights[row]
-        is_gap = codes[row] + _LEAST_GAP < codes[row + 1]
-        if is_gap and min(left, total - left) > least_side - EPSILON:
+        is_gap = codes[row] + _MIN_GAP < codes[row + 1]
+        if is_gap and min(left, total - left) > min_side - EPSILON:
             n_cuts += 1
-            bits = _mixing(left, total) + class_bits
+            bits = _split_bits(left, total) + class_bits
             if bits > best + EPSILON * node_weight:
                 last, best = row, bits
     return last, best, n_cuts
 
 
 @kernel
-def _mixing(part: float, whole: float) -> float:
-    """The bits that it takes to say of every row whether it is in the part."""
+def _split_bits(part: float, whole: float) -> float:
+    """The entropy of a split into `part` and the rest, times the weight of the whole."""
     rest = whole - part
     if min(part, rest) < EPSILON:
         return 0.0

@@ -31,8 +31,8 @@ class CARTClassifier(TreeClassifier):
     ----------
     encoding : {"one-hot", "codes", "queries"}, default="one-hot"
         Ordered and numeric columns always get thresholds. "one-hot" asks `x = v` of nominal
-        columns. "codes" puts thresholds on their values' places instead. "queries" is "one-hot"
-        with `x = v` also for ordered columns and for numeric ones of at most 12 values.
+        columns. "codes" puts thresholds on their values' indices instead. "queries" is "one-hot"
+        with `x = v` also for ordered columns and for numeric ones of at max_values 12 values.
     max_depth : int or None, default=None
     min_samples_leaf : int, default=1
     min_impurity_decrease : float, default=0.0
@@ -59,14 +59,14 @@ class CARTClassifier(TreeClassifier):
             return tree
 
         strengths = gini_strengths(tree)
-        prices = _typical_prices(strengths)
-        errors = np.zeros(len(prices))
+        alphas = _candidate_alphas(strengths)
+        errors = np.zeros(len(alphas))
         folds = _stratified_folds(train.y, self.cv, rng)
         for fold in np.unique(folds):
             held = folds == fold
             trial = self._fit_tree(train.take(~held), matrix[~held], features)
-            errors += errors_at(prices, trial, gini_strengths(trial), train.take(held))
-        return cut_where(tree, strengths <= last_within(prices, errors))
+            errors += errors_at(alphas, trial, gini_strengths(trial), train.take(held))
+        return cut_where(tree, strengths <= last_within(alphas, errors))
 
     def _fit_tree(self, sample: Sample, matrix: np.ndarray, features: list[Feature]) -> Tree:
         grower = DecisionTreeClassifier(
@@ -84,51 +84,53 @@ class CARTClassifier(TreeClassifier):
 def choose_features(sample: Sample, encoding: Encoding) -> tuple[list[Feature], int]:
     """What scikit-learn may ask about, and how many rare values got no indicator."""
     tallies, continuous = {}, is_continuous(sample)
-    for place, column in enumerate(sample.schema):
+    for index, column in enumerate(sample.schema):
         if encoding == "queries" or (encoding == "one-hot" and column.kind == "nominal"):
-            values, counts = np.unique(sample.X[:, place], return_counts=True)
-            asked = np.isnan(values) | ~continuous[place]
-            tallies[place] = values[asked], counts[asked]
+            values, counts = np.unique(sample.X[:, index], return_counts=True)
+            asked = np.isnan(values) | ~continuous[index]
+            tallies[index] = values[asked], counts[asked]
 
     sizes = np.array([len(values) for values, _ in tallies.values()], dtype=int)
-    most = MANY_VALUES
-    while most > 16 and np.minimum(sizes, most).sum() * len(sample) > _MAX_INDICATOR_CELLS:
-        most //= 2
+    max_values = MANY_VALUES
+    while (
+        max_values > 16 and np.minimum(sizes, max_values).sum() * len(sample) > _MAX_INDICATOR_CELLS
+    ):
+        max_values //= 2
 
     features: list[Feature] = []
-    for place, column in enumerate(sample.schema):
+    for index, column in enumerate(sample.schema):
         if encoding == "codes" or column.kind != "nominal":
-            features.append(place)
-        if place in tallies:
-            values, counts = tallies[place]
-            commonest = np.sort(np.argsort(-counts, kind="stable")[:most])
-            features += [Equals(place, value) for value in as_values(values[commonest])]
-    return features, int(np.maximum(sizes - most, 0).sum())
+            features.append(index)
+        if index in tallies:
+            values, counts = tallies[index]
+            commonest = np.sort(np.argsort(-counts, kind="stable")[:max_values])
+            features += [Equals(index, value) for value in as_values(values[commonest])]
+    return features, int(np.maximum(sizes - max_values, 0).sum())
 
 
 def _matrix(sample: Sample, features: list[Feature]) -> np.ndarray:
     """Numbers go in as ranks: scikit-learn rounds to float32, where close timestamps are equal."""
     matrix = np.empty((len(sample), len(features)), dtype=np.float32, order="F")
-    for place, feature in enumerate(features):
+    for index, feature in enumerate(features):
         if isinstance(feature, Equals):
-            matrix[:, place] = feature.branch(sample.X[:, feature.column]) == YES
+            matrix[:, index] = feature.branch(sample.X[:, feature.column]) == YES
         else:
             codes = sample.X[:, feature]
             ranks = np.unique(codes, return_inverse=True)[1]
-            matrix[:, place] = np.where(np.isnan(codes), np.nan, ranks)
+            matrix[:, index] = np.where(np.isnan(codes), np.nan, ranks)
     return matrix
 
 
 def _convert(grown: Any, sample: Sample, matrix: np.ndarray, features: list[Feature]) -> Tree:
     """scikit-learn's arrays as our tree. The rows go down with it, to turn ranks into values."""
     lefts, rights = grown.children_left.tolist(), grown.children_right.tolist()
-    places, cuts, missing_left = grown.feature, grown.threshold, grown.missing_go_to_left
+    asked, cuts, missing_left = grown.feature, grown.threshold, grown.missing_go_to_left
 
     def query(node: int, rows: np.ndarray) -> Query:
-        feature = features[places[node]]
+        feature = features[asked[node]]
         if isinstance(feature, Equals):
             return feature
-        codes, ranks = sample.X[rows, feature], matrix[rows, places[node]]
+        codes, ranks = sample.X[rows, feature], matrix[rows, asked[node]]
         above = codes[ranks > cuts[node]]
         if not len(above):  # all numbers go left, and the missing values right
             return Equals(feature, None)
@@ -155,8 +157,8 @@ def gini_strengths(tree: Tree) -> np.ndarray:
     return link_strengths(tree, rows - (tree.counts**2).sum(axis=1) / rows)
 
 
-def _typical_prices(strengths: np.ndarray) -> np.ndarray:
-    """For each tree of the sequence, the geometric middle of the prices at which it is best."""
+def _candidate_alphas(strengths: np.ndarray) -> np.ndarray:
+    """For each tree of the sequence, the geometric middle of the alphas at which it is best."""
     steps = np.unique(np.maximum(strengths, 0))
     return np.append(np.sqrt(steps[:-1] * steps[1:]), np.inf)
 

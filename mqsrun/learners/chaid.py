@@ -57,11 +57,11 @@ class CHAIDClassifier(TreeClassifier):
     is_randomized: ClassVar[bool] = False
 
     def _grow(self, train: Sample, tune: Sample, rng: np.random.Generator) -> Tree:
-        root = _Seed(Cases.of(train), depth=0)
+        root = _State(Cases.of(train), depth=0)
         return Tree.build(train.schema, train.classes, root, _Grower(train, self).expand)
 
 
-class _Seed(NamedTuple):
+class _State(NamedTuple):
     cases: Cases
     depth: int  # in splits
     unasked: tuple[Question, ...] = ()  # the rest of a split that takes several questions
@@ -72,23 +72,23 @@ class _Grower:
         self.train, self.settings = train, settings
         domains = dict(enumerate(map(domain, train.X.T)))
         self.in_intervals = is_continuous(train) | [
-            column.kind == "ordered" and len(domains[place]) > MAX_GROUPS
-            for place, column in enumerate(train.schema)
+            column.kind == "ordered" and len(domains[index]) > MAX_GROUPS
+            for index, column in enumerate(train.schema)
         ]
-        for place in np.flatnonzero(self.in_intervals).tolist():
-            domains[place] = quantiles(train.X[:, place], _N_INTERVALS)
+        for index in np.flatnonzero(self.in_intervals).tolist():
+            domains[index] = quantiles(train.X[:, index], _N_INTERVALS)
         self.tabulator = Tabulator(train, domains)
 
-    def expand(self, seed: _Seed) -> tuple[Node, list[_Seed]]:
-        cases, depth, questions = seed
+    def expand(self, state: _State) -> tuple[Node, list[_State]]:
+        cases, depth, questions = state
         counts = cases.class_counts(self.train)
         if not questions and np.count_nonzero(counts) > 1 and depth != self.settings.max_depth:
             questions, depth = self._best_split(self.tabulator.tables(cases)), depth + 1
         if not questions:
             return Node(counts), []
         *parts, last = cases.divide(questions[0], self.train.X)[0]
-        seeds = [*(_Seed(part, depth) for part in parts), _Seed(last, depth, questions[1:])]
-        return Node(counts, questions[0]), seeds
+        states = [*(_State(part, depth) for part in parts), _State(last, depth, questions[1:])]
+        return Node(counts, questions[0]), states
 
     def _best_split(self, tables: Tables) -> tuple[Question, ...]:
         splits = []
@@ -116,12 +116,12 @@ class _Grower:
 def _thresholds(column: int, groups: Groups) -> tuple[Question, ...]:
     """Groups of rising intervals as a chain of questions, each of which parts one from the rest."""
     questions: list[Question] = []
-    for place, group in enumerate(groups[:-1]):
+    for index, group in enumerate(groups[:-1]):
         if (edge := group[-1]) is None:
             questions.append(Equals(column, None))
         elif None in group:
             questions.append(AtMost(column, edge, YES))
         else:
-            comes_later = any(None in later for later in groups[place + 1 :])
+            comes_later = any(None in later for later in groups[index + 1 :])
             questions.append(AtMost(column, edge, NO if comes_later else UNDECIDED))
     return tuple(questions)

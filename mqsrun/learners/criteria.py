@@ -11,7 +11,7 @@ def x_log_x(weights: np.ndarray) -> np.ndarray:
 
 
 def information(counts: np.ndarray) -> np.ndarray:
-    """The bits that it takes to name the class of every row, for each line of counts."""
+    """The entropy of each line of class counts, in bits, times its number of rows."""
     return x_log_x(counts.sum(axis=1)) - x_log_x(counts).sum(axis=1)
 
 
@@ -21,7 +21,7 @@ def bits_gained(tables: Tables) -> np.ndarray:
 
 
 def split_bits(tables: Tables) -> np.ndarray:
-    """The bits that it takes to name the branch of every row: the gain ratio's denominator."""
+    """Split information, times the number of rows: the gain ratio's denominator."""
     weights = tables.counts.sum(axis=1)
     return x_log_x(tables.sum(weights)) - tables.sum(x_log_x(weights))
 

@@ -92,15 +92,20 @@ def _cut_in_two(tables: Tables, is_cut: np.ndarray) -> Tables:
 
     A side has the value of its last line. Missing counts as lower than any number.
     """
-    owners = np.repeat(np.arange(len(is_cut)), tables.sizes)
-    totals = tables.counts[tables.lines(0)].sum(axis=0)  # every table is of the same rows
-    left = tables.counts.cumsum(axis=0) - owners[:, None] * totals
-    bits = criteria.information(left) + criteria.information(totals - left)
-    is_last = ~is_cut[owners]
-    is_last[tables.starts + tables.sizes - 1] = True
-    bits[is_last] = np.inf  # a cut needs a line on its right
-    is_last[np.lexsort((bits, owners))[tables.starts]] = True
-    lasts = np.flatnonzero(is_last)
-    firsts = np.append(0, lasts[:-1] + 1)
-    merged = np.add.reduceat(tables.counts, firsts)
-    return Tables(merged, tables.values[lasts], firsts.searchsorted(tables.starts))
+    table_of_line = np.repeat(np.arange(len(is_cut)), tables.sizes)
+    # The class counts on each side of a cut after each line. The running sum has counted all
+    # rows once for every earlier table.
+    totals = tables.counts[tables.lines(0)].sum(axis=0)
+    left = tables.counts.cumsum(axis=0) - table_of_line[:, None] * totals
+    entropy = criteria.information(left) + criteria.information(totals - left)
+
+    ends_branch = ~is_cut[table_of_line]
+    ends_branch[tables.starts + tables.sizes - 1] = True
+    entropy[ends_branch] = np.inf  # a cut needs a line on its right
+    best_cuts = np.lexsort((entropy, table_of_line))[tables.starts]
+    ends_branch[best_cuts] = True
+
+    last_lines = np.flatnonzero(ends_branch)
+    first_lines = np.append(0, last_lines[:-1] + 1)
+    merged = np.add.reduceat(tables.counts, first_lines)
+    return Tables(merged, tables.values[last_lines], first_lines.searchsorted(tables.starts))

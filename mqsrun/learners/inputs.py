@@ -18,7 +18,7 @@ def as_table(X: ArrayLike) -> pd.DataFrame:
     # NumPy would turn the numbers in a list of mixed rows into text.
     dtype = object if isinstance(X, list | tuple) else None
     cells = check_array(X, dtype=dtype, ensure_all_finite=False, input_name="X")
-    names = getattr(X, "columns", [f"x{place}" for place in range(cells.shape[1])])
+    names = getattr(X, "columns", [f"x{index}" for index in range(cells.shape[1])])
     return pd.DataFrame(cells, columns=list(names))
 
 
@@ -30,6 +30,6 @@ def to_sample(table: pd.DataFrame, y: ArrayLike) -> tuple[Sample, np.ndarray]:
         raise InputError("y contains NaN or None: every row needs a class")
     if labels.dtype.kind not in "OU":  # text is a category, however many kinds there are
         check_classification_targets(labels)
-    classes, places = np.unique(labels, return_inverse=True)
+    classes, indices = np.unique(labels, return_inverse=True)
     schema = infer_schema(table)
-    return Sample(schema, tuple(map(as_text, classes)), encode(schema, table), places), classes
+    return Sample(schema, tuple(map(as_text, classes)), encode(schema, table), indices), classes

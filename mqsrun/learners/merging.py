@@ -40,7 +40,7 @@ def merge_values(table: np.ndarray, scale: Scale, alpha: float) -> Grouping:
         alive, floats = alive[alive != gone], floats and gone != 0
     log_p = log_p_value(chi_square(counts[alive]), (len(alive) - 1) * (table.shape[1] - 1))
     log_p += math.log(n_groupings(n_values, len(alive), scale))
-    return Grouping([sorted(groups[place]) for place in alive], log_p)
+    return Grouping([sorted(groups[index]) for index in alive], log_p)
 
 
 def pair_p_values(line: np.ndarray, lines: np.ndarray) -> np.ndarray:

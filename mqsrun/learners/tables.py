@@ -1,5 +1,6 @@
 """Value-by-class tables of all columns at once, for the learners that branch on every value."""
 
+import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -45,10 +46,10 @@ class Tabulator:
         self._slots = np.empty((len(sample), len(domains)), dtype=np.intp)
         values: list[float] = []
         firsts = []
-        for place, (column, domain) in enumerate(domains.items()):
+        for index, (column, domain) in enumerate(domains.items()):
             codes = sample.X[:, column]
             ranks = np.where(np.isnan(codes), 0, 1 + np.searchsorted(domain, codes))
-            self._slots[:, place] = len(values) + ranks
+            self._slots[:, index] = len(values) + ranks
             firsts.append(len(values))
             values += [np.nan, *domain.tolist()]
         self._values, self._firsts = np.array(values), np.array(firsts, dtype=np.intp)
@@ -98,4 +99,4 @@ def branch_per_value(column: int, values: np.ndarray, present: np.ndarray) -> Mu
 
 def as_values(codes: np.ndarray) -> list[float | None]:
     """Codes as questions hold them, with None for missing."""
-    return [None if code != code else code for code in codes.tolist()]
+    return [None if math.isnan(code) else code for code in codes.tolist()]

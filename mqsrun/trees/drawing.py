@@ -6,7 +6,7 @@ from typing import NamedTuple
 from unicodedata import east_asian_width
 
 from mqsrun.trees.questions import Multiway
-from mqsrun.trees.text import row_count, verdict
+from mqsrun.trees.text import class_name, row_count
 from mqsrun.trees.tree import Tree
 from mqsrun.trees.wording import describe, predicates, printable
 
@@ -73,7 +73,7 @@ def _boxes(tree: Tree) -> list[_Box]:
     for node, question in enumerate(tree.questions):
         colour, branches = "#ffffff", ["yes", "no"]
         if question is None:
-            title = verdict(tree, node)
+            title = class_name(tree, node)
             colour = _CLASS_COLOURS[tree.labels[node] % len(_CLASS_COLOURS)]
         elif isinstance(question, Multiway):
             title = printable(tree.schema[question.column].name)

@@ -42,17 +42,17 @@ def tree_from_json(document: Json) -> Tree:
     classes = _CLASSES.validate_python(document["classes"])
     unvisited = dict(enumerate(document["nodes"]))
 
-    def expand(place: int) -> tuple[Node, Sequence[int]]:
-        if place not in unvisited:
-            raise ValueError(f"node {place} is missing or has two parents")
-        entry = unvisited.pop(place)
+    def expand(index: int) -> tuple[Node, Sequence[int]]:
+        if index not in unvisited:
+            raise ValueError(f"node {index} is missing or has two parents")
+        entry = unvisited.pop(index)
         counts = np.array(entry["counts"], dtype=float)
         if counts.shape != (len(classes),) or not (np.isfinite(counts) & (counts >= 0)).all():
-            raise ValueError(f"node {place} needs a count for each class")
+            raise ValueError(f"node {index} needs a count for each class")
         question = question_from_json(entry["question"], schema) if "question" in entry else None
         children = entry.get("children", [])
         if len(children) != (question.n_branches if question else 0):
-            raise ValueError(f"node {place} needs a child for each branch")
+            raise ValueError(f"node {index} needs a child for each branch")
         return Node(counts, question, classes.index(entry["class"])), children
 
     tree = Tree.build(schema, classes, 0, expand, bool(document["spreads"]))
@@ -75,14 +75,14 @@ def question_to_json(question: Question, schema: Schema) -> Json:
 
 
 def question_from_json(document: Json, schema: Schema) -> Question:
-    place = [column.name for column in schema].index(document["column"])
-    column = schema[place]
+    index = [column.name for column in schema].index(document["column"])
+    column = schema[index]
 
     def code(value: Any) -> float | None:
         return None if value is None else column.code_of(value)
 
     if "equals" in document:
-        return Equals(place, code(document["equals"]))
+        return Equals(index, code(document["equals"]))
     if "at_most" in document:
-        return AtMost(place, column.code_of(document["at_most"]), _BRANCHES[document["missing"]])
-    return Multiway(place, tuple(tuple(map(code, group)) for group in document["one_of"]))
+        return AtMost(index, column.code_of(document["at_most"]), _BRANCHES[document["missing"]])
+    return Multiway(index, tuple(tuple(map(code, group)) for group in document["one_of"]))

@@ -48,10 +48,10 @@ class Multiway:
         return len(self.groups)
 
     def branch(self, codes: np.ndarray) -> np.ndarray:
-        branch_of = {value: place for place, group in enumerate(self.groups) for value in group}
-        found, places = np.unique(codes, return_inverse=True)
+        branch_of = {value: index for index, group in enumerate(self.groups) for value in group}
+        found, indices = np.unique(codes, return_inverse=True)
         values = (None if math.isnan(code) else code for code in found.tolist())
-        return np.array([branch_of.get(value, UNDECIDED) for value in values], dtype=int)[places]
+        return np.array([branch_of.get(value, UNDECIDED) for value in values], dtype=int)[indices]
 
 
 Query = Equals | AtMost

@@ -15,7 +15,7 @@ class Sample:
     schema: Schema
     classes: tuple[str, ...]
     X: np.ndarray  # rows × columns of codes; see `schema`
-    y: np.ndarray  # each row's place in `classes`
+    y: np.ndarray  # each row's index in `classes`
 
     def __len__(self) -> int:
         return len(self.y)

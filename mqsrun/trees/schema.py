@@ -26,7 +26,7 @@ def as_text(value: object) -> str:
 
 @dataclass(frozen=True)
 class Column:
-    """A number is its own code; a category's code is its place in `values`."""
+    """A number is its own code; a category's code is its index in `values`."""
 
     name: str
     kind: Literal["nominal", "ordered", "numeric"]
@@ -84,11 +84,11 @@ class Column:
 
     def _codes(self, cells: pd.Series) -> np.ndarray:
         if isinstance(cells.dtype, pd.CategoricalDtype):
-            places, found = cells.array.codes, cells.dtype.categories
+            indices, found = cells.array.codes, cells.dtype.categories
         else:
-            places, found = pd.factorize(cells.map(as_text, na_action="ignore"))
+            indices, found = pd.factorize(cells.map(as_text, na_action="ignore"))
         codes = [self._code_of_category.get(as_text(value), UNSEEN) for value in found.tolist()]
-        return np.array([*codes, MISSING])[places]  # pandas gives a missing cell the place -1
+        return np.array([*codes, MISSING])[indices]  # pandas gives a missing cell the index -1
 
 
 Schema = tuple[Column, ...]
@@ -101,6 +101,6 @@ def infer_schema(table: pd.DataFrame) -> Schema:
 def encode(schema: Schema, table: pd.DataFrame) -> np.ndarray:
     """The table as a matrix of codes. Its columns stand in the schema's order."""
     codes = np.empty(table.shape)
-    for place, (column, (_, cells)) in enumerate(zip(schema, table.items(), strict=True)):
-        codes[:, place] = column.encode(cells)
+    for index, (column, (_, cells)) in enumerate(zip(schema, table.items(), strict=True)):
+        codes[:, index] = column.encode(cells)
     return codes

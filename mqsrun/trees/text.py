@@ -17,7 +17,7 @@ def outline(tree: Tree) -> Iterator[str]:
         node, head, indent = pending.pop()
         question, children = tree.questions[node], tree.children[node]
         if question is None:
-            yield f"{head} -> {verdict(tree, node)} ({row_count(tree, node)})"
+            yield f"{head} -> {class_name(tree, node)} ({row_count(tree, node)})"
             continue
         yield f"{head} ({row_count(tree, node)})"
         branches = list(zip(children, conditions(question, tree.schema), strict=True))
@@ -40,7 +40,7 @@ def rules(tree: Tree) -> Iterator[str]:
         question = tree.questions[node]
         if question is None:
             premise = f"if {' and '.join(map(_bracketed, path))} then" if path else "always"
-            yield f"{premise} {verdict(tree, node)} ({row_count(tree, node)})"
+            yield f"{premise} {class_name(tree, node)} ({row_count(tree, node)})"
             continue
         for branch, text in reversed(list(enumerate(conditions(question, tree.schema)))):
             step = _Step(question, branch, text)
@@ -48,7 +48,7 @@ def rules(tree: Tree) -> Iterator[str]:
             pending.append((tree.children[node][branch], [*kept, step]))
 
 
-def verdict(tree: Tree, node: int) -> str:
+def class_name(tree: Tree, node: int) -> str:
     return printable(tree.classes[tree.labels[node]])
 
 

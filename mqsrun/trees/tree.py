@@ -12,7 +12,7 @@ from mqsrun.trees.questions import YES, Query, Question
 from mqsrun.trees.sample import Sample
 from mqsrun.trees.schema import Schema
 
-Seed = TypeVar("Seed")
+State = TypeVar("State")
 
 
 class Node(NamedTuple):
@@ -38,7 +38,7 @@ class Visit(NamedTuple):
 
 
 def majority(shares: np.ndarray) -> np.ndarray:
-    """The place of the largest share along the last axis; the first wins a tie."""
+    """The index of the largest share along the last axis; the first wins a tie."""
     return np.argmax(shares > shares.max(axis=-1, keepdims=True) - EPSILON, axis=-1)
 
 
@@ -60,32 +60,32 @@ class Tree:
         cls,
         schema: Schema,
         classes: tuple[str, ...],
-        root: Seed,
-        expand: Callable[[Seed], tuple[Node, Sequence[Seed]]],
+        root: State,
+        expand: Callable[[State], tuple[Node, Sequence[State]]],
         spreads: bool = False,
     ) -> Self:
-        """Grow from the top: `expand` turns a seed into a node and a seed for each branch."""
+        """Grow from the top: `expand` turns a state into a node and a state for each branch."""
         nodes: list[Node] = []
         parents: list[int] = []
         children: list[list[int]] = []
         pending = [(root, -1)]
         while pending:
-            seed, parent = pending.pop()
-            node, seeds = expand(seed)
+            state, parent = pending.pop()
+            node, states = expand(state)
             if parent >= 0:
                 children[parent].append(len(nodes))
-            pending.extend((child, len(nodes)) for child in reversed(seeds))
+            pending.extend((child, len(nodes)) for child in reversed(states))
             nodes.append(node)
             parents.append(parent)
             children.append([])
 
         counts = np.array([node.counts for node in nodes], dtype=float)
         labels, is_empty = majority(counts), counts.sum(axis=1) < EPSILON
-        for place, node in enumerate(nodes):
+        for index, node in enumerate(nodes):
             if node.label is not None:
-                labels[place] = node.label
-            elif place and is_empty[place]:
-                labels[place] = labels[parents[place]]
+                labels[index] = node.label
+            elif index and is_empty[index]:
+                labels[index] = labels[parents[index]]
         questions = tuple(node.question for node in nodes)
         return cls(schema, classes, questions, tuple(map(tuple, children)), counts, labels, spreads)
 
@@ -96,8 +96,8 @@ class Tree:
         `split_at` gets a node's index, which is 0 for the root, and the rows that reach it.
         """
 
-        def expand(seed: tuple[int, np.ndarray]) -> tuple[Node, list[tuple[int, np.ndarray]]]:
-            index, rows = seed
+        def expand(state: tuple[int, np.ndarray]) -> tuple[Node, list[tuple[int, np.ndarray]]]:
+            index, rows = state
             query, children, label = split_at(index, rows)
             node = Node(train.class_counts(rows), query, label)
             if query is None:
@@ -163,7 +163,7 @@ class Tree:
                 parts = undecided.share_among(parts, self.counts[list(children)].sum(axis=1))
                 undecided = Cases.of(())
             yield Visit(node, cases, undecided)
-            pending += [seed for seed in zip(children, parts, strict=True) if len(seed[1].rows)]
+            pending += [state for state in zip(children, parts, strict=True) if len(state[1].rows)]
 
     def predict_proba(self, X: np.ndarray) -> np.ndarray:
         probabilities = np.zeros((len(X), len(self.classes)))
@@ -173,7 +173,7 @@ class Tree:
         return probabilities
 
     def predict(self, X: np.ndarray) -> np.ndarray:
-        """Each encoded row's class, as its place in `classes`."""
+        """Each encoded row's class, as its index in `classes`."""
         return majority(self.predict_proba(X))
 
     def cut(self, nodes: Container[int]) -> Self:

@@ -5,31 +5,35 @@ import numpy as np
 from mqsrun.trees.cases import EPSILON
 from mqsrun.trees.tree import Tree
 
-_NO_GAIN = 1e-3  # of a row; Weka's margin
+_MIN_GAIN = 1e-3  # in rows, as in Weka
 
 
 def collapse(tree: Tree) -> Tree:
-    """Cut the subtrees that put right no growing row."""
+    """Remove each subtree that makes as many training errors as a single leaf would."""
     errors = leaf_errors(tree)
-    return cut_where(tree, _sum_over_leaves(tree, errors) >= errors - _NO_GAIN)
+    return cut_where(tree, _sum_over_leaves(tree, errors) >= errors - _MIN_GAIN)
 
 
 def pessimistic(tree: Tree) -> Tree:
-    """Quinlan's: charge half an error a leaf, and cut what gains under one standard error."""
-    charged = leaf_errors(tree) + 0.5
-    subtree, rows = _sum_over_leaves(tree, charged), tree.counts.sum(axis=1)
-    variance = subtree * np.maximum(rows - subtree, 0) / np.maximum(rows, EPSILON)
-    return cut_where(tree, charged <= subtree + np.sqrt(variance) + EPSILON)
+    """Quinlan's method: each leaf counts 0.5 errors more than it makes.
+
+    A subtree is removed unless it beats a single leaf by one standard error.
+    """
+    rows = tree.counts.sum(axis=1)
+    as_leaf = leaf_errors(tree) + 0.5
+    as_subtree = _sum_over_leaves(tree, as_leaf)
+    variance = as_subtree * np.maximum(rows - as_subtree, 0) / np.maximum(rows, EPSILON)
+    return cut_where(tree, as_leaf <= as_subtree + np.sqrt(variance) + EPSILON)
 
 
 def minimum_error(tree: Tree) -> Tree:
-    """Niblett and Bratko's: cut where Laplace's estimate is no worse than the children's."""
+    """Niblett and Bratko's method: keep a subtree only if it lowers Laplace's error estimate."""
     rows, n_classes = tree.counts.sum(axis=1), np.count_nonzero(tree.counts[0])
-    own = rows * (leaf_errors(tree) + n_classes - 1) / (rows + n_classes)
-    least = own.tolist()
+    as_leaf = rows * (leaf_errors(tree) + n_classes - 1) / (rows + n_classes)
+    if_pruned = as_leaf.tolist()
     for node, children in bottom_up(tree):
-        least[node] = min(least[node], sum(least[child] for child in children))
-    return cut_where(tree, own <= np.array(least) + EPSILON)
+        if_pruned[node] = min(if_pruned[node], sum(if_pruned[child] for child in children))
+    return cut_where(tree, as_leaf <= np.array(if_pruned) + EPSILON)
 
 
 def leaf_errors(tree: Tree) -> np.ndarray:

@@ -45,13 +45,13 @@ def critical_value(tree: Tree, tune: Sample) -> Tree:
 
 
 def link_strengths(tree: Tree, costs: np.ndarray) -> np.ndarray:
-    """The price of a leaf, per growing row, at which weakest-link pruning drops each question.
+    """The alpha (cost of a leaf, per row) at which weakest-link pruning removes each split.
 
-    `costs` has each node's cost as a leaf. A subtree keeps a heap of the cuts that a rising price
+    `costs` has each node's cost as a leaf. A subtree keeps a heap of the cuts that a rising alpha
     makes in it; those that would come after the cut at its root become part of that cut.
     """
     strengths, cost = np.full(tree.n_nodes, -np.inf), costs.tolist()
-    cuts: dict[int, list[tuple[float, float, int]]] = {}  # minus the price, cost saved, leaves
+    cuts: dict[int, list[tuple[float, float, int]]] = {}  # minus the alpha, cost saved, leaves
     for node, children in bottom_up(tree):
         *smaller, heap = sorted((cuts.pop(child, []) for child in children), key=len)
         for other in smaller:

@@ -12,7 +12,7 @@ from mqsrun.trees.tree import Node, Tree
 
 _CONFIDENCE = 0.25
 _Z = 0.6744897501960817  # the normal quantile at 1 - _CONFIDENCE
-_LEEWAY = 0.1 + EPSILON  # the simpler tree wins unless it is expected to err this much more
+_TOLERANCE = 0.1 + EPSILON  # the simpler tree wins unless it is expected to err this much more
 
 
 def error_based(tree: Tree, train: Sample) -> Tree:
@@ -20,12 +20,12 @@ def error_based(tree: Tree, train: Sample) -> Tree:
 
     Raising sends rows to other leaves, so all nodes are counted and labelled afresh.
     """
-    drafts = [_Draft(question) for question in tree.questions]
-    for draft, children in zip(drafts, tree.children, strict=True):
-        draft.children = [drafts[child] for child in children]
-    root = drafts[0]
+    nodes = [_MutableNode(question) for question in tree.questions]
+    for node, children in zip(nodes, tree.children, strict=True):
+        node.children = [nodes[child] for child in children]
+    root = nodes[0]
     _Pruner(train, tree.spreads).prune(root)
-    return Tree.build(tree.schema, tree.classes, root, _Draft.expand, tree.spreads)
+    return Tree.build(tree.schema, tree.classes, root, _MutableNode.expand, tree.spreads)
 
 
 def added_errors(rows: float, errors: float) -> float:
@@ -49,19 +49,19 @@ def _estimate(counts: np.ndarray, label: int | None = None) -> float:
 
 
 @dataclass(eq=False, repr=False, slots=True)
-class _Draft:
+class _MutableNode:
     """A node that can still change."""
 
     question: Question | None
-    children: list["_Draft"] = field(default_factory=list)
+    children: list["_MutableNode"] = field(default_factory=list)
     counts: np.ndarray = field(init=False)
     n_cases: int = 0
     estimate: float = 0.0  # of the whole subtree, once that is pruned
 
-    def expand(self) -> tuple[Node, list["_Draft"]]:
+    def expand(self) -> tuple[Node, list["_MutableNode"]]:
         return Node(self.counts, self.question), self.children
 
-    def heaviest_child(self) -> "_Draft":
+    def heaviest_child(self) -> "_MutableNode":
         """The last of equally heavy ones."""
         heaviest, most = self.children[0], 0.0
         for child in self.children:
@@ -75,7 +75,7 @@ class _Pruner:
     train: Sample
     spreads: bool
 
-    def prune(self, root: _Draft) -> None:
+    def prune(self, root: _MutableNode) -> None:
         # An inner node comes up twice: to pass its cases on, and to be settled after its children.
         pending = [(root, Cases.of(self.train), False)]
         while pending:
@@ -90,19 +90,19 @@ class _Pruner:
                 pending.append((node, cases, True))
                 pending.extend((child, part, False) for child, part in below)
 
-    def _settle(self, node: _Draft, cases: Cases) -> bool:
+    def _settle(self, node: _MutableNode, cases: Cases) -> bool:
         """Keep, cut or raise. True if a branch was raised, which must then be pruned again."""
         node.estimate += sum(child.estimate for child in node.children)
         heaviest = node.heaviest_child()
         as_leaf, if_raised = _estimate(node.counts), self._estimate_with(heaviest, cases)
-        if as_leaf < min(node.estimate, if_raised) + _LEEWAY:
+        if as_leaf < min(node.estimate, if_raised) + _TOLERANCE:
             node.question, node.children, node.estimate = None, [], as_leaf
-        elif if_raised < node.estimate + _LEEWAY:
+        elif if_raised < node.estimate + _TOLERANCE:
             node.question, node.children = heaviest.question, heaviest.children
             return True
         return False
 
-    def _estimate_with(self, top: _Draft, all_cases: Cases) -> float:
+    def _estimate_with(self, top: _MutableNode, all_cases: Cases) -> float:
         """A pruned subtree's estimate if it had these cases, which include its own."""
         total, pending = 0.0, [(top, all_cases)]
         while pending:
@@ -117,8 +117,8 @@ class _Pruner:
         return total
 
     def _pass_on(
-        self, node: _Draft, cases: Cases, counts: np.ndarray
-    ) -> tuple[float, list[tuple[_Draft, Cases]]]:
+        self, node: _MutableNode, cases: Cases, counts: np.ndarray
+    ) -> tuple[float, list[tuple[_MutableNode, Cases]]]:
         """The estimate for the cases that end at a node, and each child with its cases."""
         if node.question is None:
             return _estimate(counts), []
