@@ -16,8 +16,8 @@ from mqsrun.phrases import counted, listed
 class Dataset:
     """Attributes `X` and classes `y`.
 
-    A nominal column is a categorical whose values are sorted as text, an ordered one an ordered
-    categorical, a numeric one floats. A missing cell is NaN.
+    A nominal column is a categorical, an ordered one an ordered categorical, and a numeric one
+    floats. A missing cell is NaN. Categories are sorted as text, unless the file declares them.
     """
 
     name: str
@@ -26,6 +26,13 @@ class Dataset:
     catalogued: bool = False
     missing: tuple[str, ...] | None = None  # the markers it was read with; None for the defaults
     decimal: str | None = None  # its decimal mark, if files of its form do not usually have it
+    # The columns whose categories, used or not, are those that the file declares, in its order.
+    declared_levels: frozenset[str] = frozenset()
+    declared_classes: tuple[str, ...] = ()  # likewise; empty if the file declares none
+
+    def __post_init__(self) -> None:
+        if self.declared_classes:  # a learner is given only X and y
+            self.X.attrs["declared_classes"] = self.declared_classes
 
     def __repr__(self) -> str:
         return f"<Dataset {self.name!r}: {len(self.y)} rows, {self.X.shape[1]} attributes>"
@@ -41,6 +48,8 @@ class Dataset:
                 levels, content = cells.cat.categories.tolist(), cells.cat.codes.to_numpy("<i4")
             digest.update(json.dumps([name, kind, levels, len(cells)]).encode())
             digest.update(content.tobytes())
+        if self.declared_classes:
+            digest.update(json.dumps(self.declared_classes).encode())
         return digest.hexdigest()
 
     def describe(self) -> str:

@@ -41,7 +41,8 @@ def load_dataset(
     if not entry and options.header:
         checks.check_header(cells)
     target, attributes = _roles(cells, options)
-    cells, y = _with_classes(cells, target, options)
+    cells, labels = _with_classes(cells, target, options)
+    y = pd.Series(labels, name=cells.header[target]).astype(str)
     types = columns.declared_types(cells, options)
     X = {
         cells.header[column]: columns.as_in_paper(cells, column, options.missing)
@@ -52,7 +53,19 @@ def load_dataset(
     name = entry.name if entry else Path(source).stem
     missing = () if coding == "paper" else options.missing
     table = pd.DataFrame(X, copy=False)
-    dataset = Dataset(name, table, y, entry is not None, missing, cells.unusual_decimal())
+    levels = cells.levels if coding == "natural" else {}
+    dataset = Dataset(
+        name,
+        table,
+        y,
+        entry is not None,
+        missing,
+        cells.unusual_decimal(),
+        frozenset(cells.header[c] for c in attributes if types.get(c) == "nominal").intersection(
+            levels
+        ),
+        tuple(labels.categories) if y.name in levels else (),
+    )
     if not entry:
         chosen = (*options.nominal, *options.numeric, *options.ordered)
         checks.warn_of_doubts(cells.source, dataset, {cells.header[cells.find(n)] for n in chosen})
@@ -95,17 +108,16 @@ def _roles(cells: Cells, options: ReadOptions) -> tuple[int, list[int]]:
         raise InputError(f"{cells.source}: the target {options.target!r} is also dropped")
     if len(kept) < 2:
         raise InputError(f"{cells.source}: `drop` must leave an attribute and a class")
-    target = kept[-1] if options.target is None else cells.find(options.target)
-    return target, [column for column in kept if column != target]
+    named = options.target or next(iter(cells.targets), None)
+    target = kept[-1] if named is None else cells.find(named)
+    return target, [c for c in kept if c != target and cells.header[c] not in cells.ignored]
 
 
-def _with_classes(cells: Cells, target: int, options: ReadOptions) -> tuple[Cells, pd.Series]:
+def _with_classes(cells: Cells, target: int, options: ReadOptions) -> tuple[Cells, pd.Categorical]:
     """The rows that have a class, and their classes."""
     name, labels = cells.header[target], columns.classes(cells, target, options.missing)
-    if len(labels.categories) < 2:
-        found = (
-            f"a single class, {quoted(labels.categories[0])}" if len(labels.categories) else None
-        )
+    if len(present := labels.dropna().unique()) < 2:
+        found = f"a single class, {quoted(present[0])}" if len(present) else None
         raise InputError(
             f"{cells.source}: the target {name!r} has {found or 'no values'}; "
             "there must be two classes or more"
@@ -117,4 +129,4 @@ def _with_classes(cells: Cells, target: int, options: ReadOptions) -> tuple[Cell
             f"{cells.line_word}{'s' * (len(lines) > 1)} {listed(lines)}"
         )
         cells, labels = cells.take(np.flatnonzero(~unlabelled)), labels[~unlabelled]
-    return cells, pd.Series(labels, name=name).astype(str)
+    return cells, labels

@@ -16,7 +16,8 @@ ROWS = "'Lyon, FR', 2, 1.5, 2024-01-02, 1\n\n% another\n\"São Paulo\",1,?,2024-
 
 def test_arff_gives_what_the_csv_does_with_its_types_declared(load):
     csv = "home town;grade;size;seen;left\nLyon, FR;2;1,5;2024-01-02;1\nSão Paulo;1;;2024-01-02;0\n"
-    assert load(HEADER + ROWS, "t.ARFF").digest == load(csv, nominal=["grade"]).digest
+    arff, plain = load(HEADER + ROWS, "t.ARFF"), load(csv, nominal=["grade"])
+    assert arff.X.astype(object).equals(plain.X.astype(object)) and arff.y.equals(plain.y)
 
 
 def test_a_quoted_per_cent_sign_starts_no_comment(load):
@@ -37,12 +38,12 @@ def test_sparse_rows_default_to_zero_and_the_first_level(load):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (HEADER + "Oslo,1,2,x,1\n", "line 9: a value is not among those declared"),
+        (HEADER + "Oslo,1,2,x,1\n", "line 9: 'Oslo' is not among the values declared"),
         (HEADER + ROWS + "'Lyon, FR',1,2\n", "line 13: the row does not have one value for each"),
-        (HEADER + "'Lyon, FR',1,5%s,x,1\n", "line 9: a numeric attribute's value is not a number"),
+        (HEADER + "'Lyon, FR',1,5s,x,1\n", "line 9: '5s' in 'size' is not a number"),
         (HEADER + "'Lyon, FR,1,5,x,1\n", "line 9: "),
         (HEADER.replace("seen", "size"), "line 6: an attribute's name is repeated"),
-        (HEADER.replace("INTEGER", "relational"), "line 5: the type must be"),
+        (HEADER.replace("INTEGER", "relational"), "line 5: relational attributes"),
         (HEADER.replace("{1,2}", "{}") + ROWS, "t.arff, line"),
         (HEADER, "a header but no rows"),
         ("a,b\n1,2\n", "not valid ARFF"),

@@ -1,78 +1,175 @@
-"""Weka's ARFF files, dense or sparse."""
+"""Weka's ARFF files, dense or sparse, and KEEL's dialect of them.
+
+The tokens are Weka's: commas and blanks are alike, braces stand alone, and outside quotes % starts
+a comment. liac-arff and SciPy each refuse or misread files that Weka reads.
+"""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
-from typing import Any
+from dataclasses import dataclass
+from functools import cached_property
 
-import arff
-
-from mqsrun.datasets.parsing.cells import Cells, quoted, tidy
+from mqsrun.datasets.parsing.cells import Cells, quoted
 from mqsrun.datasets.parsing.texts import Row, gather
 from mqsrun.errors import InputError
 
-_ATTRIBUTE = re.compile(r"""(@attribute\s+(?:'.*?'|".*?"|\S+)\s+)(integer|date)\b.*""", re.I)
-_COMMENTED = re.compile(r"""((?:'(?:\\.|[^'])*+'|"(?:\\.|[^"])*+"|[^'"%])*+)(?<=[\s}])%.*""")
-# liac-arff cuts the fraction off an "integer", which Weka does not, and it knows no dates.
-_READ_AS = {"integer": "numeric", "date": "string"}
-_CAUSES = {
-    arff.BadAttributeName: "an attribute's name is repeated",
-    arff.BadAttributeType: "the type must be numeric, string, date or a list of values in braces",
-    arff.BadDataFormat: "the row does not have one value for each attribute",
-    arff.BadNominalValue: "a value is not among those declared for its attribute",
-    arff.BadNumericalValue: "a numeric attribute's value is not a number",
-}
+_TOKEN = re.compile(r"""[^\0- ,{}%'"]++|'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|%.*|[{}'"]""")
+_ESCAPE = re.compile(r"\\([0-3][0-7]{2}|[0-7]{1,2}|u[0-9a-fA-F]{4}|.)")
+_CONTROLS = dict(zip("abfnrtv", "\a\b\f\n\r\t\v", strict=True))
+_MISSING = ("?", "<null>")  # the second is KEEL's
+_NUMERIC = ("numeric", "real", "integer")
+_NOT_ARFF = "not valid ARFF, which has @relation, @attribute lines, @data and then the rows"
+
+
+class _LineError(Exception):
+    """What is wrong with the line that is being read."""
+
+
+@dataclass(frozen=True)
+class _Attribute:
+    name: str
+    numeric: bool = False
+    levels: tuple[str, ...] | None = None
+
+    def cell(self, token: str) -> str:
+        if token in _MISSING:
+            return ""
+        text = _unquoted(token)
+        if self.numeric:
+            try:
+                return repr(float(text)).removesuffix(".0")
+            except ValueError:
+                raise _LineError(f"{quoted(text)} in {self.name!r} is not a number") from None
+        if self.levels is not None and text not in self._known:
+            raise _LineError(f"{quoted(text)} is not among the values declared for {self.name!r}")
+        return text
+
+    @cached_property
+    def omitted(self) -> str:
+        """The value that a sparse row leaves out."""
+        return self.levels[0] if self.levels else "0"
+
+    @cached_property
+    def _known(self) -> frozenset[str]:
+        return frozenset(self.levels or ())
 
 
 class _Lines:
-    """A file's lines for liac-arff, which does not say where a row came from."""
+    """The tokens of each line that has any. It remembers the current line, for messages."""
 
     def __init__(self, lines: Iterable[str]) -> None:
-        self.lines = lines
+        self._numbered = enumerate(lines, 1)
         self.number, self.text = 0, ""
 
-    def __iter__(self) -> Iterator[str]:
-        for number, line in enumerate(self.lines, 1):
-            self.number, self.text = number, line.strip()
-            # It takes comments only on lines of their own.
-            commented = "%" in self.text and _COMMENTED.fullmatch(self.text)
-            text = commented[1].rstrip() if commented else self.text
-            yield _declaration(text) if text.startswith("@") else text
-
-
-def _declaration(line: str) -> str:
-    line = re.sub(r"^(@\w+)\s+", r"\1 ", line)
-    match = _ATTRIBUTE.fullmatch(line)
-    return match[1] + _READ_AS[match[2].lower()] if match else line
+    def __iter__(self) -> Iterator[list[str]]:
+        for number, text in self._numbered:
+            self.number, self.text = number, text
+            tokens = _TOKEN.findall(unicodedata.normalize("NFC", text))
+            if tokens and tokens[-1].startswith("%"):
+                tokens.pop()
+            if "'" in tokens or '"' in tokens:
+                raise _LineError("a quote is left open")
+            if tokens:
+                yield tokens
 
 
 def read_arff(source: str, text: Iterable[str]) -> Cells:
     lines = _Lines(text)
     try:
-        document = arff.load(iter(lines), return_type=arff.DENSE_GEN)
-        types = {tidy(name): kind for name, kind in document["attributes"]}
-        if len(types) < len(document["attributes"]) or not types:
-            raise InputError(f"{source}: the attributes need distinct names")
-        columns, numbers = gather(source, _rows(document["data"], lines), len(types))
-    except InputError:
-        raise
-    except (arff.ArffException, ValueError, IndexError) as error:  # the last for "{}"
-        cause = _CAUSES.get(
-            type(error), "not valid ARFF (@relation, @attribute lines, @data, rows)"
-        )
-        raise InputError(f"{source}, line {lines.number}: {cause}: {quoted(lines.text)}") from error
-    numeric = frozenset(name for name, kind in types.items() if kind in ("NUMERIC", "REAL"))
-    nominal = frozenset(types) - numeric
+        attributes, inputs, outputs = _header(lines)
+        columns, numbers = gather(source, _rows(lines, attributes), len(attributes), exact=True)
+    except _LineError as error:
+        line = quoted(lines.text.strip())
+        raise InputError(f"{source}, line {lines.number}: {error}: {line}") from None
+    names = tuple(attribute.name for attribute in attributes)
+    numeric = frozenset(attribute.name for attribute in attributes if attribute.numeric)
     return Cells(
-        source, tuple(types), columns, numbers, decimal=".", nominal=nominal, numeric=numeric
+        source,
+        names,
+        columns,
+        numbers,
+        decimal=".",
+        exact=True,
+        nominal=frozenset(names) - numeric,
+        numeric=numeric,
+        levels={each.name: each.levels for each in attributes if each.levels is not None},
+        targets=tuple(outputs),
+        ignored=frozenset(names).difference(inputs or names, outputs or names[-1:]),
     )
 
 
-def _rows(data: Iterable[list[Any]], lines: _Lines) -> Iterator[Row]:
-    for values in data:
-        yield lines.number, [_text(value) for value in values]
+def _header(lines: _Lines) -> tuple[list[_Attribute], list[str], list[str]]:
+    """The attributes, and the names after KEEL's @inputs and @outputs."""
+    attributes: dict[str, _Attribute] = {}
+    roles: dict[str, list[str]] = {"@input": [], "@output": []}
+    for keyword, *rest in lines:
+        keyword = keyword.lower()
+        if keyword == "@attribute" and rest:
+            attribute = _attribute(_unquoted(rest[0]), rest[1:])
+            if attributes.setdefault(attribute.name, attribute) is not attribute:
+                raise _LineError("an attribute's name is repeated")
+        elif (names := roles.get(keyword.removesuffix("s"))) is not None:
+            names += map(_unquoted, rest)
+            if strangers := [name for name in names if name not in attributes]:
+                raise _LineError(f"there is no attribute {quoted(strangers[0])}")
+        elif keyword == "@data" and attributes and not rest:
+            return list(attributes.values()), roles["@input"], roles["@output"]
+        elif keyword != "@relation":
+            break
+    raise _LineError(_NOT_ARFF)
 
 
-def _text(value: str | float | None) -> str:
-    if isinstance(value, float):
-        return repr(value).removesuffix(".0")
-    return (value or "").replace("\0", "")  # written as an escape
+def _attribute(name: str, kind: list[str]) -> _Attribute:
+    if kind[:1] == ["{"] and kind[-1] == "}":
+        return _Attribute(name, levels=tuple(dict.fromkeys(map(_unquoted, kind[1:-1]))))
+    word = "".join(kind[:1]).lower().partition("[")[0]  # KEEL adds a range: real[0, 1]
+    if word == "relational":
+        raise _LineError("relational attributes (multi-instance data) are not supported")
+    if word not in (*_NUMERIC, "string", "date"):
+        raise _LineError("the type must be numeric, string, date or a list of values in braces")
+    return _Attribute(name, numeric=word in _NUMERIC)
+
+
+def _rows(lines: _Lines, attributes: list[_Attribute]) -> Iterator[Row]:
+    for tokens in lines:
+        if len(tokens) > 3 and tokens[-3] == "{" and tokens[-1] == "}":
+            raise _LineError("row weights are not supported; remove the weight in braces")
+        if tokens[0] == "{" and tokens[-1] == "}":
+            yield lines.number, _sparse_row(tokens[1:-1], attributes)
+        elif len(tokens) == len(attributes):
+            yield lines.number, list(map(_Attribute.cell, attributes, tokens))
+        else:
+            raise _LineError(
+                f"the row does not have one value for each attribute ({len(tokens):,} for "
+                f"{len(attributes):,}); a value with a space needs quotes, and a missing one is ?"
+            )
+
+
+def _sparse_row(tokens: list[str], attributes: list[_Attribute]) -> list[str]:
+    indices = [int(token) for token in tokens[::2] if re.fullmatch("[0-9]{1,9}", token)]
+    if 2 * len(set(indices)) != len(tokens) or max(indices, default=0) >= len(attributes):
+        raise _LineError(
+            "a sparse row must have pairs of an index and a value, with distinct indices from 0 "
+            f"to {len(attributes) - 1}"
+        )
+    cells = [attribute.omitted for attribute in attributes]
+    for index, token in zip(indices, tokens[1::2], strict=True):
+        cells[index] = attributes[index].cell(token)
+    return cells
+
+
+def _unquoted(token: str) -> str:
+    if token[0] not in "'\"":
+        return token
+    return _ESCAPE.sub(_unescaped, token[1:-1]) if "\\" in token else token[1:-1]
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    code = escape[1]
+    if code[0] not in "01234567" and len(code) == 1:
+        return _CONTROLS.get(code, code)
+    number = int(code[1:], 16) if code[0] == "u" else int(code, 8)
+    if number == 0 or 0xD800 <= number <= 0xDFFF:
+        raise _LineError(f"{escape[0]} is not a character of text")
+    return chr(number)

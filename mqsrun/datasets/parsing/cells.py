@@ -53,9 +53,13 @@ class Cells:
     line_word: str = "line"
     decimal: str | None = None  # the decimal mark, if it was declared or the format fixes it
     usual_decimal: str | None = None  # the mark that files of this form have, if there is one
-    # Types that the file itself declares; they give way to the user's options.
+    exact: bool = False  # whether the format has its own sign for missing, so that ? is a value
+    # What the file itself declares; it gives way to the user's options.
     nominal: frozenset[str] = field(default_factory=frozenset)
     numeric: frozenset[str] = field(default_factory=frozenset)
+    levels: dict[str, tuple[str, ...]] = field(default_factory=dict)  # of nominal columns
+    targets: tuple[str, ...] = ()
+    ignored: frozenset[str] = field(default_factory=frozenset)
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -66,15 +70,17 @@ class Cells:
 
     def find(self, name: str) -> int:
         """The column with this name: as written, or else in any letter case."""
-        name = tidy(name)
-        alike = self._columns_by_folded_name.get(name.casefold(), [])
-        found = [column for column in alike if self.header[column] == name] or alike
+        alike = self._columns_by_folded_name.get(tidy(name).casefold(), [])
+        found = [column for column in alike if self.header[column] in (name, tidy(name))] or alike
         if not found:
             raise InputError(f"{self.source}: {unknown('column', name, self.header)}")
         if len(found) > 1:
             names = " or ".join(repr(self.header[column]) for column in found)
             raise InputError(f"{self.source}: {name!r} could be column {names}")
         return found[0]
+
+    def markers(self, declared: Collection[str] | None) -> set[str]:
+        return markers(() if self.exact and declared is None else declared)
 
     def text(self, column: int) -> list[str]:
         return self.columns[column].categorical().tolist()
@@ -167,5 +173,5 @@ class Cells:
     def _columns_by_folded_name(self) -> dict[str, list[int]]:
         columns: dict[str, list[int]] = {}
         for column, name in enumerate(self.header):
-            columns.setdefault(name.casefold(), []).append(column)
+            columns.setdefault(name.strip().casefold(), []).append(column)
         return columns

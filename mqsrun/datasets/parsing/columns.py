@@ -42,10 +42,18 @@ def convert(
     if declared == "numeric":
         return cells.numbers(column, missing)
     if isinstance(declared, tuple):
-        return _ordered(cells, column, [tidy(level) for level in declared], markers(missing))
+        return _ordered(cells, column, [tidy(level) for level in declared], cells.markers(missing))
     if declared is None and (numbers := _numbers_if_numeric(cells, column, missing)) is not None:
         return numbers
-    return cells.columns[column].categorical(markers(missing))
+    return _nominal(cells, column, missing)
+
+
+def _nominal(cells: Cells, column: int, missing: Collection[str] | None) -> pd.Categorical:
+    absent = cells.markers(missing)
+    values = cells.columns[column].categorical(absent)
+    if (levels := cells.levels.get(cells.header[column])) is None:
+        return values
+    return values.set_categories([level for level in levels if level not in absent])
 
 
 def as_in_paper(cells: Cells, column: int, missing: Collection[str] | None) -> pd.Categorical:
@@ -58,11 +66,13 @@ def as_in_paper(cells: Cells, column: int, missing: Collection[str] | None) -> p
 
 def classes(cells: Cells, column: int, missing: Collection[str] | None) -> pd.Categorical:
     """Classes stay text. Among classes that are numbers, NA is still a missing one."""
+    if cells.header[column] in cells.levels:
+        return _nominal(cells, column, missing)
     texts, absent = cells.columns[column], markers(missing, among_numbers=True)
     labels = texts.categorical(absent)
     if len(labels.categories) and all(map(numerals.is_number, labels.categories)):
         return labels
-    return texts.categorical(markers(missing))
+    return texts.categorical(cells.markers(missing))
 
 
 def _ordered(cells: Cells, column: int, levels: list[str], absent: set[str]) -> pd.Categorical:

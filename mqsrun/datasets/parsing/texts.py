@@ -33,9 +33,10 @@ class Texts:
     places: np.ndarray
 
     @classmethod
-    def of(cls, cells: np.ndarray) -> Self:
+    def of(cls, cells: np.ndarray, exact: bool = True) -> Self:
         places, values = pd.factorize(cells)
-        return cls(_BETWEEN.join(map(str.strip, values)), len(values), places.astype(np.int32))
+        packed = _BETWEEN.join(values if exact else map(str.strip, values))
+        return cls(packed, len(values), places.astype(np.int32))
 
     @classmethod
     def joined(cls, parts: list[Self]) -> Self:
@@ -70,7 +71,9 @@ def among(values: list[str], wanted: Collection[str]) -> np.ndarray:
     return np.array([value in wanted for value in values])
 
 
-def gather(source: str, rows: Iterable[Row], width: int) -> tuple[tuple[Texts, ...], np.ndarray]:
+def gather(
+    source: str, rows: Iterable[Row], width: int, *, exact: bool = False
+) -> tuple[tuple[Texts, ...], np.ndarray]:
     """Rows of `width` cells as columns, and each row's line."""
     limits.check(source, width, limits.COLUMNS, "columns")
     rows, size = iter(rows), max(_CELLS_PER_BATCH // width, _FEWEST_ROWS_PER_BATCH)
@@ -87,7 +90,7 @@ def gather(source: str, rows: Iterable[Row], width: int) -> tuple[tuple[Texts, .
         limits.check(source, len(lines) * width, limits.CELLS, "cells")
         table = np.array(batch, dtype=object).reshape(-1, width)
         for column, part in enumerate(parts):
-            part.append(Texts.of(table[:, column]))
+            part.append(Texts.of(table[:, column], exact))
     if not lines:
         raise InputError(f"{source}: there is a header but no rows")
     return tuple(Texts.joined(parts.pop(0)) for _ in range(width)), np.array(lines)
