@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
 from mqsrun import __version__
 from mqsrun.datasets.dataset import Dataset
@@ -20,7 +20,7 @@ from mqsrun.datasets.parsing.numerals import is_number
 from mqsrun.errors import InputError, InputWarning
 from mqsrun.files import write_whole
 from mqsrun.phrases import counted, listed
-from mqsrun.trees.model_file import tree_from_json, tree_to_json
+from mqsrun.trees.model_file import explain, tree_from_json, tree_to_json
 from mqsrun.trees.schema import MISSING, UNSEEN, Column, encode
 from mqsrun.trees.tree import Tree
 
@@ -64,14 +64,8 @@ class Model:
         document = _document(path)
         try:
             return cls(tree_from_json(document["tree"]), Metadata.model_validate(document))
-        except ValidationError as error:
-            first = error.errors()[0]
-            cause = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
-        except KeyError as error:
-            cause = f"{error} is missing or unknown"
-        except (ValueError, TypeError, AttributeError, OverflowError) as error:
-            cause = str(error)
-        raise InputError(f"{path}: the model is damaged: {cause}")
+        except (KeyError, ValueError) as error:
+            raise InputError(f"{path}: the model is damaged: {explain(error)}") from error
 
     def read(self, source: str, options: ReadOptions) -> NewRows:
         """Read the columns that the tree asks about, and the target if the file has it."""

@@ -1,16 +1,19 @@
 """What all learners share: scikit-learn's protocol around a `Tree`."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from mqsrun import progress
 from mqsrun.errors import InputError
+from mqsrun.learners.class_weights import class_weights
 from mqsrun.learners.inputs import as_table, to_sample
 from mqsrun.learners.parameters import RandomState, checked
 from mqsrun.trees.inspection import importances
@@ -25,6 +28,8 @@ TUNE_SHARE = 3 / 7  # the paper's 30% tune beside 40% train
 @dataclass(kw_only=True, repr=False, eq=False)
 class TreeClassifier(ClassifierMixin, BaseEstimator, ABC):
     """A learner declares its parameters as fields and implements `_grow`.
+
+    If it declares `class_weight`, the samples that `_grow` gets carry those weights.
 
     Parameters
     ----------
@@ -46,6 +51,8 @@ class TreeClassifier(ClassifierMixin, BaseEstimator, ABC):
 
     # Raise it whenever the same input gives another tree, so that stored runs are redone.
     revision: ClassVar[int] = 1
+    # Parameters that came later. At their defaults they are no part of a stored run's key.
+    added_params: ClassVar[tuple[str, ...]] = ()
     # Whether the learner grows on train and steers by tune, or learns from both alike.
     steers_by_tune: ClassVar[bool] = False
     # Whether `_grow` makes random choices.
@@ -54,17 +61,28 @@ class TreeClassifier(ClassifierMixin, BaseEstimator, ABC):
     @abstractmethod
     def _grow(self, train: Sample, tune: Sample, rng: np.random.Generator) -> Tree: ...
 
-    def fit(self, X: ArrayLike, y: ArrayLike, tune: ArrayLike | None = None) -> Self:
-        """Learn a tree. `tune` marks the tune rows; if needed and not given, 3/7 are drawn."""
-        return self._finish(*self._start(X, y, tune))
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        tune: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
+        """Learn a tree.
+
+        `tune` marks the tune rows; if they are needed and not given, 3/7 of the rows are drawn.
+        `groups` names each row's group. The learner's own splits then keep each group together.
+        """
+        return self._finish(*self._start(X, y, tune, groups))
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         codes = self._encode(X)
-        return self.classes_[self.tree_.predict(codes)]
+        in_tree_order = self.classes_[self.tree_.class_indices(self.classes_).argsort()]
+        return in_tree_order[self.tree_.predict(codes)]
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
         codes = self._encode(X)
-        return self.tree_.predict_proba(codes)
+        return self.tree_.predict_proba(codes)[:, self.tree_.class_indices(self.classes_)]
 
     @property
     def needs_tune(self) -> bool:
@@ -89,38 +107,65 @@ class TreeClassifier(ClassifierMixin, BaseEstimator, ABC):
         return tags
 
     def _start(
-        self, X: ArrayLike, y: ArrayLike, tune: ArrayLike | None
+        self, X: ArrayLike, y: ArrayLike, tune: ArrayLike | None, groups: ArrayLike | None = None
     ) -> tuple[Sample, Sample, np.random.Generator]:
         """Check everything, and return the rows to grow on, those set aside, and a generator."""
-        declared = {field.name: getattr(self, field.name) for field in fields(self)}
-        checked(type(self), declared, convert=False)
+        params = {field.name: getattr(self, field.name) for field in fields(self)}
+        checked(type(self), params, convert=False)
         table = as_table(X)
         validate_data(self, X, y, skip_check_array=True)
         sample, self.classes_ = to_sample(table, y)
+        sample = replace(
+            sample,
+            class_weight=class_weights(params.get("class_weight"), sample),
+            groups=None if groups is None else _group_codes(groups, len(sample)),
+        )
         self.details_: dict[str, Any] = {}
+        self._target_name = getattr(y, "name", None)
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
-        aside = self._rows_set_aside(len(sample), tune, rng.spawn(1)[0])
+        aside = self._rows_set_aside(sample, tune, rng.spawn(1)[0])
         return sample.take(~aside), sample.take(aside), rng
 
     def _finish(self, train: Sample, tune: Sample, rng: np.random.Generator, **given: Any) -> Self:
+        progress.update(f"Growing a tree on {len(train):,} rows")
         tree = self._grow(train, tune, rng, **given)
-        self.tree_ = prune(tree, self.prune, train, tune) if self.prune else tree
+        if self.prune:
+            progress.update(f"Pruning a tree of {tree.n_nodes:,} nodes")
+            tree = self._prune(tree, self.prune, train, tune)
+        self.tree_ = replace(tree, class_weight=train.class_weight)
         return self
 
+    def _prune(self, tree: Tree, method: Pruning, train: Sample, tune: Sample) -> Tree:
+        return prune(tree, method, train, tune)
+
     def _rows_set_aside(
-        self, n_rows: int, tune: ArrayLike | None, rng: np.random.Generator
+        self, sample: Sample, tune: ArrayLike | None, rng: np.random.Generator
     ) -> np.ndarray:
-        mask = None if tune is None else np.asarray(tune)
+        mask, n_rows = None if tune is None else np.asarray(tune), len(sample)
         if mask is not None and (mask.dtype != bool or mask.shape != (n_rows,) or mask.all()):
-            raise InputError(f"tune must be {n_rows} booleans, one a row, and not all true")
+            raise InputError(f"tune must be {n_rows} booleans, one for each row, and not all true")
         if not self.needs_tune:
             return np.zeros(n_rows, dtype=bool)
-        if mask is None or not mask.any():
-            return rng.permutation(n_rows) < int(n_rows * TUNE_SHARE)
-        return mask
+        return _draw_tune(sample, rng) if mask is None or not mask.any() else mask
 
     def _encode(self, X: ArrayLike) -> np.ndarray:
         check_is_fitted(self)
         table = as_table(X)
         validate_data(self, X, reset=False, skip_check_array=True)
         return encode(self.tree_.schema, table)
+
+
+def _group_codes(groups: ArrayLike, n_rows: int) -> np.ndarray:
+    if np.shape(groups) != (n_rows,):
+        raise InputError(f"groups must have {n_rows} values, one for each row")
+    return pd.factorize(np.asarray(groups), use_na_sentinel=False)[0]
+
+
+def _draw_tune(sample: Sample, rng: np.random.Generator) -> np.ndarray:
+    """Mark random groups of rows as tune, but leave a row of every class for training."""
+    groups = sample.group_numbers()
+    n_groups = groups.max() + 1
+    is_tune = rng.permutation(n_groups) < int(n_groups * TUNE_SHARE)
+    for label in np.setdiff1d(sample.y, sample.y[~is_tune[groups]]):
+        is_tune[groups[np.argmax(sample.y == label)]] = False
+    return is_tune[groups]

@@ -1,23 +1,25 @@
-"""C4.5 as Weka's J48 grows it with its default options, tolerances and ties included."""
+"""C4.5 as Weka's J48 grows it, tolerances and ties included."""
 
 import math
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from typing import Annotated, ClassVar, NamedTuple
 
 import numpy as np
+from pydantic import Field
 
 from mqsrun.compiled import kernel
 from mqsrun.learners.base import TreeClassifier
 from mqsrun.learners.criteria import bits_gained, split_bits, x_log_x
+from mqsrun.learners.parameters import ClassWeight, Count
 from mqsrun.learners.tables import Tabulator, branch_per_value, domain
 from mqsrun.trees.cases import EPSILON, Cases
 from mqsrun.trees.pruning import Pruning
 from mqsrun.trees.pruning.by_counts import collapse
+from mqsrun.trees.pruning.error_based import DEFAULT_CONFIDENCE, error_based
 from mqsrun.trees.questions import UNDECIDED, AtMost, Question, midpoint
 from mqsrun.trees.sample import Sample
 from mqsrun.trees.tree import Node, Tree
 
-_MIN_BRANCH = 2  # at least two branches of a split must have this much weight
 _MAX_MIN_SIDE = 25  # large nodes need more weight on each side of a threshold, up to this
 _MIN_GAP = 1e-5  # no threshold goes between closer numbers
 _GAIN_TOLERANCE = 1e-3
@@ -35,6 +37,12 @@ class C45Classifier(TreeClassifier):
     ----------
     nominal : bool, default=False
         Read every column as nominal, numbers too.
+    confidence : float, default=0.25
+        J48's -C, at most 0.5. A lower value makes error-based pruning remove more.
+    min_samples_leaf : int, default=2
+        J48's -M: at least two branches of a split must get this many rows.
+    class_weight : dict, "balanced" or None, default=None
+        The weight of a row of each class, as in scikit-learn.
     prune : str or None, default="error-based"
         How to prune the grown tree. The default is J48's own, with subtree raising.
     random_state : int, RandomState or None
@@ -42,13 +50,23 @@ class C45Classifier(TreeClassifier):
     """
 
     nominal: bool = False
+    confidence: Annotated[float, Field(gt=0, le=0.5)] = DEFAULT_CONFIDENCE
+    min_samples_leaf: Count = 2
+    class_weight: ClassWeight = None
     prune: Pruning | None = "error-based"
 
+    added_params: ClassVar[tuple[str, ...]] = ("confidence", "min_samples_leaf", "class_weight")
     is_randomized: ClassVar[bool] = False
 
     def _grow(self, train: Sample, tune: Sample, rng: np.random.Generator) -> Tree:
-        expand = _Grower(train, self.nominal).expand
-        return collapse(Tree.build(train.schema, train.classes, Cases.of(train), expand, True))
+        expand = _Grower(train, self.nominal, self.min_samples_leaf).expand
+        root = Cases.weighted(train)
+        return collapse(Tree.build(train.schema, train.classes, root, expand, spreads=True))
+
+    def _prune(self, tree: Tree, method: Pruning, train: Sample, tune: Sample) -> Tree:
+        if method == "error-based":
+            return error_based(tree, train, self.confidence)
+        return super()._prune(tree, method, train, tune)
 
 
 class _Candidate(NamedTuple):
@@ -65,10 +83,16 @@ class _Candidate(NamedTuple):
 
 
 class _Grower:
-    def __init__(self, train: Sample, all_nominal: bool) -> None:
-        self.train = train
-        self.n_classes = np.count_nonzero(train.class_counts())
-        self.domains = [domain(codes) for codes in train.X.T]
+    def __init__(self, train: Sample, all_nominal: bool, min_branch: int) -> None:
+        self.train, self.min_branch = train, min_branch
+        self.n_classes = len(train.declared_classes) or np.count_nonzero(train.class_counts())
+        # J48 counts every declared value and class, also those that no row has.
+        self.domains = [
+            np.arange(len(column.values), dtype=float)
+            if train.declared_classes and column.kind == "nominal"
+            else domain(codes)
+            for column, codes in zip(train.schema, train.X.T, strict=True)
+        ]
         is_nominal = np.array([all_nominal or column.kind == "nominal" for column in train.schema])
         self.nominal, self.numeric = np.flatnonzero(is_nominal), np.flatnonzero(~is_nominal)
         self.tabulator = Tabulator(train, {at: self.domains[at] for at in self.nominal.tolist()})
@@ -79,7 +103,7 @@ class _Grower:
     def expand(self, cases: Cases) -> tuple[Node, list[Cases]]:
         counts = cases.class_counts(self.train)
         weight = counts.sum()
-        if weight < 2 * _MIN_BRANCH - EPSILON or weight - counts.max() < EPSILON:
+        if weight < 2 * self.min_branch - EPSILON or weight - counts.max() < EPSILON:
             return Node(counts), []
         candidates = self._nominal_candidates(cases) + self._numeric_candidates(cases, weight)
         if (best := self._choose(sorted(candidates), weight)) is None:
@@ -115,7 +139,7 @@ class _Grower:
         # Rows without a value gain nothing, but count as a branch in the ratio's denominator.
         tables = self.tabulator.tables(cases)
         known = tables._replace(counts=tables.counts * ~np.isnan(tables.values)[:, None])
-        is_large_branch = known.counts.sum(axis=1) > _MIN_BRANCH - EPSILON
+        is_large_branch = known.counts.sum(axis=1) > self.min_branch - EPSILON
         admissible = known.sum(is_large_branch.astype(int)) >= 2
         columns = self.nominal[admissible].tolist()
         gains, splits = bits_gained(known)[admissible], split_bits(tables)[admissible]
@@ -130,7 +154,10 @@ class _Grower:
         order = codes.argsort()[: np.count_nonzero(~np.isnan(codes))]  # NaN sorts last
         codes, y, weights = codes[order], self.train.y[cases.rows[order]], cases.weights[order]
         known = weights.sum()
-        min_side = min(max(0.1 * known / self.n_classes, _MIN_BRANCH), _MAX_MIN_SIDE)
+        tenth = 0.1 * known / self.n_classes
+        min_side = (
+            self.min_branch if tenth < self.min_branch + EPSILON else min(tenth, _MAX_MIN_SIDE)
+        )
         if len(order) < 2 * min_side - EPSILON:
             return None
         counts = np.bincount(y, weights)

@@ -2,14 +2,15 @@
 
 import warnings
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
 from sklearn.tree import DecisionTreeClassifier
 
+from mqsrun import progress
 from mqsrun.learners.base import TreeClassifier
-from mqsrun.learners.parameters import Count, NonNegative
+from mqsrun.learners.parameters import ClassWeight, Count, NonNegative
 from mqsrun.learners.tables import MANY_VALUES, as_values, is_continuous
 from mqsrun.trees.pruning.by_counts import cut_where
 from mqsrun.trees.pruning.by_tune import errors_at, last_within, link_strengths
@@ -36,7 +37,11 @@ class CARTClassifier(TreeClassifier):
     max_depth : int or None, default=None
     min_samples_leaf : int, default=1
     min_impurity_decrease : float, default=0.0
-        These three are scikit-learn's.
+    ccp_alpha : float, default=0.0
+    class_weight : dict, "balanced" or None, default=None
+        These five are scikit-learn's.
+    max_leaves : int or None, default=None
+        Grow best-first, up to this many leaves: scikit-learn's `max_leaf_nodes`.
     cv : int or None, default=None
         Prune by cost-complexity, as strongly as cross-validation in so many folds finds best.
     prune : str or None, default=None
@@ -49,7 +54,12 @@ class CARTClassifier(TreeClassifier):
     max_depth: Count | None = None
     min_samples_leaf: Count = 1
     min_impurity_decrease: NonNegative = 0.0
+    ccp_alpha: NonNegative = 0.0
+    class_weight: ClassWeight = None
+    max_leaves: Count | None = None
     cv: Annotated[int, Field(ge=2)] | None = None
+
+    added_params: ClassVar[tuple[str, ...]] = ("ccp_alpha", "class_weight", "max_leaves")
 
     def _grow(self, train: Sample, tune: Sample, rng: np.random.Generator) -> Tree:
         features, self.details_["values_left_out"] = choose_features(train, self.encoding)
@@ -57,27 +67,38 @@ class CARTClassifier(TreeClassifier):
         tree = self._fit_tree(train, matrix, features)
         if self.cv is None or tree.n_nodes == 1:
             return tree
+        folds = _stratified_folds(train, self.cv, rng)
+        n_folds = folds.max() + 1
+        if n_folds == 1:  # all rows are of one group
+            return tree
 
         strengths = gini_strengths(tree)
         alphas = _candidate_alphas(strengths)
         errors = np.zeros(len(alphas))
-        folds = _stratified_folds(train.y, self.cv, rng)
-        for fold in np.unique(folds):
+        for fold in range(n_folds):
+            progress.update(f"Cross-validating the pruning: fold {fold + 1} of {n_folds}")
             held = folds == fold
             trial = self._fit_tree(train.take(~held), matrix[~held], features)
             errors += errors_at(alphas, trial, gini_strengths(trial), train.take(held))
         return cut_where(tree, strengths <= last_within(alphas, errors))
 
     def _fit_tree(self, sample: Sample, matrix: np.ndarray, features: list[Feature]) -> Tree:
+        if self.max_leaves == 1:  # which scikit-learn does not allow
+            return Tree.from_splits(sample, lambda node, rows: Split())
+        limit = len(sample) + 1  # a higher one means the same, and could overflow in C
         grower = DecisionTreeClassifier(
-            max_depth=self.max_depth,
-            min_samples_leaf=self.min_samples_leaf,
+            max_depth=self.max_depth and min(self.max_depth, limit),
+            max_leaf_nodes=self.max_leaves and min(self.max_leaves, limit),
+            min_samples_leaf=min(self.min_samples_leaf, limit),
+            ccp_alpha=self.ccp_alpha,
             min_impurity_decrease=self.min_impurity_decrease,
             random_state=self.random_state,
         )
         with warnings.catch_warnings():  # many classes are not a sign of regression here
             warnings.filterwarnings("ignore", "The number of unique classes")
-            grower.fit(matrix, sample.y)
+            grower.fit(
+                matrix, sample.y, None if sample.class_weight is None else sample.row_weights
+            )
         return _convert(grower.tree_, sample, matrix, features)
 
 
@@ -163,8 +184,13 @@ def _candidate_alphas(strengths: np.ndarray) -> np.ndarray:
     return np.append(np.sqrt(steps[:-1] * steps[1:]), np.inf)
 
 
-def _stratified_folds(y: np.ndarray, n_folds: int, rng: np.random.Generator) -> np.ndarray:
-    """Deal the rows out class by class; a class may have fewer rows than there are folds."""
+def _stratified_folds(sample: Sample, n_folds: int, rng: np.random.Generator) -> np.ndarray:
+    """Each row's fold. Groups are dealt out class by class, by the class of their first row.
+
+    scikit-learn's splitters would refuse a table whose classes have fewer rows than folds.
+    """
+    groups = sample.group_numbers()
+    y = sample.y[np.unique(groups, return_index=True)[1]]
     folds = np.empty(len(y), dtype=int)
     folds[np.lexsort((rng.random(len(y)), y))] = np.arange(len(y)) % min(n_folds, len(y))
-    return folds
+    return folds[groups]

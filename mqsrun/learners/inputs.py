@@ -23,7 +23,11 @@ def as_table(X: ArrayLike) -> pd.DataFrame:
 
 
 def to_sample(table: pd.DataFrame, y: ArrayLike) -> tuple[Sample, np.ndarray]:
-    """The encoded rows, and the classes as the caller wrote them."""
+    """The encoded rows, and the classes as the caller wrote them, sorted.
+
+    Ties go to the sample's first class. So its classes are in their declared order, if the table
+    was read from a file that declares them.
+    """
     labels = column_or_1d(y, warn=True)
     check_consistent_length(table, labels)
     if pd.isna(labels).any():
@@ -31,5 +35,9 @@ def to_sample(table: pd.DataFrame, y: ArrayLike) -> tuple[Sample, np.ndarray]:
     if labels.dtype.kind not in "OU":  # text is a category, however many kinds there are
         check_classification_targets(labels)
     classes, indices = np.unique(labels, return_inverse=True)
+    names, declared = tuple(map(as_text, classes)), tuple(table.attrs.get("declared_classes", ()))
+    if set(names) <= set(declared):
+        order = pd.Index(declared).get_indexer(names).argsort()
+        names, indices = tuple(names[index] for index in order), order.argsort()[indices]
     schema = infer_schema(table)
-    return Sample(schema, tuple(map(as_text, classes)), encode(schema, table), indices), classes
+    return Sample(schema, names, encode(schema, table), indices, declared_classes=declared), classes

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import fields
 from functools import cache
-from typing import Annotated, Any, get_type_hints
+from typing import Annotated, Any, Literal, get_type_hints
 
 import numpy as np
 from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
@@ -14,6 +14,7 @@ Count = Annotated[int, Field(ge=1)]
 NonNegative = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Probability = Annotated[float, Field(ge=0, le=1)]
+ClassWeight = Literal["balanced"] | dict[Any, Positive] | None
 RandomState = Annotated[int, Field(ge=0, lt=2**32)] | np.random.RandomState | None
 
 
@@ -28,7 +29,9 @@ def checked(learner: type, params: Mapping[str, Any], *, convert: bool) -> dict[
         try:
             valid[name] = adapters[name].validate_python(value, strict=not convert)
         except ValidationError as error:
-            cause = error.errors()[0]["msg"].replace("Input", "it", 1)
+            # Of the types that a union allows, the one that matched furthest explains best.
+            deepest = max(error.errors(), key=lambda problem: len(problem["loc"]))
+            cause = deepest["msg"].replace("Input", "it", 1)
             raise InputError(f"parameter {name!r} cannot be {given!r}: {cause}") from None
     return valid
 

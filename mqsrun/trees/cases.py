@@ -13,11 +13,15 @@ EPSILON = 1e-6  # weights this close are equal, as in Weka; sums of fractions ar
 
 class Cases(NamedTuple):
     rows: np.ndarray
-    weights: np.ndarray  # 1, unless a row was shared out among branches
+    weights: np.ndarray  # a row that is shared out among branches has a part of its weight in each
 
     @classmethod
     def of(cls, table: Sized) -> Self:
         return cls(np.arange(len(table)), np.ones(len(table)))
+
+    @classmethod
+    def weighted(cls, sample: Sample) -> Self:
+        return cls(np.arange(len(sample)), sample.row_weights)
 
     def class_counts(self, sample: Sample) -> np.ndarray:
         return np.bincount(sample.y[self.rows], self.weights, len(sample.classes))

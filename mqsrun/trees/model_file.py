@@ -1,22 +1,25 @@
 """Trees as plain JSON in the user's own names and values, and back."""
 
-from collections.abc import Sequence
-from dataclasses import asdict
-from typing import Any
+import json
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, replace
+from itertools import chain
+from typing import Annotated, Any
 
 import numpy as np
-from pydantic import TypeAdapter
+from pydantic import BaseModel, Field, StrictBool, ValidationError
 
+from mqsrun.errors import unknown
 from mqsrun.trees.questions import NO, UNDECIDED, YES, AtMost, Equals, Multiway, Question
 from mqsrun.trees.schema import Schema
-from mqsrun.trees.tree import Node, Tree
+from mqsrun.trees.tree import Node, Tree, majority
 
 Json = dict[str, Any]
 
 _BRANCH_NAMES = {YES: "yes", NO: "no", UNDECIDED: "undecided"}
 _BRANCHES = {name: branch for branch, name in _BRANCH_NAMES.items()}
-_SCHEMA: TypeAdapter[Schema] = TypeAdapter(Schema)
-_CLASSES: TypeAdapter[tuple[str, ...]] = TypeAdapter(tuple[str, ...])
 
 
 def tree_to_json(tree: Tree) -> Json:
@@ -24,41 +27,105 @@ def tree_to_json(tree: Tree) -> Json:
     for node, question in enumerate(tree.questions):
         counts = [int(n) if n.is_integer() else n for n in tree.counts[node].tolist()]
         entry: Json = {"class": tree.classes[tree.labels[node]], "counts": counts}
+        if tree.estimates is not None:
+            entry["probabilities"] = tree.estimates[node].tolist()
         if question is not None:
             entry["question"] = question_to_json(question, tree.schema)
             entry["children"] = list(tree.children[node])
         nodes.append(entry)
+    weights = {} if tree.class_weight is None else {"class_weight": tree.class_weight.tolist()}
     return {
         "columns": [asdict(column) | {"values": list(column.values)} for column in tree.schema],
         "classes": list(tree.classes),
+        **weights,
         "spreads": tree.spreads,
         "nodes": nodes,
     }
 
 
+class _TreeEntry(BaseModel):
+    columns: Schema
+    classes: tuple[str, ...] = Field(min_length=1)
+    class_weight: list[Annotated[float, Field(gt=0, allow_inf_nan=False)]] | None = None
+    spreads: StrictBool
+    nodes: list[Json] = Field(min_length=1)
+
+
+class _NodeEntry(BaseModel, strict=True):
+    label: str = Field(alias="class")
+    counts: list[Annotated[float, Field(ge=0, le=1e100)]]
+    probabilities: list[Annotated[float, Field(ge=0, le=1)]] | None = None
+    question: Json | None = None
+    children: list[int] = []
+
+
 def tree_from_json(document: Json) -> Tree:
-    """Raises ValueError, LookupError or TypeError unless the document is one whole tree."""
-    schema = _SCHEMA.validate_python(document["columns"])
-    classes = _CLASSES.validate_python(document["classes"])
-    unvisited = dict(enumerate(document["nodes"]))
+    """Raises ValueError unless the document is one whole tree. `explain` words that error."""
+    whole = _TreeEntry.model_validate(document)
+    _refuse_repeats("class", whole.classes)
+    _refuse_repeats("column", [column.name for column in whole.columns])
+    for column in whole.columns:
+        _refuse_repeats(f"column {column.name!r}: value", column.values)
+    if whole.class_weight is not None and len(whole.class_weight) != len(whole.classes):
+        raise ValueError("class_weight needs a weight for each class")
+    unvisited = set(range(1, len(whole.nodes)))
 
     def expand(index: int) -> tuple[Node, Sequence[int]]:
-        if index not in unvisited:
-            raise ValueError(f"node {index} is missing or has two parents")
-        entry = unvisited.pop(index)
-        counts = np.array(entry["counts"], dtype=float)
-        if counts.shape != (len(classes),) or not (np.isfinite(counts) & (counts >= 0)).all():
-            raise ValueError(f"node {index} needs a count for each class")
-        question = question_from_json(entry["question"], schema) if "question" in entry else None
-        children = entry.get("children", [])
-        if len(children) != (question.n_branches if question else 0):
-            raise ValueError(f"node {index} needs a child for each branch")
-        return Node(counts, question, classes.index(entry["class"])), children
+        try:
+            entry = _NodeEntry.model_validate(whole.nodes[index])
+            for child in entry.children:
+                if child not in unvisited:
+                    raise ValueError(f"its child, node {child}, is missing or has two parents")
+                unvisited.remove(child)
+            return _node(entry, whole), entry.children
+        except (ValueError, KeyError, TypeError, OverflowError) as error:
+            raise ValueError(f"node {index}: {explain(error)}") from error
 
-    tree = Tree.build(schema, classes, 0, expand, bool(document["spreads"]))
+    tree = Tree.build(whole.columns, whole.classes, 0, expand, whole.spreads)
     if unvisited:
         raise ValueError(f"node {min(unvisited)} has no parent")
-    return tree
+    weights = None if whole.class_weight is None else np.array(whole.class_weight)
+    return replace(tree, class_weight=weights)
+
+
+def explain(error: Exception) -> str:
+    """What is wrong with a document, in one line."""
+    if isinstance(error, KeyError):
+        return f"{error} is missing"
+    if not isinstance(error, ValidationError):
+        return str(error)
+    first = error.errors()[0]
+    key = ".".join(map(str, first["loc"]))
+    if first["type"] == "missing":
+        return f"{key!r} is missing"
+    return f"{key!r}: {first['msg'].replace('Input', 'it', 1)}"
+
+
+def _node(entry: _NodeEntry, whole: _TreeEntry) -> Node:
+    if len(entry.counts) != len(whole.classes):
+        raise ValueError("it needs a count for each class")
+    if entry.label not in whole.classes:
+        raise ValueError(unknown("class", entry.label, whole.classes))
+    label = whole.classes.index(entry.label)
+    question = None if entry.question is None else question_from_json(entry.question, whole.columns)
+    if len(entry.children) != (question.n_branches if question else 0):
+        raise ValueError("it needs a child for each branch")
+    if (entry.probabilities is None) != (whole.nodes[0].get("probabilities") is None):
+        raise ValueError("either all nodes have probabilities, or none")
+    if entry.probabilities is None:
+        return Node(np.array(entry.counts), question, label)
+    shares = np.array(entry.probabilities)
+    if len(shares) != len(whole.classes) or abs(shares.sum() - 1) > 1e-4:
+        raise ValueError("it needs a probability for each class, and they must add up to 1")
+    if majority(shares) != label:
+        raise ValueError(f"its class {entry.label!r} is not the most probable one")
+    return Node(np.array(entry.counts), question, label, shares)
+
+
+def _refuse_repeats(kind: str, items: Iterable[object]) -> None:
+    for item, times in Counter(items).items():
+        if times > 1:
+            raise ValueError(f"{kind} {item!r} is listed more than once")
 
 
 def question_to_json(question: Question, schema: Schema) -> Json:
@@ -75,14 +142,32 @@ def question_to_json(question: Question, schema: Schema) -> Json:
 
 
 def question_from_json(document: Json, schema: Schema) -> Question:
-    index = [column.name for column in schema].index(document["column"])
-    column = schema[index]
+    names = [column.name for column in schema]
+    if document["column"] not in names:
+        raise ValueError(unknown("column", str(document["column"]), names))
+    index = names.index(document["column"])
 
-    def code(value: Any) -> float | None:
-        return None if value is None else column.code_of(value)
+    def code(value: Any) -> float:
+        if not isinstance(value, str | int | float):
+            raise ValueError(f"{json.dumps(value)} is no value of column {names[index]!r}")
+        if not math.isfinite(found := schema[index].code_of(value)):
+            raise ValueError(f"its question needs a finite number, not {value}")
+        return found
 
-    if "equals" in document:
-        return Equals(index, code(document["equals"]))
-    if "at_most" in document:
-        return AtMost(index, column.code_of(document["at_most"]), _BRANCHES[document["missing"]])
-    return Multiway(index, tuple(tuple(map(code, group)) for group in document["one_of"]))
+    def code_or_missing(value: Any) -> float | None:
+        return None if value is None else code(value)
+
+    match document:
+        case {"equals": value}:
+            return Equals(index, code_or_missing(value))
+        case {"at_most": value, "missing": "yes" | "no" | "undecided" as branch}:
+            return AtMost(index, code(value), _BRANCHES[branch])
+        case {"one_of": [_, *_] as groups} if all(
+            isinstance(group, list) and group for group in groups
+        ):
+            _refuse_repeats("value", chain.from_iterable(groups))
+            return Multiway(index, tuple(tuple(map(code_or_missing, group)) for group in groups))
+    raise ValueError(
+        "its question needs one of: 'equals'; 'one_of' with lists of values; "
+        "'at_most' with 'missing' as yes, no or undecided"
+    )

@@ -54,8 +54,8 @@ def class_name(tree: Tree, node: int) -> str:
 
 def row_count(tree: Tree, node: int) -> str:
     """How many growing rows reach the node and, for a leaf, how many it gets wrong."""
-    rows = round(tree.counts[node].sum(), 1)
-    wrong = round(tree.counts[node].sum() - tree.counts[node, tree.labels[node]], 1)
+    counts = tree.row_counts[node]
+    rows, wrong = round(counts.sum(), 1), round(counts.sum() - counts[tree.labels[node]], 1)
     text = f"{rows:,.10g} {'row' if rows == 1 else 'rows'}"
     return f"{text}, {wrong:,.10g} wrong" if wrong and tree.questions[node] is None else text
 

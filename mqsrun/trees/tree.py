@@ -1,16 +1,16 @@
 """The decision tree. It is flat and nothing here recurses, so no depth overflows the stack."""
 
-from collections.abc import Callable, Container, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 
 from mqsrun.trees.cases import EPSILON, Cases
-from mqsrun.trees.questions import YES, Query, Question
+from mqsrun.trees.questions import YES, Question
 from mqsrun.trees.sample import Sample
-from mqsrun.trees.schema import Schema
+from mqsrun.trees.schema import Schema, as_text
 
 State = TypeVar("State")
 
@@ -19,14 +19,17 @@ class Node(NamedTuple):
     counts: np.ndarray  # the growing rows of each class that get here; C4.5's may be fractions
     question: Question | None = None  # None in a leaf
     label: int | None = None  # by default the majority, or the parent's label if no row gets here
+    # A learner may estimate these for all its nodes. The label is then the most probable class.
+    probabilities: np.ndarray | None = None
 
 
 class Split(NamedTuple):
     """A node as a learner's own arrays describe it. `Split()` is a leaf."""
 
-    query: Query | None = None
+    query: Question | None = None  # with two branches, which between them take all training rows
     children: Sequence[int] = ()  # the learner's indices of the child for yes and the child for no
     label: int | None = None  # as in `Node`
+    probabilities: np.ndarray | None = None  # as in `Node`
 
 
 class Visit(NamedTuple):
@@ -50,10 +53,12 @@ class Tree:
     classes: tuple[str, ...]
     questions: tuple[Question | None, ...]
     children: tuple[tuple[int, ...], ...]  # one for each branch of the node's question
-    counts: np.ndarray  # nodes × classes
+    counts: np.ndarray  # nodes × classes: the growing rows, each times its class's weight
     labels: np.ndarray
     # A row that fits no branch takes them all in proportion, as in C4.5, or else stops there.
     spreads: bool = False
+    estimates: np.ndarray | None = None  # nodes × classes: the learner's own probabilities
+    class_weight: np.ndarray | None = None
 
     @classmethod
     def build(
@@ -80,14 +85,13 @@ class Tree:
             children.append([])
 
         counts = np.array([node.counts for node in nodes], dtype=float)
-        labels, is_empty = majority(counts), counts.sum(axis=1) < EPSILON
-        for index, node in enumerate(nodes):
-            if node.label is not None:
-                labels[index] = node.label
-            elif index and is_empty[index]:
-                labels[index] = labels[parents[index]]
-        questions = tuple(node.question for node in nodes)
-        return cls(schema, classes, questions, tuple(map(tuple, children)), counts, labels, spreads)
+        if nodes[0].probabilities is None:
+            estimates, labels = None, _labels(nodes, counts, parents)
+        else:
+            estimates = np.array([node.probabilities for node in nodes], dtype=float)
+            labels = majority(estimates)
+        questions, branches = tuple(node.question for node in nodes), tuple(map(tuple, children))
+        return cls(schema, classes, questions, branches, counts, labels, spreads, estimates)
 
     @classmethod
     def from_splits(cls, train: Sample, split_at: Callable[[int, np.ndarray], Split]) -> Self:
@@ -98,8 +102,8 @@ class Tree:
 
         def expand(state: tuple[int, np.ndarray]) -> tuple[Node, list[tuple[int, np.ndarray]]]:
             index, rows = state
-            query, children, label = split_at(index, rows)
-            node = Node(train.class_counts(rows), query, label)
+            query, children, label, probabilities = split_at(index, rows)
+            node = Node(train.class_counts(rows), query, label, probabilities)
             if query is None:
                 return node, []
             is_yes = query.branch(train.X[rows, query.column]) == YES
@@ -132,12 +136,19 @@ class Tree:
         return np.array(depths)
 
     @cached_property
+    def row_counts(self) -> np.ndarray:
+        """`counts` without the class weights."""
+        return self.counts if self.class_weight is None else self.counts / self.class_weight
+
+    @cached_property
     def probabilities(self) -> np.ndarray:
-        """Each node's class shares, or its parent's if it is empty.
+        """The learner's estimates; or each node's class shares, and its parent's if it is empty.
 
         A label that is not the majority gets all the probability, so that the most probable
         class is always the predicted one.
         """
+        if self.estimates is not None:
+            return self.estimates
         totals = self.counts.sum(axis=1)
         shares = self.counts / np.maximum(totals, EPSILON)[:, None]
         for node, children in enumerate(self.children):
@@ -176,13 +187,30 @@ class Tree:
         """Each encoded row's class, as its index in `classes`."""
         return majority(self.predict_proba(X))
 
+    def class_indices(self, labels: Iterable[object]) -> np.ndarray:
+        """Where each label stands in `classes`, which need not be sorted."""
+        index_of = {name: index for index, name in enumerate(self.classes)}
+        return np.array([index_of[as_text(label)] for label in labels])
+
     def cut(self, nodes: Container[int]) -> Self:
         """The tree with each of these nodes turned into a leaf."""
 
         def copy(node: int) -> tuple[Node, Sequence[int]]:
-            leaf = Node(self.counts[node], None, int(self.labels[node]))
+            estimate = None if self.estimates is None else self.estimates[node]
+            leaf = Node(self.counts[node], None, int(self.labels[node]), estimate)
             if node in nodes:
                 return leaf, ()
             return leaf._replace(question=self.questions[node]), self.children[node]
 
-        return self.build(self.schema, self.classes, 0, copy, self.spreads)
+        tree = self.build(self.schema, self.classes, 0, copy, self.spreads)
+        return replace(tree, class_weight=self.class_weight)
+
+
+def _labels(nodes: list[Node], counts: np.ndarray, parents: list[int]) -> np.ndarray:
+    labels, is_empty = majority(counts), counts.sum(axis=1) < EPSILON
+    for index, node in enumerate(nodes):
+        if node.label is not None:
+            labels[index] = node.label
+        elif index and is_empty[index]:
+            labels[index] = labels[parents[index]]
+    return labels

@@ -157,6 +157,15 @@ def test_it_copes_with_nothing_to_learn(learner, X, y, expected):
     assert learner.fit(X, y).predict(X).tolist() == [expected] * len(y)
 
 
+def test_a_drawn_tune_part_leaves_every_class_in_train():
+    X, y = np.arange(21)[:, None], ["rare", "scarce", "scarce"] + ["common"] * 18
+    learner = mqsrun.ID3Classifier(prune="reduced-error")
+    for seed in range(30):
+        counts = learner.set_params(random_state=seed).fit(X, y).tree_.counts[0]
+        assert counts.all()
+        assert 12 <= counts.sum() <= 14
+
+
 def test_a_class_may_be_in_tune_alone(learner):
     X, y = mixed_table()
     assert learner.fit(X, y, tune=y == "1").predict_proba(X).shape == (150, 3)

@@ -14,10 +14,12 @@ from mqsrun.errors import InputError
 from mqsrun.trees.drawing import dot, svg
 from mqsrun.trees.inspection import accuracy_by_depth, counts_of
 from mqsrun.trees.model_file import tree_from_json, tree_to_json
-from mqsrun.trees.questions import UNDECIDED, Multiway
+from mqsrun.trees.pruning.error_based import error_based
+from mqsrun.trees.questions import UNDECIDED, AtMost, Multiway
+from mqsrun.trees.sample import Sample
 from mqsrun.trees.schema import UNSEEN, encode, infer_schema
 from mqsrun.trees.text import outline, rules
-from mqsrun.trees.tree import Node, Tree
+from mqsrun.trees.tree import Node, Split, Tree
 from tests.trees.random_trees import CLASSES, SCHEMA, chain, random_rows, random_tree
 
 rngs = st.integers(0, 2**32 - 1).map(np.random.default_rng)
@@ -64,21 +66,68 @@ def test_a_tree_comes_back_whole_from_json(rng, spreads):
     np.testing.assert_array_equal(again.labels, tree.labels)
 
 
+def asks(**question):
+    return {"question": {"column": "weight", **question}}
+
+
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"children": [0, 2]}, "node 0 is missing or has two parents"),
-        ({"children": [1, 9]}, "node 9 is missing"),
-        ({"children": [1]}, "a child for each branch"),
+        ({"children": [0, 4]}, "node 0, is missing or has two parents"),
+        ({"children": [3, 9]}, "node 9, is missing"),
+        ({"children": [3]}, "a child for each branch"),
+        ({"children": "34"}, "'children': it should be a valid list"),
         ({"counts": [1]}, "a count for each class"),
-        ({"question": {"column": "colour", "equals": "pink"}}, "no value 'pink'"),
+        ({"counts": [1, np.nan, 0]}, "'counts.1'"),
+        ({"class": "z"}, "unknown class 'z'"),
+        ({"probabilities": [1, 0, 0]}, "all nodes have probabilities, or none"),
+        (asks(column="colour", equals="pink"), "no value 'pink'"),
+        (asks(column="height", equals=1), "unknown column 'height'"),
+        (asks(at_most=np.nan, missing="yes"), "needs a finite number, not nan"),
+        (asks(at_most="inf", missing="yes"), "needs a finite number, not inf"),
+        (asks(at_most=None, missing="yes"), "null is no value of column 'weight'"),
+        (asks(at_most=1, missing="left"), "'missing' as yes, no or undecided"),
+        (asks(one_of=[[1], [1.0]]), "value 1 is listed more than once"),
+        (asks(one_of=[[1], []]), "'one_of' with lists of values"),
+        ({"question": {}}, "'column' is missing"),
     ],
 )
-def test_json_that_is_no_tree_is_refused(change, cause):
-    document = tree_to_json(chain(1))
-    document["nodes"][0] |= change
-    with pytest.raises(ValueError, match=cause):
+def test_a_damaged_node_is_refused_by_its_number(change, cause):
+    document = tree_to_json(chain(2))
+    document["nodes"][2] |= change
+    with pytest.raises(ValueError, match=f"^node 2: .*{cause}"):
         tree_from_json(document)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"classes": ["a", "b", "a"]}, "class 'a' is listed more than once"),
+        ({"columns": [{"name": "weight", "kind": "numeric"}] * 2}, "column 'weight' is listed"),
+        ({"columns": [{"name": "k", "kind": "nominal", "values": ["x"] * 2}]}, "'k': value 'x'"),
+        ({"class_weight": [1, 2]}, "a weight for each class"),
+        ({"spreads": "no"}, "spreads"),
+        ({"nodes": []}, "nodes"),
+    ],
+)
+def test_a_damaged_tree_is_refused(change, cause):
+    with pytest.raises(ValueError, match=cause):
+        tree_from_json(tree_to_json(chain(1)) | change)
+
+
+def test_a_learners_own_probabilities_decide_and_survive():
+    train = Sample(SCHEMA, CLASSES, np.repeat([[0.0] * 3, [1] * 3], 9, axis=0), np.arange(18) // 9)
+    splits = [
+        Split(AtMost(2, 0.5), (2, 1), probabilities=[0.3, 0.4, 0.3]),
+        Split(probabilities=[0.1, 0.2, 0.7]),
+        Split(probabilities=[0.8, 0.1, 0.1]),
+    ]
+    tree = Tree.from_splits(train, lambda node, rows: splits[node])
+    again, X = tree_from_json(json.loads(json.dumps(tree_to_json(tree)))), train.X[[0, 9]]
+    assert again.predict_proba(X).tolist() == [[0.8, 0.1, 0.1], [0.1, 0.2, 0.7]]
+    assert again.counts.tolist() == [[9, 9, 0], [9, 0, 0], [0, 9, 0]]
+    assert tree.cut({0}).predict(X).tolist() == [1, 1]
+    assert error_based(tree, train).predict_proba(X).min() == pytest.approx(1 / 30)
 
 
 def test_a_tree_thousands_of_levels_deep_overflows_nothing():

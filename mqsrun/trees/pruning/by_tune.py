@@ -10,7 +10,7 @@ import math
 
 import numpy as np
 
-from mqsrun.trees.cases import EPSILON
+from mqsrun.trees.cases import EPSILON, Cases
 from mqsrun.trees.pruning.by_counts import bottom_up, cut_where, leaf_errors
 from mqsrun.trees.sample import Sample
 from mqsrun.trees.tree import Tree
@@ -32,7 +32,7 @@ def cost_complexity(tree: Tree, tune: Sample) -> Tree:
     thresholds = np.unique(strengths)
     errors = errors_at(thresholds, tree, strengths, tune)
     least = errors.min()
-    margin = math.sqrt(max(least * (1 - least / len(tune)), 0))
+    margin = math.sqrt(max(least * (1 - least / tune.row_weights.sum()), 0))
     return cut_where(tree, strengths <= last_within(thresholds, errors, margin))
 
 
@@ -106,8 +106,13 @@ def _errors_saved(tree: Tree, tune: Sample) -> tuple[float, np.ndarray]:
     A row that is shared out among branches counts in each with its share.
     """
     as_leaf, passed_on = np.zeros((2, tree.n_nodes))
-    for node, *both in tree.visits(tune.X):
-        arrived, ended = (weights @ (tune.y[rows] != tree.labels[node]) for rows, weights in both)
-        as_leaf[node], passed_on[node] = arrived, arrived - ended
+    row_weights = tune.row_weights
+
+    def errors(cases: Cases, label: int) -> float:
+        return cases.weights @ (row_weights[cases.rows] * (tune.y[cases.rows] != label))
+
+    for node, arrived, ended in tree.visits(tune.X):
+        as_leaf[node] = errors(arrived, tree.labels[node])
+        passed_on[node] = as_leaf[node] - errors(ended, tree.labels[node])
     below = [sum(as_leaf[child] for child in children) for children in tree.children]
     return as_leaf[0], passed_on - below

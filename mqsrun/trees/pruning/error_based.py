@@ -1,7 +1,8 @@
 """C4.5's pruning as Weka's J48 does it, with subtree raising, for any tree."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from statistics import NormalDist
 
 import numpy as np
 
@@ -10,12 +11,11 @@ from mqsrun.trees.questions import Question
 from mqsrun.trees.sample import Sample
 from mqsrun.trees.tree import Node, Tree
 
-_CONFIDENCE = 0.25
-_Z = 0.6744897501960817  # the normal quantile at 1 - _CONFIDENCE
+DEFAULT_CONFIDENCE = 0.25
 _TOLERANCE = 0.1 + EPSILON  # the simpler tree wins unless it is expected to err this much more
 
 
-def error_based(tree: Tree, train: Sample) -> Tree:
+def error_based(tree: Tree, train: Sample, confidence: float = DEFAULT_CONFIDENCE) -> Tree:
     """From the leaves up, keep a subtree, cut it, or put its heaviest branch in its place.
 
     Raising sends rows to other leaves, so all nodes are counted and labelled afresh.
@@ -24,28 +24,30 @@ def error_based(tree: Tree, train: Sample) -> Tree:
     for node, children in zip(nodes, tree.children, strict=True):
         node.children = [nodes[child] for child in children]
     root = nodes[0]
-    _Pruner(train, tree.spreads).prune(root)
-    return Tree.build(tree.schema, tree.classes, root, _MutableNode.expand, tree.spreads)
+    _Pruner(train, tree.spreads, confidence).prune(root)
+    pruned = Tree.build(tree.schema, tree.classes, root, _MutableNode.expand, tree.spreads)
+    # A learner's own probabilities were for the leaves as they stood before.
+    return pruned if tree.estimates is None else _smoothed(pruned)
 
 
-def added_errors(rows: float, errors: float) -> float:
+def added_errors(rows: float, errors: float, confidence: float = DEFAULT_CONFIDENCE) -> float:
     """How far the upper confidence limit on a leaf's errors lies above those that were seen."""
     if errors < 1:
-        if_none = rows * (1 - _CONFIDENCE ** (1 / rows))
-        return if_none + errors * (added_errors(rows, 1) - if_none) if errors else if_none
+        if_none = rows * (1 - confidence ** (1 / rows))
+        if not errors:
+            return if_none
+        return if_none + errors * (added_errors(rows, 1, confidence) - if_none)
     if errors + 0.5 >= rows:
         return max(rows - errors, 0)
-    rate = (errors + 0.5) / rows
-    spread = _Z * math.sqrt(rate * (1 - rate) / rows + (_Z / rows) ** 2 / 4)
-    return rows * (rate + _Z**2 / (2 * rows) + spread) / (1 + _Z**2 / rows) - errors
+    rate, z = (errors + 0.5) / rows, -NormalDist().inv_cdf(confidence)
+    spread = z * math.sqrt(rate * (1 - rate) / rows + (z / rows) ** 2 / 4)
+    return rows * (rate + z**2 / (2 * rows) + spread) / (1 + z**2 / rows) - errors
 
 
-def _estimate(counts: np.ndarray, label: int | None = None) -> float:
-    """The errors to expect of rows that all get one label, by default their majority."""
-    weights = counts.tolist()
-    rows = sum(weights)
-    errors = rows - (max(weights) if label is None else weights[label])
-    return errors + added_errors(rows, errors) if rows >= EPSILON else 0.0
+def _smoothed(tree: Tree) -> Tree:
+    """The tree with probabilities that are never 0: each node gets one more row, of all classes."""
+    rows = np.maximum(tree.counts.sum(axis=1, keepdims=True), 1)
+    return replace(tree, estimates=(rows * tree.probabilities + 1 / len(tree.classes)) / (rows + 1))
 
 
 @dataclass(eq=False, repr=False, slots=True)
@@ -74,10 +76,11 @@ class _MutableNode:
 class _Pruner:
     train: Sample
     spreads: bool
+    confidence: float
 
     def prune(self, root: _MutableNode) -> None:
         # An inner node comes up twice: to pass its cases on, and to be settled after its children.
-        pending = [(root, Cases.of(self.train), False)]
+        pending = [(root, Cases.weighted(self.train), False)]
         while pending:
             node, cases, children_done = pending.pop()
             if children_done:
@@ -94,13 +97,20 @@ class _Pruner:
         """Keep, cut or raise. True if a branch was raised, which must then be pruned again."""
         node.estimate += sum(child.estimate for child in node.children)
         heaviest = node.heaviest_child()
-        as_leaf, if_raised = _estimate(node.counts), self._estimate_with(heaviest, cases)
+        as_leaf, if_raised = self._estimate(node.counts), self._estimate_with(heaviest, cases)
         if as_leaf < min(node.estimate, if_raised) + _TOLERANCE:
             node.question, node.children, node.estimate = None, [], as_leaf
         elif if_raised < node.estimate + _TOLERANCE:
             node.question, node.children = heaviest.question, heaviest.children
             return True
         return False
+
+    def _estimate(self, counts: np.ndarray, label: int | None = None) -> float:
+        """The errors to expect of rows that all get one label, by default their majority."""
+        weights = counts.tolist()
+        rows = sum(weights)
+        errors = rows - (max(weights) if label is None else weights[label])
+        return errors + added_errors(rows, errors, self.confidence) if rows >= EPSILON else 0.0
 
     def _estimate_with(self, top: _MutableNode, all_cases: Cases) -> float:
         """A pruned subtree's estimate if it had these cases, which include its own."""
@@ -121,10 +131,10 @@ class _Pruner:
     ) -> tuple[float, list[tuple[_MutableNode, Cases]]]:
         """The estimate for the cases that end at a node, and each child with its cases."""
         if node.question is None:
-            return _estimate(counts), []
+            return self._estimate(counts), []
         parts, undecided = cases.divide(node.question, self.train.X)
         if self.spreads:
             estimate, parts = 0.0, undecided.share_among(parts)
         else:
-            estimate = _estimate(undecided.class_counts(self.train), int(counts.argmax()))
+            estimate = self._estimate(undecided.class_counts(self.train), int(counts.argmax()))
         return estimate, list(zip(node.children, parts, strict=True))
