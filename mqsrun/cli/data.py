@@ -21,7 +21,7 @@ def fetch(config: str, mirror: str | None, force: bool) -> None:
     CONFIG is a config (by default the paper's) or the name of one data set. Files go to
     $MQSRUN_DATA, or else to your cache folder.
     """
-    from mqsrun.datasets.sources.catalogue import data_folder
+    from mqsrun.datasets.sources.cache import data_folder
     from mqsrun.datasets.sources.fetch import fetch
 
     outcomes: Counter[str] = Counter()

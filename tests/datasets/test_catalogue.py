@@ -5,7 +5,8 @@ import pytest
 
 from mqsrun.datasets.load import load_dataset
 from mqsrun.datasets.options import ReadOptions
-from mqsrun.datasets.sources.catalogue import CATALOGUE, NotFetched, lookup
+from mqsrun.datasets.sources.cache import NotFetched
+from mqsrun.datasets.sources.catalogue import CATALOGUE, lookup
 from mqsrun.errors import InputError
 
 # rows, attributes, classes, missing cells

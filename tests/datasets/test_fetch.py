@@ -13,7 +13,8 @@ import pytest
 
 from mqsrun.datasets.sources import download
 from mqsrun.datasets.sources import fetch as fetching
-from mqsrun.datasets.sources.catalogue import CATALOGUE, File
+from mqsrun.datasets.sources.cache import File
+from mqsrun.datasets.sources.catalogue import CATALOGUE
 from mqsrun.datasets.sources.fetch import fetch
 from mqsrun.errors import DownloadError, InputError
 
@@ -90,7 +91,7 @@ def server(folder, monkeypatch):
 
         def lookup(name):
             addresses = (f"{server.url}/{name}.zip", f"{server.url}/{name}.data")
-            file = File(f"{name}.data", hashlib.sha256(CONTENT).hexdigest(), addresses)
+            file = File(f"{name}.data", hashlib.sha256(CONTENT).hexdigest(), addresses, 10_000)
             return replace(CATALOGUE["SHS"], file=file, split=())
 
         monkeypatch.setattr(fetching, "lookup", lookup)
@@ -150,8 +151,7 @@ def test_the_legacy_address_follows_a_bad_zip(server, folder, reply, cause):
     ],
     ids=["absent", "busy", "other content", "too large", "cut", "hang up"],
 )
-def test_a_failure_names_address_and_cause(server, folder, monkeypatch, reply, cause, attempts):
-    monkeypatch.setattr(download, "MAX_BYTES", 10_000)
+def test_a_failure_names_address_and_cause(server, folder, reply, cause, attempts):
     server.replies["/a.data"] = [reply]
     with pytest.raises(DownloadError, match=f"{server.url}/a.data: {cause}"):
         outcomes(["a"], mirror=server.url)

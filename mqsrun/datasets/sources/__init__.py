@@ -1,1 +1,1 @@
-"""Where data sets come from: the catalogue and downloads."""
+"""Where data sets come from: the catalogue, UCI, OpenML and any address."""

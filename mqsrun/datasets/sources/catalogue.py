@@ -3,70 +3,18 @@
 `mqsrun list` and `mqsrun fetch` start quickly because this module needs no pandas.
 """
 
-import hashlib
-import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, Literal
 
 import yaml
 
+from mqsrun.datasets.sources.cache import File, NotFetched, data_folder  # noqa: F401
 from mqsrun.errors import InputError, unknown
 from mqsrun.shipped import DATA
 
-
-class NotFetched(InputError):
-    """A catalogued file is needed that `mqsrun fetch` has not brought yet."""
-
-
-def data_folder() -> Path:
-    """Where downloads are kept."""
-    if chosen := os.environ.get("MQSRUN_DATA"):
-        return Path(chosen).expanduser()
-    from pooch import os_cache  # slow to import
-
-    return os_cache("mqsrun")
-
-
-@dataclass(frozen=True)
-class File:
-    """A file with known content, and the addresses to try for it in turn."""
-
-    name: str
-    sha256: str
-    addresses: tuple[str, ...]
-
-    @property
-    def is_shipped(self) -> bool:
-        return (DATA / self.name).is_file()
-
-    @property
-    def path(self) -> Path:
-        return (DATA if self.is_shipped else data_folder()) / self.name
-
-    def matches(self, content: bytes) -> bool:
-        return hashlib.sha256(content).hexdigest() == self.sha256
-
-    def is_here(self) -> bool:
-        try:
-            return self.matches(self.path.read_bytes())
-        except OSError:
-            return False
-
-    def read(self, what: str, command: str) -> bytes:
-        """The verified content. For messages, `what` names it and `command` fetches it."""
-        try:
-            content = self.path.read_bytes()
-        except OSError as error:
-            raise NotFetched(
-                f"{what} is not here ({self.path}: {error.strerror}); `{command}` downloads it"
-            ) from error
-        if not self.matches(content):
-            cure = "install mqsrun again" if self.is_shipped else f"`{command}` replaces it"
-            raise NotFetched(f"{what} is damaged ({self.path} has the wrong SHA-256); {cure}")
-        return content
+_MAX_BYTES = 20_000_000  # far above the largest catalogued file
 
 
 @dataclass(frozen=True)
@@ -92,6 +40,10 @@ class Entry:
     letters: bool = False  # the last field holds one column in each of its letters
 
     @property
+    def citation(self) -> str:
+        return f"{self.title}, {self.credit}, UCI Machine Learning Repository, doi:{self.doi}"
+
+    @property
     def is_shipped(self) -> bool:
         return self.file.is_shipped
 
@@ -108,7 +60,7 @@ def _entry(name: str, facts: dict[str, Any], addresses: dict[str, str]) -> Entry
 
     def file(pin: dict[str, str], *routes: str) -> File:
         urls = tuple(addresses[route].format(file=pin["name"], **places) for route in routes)
-        return File(pin["name"], pin["sha256"], urls)
+        return File(pin["name"], pin["sha256"], urls, _MAX_BYTES)
 
     facts["file"] = file(facts["file"], "zip", "legacy")
     facts["split"] = tuple(file(pin, "split") for pin in facts.get("split", ()))

@@ -4,15 +4,10 @@ from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.parsing.cells import Cells
 from mqsrun.datasets.parsing.texts import gather
 from mqsrun.datasets.sources.catalogue import Entry
-from mqsrun.errors import InputError
-
-_FILE_OPTIONS = ("header", "separator", "decimal", "sheet")
 
 
 def read_entry(entry: Entry, options: ReadOptions) -> tuple[Cells, ReadOptions]:
     """The cells, and the user's options completed from the catalogue."""
-    for option in options.model_dump(include=set(_FILE_OPTIONS), exclude_defaults=True):
-        raise InputError(f"{entry.name}: `{option}` applies to files, not to catalogued data sets")
     cells = _cells(entry)
     named = (options.target or entry.target, *options.drop, *options.nominal, *options.numeric)
     taken = {cells.header[cells.find(name)] for name in (*named, *options.ordered)}

@@ -3,29 +3,40 @@
 import io
 import time
 from collections import Counter
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
+from contextlib import suppress
 from dataclasses import dataclass, field
 from threading import Thread
 from urllib.parse import urlsplit
 
-MAX_BYTES = 20_000_000
+import requests
+import tenacity
+import urllib3
+
+from mqsrun import progress
+
 CONNECT_SECONDS = 5.0
 SILENT_SECONDS = 15.0
-TOTAL_SECONDS = 60.0
+TOTAL_SECONDS = 60.0  # and one more for each `_SLOWEST_RATE` bytes that have arrived
 PAUSES = (0.5, 2.0)  # before the second and the third attempt
+MAX_PAUSE = 60.0  # that a server may ask for
+_SLOWEST_RATE = 20_000
+_CHUNK_BYTES = 2**16
 _MAX_STRIKES = 3  # addresses in a row that fail every attempt, before their host is given up
-_PASSING_STATUSES = {408, 429, 500, 502, 503, 504}
+_TRANSIENT_STATUSES = {408, 429, 500, 502, 503, 504}
 
 
 class Failure(Exception):
     """Why an address gave no file."""
 
 
-class Passing(Failure):
+class Transient(Failure):
     """A failure that another attempt may not meet."""
 
+    retry_after = 0.0  # the seconds that the server asked us to wait
 
-class Unreachable(Passing):
+
+class Unreachable(Transient):
     """No connection was made."""
 
 
@@ -40,62 +51,91 @@ class Downloader:
     answered: set[str] = field(default_factory=set)
     strikes: Counter[str] = field(default_factory=Counter)
 
-    def get(self, url: str) -> bytes:
+    def get(self, url: str, max_bytes: int) -> bytes:
         host = urlsplit(url).netloc
         if self.strikes[host] >= _MAX_STRIKES:
             raise GivenUp(host)
-        pauses = iter(PAUSES)
-        while True:
-            try:
-                content = _attempt(url)
-            except Passing as failure:
-                if isinstance(failure, Unreachable) and host not in self.answered:
-                    self.strikes[host] = _MAX_STRIKES
-                    raise
-                if (pause := next(pauses, None)) is None:
-                    self.strikes[host] += 1
-                    raise Failure(f"{failure} ({len(PAUSES) + 1} attempts)") from failure
-                time.sleep(pause)
-            else:
-                self.answered.add(host)
-                self.strikes[host] = 0
-                return content
+
+        def is_worth_retrying(failure: BaseException) -> bool:
+            is_dead = isinstance(failure, Unreachable) and host not in self.answered
+            is_transient = isinstance(failure, Transient) and failure.retry_after <= MAX_PAUSE
+            return is_transient and not is_dead
+
+        # urllib3's own `Retry` would not repeat a transfer that breaks after the headers.
+        retrying = tenacity.Retrying(
+            retry=tenacity.retry_if_exception(is_worth_retrying),
+            stop=tenacity.stop_after_attempt(len(PAUSES) + 1),
+            wait=_pause,
+        )
+        try:
+            content = retrying(_attempt, url, max_bytes)
+        except tenacity.RetryError as error:
+            self.strikes[host] += 1
+            last = error.last_attempt
+            raise Failure(f"{last.exception()} ({last.attempt_number} attempts)") from error
+        except Transient:
+            self.strikes[host] = _MAX_STRIKES
+            raise
+        self.answered.add(host)
+        self.strikes[host] = 0
+        return content
 
 
-class _Body(io.BytesIO):
-    def write(self, chunk: bytes) -> int:  # type: ignore[override]
-        if self.tell() + len(chunk) > MAX_BYTES:
-            raise Failure(f"the download is larger than {MAX_BYTES:,} bytes")
-        return super().write(chunk)
+def _pause(state: tenacity.RetryCallState) -> float:
+    failure = state.outcome and state.outcome.exception()
+    assert isinstance(failure, Transient)
+    return max(failure.retry_after, PAUSES[min(state.attempt_number, len(PAUSES)) - 1])
 
 
-def _attempt(url: str) -> bytes:
+def _attempt(url: str, max_bytes: int) -> bytes:
     """A socket's time-out starts again with every byte, so a thread sets the deadline."""
-    from pooch import HTTPDownloader  # slow to import
-
-    outcome: Future[bytes] = Future()
+    outcome: Future[None] = Future()
 
     def transfer() -> None:
         try:
-            HTTPDownloader(timeout=(CONNECT_SECONDS, SILENT_SECONDS))(url, body, None)
-            outcome.set_result(body.getvalue())
+            _transfer(url, body, max_bytes)
+            outcome.set_result(None)
         except Exception as error:
             outcome.set_exception(error if isinstance(error, Failure) else _explained(error))
 
-    with _Body() as body:  # closing it ends an abandoned transfer at its next write
+    with io.BytesIO() as body:  # closing it ends an abandoned transfer at its next write
         Thread(target=transfer, daemon=True).start()
-        try:
-            return outcome.result(TOTAL_SECONDS)
-        except TimeoutError:
-            raise Passing(f"timed out: not finished within {TOTAL_SECONDS:g} s") from None
+        start = time.monotonic()
+        while not wait([outcome], timeout=0.1).done:
+            progress.update(f"Downloading {url} ({body.tell() / 1e6:.1f} MB)")
+            allowed = TOTAL_SECONDS + body.tell() // _SLOWEST_RATE
+            if time.monotonic() - start > allowed:
+                raise Transient(f"timed out: not finished within {allowed:g} s")
+        outcome.result()
+        return body.getvalue()
+
+
+def _transfer(url: str, body: io.BytesIO, max_bytes: int) -> None:
+    with requests.get(url, stream=True, timeout=(CONNECT_SECONDS, SILENT_SECONDS)) as response:
+        if not response.ok:
+            raise _refusal(response)
+        # Some servers call a .gz file "gzip-encoded". Its hash is that of the packed bytes.
+        unpack = not urlsplit(url).path.endswith(".gz")
+        for chunk in response.raw.stream(_CHUNK_BYTES, decode_content=unpack):
+            body.write(chunk)
+            if body.tell() > max_bytes:
+                raise Failure(f"the download is larger than {max_bytes:,} bytes")
+
+
+def _refusal(response: requests.Response) -> Failure:
+    status = f"HTTP {response.status_code} {response.reason}"
+    if response.status_code not in _TRANSIENT_STATUSES:
+        return Failure(status)
+    seconds = 0.0
+    with suppress(KeyError, urllib3.exceptions.InvalidHeader):
+        seconds = urllib3.Retry().parse_retry_after(response.headers["Retry-After"])
+    failure = Transient(f"{status}; the server asks to wait {seconds:.0f} s" if seconds else status)
+    failure.retry_after = seconds
+    return failure
 
 
 def _explained(error: BaseException) -> Failure:
     """The real cause, which the HTTP libraries wrap in several errors of their own."""
-    response = getattr(error, "response", None)
-    if response is not None and response.status_code >= 400:
-        kind = Passing if response.status_code in _PASSING_STATUSES else Failure
-        return kind(f"HTTP {response.status_code} {response.reason}")
     chain = [error]
     while inner := chain[-1].__cause__ or chain[-1].__context__:
         chain.append(inner)
@@ -106,7 +146,7 @@ def _explained(error: BaseException) -> Failure:
     if "MaxRetryError" in kinds:  # urllib3 raises it only for what precedes the request
         return Unreachable(f"cannot connect: {cause}")
     if "ReadTimeoutError" in kinds:
-        return Passing(f"timed out: the server sent nothing for {SILENT_SECONDS:g} s")
+        return Transient(f"timed out: the server sent nothing for {SILENT_SECONDS:g} s")
     if "ProtocolError" in kinds:
-        return Passing(f"the download was cut short: {cause}")
+        return Transient(f"the download was cut short: {cause}")
     return Failure(cause)

@@ -1,53 +1,129 @@
-"""Bringing the catalogued files that do not ship. Nothing else in mqsrun uses the network."""
+"""Bringing the files that do not ship. Nothing else in mqsrun uses the network."""
 
 import hashlib
 import io
 import os
 import zlib
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 from urllib.request import url2pathname
 from zipfile import BadZipFile, ZipFile
 
-from mqsrun.datasets.sources import download
-from mqsrun.datasets.sources.catalogue import File, lookup
+from mqsrun.datasets.sources import openml, uci
+from mqsrun.datasets.sources.cache import File, is_web_address
+from mqsrun.datasets.sources.catalogue import lookup
+from mqsrun.datasets.sources.client import MAX_REPLY_BYTES, Client, parsed
 from mqsrun.datasets.sources.download import Downloader, Failure, GivenUp
+from mqsrun.datasets.sources.pins import Pin, RepositoryId
 from mqsrun.errors import DownloadError, InputError
 from mqsrun.files import write_whole
+from mqsrun.phrases import counted
+
+_REPOSITORIES = {"uci": uci.download, "openml": openml.download}
+
+Causes = dict[str, Failure]  # what went wrong at each address
 
 
 def fetch(
-    names: Iterable[str],
+    sources: Iterable[str | File],
     *,
     splits: bool,
     mirror: str | None = None,
     force: bool = False,
     on_file: Callable[[str, str], None] = lambda name, outcome: None,
 ) -> None:
-    """Put the named data sets, and with `splits` their published splits, in the data folder.
+    """Put data sets, and with `splits` their published splits, in the data folder.
 
-    A mirror (by default $MQSRUN_MIRROR) replaces every other address. `on_file` hears each file's
-    name and what happened to it. Every file is tried before one DownloadError reports the failures.
+    A source is a catalogued name, a name such as uci:53, or a file at an address. A mirror (by
+    default $MQSRUN_MIRROR) replaces every other address. `on_file` hears each file's name and
+    what happened to it. Every file is tried before one DownloadError reports the failures.
     """
-    mirror = _checked(mirror or os.environ.get("MQSRUN_MIRROR"))
-    entries = [lookup(name) for name in names]
-    files = [file for entry in entries for file in (entry.file, *(entry.split if splits else ()))]
-    downloader = Downloader()
-    failures: dict[str, dict[str, Failure]] = {}
-    for file in dict.fromkeys(files):
-        if file.is_shipped:
-            outcome = "shipped with mqsrun"
-        elif file.is_here() and not force:
-            outcome = "already here"
+    fetcher = _Fetcher(_checked(mirror or os.environ.get("MQSRUN_MIRROR")), force)
+    wanted = [item for source in sources for item in _items(source, splits)]
+    for item in dict.fromkeys(wanted):
+        if isinstance(item, File):
+            on_file(item.name, fetcher.file(item))
         else:
-            addresses = [f"{mirror.rstrip('/')}/{file.name}"] if mirror else file.addresses
-            if causes := _bring(file, addresses, downloader):
-                failures[file.name] = causes
-            outcome = "failed" if causes else "fetched"
-        on_file(file.name, outcome)
-    if failures:
-        raise DownloadError(_account(failures))
+            on_file(str(item), fetcher.from_repository(item))
+    if fetcher.failures:
+        raise DownloadError(_account(fetcher.failures))
+
+
+def _items(source: str | File, splits: bool) -> list[File | RepositoryId]:
+    if isinstance(source, File):
+        return [source]
+    if in_repository := RepositoryId.parse(source):
+        return [in_repository]
+    entry = lookup(source)
+    return [entry.file, *(entry.split if splits else ())]
+
+
+@dataclass
+class _Fetcher:
+    mirror: str | None
+    force: bool
+    downloader: Downloader = field(default_factory=Downloader)
+    failures: dict[str, Causes] = field(default_factory=dict)  # by the file's name
+
+    def file(self, file: File, advice: str = "") -> str:
+        """Keep the first good copy. `advice` is for the case that a copy has another hash."""
+        if file.is_shipped:
+            return "shipped with mqsrun"
+        if file.is_here() and not self.force:
+            return "already here"
+        names = filter(None, [file.original_name, file.name])
+        causes: Causes = {}
+        for address in map(self._in_mirror, names) if self.mirror else file.addresses:
+            try:
+                content = self._get(address, file.max_bytes)
+                if address.endswith(".zip") and not file.original_name:
+                    content = _member(content, file)
+                if (found := hashlib.sha256(content).hexdigest()) != file.sha256:
+                    raise Failure(f"wrong SHA-256: got {found}, expected {file.sha256}{advice}")
+            except Failure as failure:
+                causes[address] = failure
+            else:
+                write_whole(file.path, content)
+                return "fetched"
+        self.failures[file.name] = causes
+        return "failed"
+
+    def from_repository(self, name: RepositoryId) -> str:
+        """The pin is written last, so that a failure leaves none."""
+        if name.pin_path.exists():
+            advice = f". If its source has changed it, delete {name.pin_path} to accept that"
+            return self.file(name.file(name.pin()), advice)
+        client = Client(self.downloader)
+        try:
+            if self.mirror:
+                client.address = self._in_mirror(name.pin_path.name)
+                pin = parsed(self._get(client.address, MAX_REPLY_BYTES), Pin)
+                if self.file(name.file(pin)) == "failed":
+                    return "failed"
+            else:
+                pin, content = _REPOSITORIES[name.repository](name.number, client)
+                write_whole(name.file(pin).path, content)
+        except Failure as failure:
+            self.failures[str(name)] = {client.address: failure}
+            return "failed"
+        write_whole(name.pin_path, pin.model_dump_json(indent=2))
+        return "fetched"
+
+    def _in_mirror(self, name: str) -> str:
+        assert self.mirror
+        return f"{self.mirror.rstrip('/')}/{quote(name) if is_web_address(self.mirror) else name}"
+
+    def _get(self, address: str, max_bytes: int) -> bytes:
+        if is_web_address(address):
+            return self.downloader.get(address, max_bytes)
+        try:
+            with Path(address).open("rb") as source:
+                size = os.fstat(source.fileno()).st_size
+                return source.read(min(size, max_bytes))  # anything longer fails by its hash
+        except OSError as error:
+            raise Failure(error.strerror) from error
 
 
 def _checked(mirror: str | None) -> str | None:
@@ -60,51 +136,24 @@ def _checked(mirror: str | None) -> str | None:
         raise InputError(f"the mirror {mirror} is not a valid address: {error}") from error
     if address.scheme == "file":
         return url2pathname(address.path)
-    if address.scheme not in ("http", "https"):
+    if not is_web_address(mirror):
         raise InputError(f"the mirror {mirror} must be a folder or an http or https address")
     return mirror
 
 
-def _bring(file: File, addresses: Iterable[str], downloader: Downloader) -> dict[str, Failure]:
-    """Keep the first good copy. If there is none, say what went wrong at each address."""
-    causes = {}
-    for address in addresses:
-        try:
-            content = downloader.get(address) if "://" in address else _copy(Path(address))
-            if address.endswith(".zip"):
-                content = _member(content, file.name)
-            if not file.matches(content):
-                found = hashlib.sha256(content).hexdigest()
-                raise Failure(f"wrong SHA-256: got {found}, expected {file.sha256}")
-        except Failure as failure:
-            causes[address] = failure
-        else:
-            write_whole(file.path, content)
-            return {}
-    return causes
-
-
-def _copy(path: Path) -> bytes:
-    try:
-        with path.open("rb") as source:
-            return source.read(download.MAX_BYTES)  # anything longer fails by its hash
-    except OSError as error:
-        raise Failure(error.strerror) from error
-
-
-def _member(archive: bytes, name: str) -> bytes:
+def _member(archive: bytes, file: File) -> bytes:
     try:
         with ZipFile(io.BytesIO(archive)) as members:
             for member in members.namelist():
-                if PurePosixPath(member).name == name:
-                    return members.open(member).read(download.MAX_BYTES)
+                if PurePosixPath(member).name == file.name:
+                    return members.open(member).read(file.max_bytes)
     except (BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError) as error:
         raise Failure(f"not a readable zip archive: {error}") from error
-    raise Failure(f"the zip archive has no {name}")
+    raise Failure(f"the zip archive has no {file.name}")
 
 
-def _account(failures: dict[str, dict[str, Failure]]) -> str:
-    lines = [f"could not fetch {len(failures)} file{'s' * (len(failures) > 1)}"]
+def _account(failures: dict[str, Causes]) -> str:
+    lines = [f"could not fetch {counted(len(failures), 'file')}"]
     untried: dict[str, list[str]] = {}
     for name, causes in failures.items():
         tried = {url: cause for url, cause in causes.items() if not isinstance(cause, GivenUp)}

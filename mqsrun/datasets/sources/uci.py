@@ -1,0 +1,90 @@
+"""The UCI Machine Learning Repository, asked as its own client, ucimlrepo, asks it."""
+
+import csv
+import hashlib
+
+from pydantic import BaseModel
+
+from mqsrun.datasets.sources.client import Client
+from mqsrun.datasets.sources.download import Failure
+from mqsrun.datasets.sources.pins import Pin
+from mqsrun.phrases import listed
+
+API = "https://archive.ics.uci.edu/api/dataset?id={}"
+_MISSING = ["?", "NaN", "nan"]  # UCI's CSV files are written by pandas from the donors' files
+
+
+class _Variable(BaseModel):
+    name: str
+    role: str
+    type: str | None = None
+
+
+class _Description(BaseModel):
+    name: str
+    data_url: str | None
+    variables: list[_Variable]
+    creators: list[str] | None = None
+    year_of_dataset_creation: int | None = None
+    dataset_doi: str | None = None
+    missing_values_symbol: str | None = None
+
+
+class _Reply(BaseModel):
+    status: int
+    message: str | None = None
+    data: _Description | None = None
+
+
+def download(number: int, client: Client) -> tuple[Pin, bytes]:
+    reply = client.json(API.format(number), _Reply)
+    if reply.status != 200 or not (about := reply.data):
+        raise Failure(f"UCI has no such data set: {reply.message or f'status {reply.status}'}")
+    if not about.data_url:
+        raise Failure(
+            f"UCI offers no CSV file of {about.name!r}; declare one of its own files in a config, "
+            "with `url` and `sha256`"
+        )
+    content = client.data(about.data_url)
+    _check_columns(content, about)
+    variables = about.variables
+    pin = Pin(
+        url=about.data_url,
+        sha256=hashlib.sha256(content).hexdigest(),
+        credit=_credit(about),
+        targets=[one.name for one in variables if one.role == "Target"],
+        features=[one.name for one in variables if one.role == "Feature"],
+        nominal=[one.name for one in variables if one.type in ("Categorical", "Binary")],
+        numeric=[one.name for one in variables if one.type in ("Integer", "Continuous")],
+        missing=[*_MISSING, *filter(None, [about.missing_values_symbol])],
+        warnings=[
+            f"UCI calls the target {one.name!r} continuous, but each value is taken as a class"
+            for one in variables
+            if (one.role, one.type) == ("Target", "Continuous")
+        ],
+    )
+    return pin, content
+
+
+def _check_columns(content: bytes, about: _Description) -> None:
+    """UCI gives no checksum, so this is what keeps an error page from being pinned as data."""
+    first_line, _, rows = content.partition(b"\n")
+    try:
+        header = {name.strip() for name in next(csv.reader([first_line.decode("utf-8-sig")]), [])}
+    except (UnicodeError, csv.Error):
+        header = set()
+    if absent := [repr(one.name) for one in about.variables if one.name.strip() not in header]:
+        raise Failure(f"the file lacks columns that UCI describes: {listed(absent, 5)}")
+    if not rows.strip():
+        raise Failure("the file has no rows")
+
+
+def _credit(about: _Description) -> str:
+    year = about.year_of_dataset_creation
+    parts = (
+        about.name,
+        " ".join(filter(None, [listed(about.creators or ()), year and f"({year})"])),
+        "UCI Machine Learning Repository",
+        about.dataset_doi and f"doi:{about.dataset_doi}",
+    )
+    return ", ".join(filter(None, parts))
