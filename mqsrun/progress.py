@@ -1,5 +1,8 @@
 """What the program is doing now. Long work says so here, and the command line shows it."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 _latest = ""
 
 
@@ -11,3 +14,14 @@ def update(activity: str) -> None:
 
 def latest() -> str:
     return _latest
+
+
+@contextmanager
+def step(activity: str) -> Iterator[None]:
+    """Name a step that interrupts another, which is named again afterwards."""
+    before = latest()
+    update(activity)
+    try:
+        yield
+    finally:
+        update(before)
