@@ -1,8 +1,11 @@
 import os
+import signal
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from mqsrun.cli import status
 
 # Seeded and quick; no deadline, because a kernel's first call compiles it.
 settings.register_profile(
@@ -15,6 +18,9 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+# A background job starts with SIGINT ignored. The tests of Ctrl-C need it, as do their children.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
 MIRROR = os.environ.get("MQSRUN_MIRROR")
 
 
@@ -23,6 +29,12 @@ def _nothing_fetched(tmp_path_factory, monkeypatch):
     """No test sees the user's own downloads or mirror unless it asks for them."""
     monkeypatch.setenv("MQSRUN_DATA", str(tmp_path_factory.getbasetemp() / "never-filled"))
     monkeypatch.delenv("MQSRUN_MIRROR", raising=False)
+
+
+@pytest.fixture(autouse=True)
+def _no_status_lines(monkeypatch):
+    """What a command prints must not depend on how busy the machine is."""
+    monkeypatch.setattr(status, "DELAY", 3600)
 
 
 @pytest.fixture

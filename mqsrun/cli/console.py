@@ -8,11 +8,13 @@ from typing import Any
 
 import click
 
+from mqsrun.cli.status import Status
+
 _PLAIN_STEPS = 5  # lines of progress where there is no terminal
 
 
 def note(text: str) -> None:
-    print(text, file=sys.stderr)  # not click.echo: a progress bar redirects this stream
+    print(text, file=sys.stderr)
 
 
 def echo_lines(lines: Iterable[str]) -> None:
@@ -26,24 +28,23 @@ def echo_json(document: dict[str, Any]) -> None:
 @contextmanager
 def progress() -> Iterator[Callable[[int, int], None]]:
     """A function to tell how many runs are done, and of how many."""
-    if not sys.stderr.isatty():
-        yield _plain_progress()
-        return
-    from rich import progress as bars
-    from rich.console import Console
-
-    columns = "Runs", bars.BarColumn(), bars.MofNCompleteColumn(), bars.TimeElapsedColumn()
-    with bars.Progress(*columns, console=Console(stderr=True), refresh_per_second=4) as bar:
-        task = bar.add_task("", total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
-
-
-def _plain_progress() -> Callable[[int, int], None]:
-    told: set[int] = set()
+    status, steps_told = _status(), set()
 
     def tell(done: int, total: int) -> None:
-        if (step := done * _PLAIN_STEPS // total) not in told:
-            told.add(step)
+        status.runs = done, total
+        step = done * _PLAIN_STEPS // total
+        if not sys.stderr.isatty() and step not in steps_told:
+            steps_told.add(step)
             note(f"{done:,} of {total:,} runs done")
 
-    return tell
+    yield tell
+    status.runs = None
+
+
+def hide_progress() -> None:
+    """For the rest of this command, leave the terminal to someone else, such as a debugger."""
+    _status().stop()
+
+
+def _status() -> Status:
+    return click.get_current_context().ensure_object(Status)

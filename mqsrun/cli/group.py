@@ -1,30 +1,56 @@
 """What is done around every command."""
 
+import errno
+import sys
 import warnings
+from contextlib import suppress
 from typing import Any
 
 import click
 
 from mqsrun.cli.console import note
+from mqsrun.cli.status import Status
 from mqsrun.errors import DownloadError, InputError
+from mqsrun.phrases import shortened
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
+_MAX_WARNING_LENGTH, _MAX_ERROR_LENGTH = 1_000, 10_000
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class Commands(click.Group):
-    """Turns what a user can act on into one message and an exit code."""
+    """Shows progress, and turns what a user can act on into one message and an exit code."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
 
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        """A full disk is caught here, because click prints `--help` before it calls `invoke`."""
+        try:
+            return super().main(*args, **kwargs)
+        except OSError as error:
+            if error.errno not in _NO_ROOM:
+                raise
+            with suppress(OSError):
+                note(f"Error: {error.filename or 'the output'} cannot be written: {error.strerror}")
+            with suppress(OSError):
+                sys.stdout.close()  # or Python would try the same write again when it exits
+            sys.exit(BAD_INPUT)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            with warnings.catch_warnings():
-                warnings.showwarning = lambda message, *_, **__: note(f"Warning: {message}")
-                return super().invoke(ctx)
+            with warnings.catch_warnings(), ctx.ensure_object(Status).shown():
+                warnings.showwarning = _show_warning
+                result = super().invoke(ctx)
+                sys.stdout.flush()  # so that a full disk shows while it can still be reported
+                return result
         except (InputError, DownloadError) as error:
-            note(f"Error: {error}")
+            note(f"Error: {shortened(str(error), _MAX_ERROR_LENGTH)}")
             ctx.exit(BAD_INPUT if isinstance(error, InputError) else FAILED)
         except KeyboardInterrupt:
             note("Interrupted.")
             ctx.exit(INTERRUPTED)
+
+
+def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    note(f"Warning: {shortened(str(message), _MAX_WARNING_LENGTH)}")
