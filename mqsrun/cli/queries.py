@@ -64,12 +64,18 @@ def queries(
 
 
 def proof_text(facts: dict[str, Any]) -> str:
+    """What is proved. `fit` solves for its training rows only, and then they are named."""
+    fewest = "proved to be the fewest"
+    if "train_rows" in facts:
+        fewest += f" for the {facts['train_rows']:,} training rows"
+        if "rows" in facts:
+            fewest += f" (the other {facts['rows'] - facts['train_rows']:,} are tune rows)"
     if facts["optimal"]:
-        return "proved to be the fewest"
+        return fewest
     if not facts.get("stopped_by"):
-        return "not proved to be the fewest"
+        return f"not {fewest}"
     cause = _UNPROVED[facts["stopped_by"]]
-    return f"not proved to be the fewest, as {cause}; at least {facts['lower_bound']} are needed"
+    return f"not {fewest}, as {cause}; at least {facts['lower_bound']} are needed"
 
 
 def _queries_text(result: dict[str, Any]) -> Iterator[str]:

@@ -8,6 +8,7 @@ from mqsrun.compiled import clock
 # A step is about one word of bits read. This many make a nominal second.
 STEPS_PER_SECOND = 1e9
 DEFAULT_BUDGET = 50.0
+MAX_SECONDS = 1e9
 SLICE = 0.02  # the most nominal seconds in one call of a kernel; Ctrl-C waits for its end
 
 Stop = Literal["budget", "time-limit", "candidate-cap"]

@@ -4,6 +4,7 @@ A solver sees only a few clauses. What it proposes is tried on the rows, and the
 unseparated give the next clauses. Its lower bounds hold for the whole table all along.
 """
 
+import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, Protocol
@@ -16,6 +17,7 @@ from mqsrun.cover.budget import SLICE, Budget, Stop
 from mqsrun.cover.clauses import Clauses
 from mqsrun.cover.local_search import SwapSearch, complete
 from mqsrun.cover.pairs import Pairs
+from mqsrun.errors import InputError
 
 Solver = Literal["cp-sat", "bitset"]
 MAX_SETS = 100_000  # counting stops here
@@ -55,8 +57,17 @@ class Cover:
 def load_solver(solver: Solver) -> ExactSolver:
     if solver == "bitset":
         return BitsetSolver()
-    from mqsrun.cover.cp_sat import CpSatSolver  # OR-Tools is slow to import
-
+    try:
+        from mqsrun.cover.cp_sat import CpSatSolver  # OR-Tools is slow to import
+    except ImportError as error:
+        if "highspy" not in sys.modules:
+            raise
+        # Each package brings its own build of HiGHS under one name: google/or-tools#5246.
+        raise InputError(
+            "OR-Tools cannot be loaded, because `highspy` was imported before it (cvxpy does "
+            "that). Use solver='bitset', or restart Python and import "
+            "`ortools.sat.python.cp_model` first"
+        ) from error
     return CpSatSolver()
 
 

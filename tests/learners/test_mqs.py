@@ -107,16 +107,53 @@ def test_a_query_set_can_be_given():
 @pytest.mark.parametrize(
     ("queries", "cause"),
     [
-        ([("a", "x")], "no cover: some rows of the classes 'odd' and 'even'"),
-        ([("a", "x"), ("b", "y"), ("c", "x")], "3 given queries are no minimum: 2 are enough"),
+        ([("a", "x")], "do not separate the classes 'odd' and 'even'"),
+        ([("a", "x"), ("b", "y"), ("c", "x")], "not a minimum set: 2 are enough"),
         ([("aa", "x")], "unknown column 'aa'; did you mean 'a'"),
         ([("a", "w")], "column 'a' has no value 'w'"),
         ([("a", ">", "x")], "is neither"),
+        ([("a", "<=", None)], "cannot be compared with None"),
+        ([("a", ["x"])], "cannot be compared with"),
     ],
 )
 def test_a_wrong_query_set_is_refused(queries, cause):
     with pytest.raises(InputError, match=cause):
         MQSClassifier(queries=queries, check_minimum=True).fit(*twice(GRID, RULE))
+
+
+def test_prepare_leaves_a_fitted_model_as_it_is():
+    learner = MQSClassifier(solver="bitset").fit(*twice(GRID, RULE))
+    details = dict(learner.details_)
+    learner.prepare(*twice(pd.DataFrame({"other": list("xyz")}), list("pqr")))
+    assert learner.predict(GRID).tolist() == RULE.tolist()
+    assert learner.details_ == details
+
+
+@pytest.mark.parametrize("prepare", [False, True])
+@pytest.mark.parametrize(
+    ("values", "classes", "query"),
+    [(range(1, 7), "pppqqq", ("a", "<=", 3)), (range(20), "p" * 9 + "q" + "p" * 10, ("a", 9))],
+)
+def test_the_bound_holds_for_given_queries_of_another_form(values, classes, query, prepare):
+    data = twice(pd.DataFrame({"a": values}), list(classes))
+    learner = MQSClassifier(queries=[query], check_minimum=True, solver="bitset")
+    details = learner.fit(*data, prepared=learner.prepare(*data) if prepare else None).details_
+    assert (details["optimal"], details["lower_bound"]) == (True, 1)
+
+
+def test_given_thresholds_are_compared_with_other_thresholds():
+    data = twice(pd.DataFrame({"a": range(1, 7)}), list("pppqqq"))
+    learner = MQSClassifier(queries=[("a", "<=", 2), ("a", "<=", 3)], check_minimum=True)
+    with pytest.raises(InputError, match="1 are enough"):
+        learner.fit(*data)
+
+
+@pytest.mark.parametrize(
+    "name", ["restarts", "iterations_per_query", "budget", "time_limit", "search_budget"]
+)
+def test_an_absurd_value_is_refused(name):
+    with pytest.raises(InputError, match=name):
+        MQSClassifier(**{name: 10**12}).fit(GRID, RULE)
 
 
 TUNE_ERRORS = {"bs": 34, "bcw": 15, "car": 38, "derm": 11, "hv84": 6, "lymp": 9, "monk1": 0}

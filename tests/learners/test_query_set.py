@@ -16,7 +16,7 @@ from mqsrun.learners.mqs.query_set import solve_query_set
 from mqsrun.trees.questions import AtMost, Equals
 from mqsrun.trees.sample import Sample
 from mqsrun.trees.schema import Column
-from tests.learners import plain_cover
+from tests.cover import plain_cover
 
 # The minimum size on the published split, and the number of minimum sets.
 PUBLISHED = {

@@ -8,7 +8,7 @@ import numpy as np
 from mqsrun.learners.mqs.families import Family, values_of
 from mqsrun.learners.mqs.shortlist import greedy_ranks
 from mqsrun.learners.tables import FEW_VALUES
-from mqsrun.trees.questions import YES, Query
+from mqsrun.trees.questions import YES, AtMost, Query
 from mqsrun.trees.sample import Sample
 
 # never: equality only. auto: thresholds in its place on numeric columns of many values.
@@ -35,6 +35,15 @@ def query_families(sample: Sample, thresholds: Thresholds) -> list[Family]:
         if many or (thresholds == "always" and column.kind != "nominal"):
             families.append(Family(place, values, True, numeric))
     return families
+
+
+def families_outside(
+    queries: Sequence[Query], sample: Sample, thresholds: Thresholds
+) -> list[Family]:
+    """The families of those `queries` whose form `query_families` does not offer."""
+    offered = {(family.column, family.at_most) for family in query_families(sample, thresholds)}
+    used = {(query.column, isinstance(query, AtMost)) for query in queries}
+    return [Family.of(sample, column, at_most) for column, at_most in sorted(used - offered)]
 
 
 def choose_candidates(sample: Sample, families: list[Family]) -> tuple[list[Query], bool]:

@@ -1,25 +1,27 @@
 """The paper's method: a minimum query set, put in order by a genetic algorithm."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import Field
+from sklearn.base import clone
 
 from mqsrun.errors import InputError, unknown
 from mqsrun.learners.base import TreeClassifier
 from mqsrun.learners.mqs.building import build_tree
-from mqsrun.learners.mqs.candidates import Thresholds, answers
+from mqsrun.learners.mqs.candidates import Thresholds, answers, families_outside
 from mqsrun.learners.mqs.distinct import Duplicates, distinct_rows
 from mqsrun.learners.mqs.ordering import Evolution, best_order
-from mqsrun.learners.mqs.query_set import DEFAULT_BUDGET, Solver, solve_query_set
-from mqsrun.learners.parameters import Count, Positive, Probability
+from mqsrun.learners.mqs.query_set import DEFAULT_BUDGET, Seconds, Solver, solve_query_set
+from mqsrun.learners.parameters import Probability
 from mqsrun.trees.model_file import Json, question_from_json, question_to_json
 from mqsrun.trees.questions import AtMost, Equals, Query
 from mqsrun.trees.sample import Sample
-from mqsrun.trees.schema import Schema
+from mqsrun.trees.schema import Column, Schema
 from mqsrun.trees.tree import Tree
 from mqsrun.trees.wording import describe
 
@@ -53,16 +55,16 @@ class MQSClassifier(TreeClassifier):
     solver: Solver = "cp-sat"
     thresholds: Thresholds = "auto"
     duplicates: Duplicates = "majority"
-    budget: Positive = DEFAULT_BUDGET
-    time_limit: Positive | None = None
+    budget: Seconds = DEFAULT_BUDGET
+    time_limit: Seconds | None = None
     queries: Sequence[Sequence[Any]] | None = None
     check_minimum: bool = False
     draw_set: bool = False
-    restarts: Count = 30
-    iterations_per_query: Annotated[int, Field(ge=0)] = 500
+    restarts: Annotated[int, Field(ge=1, le=1_000_000)] = 30
+    iterations_per_query: Annotated[int, Field(ge=0, le=1_000_000)] = 500
     tournament: Annotated[int, Field(ge=2, le=1000)] = 3
     mutation: Probability = 0.01
-    search_budget: Positive | None = 60.0
+    search_budget: Seconds | None = 60.0
 
     steers_by_tune: ClassVar[bool] = True
 
@@ -72,20 +74,21 @@ class MQSClassifier(TreeClassifier):
         y: ArrayLike,
         tune: ArrayLike | None = None,
         prepared: Json | None = None,
+        groups: ArrayLike | None = None,
     ) -> Self:
         """Learn a tree. `prepared`, from `prepare` on the same rows, saves solving again."""
-        return self._finish(*self._start(X, y, tune), prepared=prepared)
+        return self._finish(*self._start(X, y, tune, groups), prepared=prepared)
 
     def prepare(self, X: ArrayLike, y: ArrayLike, tune: ArrayLike) -> Json:
         """Stage 1 alone, as JSON. It needs no seed, so one result serves all the seeds."""
         if not np.any(tune):  # each seed will draw other train rows
             return {}
-        train, _, _ = self._start(X, y, tune)
+        train, _, _ = clone(self)._start(X, y, tune)  # a fitted model must stay as it is
         return self._solve(train)
 
     def preparation_key(self) -> Json | None:
         """All that `prepare` depends on beside the rows; None if `fit` has no use for it."""
-        if not self._solves():
+        if self.queries is not None and not self.check_minimum:
             return None
         return {"stage": "query-set", "revision": self.revision, **self._solver_options()}
 
@@ -95,8 +98,13 @@ class MQSClassifier(TreeClassifier):
         distinct = distinct_rows(train, self.duplicates)
         if self.duplicates == "first":
             tune = distinct_rows(tune, "first")
-        solution = prepared or (self._solve(train) if self._solves() else {})
-        queries = self._choose_queries(solution, distinct, rng)
+        if self.queries is None:
+            solution = prepared or self._solve(train)
+            queries, facts = _draw_set(solution, train.schema, rng), solution["facts"]
+        else:
+            queries = list(dict.fromkeys(_parse(given, train.schema) for given in self.queries))
+            _check_cover(queries, distinct)
+            facts = self._check_minimum(queries, train, prepared) if self.check_minimum else {}
 
         ordering = best_order(
             answers(queries, distinct.X),
@@ -111,21 +119,19 @@ class MQSClassifier(TreeClassifier):
         self.details_ = {
             "queries": [describe(query, train.schema) for query in queries],
             "optimal": False,
-            **solution.get("facts", {}),
+            **facts,
+            "train_rows": len(train),
             "tune_errors": int(np.count_nonzero(tree.predict(tune.X) != tune.y)),
             "search_capped": ordering.capped,
         }
         return tree
 
-    def _solves(self) -> bool:
-        return self.queries is None or self.check_minimum
-
     def _solver_options(self) -> Json:
         names = ("solver", "thresholds", "duplicates", "budget", "time_limit")
         return {name: getattr(self, name) for name in names} | {"count": self.draw_set}
 
-    def _solve(self, train: Sample) -> Json:
-        found = solve_query_set(train, **self._solver_options())
+    def _solve(self, train: Sample, given: Sequence[Query] = ()) -> Json:
+        found = solve_query_set(train, given=given, **self._solver_options())
         sets = found.all_sets or [found.queries]
         pool = {query: None for queries in sets for query in queries}
         place_of = {query: place for place, query in enumerate(pool)}
@@ -141,16 +147,25 @@ class MQSClassifier(TreeClassifier):
             },
         }
 
-    def _choose_queries(self, solution: Json, distinct: Sample, rng: np.random.Generator) -> list:
-        if self.queries is None:
-            sets = solution["sets"]
-            chosen = sets[rng.spawn(1)[0].integers(len(sets))]
-            return [question_from_json(solution["queries"][p], distinct.schema) for p in chosen]
-        queries = list(dict.fromkeys(_parse(given, distinct.schema) for given in self.queries))
-        _check_cover(queries, distinct)
-        if solution and len(queries) > (least := len(solution["sets"][0])):
-            raise InputError(f"the {len(queries)} given queries are no minimum: {least} are enough")
-        return queries
+    def _check_minimum(self, queries: list[Query], train: Sample, prepared: Json | None) -> Json:
+        """Refuse the given queries if fewer are enough; else return what is proved of them."""
+        # A bound for the usual candidates says nothing about queries of another form.
+        if families_outside(queries, distinct_rows(train, self.duplicates), self.thresholds):
+            prepared = None
+        solution = prepared or self._solve(train, queries)
+        if len(queries) > (fewest := len(solution["sets"][0])):
+            raise InputError(
+                f"the {len(queries)} given queries are not a minimum set: {fewest} are enough"
+            )
+        if len(queries) == solution["facts"]["lower_bound"]:
+            return solution["facts"] | {"optimal": True, "stopped_by": None}
+        return solution["facts"]
+
+
+def _draw_set(solution: Json, schema: Schema, rng: np.random.Generator) -> list:
+    sets = solution["sets"]
+    chosen = sets[rng.spawn(1)[0].integers(len(sets))]
+    return [question_from_json(solution["queries"][index], schema) for index in chosen]
 
 
 def _parse(given: Sequence[Any], schema: Schema) -> Query:
@@ -161,10 +176,16 @@ def _parse(given: Sequence[Any], schema: Schema) -> Query:
         case [name, None]:
             return Equals(names.index(name), None)
         case [name, value]:
-            return Equals(names.index(name), schema[names.index(name)].code_of(value))
+            return Equals(names.index(name), _code(schema[names.index(name)], value))
         case [name, "<=", value]:
-            return AtMost(names.index(name), schema[names.index(name)].code_of(value))
+            return AtMost(names.index(name), _code(schema[names.index(name)], value))
     raise InputError(f"queries: {given!r} is neither (column, value) nor (column, '<=', value)")
+
+
+def _code(column: Column, value: Any) -> float:
+    if np.isscalar(value) and math.isfinite(code := column.code_of(cast(str | float, value))):
+        return code
+    raise InputError(f"queries: column {column.name!r} cannot be compared with {value!r}")
 
 
 def _check_cover(queries: Sequence[Query], distinct: Sample) -> None:
@@ -172,6 +193,6 @@ def _check_cover(queries: Sequence[Query], distinct: Sample) -> None:
     for row, label in zip(answers(queries, distinct.X), distinct.y.tolist(), strict=True):
         if (other := class_of.setdefault(row.tobytes(), label)) != label:
             raise InputError(
-                f"the given queries are no cover: some rows of the classes "
-                f"{distinct.classes[other]!r} and {distinct.classes[label]!r} answer them all alike"
+                f"the given queries do not separate the classes {distinct.classes[other]!r} and "
+                f"{distinct.classes[label]!r}: some of their rows give the same answers"
             )

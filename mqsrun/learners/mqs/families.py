@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from mqsrun.trees.questions import AtMost, Equals, Query
+from mqsrun.trees.sample import Sample
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,6 +17,11 @@ class Family:
     values: np.ndarray  # those that occur, rising; NaN, for missing, is the lowest
     at_most: bool
     numeric: bool
+
+    @classmethod
+    def of(cls, sample: Sample, column: int, at_most: bool) -> Self:
+        numeric = sample.schema[column].kind == "numeric"
+        return cls(column, values_of(sample.X[:, column]), at_most, numeric)
 
     def __len__(self) -> int:
         return len(self.values) - self.at_most

@@ -1,12 +1,15 @@
 """Stage 1 of MQS: a minimum query set for a table."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import Annotated
 
 import numpy as np
 from numpy.typing import ArrayLike
+from pydantic import Field
 
 from mqsrun.compiled import clock
-from mqsrun.cover.budget import DEFAULT_BUDGET, Budget, Stop
+from mqsrun.cover.budget import DEFAULT_BUDGET, MAX_SECONDS, Budget, Stop
 from mqsrun.cover.solve import Cover, Solver, class_bound, load_solver, solve_cover
 from mqsrun.learners.inputs import as_table, to_sample
 from mqsrun.learners.mqs.candidates import (
@@ -15,15 +18,18 @@ from mqsrun.learners.mqs.candidates import (
     all_queries,
     answers,
     choose_candidates,
+    families_outside,
     query_families,
 )
 from mqsrun.learners.mqs.distinct import Duplicates, merge_rows
 from mqsrun.learners.mqs.families import Family
-from mqsrun.learners.parameters import Positive, checked
+from mqsrun.learners.parameters import checked
 from mqsrun.trees.questions import Query
 from mqsrun.trees.sample import Sample
 from mqsrun.trees.schema import Schema
 from mqsrun.trees.wording import describe
+
+Seconds = Annotated[float, Field(gt=0, le=MAX_SECONDS)]
 
 # With capped candidates a proof is seldom in reach, so only these shares of the budget are spent.
 _CAPPED_COVER_SHARE, _CAPPED_BOUND_SHARE = 0.2, 0.05
@@ -54,8 +60,8 @@ class _Options:
     thresholds: Thresholds
     duplicates: Duplicates
     solver: Solver
-    budget: Positive
-    time_limit: Positive | None
+    budget: Seconds
+    time_limit: Seconds | None
     count: bool
 
 
@@ -113,12 +119,17 @@ def solve_query_set(
     budget: float = DEFAULT_BUDGET,
     time_limit: float | None = None,
     count: bool = False,
+    given: Sequence[Query] = (),
 ) -> QuerySet:
-    """`minimum_query_set` for encoded rows and checked options."""
+    """`minimum_query_set` for encoded rows and checked options.
+
+    Queries of the same forms as the `given` ones are candidates too.
+    """
     exact = load_solver(solver)
     start, limits = clock(), Budget(budget, time_limit)
     rows, overruled = merge_rows(sample, duplicates)
     families = query_families(rows, thresholds)
+    families += families_outside(given, rows, thresholds) if given else []
     queries, capped = choose_candidates(rows, families)
     table = answers(queries, rows.X)
     if capped:

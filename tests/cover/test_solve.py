@@ -1,4 +1,5 @@
 import _thread
+import signal
 import subprocess
 import sys
 import threading
@@ -9,13 +10,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from mqsrun import InputError
 from mqsrun.cover import bitset, cp_sat, local_search, solve
 from mqsrun.cover.bits import pack, transpose, unpack
 from mqsrun.cover.budget import DEFAULT_BUDGET, Budget
 from mqsrun.cover.clauses import Clauses
 from mqsrun.cover.pairs import Pairs
 from mqsrun.cover.solve import load_solver, solve_cover
-from tests.learners import plain_cover
+from tests.cover import plain_cover
 
 both_solvers = pytest.mark.parametrize("solver", ["bitset", "cp-sat"])
 seeds = st.integers(0, 2**32 - 1)
@@ -182,6 +184,15 @@ def test_equal_rows_of_different_class_are_refused(solver):
         minimum_cover(np.array([[True], [True], [False]]), np.array([0, 1, 1]), solver=solver)
 
 
+@pytest.fixture
+def ctrl_c_is_heard():
+    """A background job starts with SIGINT ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.usefixtures("ctrl_c_is_heard")
 @pytest.mark.parametrize(
     ("solver", "module", "search"), [("bitset", bitset, "_descend"), ("cp-sat", cp_sat, "_solve")]
 )
@@ -196,7 +207,7 @@ def test_ctrl_c_ends_an_endless_solve(solver, module, search, hard, monkeypatch)
 
     monkeypatch.setattr(module, search, searching)
     with pytest.raises(KeyboardInterrupt):
-        minimum_cover(*hard, solver=solver, budget=1e6)
+        minimum_cover(*hard, solver=solver, budget=1e6, time_limit=20)
     ctrl_c.join()
     assert threading.active_count() <= threads
 
@@ -214,4 +225,11 @@ def test_or_tools_is_loaded_only_for_cp_sat():
         "import sys, mqsrun; mqsrun.minimum_query_set([[0], [1]], [0, 1], solver='bitset');"
         "sys.exit('ortools' in sys.modules)"
     )
-    subprocess.run([sys.executable, "-c", script], check=True)
+    subprocess.run([sys.executable, "-c", script], check=True, timeout=120)
+
+
+def test_a_clash_with_highspy_is_explained(monkeypatch):
+    monkeypatch.setitem(sys.modules, "highspy", object())
+    monkeypatch.setitem(sys.modules, "mqsrun.cover.cp_sat", None)  # importing it now fails
+    with pytest.raises(InputError, match=r"`highspy` was imported.*solver='bitset'"):
+        load_solver("cp-sat")
