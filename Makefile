@@ -3,8 +3,10 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 MQSRUN := $(BIN)/mqsrun
 INSTALLED := $(VENV)/installed
+LOWEST := $(VENV)/lowest
+COMPILE := uv pip compile pyproject.toml --python-version 3.11 --no-header --no-annotate --quiet
 
-.PHONY: reproduce test lint bench reference lock
+.PHONY: reproduce test lint lowest bench reference lock
 
 # Set up, download, and run the paper's study. Without STRICT=1 a failed download is survived:
 # the study then runs on the shipped data and says what it left out.
@@ -26,6 +28,14 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# Run a study, and then every learner, on the oldest libraries that pyproject.toml admits.
+lowest:
+	$(PYTHON) -m venv --clear $(LOWEST)
+	$(LOWEST)/bin/pip install --quiet --constraint requirements-lowest.lock .
+	$(LOWEST)/bin/mqsrun experiment quick --out $(LOWEST)/quick
+	$(LOWEST)/bin/mqsrun experiment quick --out $(LOWEST)/learners --datasets zoo --seeds 1 \
+		--methods mqs,mqs-plus,c45,cart,evo-tree,acdt,id3,chaid
+
 bench: $(INSTALLED)
 	$(MQSRUN) fetch
 	$(MQSRUN) fetch configs/false-positives.yaml
@@ -38,8 +48,8 @@ reference: $(INSTALLED)
 
 # Pin every dependency anew, for all platforms and Python versions. Needs uv.
 lock:
-	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --upgrade \
-		--no-header --no-annotate --quiet --output-file requirements.lock
+	$(COMPILE) --upgrade --extra dev --universal --output-file requirements.lock
+	$(COMPILE) --upgrade --resolution lowest-direct --output-file requirements-lowest.lock
 
 $(INSTALLED): pyproject.toml requirements.lock
 	$(PYTHON) -m venv $(VENV)
