@@ -1,4 +1,7 @@
-"""Sets of queries or clauses as rows of 64-bit words."""
+"""Sets of columns, rows or clauses as arrays of 64-bit words.
+
+Kernels visit a word's bits by reading `lowest_bit(word)` and clearing it with `word &= word - ONE`.
+"""
 
 from typing import Any
 
@@ -26,18 +29,18 @@ def unpack(words: np.ndarray, width: int) -> np.ndarray:
 
 def transpose(words: np.ndarray, width: int) -> np.ndarray:
     """The transpose of a matrix of bits that has `width` columns."""
-    turned = np.zeros((width, -(-len(words) // 64)), dtype=np.uint64)
-    _transpose(words, turned)
-    return turned
+    transposed = np.zeros((width, -(-len(words) // 64)), dtype=np.uint64)
+    _transpose(words, transposed)
+    return transposed
 
 
 @kernel
-def _transpose(words: np.ndarray, turned: np.ndarray) -> None:
+def _transpose(words: np.ndarray, transposed: np.ndarray) -> None:
     for word in range(words.shape[1]):
         for row in range(len(words)):
             rest = words[row, word]
             while rest:
-                turned[64 * word + lowest_bit(rest), row >> 6] |= ONE << np.uint64(row & 63)
+                transposed[64 * word + lowest_bit(rest), row >> 6] |= ONE << np.uint64(row & 63)
                 rest &= rest - ONE
 
 

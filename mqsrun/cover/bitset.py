@@ -1,8 +1,11 @@
 """The bitset solver: a branch and bound for the sets of one size that hit every clause.
 
-A node takes the clause with the fewest free queries, and from it the query that hits most
-clauses: first with that query, then without. It fails when more clauses are disjoint than queries
-may still be taken.
+A node takes the shortest clause that is not yet hit, and from it the column that hits most clauses.
+One branch has that column, and the other excludes it. A node fails when more clauses are disjoint
+than columns may still be added.
+
+In the kernels `words` is clauses × bits of columns, and `hits` is its transpose. For each depth,
+`free` has the columns that are not excluded, and `unhit` the clauses that are not yet hit.
 """
 
 import numpy as np
@@ -14,7 +17,7 @@ from mqsrun.cover.clauses import Clauses
 
 # Near the leaves, where nearly all nodes are, only the shortest clauses are worth a look.
 _SCANNED_WITH_TWO_LEFT, _SCANNED_WITH_THREE_LEFT = 8, 32
-_LEFT_FOR_DOMINANCE = 4  # under smaller subtrees the test costs more than it saves
+_MIN_LEFT_FOR_DOMINANCE = 4  # under smaller subtrees the test costs more than it saves
 
 
 class BitsetSolver:
@@ -27,24 +30,23 @@ class BitsetSolver:
         self, clauses: Clauses, bound: int, size: int, budget: Budget
     ) -> tuple[int, list[int] | None]:
         if self._search is None or self._search.size != bound:
-            self._search = Search(clauses.n_queries, bound, every_set=False)
+            self._search = Search(clauses.n_columns, bound, every_set=False)
         found = self._search.advance(clauses, budget)
         return bound + self._search.exhausted, found
 
 
 class Search:
-    """A depth-first search that can pause. New clauses cost no restart: what failed stays failed.
+    """A depth-first search that can pause. A branch that failed also fails with more clauses.
 
-    Without `every_set` it passes over sets that another set would do as well as.
+    So new clauses need no restart. Without `every_set`, dominated columns are skipped.
     """
 
-    def __init__(self, n_queries: int, size: int, *, every_set: bool) -> None:
+    def __init__(self, n_columns: int, size: int, *, every_set: bool) -> None:
         self.size = size
         self._every_set = every_set
         self._depth = 0
-        # For each depth: the query taken, the queries not yet tried, and the clauses not yet hit.
-        self._path = np.zeros(size, dtype=np.int64)
-        self._free = np.tile(pack(np.ones(n_queries, dtype=bool)), (size + 1, 1))
+        self._path = np.zeros(size, dtype=np.int64)  # the column taken at each depth
+        self._free = np.tile(pack(np.ones(n_columns, dtype=bool)), (size + 1, 1))
         self._unhit = np.empty(0, dtype=np.uint64)
         self._clauses: Clauses | None = None
 
@@ -53,10 +55,10 @@ class Search:
         return self._depth < 0
 
     def advance(self, clauses: Clauses, budget: Budget) -> list[int] | None:
-        """Search for a slice of time. A set found is found again until it is skipped or refuted."""
+        """Search for a slice of time. It stays at a set until `skip` or a clause rejects it."""
         if clauses is not self._clauses:
             self._clauses = clauses
-            self._unhit = np.tile(clauses.everything, (self.size + 1, 1))
+            self._unhit = np.tile(clauses.all_bits, (self.size + 1, 1))
             self._unhit[1:] &= ~np.bitwise_or.accumulate(clauses.hits[self._path])
             budget.charge(20_000 + 4 * (self._unhit.size + self._free.size))
         self._depth, found, steps = _descend(
@@ -86,34 +88,34 @@ def _descend(
     unhit: np.ndarray,
     depth: int,
     every_set: bool,
-    allowance: float,
+    max_steps: float,
 ) -> tuple[int, bool, int]:
     """The depth reached, whether the path to it hits every clause, and the steps taken."""
     n_words, n_blocks = words.shape[1], hits.shape[1]
     used = np.empty(n_words, dtype=np.uint64)
     steps = 0
-    while depth >= 0 and steps <= allowance:
+    while depth >= 0 and steps <= max_steps:
         left = len(path) - depth
-        clause, hopeful, scanned = _shortest_clause(words, free, unhit, depth, left, used)
+        clause, feasible, scanned = _shortest_clause(words, free, unhit, depth, left, used)
         steps += 40 + scanned * (n_words + 3)
         if clause < 0:
             return depth, True, steps
-        if hopeful and left == 2:
-            hopeful, tried = _two_suffice(words, hits, free, unhit, depth, clause)
+        if feasible and left == 2:
+            feasible, tried = _two_suffice(words, hits, free, unhit, depth, clause)
             steps += tried * (6 * n_words + 4)
-        if hopeful:
-            query, tried = _most_hitting(words, hits, free, unhit, depth, clause)
+        if feasible:
+            column, tried = _most_hitting(words, hits, free, unhit, depth, clause)
             steps += tried * (n_blocks // 2 + 4) + n_blocks
-            path[depth] = query
-            free[depth, query >> 6] &= ~(ONE << np.uint64(query & 63))
+            path[depth] = column
+            free[depth, column >> 6] &= ~(ONE << np.uint64(column & 63))
             for word in range(n_words):
                 free[depth + 1, word] = free[depth, word]
             for block in range(n_blocks):
-                unhit[depth + 1, block] = unhit[depth, block] & ~hits[query, block]
+                unhit[depth + 1, block] = unhit[depth, block] & ~hits[column, block]
             depth += 1
         else:
             depth -= 1
-            if depth >= 0 and left + 1 >= _LEFT_FOR_DOMINANCE and not every_set:
+            if depth >= 0 and left + 1 >= _MIN_LEFT_FOR_DOMINANCE and not every_set:
                 steps += _drop_dominated(hits, free, unhit, depth)
     return depth, False, steps
 
@@ -122,16 +124,19 @@ def _descend(
 def _shortest_clause(
     words: np.ndarray, free: np.ndarray, unhit: np.ndarray, depth: int, left: int, used: np.ndarray
 ) -> tuple[int, bool, int]:
-    """The unhit clause with the fewest free queries, or -1, and whether the node may succeed."""
-    enough = len(words)
+    """The unhit clause with the fewest free columns, or -1, and whether the node may succeed.
+
+    `used` collects the columns of disjoint clauses, each of which needs a column of its own.
+    """
+    max_scanned = len(words)
     if left <= 3:
-        enough = _SCANNED_WITH_THREE_LEFT if left == 3 else _SCANNED_WITH_TWO_LEFT
+        max_scanned = _SCANNED_WITH_THREE_LEFT if left == 3 else _SCANNED_WITH_TWO_LEFT
     shortest, fewest, disjoint, scanned = -1, 1 << 62, 0, 0
     for word in range(len(used)):
         used[word] = ZERO
     for block in range(unhit.shape[1]):
         rest = unhit[depth, block]
-        while rest and disjoint <= left and scanned < enough:
+        while rest and disjoint <= left and scanned < max_scanned:
             clause = 64 * block + lowest_bit(rest)
             rest &= rest - ONE
             scanned += 1
@@ -157,25 +162,26 @@ def _two_suffice(
     depth: int,
     clause: int,
 ) -> tuple[bool, int]:
-    """Does some query of `clause` leave only clauses that have a free query in common?"""
-    tried, common = 0, ZERO
+    """Whether a column of `clause` and one more column can hit all the unhit clauses."""
+    tried = 0
     for first_word in range(words.shape[1]):
         options = words[clause, first_word] & free[depth, first_word]
-        while options and not common:
+        while options:
             first = 64 * first_word + lowest_bit(options)
             options &= options - ONE
             tried += 1
-            word = 0
-            while word < words.shape[1] and not common:
+            # The second column must be in every clause that the first one misses.
+            for word in range(words.shape[1]):
                 common, block = free[depth, word], 0
                 while common and block < unhit.shape[1]:
-                    rest = unhit[depth, block] & ~hits[first, block]
-                    while rest and common:
-                        common &= words[64 * block + lowest_bit(rest), word]
-                        rest &= rest - ONE
+                    missed = unhit[depth, block] & ~hits[first, block]
+                    while missed and common:
+                        common &= words[64 * block + lowest_bit(missed), word]
+                        missed &= missed - ONE
                     block += 1
-                word += 1
-    return common != ZERO, tried
+                if common:
+                    return True, tried
+    return False, tried
 
 
 @kernel
@@ -191,20 +197,20 @@ def _most_hitting(
     for word in range(words.shape[1]):
         options = words[clause, word] & free[depth, word]
         while options:
-            query = 64 * word + lowest_bit(options)
+            column = 64 * word + lowest_bit(options)
             options &= options - ONE
             tried += 1
             hit = 0
             for block in range(unhit.shape[1]):
-                hit += count_bits(hits[query, block] & unhit[depth, block])
+                hit += count_bits(hits[column, block] & unhit[depth, block])
             if hit > most:
-                best, most = query, hit
+                best, most = column, hit
     return best, tried
 
 
 @kernel
 def _drop_dominated(hits: np.ndarray, free: np.ndarray, unhit: np.ndarray, depth: int) -> int:
-    """The query last taken at `depth` failed; so must any that hits nothing of what it left."""
+    """Exclude the columns that hit no clause beyond those of the column that has just failed."""
     steps = 0
     for word in range(free.shape[1]):
         options = free[depth, word]

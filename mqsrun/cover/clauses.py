@@ -8,29 +8,29 @@ from mqsrun.cover.bits import pack, sizes, transpose
 
 
 class Clauses:
-    """Sets of queries, shortest first. Every cover hits each of them: it holds one of its queries.
+    """Sets of columns, shortest first. Every cover hits each of them.
 
-    So no cover is smaller than the least set that hits them all, however few they are.
+    So the smallest set that hits these clauses gives a lower bound, however few they are.
     """
 
-    def __init__(self, words: np.ndarray, n_queries: int) -> None:
-        self.words = words  # clauses × words of queries
-        self.n_queries = n_queries
+    def __init__(self, words: np.ndarray, n_columns: int) -> None:
+        self.words = words  # clauses × words of columns
+        self.n_columns = n_columns
 
     def __len__(self) -> int:
         return len(self.words)
 
     def plus(self, more: "Clauses") -> "Clauses":
         words = np.concatenate([self.words, more.words])
-        return Clauses(words[np.argsort(sizes(words), kind="stable")], self.n_queries)
+        return Clauses(words[np.argsort(sizes(words), kind="stable")], self.n_columns)
 
     @cached_property
     def hits(self) -> np.ndarray:
-        """Queries × words of the clauses that each one hits."""
-        return transpose(self.words, self.n_queries)
+        """Columns × words of the clauses that each one hits."""
+        return transpose(self.words, self.n_columns)
 
     @cached_property
-    def everything(self) -> np.ndarray:
+    def all_bits(self) -> np.ndarray:
         """The words with a bit for each clause."""
         return pack(np.ones(len(self), dtype=bool))
 

@@ -19,9 +19,9 @@ class CpSatSolver:
     def advance(
         self, clauses: Clauses, bound: int, size: int, budget: Budget
     ) -> tuple[int, list[int] | None]:
-        table = unpack(clauses.words, clauses.n_queries)
-        queries = _branching_order(table)
-        model = _model(table[:, queries], size)
+        table = unpack(clauses.words, clauses.n_columns)
+        columns = _branching_order(table)
+        model = _model(table[:, columns], size)
         budget.charge(2_000_000 + _STEPS_PER_LITERAL * int(table.sum()))
         solver = _solver(budget)
         status = _solve(solver, model)
@@ -33,11 +33,11 @@ class CpSatSolver:
         bound = max(bound, min(size, math.ceil(solver.best_objective_bound - 1e-6)))
         if status == cp_model.UNKNOWN:
             return bound, None
-        return bound, queries[np.flatnonzero(list(solver.response_proto.solution))].tolist()
+        return bound, columns[np.flatnonzero(list(solver.response_proto.solution))].tolist()
 
 
 def _branching_order(table: np.ndarray) -> np.ndarray:
-    """The queries that hit any clause, those that hit many short ones first."""
+    """The columns that hit any clause, those that hit many short ones first."""
     weights = 2**40 // table.sum(axis=1) ** 2  # whole numbers add up alike on every machine
     merit = np.einsum("c,cq->q", weights, table)
     return np.argsort(-merit, kind="stable")[: np.count_nonzero(merit)]
@@ -47,7 +47,7 @@ def _model(table: np.ndarray, size: int) -> cp_model.CpModel:
     model = cp_model.CpModel()
     taken = [model.new_bool_var("") for _ in range(table.shape[1])]
     for clause in table:
-        model.add_bool_or([taken[query] for query in np.flatnonzero(clause).tolist()])
+        model.add_bool_or([taken[column] for column in np.flatnonzero(clause).tolist()])
     total = cp_model.LinearExpr.sum(taken)
     model.add(total < size)
     model.minimize(total)  # only an objective makes it prune by the linear relaxation

@@ -11,13 +11,13 @@ from mqsrun.cover.pairs import Pairs
 _CLAUSES_PER_ROUND = 128
 
 
-def complete(queries: list[int], pairs: Pairs, budget: Budget) -> list[int]:
-    """Add queries until they are a cover, each time the one that hits most clauses."""
-    cover = list(queries)
+def greedy_cover(columns: list[int], pairs: Pairs, budget: Budget) -> list[int]:
+    """Add columns until they are a cover, each time the one that hits most clauses."""
+    cover = list(columns)
     while missed := pairs.unseparated(cover, _CLAUSES_PER_ROUND):
         if not missed.words[0].any():
             raise ValueError("two rows of different class have the same answers")
-        unhit = missed.everything
+        unhit = missed.all_bits
         while unhit.any():
             cover.append(int(sizes(missed.hits & unhit).argmax()))
             unhit = unhit & ~missed.hits[cover[-1]]
@@ -27,15 +27,17 @@ def complete(queries: list[int], pairs: Pairs, budget: Budget) -> list[int]:
 
 
 class SwapSearch:
-    """Looks for fewer queries than a cover has that hit every clause.
+    """Looks for fewer columns than a cover has that hit every clause.
 
-    It swaps one query at a time. A clause gains weight for as long as it is not hit, which drives
+    It swaps one column at a time. A clause gains weight for as long as it is not hit, which drives
     the search out of local minima.
     """
 
     def __init__(self, cover: list[int]) -> None:
         self.size = len(cover) - 1
-        self._chosen = np.array(cover)  # the last place is spare: it holds the query just dropped
+        self._chosen = np.array(
+            cover
+        )  # the last position is spare: it holds the column just dropped
         self._weights = np.empty(0, dtype=np.int64)
         self._swaps = 0
 
@@ -45,7 +47,7 @@ class SwapSearch:
         found, self._swaps, steps = _swap(
             clauses.words,
             clauses.hits,
-            clauses.everything,
+            clauses.all_bits,
             self._weights,
             self._chosen,
             self._swaps,
@@ -59,52 +61,52 @@ class SwapSearch:
 def _swap(
     words: np.ndarray,
     hits: np.ndarray,
-    everything: np.ndarray,
+    all_bits: np.ndarray,
     weights: np.ndarray,
     chosen: np.ndarray,
     swaps: int,
-    allowance: float,
+    max_steps: float,
 ) -> tuple[bool, int, int]:
-    spare, n_blocks = len(chosen) - 1, len(everything)
-    unhit, twice = np.empty(n_blocks, dtype=np.uint64), np.empty(n_blocks, dtype=np.uint64)
-    listed = np.empty(len(words), dtype=np.int64)
+    spare, n_blocks = len(chosen) - 1, len(all_bits)
+    unhit, hit_twice = np.empty(n_blocks, dtype=np.uint64), np.empty(n_blocks, dtype=np.uint64)
+    unhit_list = np.empty(len(words), dtype=np.int64)
     steps, newest = 0, -1
     while True:
-        # Drop the query that alone hits the least weight, but not the one just taken.
+        # Drop the column that alone hits the least weight, but not the one just taken.
         for block in range(n_blocks):
-            unhit[block], twice[block] = everything[block], ZERO
-        for query in chosen:
+            unhit[block], hit_twice[block] = all_bits[block], ZERO
+        for column in chosen:
             for block in range(n_blocks):
-                twice[block] |= hits[query, block] & ~unhit[block]
-                unhit[block] &= ~hits[query, block]
+                hit_twice[block] |= hits[column, block] & ~unhit[block]
+                unhit[block] &= ~hits[column, block]
         dropped, least = spare, 1 << 62
-        for place in range(len(chosen)):
+        for position in range(len(chosen)):
             loss = 0
             for block in range(n_blocks):
-                rest = hits[chosen[place], block] & ~twice[block]
+                rest = hits[chosen[position], block] & ~hit_twice[block]
                 while rest and loss < least:
                     loss += weights[64 * block + lowest_bit(rest)]
                     rest &= rest - ONE
                     steps += 2
-            if loss < least and chosen[place] != newest:
-                dropped, least = place, loss
+            if loss < least and chosen[position] != newest:
+                dropped, least = position, loss
         chosen[dropped], chosen[spare] = chosen[spare], chosen[dropped]
 
         n_unhit = 0
         for block in range(n_blocks):
-            rest = unhit[block] | (hits[chosen[spare], block] & ~twice[block])
+            rest = unhit[block] | (hits[chosen[spare], block] & ~hit_twice[block])
             while rest:
-                listed[n_unhit] = 64 * block + lowest_bit(rest)
-                weights[listed[n_unhit]] += 1
+                unhit_list[n_unhit] = 64 * block + lowest_bit(rest)
+                weights[unhit_list[n_unhit]] += 1
                 n_unhit += 1
                 rest &= rest - ONE
         steps += 3 * len(chosen) * n_blocks + 50
-        if n_unhit == 0 or steps >= allowance:
+        if n_unhit == 0 or steps >= max_steps:
             return n_unhit == 0, swaps, steps
 
-        # Take the query that hits most weight, from a clause picked as if by chance.
+        # Take the column that hits most weight, from a clause picked by a hash of the step number.
         swaps += 1
-        clause = listed[((swaps * 2654435761) >> 12) % n_unhit]
+        clause = unhit_list[((swaps * 2654435761) >> 12) % n_unhit]
         newest, most = chosen[spare], 0
         for word in range(words.shape[1]):
             rest = words[clause, word]
@@ -112,9 +114,9 @@ def _swap(
                 bit = lowest_bit(rest)
                 rest &= rest - ONE
                 gain = 0
-                for place in range(n_unhit):
-                    hit = (words[listed[place], word] >> np.uint64(bit)) & ONE
-                    gain += weights[listed[place]] * np.int64(hit)
+                for position in range(n_unhit):
+                    hit = (words[unhit_list[position], word] >> np.uint64(bit)) & ONE
+                    gain += weights[unhit_list[position]] * np.int64(hit)
                 steps += n_unhit + 4
                 if gain > most and 64 * word + bit != chosen[spare]:
                     newest, most = 64 * word + bit, gain

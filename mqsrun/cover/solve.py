@@ -1,11 +1,10 @@
-"""The lazy loop: the fewest queries that tell apart every two rows of different class.
+"""Lazy constraint generation for the smallest cover of a table of yes-or-no answers.
 
 A solver sees only a few clauses. What it proposes is tried on the rows, and the pairs left
 unseparated give the next clauses. Its lower bounds hold for the whole table all along.
 """
 
 import sys
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
@@ -15,7 +14,7 @@ from mqsrun.cover.bits import ONE, pack
 from mqsrun.cover.bitset import BitsetSolver, Search
 from mqsrun.cover.budget import SLICE, Budget, Stop
 from mqsrun.cover.clauses import Clauses
-from mqsrun.cover.local_search import SwapSearch, complete
+from mqsrun.cover.local_search import SwapSearch, greedy_cover
 from mqsrun.cover.pairs import Pairs
 from mqsrun.errors import InputError
 
@@ -26,24 +25,24 @@ _FIRST_CLAUSES = 128
 _CLAUSES_PER_ROUND = 32
 _MAX_CLAUSES_FOR_SWAPS = 4096  # more would slow the solver down for little
 # The local search's patience: nominal seconds at first, then a share of the solver's last turn.
-_PATIENCE_PER_QUERY, _PATIENCE_SHARE = 1e-5, 0.15
-_REBUILT_QUERIES = 3
+_PATIENCE_PER_COLUMN, _PATIENCE_SHARE = 1e-5, 0.15
+_REBUILT_COLUMNS = 3
 
 
 class ExactSolver(Protocol):
     def advance(
         self, clauses: Clauses, bound: int, size: int, budget: Budget
     ) -> tuple[int, list[int] | None]:
-        """Look, for a while, for fewer than `size` queries that hit every clause.
+        """Look, for a while, for fewer than `size` columns that hit every clause.
 
         No cover is smaller than `bound`. Return that bound, raised if more has been proved, and
-        the queries if they were found. From call to call clauses are only added.
+        the columns if they were found. From call to call clauses are only added.
         """
 
 
 @dataclass(frozen=True)
 class Cover:
-    queries: tuple[int, ...]  # columns of the table of answers, rising
+    columns: tuple[int, ...]  # in rising order
     lower_bound: int
     stopped_by: Stop | None  # what cut the proof or the count short
     all_sets: tuple[tuple[int, ...], ...] = ()  # the minimum covers that counting found
@@ -51,7 +50,7 @@ class Cover:
 
     @property
     def optimal(self) -> bool:
-        return self.lower_bound == len(self.queries)
+        return self.lower_bound == len(self.columns)
 
 
 def load_solver(solver: Solver) -> ExactSolver:
@@ -74,7 +73,7 @@ def load_solver(solver: Solver) -> ExactSolver:
 def solve_cover(
     answers: np.ndarray, y: np.ndarray, exact: ExactSolver, budget: Budget, *, count: bool = False
 ) -> Cover:
-    """The fewest columns of `answers` (rows × queries) that separate the classes `y`.
+    """The fewest columns of `answers` (rows × columns) that separate the classes `y`.
 
     Of columns that split the rows alike or oppositely only the first is used. A first cover is
     always completed, whatever the limits. Equal rows of different class raise ValueError.
@@ -87,26 +86,23 @@ def solve_cover(
     sets, all_counted = loop.list_minima() if count and optimal else ([], False)
     finished = optimal and (not count or all_counted or len(sets) == MAX_SETS)
 
-    def columns(queries: Iterable[int]) -> tuple[int, ...]:
-        return tuple(sorted(kept[query] for query in queries))
-
-    stop = None if finished else budget.stop
-    all_sets = tuple(sorted(map(columns, sets)))
-    return Cover(columns(loop.best), loop.bound, stop, all_sets, all_counted)
+    all_sets = tuple(sorted(tuple(kept[column] for column in one) for one in sets))
+    best = tuple(kept[column] for column in sorted(loop.best))
+    return Cover(best, loop.bound, None if finished else budget.stop, all_sets, all_counted)
 
 
 def class_bound(y: np.ndarray) -> int:
-    """The bound that the classes alone give: t queries have at most 2**t sets of answers."""
+    """The bound that the classes alone give: t columns have at most 2**t sets of answers."""
     return max(0, len(np.unique(y)) - 1).bit_length()
 
 
 def _distinct_splits(splits: np.ndarray, n_rows: int) -> list[int]:
-    """The first query for each way of splitting the rows in two."""
-    # Turned so that the first row answers no, opposite splits are equal.
-    turned = splits ^ (splits[:, :1] & ONE) * pack(np.ones(n_rows, dtype=bool))
+    """The first column for each way of splitting the rows in two."""
+    # Flip the columns whose first row is yes, so that opposite splits become equal.
+    flipped = splits ^ (splits[:, :1] & ONE) * pack(np.ones(n_rows, dtype=bool))
     first: dict[bytes, int] = {}
-    for query in np.flatnonzero(turned.any(axis=1)).tolist():
-        first.setdefault(turned[query].tobytes(), query)
+    for column in np.flatnonzero(flipped.any(axis=1)).tolist():
+        first.setdefault(flipped[column].tobytes(), column)
     return list(first.values())
 
 
@@ -116,14 +112,14 @@ class _Loop:
     def __init__(self, pairs: Pairs, bound: int, budget: Budget) -> None:
         self._pairs, self._budget = pairs, budget
         self._clauses = pairs.unseparated([], _FIRST_CLAUSES)
-        self.best = complete([], pairs, budget)
+        self.best = greedy_cover([], pairs, budget)
         self.bound = bound
         self._swaps = SwapSearch(self.best)
         self._rng = np.random.default_rng(0)
 
     def minimise(self, exact: ExactSolver) -> None:
         """Local search and the solver take turns until the bound meets the best cover."""
-        self._search_locally(_PATIENCE_PER_QUERY * self._pairs.n_queries)
+        self._search_locally(_PATIENCE_PER_COLUMN * self._pairs.n_columns)
         while self._is_open():
             start = self._budget.spent
             self.bound, found = exact.advance(
@@ -135,7 +131,7 @@ class _Loop:
 
     def list_minima(self) -> tuple[list[tuple[int, ...]], bool]:
         """The covers as small as the best, and whether those are all."""
-        search = Search(self._pairs.n_queries, len(self.best), every_set=True)
+        search = Search(self._pairs.n_columns, len(self.best), every_set=True)
         sets = {tuple(sorted(self.best))}
         while not search.exhausted and len(sets) < MAX_SETS and self._budget.lasts():
             found = search.advance(self._clauses, self._budget)
@@ -147,9 +143,9 @@ class _Loop:
     def _is_open(self) -> bool:
         return self.bound < len(self.best) and self._budget.lasts()
 
-    def _is_cover(self, queries: list[int]) -> bool:
+    def _is_cover(self, columns: list[int]) -> bool:
         """If they are not, the clauses gain some that they miss."""
-        if missed := self._pairs.unseparated(queries, _CLAUSES_PER_ROUND):
+        if missed := self._pairs.unseparated(columns, _CLAUSES_PER_ROUND):
             self._clauses = self._clauses.plus(missed)
             self._budget.charge(self._clauses.steps)
         return not missed
@@ -174,8 +170,8 @@ class _Loop:
         return found is not None
 
     def _rebuild(self) -> bool:
-        """Replace a few queries greedily. This works on the rows, so it needs no more clauses."""
+        """Replace a few columns greedily. This works on the rows, so it needs no more clauses."""
         size = len(self.best)
-        rest = self._rng.permutation(self.best)[_REBUILT_QUERIES:].tolist()
-        self.best = min(complete(rest, self._pairs, self._budget), self.best, key=len)
+        rest = self._rng.permutation(self.best)[_REBUILT_COLUMNS:].tolist()
+        self.best = min(greedy_cover(rest, self._pairs, self._budget), self.best, key=len)
         return len(self.best) < size

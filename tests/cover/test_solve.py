@@ -27,9 +27,9 @@ def minimum_cover(table, y, *, solver, budget=DEFAULT_BUDGET, time_limit=None, c
     return solve_cover(table, y, load_solver(solver), Budget(budget, time_limit), count=count)
 
 
-def random_table(seed, n_rows, n_queries, n_classes=2, yes=0.3):
+def random_table(seed, n_rows, n_columns, n_classes=2, yes=0.3):
     rng = np.random.default_rng(seed)
-    table = rng.permutation(np.unique(rng.random((n_rows, n_queries)) < yes, axis=0))
+    table = rng.permutation(np.unique(rng.random((n_rows, n_columns)) < yes, axis=0))
     return table, rng.integers(n_classes, size=len(table))
 
 
@@ -49,7 +49,9 @@ def hard():
 def help_for_solver(request, monkeypatch):
     """Alone, a solver starts from every query and one clause, with no local search."""
     if request.param == "alone":
-        monkeypatch.setattr(solve, "complete", lambda _, pairs, __: list(range(pairs.n_queries)))
+        monkeypatch.setattr(
+            solve, "greedy_cover", lambda _, pairs, __: list(range(pairs.n_columns))
+        )
         monkeypatch.setattr(solve._Loop, "_search_locally", lambda *_: None)
         monkeypatch.setattr(solve, "_FIRST_CLAUSES", 1)
         monkeypatch.setattr(solve, "_CLAUSES_PER_ROUND", 4)
@@ -63,7 +65,7 @@ def test_size_count_and_list_equal_brute_force(solver, help_for_solver):
         table, y = case
         found = minimum_cover(table, y, solver=solver, count=True)
         expected = plain_cover.minimum_covers(table.tolist(), y.tolist())
-        assert found.queries in expected
+        assert found.columns in expected
         assert (found.optimal, found.all_counted, found.stopped_by) == (True, True, None)
         assert list(found.all_sets) == expected
 
@@ -75,8 +77,8 @@ def test_solvers_agree_on_large_sets_among_several_words_of_queries(seed):
     table, y = random_table(seed, 70, 140, n_classes=3, yes=0.025)
     ours, theirs = (minimum_cover(table, y, solver=solver) for solver in ("bitset", "cp-sat"))
     assert ours.optimal and theirs.optimal
-    assert len(ours.queries) == len(theirs.queries) >= 15
-    assert plain_cover.is_cover(table.tolist(), y, ours.queries)
+    assert len(ours.columns) == len(theirs.columns) >= 15
+    assert plain_cover.is_cover(table.tolist(), y, ours.columns)
 
 
 @given(wide_tables, st.data())
@@ -100,7 +102,7 @@ def test_transposed_bits(case):
 def test_one_odd_row_among_many_is_not_overlooked():
     table = (np.arange(2**16)[:, None] >> np.arange(16)) & 1 == 1
     found = minimum_cover(table, np.arange(2**16) == 12345, solver="bitset")
-    assert (found.queries, found.optimal) == (tuple(range(16)), True)
+    assert (found.columns, found.optimal) == (tuple(range(16)), True)
 
 
 @both_solvers
@@ -108,7 +110,7 @@ def test_one_odd_row_among_many_is_not_overlooked():
 def test_any_budget_gives_a_cover_and_a_true_bound(solver, case, budget):
     table, y = case
     found = minimum_cover(table, y, solver=solver, budget=budget)
-    assert plain_cover.is_cover(table.tolist(), y, found.queries)
+    assert plain_cover.is_cover(table.tolist(), y, found.columns)
     assert found.lower_bound <= len(plain_cover.minimum_covers(table.tolist(), y)[0])
     assert found.stopped_by == (None if found.optimal else "budget")
 
@@ -130,19 +132,19 @@ def test_a_budget_is_reproducible_and_improves_on_the_first_cover(solver, hard):
     first, again = (minimum_cover(*hard, solver=solver, budget=0.3) for _ in range(2))
     assert first == again
     assert (first.optimal, first.stopped_by) == (False, "budget")
-    assert plain_cover.is_cover(*hard, first.queries)
-    assert len(first.queries) < len(minimum_cover(*hard, solver=solver, budget=1e-9).queries)
+    assert plain_cover.is_cover(*hard, first.columns)
+    assert len(first.columns) < len(minimum_cover(*hard, solver=solver, budget=1e-9).columns)
 
 
 @given(seeds, st.integers(1, 150), st.sampled_from([12, 64, 70]), st.integers(2, 6))
-def test_the_swap_search_makes_the_moves_of_a_plain_one(seed, n_clauses, n_queries, size):
+def test_the_swap_search_makes_the_moves_of_a_plain_one(seed, n_clauses, n_columns, size):
     rng = np.random.default_rng(seed)
-    members = rng.random((n_clauses, n_queries)) < 0.3
-    members[np.arange(n_clauses), rng.integers(n_queries, size=n_clauses)] = True
-    clauses, start = Clauses(pack(members), n_queries), rng.permutation(n_queries)[:size]
+    members = rng.random((n_clauses, n_columns)) < 0.3
+    members[np.arange(n_clauses), rng.integers(n_columns, size=n_clauses)] = True
+    clauses, start = Clauses(pack(members), n_columns), rng.permutation(n_columns)[:size]
     weights, chosen = np.ones(n_clauses, dtype=np.int64), start.copy()
     found, swaps, _ = local_search._swap(
-        clauses.words, clauses.hits, clauses.everything, weights, chosen, 0, 20_000.0
+        clauses.words, clauses.hits, clauses.all_bits, weights, chosen, 0, 20_000.0
     )
     sets = [set(np.flatnonzero(clause).tolist()) for clause in members]
     assert (found, chosen.tolist(), weights.tolist()) == plain_cover.swap(sets, start, swaps)
@@ -151,15 +153,15 @@ def test_the_swap_search_makes_the_moves_of_a_plain_one(seed, n_clauses, n_queri
 def test_rebuilding_improves_a_cover_once_the_clauses_are_too_many(hard, monkeypatch):
     monkeypatch.setattr(solve, "_MAX_CLAUSES_FOR_SWAPS", 0)
     first, later = (minimum_cover(*hard, solver="bitset", budget=budget) for budget in (1e-9, 0.2))
-    assert len(later.queries) < len(first.queries)
-    assert plain_cover.is_cover(*hard, later.queries)
+    assert len(later.columns) < len(first.columns)
+    assert plain_cover.is_cover(*hard, later.columns)
 
 
 @both_solvers
 def test_a_wall_limit_is_recorded(solver, hard):
     found = minimum_cover(*hard, solver=solver, budget=1e6, time_limit=0.2, count=True)
     assert (found.optimal, found.stopped_by, found.all_sets) == (False, "time-limit", ())
-    assert plain_cover.is_cover(*hard, found.queries)
+    assert plain_cover.is_cover(*hard, found.columns)
 
 
 def test_a_count_cut_short_says_so(monkeypatch):
@@ -175,7 +177,7 @@ def test_a_count_stops_with_the_budget():
     assert len(minimum_cover(table, np.arange(8), solver="bitset", count=True).all_sets) == 840
     found = minimum_cover(table, np.arange(8), solver="bitset", budget=0.01, count=True)
     assert (found.optimal, found.all_counted, found.stopped_by) == (True, False, "budget")
-    assert found.queries in found.all_sets
+    assert found.columns in found.all_sets
 
 
 @both_solvers

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from mqsrun import InputError, load_dataset, minimum_query_set
 from mqsrun.datasets.split import published_split
-from mqsrun.learners.mqs import candidates, query_set, shortlist
+from mqsrun.learners.mqs import candidates, greedy, query_set
 from mqsrun.learners.mqs.candidates import answers, candidate_queries, query_families
 from mqsrun.learners.mqs.distinct import distinct_rows, merge_rows
 from mqsrun.learners.mqs.families import short_number
@@ -158,7 +158,7 @@ def test_capped_candidates_still_separate_and_the_bound_is_true(kind, monkeypatc
 
 
 @given(tables(values=6, most_rows=20), st.sampled_from(["never", "always"]))
-def test_the_shortlist_is_greedy(table, thresholds):
+def test_greedy_ranks_equal_a_plain_greedy_cover(table, thresholds):
     sample = sample_of(*table)
     families = query_families(sample, thresholds)
     queries = [(f, rank) for f in range(len(families)) for rank in range(len(families[f]))]
@@ -170,7 +170,7 @@ def test_the_shortlist_is_greedy(table, thresholds):
         best = hit.index(max(hit))
         expected[queries[best][0]].append(queries[best][1])
         clauses = [clause for clause in clauses if best not in clause]
-    assert shortlist.greedy_ranks(sample, families) == expected
+    assert greedy.greedy_ranks(sample, families) == expected
 
 
 def test_an_exact_boundary_survives_the_cap_and_is_proved():

@@ -24,12 +24,12 @@ def build_tree(queries: Sequence[Query], distinct: Sample, train: Sample) -> Tre
         counts, labels = train.class_counts(counted), distinct.y[rows]
         if not np.count_nonzero(labels - labels[0]):
             return Node(counts, label=labels[0]), ()
-        place = first
-        while np.count_nonzero(yes := distinct_says[place][rows]) in (0, len(rows)):
-            place += 1
-        also = train_says[place][counted]
-        sides = (rows[yes], counted[also], place + 1), (rows[~yes], counted[~also], place + 1)
-        return Node(counts, queries[place]), sides
+        index = first
+        while np.count_nonzero(yes := distinct_says[index][rows]) in (0, len(rows)):
+            index += 1
+        also = train_says[index][counted]
+        sides = (rows[yes], counted[also], index + 1), (rows[~yes], counted[~also], index + 1)
+        return Node(counts, queries[index]), sides
 
     root = np.arange(len(distinct)), np.arange(len(train)), 0
     return Tree.build(train.schema, train.classes, root, expand)

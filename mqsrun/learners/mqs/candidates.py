@@ -1,17 +1,18 @@
 """The yes-or-no queries that a table offers, thinned where they are too many."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
 
-from mqsrun.learners.mqs.families import Family, values_of
-from mqsrun.learners.mqs.shortlist import greedy_ranks
+from mqsrun.learners.mqs.families import Family
+from mqsrun.learners.mqs.greedy import greedy_ranks
 from mqsrun.learners.tables import FEW_VALUES
 from mqsrun.trees.questions import YES, AtMost, Query
 from mqsrun.trees.sample import Sample
 
-# never: equality only. auto: thresholds in its place on numeric columns of many values.
+# never: equality only. auto: thresholds in its index on numeric columns of many values.
 # always: as auto, and thresholds beside equality on the other numeric and ordered columns.
 Thresholds = Literal["never", "auto", "always"]
 
@@ -27,13 +28,14 @@ def candidate_queries(sample: Sample, thresholds: Thresholds) -> list[Query]:
 
 def query_families(sample: Sample, thresholds: Thresholds) -> list[Family]:
     families = []
-    for place, column in enumerate(sample.schema if len(sample) else ()):
-        values, numeric = values_of(sample.X[:, place]), column.kind == "numeric"
-        many = thresholds != "never" and numeric and np.isfinite(values).sum() > FEW_VALUES
-        if not many:
-            families.append(Family(place, values, False, numeric))
-        if many or (thresholds == "always" and column.kind != "nominal"):
-            families.append(Family(place, values, True, numeric))
+    for index, column in enumerate(sample.schema if len(sample) else ()):
+        equality = Family.of(sample, index, at_most=False)
+        continuous = equality.numeric and np.isfinite(equality.values).sum() > FEW_VALUES
+        only_thresholds = continuous and thresholds != "never"
+        if not only_thresholds:
+            families.append(equality)
+        if only_thresholds or (thresholds == "always" and column.kind != "nominal"):
+            families.append(replace(equality, at_most=True))
     return families
 
 
@@ -75,10 +77,10 @@ def answers(queries: Sequence[Query], X: np.ndarray) -> np.ndarray:
     """Rows × queries, true where the answer is yes. Each column is contiguous."""
     table = np.empty((len(X), len(queries)), dtype=bool, order="F")
     column, codes = -1, np.empty(0)
-    for place, query in enumerate(queries):
+    for index, query in enumerate(queries):
         if query.column != column:
             column, codes = query.column, np.ascontiguousarray(X[:, query.column])
-        table[:, place] = query.branch(codes) == YES
+        table[:, index] = query.branch(codes) == YES
     return table
 
 

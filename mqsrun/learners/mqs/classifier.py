@@ -38,7 +38,7 @@ class MQSClassifier(TreeClassifier):
     solver, thresholds, duplicates, budget, time_limit
         Stage 1; see `minimum_query_set`. With ``duplicates="first"`` tune loses its repeats too.
     queries : list of tuples, or None
-        A query set to use in place of stage 1: ``(column, value)`` asks for equality, with None
+        A query set to use in index of stage 1: ``(column, value)`` asks for equality, with None
         for a missing value, and ``(column, "<=", value)`` is a threshold.
     check_minimum : bool
         Solve even though `queries` is given, and refuse it if a smaller set exists.
@@ -115,7 +115,7 @@ class MQSClassifier(TreeClassifier):
             self.search_budget,
             rng,
         )
-        tree = build_tree([queries[place] for place in ordering.order], distinct, train)
+        tree = build_tree([queries[index] for index in ordering.order], distinct, train)
         self.details_ = {
             "queries": [describe(query, train.schema) for query in queries],
             "optimal": False,
@@ -134,10 +134,10 @@ class MQSClassifier(TreeClassifier):
         found = solve_query_set(train, given=given, **self._solver_options())
         sets = found.all_sets or [found.queries]
         pool = {query: None for queries in sets for query in queries}
-        place_of = {query: place for place, query in enumerate(pool)}
+        index_of = {query: index for index, query in enumerate(pool)}
         return {
             "queries": [question_to_json(query, train.schema) for query in pool],
-            "sets": [[place_of[query] for query in queries] for queries in sets],
+            "sets": [[index_of[query] for query in queries] for queries in sets],
             "facts": {
                 "optimal": found.optimal,
                 "lower_bound": found.lower_bound,

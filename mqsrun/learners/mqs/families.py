@@ -21,7 +21,7 @@ class Family:
     @classmethod
     def of(cls, sample: Sample, column: int, at_most: bool) -> Self:
         numeric = sample.schema[column].kind == "numeric"
-        return cls(column, values_of(sample.X[:, column]), at_most, numeric)
+        return cls(column, _sorted_values(sample.X[:, column]), at_most, numeric)
 
     def __len__(self) -> int:
         return len(self.values) - self.at_most
@@ -37,13 +37,13 @@ class Family:
         return AtMost(self.column, value)
 
     def ranks(self, X: np.ndarray) -> np.ndarray:
-        """Each row's place in `values`."""
+        """Each row's index in `values`."""
         codes, gaps = X[:, self.column], int(np.isnan(self.values[0]))
         return np.where(np.isnan(codes), 0, gaps + np.searchsorted(self.values[gaps:], codes))
 
     def on(self, X: np.ndarray) -> Self:
         """The same form of query on other rows."""
-        return replace(self, values=values_of(X[:, self.column]))
+        return replace(self, values=_sorted_values(X[:, self.column]))
 
 
 def short_number(low: float, high: float) -> float:
@@ -58,7 +58,7 @@ def short_number(low: float, high: float) -> float:
     return low  # no floating-point number lies between them
 
 
-def values_of(codes: np.ndarray) -> np.ndarray:
+def _sorted_values(codes: np.ndarray) -> np.ndarray:
     """The values in a column, rising, with missing first."""
     values = np.unique(codes)
     return np.roll(values, 1) if np.isnan(values[-1]) else values

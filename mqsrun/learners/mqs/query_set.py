@@ -44,7 +44,7 @@ class QuerySet:
     lower_bound: int  # no query set is smaller
     stopped_by: Stop | None  # the limit that cut the proof or the count short
     seconds: float  # without imports and compilation
-    overruled_rows: int  # rows that gave way to an equal row of another class
+    overruled_rows: int  # rows left out because an identical row has another class
     schema: Schema = field(repr=False)
     optima: int | None = None  # the minimum sets counted; None without a count or a proof
     all_counted: bool = False  # if not, there are at least `optima`
@@ -139,7 +139,7 @@ def solve_query_set(
     else:
         cover = solve_cover(table, rows.y, exact, limits, count=count)
     return QuerySet(
-        queries=tuple(queries[place] for place in cover.queries),
+        queries=tuple(queries[index] for index in cover.columns),
         optimal=cover.optimal,
         lower_bound=cover.lower_bound,
         stopped_by=cover.stopped_by,
@@ -148,7 +148,7 @@ def solve_query_set(
         schema=sample.schema,
         optima=len(cover.all_sets) or None,
         all_counted=cover.all_counted,
-        all_sets=tuple(tuple(queries[place] for place in one) for one in cover.all_sets),
+        all_sets=tuple(tuple(queries[index] for index in one) for one in cover.all_sets),
     )
 
 
@@ -164,8 +164,8 @@ def _uncapped_bound(rows: Sample, families: list[Family], solver: Solver, budget
 
 def _under_cap(cover: Cover, bound: Cover, count: bool) -> Cover:
     """What is known for all queries, from a cover by some of them and a bound for some rows."""
-    optimal = bound.lower_bound == len(cover.queries)
+    optimal = bound.lower_bound == len(cover.columns)
     stop: Stop | None = None if optimal and not count else "candidate-cap"
     if "time-limit" in (cover.stopped_by, bound.stopped_by):
         stop = "time-limit"
-    return Cover(cover.queries, bound.lower_bound, stop, cover.all_sets if optimal else ())
+    return Cover(cover.columns, bound.lower_bound, stop, cover.all_sets if optimal else ())

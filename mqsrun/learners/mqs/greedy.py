@@ -5,6 +5,7 @@ import pandas as pd
 
 from mqsrun.compiled import kernel
 from mqsrun.errors import InputError
+from mqsrun.grouping import group_rows
 from mqsrun.learners.mqs.families import Family
 from mqsrun.trees.sample import Sample
 
@@ -20,37 +21,31 @@ def greedy_ranks(sample: Sample, families: list[Family]) -> list[list[int]]:
     orders = [np.argsort(rank, kind="stable").astype(np.int32) for rank in ranks]
     # A group is the rows that have answered alike so far; a cell is its rows of one class.
     groups, cells = np.zeros(len(sample), dtype=np.int64), pd.factorize(sample.y)[0]
-    separable = _mixed_pairs(groups, cells) - _mixed_pairs(*_finest(ranks, groups, cells))
+    equal_rows = group_rows(ranks, len(sample))
+    inseparable = _mixed_pairs(equal_rows, group_rows([equal_rows, cells], len(sample)))
+    separable = _mixed_pairs(groups, cells) - inseparable
     taken: list[list[int]] = [[] for _ in families]
     while separable:
-        rivals = np.bincount(groups)[groups] - np.bincount(cells)[cells]
-        orders = [order[rivals[order] > 0] for order in orders]
+        # For each row, the number of rows in its group that have another class.
+        opponents = np.bincount(groups)[groups] - np.bincount(cells)[cells]
+        orders = [order[opponents[order] > 0] for order in orders]
         offers = [
-            _best_query(order, rank, family.at_most, groups, cells, rivals)
+            _best_query(order, rank, family.at_most, groups, cells, opponents)
             for family, rank, order in zip(families, ranks, orders, strict=True)
         ]
-        place = max(range(len(families)), key=lambda place: offers[place][0])
-        gain, rank = offers[place]
+        index = max(range(len(families)), key=lambda index: offers[index][0])
+        gain, rank = offers[index]
         if sum(map(len, taken)) + separable / gain > most:  # later gains are no greater
             raise InputError(
                 f"telling the classes apart takes more than {most:,} queries, the limit for this"
                 f" many rows: drop or round columns of very many values, such as"
-                f" {sample.schema[families[place].column].name!r}"
+                f" {sample.schema[families[index].column].name!r}"
             )
-        taken[place].append(rank)
+        taken[index].append(rank)
         separable -= gain
-        yes = ranks[place] <= rank if families[place].at_most else ranks[place] == rank
+        yes = ranks[index] <= rank if families[index].at_most else ranks[index] == rank
         groups, cells = pd.factorize(2 * groups + yes)[0], pd.factorize(2 * cells + yes)[0]
     return taken
-
-
-def _finest(
-    ranks: list[np.ndarray], groups: np.ndarray, cells: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The groups and cells that are left when every query has been asked."""
-    for rank in ranks:
-        groups = pd.factorize(groups * len(rank) + rank)[0]
-    return groups, pd.factorize(groups * len(cells) + cells)[0]
 
 
 def _mixed_pairs(groups: np.ndarray, cells: np.ndarray) -> int:
@@ -64,22 +59,22 @@ def _best_query(
     at_most: bool,
     groups: np.ndarray,
     cells: np.ndarray,
-    rivals: np.ndarray,
+    opponents: np.ndarray,
 ) -> tuple[int, int]:
     """The most pairs that a query separates, and its rank. Rows turn to yes in rising order."""
     yes_in_group, yes_in_cell = np.zeros(len(groups), np.int32), np.zeros(len(groups), np.int32)
     most = best = gain = start = 0
-    for place in range(len(order)):
-        row = order[place]
-        gain += rivals[row] - 2 * (yes_in_group[groups[row]] - yes_in_cell[cells[row]])
+    for index in range(len(order)):
+        row = order[index]
+        gain += opponents[row] - 2 * (yes_in_group[groups[row]] - yes_in_cell[cells[row]])
         yes_in_group[groups[row]] += 1
         yes_in_cell[cells[row]] += 1
-        if place + 1 < len(order) and ranks[order[place + 1]] == ranks[row]:
+        if index + 1 < len(order) and ranks[order[index + 1]] == ranks[row]:
             continue
         if gain > most:
             most, best = gain, ranks[row]
         if not at_most:
-            for done in range(start, place + 1):
+            for done in range(start, index + 1):
                 yes_in_group[groups[order[done]]] = yes_in_cell[cells[order[done]]] = 0
-            gain, start = 0, place + 1
+            gain, start = 0, index + 1
     return most, best
