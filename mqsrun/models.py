@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, StrictBool
 
 from mqsrun import __version__
 from mqsrun.datasets.dataset import Dataset
@@ -21,7 +21,7 @@ from mqsrun.errors import InputError, InputWarning
 from mqsrun.files import write_whole
 from mqsrun.phrases import counted, listed
 from mqsrun.trees.model_file import explain, tree_from_json, tree_to_json
-from mqsrun.trees.schema import MISSING, UNSEEN, Column, encode
+from mqsrun.trees.schema import MISSING, UNSEEN, Column, as_text, encode
 from mqsrun.trees.tree import Tree
 
 FORMAT = "mqsrun-model"
@@ -37,8 +37,9 @@ class Metadata(BaseModel):
     params: dict[str, Any]
     details: dict[str, Any]
     target: str
-    missing: tuple[str, ...] | None  # the markers to read new rows with; None for the defaults
+    missing: tuple[str, ...] | None = None  # the markers for new rows; None for the defaults
     decimal: str | None = Field(None, pattern="^[.,]$")  # as in `Dataset`
+    labels: list[StrictBool | int | float] | None = None  # the classes, if they were not text
 
 
 class NewRows(NamedTuple):
@@ -63,9 +64,12 @@ class Model:
     def load(cls, path: Path) -> Self:
         document = _document(path)
         try:
-            return cls(tree_from_json(document["tree"]), Metadata.model_validate(document))
+            tree, metadata = tree_from_json(document["tree"]), Metadata.model_validate(document)
+            if metadata.labels and sorted(map(as_text, metadata.labels)) != sorted(tree.classes):
+                raise ValueError("'labels' does not match the tree's classes")
         except (KeyError, ValueError) as error:
             raise InputError(f"{path}: the model is damaged: {explain(error)}") from error
+        return cls(tree, metadata)
 
     def read(self, source: str, options: ReadOptions) -> NewRows:
         """Read the columns that the tree asks about, and the target if the file has it."""
@@ -75,7 +79,7 @@ class Model:
         # The table that the model learned from says more than the new file's separator does.
         cells = replace(cells, usual_decimal=self.metadata.decimal or cells.usual_decimal)
         X = np.full((len(cells), len(self.tree.schema)), MISSING)
-        for index in sorted({question.column for question in self.tree.questions if question}):
+        for index in self.tree.columns_used:
             column = self.tree.schema[index]
             declared: Declared = "numeric" if column.kind == "numeric" else "nominal"
             values = convert(cells, cells.find(column.name), declared, options.missing)
@@ -105,40 +109,13 @@ class Model:
         # Whether NA is a class was settled by the table that the model learned from.
         absent = markers(options.missing, among_numbers=all(map(is_number, known.values)))
         labels = cells.columns[cells.find(target)].categorical(absent)
+        found = pd.Series(labels).dropna()
+        if len(found) and (known.encode(found) == UNSEEN).all():
+            message = _no_known_class(known, list(found.unique()))
+            warnings.warn(f"{cells.source}: {message}", InputWarning, stacklevel=2)
+            return np.full(len(cells), -1)
         codes = _codes(cells.source, known, pd.Series(labels))
         return np.nan_to_num(codes, nan=-1, posinf=len(self.tree.classes)).astype(int)
-
-
-def fit_model(dataset: Dataset, method: str, params: dict[str, str], seed: int) -> Model:
-    """Learn from every row. The parameters are read as their declared types."""
-    # Only fitting needs scikit-learn, which takes a second to import.
-    from mqsrun.learners.parameters import checked
-    from mqsrun.learners.registry import learner_class
-
-    learner = learner_class(method)
-    values = {key: _value(text) for key, text in params.items()}
-    estimator = learner(**checked(learner, {"random_state": seed} | values, convert=True))
-    estimator.fit(dataset.X, dataset.y)
-    metadata = Metadata(
-        method=method.casefold(),
-        params=estimator.get_params(),
-        # Without the timings, the same call writes the same bytes.
-        details={k: v for k, v in estimator.details_.items() if not k.endswith("seconds")},
-        target=str(dataset.y.name),
-        missing=dataset.missing,
-        decimal=dataset.decimal,
-    )
-    return Model(estimator.tree_, metadata)
-
-
-def _value(text: str) -> Any:
-    """None or a list, as their types cannot be read from text; all else stays text."""
-    if text.casefold() in ("null", "none"):
-        return None
-    try:
-        return json.loads(text) if text.startswith("[") else text
-    except ValueError as error:
-        raise InputError(f"{text} is not a list in JSON: {error}") from error
 
 
 def _document(path: Path) -> dict[str, Any]:
@@ -158,6 +135,19 @@ def _document(path: Path) -> dict[str, Any]:
             f"{FORMAT_VERSION}; upgrade mqsrun"
         )
     return document
+
+
+def _no_known_class(known: Column, found: list[str]) -> str:
+    message = (
+        f"no accuracy can be given, because the model knows none of the classes in column "
+        f"{known.name!r}. The file has {listed(map(repr, found))}, and the model has "
+        f"{listed(map(repr, known.values))}."
+    )
+    spellings = {"a final dot": lambda name: name.removesuffix("."), "letter case": str.casefold}
+    for difference, plain in spellings.items():
+        if set(map(plain, found)) & set(map(plain, known.values)):
+            return f"{message} They differ by {difference}."
+    return message
 
 
 def _codes(source: str, column: Column, values: pd.Series) -> np.ndarray:

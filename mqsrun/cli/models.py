@@ -1,5 +1,6 @@
 """The commands that fit a model, apply it and show it."""
 
+import tempfile
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
@@ -17,10 +18,18 @@ if TYPE_CHECKING:
     from mqsrun.models import NewRows
     from mqsrun.trees.tree import Tree
 
+_MANY_LEAVES = 50  # more than a page can show
+
 
 @click.command()
 @click.argument("file")
-@click.option("--method", metavar="NAME", default="mqs", show_default=True)
+@click.option(
+    "--method",
+    metavar="NAME",
+    default="mqs",
+    show_default=True,
+    help="A method that `mqsrun list` names, or your own class as MODULE:CLASS.",
+)
 @click.option(
     "--set",
     "params",
@@ -46,23 +55,27 @@ def fit(
 ) -> None:
     """Learn a tree from a table and save it.
 
-    FILE is as for `queries`. `mqsrun list` names the methods.
+    FILE is a table, or the name of a data set. The classes are in its last column unless --target
+    names another.
     """
-    from mqsrun.models import fit_model
-
     if Path(out).resolve() == Path(file).resolve():
         raise InputError(f"{out}: the model would overwrite the table; choose another --out")
+    _check_writable(Path(out))
     dataset = read_dataset(file, reading)
+    from mqsrun.fitting import fit_model  # scikit-learn is slow to import, so mistakes come first
+
     model = fit_model(dataset, method, params, seed)
     model.save(Path(out))
     result = {
+        **model.metadata.details,
         "nodes": model.tree.n_nodes,
+        "leaves": model.tree.n_leaves,
         "height": model.tree.height,
         "rows": len(dataset.y),
+        "growing_rows": round(model.tree.row_counts[0].sum()),
         "train_accuracy": model.accuracy_on(dataset),
-        **model.metadata.details,
     }
-    echo_json(result) if as_json else echo_lines(_fit_text(result, out))
+    echo_json(result) if as_json else echo_lines(_fit_text(result, model.metadata.method, out))
 
 
 @click.command()
@@ -133,28 +146,54 @@ def show(
         echo_lines({"rules": text.rules, "dot": drawing.dot, "svg": drawing.svg}[form](tree))
 
 
-def _fit_text(result: dict[str, Any], out: str) -> Iterator[str]:
-    if "optimal" in result:
-        yield f"Queries: {len(result['queries'])}, {proof_text(result)}"
+def _check_writable(path: Path) -> None:
+    """Find out now what saving would find out only after a long fit."""
+    try:
+        if not (path.is_char_device() or path.is_fifo()):
+            folder = next(folder for folder in path.absolute().parents if folder.exists())
+            tempfile.NamedTemporaryFile(prefix=f".{path.name}.", dir=folder).close()
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written: {error.strerror}") from error
+
+
+def _fit_text(result: dict[str, Any], method: str, out: str) -> Iterator[str]:
+    has_query_set = "optimal" in result and "queries" in result
+    if has_query_set:
+        grown, tune = result["growing_rows"], result["rows"] - result["growing_rows"]
+        size, proof = len(result["queries"]), proof_text(result)
+        yield f"Queries: {size}, {proof} for the {grown:,} train rows"
+        if tune:
+            yield f"The other {tune:,} rows chose their order. `mqsrun queries` uses all rows."
     if result.get("search_capped"):
-        yield "The search was cut short by its budget."
+        yield "The search for the best order stopped early, at its budget."
     yield f"Nodes: {result['nodes']:,}; height: {result['height']:,}"
     yield f"Accuracy on the {result['rows']:,} rows it learned from: {result['train_accuracy']:.4f}"
     yield f"Saved to {out}"
+    if result["leaves"] > _MANY_LEAVES:
+        switch = "" if method == "mqs-plus" else "--method mqs-plus "
+        advice = f"For one that is easy to read, try {switch}--set max_leaves=16"
+        yield f"The tree has {result['leaves']:,} leaves. {advice}"
+    elif has_query_set and not result["optimal"]:
+        yield "If you need a good tree and not a proof, try --method mqs-plus"
 
 
 def _depths_text(tree: "Tree", table: "NewRows | None", data: str | None) -> str:
+    import numpy as np
     from tabulate import tabulate
 
-    from mqsrun.trees.inspection import accuracy_by_depth, counts_of
+    from mqsrun.trees.inspection import accuracy_by_depth, training_accuracy_by_depth
 
     columns = {
         "Depth": range(tree.height + 1),
-        "Accuracy on the growing rows": accuracy_by_depth(tree, tree.counts),
+        "Accuracy on the growing rows": training_accuracy_by_depth(tree),
     }
     if table:
         if not (known := table.truth >= 0).any():
-            raise InputError(f"{data}: it has no classes to score by; name them with --target")
-        counts = counts_of(tree, table.X[known], table.truth[known])
-        columns[f"Accuracy on {data}"] = accuracy_by_depth(tree, counts)
-    return tabulate(columns, headers="keys", floatfmt=".4f")
+            raise InputError(
+                f"{data}: it has no classes that the model knows; name their column with --target"
+            )
+        columns[f"Accuracy on {data}"] = accuracy_by_depth(tree, table.X[known], table.truth[known])
+    text = tabulate(columns, headers="keys", floatfmt=".4f")
+    if not np.allclose(tree.row_counts, tree.row_counts.round(), rtol=0):
+        text = f"A growing row with a missing value counts in parts, one for each branch.\n{text}"
+    return text

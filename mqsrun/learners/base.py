@@ -16,6 +16,7 @@ from mqsrun.errors import InputError
 from mqsrun.learners.class_weights import class_weights
 from mqsrun.learners.inputs import as_table, to_sample
 from mqsrun.learners.parameters import RandomState, checked
+from mqsrun.trees.drawing import preview
 from mqsrun.trees.inspection import importances
 from mqsrun.trees.pruning import NEEDS_TUNE, Pruning, prune
 from mqsrun.trees.sample import Sample
@@ -66,6 +67,7 @@ class TreeClassifier(ClassifierMixin, BaseEstimator, ABC):
         X: ArrayLike,
         y: ArrayLike,
         tune: ArrayLike | None = None,
+        *,
         groups: ArrayLike | None = None,
     ) -> Self:
         """Learn a tree.
@@ -97,6 +99,12 @@ class TreeClassifier(ClassifierMixin, BaseEstimator, ABC):
     def feature_importances_(self) -> np.ndarray:
         check_is_fitted(self)
         return np.array(list(importances(self.tree_).values()))
+
+    def _repr_mimebundle_(self, **kwargs: Any) -> dict[str, str]:
+        """In a notebook, a fitted classifier is shown as its tree."""
+        if not self.__sklearn_is_fitted__():
+            return super()._repr_mimebundle_(**kwargs)
+        return {"text/plain": repr(self), "image/svg+xml": preview(self.tree_)}
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "tree_")

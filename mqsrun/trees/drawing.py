@@ -1,114 +1,124 @@
-"""A tree as a picture: DOT for Graphviz, or SVG that needs nothing."""
+"""A tree as a picture: DOT for Graphviz, SVG that needs no other program, or a Matplotlib plot."""
 
 from collections.abc import Iterator
 from html import escape
-from typing import NamedTuple
-from unicodedata import east_asian_width
+from typing import TYPE_CHECKING
 
+import numpy as np
+
+from mqsrun.trees.layout import FONT_SIZE, LINE_COLOUR, picture
 from mqsrun.trees.questions import Multiway
 from mqsrun.trees.text import class_name, row_count
 from mqsrun.trees.tree import Tree
 from mqsrun.trees.wording import describe, predicates, printable
 
-_CLASS_COLOURS = (
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_DOT_COLOURS = (
     *("#a6cee3", "#fdbf6f", "#b2df8a", "#fbb4ae", "#cab2d6", "#ffffb3"),
     *("#8dd3c7", "#fccde5", "#e5d8bd", "#d9d9d9"),
 )
-
-# The SVG's measures, in pixels. In a monospaced font the width of text is known in advance.
-_FONT_SIZE, _CHARACTER = 12, 7.3
-_BOX_HEIGHT, _LEVEL_HEIGHT, _PADDING, _GAP = 38, 84, 8, 12
-
-
-class _Box(NamedTuple):
-    answer: str  # on the edge that leads here
-    title: str
-    rows: str
-    colour: str
+_CORNER = 5  # the radius of a node's corners
+_PIXELS_PER_INCH = 96
+_MAX_INCHES = 100  # a larger plot is scaled down, as its bitmap would fill the memory
+_PREVIEW_NODES = 80
 
 
 def dot(tree: Tree) -> Iterator[str]:
-    boxes = _boxes(tree)
     yield "digraph tree {"
     yield '  node [shape=box, style="rounded,filled", fontname=Helvetica];'
     yield "  edge [fontname=Helvetica];"
-    for node, box in enumerate(boxes):
-        yield f'  {node} [label="{_dot_text(box.title)}\\n{box.rows}", fillcolor="{box.colour}"];'
-        for child in tree.children[node]:
-            yield f'  {node} -> {child} [label="{_dot_text(boxes[child].answer)}"];'
-    yield "}"
-
-
-def svg(tree: Tree) -> Iterator[str]:
-    boxes = _boxes(tree)
-    centres, width = _layout(tree, boxes)
-    height = tree.height * _LEVEL_HEIGHT + _BOX_HEIGHT + 2 * _GAP
-    yield (
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
-        f'viewBox="0 0 {width} {height}" font-family="monospace" font-size="{_FONT_SIZE}" '
-        'text-anchor="middle">'
-    )
-    yield '<rect width="100%" height="100%" fill="white"/>'
-    for node, box in enumerate(boxes):
-        x, top, box_width = centres[node], _GAP + tree.depths[node] * _LEVEL_HEIGHT, _width(box)
-        for child in tree.children[node]:
-            yield (
-                f'<path d="M{x} {top + _BOX_HEIGHT}v14H{centres[child]}v14" '
-                'fill="none" stroke="#777"/>'
-            )
-        if node:
-            yield f'<text x="{x}" y="{top - 6}" fill="#444">{escape(box.answer)}</text>'
-        yield (
-            f'<rect x="{x - box_width // 2}" y="{top}" width="{box_width}" height="{_BOX_HEIGHT}" '
-            f'rx="6" fill="{box.colour}" stroke="#555"/>'
-        )
-        yield f'<text x="{x}" y="{top + 16}" font-weight="bold">{escape(box.title)}</text>'
-        yield f'<text x="{x}" y="{top + 31}" fill="#444">{box.rows}</text>'
-    yield "</svg>"
-
-
-def _boxes(tree: Tree) -> list[_Box]:
-    answers = {0: ""}
-    boxes = []
     for node, question in enumerate(tree.questions):
-        colour, branches = "#ffffff", ["yes", "no"]
+        colour, answers = "#ffffff", ["yes", "no"]
         if question is None:
             title = class_name(tree, node)
-            colour = _CLASS_COLOURS[tree.labels[node] % len(_CLASS_COLOURS)]
+            colour = _DOT_COLOURS[tree.labels[node] % len(_DOT_COLOURS)]
         elif isinstance(question, Multiway):
             title = printable(tree.schema[question.column].name)
-            branches = list(map(printable, predicates(question, tree.schema[question.column])))
+            answers = list(map(printable, predicates(question, tree.schema[question.column])))
         else:
             title = f"{describe(question, tree.schema)}?"
-        answers.update(zip(tree.children[node], branches, strict=False))
-        boxes.append(_Box(answers[node], title, row_count(tree, node), colour))
-    return boxes
-
-
-def _layout(tree: Tree, boxes: list[_Box]) -> tuple[list[int], int]:
-    """Each box's centre, and the whole width. Every subtree gets a strip of its own."""
-    strips, below = [0] * tree.n_nodes, [0] * tree.n_nodes
-    for node in reversed(range(tree.n_nodes)):
-        below[node] = sum(strips[child] for child in tree.children[node])
-        strips[node] = max(below[node], _width(boxes[node]) + _GAP)
-    lefts = [_GAP] * tree.n_nodes
-    for node, children in enumerate(tree.children):
-        left = lefts[node] + (strips[node] - below[node]) // 2
-        for child in children:
-            lefts[child] = left
-            left += strips[child]
-    centres = [left + strip // 2 for left, strip in zip(lefts, strips, strict=True)]
-    return centres, strips[0] + 2 * _GAP
-
-
-def _width(box: _Box) -> int:
-    def characters(text: str) -> int:
-        return sum(2 if east_asian_width(char) in "WF" else 1 for char in text)
-
-    longest = max(map(characters, (box.answer, box.title, box.rows)))
-    return round(longest * _CHARACTER) + 2 * _PADDING
+        label = f"{_dot_text(title)}\\n{row_count(tree, node)}"
+        yield f'  {node} [label="{label}", fillcolor="{colour}"];'
+        for child, answer in zip(tree.children[node], answers, strict=False):
+            yield f'  {node} -> {child} [label="{_dot_text(answer)}"];'
+    yield "}"
 
 
 def _dot_text(text: str) -> str:
     """Graphviz reads backslash codes and HTML entities even inside quotes."""
     return text.replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;")
+
+
+def svg(tree: Tree, max_depth: int | None = None) -> Iterator[str]:
+    width, height, edges, boxes, texts = picture(tree, max_depth)
+    yield (
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width:.0f}" height="{height:.0f}" '
+        f'viewBox="0 0 {width:.0f} {height:.0f}" font-family="Helvetica, Arial, sans-serif" '
+        f'font-size="{FONT_SIZE}" text-anchor="middle">'
+    )
+    yield '<rect width="100%" height="100%" fill="white"/>'
+    for edge in edges:
+        points = " ".join(f"{x:.1f},{y:.1f}" for x, y in edge)
+        yield f'<polyline points="{points}" fill="none" stroke="{LINE_COLOUR}"/>'
+    for box in boxes:
+        border = f' rx="{_CORNER}" stroke="{LINE_COLOUR}"' if box.is_node else ""
+        yield (
+            f'<rect x="{box.x:.1f}" y="{box.y:.1f}" width="{box.width:.1f}" '
+            f'height="{box.height:.1f}" fill="{box.colour}"{border}/>'
+        )
+    for text in texts:
+        bold = ' font-weight="bold"' if text.is_bold else ""
+        anchor = "" if text.is_centred else ' text-anchor="start"'
+        yield (
+            f'<text x="{text.x:.1f}" y="{text.y:.1f}" fill="{text.colour}"{bold}{anchor}>'
+            f"{escape(text.text)}</text>"
+        )
+    yield "</svg>"
+
+
+def preview(tree: Tree) -> str:
+    """SVG for a notebook: as many levels of the tree as can still be read there."""
+    n_levels = np.count_nonzero(np.bincount(tree.depths).cumsum() <= _PREVIEW_NODES)
+    return "\n".join(svg(tree, max_depth=int(n_levels) - 1))
+
+
+def plot(tree: Tree, max_depth: int | None, ax: "Axes | None") -> "Axes":
+    """Draw into `ax`, or into a new figure that is as large as the tree needs."""
+    from matplotlib.collections import LineCollection, PatchCollection
+    from matplotlib.patches import FancyBboxPatch, Rectangle
+
+    width, height, edges, boxes, texts = picture(tree, max_depth)
+    if ax is None:
+        from matplotlib import pyplot
+
+        inches = min(1 / _PIXELS_PER_INCH, _MAX_INCHES / max(width, height))
+        ax = pyplot.figure(figsize=(width * inches, height * inches)).add_axes((0, 0, 1, 1))
+    ax.set(xlim=(0, width), ylim=(height, 0), aspect="equal")
+    ax.set_axis_off()
+    ax.apply_aspect()
+    points = ax.bbox.width / ax.figure.dpi * 72 / width  # Matplotlib sizes text and lines in points
+
+    corners = f"round,pad=0,rounding_size={_CORNER}"
+    patches = [
+        FancyBboxPatch((x, y), w, h, corners, fc=colour, ec=LINE_COLOUR, lw=points)
+        if is_node
+        else Rectangle((x, y), w, h, fc=colour, lw=0)
+        for x, y, w, h, colour, is_node in boxes
+    ]
+    ax.add_collection(LineCollection(edges, colors=LINE_COLOUR, linewidths=points))
+    ax.add_collection(PatchCollection(patches, match_original=True))
+    for text in texts:
+        ax.text(
+            text.x,
+            text.y,
+            text.text,
+            color=text.colour,
+            fontsize=FONT_SIZE * points,
+            fontweight="bold" if text.is_bold else "normal",
+            ha="center" if text.is_centred else "left",
+            parse_math=False,  # a name with dollar signs stays text
+            usetex=False,
+        )
+    return ax

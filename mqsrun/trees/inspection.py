@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from mqsrun.trees.tree import Tree
+from mqsrun.trees.cases import EPSILON
+from mqsrun.trees.tree import Tree, Visit, majority
 
 
 def importances(tree: Tree) -> dict[str, float]:
@@ -19,23 +20,28 @@ def importances(tree: Tree) -> dict[str, float]:
     return {column.name: share for column, share in zip(tree.schema, shares.tolist(), strict=True)}
 
 
-def accuracy_by_depth(tree: Tree, counts: np.ndarray) -> np.ndarray:
-    """The accuracy of the tree cut off at depth 0, 1, 2 and so on.
-
-    `counts` holds the rows of each class at each node: the tree's own, or `counts_of` others.
-    """
-    nodes = np.arange(tree.n_nodes)
-    # Asking a node's question trades the rows that it had right for those its children have.
-    gains = counts[nodes, tree.labels]
+def training_accuracy_by_depth(tree: Tree) -> np.ndarray:
+    """The share of its own row counts that the tree gets right if cut at depth 0, 1, 2, ..."""
+    counts = tree.row_counts
+    # A split trades the rows that its node had right for those that the children have right.
+    gains = counts[np.arange(tree.n_nodes), tree.labels]
     for node, children in enumerate(tree.children):
         for child in children:
             gains[child] -= counts[child, tree.labels[node]]
-    return np.cumsum(np.bincount(tree.depths, weights=gains)) / counts[0].sum()
+    return np.cumsum(np.bincount(tree.depths, weights=gains)) / max(counts[0].sum(), EPSILON)
 
 
-def counts_of(tree: Tree, X: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """Nodes × classes: where the encoded rows go. `y` may number classes past the tree's own."""
-    counts = np.zeros((tree.n_nodes, max(len(tree.classes), y.max() + 1)))
-    for node, (rows, weights), _ in tree.visits(X):
-        counts[node] = np.bincount(y[rows], weights, counts.shape[1])
-    return counts
+def accuracy_by_depth(tree: Tree, X: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """The accuracy of `predict` on encoded rows, if the tree is cut at depth 0, 1, 2, ..."""
+    levels: list[list[Visit]] = [[] for _ in range(tree.height + 1)]
+    for visit in tree.visits(X):
+        levels[tree.depths[visit.node]].append(visit)
+    from_above = np.zeros((len(X), len(tree.classes)))  # of the rows that ended at a higher level
+    accuracies = []
+    for visits in levels:
+        probabilities = from_above.copy()
+        for node, arrived, ended in visits:
+            probabilities[arrived.rows] += arrived.weights[:, None] * tree.probabilities[node]
+            from_above[ended.rows] += ended.weights[:, None] * tree.probabilities[node]
+        accuracies.append(np.mean(majority(probabilities) == y))
+    return np.array(accuracies)

@@ -127,6 +127,10 @@ class Tree:
         """The number of questions on the longest path; 0 for a lone leaf."""
         return int(self.depths.max())
 
+    @property
+    def columns_used(self) -> list[int]:
+        return sorted({question.column for question in self.questions if question})
+
     @cached_property
     def depths(self) -> np.ndarray:
         depths = [0] * self.n_nodes

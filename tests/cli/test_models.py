@@ -152,13 +152,64 @@ def test_a_damaged_model_is_refused(mqsrun, damage, cause):
         (["--target", "klass"], "did you mean 'Class'"),
         (["--decimal", "x"], "the decimal mark must be"),
         (["--out", "t.csv"], "would overwrite the table"),
-        (["--method", "id3", "--out", "t.csv/m.json"], "cannot be written"),
+        (["--method", "c45", "--set", "class_weight={hiver: 2}"], "unknown class 'hiver'"),
+        (["--method", "c45", "--set", "class_weight={été: -2}"], "greater than 0"),
+        (["--method", "c45", "--set", "class_weight={été"], "nor a mapping"),
+        (["--method", "nowhere:Learner"], "could not be loaded: ModuleNotFoundError"),
+        (["--method", "sklearn.dummy:DummyClassifier"], "DummyClassifier has no `tree_`"),
+        (["--method", "sklearn.tree:DecisionTreeClassifier"], "use the method cart"),
     ],
 )
 def test_a_mistake_in_fit_is_named_and_loses_nothing(mqsrun, table, model, options, cause):
     before = Path(model).read_bytes(), Path(table).read_bytes()
     assert cause in mqsrun("fit", table, "--out", model, *options, code=2).stderr
     assert (Path(model).read_bytes(), Path(table).read_bytes()) == before
+
+
+@pytest.mark.parametrize("out", ["t.csv/m.json", "t.csv/new/m.json", "m" * 300])
+def test_an_unwritable_out_is_found_before_the_table_is_read(mqsrun, table, out):
+    notes = mqsrun("fit", table, "--out", out, code=2).stderr
+    assert "cannot be written" in notes
+    assert "120 rows" not in notes
+
+
+def test_fit_says_for_which_rows_its_proof_holds(mqsrun):
+    text = mqsrun("fit", "zoo", "--set", "solver=bitset", "--out", "new/m.json").stdout
+    assert "proved to be the fewest for the 58 train rows\nThe other 43 rows" in text
+    assert "mqs-plus" not in text
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        ["car", "--method", "id3"],
+        ["lymp", "--set", "solver=bitset", "--set", "budget=0.00001", "--set", "restarts=1"],
+    ],
+    ids=["large tree", "no proof"],
+)
+def test_fit_points_to_mqs_plus(mqsrun, options):
+    assert "try --method mqs-plus" in mqsrun("fit", *options, "--out", "m.json").stdout
+
+
+@pytest.mark.parametrize("method", ["my_stump:Stump", "my_stump.py:Stump"])
+def test_fit_takes_a_learner_from_the_users_file(mqsrun, method):
+    Path("my_stump.py").write_text(
+        "from mqsrun import CARTClassifier\n"
+        "class Stump(CARTClassifier):\n"
+        "    def __init__(self, levels=1, max_leaves=None):\n"
+        "        super().__init__(max_depth=levels, max_leaves=max_leaves)\n"
+        "        self.levels = levels\n"
+    )
+    options = "--set", "levels=2", "--set", "max_leaves=3", "--out", "m.json"
+    assert "Nodes: 5; height: 2" in mqsrun("fit", "zoo", "--method", method, *options).stdout
+    assert json.loads(Path("m.json").read_bytes())["method"] == "my_stump:Stump"
+    assert len(predictions(mqsrun("predict", "m.json", "zoo"))) == 101
+
+
+def test_show_and_predict_agree_where_rows_take_several_branches(mqsrun):
+    mqsrun("fit", "soy-l", "--method", "c45", "--out", "m.json")
+    assert "Accuracy: 0.9577" in mqsrun("predict", "m.json", "soy-l").stderr
+    assert mqsrun("show", "m.json", "--data", "soy-l").stdout.split()[-1] == "0.9577"
 
 
 def fit_on(mqsrun, text, *options):
@@ -188,6 +239,29 @@ def test_predict_reads_a_single_column_with_decimal_commas(mqsrun):
 def test_na_is_a_class_in_new_rows_only_if_the_models_classes_are_words(mqsrun, other, scored):
     fit_on(mqsrun, "x,class\n" + f"a,0\nb,{other}\n" * 3)
     assert f"({scored} rows)" in predict_on(mqsrun, "x,class\na,0\nb,NA\n").stderr
+
+
+@pytest.mark.parametrize(
+    ("classes", "hint"),
+    [
+        (("low.", "high."), "a final dot"),
+        (("LOW", "High"), "letter case"),
+        ("01", "has '0' and '1'"),
+    ],
+)
+def test_there_is_no_accuracy_if_the_model_knows_no_class(mqsrun, classes, hint):
+    fit_on(mqsrun, "age,income\n" + "20, low\n50, high\n" * 3)
+    result = predict_on(mqsrun, "age,income\n22, {}\n55, {}\n".format(*classes))
+    assert predictions(result) == ["low", "high"]
+    assert hint in result.stderr
+    assert "Accuracy:" not in result.stderr
+    assert hint in mqsrun("show", "m.json", "--data", "new.csv", code=2).stderr
+
+
+def test_set_takes_class_weights(mqsrun):
+    fit_on(mqsrun, "x,class\n" + "a,no\n" * 3 + "a,yes\nb,no\n", "--set", "class_weight={yes: 4}")
+    assert predictions(predict_on(mqsrun, "x\na\nb\n")) == ["yes", "no"]
+    assert "-> yes (4 rows, 3 wrong)" in mqsrun("show", "m.json").stdout
 
 
 def test_predict_keeps_a_catalogued_sets_markers(mqsrun):

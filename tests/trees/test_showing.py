@@ -77,7 +77,7 @@ def test_no_two_boxes_of_a_drawing_overlap(seed):
     tree = random_tree(np.random.default_rng(seed))
     picture = ElementTree.fromstring("".join(svg(tree)))
     boxes = [
-        [int(r.get(a)) for a in ("y", "x", "width")] for r in picture.findall(f"{SVG}rect")[1:]
+        [float(r.get(a)) for a in ("y", "x", "width")] for r in picture.findall(f"{SVG}rect[@rx]")
     ]
     assert len(boxes) == tree.n_nodes
     assert all(0 <= x < x + width <= int(picture.get("width")) for _, x, width in boxes)
@@ -95,7 +95,7 @@ def texts_in(drawing):
 
 
 def test_names_stay_text_in_svg():
-    names = {f"{AWKWARD} = =1+1?", AWKWARD, "two\\nlines\\x1b"}
+    names = {"= =1+1", "≠ =1+1", AWKWARD, "two\\nlines\\x1b"}
     assert names <= texts_in("".join(svg(awkward_tree())))
 
 

@@ -12,7 +12,7 @@ from sklearn.tree import DecisionTreeClassifier
 from mqsrun import CARTClassifier
 from mqsrun.errors import InputError
 from mqsrun.trees.drawing import dot, svg
-from mqsrun.trees.inspection import accuracy_by_depth, counts_of
+from mqsrun.trees.inspection import accuracy_by_depth
 from mqsrun.trees.model_file import tree_from_json, tree_to_json
 from mqsrun.trees.pruning.error_based import error_based
 from mqsrun.trees.questions import UNDECIDED, AtMost, Multiway
@@ -141,12 +141,12 @@ def test_a_tree_thousands_of_levels_deep_overflows_nothing():
     assert list(svg(tree))[-1] == "</svg>"
 
 
-@given(rngs)
-def test_accuracy_by_depth_is_that_of_the_cut_tree(rng):
-    tree, X, y = random_tree(rng), random_rows(rng), rng.integers(4, size=40)
+@given(rngs, st.booleans())
+def test_accuracy_by_depth_is_that_of_the_cut_tree(rng, spreads):
+    tree, X, y = random_tree(rng, spreads), random_rows(rng), rng.integers(4, size=40)
     cut_trees = [tree.cut(np.flatnonzero(tree.depths == d)) for d in range(tree.height + 1)]
     expected = [np.mean(cut.predict(X) == y) for cut in cut_trees]
-    np.testing.assert_allclose(accuracy_by_depth(tree, counts_of(tree, X, y)), expected)
+    np.testing.assert_allclose(accuracy_by_depth(tree, X, y), expected)
 
 
 def test_importances_are_scikit_learns():

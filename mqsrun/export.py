@@ -1,0 +1,111 @@
+"""Printing, drawing, saving and loading a fitted tree from Python."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from mqsrun.errors import InputError
+from mqsrun.fitting import model_of, tree_of
+from mqsrun.learners.base import TreeClassifier
+from mqsrun.learners.inputs import as_table
+from mqsrun.models import Model
+from mqsrun.phrases import counted
+from mqsrun.trees import drawing, text
+from mqsrun.trees.schema import MISSING, encode
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+def export_text(model: Any) -> str:
+    """The tree as an outline, with a line for each node.
+
+    `model` is a fitted classifier of mqsrun, a pipeline or parameter search around one, or a
+    result of `load_model`.
+    """
+    return "\n".join(text.outline(tree_of(model)))
+
+
+def export_rules(model: Any) -> str:
+    """The tree as if-then rules, with a line for each leaf. `model` is as for `export_text`."""
+    return "\n".join(text.rules(tree_of(model)))
+
+
+def plot_tree(model: Any, *, max_depth: int | None = None, ax: "Axes | None" = None) -> "Axes":
+    """Draw the tree with Matplotlib, and return the axes.
+
+    Parameters
+    ----------
+    model
+        As for `export_text`.
+    max_depth : int, optional
+        Leave out the nodes below this depth. The root has depth 0.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, a new figure is made as large as the tree needs.
+    """
+    if max_depth is not None and max_depth < 0:
+        raise InputError(f"max_depth must be 0 or more, not {max_depth}")
+    return drawing.plot(tree_of(model), max_depth, ax)
+
+
+def save_model(model: Any, path: str | Path, *, target: str | None = None) -> None:
+    """Write the tree as a JSON file, for `load_model`, `mqsrun predict` and `mqsrun show`.
+
+    `target` names the column in which the commands look for the true classes. By default it is
+    the name of `y`, or "class" if `y` had none.
+    """
+    about_data = model.saved.metadata.model_dump() if isinstance(model, LoadedModel) else {}
+    if target is not None:
+        about_data["target"] = target
+    model_of(model, **about_data).save(Path(path))
+
+
+def load_model(path: str | Path) -> "LoadedModel":
+    """Read a file that `save_model` or `mqsrun fit` wrote. Reading it runs no code."""
+    return LoadedModel(Model.load(Path(path)))
+
+
+class LoadedModel(TreeClassifier):
+    """A tree from a file. It predicts like the classifier that was saved, but cannot be fitted.
+
+    A DataFrame needs only the columns that the tree asks about, in any order.
+    """
+
+    def __init__(self, saved: Model) -> None:
+        self.saved = saved
+        self.tree_, self.details_ = saved.tree, saved.metadata.details
+        self.classes_ = np.sort(saved.metadata.labels or np.array(saved.tree.classes, dtype=object))
+        self.feature_names_in_ = np.array(
+            [column.name for column in saved.tree.schema], dtype=object
+        )
+        self.n_features_in_ = len(saved.tree.schema)
+
+    def __repr__(self) -> str:
+        return f"<{self.saved.metadata.method} model of {self.tree_.n_nodes} nodes>"
+
+    def fit(self, *_: Any, **__: Any) -> NoReturn:
+        raise InputError("a loaded model cannot be fitted again; fit a new classifier instead")
+
+    _grow = fit
+
+    def _encode(self, X: ArrayLike) -> np.ndarray:
+        table, schema = as_table(X), self.tree_.schema
+        if not isinstance(X, pd.DataFrame):
+            if table.shape[1] != len(schema):
+                raise InputError(
+                    f"X has {counted(table.shape[1], 'column')}, but needs {len(schema)}"
+                )
+            return encode(schema, table)
+        names = list(map(str, table.columns))
+        codes = np.full((len(table), len(schema)), MISSING)
+        for index in self.tree_.columns_used:
+            name = schema[index].name
+            if name not in names:
+                raise InputError(f"X has no column {name!r}, which the tree asks about")
+            if names.count(name) > 1:
+                raise InputError(f"X has more than one column named {name!r}")
+            codes[:, index] = schema[index].encode(table.iloc[:, names.index(name)])
+        return codes

@@ -1,0 +1,154 @@
+"""From an estimator, or its name on the command line, to a model that can be saved."""
+
+import inspect
+import json
+import math
+import pkgutil
+import sys
+from contextlib import suppress
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import yaml
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
+
+from mqsrun.datasets.dataset import Dataset
+from mqsrun.errors import InputError, unknown
+from mqsrun.learners.base import TreeClassifier
+from mqsrun.learners.parameters import checked
+from mqsrun.learners.registry import METHODS, learner_class
+from mqsrun.learners.wrappers import innermost
+from mqsrun.models import Metadata, Model
+from mqsrun.trees.tree import Tree
+
+_ONLY_OUR_TREES = (
+    "mqsrun can show and save only its own tree type, which every subclass of "
+    "mqsrun.learners.base.TreeClassifier grows. For scikit-learn's decision tree, use the method "
+    "cart (CARTClassifier). To test any other estimator, name it in a study's config."
+)
+
+
+def fit_model(dataset: Dataset, method: str, params: dict[str, str], seed: int) -> Model:
+    """Learn from every row. `method` is a name in the registry, or "module:Class"."""
+    if ":" in method:
+        estimator = _fit_users_estimator(dataset, method, params, seed)
+    else:
+        estimator = _build(learner_class(method), params, seed).fit(dataset.X, dataset.y)
+    target = str(dataset.y.name)
+    return model_of(estimator, target=target, missing=dataset.missing, decimal=dataset.decimal)
+
+
+def tree_of(estimator: Any) -> Tree:
+    """The estimator's tree, or an error that says why it has none that mqsrun can use."""
+    learner = innermost(estimator)[0]
+    tree, name = getattr(learner, "tree_", None), type(learner).__name__
+    if isinstance(tree, Tree):
+        return tree
+    if isinstance(learner, BaseEstimator) and tree is None:
+        check_is_fitted(learner)
+    found = "has no `tree_`" if tree is None else "has another library's tree in `tree_`"
+    raise InputError(f"{name} {found}. {_ONLY_OUR_TREES}")
+
+
+def model_of(estimator: Any, **about_data: Any) -> Model:
+    """A fitted estimator as a model. `about_data` holds further fields of its `Metadata`."""
+    tree, (learner, steps) = tree_of(estimator), innermost(estimator)
+    if steps:
+        raise InputError(
+            "a model file holds only a tree, so it cannot hold the earlier steps of a pipeline. "
+            "Save the last step alone, or save the whole pipeline with joblib."
+        )
+    if len({column.name for column in tree.schema}) < len(tree.schema):
+        raise InputError("a model file needs a different name for each column of X")
+    details, target = getattr(learner, "details_", {}), getattr(learner, "_target_name", None)
+    labels = np.asarray(getattr(learner, "classes_", tree.classes)).tolist()
+    described = {
+        "method": _method_name(type(learner)),
+        "params": _as_json(learner.get_params() if hasattr(learner, "get_params") else {}),
+        # Without the timings, the same call writes the same bytes.
+        "details": {k: v for k, v in _as_json(details).items() if not k.endswith("seconds")},
+        "target": "class" if target is None else str(target),
+        "labels": labels if all(isinstance(label, int | float) for label in labels) else None,
+    }
+    return Model(tree, Metadata(**described | about_data))
+
+
+def _fit_users_estimator(dataset: Dataset, method: str, params: dict[str, str], seed: int) -> Any:
+    module, _, name = method.rpartition(":")
+    sys.path.insert(0, str(Path(module).parent.resolve()))
+    step = "loaded"
+    try:
+        factory = pkgutil.resolve_name(f"{Path(module).name.removesuffix('.py')}:{name}")
+        estimator = _build(factory, params, seed)
+        step = "fitted"
+        estimator.fit(dataset.X, dataset.y)
+    except InputError:
+        raise
+    except Exception as error:  # the user's code may raise anything
+        message = f"{method} could not be {step}: {type(error).__name__}: {error}"
+        if step == "fitted" and not isinstance(innermost(estimator)[0], TreeClassifier):
+            message += f"\n{_ONLY_OUR_TREES}"
+        raise InputError(message) from error
+    finally:
+        del sys.path[0]
+    return estimator
+
+
+def _build(factory: Any, params: dict[str, str], seed: int) -> Any:
+    """A parameter is read as the type that it declares, or else as JSON, or else as text."""
+    accepted = inspect.signature(factory).parameters
+    takes_any = any(given.kind is given.VAR_KEYWORD for given in accepted.values())
+    is_learner = isinstance(factory, type) and issubclass(factory, TreeClassifier)
+    typed = {field.name for field in fields(factory)} if is_learner else set()
+    values: dict[str, Any] = {"random_state": seed} if "random_state" in accepted else {}
+    for name, text in params.items():
+        if name not in accepted and not takes_any:
+            raise InputError(unknown("parameter", name, accepted))
+        values[name] = _structure(text)
+        if name in typed:
+            values |= checked(factory, {name: values[name]}, convert=True)
+        else:
+            with suppress(ValueError):
+                values[name] = json.loads(text.lower() if text in ("True", "False") else text)
+    return factory(**values)
+
+
+def _structure(text: str) -> Any:
+    """None, a list or a mapping, which no declared type can read from text. All else stays text."""
+    if text.casefold() in ("null", "none"):
+        return None
+    try:
+        if text.startswith(
+            "{"
+        ):  # the base loader needs no quotes, and keeps the class `no` as text
+            return yaml.load(text, yaml.BaseLoader)
+        return json.loads(text) if text.startswith("[") else text
+    except (ValueError, RecursionError, yaml.YAMLError) as error:
+        raise InputError(
+            f"{text} is neither a list in JSON nor a mapping like {{a: 1, b: 5}}"
+        ) from error
+
+
+def _method_name(learner: type) -> str:
+    ours = {f"mqsrun.learners.{m.module}:{m.estimator}": name for name, m in METHODS.items()}
+    path = f"{learner.__module__}:{learner.__qualname__}"
+    return ours.get(path, path)
+
+
+def _as_json(value: Any) -> Any:
+    """For the record only, so a value that JSON cannot hold becomes text."""
+    if isinstance(value, np.generic | np.ndarray):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {str(key): _as_json(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_as_json, value))
+    is_plain = (
+        value is None
+        or isinstance(value, int)
+        or (isinstance(value, float) and math.isfinite(value))
+    )
+    return value if is_plain else str(value)
