@@ -72,7 +72,6 @@ def fit(
         "leaves": model.tree.n_leaves,
         "height": model.tree.height,
         "rows": len(dataset.y),
-        "growing_rows": round(model.tree.row_counts[0].sum()),
         "train_accuracy": model.accuracy_on(dataset),
     }
     echo_json(result) if as_json else echo_lines(_fit_text(result, model.metadata.method, out))
@@ -159,11 +158,7 @@ def _check_writable(path: Path) -> None:
 def _fit_text(result: dict[str, Any], method: str, out: str) -> Iterator[str]:
     has_query_set = "optimal" in result and "queries" in result
     if has_query_set:
-        grown, tune = result["growing_rows"], result["rows"] - result["growing_rows"]
-        size, proof = len(result["queries"]), proof_text(result)
-        yield f"Queries: {size}, {proof} for the {grown:,} train rows"
-        if tune:
-            yield f"The other {tune:,} rows chose their order. `mqsrun queries` uses all rows."
+        yield f"Queries: {len(result['queries'])}, {proof_text(result)}"
     if result.get("search_capped"):
         yield "The search for the best order stopped early, at its budget."
     yield f"Nodes: {result['nodes']:,}; height: {result['height']:,}"

@@ -24,7 +24,7 @@ _COLOURS = (
     *("#bbcc33", "#ffaabb", "#555555", "#99ddff"),
 )
 _LINE, _BAR, _PADDING, _GAP, _STEM = 15, 6, 6, 10, 10
-_MAX_CHARACTERS, _MAX_LINES = 20, 4  # longer text is wrapped, and then shortened
+_MAX_CHARACTERS, _MAX_LINES = 26, 4  # longer text is wrapped, and then shortened
 _SIGNS = {"<=": "≤", "!=": "≠"}
 
 

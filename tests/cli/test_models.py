@@ -175,7 +175,7 @@ def test_an_unwritable_out_is_found_before_the_table_is_read(mqsrun, table, out)
 
 def test_fit_says_for_which_rows_its_proof_holds(mqsrun):
     text = mqsrun("fit", "zoo", "--set", "solver=bitset", "--out", "new/m.json").stdout
-    assert "proved to be the fewest for the 58 train rows\nThe other 43 rows" in text
+    assert "proved to be the fewest for the 58 training rows (the other 43 are tune rows)" in text
     assert "mqs-plus" not in text
 
 
