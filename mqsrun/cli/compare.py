@@ -6,15 +6,32 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from mqsrun.cli.console import echo_json
-from mqsrun.cli.options import FILE_FORM, as_json, reads_table
+from mqsrun.cli.options import FILE_FORM, as_json, pairs, reads_table
 
 if TYPE_CHECKING:
     from mqsrun.datasets.options import ReadOptions
 
 
+def _conditions(
+    context: click.Context, option: click.Parameter, given: tuple[str, ...]
+) -> list[tuple[str, str]]:
+    """A list, since a column may be named more than once."""
+    return [pair for text in given for pair in pairs(context, option, (text,)).items()]
+
+
 @click.command()
 @click.argument("scores", metavar="SCORES", type=Path)
+@click.option("--dataset-column", metavar="COL", help="The column that names the data sets.")
+@click.option("--method-column", metavar="COL", help="The column that names the methods.")
 @click.option("--score", metavar="COL", help="The column of scores, in the long form.")
+@click.option(
+    "--where",
+    metavar="COL=VALUE",
+    multiple=True,
+    callback=_conditions,
+    help="Use only the rows with this value. Repeatable.",
+)
+@click.option("--control", metavar="NAME", help="Test only the pairs that include this method.")
 @click.option("--lower-is-better", is_flag=True, help="For errors, times or sizes.")
 @click.option(
     "--alpha",

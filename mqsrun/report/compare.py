@@ -1,5 +1,6 @@
 """A study's tests, on anyone's scores."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import floor, isnan, log10
 from pathlib import Path
@@ -11,18 +12,20 @@ from mqsrun.datasets.options import ReadOptions
 from mqsrun.errors import InputError
 from mqsrun.evaluation.metrics import Metric
 from mqsrun.evaluation.statistics import Analysis, analyse
-from mqsrun.phrases import listed
+from mqsrun.phrases import counted, listed
 from mqsrun.report.document import Document, Entry, Section, Table, best_marked, number
 from mqsrun.report.folder import files_of, replace_files
 from mqsrun.report.formats.terminal import to_text
-from mqsrun.report.score_file import read_scores
+from mqsrun.report.score_files import names
+from mqsrun.report.score_files.layout import Layout
+from mqsrun.report.score_files.read import matching, read_scores
 from mqsrun.report.sections import ranking
 
 # The files have names of their own, so that they can share a folder with a study's report.
 _STEM = "comparison"
-_COSTS = ("nodes", "height", "size", "seconds", "time", "error", "errors", "loss", "rmse", "mae")
 _SIGNIFICANT_DIGITS = 4
 _MAX_ROWS_SHOWN = 50
+_MAX_NAMES_SHOWN = 200
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,8 @@ class Comparison:
                 }
                 for pair in analysis.pairs
             ],
+            "control": analysis.control,
+            "methods": list(analysis.methods),
             "datasets": list(analysis.datasets),
             "notices": self.notices,
         }
@@ -65,21 +70,34 @@ def compare_scores(
     path: Path,
     options: ReadOptions | None = None,
     *,
+    dataset_column: str | None = None,
+    method_column: str | None = None,
     score: str | None = None,
+    where: Sequence[tuple[str, str]] = (),
+    control: str | None = None,
     lower_is_better: bool = False,
     alpha: float = 0.05,
     out: Path | None = None,
 ) -> Comparison:
-    """Rank and test the methods in a file. `score` names the column of scores in long form."""
+    """Rank and test the methods in a file. The arguments are those of `mqsrun compare`."""
     if not 0 < alpha < 1:
         raise InputError(f"alpha must lie between 0 and 1, not {alpha:g}")
-    name, means, notices = read_scores(path, options or ReadOptions(), score)
-    if name.casefold() in _COSTS and not lower_is_better:
-        notices.append(f"Higher {name} counts as better here; --lower-is-better turns that round.")
-    analysis = analyse(means, Metric(name, _decimals(means), lower_is_better), alpha)
+    layout = Layout(dataset_column, method_column, score, where)
+    name, means, columns, notices = read_scores(path, options or ReadOptions(), layout)
+    labels = " ".join([name, *(value for _, value in where), path.stem if name == "score" else ""])
+    if not lower_is_better and (costs := names.words(labels) & names.COSTS):
+        notices.append(
+            f"Higher {min(costs)} counts as better here; --lower-is-better turns that round."
+        )
+    if control is not None:
+        control = matching(control, list(means.columns), "--control", "method")
+    analysis = analyse(means, Metric(name, _decimals(means), lower_is_better), alpha, control)
+    if control != analysis.control:
+        raise InputError(f"{path}: the control {control!r} has too few scores to be compared")
     if left_out := analysis.methods_left_out + analysis.datasets_left_out:
         notices.append(f"Left out of the ranks and tests for want of scores: {listed(left_out)}.")
     sections = [
+        Section("What was compared", [columns, *_taken(analysis)]),
         Section("Findings", [ranking.finding(analysis)]),
         Section("Scores", [_table(means, analysis.metric)]),
         ranking.section({_STEM: analysis}, overview=_STEM, drawn=[_STEM] if out else []),
@@ -93,6 +111,14 @@ def compare_scores(
             )
         replace_files(out, _STEM, files)
     return Comparison(to_text(document), analysis, notices)
+
+
+def _taken(analysis: Analysis) -> list[str]:
+    methods, datasets = sorted(analysis.methods), analysis.datasets
+    return [
+        f"{counted(len(found), kind)}: {listed(found, _MAX_NAMES_SHOWN) or 'none'}."
+        for kind, found in (("method", methods), ("data set", datasets))
+    ]
 
 
 def _decimals(means: pd.DataFrame) -> int:

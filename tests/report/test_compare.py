@@ -1,7 +1,10 @@
 import json
+from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 
+from mqsrun.cli.compare import compare as command
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.errors import InputError
 from mqsrun.report.compare import compare_scores
@@ -43,6 +46,14 @@ def compare(tmp_path, monkeypatch):
         WIDE.replace("\n", ",checked\n"),
         "dataset,a,a sd,b,b_std,c\nx,0.9,.1,0.8,1,0.7\ny,0.9,.1,0.7,1,0.8\nz,0.6,.1,0.5,1,0.4\n",
         WIDE + "Average,0.8,0.67,0.63\n",
+        WIDE + "Avg. rank,1,2.3,2.7\nW/T/L,-,0/0/3,0/0/3\n# best,3,0,0\n",
+        "dataset,n_samples,a,b,c\nx,150,0.9,0.8,0.7\ny,178,0.9,0.7,0.8\nz,101,0.6,0.5,0.4\n",
+        "dataset,a,b,c,Time (s)\nx,0.9,0.8,0.7,.95\ny,0.9,0.7,0.8,.2\nz,0.6,0.5,0.4,3\n",
+        "dataset,a,b,c,Mean\nx,0.9,0.8,0.7,0.8\ny,0.9,0.7,0.8,0.8\nz,0.6,0.5,0.4,0.5\n",
+        "dataset,seed,a,b,c\nx,7,0.9,0.8,0.7\ny,7,0.9,0.7,0.8\nz,7,0.6,0.5,0.4\n",
+        WIDE.replace("0.9", "0.9 (1)").replace("0.7", "0.7+/-0.1"),
+        long("dataset,approach,f1", "{},{},{}"),
+        long("dataset,method,model,f1", "{0},{1},tree,{2}"),
         WIDE + "w,0.1,-,0.3\n",
         long("dataset,method,score", "{},{},{}"),
         long("AUC,Classifier,Data set", "{2},{1},{0}"),
@@ -102,10 +113,23 @@ def test_small_tables_fall_back_and_never_give_nan(compare, text, test, p_value)
         (WIDE + ",1,1,1\n", {}, "line 5, column 'dataset': the name is missing"),
         ("a,b,c\n0.1,0.2,0.3\n0.4,0.2,0.3\n", {}, "no column names the data sets"),
         ("dataset,a\nx,?\n", {}, "holds no scores"),
-        ("method,x,y\na,1,2\nb,2,3\n", {}, "a row for each data set"),
+        ("method,x,y\na,1,2\nb,2,3\n", {}, "give --method-column method"),
         (long("dataset,method,auc,f1", "{0},{1},{2},{2}"), {}, "'auc' and 'f1'.*--score"),
         (long("dataset,method,auc", "{},{},{}"), {"score": "acu"}, "unknown column 'acu'"),
-        (WIDE, {"score": "a"}, "no column is 'method'"),
+        (WIDE, {"score": "a"}, "--score needs a column of methods"),
+        (long("one,other,bleu", "{},{},{}"), {}, "could be in 'one' and 'other'"),
+        (long("data,learner,model,f1", "{0},{1},m,{2}"), {}, "'learner' and 'model' with --method"),
+        (
+            long("dataset,method,split,f1", "{0},{1},train,1\n{0},{1},test,{2}"),
+            {},
+            "--where split=train",
+        ),
+        ("dataset,kind,a,b\nx,acc,1,2\nx,secs,3,4\n", {}, "--where kind=acc"),
+        ("dataset,a,b\nx,0.9*,0.8\ny,0.7*,0.6\n", {}, r"line 2, column 'a': '0.9\*'"),
+        (WIDE, {"control": "aa"}, "unknown method 'aa'"),
+        (WIDE, {"where": [("dataset", "w")]}, "unknown value 'w'"),
+        (WIDE, {"dataset_column": "a", "method_column": "A"}, "different columns"),
+        ("dataset,a,b\nx,1,\ny,2,\n", {"control": "b"}, "too few scores"),
         (WIDE, {"alpha": 5}, "between 0 and 1"),
         ("dataset,method,score\n" + "".join(f"x,m{n},1\n" for n in range(201)), {}, "limits"),
     ],
@@ -140,3 +164,88 @@ def test_the_input_is_never_overwritten(compare, tmp_path):
     compare(WIDE, out=tmp_path)
     with pytest.raises(InputError, match="would be overwritten"):
         compare_scores(tmp_path / "tables" / "comparison-scores.csv", out=tmp_path)
+
+
+SCORES = Path(__file__).parent / "scores"
+WEKA = {"dataset_column": "Key_Dataset", "method_column": "Key_Scheme", "score": "Percent_correct"}
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "methods", "datasets", "p", "said"),
+    [
+        ("many-ties", {}, "a b", 14, 0.0625, "finds no difference"),
+        ("methods-named-split-and-fold", {}, "SPLIT FOLD C45 CART", 3, 0.0293, "4 methods"),
+        ("summary-rows", {}, "b a c", 5, 0.0224, "'Average_Rank' is left out"),
+        ("plus-minus", {}, "a b c", 6, 0.0175, "0.81 in '0.81 ± 0.02'"),
+        ("experimenter", WEKA, "REPTree OneR J48", 4, 0.0183, "'Key_Run' and 'Key_Fold'"),
+        ("two-metrics", {"where": [("metric", "accuracy")]}, "a b", 6, 0.03125, "from 'value'"),
+    ],
+)
+def test_tables_as_people_keep_them(name, options, methods, datasets, p, said):
+    comparison = compare_scores(SCORES / f"{name}.csv", **options)
+    result = comparison.as_json()
+    assert (result["methods"], len(result["datasets"])) == (methods.split(), datasets)
+    assert result["p_value"] == pytest.approx(p, abs=5e-5)
+    assert said in " ".join(comparison.text.split())
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "message"),
+    [
+        ("no-names", {"lower_is_better": True}, "no column names the data sets"),
+        ("two-metrics", {"score": "value"}, "column 'metric' .* --where metric=accuracy"),
+        ("experimenter", {}, "--dataset-column .* --method-column"),
+    ],
+)
+def test_a_refusal_names_the_way_out(name, options, message):
+    with pytest.raises(InputError, match=message):
+        compare_scores(SCORES / f"{name}.csv", **options)
+
+
+def test_no_method_is_put_ahead_after_friedmans_test_found_nothing():
+    comparison = compare_scores(SCORES / "no-overall-difference.csv")
+    assert min(pair.nemenyi_p for pair in comparison.analysis.pairs) < 0.05
+    assert "finds no difference" in " ".join(comparison.text.split())
+    assert "ahead" not in comparison.text
+
+
+@pytest.mark.parametrize(
+    ("text", "notice"),
+    [
+        (WIDE + "Mittel,0.8,0.667,0.633\n", "'Mittel' is taken as a data set"),
+        ("dataset,a,b,BEST\nx,.1,.2,.9\ny,.1,.3,.8\n", "something else: 'BEST'"),
+        ("dataset,a,b,k\nx,.1,.2,3\ny,.1,.3,7\n", "something else: 'k'"),
+        ("dataset,a,b,m\nx,91.5,80,150\ny,70,60.5,57\n", "something else: 'm'"),
+        ("dataset,a_acc,a_f1\nx,.1,.2\ny,.1,.3\n", "more than one metric"),
+        ("x,0.9,0.8\ny,0.9,0.7\nz,0.5,0.4\n", "lack a header"),
+        ("dataset,seed,a\nx,0,.5\nx,1,.6\nx,1,.6\n", "dataset x, seed 1 (line 4)"),
+        (long("dataset,method,depth,accuracy", "{0},{1},2,{2}\n{0},{1},4,1"), "over 'depth'"),
+    ],
+)
+def test_what_may_be_no_score_gets_a_notice(compare, text, notice):
+    assert notice in " ".join(compare(text).notices)
+
+
+def test_a_plain_table_gets_no_notice(compare):
+    assert compare(WIDE).notices == []
+    assert "3 methods: a, b and c.\n\n3 data sets: x, y and z." in compare(WIDE).text
+
+
+def test_a_method_named_like_repeats_survives_beside_real_repeats(compare):
+    text = "dataset,seed,SPLIT,cart\nx,0,3,9\nx,1,4,9\ny,0,5,8\ny,1,7,8\n"
+    assert compare(text).analysis.methods == ("cart", "SPLIT")
+
+
+def test_methods_may_be_the_rows(compare):
+    result = compare("who,x,y,z\na,.9,.9,.6\nb,.8,.7,.5\nc,.7,.8,.4\n", method_column="who")
+    assert result.as_json()["mean_ranks"] == pytest.approx(RANKS)
+
+
+def test_the_flags_reach_the_comparison():
+    flags = [f"--{key.replace('_', '-')}={value}" for key, value in WEKA.items()]
+    flags += ["--where", "key_dataset=d0", "--where", "Key_Dataset=D2", "--control=j48", "--json"]
+    result = json.loads(
+        CliRunner().invoke(command, [str(SCORES / "experimenter.csv"), *flags]).stdout
+    )
+    assert (result["control"], result["datasets"]) == ("J48", ["d0", "d2"])
+    assert [pair["against"] for pair in result["pairs"]] == ["J48", "J48"]

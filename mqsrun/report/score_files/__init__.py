@@ -1,0 +1,1 @@
+"""Reading the scores that `mqsrun compare` tests, from a table that anyone may have made."""
