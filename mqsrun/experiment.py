@@ -1,17 +1,24 @@
-"""A study from end to end: plan it, run what is missing, write the reports."""
+"""A study from end to end: plan it, run what is missing, write the reports.
+
+Each step imports its own libraries, so that a report does not wait for those of the learners.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from mqsrun.study.config import load_config
-from mqsrun.study.folder import claim
-from mqsrun.study.plan import Plan, make_plan
-from mqsrun.study.results import Failure, load_results
-from mqsrun.study.runner import run_plan
+from mqsrun import progress
+from mqsrun.errors import InputError
+from mqsrun.study.results import Failure, Timeout, load_results
+from mqsrun.study.results.lock import locked
+from mqsrun.study.results.store import FILE_NAME, reading
+
+if TYPE_CHECKING:
+    from mqsrun.study.config import Config
+    from mqsrun.study.planning.plan import Plan
 
 
 @dataclass(frozen=True)
@@ -19,12 +26,15 @@ class Study:
     """A study whose reports are in `folder`."""
 
     folder: Path
-    summary: str = field(repr=False)  # the report's main tables, as text
+    summary: str = field(repr=False)  # what the command prints
     failures: tuple[Failure, ...]
+    timeouts: tuple[Timeout, ...] = ()
 
     @property
     def runs(self) -> pd.DataFrame:
         """A row for each run, as in runs.csv."""
+        if not (self.folder / "runs.csv").is_file():
+            raise InputError(f"{self.folder}: there is no runs.csv; a dry run writes none")
         names = {"dataset": str, "method": str}
         return pd.read_csv(self.folder / "runs.csv", converters=names)
 
@@ -39,6 +49,10 @@ def run_study(
     strict: bool = False,
     jobs: int | None = None,
     scheduler: str | None = None,
+    dry_run: bool = False,
+    debug: bool = False,
+    full: bool = False,
+    predictions: bool = False,
 ) -> Study:
     """Do what `mqsrun experiment` does; the arguments are its options.
 
@@ -48,26 +62,82 @@ def run_study(
         A YAML file, or the name of a shipped config.
     out : str or Path, optional
         The study's folder; by default ``results/<name>``.
+    dry_run : bool
+        Check everything and write nothing. The summary says what is left to do.
+    debug : bool
+        Do the runs in this process, where a debugger can stop, and raise a learner's exception.
     """
+    from mqsrun.study.config import load_config
+
     chosen = load_config(config, datasets=datasets, methods=methods, seeds=seeds)
-    plan = make_plan(chosen, strict=strict)
-    return carry_out(plan, folder_of(plan, out), jobs=jobs, scheduler=scheduler)
+    plan = plan_study(chosen, strict=strict)
+    folder = folder_of(plan, out)
+    if dry_run:
+        return Study(folder, describe_plan(plan, folder), ())
+    how = {"jobs": jobs, "scheduler": scheduler, "debug": debug}
+    return carry_out(plan, folder, how, full=full, predictions=predictions)
 
 
-def carry_out(plan: Plan, folder: Path, **how: Any) -> Study:
-    """Run and report. `how` is passed to `run_plan`."""
-    with claim(folder):
+def plan_study(config: "Config", *, strict: bool = False) -> "Plan":
+    """Load and check everything. What is not fetched is a warning, or with `strict` an error."""
+    from mqsrun.replication import protocol
+    from mqsrun.study.estimators.modules import temporary_imports
+    from mqsrun.study.planning.datasets import load_datasets
+    from mqsrun.study.planning.methods import plan_methods
+    from mqsrun.study.planning.notices import Notices
+    from mqsrun.study.planning.plan import make_plan
+
+    notices = Notices(strict)
+    with temporary_imports():
+        datasets = load_datasets(config, notices)
+        config, datasets = protocol.with_published_splits(config, datasets, notices)
+        methods = protocol.with_given_queries(config, datasets, plan_methods(config), notices)
+        protocol.note_departures(config, methods, notices)
+        return make_plan(config, datasets, methods, notices)
+
+
+def describe_plan(plan: "Plan", folder: Path) -> str:
+    """Say what `carry_out` would do, and write nothing."""
+    from mqsrun.study.running.runner import missing_runs
+
+    outline, missing = plan.outline, len(plan.runs)
+    if (folder / FILE_NAME).exists():
+        with reading(folder) as store:
+            missing = len(missing_runs(plan, store))
+    splittings = dict.fromkeys(dataset.splitting for dataset in outline.datasets)
+    return "\n".join(
+        [
+            f"Study: {outline.name}",
+            f"Data sets: {', '.join(dataset.name for dataset in outline.datasets)}",
+            f"Methods: {', '.join(method.name for method in outline.methods)}",
+            f"Split: {'; '.join(splittings)}, {outline.draw}",
+            f"Seeds: {len(outline.seeds)}",
+            f"Runs: {len(plan.runs)}, of which {missing} are still to do in {folder}",
+        ]
+    )
+
+
+def carry_out(plan: "Plan", folder: Path, how: dict[str, Any], **reporting: Any) -> Study:
+    """Run and report. `how` is passed to `run_plan`, and `reporting` to `report_study`."""
+    from mqsrun.study.running.runner import run_plan
+
+    with locked(folder):
         run_plan(plan, folder, **how)
-        return report_study(folder)
+        return report_study(folder, **reporting)
 
 
-def folder_of(plan: Plan, out: str | Path | None) -> Path:
+def folder_of(plan: "Plan", out: str | Path | None) -> Path:
     return Path("results", plan.outline.name) if out is None else Path(out)
 
 
-def report_study(folder: Path) -> Study:
+def report_study(
+    folder: Path, *, full: bool = False, predictions: bool = False, digits: int | None = None
+) -> Study:
     """Write the reports of the runs that the folder has stored."""
-    from mqsrun.report.write import write_report  # slow to import, so not before the runs
-
+    progress.update("Scoring the runs")
     results = load_results(folder)
-    return Study(folder, write_report(results, folder), results.failures)
+    progress.update("Writing the report")
+    from mqsrun.replication.write import write_report
+
+    summary = write_report(results, folder, full=full, predictions=predictions, digits=digits)
+    return Study(folder, summary, results.failures, results.timeouts)

@@ -5,11 +5,16 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from mqsrun.cli.console import note, progress
+from mqsrun.cli.console import hide_progress, note, progress
 from mqsrun.cli.options import names
 
 if TYPE_CHECKING:
     from mqsrun.experiment import Study
+
+_full = click.option("--full", is_flag=True, help="Print every table, not only the main ones.")
+_predictions = click.option(
+    "--predictions", is_flag=True, help="Also export every prediction and every split."
+)
 
 
 @click.command()
@@ -22,6 +27,9 @@ if TYPE_CHECKING:
 @click.option("--strict", is_flag=True, help="Stop if a download is missing.")
 @click.option("--dry-run", is_flag=True, help="Check the config and say what is left to do.")
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this dask.distributed cluster.")
+@click.option("--debug", is_flag=True, help="Run in this process, and stop at a learner's error.")
+@_full
+@_predictions
 def experiment(
     config: str,
     out: Path | None,
@@ -29,6 +37,9 @@ def experiment(
     strict: bool,
     dry_run: bool,
     scheduler: str | None,
+    debug: bool,
+    full: bool,
+    predictions: bool,
     **chosen: Any,
 ) -> None:
     """Run a study and write its reports.
@@ -36,30 +47,34 @@ def experiment(
     CONFIG is a YAML file or the name of a shipped config. Runs that the folder already has are not
     done again.
     """
-    from mqsrun.experiment import carry_out, folder_of
-    from mqsrun.study import runner
+    from mqsrun.experiment import carry_out, describe_plan, folder_of, plan_study
     from mqsrun.study.config import load_config
-    from mqsrun.study.plan import make_plan
 
-    plan = make_plan(load_config(config, **chosen), strict=strict)
+    plan = plan_study(load_config(config, **chosen), strict=strict)
     for reading in plan.readings:
         note(reading)
     folder = folder_of(plan, out)
     if dry_run:
-        click.echo(runner.dry_run(plan, folder))
+        click.echo(describe_plan(plan, folder))
         return
+    if debug:
+        hide_progress()
     with progress() as tell:
-        study = carry_out(plan, folder, jobs=jobs, scheduler=scheduler, progress=tell)
+        how = {"jobs": jobs, "scheduler": scheduler, "debug": debug, "on_progress": tell}
+        study = carry_out(plan, folder, how, full=full, predictions=predictions)
     _print(study)
 
 
 @click.command()
 @click.argument("folder", metavar="DIR", type=Path)
-def report(folder: Path) -> None:
+@click.option("--digits", metavar="N", type=click.IntRange(1, 8), help="In the results table.")
+@_full
+@_predictions
+def report(folder: Path, **reporting: Any) -> None:
     """Write a study's reports again from its stored runs."""
     from mqsrun.experiment import report_study
 
-    _print(report_study(folder))
+    _print(report_study(folder, **reporting))
 
 
 def _print(study: "Study") -> None:
@@ -69,5 +84,6 @@ def _print(study: "Study") -> None:
         first = study.failures[0]
         raise click.ClickException(
             f"{len(study.failures):,} of the runs failed; the first, {first.method} on "
-            f"{first.dataset} with seed {first.seed}: {first.message}"
+            f"{first.dataset} with seed {first.seed}: {first.message}\n"
+            "To see its traceback, or to use a debugger, run the experiment again with --debug."
         )

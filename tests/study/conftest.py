@@ -9,11 +9,15 @@ from pathlib import Path
 import pytest
 import yaml
 
-from mqsrun.study import runner
+from mqsrun.experiment import plan_study
 from mqsrun.study.config import load_config
-from mqsrun.study.plan import make_plan
+from mqsrun.study.estimators.modules import temporary_imports
 from mqsrun.study.results import load_results
-from mqsrun.study.sources import passing_imports
+from mqsrun.study.results.lock import locked
+from mqsrun.study.running import runner
+from mqsrun.study.running.jobs import BatchResult
+from mqsrun.study.running.stopwatch import Stopwatch
+from mqsrun.study.running.worker import attempt
 
 
 class InlineBackend:
@@ -28,12 +32,13 @@ class InlineBackend:
     def submit(self, ticket, *call):
         self.calls.append((ticket, pickle.dumps(call)))
 
-    def wait(self):
+    def wait(self, seconds):
         ticket, call = self.calls.popleft()
-        function, *args = pickle.loads(call)
+        data, batch = pickle.loads(call)
         self.done += ticket
-        with passing_imports():
-            return ticket, function(*args)
+        with temporary_imports():
+            results = [attempt(data, batch.spec, job, Stopwatch()) for job in batch.jobs]
+        return ticket, BatchResult.of(results)
 
     def close(self):
         pass
@@ -63,15 +68,16 @@ class Lab:
         return {"name": name, "estimator": f"stunts:{kind}", "params": params}
 
     def plan(self, **options):
-        return make_plan(load_config(self.config), **options)
+        return plan_study(load_config(self.config), **options)
 
     def run(self, out=None, **how):
         """Inline, unless `jobs` or `scheduler` is given."""
         self.done = []
         with pytest.MonkeyPatch.context() as patch:
-            if not how.keys() & {"jobs", "scheduler"}:
+            if not how.keys() & {"jobs", "scheduler", "debug"}:
                 patch.setattr(runner, "open_backend", lambda *_: InlineBackend(self.done))
-            runner.run_plan(self.plan(), out or self.out, **how)
+            with locked(out or self.out):
+                runner.run_plan(self.plan(), out or self.out, **how)
         return load_results(out or self.out)
 
     def logged(self, step):
@@ -87,18 +93,21 @@ def lab(tmp_path):
 
 def found(results):
     """What the runs found, without timings."""
-    assert len({(run.dataset, run.method, run.seed) for run in results.runs}) == len(results.runs)
-    return {
-        (run.dataset, run.method, run.seed): replace(
-            run, seconds=0, details=run.details | {"solver_seconds": 0}
+    by_name = {
+        (run.dataset, run.method, run.repetition, run.fold): (
+            replace(run, seconds=0, details=run.details | {"solver_seconds": 0}),
+            run.holdout.rows.tolist(),
+            None if run.probabilities is None else run.probabilities.tolist(),
         )
         for run in results.runs
     }
+    assert len(by_name) == len(results.runs)
+    return by_name
 
 
 def wait_until(condition):
     """The deadline only keeps a broken test from hanging."""
-    deadline = time.monotonic() + 300
+    deadline = time.monotonic() + 200
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.05)

@@ -1,13 +1,18 @@
 """Learners that misbehave on request. Tests copy this file beside a config."""
 
+import ctypes
 import os
 import signal
-import time
 import warnings
 from pathlib import Path
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
+
+
+def hang(seconds):
+    """In C code that holds the GIL, where no Python thread or signal handler can act."""
+    ctypes.PyDLL(None).sleep(seconds)
 
 
 class Guess(ClassifierMixin, BaseEstimator):
@@ -41,7 +46,9 @@ class Guess(ClassifierMixin, BaseEstimator):
             os.kill(os.getpid(), signal.SIGKILL)
         if self.stunt == "stall" and earlier >= self.after and not Path(f"{self.log}.go").exists():
             Path(f"{self.log}.stalled").touch()
-            time.sleep(600)
+            hang(600)
+        if self.stunt == "slow" and self.random_state % 2:
+            hang(self.after)
 
     def _is_first_to_die(self, earlier):
         if earlier < self.after or Path(f"{self.log}.died").exists():

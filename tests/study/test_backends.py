@@ -1,22 +1,19 @@
 """The contract of both back ends, and studies on a real dask scheduler with two workers."""
 
 import json
-import operator
 import os
 import shutil
 import signal
 import socket
 import subprocess
 import sys
-import time
 from contextlib import ExitStack, closing, contextmanager
 
 import pytest
 
 from mqsrun.errors import InputError, InputWarning
-from mqsrun.study.backends import Died
 from mqsrun.study.results import load_results
-from mqsrun.study.runner import open_backend, run_plan
+from mqsrun.study.running.runner import open_backend, run_plan
 from tests.study.conftest import found, posix_only, wait_until
 
 dask = pytest.importorskip("dask")
@@ -59,39 +56,32 @@ def scheduler(tmp_path_factory):
 
 
 @pytest.fixture(params=["local", "dask"])
-def backend(request):
-    address = request.getfixturevalue("scheduler") if request.param == "dask" else None
-    with closing(open_backend(2, address)) as backend:
-        yield backend
+def how(request):
+    if request.param == "local":
+        return {"jobs": 2}
+    return {"scheduler": request.getfixturevalue("scheduler")}
 
 
-def test_each_call_comes_back_under_its_ticket(backend):
-    for ticket, addend in [("a", 1), ("b", 1)]:  # equal calls must not be merged
-        backend.submit(ticket, operator.add, 10, addend)
-    assert {backend.wait(), backend.wait()} == {("a", 11), ("b", 11)}
-
-
-def test_a_death_comes_back_as_a_value_and_work_goes_on(backend):
-    backend.submit("deadly", os._exit, 3)
-    ticket, result = backend.wait()
-    assert (ticket, type(result)) == ("deadly", Died)
-    backend.submit("next", operator.add, 3, 1)
-    assert backend.wait() == ("next", 4)
-
-
-def test_closing_does_not_wait_for_local_work():
-    with closing(open_backend(2, None)) as backend:
-        backend.submit("endless", time.sleep, 10**6)
-        backend.submit("quick", abs, -1)
-        assert backend.wait() == ("quick", 1)
+def test_a_time_limit_ends_a_run_that_is_stuck_in_c(lab, how):
+    """The stunt hangs under an odd `random_state`, so some runs of one batch finish."""
+    lab.configure(lab.stunt("slow", after=600), seeds=4, time_limit=2)
+    slow = [run.repetition for run in lab.plan().runs if run.random_state % 2]
+    results = lab.run(**how)
+    assert 0 < len(slow) < 4
+    assert [timeout.seed for timeout in results.timeouts] == slow
+    assert (len(results.runs), results.failures) == (4 - len(slow), ())
+    assert (lab.run(), lab.done) == (results, [])
 
 
 def test_a_cluster_needs_no_files_and_gives_the_local_results(lab, scheduler):
     lab.write("t.csv", "a,class\n" + "".join(f"v{n % 3},c{n % 2}\n" for n in range(40)))
     mqs = {"name": "mqs", "params": {"restarts": 2}}
-    local = lab.configure(mqs, "cart", "stunts:Guess", datasets=["zoo", "t.csv"]).run()
+    tuned = {"name": "cart", "search": {"max_depth": [1, 3]}, "search_folds": 2}
+    keys = {"datasets": ["zoo", "t.csv"], "split": {"folds": 3}, "seeds": 1, "metrics": ["roc_auc"]}
+    local = lab.configure(mqs, tuned, "stunts:Guess", **keys).run()
     plan = lab.plan()
     shutil.rmtree(lab.folder)
+    (lab.out / "cluster").mkdir()
     run_plan(plan, lab.out / "cluster", scheduler=scheduler)
     assert len(local.runs) == 18
     assert found(load_results(lab.out / "cluster")) == found(local)
@@ -116,20 +106,22 @@ def test_a_killed_dask_worker_costs_no_run(lab, scheduler):
 
 def test_a_learner_that_always_kills_its_dask_worker_fails_alone(lab, scheduler):
     results = lab.configure(lab.stunt("die"), "cart", seeds=1).run(scheduler=scheduler)
-    assert [(run.method, run.message) for run in results.failures] == [("stunt", "the worker died")]
+    assert [(run.method, run.message[:15]) for run in results.failures] == [
+        ("stunt", "the worker died")
+    ]
     assert [run.method for run in results.runs] == ["cart"]
 
 
 def test_a_scheduler_without_workers_and_then_none_at_all(tmp_path, monkeypatch):
-    monkeypatch.setattr("mqsrun.study.backends.cluster._PATIENCE_SECONDS", 0.05)
+    monkeypatch.setattr("mqsrun.study.running.backends.cluster._PATIENCE_SECONDS", 0.05)
     with scheduler_in(tmp_path) as (address, process), closing(open_backend(1, address)) as backend:
-        backend.submit("waiting", abs, -1)
+        backend.submit("waiting", "data", "batch")
         warned = []
         monkeypatch.setattr(
             "warnings.warn", lambda *args, **_: (warned.append(args), process.kill())
         )
         with pytest.raises(InputError, match="the scheduler is gone"):
-            backend.wait()
+            wait_until(lambda: backend.wait(0.1))
     assert (f"{address} has no workers; waiting for some", InputWarning) in warned
 
 

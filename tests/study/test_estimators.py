@@ -111,7 +111,7 @@ def test_an_unseen_value_sets_no_column_and_a_huge_encoding_is_refused(lab, monk
     lab.write("t.csv", "id,class\n" + "".join(f"r{n},c{n % 2}\n" for n in range(20)))
     run = lab.configure("stunts:Spy", datasets=["t.csv"], seeds=1).run().runs[0]
     assert run.details["holdout"] == [[0] * 14] * 6
-    monkeypatch.setattr("mqsrun.study.encoding.MAX_ENCODED_CELLS", 100)
+    monkeypatch.setattr("mqsrun.study.estimators.encoding.MAX_ENCODED_CELLS", 100)
     assert "drop the column 'id'" in lab.run(lab.out / "again").failures[0].message
 
 
@@ -219,13 +219,14 @@ def test_a_tree_of_another_library_is_measured_by_its_methods(lab):
     assert (run.nodes, run.leaves, run.height) == (7, 4, 3)
 
 
-def test_details_that_reuse_a_key_of_mqs_do_not_reach_the_report(lab):
+def test_details_take_any_keys_but_no_false_time(lab):
     source = """
+import numpy as np
 from sklearn.dummy import DummyClassifier
 class Asker(DummyClassifier):
-    details_ = {"queries": 3, "solver_seconds": "none", "mood": "fine"}
+    details_ = {"queries": 3, "solver_seconds": "none", "by_class": {np.int64(1): [{(0, 1): 2}]}}
 """
     lab.write("asker.py", source)
-    with pytest.warns(InputWarning, match="is left out, as its type"):
+    with pytest.warns(InputWarning, match="is left out, as it is not"):
         run = lab.configure("asker:Asker", seeds=1).run().runs[0]
-    assert run.details == {"mood": "fine"}
+    assert run.details == {"queries": 3, "by_class": {"1": [{"(0, 1)": 2}]}}

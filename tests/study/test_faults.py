@@ -18,14 +18,11 @@ pytestmark = posix_only
 # No `if __name__ == "__main__"`: workers must not run a caller's script again.
 SCRIPT = """
 import signal, sys
-from pathlib import Path
-from mqsrun.study.config import load_config
-from mqsrun.study.plan import make_plan
-from mqsrun.study.runner import run_plan
+from mqsrun import run_study
 
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a background shell job ignores it
 try:
-    run_plan(make_plan(load_config(sys.argv[1])), Path(sys.argv[2]), jobs=2)
+    run_study(sys.argv[1], sys.argv[2], jobs=2)
 except KeyboardInterrupt:
     sys.exit(130)
 """
@@ -72,7 +69,7 @@ def check_resumption(lab):
 
 @pytest.mark.parametrize(("number", "code"), [(signal.SIGTERM, 143), (signal.SIGKILL, -9)])
 def test_a_killed_study_leaves_no_worker_and_resumes(lab, start, number, code):
-    lab.configure("cart", lab.stunt("stall", after=2), seeds=6)
+    lab.configure("cart", lab.stunt("stall", after=2), seeds=2, split={"folds": 3})
     parent = start()
     family = psutil.Process(parent.pid).children(recursive=True)
     assert set(lab.logged("fit")) <= {process.pid for process in family}

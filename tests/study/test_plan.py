@@ -4,15 +4,15 @@ import numpy as np
 import pytest
 
 from mqsrun.errors import InputError, InputWarning
+from mqsrun.experiment import plan_study
 from mqsrun.shipped import CONFIGS
 from mqsrun.study.config import load_config, shipped_configs
-from mqsrun.study.plan import make_plan
 
 TABLE = "a,b,class\n" + "".join(f"v{n % 3},{n % 5},c{n % 2}\n" for n in range(40))
 
 
 def keys(plan):
-    return {(run.cell.dataset, run.cell.method, run.seed): run.key for run in plan.runs}
+    return {(run.cell.dataset, run.cell.method, run.repetition): run.key for run in plan.runs}
 
 
 def cart(**params):
@@ -98,7 +98,7 @@ def test_too_few_rows_name_the_data_set(lab):
 
 def test_without_downloads_the_papers_study_says_what_it_leaves_out():
     with pytest.warns(InputWarning) as warned:
-        outline = make_plan(load_config("paper", seeds=1)).outline
+        outline = plan_study(load_config("paper", seeds=1)).outline
     assert [str(warning.message) for warning in warned] == list(outline.notices)
     assert (len(outline.datasets), len(outline.methods), outline.draw) == (10, 5, "once")
     for notice, subject in zip(outline.notices, ["SHS", "split", "mqs-published"], strict=True):
@@ -108,12 +108,12 @@ def test_without_downloads_the_papers_study_says_what_it_leaves_out():
 @pytest.mark.parametrize(("datasets", "lack"), [(["zoo", "SHS"], "SHS"), (["zoo"], "split")])
 def test_strict_substitutes_nothing(datasets, lack):
     with pytest.raises(InputError, match=f"{lack} is not downloaded.*mqsrun fetch paper"):
-        make_plan(load_config("paper", datasets=datasets), strict=True)
+        plan_study(load_config("paper", datasets=datasets), strict=True)
 
 
 def test_a_data_set_added_by_name_is_fetched_by_name():
     with pytest.raises(InputError, match="run `mqsrun fetch mushroom`"):
-        make_plan(load_config("paper", datasets="mushroom"))
+        plan_study(load_config("paper", datasets="mushroom"))
 
 
 def test_a_judged_study_names_its_departures_from_the_paper(lab, fetched):
@@ -135,17 +135,17 @@ def test_a_file_has_no_published_split(lab):
 
 @pytest.mark.parametrize("name", shipped_configs())
 def test_every_shipped_config_can_be_planned(name, fetched):
-    assert make_plan(load_config(name, seeds=1), strict=True).outline.notices == ()
+    assert plan_study(load_config(name, seeds=1), strict=True).outline.notices == ()
 
 
 def test_a_shipped_config_finds_its_file_in_the_current_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     config = load_config("pima", methods=["cart"], seeds=1)
     with pytest.raises(InputError, match=f"no file .*; put it in {tmp_path} or in"):
-        make_plan(config)
+        plan_study(config)
     rows = np.random.default_rng(0).integers(2, size=(40, 9))
     np.savetxt(config.datasets[0].path, rows, fmt="%d", delimiter=",")
-    assert make_plan(config).outline.datasets[0].rows == 40
+    assert plan_study(config).outline.datasets[0].rows == 40
 
 
 def test_any_other_config_looks_beside_itself_alone(lab, tmp_path, monkeypatch):

@@ -1,9 +1,11 @@
+from types import SimpleNamespace
+
 import pytest
 
 from mqsrun.errors import InputError, InputWarning
+from mqsrun.experiment import describe_plan
 from mqsrun.learners.mqs.classifier import MQSClassifier
 from mqsrun.study.results import load_results, load_tree
-from mqsrun.study.runner import dry_run
 from tests.study.conftest import found
 from tests.study.test_plan import TABLE
 
@@ -25,8 +27,8 @@ def test_a_second_call_does_only_what_is_missing(lab):
     assert lab.run() == first
     assert lab.done == []
     steps = []
-    lab.configure("cart", "c45", seeds=4).run(progress=lambda *step: steps.append(step))
-    assert sorted((task.cell.method, task.seed) for task in lab.done) == [
+    lab.configure("cart", "c45", seeds=4).run(on_progress=lambda *step: steps.append(step))
+    assert sorted((task.cell.method, task.repetition) for task in lab.done) == [
         *(("c45", seed) for seed in range(4)),
         ("cart", 3),
     ]
@@ -118,11 +120,13 @@ def test_the_holdout_marks_repeated_rows(lab):
 
 
 def test_a_dry_run_counts_and_writes_nothing(lab):
-    assert "Runs: 3, of which 3 are" in dry_run(lab.configure("cart").plan(), lab.out)
+    assert "Runs: 3, of which 3 are" in describe_plan(lab.configure("cart").plan(), lab.out)
     assert not lab.out.exists()
     lab.run()
     before = {path: path.read_bytes() for path in lab.out.iterdir()}
-    assert "Runs: 5, of which 2 are" in dry_run(lab.configure("cart", seeds=5).plan(), lab.out)
+    assert "Runs: 5, of which 2 are" in describe_plan(
+        lab.configure("cart", seeds=5).plan(), lab.out
+    )
     assert {path: path.read_bytes() for path in lab.out.iterdir()} == before
 
 
@@ -157,7 +161,9 @@ def test_seconds_never_include_solving(lab, monkeypatch, tune):
         return solution
 
     monkeypatch.setattr(MQSClassifier, "_solve", slow_solve)
-    monkeypatch.setattr("mqsrun.study.worker.clock", lambda: now[0])
+    monkeypatch.setattr(
+        "mqsrun.study.running.stopwatch.time", SimpleNamespace(perf_counter=lambda: now[0])
+    )
     split = {"train": 70 - tune, "tune": tune, "holdout": 30}
     (run,) = lab.configure(MQS, split=split, seeds=1).run().runs
     assert (run.seconds, run.details["solver_seconds"]) == (0, 100)

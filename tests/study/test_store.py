@@ -7,8 +7,7 @@ from pathlib import Path
 import pytest
 
 from mqsrun.errors import InputError
-from mqsrun.study import store
-from mqsrun.study.results import load_results, load_tree
+from mqsrun.study.results import database, load_results, load_tree
 from tests.study.conftest import found
 
 
@@ -58,7 +57,9 @@ def test_no_damaged_byte_gives_other_results_or_a_traceback(lab, path):
 
 def test_an_older_store_is_read_as_it_is_and_migrated_when_written(lab, path, monkeypatch):
     results, old = load_results(lab.out), path.read_bytes()
-    monkeypatch.setattr(store, "MIGRATIONS", [*store.MIGRATIONS, "ALTER TABLE runs ADD x TEXT;"])
+    monkeypatch.setattr(
+        database, "MIGRATIONS", [*database.MIGRATIONS, "ALTER TABLE runs ADD x TEXT;"]
+    )
     assert load_results(lab.out) == results
     assert path.read_bytes() == old
     assert (lab.run(), lab.done) == (results, [])
@@ -67,7 +68,7 @@ def test_an_older_store_is_read_as_it_is_and_migrated_when_written(lab, path, mo
 
 def test_a_study_killed_at_any_statement_resumes(lab, tmp_path, monkeypatch):
     """A kill leaves the files as they are at that moment, so copy them at every moment."""
-    moments, connect = {}, store._connect
+    moments, connect = {}, database._connect
 
     def copy_folder(statement):
         files = {file.name: file.read_bytes() for file in lab.out.glob("runs.sqlite*")}
@@ -82,7 +83,7 @@ def test_a_study_killed_at_any_statement_resumes(lab, tmp_path, monkeypatch):
 
     lab.configure(lab.stunt(kind="Prepared"), "cart", seeds=2)
     with monkeypatch.context() as patch:
-        patch.setattr(store, "_connect", watched)
+        patch.setattr(database, "_connect", watched)
         whole = found(lab.run())
     assert any((folder / "runs.sqlite-journal").exists() for folder in moments.values())
     kept = []
@@ -102,7 +103,7 @@ def test_a_folder_that_cannot_be_written_is_refused_before_any_work(lab, tmp_pat
 
 
 def test_a_disk_that_fills_up_keeps_what_was_stored(lab, path, monkeypatch):
-    connect = store._connect
+    connect = database._connect
 
     def cramped(*args):
         connection = connect(*args)
@@ -113,7 +114,7 @@ def test_a_disk_that_fills_up_keeps_what_was_stored(lab, path, monkeypatch):
         "cart", "c45", "id3", "acdt", {"name": "x", "method": "cart", "params": {"cv": 2}}
     )
     with monkeypatch.context() as patch, pytest.raises(InputError, match=r"written: .* is full"):
-        patch.setattr(store, "_connect", cramped)
+        patch.setattr(database, "_connect", cramped)
         lab.run()
     kept = len(load_results(lab.out).runs)
     assert 3 <= kept < 15

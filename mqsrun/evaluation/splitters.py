@@ -1,0 +1,225 @@
+"""Splitters. A splitter divides a table's rows for one repetition, into one split or several.
+
+Where rows belong to groups, no group is ever in two parts of a split.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Protocol
+
+import numpy as np
+import pandas as pd
+
+from mqsrun.errors import InputError
+from mqsrun.phrases import counted
+
+Groups = np.ndarray | None  # each row's group
+
+_TRAIN_AND_TUNE = (4, 3)  # how the learning rows are divided where no shares are given
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """The row numbers of each part. A learner learns from train and tune."""
+
+    train: np.ndarray
+    tune: np.ndarray
+    holdout: np.ndarray
+
+    @property
+    def learning(self) -> np.ndarray:
+        return np.concatenate([self.train, self.tune])
+
+
+class Splitter(Protocol):
+    @property
+    def folds(self) -> int: ...
+
+    def split(self, y: np.ndarray, groups: Groups, seed: int) -> list[Split]:
+        """A split for each fold."""
+
+    def describe(self) -> str:
+        """A phrase for the report, such as "10-fold cross-validation"."""
+
+
+@dataclass(frozen=True)
+class ShuffleSplit:
+    """One random split, in the proportions of `shares`. The tune share may be 0."""
+
+    shares: tuple[float, float, float]
+    stratify: bool = False
+    folds = 1
+
+    def split(self, y: np.ndarray, groups: Groups, seed: int) -> list[Split]:
+        rng = np.random.default_rng(seed)
+        train, tune = self._sizes(len(y))
+        if groups is None:
+            order = _spread_evenly(y, rng) if self.stratify else rng.permutation(len(y))
+            return [Split(*map(rng.permutation, np.split(order, [train, train + tune])))]
+        shares = [share for share in self.shares if share]
+        part_of = _deal_groups(y, groups, shares, self.stratify, rng)
+        parts = [rng.permutation(np.flatnonzero(part_of == part)) for part in range(len(shares))]
+        # A learner that drew its own tune rows would cut through groups.
+        return [Split(*parts) if tune else _with_tune(parts[0], parts[1], y, groups, rng)]
+
+    def describe(self) -> str:
+        parts = zip(self.shares, ("train", "tune", "holdout"), strict=True)
+        shares = ", ".join(f"{share:.3g}% {name}" for share, name in parts if share)
+        return f"a {'stratified ' if self.stratify else ''}random split ({shares})"
+
+    def _sizes(self, rows: int) -> tuple[int, int]:
+        """Rows for train and for tune. The holdout is rounded up."""
+        train, tune, holdout = (Fraction(str(share)) for share in self.shares)  # 0.1 * 30 is over 3
+        rest = rows - math.ceil(rows * holdout / (train + tune + holdout))
+        train_rows = round(rest * train / (train + tune))
+        if not train_rows or (tune and train_rows == rest):
+            shares = "/".join(f"{share:g}" for share in self.shares)
+            empty = "tune" if train_rows else "train"
+            raise InputError(
+                f"too few rows to split {shares}: {counted(rows, 'row')} would leave {empty} empty"
+            )
+        return train_rows, rest - train_rows
+
+
+@dataclass(frozen=True)
+class KFold:
+    """Cross-validation: every row is in the holdout of exactly one fold."""
+
+    folds: int
+    stratify: bool = False
+
+    def split(self, y: np.ndarray, groups: Groups, seed: int) -> list[Split]:
+        rng = np.random.default_rng(seed)
+        if groups is None:
+            fold_of = self._deal_rows(y, rng)
+        else:
+            fold_of = _deal_groups(y, groups, [1] * self.folds, self.stratify, rng)
+        return [_fold(fold_of == fold, y, groups, rng) for fold in range(self.folds)]
+
+    def describe(self) -> str:
+        return f"{'stratified ' if self.stratify else ''}{self.folds}-fold cross-validation"
+
+    def _deal_rows(self, y: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """Deal the rows like cards. If they are sorted by class, each class is dealt evenly.
+
+        scikit-learn's splitters would refuse a table whose classes have fewer rows than folds.
+        """
+        if len(y) < self.folds:
+            raise InputError(f"{counted(len(y), 'row')} cannot be split into {self.folds} folds")
+        order = rng.permutation(len(y))
+        if self.stratify:
+            order = order[np.argsort(pd.factorize(y[order])[0], kind="stable")]
+        fold_of = np.empty(len(y), dtype=int)
+        fold_of[order] = np.arange(len(y)) % self.folds
+        return fold_of
+
+
+@dataclass(frozen=True, eq=False)
+class PredefinedFolds:
+    """Folds that the user gives, numbered from 0. A row of fold -1 is in no holdout."""
+
+    fold_of: np.ndarray
+    description: str
+
+    @property
+    def folds(self) -> int:
+        return int(self.fold_of.max()) + 1
+
+    def split(self, y: np.ndarray, groups: Groups, seed: int) -> list[Split]:
+        if groups is not None:
+            self._refuse_cut_groups(groups)
+        rng = np.random.default_rng(seed)
+        return [_fold(self.fold_of == fold, y, groups, rng) for fold in range(self.folds)]
+
+    def describe(self) -> str:
+        return self.description
+
+    def _refuse_cut_groups(self, groups: np.ndarray) -> None:
+        folds_of_group = pd.Series(self.fold_of).groupby(groups).nunique()
+        if len(cut := folds_of_group.index[folds_of_group > 1]):
+            raise InputError(f"the group {cut[0]!r} is on both sides of {self.description}")
+
+
+@dataclass(frozen=True)
+class PredefinedSplit:
+    """One split whose three parts are given."""
+
+    given: Split
+    description: str
+    folds = 1
+
+    def split(self, y: np.ndarray, groups: Groups, seed: int) -> list[Split]:
+        return [self.given]
+
+    def describe(self) -> str:
+        return self.description
+
+
+def _fold(is_held: np.ndarray, y: np.ndarray, groups: Groups, rng: np.random.Generator) -> Split:
+    return _with_tune(np.flatnonzero(~is_held), np.flatnonzero(is_held), y, groups, rng)
+
+
+def _with_tune(
+    learning: np.ndarray,
+    holdout: np.ndarray,
+    y: np.ndarray,
+    groups: Groups,
+    rng: np.random.Generator,
+) -> Split:
+    """Draw a stratified tune part from the learning rows, for the learners that need one."""
+    if groups is None:
+        order = learning[_spread_evenly(y[learning], rng)]
+        tune_rows = len(order) * _TRAIN_AND_TUNE[1] // sum(_TRAIN_AND_TUNE)
+        train_rows = max(len(order) - tune_rows, len(pd.unique(y[learning])))
+        train, tune = np.split(order, [train_rows])
+    else:
+        part_of = _deal_groups(y[learning], groups[learning], _TRAIN_AND_TUNE, True, rng)
+        train, tune = learning[part_of == 0], learning[part_of == 1]
+    return Split(rng.permutation(train), rng.permutation(tune), holdout)
+
+
+def _spread_evenly(y: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """An order of the rows in which every stretch has each class in about its proportion.
+
+    One row of each class comes first, so that train has even a class of one row.
+    """
+    shuffled = rng.permutation(len(y))
+    classes = pd.Series(pd.factorize(y[shuffled])[0])
+    rank, sizes = classes.groupby(classes).cumcount().to_numpy(), np.bincount(classes)
+    position = (rank + rng.random(len(sizes))[classes]) / sizes[classes]
+    return shuffled[np.argsort(position - (rank == 0), kind="stable")]
+
+
+def _deal_groups(
+    y: np.ndarray,
+    groups: np.ndarray,
+    shares: Sequence[float],
+    stratify: bool,
+    rng: np.random.Generator,
+) -> np.ndarray:
+    """Each row's part. One group after another joins the part that is least full.
+
+    With `stratify`, that is the part with the smallest share of the group's own classes.
+    """
+    group_of, names = pd.factorize(groups)
+    if len(names) < len(shares):
+        raise InputError(
+            f"too few groups: {counted(len(names), 'group')} cannot fill {len(shares)} parts. "
+            "Each fold needs a group, and its learning rows need two"
+        )
+    class_of = pd.factorize(y)[0] if stratify else np.zeros(len(y), dtype=int)
+    content = np.zeros((len(names), class_of.max() + 1))  # each group's share of each class
+    np.add.at(content, (group_of, class_of), 1 / np.bincount(class_of)[class_of])
+
+    # Large groups tend to go first, so that small ones can even the parts out.
+    order = np.argsort(-np.bincount(group_of) * rng.random(len(names)))
+    fullness = np.zeros((len(shares), content.shape[1]))
+    part_of = np.empty(len(names), dtype=int)
+    for turn, group in enumerate(order):
+        is_first_round = turn < len(shares)  # no part may stay empty
+        part = turn if is_first_round else int(np.argmin(fullness @ content[group]))
+        fullness[part] += content[group] / shares[part]
+        part_of[group] = part
+    return part_of[group_of]

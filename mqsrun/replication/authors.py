@@ -1,0 +1,64 @@
+"""Reading the authors' own files: their split of each data set, and their query sets."""
+
+from collections import defaultdict, deque
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from mqsrun.datasets.dataset import Dataset
+from mqsrun.datasets.formats.read import read_cells
+from mqsrun.datasets.load import load_dataset
+from mqsrun.datasets.sources.catalogue import lookup
+from mqsrun.errors import InputError
+from mqsrun.evaluation.splitters import Split
+
+
+def published_split(dataset: Dataset) -> Split:
+    """The split that the paper's authors used, each part in the order of their files."""
+    if not dataset.catalogued or not (entry := lookup(dataset.name)).has_published_split:
+        raise InputError(f"{dataset.name} has no published split")
+    files = [
+        file.read(f"the published split of {entry.name}", "mqsrun fetch") for file in entry.split
+    ]
+    whole = load_dataset(entry.name, coding="paper")
+    if len(whole.y) != len(dataset.y):
+        raise InputError(f"{entry.name}: the published split needs every row to have a class")
+    # Their files hold codes, not row numbers. Rows with equal codes are equal, so any will do.
+    unused: defaultdict[tuple[int, ...], deque[int]] = defaultdict(deque)
+    for row, codes in enumerate(_codes(whole).tolist()):
+        unused[tuple(codes)].append(row)
+    parts = ([tuple(map(int, line.split(b","))) for line in file.split()] for file in files)
+    return Split(*(np.array([unused[codes].popleft() for codes in part]) for part in parts))
+
+
+def _codes(dataset: Dataset) -> np.ndarray:
+    columns = [*(cells for _, cells in dataset.X.items()), dataset.y.astype("category")]
+    return np.column_stack([cells.cat.codes for cells in columns])
+
+
+class QuerySets:
+    """A file of query sets, by column number and value code."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._lines: dict[str, list[tuple[int, int, int]]] = defaultdict(list)
+        cells = read_cells(path)
+        fields = (cells.text(cells.find(name)) for name in ("dataset", "column", "value"))
+        for line, dataset, column, code in zip(cells.lines.tolist(), *fields, strict=True):
+            if not (column.isdecimal() and code.isdecimal()):
+                raise InputError(f"{path}, line {line}: expected a name and two whole numbers")
+            self._lines[dataset.casefold()].append((line, int(column), int(code)))
+
+    def of(self, dataset: str, X: pd.DataFrame) -> list[tuple[str, str]]:
+        """A data set's queries as names and values. `X` is in the paper's coding."""
+        if dataset.casefold() not in self._lines:
+            raise InputError(f"{self._path}: no queries for {dataset!r}")
+        queries = []
+        for line, column, code in self._lines[dataset.casefold()]:
+            try:
+                queries.append((X.columns[column], X.dtypes.iloc[column].categories[code]))
+            except (IndexError, OverflowError):
+                cause = f"{dataset!r} has no value {code} in column {column}"
+                raise InputError(f"{self._path}, line {line}: {cause}") from None
+        return queries

@@ -1,0 +1,109 @@
+"""The paper's part in planning a study: its split, its query sets, and departures from it."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from mqsrun.datasets.sources.cache import NotFetched
+from mqsrun.datasets.sources.catalogue import lookup
+from mqsrun.errors import InputError
+from mqsrun.evaluation.splitters import PredefinedSplit
+from mqsrun.phrases import listed
+from mqsrun.replication.authors import QuerySets, published_split
+from mqsrun.shipped import CONFIGS
+from mqsrun.study.config import Config, MethodEntry, load_config
+from mqsrun.study.planning.datasets import PlannedDataset, fetch_command
+from mqsrun.study.planning.methods import PlannedMethod, plan_method
+from mqsrun.study.planning.notices import Notices
+
+
+def with_published_splits(
+    config: Config, datasets: list[PlannedDataset], notices: Notices
+) -> tuple[Config, list[PlannedDataset]]:
+    """All data sets get theirs, or none: a study never mixes published and drawn splits."""
+    if config.split.draw != "published":
+        return config, datasets
+    for entry in config.datasets:
+        if entry.path or not lookup(entry.name).has_published_split:
+            raise config.error(f"{entry.name!r} has no published split", "split", "draw")
+        if entry.groups or entry.folds or entry.holdout:
+            raise entry.error("the published split goes with no `groups`, `folds` or `holdout`")
+    try:
+        splits = [published_split(planned.dataset) for planned in datasets]
+    except NotFetched:
+        lack = f"The published split is not downloaded (run `{fetch_command(config)}`)"
+        notices.lack(lack, "a seeded split is drawn in its place")
+        drawn = config.split.model_copy(update={"draw": "once"})
+        return config.model_copy(update={"split": drawn}), datasets
+    description = "the published split (40% train, 30% tune, 30% holdout)"
+    return config, [
+        replace(planned, splitter=PredefinedSplit(split, description))
+        for planned, split in zip(datasets, splits, strict=True)
+    ]
+
+
+def with_given_queries(
+    config: Config, datasets: list[PlannedDataset], methods: list[PlannedMethod], notices: Notices
+) -> list[PlannedMethod]:
+    usable = []
+    for method in methods:
+        if not method.entry.queries:
+            usable.append(method)
+        elif config.split.draw == "published":
+            usable.append(_with_queries(method, config, datasets))
+        else:
+            notices.add(f"{method.name} is left out: its query sets need the published split.")
+    if not usable:
+        raise InputError(" ".join(notices.sentences))
+    return usable
+
+
+def note_departures(config: Config, methods: list[PlannedMethod], notices: Notices) -> None:
+    """A study that is judged against the paper says where it does not do what the paper did."""
+    is_judged = config.compare_with_paper and config.split.draw == "published"
+    if is_judged and (departures := list(_departures(config, methods))):
+        notices.add(
+            "This is not the paper's protocol, so a miss may be due to the change: "
+            f"{listed(departures)}."
+        )
+
+
+def _with_queries(
+    method: PlannedMethod, config: Config, datasets: list[PlannedDataset]
+) -> PlannedMethod:
+    entry = method.entry
+    if "queries" not in method.spec.params:
+        raise entry.error(f"{entry.method} takes no query set", "queries")
+    if config.coding != "paper":
+        raise entry.error("the file holds the paper's codes: set `coding: paper`", "queries")
+    sets = QuerySets(config.path.parent / str(entry.queries))
+    params = {
+        planned.entry.name: {"queries": sets.of(planned.entry.name, planned.dataset.X)}
+        for planned in datasets
+    }
+    return replace(method, params_by_dataset=params)
+
+
+def _departures(config: Config, methods: list[PlannedMethod]) -> Iterator[str]:
+    if config.coding != "paper":
+        yield f"the coding is {config.coding}"
+    if config.time_limit:
+        yield "runs have a time limit"
+    for dataset in config.datasets:
+        if dataset.options.model_dump(exclude_defaults=True):
+            yield f"{dataset.name} is read with options"
+    paper = load_config(CONFIGS / "paper.yaml")
+    originals = {_role(entry): entry for entry in paper.methods}
+    for method in methods:
+        if original := originals.get(_role(method.entry)):
+            if method.spec.search:
+                yield f"{method.name} has a search"
+            for key, value in plan_method(original, paper)[0].spec.params.items():
+                if (ours := method.spec.params[key]) != value:
+                    yield f"{method.name} has {key}={ours} (the paper: {value})"
+
+
+def _role(entry: MethodEntry) -> tuple[str | None, bool] | None:
+    """Reports set a method beside the paper's if it bears its name or is given query sets."""
+    if entry.queries or (entry.name == entry.method and not entry.sweep):
+        return entry.method, bool(entry.queries)
+    return None

@@ -1,0 +1,139 @@
+"""Finding a config, reading it, and saying in its own terms what is wrong with it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from mqsrun.errors import InputError, unknown
+from mqsrun.shipped import CONFIGS
+from mqsrun.study.config.datasets import DatasetEntry
+from mqsrun.study.config.document import Location, read_document
+from mqsrun.study.config.entry import Entry
+from mqsrun.study.config.methods import MethodEntry
+from mqsrun.study.config.metrics import MetricEntry
+from mqsrun.study.config.split import SplitSettings
+from mqsrun.study.config.study import MAX_SEEDS, Config
+
+Pickable = TypeVar("Pickable", DatasetEntry, MethodEntry)
+_SECTIONS: dict[str, type[BaseModel]] = {
+    "datasets": DatasetEntry,
+    "methods": MethodEntry,
+    "metrics": MetricEntry,
+    "split": SplitSettings,
+}
+# Where pydantic speaks of Python's types, say it in YAML's terms.
+_CAUSES = {
+    "missing": "this key is required",
+    "model_type": "must be a mapping of keys to values",
+    "dict_type": "must be a mapping of keys to values",
+    "tuple_type": "must be a list, such as [a, b]",
+    "too_short": "must not be empty",
+}
+
+
+def shipped_configs() -> dict[str, str]:
+    """The names of the configs that come with mqsrun, each with its description."""
+    paths = sorted(CONFIGS.glob("*.yaml"))
+    return {path.stem: str(read_document(path)[0]["description"]) for path in paths}
+
+
+def load_config(
+    name_or_path: str | Path,
+    *,
+    datasets: Sequence[str] | None = None,
+    methods: Sequence[str] | None = None,
+    seeds: int | None = None,
+) -> Config:
+    """Read a config. `datasets` and `methods` pick from its entries, or name others."""
+    config = _read(_find(name_or_path))
+    changes: dict[str, Any] = {}
+    if datasets is not None:
+        changes["datasets"] = _picked(config.datasets, datasets, DatasetEntry, "data set")
+    if methods is not None:
+        changes["methods"] = _picked(config.methods, methods, MethodEntry, "method")
+        if _is_left_out(config.control, config.methods, changes["methods"]):
+            changes["control"] = None
+    if seeds is not None:
+        if not 1 <= seeds <= MAX_SEEDS:
+            raise InputError(f"seeds must be from 1 to {MAX_SEEDS:,}, not {seeds:,}")
+        changes["seeds"] = seeds
+    return config.model_copy(update=changes)
+
+
+def _find(name_or_path: str | Path) -> Path:
+    path = Path(name_or_path)
+    if path.is_file():
+        return path
+    if path.suffix or len(path.parts) != 1:
+        raise InputError(f"{path}: no such config file")
+    shipped = {file.stem: file for file in CONFIGS.glob("*.yaml")}
+    if path.name.casefold() not in shipped:
+        raise InputError(unknown("config", path.name, sorted(shipped)))
+    return shipped[path.name.casefold()]
+
+
+def _read(path: Path) -> Config:
+    content, top = read_document(path)
+    if not isinstance(content, dict):
+        raise top.error("a config is a mapping with the keys `datasets` and `methods`")
+    try:
+        config = Config.model_validate({"name": path.stem} | content)
+    except ValidationError as error:
+        raise _explained(error, top) from None
+    config._top = top
+    if config.name in (".", "..") or set(config.name) & set("/\\\0"):
+        raise config.error("must be fit to name a folder", "name")
+    _locate_entries(config.datasets, top.at("datasets"))
+    _locate_entries(config.methods, top.at("methods"))
+    _locate_entries(config.metrics, top.at("metrics"))
+    return config
+
+
+def _explained(error: ValidationError, top: Location) -> InputError:
+    # A misspelt key also makes the right one go missing; the misspelling is the cause.
+    first = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
+    keys, kind = first["loc"], first["type"]
+    if kind == "extra_forbidden":
+        section = _SECTIONS[str(keys[0])] if len(keys) > 1 else Config
+        cause = unknown("key", str(keys[-1]), section.model_fields)
+    elif kind == "value_error":
+        cause = str(first["ctx"]["error"])
+    else:
+        given = "empty" if first["input"] is None else f"{first['input']!r:.60}"
+        cause = _CAUSES.get(kind) or f"cannot be {given}: {first['msg'].replace('Input', 'it', 1)}"
+    return top.at(*keys).error(cause)
+
+
+def _locate_entries(entries: Sequence[Entry], location: Location) -> None:
+    seen = set()
+    for number, entry in enumerate(entries):
+        entry._location = location.at(number)
+        if entry.name.casefold() in seen:
+            raise entry.error(f"{entry.name!r} is listed twice; give each entry its own `name`")
+        seen.add(entry.name.casefold())
+
+
+def _picked(
+    entries: Sequence[Pickable], names: Sequence[str], kind: type[Pickable], noun: str
+) -> tuple[Pickable, ...]:
+    listed = {entry.name.casefold(): entry for entry in entries}
+    picked: dict[str, Pickable] = {}
+    for name in [names] if isinstance(names, str) else names:
+        try:
+            entry = listed.get(name.casefold()) or kind.model_validate(name)
+        except ValidationError:
+            raise InputError(unknown(noun, name, (entry.name for entry in entries))) from None
+        picked[entry.name.casefold()] = listed.get(entry.name.casefold(), entry)
+    if not picked:
+        raise InputError(f"a study needs at least one {noun}")
+    return tuple(picked.values())
+
+
+def _is_left_out(
+    control: str | None, listed: Sequence[MethodEntry], picked: Sequence[MethodEntry]
+) -> bool:
+    """A control may be one value of a sweep, as in `small[max_leaves=4]`."""
+    names = {str(control).casefold(), str(control).partition("[")[0].casefold()}
+    return any(entry.name.casefold() in names and entry not in picked for entry in listed)

@@ -1,0 +1,1 @@
+"""Building, feeding and inspecting any estimator, ours or a user's."""

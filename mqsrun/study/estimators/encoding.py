@@ -1,0 +1,103 @@
+"""A split's rows in the form that an estimator takes. Only the learning rows shape that form."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mqsrun.errors import InputError
+from mqsrun.evaluation.splitters import Groups, Split
+from mqsrun.study.config import Encoding
+from mqsrun.study.estimators.wrappers import input_tags, receivers
+from mqsrun.trees.schema import Column, encode, infer_schema
+
+MAX_ENCODED_CELLS = 200_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class StudyData:
+    """A data set, as it is sent to workers."""
+
+    key: str
+    X: pd.DataFrame
+    y: np.ndarray  # of text
+    declared_levels: frozenset[str]  # the columns whose categories are known beforehand
+    groups: Groups = None
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    learning: Any  # the train rows, then the tune rows
+    holdout: Any
+    attributes: list[str]  # the attribute that each column stands for
+
+
+def suited_encoding(estimator: Any, prefers_codes: bool) -> Encoding:
+    """No encoding for an estimator that says it reads text, or that does its own."""
+    if all(map(_reads_text, receivers(estimator))):
+        return "none"
+    return "codes" if prefers_codes else "one-hot"
+
+
+def make_inputs(data: StudyData, split: Split, encoding: Encoding, keep_nan: bool) -> Inputs:
+    rows = split.learning
+    learning = data.X.take(rows).reset_index(drop=True)
+    learning = _without_unused_categories(learning, data.declared_levels)
+    if encoding == "none":
+        holdout = data.X.take(split.holdout).reset_index(drop=True)
+        return Inputs(learning, holdout, list(data.X.columns))
+    both = data.X.take(np.concatenate([rows, split.holdout]))
+    numbers, attributes = _as_numbers(learning, both, encoding, keep_nan)
+    return Inputs(numbers[: len(rows)], numbers[len(rows) :], attributes)
+
+
+def _reads_text(estimator: Any) -> bool:
+    tags = input_tags(estimator)
+    is_encoder = tags.categorical and hasattr(estimator, "transform")
+    return tags.string or is_encoder or hasattr(estimator, "remainder")  # a ColumnTransformer
+
+
+def _without_unused_categories(rows: pd.DataFrame, kept: frozenset[str]) -> pd.DataFrame:
+    """A learner must not hear of a value that only the holdout has."""
+    for name, dtype in rows.dtypes.items():
+        if isinstance(dtype, pd.CategoricalDtype) and not dtype.ordered and name not in kept:
+            cells = rows[name].array
+            if len(np.unique(cells.codes[cells.codes >= 0])) < len(dtype.categories):
+                rows[name] = cells.remove_unused_categories()  # too slow to do without asking
+    return rows
+
+
+def _as_numbers(
+    learning: pd.DataFrame, rows: pd.DataFrame, encoding: Encoding, keep_nan: bool
+) -> tuple[np.ndarray, list[str]]:
+    """Encode `rows`, which begin with the learning rows.
+
+    The schema already has each cell's code, so scikit-learn's encoders would save nothing here.
+    """
+    schema = infer_schema(learning)
+    widths = [_width(column, encoding) for column in schema]
+    if sum(widths) * len(rows) > MAX_ENCODED_CELLS:
+        widest = schema[int(np.argmax(widths))].name
+        raise InputError(
+            f"the encoded table would have over {MAX_ENCODED_CELLS:,} cells; "
+            f"drop the column {widest!r}, or set `encoding: codes`"
+        )
+    blocks = []
+    for column, codes, width in zip(schema, encode(schema, rows).T, widths, strict=True):
+        known = np.isfinite(codes)
+        if column.kind == "nominal":
+            # Missing is one more value. So is an unseen one, which no one-hot column stands for.
+            codes = np.where(known, codes, len(column.values) + np.isinf(codes))
+            blocks.append(codes[:, None] == np.arange(width) if encoding == "one-hot" else codes)
+        else:
+            learned = codes[: len(learning)][known[: len(learning)]]
+            median = np.median(learned) if learned.size else 0.0
+            blocks.append(np.where(known, codes, np.nan if keep_nan else median))
+    attributes = np.repeat([column.name for column in schema], widths).tolist()
+    return np.column_stack(blocks).astype(float, copy=False), attributes
+
+
+def _width(column: Column, encoding: Encoding) -> int:
+    is_spread = column.kind == "nominal" and encoding == "one-hot"
+    return len(column.values) + column.has_missing if is_spread else 1

@@ -1,0 +1,136 @@
+"""One estimator on one split: giving it the rows in its own form, and checking its answers."""
+
+import inspect
+import warnings
+from typing import Any
+
+import numpy as np
+from sklearn.model_selection import check_cv
+
+from mqsrun.errors import InputError, InputWarning, unknown
+from mqsrun.evaluation.metrics import Predictions
+from mqsrun.evaluation.splitters import KFold, Split
+from mqsrun.learners.base import TreeClassifier
+from mqsrun.study.config import Encoding
+from mqsrun.study.estimators import wrappers
+from mqsrun.study.estimators.encoding import StudyData, make_inputs
+from mqsrun.trees.schema import as_text
+
+
+class Trial:
+    def __init__(
+        self, estimator: Any, encoding: Encoding, data: StudyData, split: Split, seed: int
+    ) -> None:
+        self.estimator = estimator
+        keep_nan = encoding != "none" and wrappers.takes_nan(estimator)
+        self.inputs = make_inputs(data, split, encoding, keep_nan)
+        self._labels, self._truth = data.y[split.learning], data.y[split.holdout]
+        self._learned = sorted(set(self._labels))
+
+        # Some libraries take nothing but 0, 1, 2 for classes, or for the keys of class weights.
+        class_params = _class_params(estimator)
+        self.has_class_codes = encoding != "none" or bool(class_params)
+        self._y = self._labels
+        if self.has_class_codes:
+            self._y = np.searchsorted(np.array(self._learned, dtype=object), self._labels)
+            self._code_class_params(class_params, set(data.y))
+        self._class_of = dict(zip(self._y.tolist(), self._labels, strict=True))
+
+        self._extras = {"tune": np.arange(len(self._y)) >= len(split.train)}
+        if data.groups is not None:
+            self._extras["groups"] = np.unique(data.groups[split.learning], return_inverse=True)[1]
+            self._keep_groups_in_own_folds(seed)
+
+    def prepare(self) -> Any:
+        """The step that the runs on this split can share."""
+        takes = inspect.signature(self.estimator.prepare).parameters
+        extras = {name: value for name, value in self._extras.items() if name in takes}
+        return self.estimator.prepare(self.inputs.learning, self._y, **extras)
+
+    def fit(self, prepared: Any = None) -> None:
+        given = {} if prepared is None else {"prepared": prepared}
+        for name, value in self._extras.items():
+            if keyword := wrappers.fit_keyword(self.estimator, name):
+                given[keyword] = value
+        self.estimator.fit(self.inputs.learning, self._y, **given)
+
+    def predict_holdout(self, with_probabilities: bool = True) -> Predictions:
+        predicted = self._predict(self.inputs.holdout)
+        classes = sorted({*self._learned, *self._truth})
+        probabilities = self._probabilities(classes) if with_probabilities else None
+        return Predictions(self._truth.tolist(), predicted, classes, probabilities)
+
+    def train_accuracy(self) -> float:
+        """On all the learning rows."""
+        predicted = np.array(self._predict(self.inputs.learning), dtype=object)
+        return float(np.mean(predicted == self._labels))
+
+    def _predict(self, X: Any) -> list[str]:
+        predicted = np.ravel(self.estimator.predict(X)).tolist()
+        if len(predicted) != len(X):
+            raise InputError(f"predict gave {len(predicted)} values for {len(X)} rows")
+        if strangers := set(predicted) - self._class_of.keys():
+            raise InputError(f"predict gave {min(strangers, key=str)!r}, which is not a class in y")
+        return [self._class_of[value] for value in predicted]
+
+    def _probabilities(self, classes: list[str]) -> np.ndarray | None:
+        """Faulty probabilities cost the run nothing but the metrics that need them."""
+        if not hasattr(self.estimator, "predict_proba"):
+            return None
+        try:
+            given = np.asarray(self.estimator.predict_proba(self.inputs.holdout), dtype=float)
+            order = getattr(self.estimator, "classes_", sorted(self._class_of))
+            columns = [classes.index(self._class_of[value]) for value in order]
+            if given.shape != (len(self._truth), len(columns)):
+                raise ValueError(f"the shape {given.shape} is not that of rows by classes")
+            if not (np.all(given >= 0) and np.allclose(given.sum(axis=1), 1, atol=1e-4)):
+                raise ValueError("a row's values must not be negative, and must add up to 1")
+        except Exception as error:
+            message = f"predict_proba is not used: {type(error).__name__}: {error}"
+            warnings.warn(message, InputWarning, stacklevel=1)
+            return None
+        probabilities = np.zeros((len(given), len(classes)))
+        probabilities[:, columns] = given.clip(max=1)  # a sum of shares can pass 1 by a hair
+        return probabilities
+
+    def _code_class_params(self, params: dict[str, Any], classes: set[str]) -> None:
+        """Rewrite the parameters that name classes, to match the codes in y."""
+        code_of = {label: code for code, label in enumerate(self._learned)}
+        for key, value in params.items():
+            names = list(value) if isinstance(value, dict) else [value]
+            if strangers := set(map(as_text, names)) - classes:
+                if any(isinstance(name, str) for name in names):
+                    raise InputError(f"{key}: {unknown('class', min(strangers), sorted(classes))}")
+            elif isinstance(value, dict):
+                by_text = {as_text(name): weight for name, weight in value.items()}
+                weights = {code: by_text.get(label, 1) for label, code in code_of.items()}
+                self.estimator.set_params(**{key: weights})
+            else:
+                self.estimator.set_params(**{key: code_of.get(as_text(value), value)})
+
+    def _keep_groups_in_own_folds(self, seed: int) -> None:
+        """Give GridSearchCV and its like as many folds as they ask for, but of whole groups."""
+        groups = self._extras["groups"]
+        for part in wrappers.cross_validators(self.estimator):
+            folds = check_cv(part.cv).get_n_splits(self.inputs.learning, self._y, groups)
+            splits = KFold(folds, stratify=True).split(self._y, groups, seed)
+            part.cv = [(split.learning, split.holdout) for split in splits]
+
+
+def _class_params(estimator: Any) -> dict[str, Any]:
+    """The parameters that name classes. Our own learners read the names themselves."""
+    if not hasattr(estimator, "get_params") or isinstance(estimator, TreeClassifier):
+        return {}
+    if all(isinstance(receiver, TreeClassifier) for receiver in wrappers.receivers(estimator)):
+        return {}
+    return {
+        key: value
+        for key, value in estimator.get_params().items()
+        if (key.endswith("class_weight") and isinstance(value, dict))
+        or (key.endswith("constant") and type(value) in (str, int) and _is_dummy(estimator, key))
+    }
+
+
+def _is_dummy(estimator: Any, key: str) -> bool:
+    """Whether this `constant` is DummyClassifier's, which is a class."""
+    return estimator.get_params().get(key.removesuffix("constant") + "strategy") == "constant"

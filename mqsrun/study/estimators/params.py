@@ -1,0 +1,77 @@
+"""From the text of a config's parameters to the values that an estimator takes."""
+
+import re
+from collections.abc import Callable, Mapping
+from functools import partial
+from inspect import Parameter
+from typing import Any
+
+from mqsrun.errors import InputError, unknown
+from mqsrun.learners.parameters import checked
+from mqsrun.study.config.document import Unquoted
+from mqsrun.study.config.entry import Entry
+
+ParamReader = Callable[[str, Any], Any]  # from a parameter's name and its text to its value
+
+_NOTHING = {"null", "Null", "NULL", "~", "None"}
+_TRUTHS = {"true": True, "false": False}
+_SWITCHES = _TRUTHS | {"yes": True, "no": False, "on": True, "off": False}
+_INTEGER = re.compile(r"[+-]?\d{1,100}(_\d{3})*")
+_REAL = re.compile(r"[+-]?((\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?|inf)")
+
+
+def read_params(entry: Entry, key: str, read: ParamReader) -> dict[str, Any]:
+    """The mapping under one key of the entry. A mistake is reported with its line."""
+    params = {}
+    for name, given in getattr(entry, key).items():
+        try:
+            params[str(name)] = read(str(name), given)
+        except InputError as error:
+            raise entry.error(error, key, name) from None
+    return params
+
+
+def read_grid(entry: Entry, key: str, read: ParamReader) -> dict[str, list[Any]]:
+    return read_params(entry, key, lambda name, values: [read(name, value) for value in values])
+
+
+def declared_param(learner: type, name: str, given: Any) -> Any:
+    """A parameter of one of our learners, read as the type that it declares."""
+    return checked(learner, {name: _read(given, _text, str)}, convert=True)[name]
+
+
+def python_param(declared: Mapping[str, Parameter], name: str, given: Any) -> Any:
+    """A parameter of anything else. No type is declared, but a default may hint at one."""
+    takes_any = any(parameter.kind is Parameter.VAR_KEYWORD for parameter in declared.values())
+    if name not in declared and "__" not in name and not takes_any:
+        raise InputError(
+            unknown("parameter", name, declared) if declared else "it takes no parameters"
+        )
+    default = declared[name].default if name in declared else None
+    read = partial(_as_in_python, truths=_SWITCHES if isinstance(default, bool) else _TRUTHS)
+    # The keys of class weights are the names of classes, and a class may be named 01 or true.
+    value = _read(given, read, str if name.endswith("class_weight") else read)
+    return tuple(value) if isinstance(default, tuple) and isinstance(value, list) else value
+
+
+def _read(value: Any, read_scalar: Callable[[str], Any], read_key: Callable[[str], Any]) -> Any:
+    if isinstance(value, list):
+        return [_read(item, read_scalar, read_key) for item in value]
+    if isinstance(value, dict):
+        return {
+            _read(key, read_key, read_key): _read(item, read_scalar, read_key)
+            for key, item in value.items()
+        }
+    return read_scalar(value) if isinstance(value, Unquoted) else value
+
+
+def _text(scalar: str) -> str | None:
+    return None if scalar in _NOTHING else str(scalar)
+
+
+def _as_in_python(scalar: str, truths: dict[str, bool]) -> Any:
+    if _INTEGER.fullmatch(scalar):
+        return int(scalar)
+    if _REAL.fullmatch(scalar):
+        return float(scalar)
+    return truths.get(scalar.casefold(), _text(scalar))

@@ -1,0 +1,88 @@
+"""Finding a study's data sets and loading them."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from mqsrun import progress
+from mqsrun.datasets.dataset import Dataset
+from mqsrun.datasets.load import load_dataset
+from mqsrun.datasets.sources.cache import NotFetched, data_folder
+from mqsrun.errors import InputError
+from mqsrun.evaluation.splitters import Groups, Splitter
+from mqsrun.shipped import CONFIGS
+from mqsrun.study.config import Config, DatasetEntry
+from mqsrun.study.planning.given_splits import given_splitter
+from mqsrun.study.planning.notices import Notices
+
+
+@dataclass(frozen=True)
+class PlannedDataset:
+    entry: DatasetEntry
+    dataset: Dataset
+    splitter: Splitter
+    is_redrawn: bool  # whether each repetition has new splits
+    groups: Groups = None
+
+
+def load_datasets(config: Config, notices: Notices) -> list[PlannedDataset]:
+    loaded, absent = [], []
+    for entry in config.datasets:
+        progress.update(f"Reading {entry.name}")
+        source = _find_file(entry, "path", config) if entry.path else entry.name
+        if isinstance(source, str) and Path(source).is_file():
+            raise entry.error(f"the file {Path(source).resolve()} hides the data set; rename it")
+        holdout = _find_file(entry, "holdout", config) if entry.holdout else None
+        try:
+            loaded.append(_load(entry, source, holdout, config))
+        except NotFetched:
+            absent.append(entry)
+        except InputError as error:
+            raise entry.error(error) from error
+    if absent:
+        names = ", ".join(entry.name for entry in absent)
+        verb = "is" if len(absent) == 1 else "are"
+        commands = dict.fromkeys(
+            fetch_command(config) if entry.is_in_file else f"mqsrun fetch {entry.name}"
+            for entry in absent
+        )
+        lack = f"{names} {verb} not downloaded (run `{'; '.join(commands)}`)"
+        if not loaded:
+            raise InputError(lack)
+        notices.lack(lack, f"{verb} left out")
+    return loaded
+
+
+def fetch_command(config: Config) -> str:
+    return f"mqsrun fetch {config.path.stem if _is_shipped(config) else config.path}"
+
+
+def _load(
+    entry: DatasetEntry, source: str | Path, holdout: Path | None, config: Config
+) -> PlannedDataset:
+    aside = tuple(name for name in (entry.groups, entry.folds) if name)
+    more = {"aside": aside, "holdout": holdout} if aside or holdout else {}
+    dataset = load_dataset(source, entry.options, coding=config.coding, **more)
+    groups = dataset.aside[entry.groups] if entry.groups else None
+    if given := given_splitter(entry, dataset):
+        return PlannedDataset(entry, dataset, given, False, groups)
+    is_redrawn = config.split.draw == "per-seed"
+    return PlannedDataset(entry, dataset, config.split.splitter, is_redrawn, groups)
+
+
+def _find_file(entry: DatasetEntry, key: str, config: Config) -> Path:
+    """Beside the config. Nothing can be put beside a shipped one, so there, look elsewhere."""
+    folders = [config.path.parent]
+    if not entry.is_in_file or _is_shipped(config):
+        folders = [Path(), data_folder()]
+    given = getattr(entry, key)
+    path = Path(given).expanduser()
+    for folder in folders:
+        if (folder / path).is_file():
+            return folder / path
+    where = " or in ".join(str(folder.resolve()) for folder in folders)
+    cause = f"no file {given!r}" + ("" if path.is_absolute() else f"; put it in {where}")
+    raise entry.error(cause, key)
+
+
+def _is_shipped(config: Config) -> bool:
+    return config.path.resolve().parent == CONFIGS.resolve()

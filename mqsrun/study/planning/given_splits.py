@@ -1,0 +1,39 @@
+"""Splits that come with a user's data: a column of folds, or a file of holdout rows."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from mqsrun.datasets.dataset import Dataset
+from mqsrun.errors import InputError
+from mqsrun.evaluation.splitters import PredefinedFolds
+from mqsrun.study.config import DatasetEntry
+from mqsrun.study.config.entry import MAX_FOLDS
+
+
+def given_splitter(entry: DatasetEntry, dataset: Dataset) -> PredefinedFolds | None:
+    if entry.folds:
+        fold_of = _numbered(entry.folds, dataset.aside[entry.folds])
+        return PredefinedFolds(fold_of, f"the folds given in the column {entry.folds!r}")
+    if entry.holdout:
+        held = dataset.holdout_rows
+        fold_of = np.repeat([-1, 0], [len(dataset.y) - held, held])
+        return PredefinedFolds(fold_of, f"the holdout file {Path(entry.holdout).name}")
+    return None
+
+
+def _numbered(column: str, labels: np.ndarray) -> np.ndarray:
+    """The folds from 0, in the order of their numbers or names.
+
+    As in scikit-learn's PredefinedSplit, the rows of fold -1 are always learned from.
+    """
+    numbers = pd.to_numeric(labels, errors="coerce")
+    is_held = numbers != -1
+    keys = labels if np.isnan(numbers).any() else numbers
+    names, numbered = np.unique(keys[is_held], return_inverse=True)
+    if not 2 <= len(names) + (not is_held.all()) <= MAX_FOLDS:
+        raise InputError(f"the column {column!r} must name from 2 to {MAX_FOLDS:,} folds")
+    fold_of = np.full(len(labels), -1)
+    fold_of[is_held] = numbered
+    return fold_of

@@ -1,0 +1,134 @@
+"""A study's runs, each with its key. A run is a data set, a method, a repetition and a fold."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from mqsrun import progress
+from mqsrun.errors import InputWarning, unknown
+from mqsrun.evaluation.metrics import QUALITY, Metric
+from mqsrun.study.config import Config
+from mqsrun.study.estimators.spec import EstimatorSpec, MetricSpec
+from mqsrun.study.planning.datasets import PlannedDataset
+from mqsrun.study.planning.keys import key_of
+from mqsrun.study.planning.methods import PlannedMethod, identity, plan_metric
+from mqsrun.study.planning.notices import Notices
+from mqsrun.study.planning.splits import PlannedSplit, plan_splits
+from mqsrun.study.planning.tasks import Cell, Task, fold_part
+from mqsrun.study.results import DatasetInfo, Outline
+
+MAX_RUNS = 1_000_000
+
+
+@dataclass(frozen=True)
+class Plan:
+    outline: Outline
+    runs: tuple[Task, ...]  # by data set, method, repetition and fold
+    own_metrics: tuple[MetricSpec, ...]  # the user's functions
+    readings: tuple[str, ...]  # what was read from each of the user's own files
+
+
+def make_plan(
+    config: Config,
+    datasets: Sequence[PlannedDataset],
+    methods: Sequence[PlannedMethod],
+    notices: Notices,
+) -> Plan:
+    _check_size(config, datasets, methods)
+    control = _control(config, methods)
+    metrics = [plan_metric(entry, config.path.parent) for entry in config.metrics]
+    runs: list[Task] = []
+    for planned in datasets:
+        name = planned.entry.name
+        progress.update(f"Splitting {name}")
+        splits = plan_splits(planned, config)
+        for method in methods:
+            runs += _runs(Cell(name, method.name, splits[0][0].data, method.spec_for(name)), splits)
+
+    for sentence in notices.sentences:
+        warnings.warn(sentence, InputWarning, stacklevel=1)
+    outline = Outline(
+        name=config.name,
+        datasets=tuple(map(_info, datasets)),
+        methods=tuple(method.info() for method in methods),
+        seeds=tuple(range(config.seeds)),
+        shares=config.split.shares,
+        draw=config.split.draw,
+        coding=config.coding,
+        alpha=config.alpha,
+        compare_with_paper=config.compare_with_paper,
+        notices=tuple(notices.sentences),
+        metrics=_with_quality([spec.build() for spec in metrics]),
+        control=control,
+        digits=config.digits,
+        time_limit=config.time_limit,
+    )
+    readings = tuple(planned.dataset.describe() for planned in datasets if planned.entry.path)
+    return Plan(outline, tuple(runs), tuple(spec for spec in metrics if spec.function), readings)
+
+
+def _check_size(
+    config: Config, datasets: Sequence[PlannedDataset], methods: Sequence[PlannedMethod]
+) -> None:
+    count = sum(planned.splitter.folds for planned in datasets) * len(methods) * config.seeds
+    if count > MAX_RUNS:
+        raise config.error(f"that makes {count:,} runs; the limit is {MAX_RUNS:,}", "seeds")
+
+
+def _control(config: Config, methods: Sequence[PlannedMethod]) -> str | None:
+    if config.control is None:
+        return None
+    names = {method.name.casefold(): method.name for method in methods if not method.entry.queries}
+    if config.control.casefold() not in names:
+        raise config.error(unknown("method", config.control, names.values()), "control")
+    return names[config.control.casefold()]
+
+
+def _with_quality(metrics: list[Metric]) -> tuple[Metric, ...]:
+    return tuple({metric.name: metric for metric in (*metrics, *QUALITY)}.values())
+
+
+def _info(planned: PlannedDataset) -> DatasetInfo:
+    dataset = planned.dataset
+    return DatasetInfo(
+        planned.entry.name,
+        rows=dataset.X.shape[0],
+        attributes=dataset.X.shape[1],
+        classes=dataset.y.nunique(),
+        catalogued=dataset.catalogued,
+        folds=planned.splitter.folds,
+        splitting=planned.splitter.describe(),
+        is_redrawn=planned.is_redrawn,
+        groups=planned.entry.groups,
+        credit=getattr(dataset, "credit", ""),
+        left_out_rows=getattr(dataset, "left_out_rows", ()),
+    )
+
+
+def _runs(cell: Cell, splits: list[list[PlannedSplit]]) -> Iterator[Task]:
+    spec, estimator = cell.spec, cell.spec.example()
+    method = key_of(**identity(spec, estimator))
+    shared = _preparation(spec, estimator)
+    for repetition, folds in enumerate(splits):
+        for split in folds:
+            key = key_of(split=split.key, method=method, seed=repetition, **fold_part(split))
+            needs = Task(key_of(split=split.key, **shared), cell, split) if shared else None
+            work_key = key if _uses_seed(spec, estimator, split) else split.key + method
+            yield Task(key, cell, split, repetition, needs, work_key)
+
+
+def _uses_seed(spec: EstimatorSpec, estimator: Any, split: PlannedSplit) -> bool:
+    """Only our own learners can promise that they do not. A search draws its inner folds."""
+    is_ours = isinstance(spec.learner, str)
+    return not is_ours or spec.search is not None or estimator.uses_seed(split.has_tune)
+
+
+def _preparation(spec: EstimatorSpec, estimator: Any) -> dict[str, Any] | None:
+    """All that the method's preparation depends on beside the rows; None if it has none."""
+    if spec.search or not hasattr(estimator, "preparation_key"):
+        return None
+    if (step := estimator.preparation_key()) is None:
+        return None
+    code = None if isinstance(spec.learner, str) else spec.revision
+    return {"preparation": step, "code": code, "encoding": spec.encoding}

@@ -1,0 +1,84 @@
+"""A data set's splits in every repetition. All methods get the same ones."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mqsrun.errors import InputError
+from mqsrun.evaluation.splitters import Split, Splitter
+from mqsrun.study.config import Config
+from mqsrun.study.estimators.encoding import StudyData
+from mqsrun.study.planning.datasets import PlannedDataset
+from mqsrun.study.planning.keys import key_of, seed_of
+
+
+@dataclass(frozen=True, eq=False)
+class PlannedSplit:
+    key: str
+    data: StudyData
+    has_tune: bool
+    draw: Callable[[], list[Split]]  # called when needed, as all splits could outgrow the data
+    fold: int
+
+    def rows(self) -> Split:
+        return self.draw()[self.fold]
+
+    def as_stored(self) -> tuple[str, dict[str, Any], dict[str, Any]]:
+        """The key, what scoring a run needs to know of the split, and its row numbers."""
+        split, y = self.rows(), self.data.y
+        learned = Counter(y[split.learning])
+        holdout = {
+            "truth": y[split.holdout],
+            "first_of_its_kind": ~self.data.X.take(split.holdout).duplicated(),
+            "learned_classes": sorted(learned),
+            "commonest_class": max(sorted(learned), key=learned.__getitem__),
+        }
+        return self.key, holdout, vars(split)
+
+
+def plan_splits(planned: PlannedDataset, config: Config) -> list[list[PlannedSplit]]:
+    """For each repetition, a split for each fold."""
+    data = _study_data(planned, config.coding)
+
+    def repetition(number: int) -> list[PlannedSplit]:
+        seed = seed_of(use="split", series=config.split.seed, number=number)
+        draw = partial(_draw, planned.splitter, data, seed)
+        return [
+            PlannedSplit(_key(data, split), data, bool(split.tune.size), draw, fold)
+            for fold, split in enumerate(draw())
+        ]
+
+    try:
+        if planned.is_redrawn:
+            return [repetition(number) for number in range(config.seeds)]
+        return [repetition(0)] * config.seeds
+    except InputError as error:
+        raise planned.entry.error(f"{planned.entry.name}: {error}") from error
+
+
+def _study_data(planned: PlannedDataset, coding: str) -> StudyData:
+    dataset, groups = planned.dataset, planned.groups
+    grouping = {} if groups is None else {"groups": _digest(pd.factorize(groups)[0])}
+    key = key_of(data=dataset.digest, coding=coding, **grouping)
+    # Under `coding: paper`, a category keeps the code that it has in the whole file.
+    declared = frozenset(dataset.X.columns) if coding == "paper" else dataset.declared_levels
+    return StudyData(key, dataset.X, dataset.y.to_numpy(dtype=object), declared, groups)
+
+
+@lru_cache(maxsize=2)  # the folds of a repetition are asked for one after another
+def _draw(splitter: Splitter, data: StudyData, seed: int) -> list[Split]:
+    return splitter.split(data.y, data.groups, seed)
+
+
+def _key(data: StudyData, split: Split) -> str:
+    return key_of(table=data.key, rows=list(map(_digest, (split.train, split.tune, split.holdout))))
+
+
+def _digest(numbers: np.ndarray) -> str:
+    return hashlib.sha256(np.asarray(numbers, "<i8").tobytes()).hexdigest()

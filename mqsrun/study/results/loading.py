@@ -1,0 +1,167 @@
+"""Reading a folder's store into records, and scoring the runs."""
+
+import sys
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import TypeAdapter
+
+from mqsrun.errors import InputError, unknown
+from mqsrun.evaluation.metrics import METRICS, QUALITY, TRAIN_ACCURACY, Metric, Undefined
+from mqsrun.evaluation.splitters import ShuffleSplit
+from mqsrun.study.results.records import Failure, Holdout, Outline, Results, Run, Timeout
+from mqsrun.study.results.store import PlannedRun, Store, reading
+from mqsrun.trees.model_file import tree_from_json
+from mqsrun.trees.tree import Tree
+
+_NOT_RECORDED = "the run has no value for it yet; run the experiment again"
+
+
+def load_results(folder: str | Path) -> Results:
+    runs, failures, timeouts = [], [], []
+    versions: dict[str, set[str]] = defaultdict(set)
+    with reading(Path(folder)) as store:
+        outline = _outline(store, folder)
+        limit = outline.time_limit or np.inf
+        causes, limits_hit = store.failures(), store.timeouts()
+        holdout_of = cache(lambda split: read_holdout(store, split))
+        for planned in store.planned_runs():
+            dataset, method, repetition, key, split, fold = planned
+            if record := store.record("runs", key):
+                for library, version in record["versions"].items():
+                    versions[library].add(version)
+                run = read_run(store, planned, record, holdout_of(split))
+                # The store may have it from a study with a longer limit, or with none.
+                if run.total_seconds > limit:
+                    timeouts.append(Timeout(dataset, method, repetition, fold))
+                else:
+                    runs.append(_scored(run, outline.metrics, record, store.own_scores(key)))
+            elif key in causes:
+                message, traceback = causes[key]
+                failures.append(Failure(dataset, method, repetition, message, fold, traceback))
+            elif limits_hit.get(key, 0) >= limit:
+                timeouts.append(Timeout(dataset, method, repetition, fold))
+    # Runs of one study may come from before and after an upgrade, or from unlike machines.
+    listed = {library: ", ".join(sorted(found)) for library, found in versions.items()}
+    return Results(
+        **vars(outline),
+        versions=listed,
+        runs=tuple(runs),
+        failures=tuple(failures),
+        timeouts=tuple(timeouts),
+    )
+
+
+def load_tree(folder: str | Path, dataset: str, method: str, seed: int, fold: int = 0) -> Tree:
+    """The tree of one run. Names match in any letter case."""
+    with reading(Path(folder)) as store:
+        outline = _outline(store, folder)
+        folds = {info.name: info.folds for info in outline.datasets}
+        dataset = _spelled(dataset, list(folds), "data set", folder)
+        method = _spelled(method, [info.name for info in outline.methods], "method", folder)
+        if seed not in outline.seeds:
+            raise InputError(f"{folder}: no seed {seed}; the seeds are 0 to {outline.seeds[-1]}")
+        if fold not in range(folds[dataset]):
+            raise InputError(f"{folder}: no fold {fold}; the folds are 0 to {folds[dataset] - 1}")
+        key = next(
+            run.key
+            for run in store.planned_runs()
+            if (run.dataset, run.method, run.repetition, run.fold) == (dataset, method, seed, fold)
+        )
+        if tree := store.tree(key):
+            return tree_from_json(tree)
+        if store.record("runs", key):
+            cause = "has no tree that mqsrun can show"
+        elif failure := store.failures().get(key):
+            cause = f"failed: {failure[0]}"
+        else:
+            cause = "ran out of time" if key in store.timeouts() else "has not been run yet"
+    raise InputError(f"{folder}: {method} on {dataset} with seed {seed} {cause}")
+
+
+def read_holdout(store: Store, split: str) -> Holdout:
+    record, rows = store.split(split)
+    return Holdout(
+        _labels(record["truth"]),
+        tuple(record["first_of_its_kind"]),
+        frozenset(record["learned_classes"]),
+        *(np.array(rows[part], dtype=np.int32) for part in ("holdout", "train", "tune")),
+        record.get("commonest_class"),
+    )
+
+
+def read_run(store: Store, planned: PlannedRun, record: dict[str, Any], holdout: Holdout) -> Run:
+    """The run, not yet scored."""
+    flat = store.probabilities(planned.key)
+    return Run(
+        planned.dataset,
+        planned.method,
+        planned.repetition,
+        holdout,
+        _labels(record["predictions"]),
+        *(
+            record[key]
+            for key in ("seconds", "nodes", "leaves", "height", "importances", "details")
+        ),
+        fold=planned.fold,
+        probabilities=None if flat is None else flat.reshape(len(holdout.truth), -1),
+        chosen=record.get("chosen"),
+    )
+
+
+def values_of(run: Run, metrics: Iterable[Metric]) -> dict[str, float | str]:
+    """The run's score by each metric that has a function, or why there is none."""
+    predictions = run.as_predictions()
+    values: dict[str, float | str] = {}
+    for metric in metrics:
+        try:
+            if metric.function:
+                values[metric.name] = metric.score(predictions)
+        except Undefined as error:
+            values[metric.name] = str(error)
+    return values
+
+
+def _scored(
+    run: Run, metrics: tuple[Metric, ...], record: dict[str, Any], own: dict[str, float | str]
+) -> Run:
+    """`own` has the values of the user's own functions."""
+    values = {metric.name: _NOT_RECORDED for metric in metrics} | values_of(run, metrics) | own
+    if TRAIN_ACCURACY.name in record:
+        values[TRAIN_ACCURACY.name] = record[TRAIN_ACCURACY.name]
+    scores = {name: value for name, value in values.items() if not isinstance(value, str)}
+    gaps = {name: value for name, value in values.items() if isinstance(value, str)}
+    return replace(run, scores=scores, gaps=gaps)
+
+
+def _outline(store: Store, folder: str | Path) -> Outline:
+    if (stored := store.outline()) is None:
+        raise InputError(f"{folder}: no study was run here")
+    metrics = [METRICS.get(fields[0]) or Metric(*fields) for fields in stored.pop("metrics", [])]
+    outline = TypeAdapter(Outline).validate_python(stored)
+    if outline.datasets[0].splitting:
+        return replace(outline, metrics=tuple(metrics))
+    # Format 1 knew one protocol, for all data sets.
+    is_drawn = outline.draw != "published"
+    splitting = ShuffleSplit(outline.shares).describe() if is_drawn else "the published split"
+    datasets = tuple(
+        replace(info, splitting=splitting, is_redrawn=outline.draw == "per-seed")
+        for info in outline.datasets
+    )
+    return replace(outline, datasets=datasets, metrics=QUALITY)
+
+
+def _labels(labels: list[str]) -> tuple[str, ...]:
+    return tuple(map(sys.intern, labels))  # one string for a class, not one for each row
+
+
+def _spelled(name: str, known: list[str], kind: str, folder: str | Path) -> str:
+    for spelling in known:
+        if spelling.casefold() == name.casefold():
+            return spelling
+    raise InputError(f"{folder}: {unknown(kind, name, known)}")

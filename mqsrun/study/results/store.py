@@ -1,0 +1,168 @@
+"""The store, in which a folder keeps every run that was ever finished there.
+
+Records are compressed JSON, whose checksum shows damage that SQLite itself cannot see.
+"""
+
+import json
+import sqlite3
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from mqsrun.errors import InputError
+from mqsrun.study.results.database import open_to_read, open_to_write
+
+FILE_NAME = "runs.sqlite"
+
+TableName = Literal["splits", "preparations", "runs", "probabilities"]
+
+
+class PlannedRun(NamedTuple):
+    dataset: str
+    method: str
+    repetition: int
+    key: str
+    split: str  # the split's key
+    fold: int = 0
+
+
+class Outcome(NamedTuple):
+    """How a task ended: with packed results, with a failure, or at the time limit."""
+
+    record: bytes | None = None
+    tree: bytes | None = None
+    probabilities: bytes | None = None
+    failure: str | None = None
+    traceback: str = ""
+    limit_hit: float | None = None  # in seconds
+
+
+def pack(record: Any) -> bytes:
+    return zlib.compress(json.dumps(record, default=_plain).encode(), level=1)
+
+
+def unpack(packed: bytes) -> Any:
+    return json.loads(zlib.decompress(packed))
+
+
+def pack_matrix(matrix: np.ndarray) -> bytes:
+    return zlib.compress(matrix.astype("<f8").tobytes(), level=1)
+
+
+def with_text_keys(value: Any) -> Any:
+    """JSON takes neither NumPy's numbers nor tuples as keys."""
+    if isinstance(value, dict):
+        return {str(key): with_text_keys(item) for key, item in value.items()}
+    return list(map(with_text_keys, value)) if isinstance(value, list | tuple) else value
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
+class Store:
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._connection = connection
+
+    def keys(self, table: TableName) -> set[str]:
+        return {key for (key,) in self._rows(f"SELECT key FROM {table}")}
+
+    def record(self, table: Literal["preparations", "runs"], key: str) -> Any:
+        """The record, or None if there is none."""
+        return self._unpacked("record", table, key)
+
+    def split(self, key: str) -> tuple[Any, Any]:
+        """What scoring needs to know of a split, and its row numbers."""
+        return self._unpacked("record", "splits", key), self._unpacked("rows", "splits", key)
+
+    def tree(self, key: str) -> Any:
+        return self._unpacked("tree", "runs", key)
+
+    def probabilities(self, key: str) -> np.ndarray | None:
+        """One holdout row's probabilities after another."""
+        packed = self._blob("matrix", "probabilities", key)
+        return None if packed is None else np.frombuffer(zlib.decompress(packed), "<f8")
+
+    def own_scores(self, key: str) -> dict[str, float | str]:
+        return self._unpacked("record", "own_scores", key) or {}
+
+    def outline(self) -> Any:
+        return self._unpacked("outline", "study")
+
+    def planned_runs(self) -> list[PlannedRun]:
+        return [PlannedRun(*fields) for fields in self._unpacked("runs", "study") or []]
+
+    def failures(self) -> dict[str, tuple[str, str]]:
+        """Each one's message and traceback."""
+        rows = self._rows("SELECT key, message, traceback FROM failures")
+        return {key: (message, traceback) for key, message, traceback in rows}
+
+    def timeouts(self) -> dict[str, float]:
+        """The longest time limit that each task has hit."""
+        rows = self._rows("SELECT key, CAST(record AS BLOB) FROM timeouts")
+        return {key: unpack(record) for key, record in rows}
+
+    def begin_study(
+        self, outline: Any, runs: Sequence[PlannedRun], splits: Iterable[tuple[str, Any, Any]]
+    ) -> None:
+        packed = ((key, pack(record), pack(rows)) for key, record, rows in splits)
+        with self._connection as database:
+            for table in ("study", "failures", "own_scores"):
+                database.execute(f"DELETE FROM {table}")
+            database.execute("INSERT INTO study VALUES (?, ?)", (pack(outline), pack(runs)))
+            database.executemany("INSERT INTO splits VALUES (?, ?, ?)", packed)
+
+    def add(self, outcomes: Iterable[tuple[str, bool, Outcome]]) -> None:
+        """Store all of these or none. Each comes with its key, and whether it is of a run."""
+        with self._connection:
+            for key, is_run, outcome in outcomes:
+                if outcome.failure is not None:
+                    self._put("failures", key, outcome.failure, outcome.traceback)
+                elif outcome.limit_hit is not None:
+                    self._put("timeouts", key, pack(outcome.limit_hit))
+                elif is_run:
+                    self._put("runs", key, outcome.record, outcome.tree)
+                    self._put("probabilities", key, outcome.probabilities)
+                else:
+                    self._put("preparations", key, outcome.record)
+
+    def add_own_scores(self, scores: dict[str, dict[str, float | str]]) -> None:
+        with self._connection:
+            for key, by_metric in scores.items():
+                self._put("own_scores", key, pack(by_metric))
+
+    def _put(self, table: str, *values: Any) -> None:
+        marks = ", ".join("?" * len(values))
+        self._connection.execute(f"INSERT OR REPLACE INTO {table} VALUES ({marks})", values)
+
+    def _rows(self, query: str, *values: str) -> list[Any]:
+        return self._connection.execute(query, values).fetchall()  # an open cursor blocks commits
+
+    def _blob(self, column: str, table: str, key: str | None) -> bytes | None:
+        query = f"SELECT CAST({column} AS BLOB) FROM {table}"  # damage can change a cell's type
+        rows = self._rows(f"{query} WHERE key = ?", key) if key else self._rows(query)
+        return rows[0][0] if rows else None
+
+    def _unpacked(self, column: str, table: str, key: str | None = None) -> Any:
+        packed = self._blob(column, table, key)
+        return None if packed is None else unpack(packed)
+
+
+@contextmanager
+def writing(folder: Path) -> Iterator[Store]:
+    """The folder's store, made or brought up to date if need be. Lock the folder first."""
+    with open_to_write(folder / FILE_NAME) as connection:
+        yield Store(connection)
+
+
+@contextmanager
+def reading(folder: Path) -> Iterator[Store]:
+    """The folder's store as it is at this moment, and left as it is."""
+    if not (folder / FILE_NAME).is_file():
+        raise InputError(f"{folder}: no study was run here: there is no {FILE_NAME}")
+    with open_to_read(folder / FILE_NAME) as connection:
+        yield Store(connection)

@@ -1,0 +1,1 @@
+"""Doing the runs that a plan has and a store lacks."""

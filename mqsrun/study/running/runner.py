@@ -1,0 +1,170 @@
+"""Doing what a plan has and a folder lacks."""
+
+import signal
+import sys
+import threading
+import time
+import warnings
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from joblib import cpu_count
+
+from mqsrun import progress
+from mqsrun.errors import InputError, InputWarning
+from mqsrun.evaluation.metrics import TRAIN_ACCURACY
+from mqsrun.study.planning.plan import Plan
+from mqsrun.study.planning.tasks import Task
+from mqsrun.study.results.store import PlannedRun, Store, with_text_keys, writing
+from mqsrun.study.running.backends import Backend
+from mqsrun.study.running.backends.cluster import ClusterBackend
+from mqsrun.study.running.backends.debug import DebugBackend
+from mqsrun.study.running.backends.local import LocalBackend
+from mqsrun.study.running.jobs import Died, Job, JobBatch
+from mqsrun.study.running.own_metrics import store_own_scores
+from mqsrun.study.running.scheduler import Batch, Scheduler, Settled
+
+MAX_JOBS = 4096
+MAX_WARNINGS_PER_METHOD = 3
+LONG_RUN_SECONDS = 10
+
+Progress = Callable[[int, int], None]
+
+
+def run_plan(
+    plan: Plan,
+    out: Path,
+    *,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    debug: bool = False,
+    on_progress: Progress = lambda done, total: None,
+) -> None:
+    """Store each missing run, or why it has no result. Lock the folder first.
+
+    The work goes to `jobs` processes, by default one for each core, or to a dask `scheduler`.
+    With `debug` it is done in this process.
+    """
+    if jobs is not None and not 1 <= jobs <= MAX_JOBS:
+        raise InputError(f"jobs must be from 1 to {MAX_JOBS:,}, not {jobs:,}")
+    with _exiting_on_sigterm(), writing(out) as store:
+        missing = missing_runs(plan, store)
+        total = len(plan.runs)
+        done = total - len(missing)
+        # Nothing is connected to for nothing, and a wrong address leaves the last study in place.
+        with closing(open_backend(jobs, scheduler if missing else None, debug)) as backend:
+            _begin(plan, store)
+            on_progress(done, total)
+            queue = Scheduler(missing, store.keys("preparations"))
+            for settled in _work_off(queue, backend, store, plan.outline.time_limit):
+                store.add((task.key, task.is_run, outcome) for task, outcome in settled)
+                done += sum(task.is_run for task, _ in settled)
+                on_progress(done, total)
+        store_own_scores(plan.own_metrics, store)
+
+
+def missing_runs(plan: Plan, store: Store) -> list[Task]:
+    """A run that hit a time limit is missing only if the limit has grown."""
+    outline = plan.outline
+    # A run of the store's first format lacks both probabilities and train accuracy.
+    needs_more = any(m.needs_probabilities or m == TRAIN_ACCURACY for m in outline.metrics)
+    settled = store.keys("probabilities" if needs_more else "runs")
+    if limit := outline.time_limit:
+        settled |= {key for key, hit in store.timeouts().items() if hit >= limit}
+    return [run for run in plan.runs if run.key not in settled]
+
+
+def open_backend(jobs: int | None, scheduler: str | None, debug: bool = False) -> Backend:
+    if debug:
+        return DebugBackend()
+    return ClusterBackend(scheduler) if scheduler else LocalBackend(jobs or cpu_count())
+
+
+@contextmanager
+def _exiting_on_sigterm() -> Iterator[None]:
+    """Unlike the signal's own effect, an exit stops the workers on its way."""
+    if threading.current_thread() is not threading.main_thread():  # only that one gets signals
+        yield
+        return
+    previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL if previous is None else previous)
+
+
+def _begin(plan: Plan, store: Store) -> None:
+    listed = [
+        PlannedRun(
+            run.cell.dataset,
+            run.cell.method,
+            run.repetition or 0,
+            run.key,
+            run.split.key,
+            run.split.fold,
+        )
+        for run in plan.runs
+    ]
+    known = store.keys("splits")
+    new = {run.split.key: run.split for run in plan.runs if run.split.key not in known}
+    metrics = [(m.name, m.digits, m.lower_is_better) for m in plan.outline.metrics]
+    outline = with_text_keys(asdict(replace(plan.outline, metrics=()))) | {"metrics": metrics}
+    store.begin_study(outline, listed, (split.as_stored() for split in new.values()))
+
+
+def _work_off(
+    queue: Scheduler, backend: Backend, store: Store, time_limit: float | None
+) -> Iterator[Settled]:
+    """Keep the workers busy, and yield what is settled each time that one is done."""
+    warned: dict[str, set[str]] = defaultdict(set)
+    sent_at: dict[Batch, float] = {}
+    while True:
+        capacity = backend.capacity()
+        while queue.under_way < capacity and (batch := queue.take()):
+            cell, sent_at[batch] = batch[0].cell, time.monotonic()
+            backend.submit(batch, cell.data, JobBatch(cell.spec, _jobs(batch, store), time_limit))
+        if not queue.under_way:
+            return
+        _name_long_run(sent_at)
+        if not (ended := backend.wait(seconds=1)):
+            continue
+        batch, result = ended
+        del sent_at[batch]
+        if isinstance(result, Died):
+            yield queue.lost(batch, result.cause)
+        else:
+            yield queue.finished(batch, result)
+            _pass_on(result.warnings, batch[0].cell.method, warned)
+
+
+def _jobs(batch: Batch, store: Store) -> list[Job]:
+    return [
+        Job(
+            task.split.rows(),
+            task.random_state,
+            store.record("preparations", task.needs.key) if task.needs else None,
+        )
+        for task in batch
+    ]
+
+
+def _name_long_run(sent_at: dict[Batch, float]) -> None:
+    (task, *others), since = next(iter(sent_at.items()))  # the oldest
+    if (seconds := time.monotonic() - since) < LONG_RUN_SECONDS:
+        progress.update("")
+        return
+    which = "" if others or not task.is_run else f", seed {task.repetition}, fold {task.split.fold}"
+    progress.update(
+        f"Waiting for {task.cell.method} on {task.cell.dataset}{which}: {seconds:.0f} s"
+    )
+
+
+def _pass_on(messages: list[str], method: str, warned: dict[str, set[str]]) -> None:
+    """Repeat a method's first few warnings, each once, however many runs raise them."""
+    for message in messages:
+        if message not in warned[method] and len(warned[method]) < MAX_WARNINGS_PER_METHOD:
+            warned[method].add(message)
+            warnings.warn(f"{method}: {message}", InputWarning, stacklevel=1)

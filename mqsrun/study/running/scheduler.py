@@ -1,0 +1,110 @@
+"""Deciding what workers do next, and who is to blame when one dies."""
+
+from collections import defaultdict, deque
+from collections.abc import Container, Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import chain
+
+from mqsrun.study.planning.tasks import Cell, Task
+from mqsrun.study.results.store import Outcome
+from mqsrun.study.running.jobs import BatchResult
+
+# Long enough to make sending and committing cheap, short enough to lose little to an interrupt.
+BATCH_SECONDS = 0.5
+# Each death costs a worker's start, so a cell that does nothing else is given up.
+FATAL_TASKS_TO_GIVE_UP = 2
+
+Batch = tuple[Task, ...]  # of one cell
+Settled = list[tuple[Task, Outcome]]
+
+
+@dataclass
+class _Queue:
+    """A cell's runs, or its preparations, that could start now; and how their like have fared."""
+
+    tasks: deque[Task] = field(default_factory=deque)
+    batch_size: int = 1  # until a run has been timed
+    has_finished_any: bool = False
+    # A worker died with its work. It now runs alone, where a death can have no other cause.
+    is_suspect: bool = False
+    deaths_alone: int = 0
+
+
+class Scheduler:
+    """Every task is handed out until it is settled, and is settled exactly once."""
+
+    def __init__(self, runs: Iterable[Task], prepared: Container[str]) -> None:
+        self.under_way = 0  # batches
+        self._is_alone = False
+        self._preparations: dict[Cell, _Queue] = defaultdict(_Queue)
+        self._runs: dict[Cell, _Queue] = defaultdict(_Queue)
+        self._waiting: dict[str, list[Task]] = defaultdict(list)  # by their preparation's key
+        self._equals: dict[str, list[Task]] = defaultdict(list)  # by their work key
+        for run in runs:
+            equals = self._equals[run.work_key or run.key]
+            equals.append(run)
+            if len(equals) > 1:
+                continue
+            if run.needs is None or run.needs.key in prepared:
+                self._queue_of(run).tasks.append(run)
+                continue
+            if run.needs.key not in self._waiting:
+                self._queue_of(run.needs).tasks.append(run.needs)
+            self._waiting[run.needs.key].append(run)
+
+    def take(self) -> Batch:
+        """The next batch, preparations first; empty if nothing can start now."""
+        queues = chain(self._preparations.values(), self._runs.values())
+        ready = (queue for queue in queues if queue.tasks)
+        queue = min(ready, key=lambda queue: queue.is_suspect, default=None)
+        if queue is None or self._is_alone or (queue.is_suspect and self.under_way):
+            return ()
+        self.under_way += 1
+        self._is_alone = queue.is_suspect
+        size = 1 if queue.is_suspect else min(queue.batch_size, len(queue.tasks))
+        return tuple(queue.tasks.popleft() for _ in range(size))
+
+    def finished(self, batch: Batch, result: BatchResult) -> Settled:
+        """A time-out ends a batch early. The tasks after it are handed out again."""
+        queue = self._queue_of(batch[0])
+        self.under_way -= 1
+        self._is_alone = queue.is_suspect = False
+        queue.has_finished_any = True
+        count = len(result.outcomes)
+        queue.tasks.extendleft(reversed(batch[count:]))
+        if batch[0].is_run:  # one preparation's time says little about the next one's
+            queue.batch_size = max(1, int(BATCH_SECONDS * count / max(result.seconds, 1e-3)))
+        return list(self._settle(zip(batch[:count], result.outcomes, strict=True)))
+
+    def lost(self, batch: Batch, cause: str) -> Settled:
+        """The worker died. The batch is tried again, unless it has been shown to be the cause."""
+        queue = self._queue_of(batch[0])
+        self.under_way -= 1
+        was_alone, self._is_alone = self._is_alone, False
+        queue.is_suspect = True
+        queue.deaths_alone += was_alone
+        if not was_alone or queue.deaths_alone == 1:  # even that may be chance, once
+            queue.tasks.extendleft(reversed(batch))
+            return []
+        failed = [(batch[0], Outcome(failure=cause))]
+        if queue.deaths_alone > FATAL_TASKS_TO_GIVE_UP and not queue.has_finished_any:
+            given_up = Outcome(failure=f"not tried, as with other seeds {cause}")
+            failed += [(task, given_up) for task in queue.tasks]
+            queue.tasks.clear()
+        return list(self._settle(failed))
+
+    def _queue_of(self, task: Task) -> _Queue:
+        return (self._runs if task.is_run else self._preparations)[task.cell]
+
+    def _settle(self, outcomes: Iterable[tuple[Task, Outcome]]) -> Iterator[tuple[Task, Outcome]]:
+        """The outcomes, also for equal runs and for runs whose preparation came to nothing."""
+        for task, outcome in outcomes:
+            if task.is_run:
+                yield from ((run, outcome) for run in self._equals.pop(task.work_key or task.key))
+                continue
+            yield task, outcome
+            for run in self._waiting.pop(task.key):
+                if outcome.record is None:
+                    yield from self._settle([(run, outcome)])
+                else:
+                    self._queue_of(run).tasks.append(run)
