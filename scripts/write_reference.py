@@ -13,6 +13,7 @@ KEPT = (
     "replication.csv",
     "figures/*.png",
     "tables/verdict.csv",
+    "tables/results.csv",
     "tables/accuracy.csv",
     "tables/quality.csv",
     "tables/cost.csv",

@@ -14,10 +14,10 @@
 - method: evo-tree
   datasets: [SHS, ttt, zoo]
   measures: [size]
-  cause: our trees are larger, with 300 seeds too; the cause is not known
+  cause: our trees are larger, even with 300 seeds; the cause is not known
 - method: acdt
   datasets: [monk1]
   measures: [accuracy, precision, recall, f1]
   cause: >-
-    the pruning rule, as we read it from the authors' executable, cuts tests that pay off only in
-    pairs; why their runs suffered less is not known
+    the pruning rule, as we read it from the authors' executable, removes tests that help only in
+    pairs; we do not know why their runs lost less

@@ -1,6 +1,7 @@
 # How far our value may lie from a cell of the paper's Tables 2 and 3 and still count as reproduced.
 # These were fixed before this project's learners first ran, and are not to be moved to fit a result.
-# "Prototype" means a separate trial implementation, run with 30 seeds on the published split.
+# They are not blind: several were chosen in view of the results of a prototype, which is a separate
+# trial implementation that was run with 30 seeds on the published split.
 # `relative: true` makes the tolerance a share of the printed value.
 mqs:
   - measures: [accuracy]

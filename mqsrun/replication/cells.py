@@ -1,7 +1,8 @@
 """Our runs beside the cells of the paper's Tables 2 and 3."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -31,7 +32,7 @@ class Cell:
     def reproduced(self) -> bool:
         return self._is_near(self.published)
 
-    @property
+    @cached_property
     def note(self) -> str:
         """Why the cell misses, as far as that is known. It never changes the verdict."""
         if self.reproduced:
@@ -60,9 +61,7 @@ class Cell:
             return None
         error = singles.std(ddof=1) * (1 / len(singles) + 1 / published.REPETITIONS) ** 0.5
         if abs(self.ours - self.published) < 2 * error:
-            return (
-                "the runs vary widely, and the gap is under two standard errors, so may be chance"
-            )
+            return "the gap is under two standard errors of the runs, so it may be chance"
         return None
 
     def _is_near(self, value: float) -> bool:
@@ -92,6 +91,17 @@ def replicate(summary: Summary) -> Replication:
             unjudged += cells
     in_order = [cell for method in printed.columns for cell in judged.get(method, [])]
     return Replication(tuple(in_order), tuple(unjudged))
+
+
+def accuracies(cells: Iterable[Cell]) -> list[Cell]:
+    return [cell for cell in cells if cell.measure == "accuracy"]
+
+
+def grouped(cells: Iterable[Cell], attribute: str) -> dict[str, list[Cell]]:
+    groups: dict[str, list[Cell]] = {}
+    for cell in cells:
+        groups.setdefault(getattr(cell, attribute), []).append(cell)
+    return groups
 
 
 def replication_csv(cells: Sequence[Cell]) -> str:

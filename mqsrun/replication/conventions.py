@@ -1,15 +1,15 @@
 """How the paper scores, counts and tests. Only the comparison with the paper uses any of it."""
 
 from collections import Counter
-from collections.abc import Sequence
-from statistics import fmean
+from collections.abc import Iterator, Sequence
+from itertools import chain, compress
+from statistics import NormalDist, fmean
 from typing import NamedTuple
 
 import pandas as pd
-from scipy import stats
 
 from mqsrun.evaluation.metrics import Confusion, quality
-from mqsrun.evaluation.statistics import friedman
+from mqsrun.evaluation.statistics import friedman, ranks
 from mqsrun.study.results import Run
 
 PRINTED_FROM_ONE_RUN = ("c45", "cart")  # the paper takes both to be deterministic
@@ -37,9 +37,7 @@ class PaperTest(NamedTuple):
 
 def as_in_paper(learner: str, runs: Sequence[Run]) -> dict[str, float]:
     """One method's cells of Tables 2 and 3 on one data set. The runs are scored as one."""
-    confusion: Confusion = Counter()
-    for run in runs:
-        confusion.update(_scored_rows(learner, run))
+    confusion: Confusion = Counter(chain.from_iterable(_scored_rows(learner, run) for run in runs))
     learned = frozenset().union(*(run.holdout.learned_classes for run in runs))
     shapes = [shape(learner, run) for run in runs]
     return {
@@ -66,23 +64,23 @@ def paper_tests(blocks: pd.DataFrame, alpha: float) -> list[PaperTest]:
     return tests
 
 
-def _scored_rows(learner: str, run: Run) -> list[tuple[str, str]]:
+def _scored_rows(learner: str, run: Run) -> Iterator[tuple[str, str]]:
     """MQS skips rows whose attributes it has seen, and C4.5 rows of a class it never learned."""
     holdout = run.holdout
-    rows = zip(holdout.truth, run.predictions, holdout.first_of_its_kind, strict=True)
-    return [
-        (truth, prediction)
-        for truth, prediction, is_first in rows
-        if (is_first or learner != "mqs") and (truth in holdout.learned_classes or learner != "c45")
-    ]
+    rows = zip(holdout.truth, run.predictions, strict=True)
+    if learner == "mqs":
+        return compress(rows, holdout.first_of_its_kind)
+    if learner == "c45":
+        return (row for row in rows if row[0] in holdout.learned_classes)
+    return rows
 
 
 def _test(blocks: pd.DataFrame, alpha: float) -> PaperTest:
-    ranks = stats.rankdata(-blocks.to_numpy(), axis=1)
-    n, k = ranks.shape
-    test = friedman(ranks)
+    ranked = ranks(-blocks.to_numpy())
+    n, k = ranked.shape
+    test = friedman(ranked)
     # The paper names no formula; Conover's, unadjusted, with a normal quantile, gives its values.
-    variance = 2 * (n * (ranks**2).sum() - (ranks.sum(axis=0) ** 2).sum()) / ((n - 1) * (k - 1))
-    difference = float(stats.norm.isf(alpha / 2) * variance**0.5 / n)
-    mean_ranks = dict(zip(blocks.columns, ranks.mean(axis=0).tolist(), strict=True))
+    variance = 2 * (n * (ranked**2).sum() - (ranked.sum(axis=0) ** 2).sum()) / ((n - 1) * (k - 1))
+    difference = float(NormalDist().inv_cdf(1 - alpha / 2) * variance**0.5 / n)
+    mean_ranks = dict(zip(blocks.columns, ranked.mean(axis=0).tolist(), strict=True))
     return PaperTest(n, test.chi_square, test.p, difference, mean_ranks)

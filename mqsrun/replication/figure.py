@@ -8,19 +8,34 @@ from matplotlib.axes import Axes
 
 from mqsrun.replication.cells import Cell
 from mqsrun.report.document import Figure
-from mqsrun.report.figures.canvas import add_legend, canvas, finish, look, plain_log_ticks
+from mqsrun.report.figures.canvas import (
+    LINE,
+    Margins,
+    add_legend,
+    add_panels,
+    canvas,
+    few_ticks,
+    finish,
+    legend_height,
+    plain_log_ticks,
+    series_style,
+)
 
 
 def against_published(cells: Sequence[Cell], caption: str, *, mark_misses: bool) -> Figure:
     methods = list(dict.fromkeys(cell.method for cell in cells))
     marks: dict[str, Artist] = {}
-    with canvas(2.6) as drawing:
-        for place, measure in enumerate(["accuracy", "size", "height"]):
-            axes = drawing.add_subplot(1, 3, place + 1, title=measure, xlabel="printed")
+    outer = Margins(left=LINE, bottom=legend_height([*methods, "miss"]))
+    with canvas(2.3 + outer.bottom) as drawing:
+        panels = add_panels(drawing, 3, 3, outer, Margins(0.36, 0.08, 0.25, 0.43))
+        for axes, measure in zip(panels, ["accuracy", "size", "height"], strict=True):
+            axes.set(title=measure, xlabel="printed")
             shown = [cell for cell in cells if cell.measure == measure]
             for method in methods:
                 own = [cell for cell in shown if cell.method == method]
-                marks[method] = _plot(axes, own, **look(methods.index(method)), ms=3.5, mew=0)
+                marks[method] = _plot(
+                    axes, own, **series_style(methods.index(method)), ms=3.5, mew=0
+                )
             if mark_misses and (misses := [cell for cell in shown if not cell.reproduced]):
                 marks["miss"] = _plot(axes, misses, marker="o", ms=8, mfc="none", mec="k", mew=0.6)
             _square_up(axes, is_logarithmic=measure == "size")
@@ -42,6 +57,8 @@ def _square_up(axes: Axes, *, is_logarithmic: bool) -> None:
     limits = min(ends), max(ends)
     axes.plot(limits, limits, color="#999999", lw=0.7, zorder=1)
     axes.set(xlim=limits, ylim=limits)
-    if is_logarithmic:
-        plain_log_ticks(axes.xaxis)
-        plain_log_ticks(axes.yaxis)
+    for axis in (axes.xaxis, axes.yaxis):
+        if is_logarithmic:
+            plain_log_ticks(axis, dense_up_to=100)
+        else:
+            few_ticks(axis)

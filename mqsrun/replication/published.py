@@ -10,6 +10,10 @@ from mqsrun.shipped import CONFIGS
 
 _FOLDER = CONFIGS / "published"
 
+CITATION = (
+    "Wieczorek, Kozak, Strąk and Nowakowski, “Minimum Query Set for Decision Tree Construction”, "
+    "Entropy 23(12):1682, 2021, https://doi.org/10.3390/e23121682"
+)
 REPETITIONS = 30
 ALPHA = 0.05
 
@@ -40,6 +44,7 @@ def tables_2_and_3() -> pd.DataFrame:
     return table.drop(index="seconds", level="measure").astype(float)
 
 
+@cache
 def table_4_or_5(number: int) -> dict[str, float]:
     table = pd.read_csv(_FOLDER / "tables-4-and-5.csv", index_col=["table", "quantity"])
     return table["value"][number].to_dict()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from mqsrun.report.wording import p_text
 
 GAP = "–"
+BETTER, WORSE = "○", "●"  # than the control, as Weka's Experimenter marks them
 
 
 class Number(NamedTuple):
@@ -17,9 +19,11 @@ class Number(NamedTuple):
     sd: float | None = None  # None if the value is no mean of runs
     sd_text: str = ""  # empty if the runs do not vary
     best: bool = False
+    mark: str = ""  # BETTER, WORSE or nothing
 
     def __str__(self) -> str:
-        return f"{self.text} ± {self.sd_text}" if self.sd_text else self.text
+        spread = f"± {self.sd_text}" if self.sd_text else ""
+        return " ".join(filter(None, [self.text, spread, self.mark]))
 
 
 Entry = Number | str | None  # None is a gap
@@ -33,7 +37,7 @@ def mean_of(values: np.ndarray, digits: int) -> Number | None:
     """With the sample standard deviation, which is shown only if it would not read as 0."""
     if not values.size:
         return None
-    sd = float(values.std(ddof=1)) if np.ptp(values) else 0.0
+    sd = float(values.std(ddof=1)) if values.min() < values.max() else 0.0
     sd_text = number(sd, digits).text if round(sd, digits) else ""
     return number(float(values.mean()), digits)._replace(sd=sd, sd_text=sd_text)
 
@@ -64,12 +68,14 @@ class Table:
     rows: Sequence[Sequence[Entry]]
     keys: int = 1  # the leading columns, which say what a row is about
     detail: bool = False  # kept off the terminal, and folded on the page
+    footer: int = 0  # the last rows, which sum up the others
+    two_column: bool = False  # its LaTeX is laid out for a paper with two columns
 
-    @property
+    @cached_property
     def flush_right(self) -> list[bool]:
-        """Columns of numbers are, unless spreads follow some, which would put means out of line."""
+        """Columns of numbers are, unless a spread or mark would put the means out of line."""
         numbers = (entry for row in self.rows for entry in row if isinstance(entry, Number))
-        has_spreads = any(entry.sd_text for entry in numbers)
+        has_spreads = any(entry.sd_text or entry.mark for entry in numbers)
         return [
             not has_spreads and not any(isinstance(entry, str) for entry in column)
             for column in zip(*self.rows, strict=True)
@@ -80,8 +86,11 @@ class Table:
         return any(isinstance(entry, Number) and entry.best for row in self.rows for entry in row)
 
     def opens_group(self, row: int) -> bool:
-        """Whether a rule goes above this row: it is the next of several that share a first key."""
+        """Whether this row's first key is new, in a table where several rows share one."""
         return self.keys > 1 and row > 0 and self.rows[row][0] != self.rows[row - 1][0]
+
+    def opens_footer(self, row: int) -> bool:
+        return row == len(self.rows) - self.footer
 
     def parts(self, widths: Sequence[float], room: float) -> Iterator[tuple[Self, list[int]]]:
         """The table cut into parts that fit the room, with their columns. Each has the keys."""
@@ -115,7 +124,7 @@ Kind = TypeVar("Kind", Table, Figure)
 
 @dataclass(frozen=True)
 class Section:
-    heading: str
+    heading: str  # may be empty in the terminal
     blocks: Sequence[Block]
 
 

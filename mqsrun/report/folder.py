@@ -12,7 +12,7 @@ from mqsrun.report.formats.latex import to_latex
 from mqsrun.report.formats.markdown import to_markdown
 from mqsrun.report.formats.spreadsheet import to_csv
 
-_REPORT_FILE = re.compile(r"((tables|figures)/)?[\w-]+\.(csv|tex|png|pdf|md|html)")
+_REPORT_FILE = re.compile(r"((tables|figures)/)?[\w-]+\.(csv|tex|txt|png|pdf|md|html)")
 
 
 def files_of(document: Document, stem: str) -> dict[str, str | bytes]:

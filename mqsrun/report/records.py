@@ -1,26 +1,97 @@
-"""runs.csv, whose columns other programs rely on."""
+"""The files with a line for each run or row. Other programs rely on their columns."""
 
-from collections.abc import Callable, Mapping
+import json
+from collections.abc import Callable, Iterator, Mapping
+from math import isfinite
+from typing import Any
 
-from mqsrun.evaluation.metrics import QUALITY
+from mqsrun.evaluation.metrics import QUALITY, TRAIN_ACCURACY
+from mqsrun.files import csv_text
 from mqsrun.report.formats.spreadsheet import Field, records_csv
-from mqsrun.report.summary import Summary
-from mqsrun.study.results import Run
+from mqsrun.study.results import Holdout, Results, Run
 
-_COLUMNS = (
+_FIRST_COLUMNS = (
     *("dataset", "method", "seed", *(metric.name for metric in QUALITY)),
     *("nodes", "height", "holdout_rows", "seconds"),
 )
+_PREDICTION_COLUMNS = (
+    *("dataset", "method", "seed", "fold"),
+    *("row", "truth", "prediction", "probabilities"),
+)
 
 
-def runs_csv(summary: Summary, added: Mapping[str, Callable[[Run], Field]]) -> str:
-    """Every finished run, whether or not the other seeds finished."""
-    records = (
-        vars(run)
-        | scores
-        | {"holdout_rows": len(run.predictions), "seconds": round(run.seconds, 6)}
-        | {column: value(run) for column, value in added.items()}
-        for pair, runs in summary.finished.items()
-        for run, scores in zip(runs, summary.scores[pair], strict=True)
+def runs_csv(results: Results, added: Mapping[str, Callable[[Run], Field]]) -> str:
+    """Every finished run, even if other runs of its method did not finish."""
+    metrics = [metric.name for metric in results.metrics]
+    fixed = [*_FIRST_COLUMNS, *added, "fold", TRAIN_ACCURACY.name, *metrics, "chosen"]
+    columns = dict.fromkeys(fixed)
+    records = []
+    for run in results.runs:
+        record = _run_record(run) | {name: value(run) for name, value in added.items()}
+        for key, value in run.details.items():
+            if key not in added and isinstance(value, int | float) and isfinite(value):
+                column = f"details_{key}" if key in fixed else key
+                record[column], columns[column] = value, None
+        records.append(record)
+    return records_csv(list(columns), records)
+
+
+def predictions_csv(results: Results) -> str:
+    return csv_text([_PREDICTION_COLUMNS]) + "".join(
+        csv_text(_predictions(run)) for run in results.runs
     )
-    return records_csv([*_COLUMNS, *added], records)
+
+
+def folds_csv(results: Results) -> str:
+    """The part that each row is in, for every split on which a run finished."""
+    splits = {(run.dataset, run.repetition, run.fold): run.holdout for run in results.runs}
+    return csv_text([("dataset", "seed", "fold", "row", "part")]) + "".join(
+        csv_text((*split, row, part) for row, part in _parts(holdout))
+        for split, holdout in splits.items()
+    )
+
+
+def failures_text(results: Results) -> str:
+    """Each different failure once, with the runs that had it."""
+    runs: dict[tuple[str, str], list[str]] = {}
+    for failure in results.failures:
+        runs.setdefault((failure.message, failure.traceback), []).append(
+            f"{failure.method} on {failure.dataset}, seed {failure.seed}, fold {failure.fold}"
+        )
+    return "\n".join(
+        "\n".join([*names, f"Failed: {message}", traceback]).rstrip() + "\n"
+        for (message, traceback), names in runs.items()
+    )
+
+
+def _run_record(run: Run) -> dict[str, Field]:
+    return {
+        **run.scores,
+        "dataset": run.dataset,
+        "method": run.method,
+        "seed": run.repetition,
+        "fold": run.fold,
+        "nodes": run.nodes,
+        "height": run.height,
+        "holdout_rows": len(run.predictions),
+        "seconds": round(run.seconds, 6),
+        "chosen": None if run.chosen is None else _json(run.chosen),
+    }
+
+
+def _predictions(run: Run) -> Iterator[tuple[object, ...]]:
+    holdout, probabilities = run.holdout, [""] * len(run.predictions)
+    if run.probabilities is not None:
+        rows = run.probabilities.tolist()
+        probabilities = [_json(dict(zip(holdout.classes, row, strict=True))) for row in rows]
+    lines = zip(holdout.rows.tolist(), holdout.truth, run.predictions, probabilities, strict=True)
+    return ((run.dataset, run.method, run.repetition, run.fold, *line) for line in sorted(lines))
+
+
+def _parts(holdout: Holdout) -> list[tuple[int, str]]:
+    parts = {"train": holdout.train_rows, "tune": holdout.tune_rows, "holdout": holdout.rows}
+    return sorted((row, part) for part, rows in parts.items() for row in rows.tolist())
+
+
+def _json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)

@@ -1,103 +1,98 @@
-"""A study's runs, scored and grouped. Only this module decides which of them count."""
+"""A study's runs, grouped by data set and method. Only this module decides which of them count."""
 
-from collections import Counter, defaultdict
-from collections.abc import Container, Iterator, Mapping
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Container, Iterator
+from functools import cache
 
 import numpy as np
 import pandas as pd
 
-from mqsrun.evaluation.metrics import HEIGHT, NODES, TIME, Metric, quality
-from mqsrun.phrases import counted
-from mqsrun.report.wording import on_which
+from mqsrun.evaluation.metrics import HEIGHT, NODES, TIME, Metric
+from mqsrun.evaluation.statistics import Analysis, analyse
 from mqsrun.study.results import Results, Run
 
 Pair = tuple[str, str]  # a data set and a method
 
 
-@dataclass(frozen=True)
-class Summary:
-    """A pair counts only if every seed finished, so that all means are over the same seeds."""
+def score(run: Run, metric: Metric) -> float | None:
+    costs = {NODES.name: run.nodes, HEIGHT.name: run.height, TIME.name: run.total_seconds}
+    return costs[metric.name] if metric.name in costs else run.scores.get(metric.name)
 
-    results: Results
-    methods: list[str]  # those that are ranked and shown in the main tables
-    scores: Mapping[Pair, list[dict[str, float]]]  # of every finished run, by measure
-    finished: Mapping[Pair, list[Run]]
+
+class Summary:
+    """A method counts on a data set only if all its runs finished, so that means compare."""
+
+    def __init__(self, results: Results, unranked: Container[str] = ()) -> None:
+        self.results = results
+        self.datasets = {dataset.name: dataset for dataset in results.datasets}
+        self.methods = [method.name for method in results.methods if method.name not in unranked]
+        self.timed_out = {(timeout.dataset, timeout.method) for timeout in results.timeouts}
+        self.finished: dict[Pair, list[Run]] = defaultdict(list)
+        for run in results.runs:
+            self.finished[run.dataset, run.method].append(run)
+        # Several sections ask for each of these.
+        self.values = cache(self._values)
+        self.means = cache(self._means)
+        self.analysis = cache(self._analysis)
 
     @property
-    def datasets(self) -> list[str]:
-        return [dataset.name for dataset in self.results.datasets]
+    def lead(self) -> Metric:
+        """The metric of the first finding, the results table and the box plots."""
+        return self.results.metrics[0]
+
+    def planned(self, dataset: str) -> int:
+        """The number of runs that each method should have on the data set."""
+        return len(self.results.seeds) * self.datasets[dataset].folds
+
+    def has_several_splits(self, dataset: str) -> bool:
+        info = self.datasets[dataset]
+        return info.folds > 1 or (info.is_redrawn and len(self.results.seeds) > 1)
 
     def runs(self, dataset: str, method: str) -> list[Run]:
-        """A run for every seed, or none."""
-        runs = self.finished.get((dataset, method), [])
-        return runs if len(runs) == len(self.results.seeds) else []
+        """All planned runs, or none."""
+        runs = self.finished[dataset, method]
+        return runs if len(runs) == self.planned(dataset) else []
+
+    def progress(self, dataset: str, method: str) -> str:
+        return f"{len(self.finished[dataset, method]):,} of {self.planned(dataset):,}"
 
     def complete(self) -> Iterator[tuple[str, str, list[Run]]]:
-        """Each data set and competing method that counts, with its runs."""
+        """Each data set and ranked method that counts, with its runs."""
         for dataset in self.datasets:
             for method in self.methods:
                 if runs := self.runs(dataset, method):
                     yield dataset, method, runs
 
-    def values(self, dataset: str, method: str, measure: Metric) -> np.ndarray:
-        """A value for every seed, or none."""
-        scores = self.scores[dataset, method] if self.runs(dataset, method) else []
-        is_measured = all(measure.name in score for score in scores)
-        return np.array([score[measure.name] for score in scores] if is_measured else [])
+    def _values(self, dataset: str, method: str, metric: Metric) -> np.ndarray:
+        """The scores of the runs that count, without those for which the metric has no value."""
+        scores = (score(run, metric) for run in self.runs(dataset, method))
+        return np.array([value for value in scores if value is not None], dtype=float)
 
-    def means(self, measure: Metric) -> pd.DataFrame:
+    def _means(self, metric: Metric) -> pd.DataFrame:
         """Data sets by methods, with NaN for a gap. A method that has only gaps has no column."""
         means = [
             [
-                values.mean() if (values := self.values(dataset, method, measure)).size else np.nan
+                values.mean() if (values := self.values(dataset, method, metric)).size else np.nan
                 for method in self.methods
             ]
             for dataset in self.datasets
         ]
-        table = pd.DataFrame(means, index=self.datasets, columns=self.methods, dtype=float)
+        table = pd.DataFrame(means, index=list(self.datasets), columns=self.methods, dtype=float)
         return table.dropna(axis="columns", how="all")
 
-    @property
-    def notices(self) -> list[str]:
-        """What the study left out or replaced, and then what this summary leaves out."""
-        results = self.results
-        notices = list(results.notices)
-        planned = len(results.datasets) * len(results.methods) * len(results.seeds)
-        if failed := len(results.failures):
-            first = results.failures[0]
-            notices.append(
-                f"{failed:,} of {counted(planned, 'run')} failed. The first was {first.method} on "
-                f"{first.dataset}: {first.message}"
-            )
-        if waiting := planned - len(results.runs) - failed:
-            notices.append(
-                f"The study is unfinished, with {waiting:,} of {counted(planned, 'run')} still to "
-                "do. Run the same command again to finish it."
-            )
-        gaps = {
-            method.name: [name for name in self.datasets if not self.runs(name, method.name)]
-            for method in results.methods
-        }
-        if where := on_which(gaps):
-            notices.append(
-                f"Left out of the tables and tests, as not every seed finished: {where}."
-            )
-        return notices
+    def ranked_means(self, metric: Metric) -> pd.DataFrame:
+        """The means, with the worst possible value where a method ran out of time."""
+        table = self.means(metric).reindex(columns=self.methods)
+        for method in self.methods:
+            late = [dataset for dataset in self.datasets if (dataset, method) in self.timed_out]
+            if late and not self._never_has(method, metric):
+                table.loc[late, method] = np.inf if metric.lower_is_better else -np.inf
+        return table.dropna(axis="columns", how="all")
 
+    def _never_has(self, method: str, metric: Metric) -> bool:
+        """A forest has no size, for example, and a time-out must not give it a rank for size."""
+        runs = [run for dataset in self.datasets for run in self.finished[dataset, method]]
+        return bool(runs) and all(score(run, metric) is None for run in runs)
 
-def summarise(results: Results, unranked: Container[str] = ()) -> Summary:
-    scores, finished = defaultdict(list), defaultdict(list)
-    for run in results.runs:
-        scores[run.dataset, run.method].append(_score(run))
-        finished[run.dataset, run.method].append(run)
-    methods = [method.name for method in results.methods if method.name not in unranked]
-    return Summary(results, methods, dict(scores), dict(finished))
-
-
-def _score(run: Run) -> dict[str, float]:
-    scores = quality(Counter(zip(run.holdout.truth, run.predictions, strict=True)))
-    scores[TIME.name] = run.seconds + (run.details.get("solver_seconds") or 0)
-    if run.nodes is not None and run.height is not None:
-        scores |= {NODES.name: run.nodes, HEIGHT.name: run.height}
-    return scores
+    def _analysis(self, metric: Metric) -> Analysis:
+        return analyse(self.ranked_means(metric), metric, self.results.alpha, self.results.control)

@@ -1,6 +1,7 @@
-"""Ranges, p-values and places as they stand in a report's sentences."""
+"""Ranges, p-values and lists as they stand in a report's sentences, and the names of its files."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from mqsrun.phrases import listed
 
@@ -29,3 +30,14 @@ def p_text(p: float) -> str:
 
 def p_clause(p: float) -> str:
     return f"p {p_text(p)}" if p < _SMALLEST_P else f"p = {p_text(p)}"
+
+
+def file_stem(name: str) -> str:
+    """A user's name for a metric, made safe for a file's name and a LaTeX label."""
+    return re.sub(r"[^A-Za-z0-9_-]", lambda char: f"-{ord(char[0]):x}-", name)
+
+
+def pages(stem: str, items: Sequence[str], per_page: int) -> Iterator[tuple[str, list[str]]]:
+    """The items of each page, under the names stem, stem-2, stem-3 and so on."""
+    for page, start in enumerate(range(0, len(items), per_page), start=1):
+        yield f"{stem}-{page}" if start else stem, list(items[start : start + per_page])

@@ -1,62 +1,110 @@
-"""A study's report: which sections it has, in which order, and its files."""
+"""A study's report: its sections in order, its files, and the part that the terminal shows."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from mqsrun.evaluation.metrics import ACCURACY, HEIGHT, NODES, QUALITY
-from mqsrun.evaluation.statistics import analyse
-from mqsrun.report.document import Bullets, Document, Section
+from mqsrun import progress
+from mqsrun.evaluation.metrics import HEIGHT, NODES
+from mqsrun.report import records
+from mqsrun.report.document import Block, Bullets, Document, Section, Table
 from mqsrun.report.folder import files_of, replace_files
+from mqsrun.report.formats.latex_text import paragraph_to_latex
 from mqsrun.report.formats.spreadsheet import Field
 from mqsrun.report.formats.terminal import to_text
-from mqsrun.report.records import runs_csv
-from mqsrun.report.sections import importances, protocol, ranking, scores
-from mqsrun.report.summary import Summary, summarise
-from mqsrun.study.results import Results, Run
+from mqsrun.report.notices import notices
+from mqsrun.report.sections import importances, protocol, ranking, results, scores, unfinished
+from mqsrun.report.summary import Summary
+from mqsrun.report.wording import file_stem
+from mqsrun.study.results import Run
+
+_FINDINGS = "Findings"
+_MAX_LINES = 150
+# The terminal shows the first of these sets of tables that fits.
+_PRINTED = (
+    ("results", "quality", "cost", "measures-friedman"),
+    ("results", "overview", "measures-friedman"),
+    ("overview", "measures-friedman"),
+)
 
 
 @dataclass(frozen=True)
 class Additions:
     """What a package that builds on the report adds to it."""
 
-    opening: Sequence[Section] = ()  # before the scores
+    opening: Sequence[Section] = ()  # first on the page, and last in the terminal
     sections: Sequence[Section] = ()  # after the statistical tests
     findings: Sequence[str] = ()
     titles: Mapping[str, str] = field(default_factory=dict)  # by table, to start its caption
+    printed: Sequence[str] = ()  # the tables for the terminal, in place of the usual ones
     columns: Mapping[str, Callable[[Run], Field]] = field(default_factory=dict)  # of runs.csv
     files: Mapping[str, str] = field(default_factory=dict)
 
 
-def write_report(results: Results, folder: Path) -> str:
-    return write(summarise(results), Additions(), folder)
-
-
-def write(summary: Summary, added: Additions, folder: Path) -> str:
+def write(
+    summary: Summary,
+    added: Additions,
+    folder: Path,
+    *,
+    full: bool = False,
+    predictions: bool = False,
+) -> str:
     """Write every file of the report into the folder, and return the text for the terminal."""
-    document = compose(summary, added)
-    files = {"runs.csv": runs_csv(summary, added.columns), **added.files}
-    replace_files(folder, "report", files | files_of(document, "report"))
-    return to_text(document)
+    progress.update("Writing the report")
+    study, document = summary.results, compose(summary, added)
+    files = files_of(document, "report") | dict(added.files)
+    files["runs.csv"] = records.runs_csv(study, added.columns)
+    files["protocol.tex"] = paragraph_to_latex(protocol.paragraph(summary))
+    if study.failures:
+        files["failures.txt"] = records.failures_text(study)
+    if predictions:
+        progress.update("Writing the predictions")
+        files["predictions.csv"] = records.predictions_csv(study)
+        files["folds.csv"] = records.folds_csv(study)
+    replace_files(folder, "report", files)
+    return terminal_text(document, added, full)
 
 
 def compose(summary: Summary, added: Additions) -> Document:
-    results = summary.results
-    analyses = {
-        metric.name: analyse(summary.means(metric), metric, results.alpha)
-        for metric in (*QUALITY, NODES, HEIGHT)
-    }
-    accuracy, size = analyses[ACCURACY.name], analyses[NODES.name]
-    findings = [ranking.finding(accuracy), *scores.findings(size), *added.findings]
+    metrics = (*summary.results.metrics, NODES, HEIGHT)
+    analyses = {file_stem(metric.name): summary.analysis(metric) for metric in metrics}
+    drawn = [file_stem(metric.name) for metric in (*scores.drawn_metrics(summary), NODES)]
+    findings = [
+        ranking.finding(summary.analysis(summary.lead)),
+        *scores.findings(summary),
+        *added.findings,
+    ]
     sections = [
-        Section("Findings", [protocol.outline(summary), Bullets(findings)]),
-        protocol.failures(results),
         *added.opening,
+        Section(_FINDINGS, [protocol.outline(summary), Bullets(findings)]),
+        results.section(summary),
+        unfinished.section(summary),
         scores.quality_section(summary),
-        scores.cost_section(summary, size),
-        ranking.section(analyses, overview="measures", drawn=(ACCURACY.name, NODES.name)),
+        scores.cost_section(summary),
+        ranking.section(analyses, overview="measures", drawn=drawn),
         *added.sections,
         importances.section(summary),
-        protocol.section(results),
+        protocol.section(summary),
     ]
-    return Document(f"Study: {results.name}", summary.notices, sections).titled(added.titles)
+    title = f"Study: {summary.results.name}"
+    return Document(title, notices(summary), sections).titled(added.titles)
+
+
+def terminal_text(document: Document, added: Additions, full: bool) -> str:
+    """The tables come first, so that the notices and findings are on the screen at the end."""
+    start = [section.heading for section in document.sections].index(_FINDINGS) + 1
+    closing, body = document.sections[:start][::-1], document.sections[start:]
+    closing = [Section("Notices", [Bullets(document.notices)]), *closing]
+    if full:
+        return to_text(Document(document.title, [], [*body, *closing]))
+    closing = [Section(section.heading, _prose(section.blocks)) for section in closing]
+    for names in filter(None, [added.printed, *_PRINTED]):
+        tables = [table for table in document.every(Table) if table.name in names]
+        text = to_text(Document(document.title, [], [Section("", tables), *closing]))
+        if text.count("\n") < _MAX_LINES:
+            break
+    return text
+
+
+def _prose(blocks: Sequence[Block]) -> list[Block]:
+    return [block for block in blocks if isinstance(block, str | Bullets)]

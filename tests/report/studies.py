@@ -1,8 +1,13 @@
 """Made-up results, to report on without running a learner."""
 
 import random
+from collections import Counter
 from itertools import product
 
+import numpy as np
+
+from mqsrun.evaluation.metrics import quality
+from mqsrun.report.document import Table
 from mqsrun.study.results import DatasetInfo, Holdout, MethodInfo, Results, Run
 
 ODD_NAMES = (
@@ -16,27 +21,38 @@ ODD_NAMES = (
     "[x]*y*\\z^~{}#",
     "_a--b",
 )
-HOLDOUT = Holdout(tuple("ab" * 20), (True,) * 40, frozenset("ab"))
+HOLDOUT = Holdout(
+    truth=tuple("ab" * 20),
+    first_of_its_kind=(True,) * 40,
+    learned_classes=frozenset("ab"),
+    rows=np.arange(160, 200),
+    train_rows=np.arange(100),
+    tune_rows=np.arange(100, 160),
+    commonest_class="a",
+)
+NO_TREE = {"nodes": None, "leaves": None, "height": None}
 
 
-def run(dataset="d", method="m", seed=0, *, errors=0, holdout=HOLDOUT, **changes):
+def run(dataset="d", method="m", seed=0, *, errors=0, holdout=HOLDOUT, scores=(), **changes):
     """A run that gets the first `errors` rows wrong."""
     other = {"a": "b", "b": "a"}
     predictions = (*(other[label] for label in holdout.truth[:errors]), *holdout.truth[errors:])
     fields = {"predictions": predictions, "seconds": 0.25, "nodes": 7, "leaves": 4, "height": 2}
     fields |= {"importances": {}, "details": {}} | changes
-    return Run(dataset, method, seed, holdout, **fields)
+    confusion = Counter(zip(holdout.truth, fields["predictions"], strict=True))
+    return Run(dataset, method, seed, holdout, scores=quality(confusion) | dict(scores), **fields)
 
 
-def study(runs, /, **changes):
-    """The study of exactly the data sets, methods and seeds that occur in the runs."""
-    datasets, methods, seeds = (
+def study(runs, /, *, is_redrawn=False, **changes):
+    """The study of exactly the data sets, methods, seeds and folds that occur in the runs."""
+    datasets, methods, seeds, folds = (
         tuple(dict.fromkeys(getattr(each, key) for each in runs))
-        for key in ("dataset", "method", "seed")
+        for key in ("dataset", "method", "repetition", "fold")
     )
+    splits = {"folds": len(folds), "splitting": "a made-up split", "is_redrawn": is_redrawn}
     fields = {
         "name": "mine",
-        "datasets": tuple(DatasetInfo(name, 130, 4, 2, catalogued=True) for name in datasets),
+        "datasets": tuple(DatasetInfo(name, 200, 4, 2, True, **splits) for name in datasets),
         "methods": tuple(method(name) for name in methods),
         "seeds": seeds,
         "shares": (40, 30, 30),
@@ -64,8 +80,17 @@ def grid(datasets, methods, seeds=2, **changes):
             dataset,
             name,
             seed,
-            errors=chance.randrange(6) + place % 12,
-            **{"nodes": 5 + 2 * place + 2 * chance.randrange(20), **changes},
+            errors=chance.randrange(6) + index % 12,
+            **{"nodes": 5 + 2 * index + 2 * chance.randrange(20), **changes},
         )
-        for dataset, (place, name), seed in product(datasets, enumerate(methods), range(seeds))
+        for dataset, (index, name), seed in product(datasets, enumerate(methods), range(seeds))
     ]
+
+
+def table_of(document, name):
+    (table,) = [table for table in document.every(Table) if table.name == name]
+    return table
+
+
+def rows_of(document, name):
+    return [[entry and str(entry) for entry in row] for row in table_of(document, name).rows]

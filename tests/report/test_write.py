@@ -1,107 +1,93 @@
 import csv
+import json
 import re
+import subprocess
+import sys
+from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from mqsrun.errors import InputError
-from mqsrun.replication.write import additions, summary_of, write_report
-from mqsrun.report.document import Table
+from mqsrun.evaluation.metrics import METRICS, QUALITY, Metric
+from mqsrun.report.document import Figure
 from mqsrun.report.formats.markdown import to_markdown
-from mqsrun.report.write import compose
-from mqsrun.study.results import Failure
-from tests.report.studies import ODD_NAMES, grid, method, run, study
+from mqsrun.report.sections.protocol import paragraph
+from mqsrun.report.summary import Summary
+from mqsrun.report.write import Additions, compose, terminal_text, write
+from mqsrun.study.results import Failure, MethodInfo, SearchInfo, SweepInfo, Timeout
+from tests.report.studies import HOLDOUT, NO_TREE, ODD_NAMES, grid, rows_of, run, study
 
-NO_TREE = {"nodes": None, "leaves": None, "height": None}
-SOLVED = {"queries": ["a = 1", "b = 2"], "optimal": True, "solver_seconds": 1.5, "tune_errors": 3}
-
-
-@pytest.fixture
-def undrawn(monkeypatch):
-    """Saving figures is most of a report's time, and most tests read only its words."""
-    monkeypatch.setattr("matplotlib.figure.Figure.savefig", lambda *args, **kwargs: None)
+AUC = METRICS["roc_auc"]
 
 
 def composed(results):
-    summary = summary_of(results)
-    return compose(summary, additions(summary))
+    return compose(Summary(results), Additions())
 
 
 def markdown(results):
     return to_markdown(composed(results))
 
 
-def rows_of(document, name):
-    (table,) = [table for table in document.every(Table) if table.name == name]
-    return [[entry and str(entry) for entry in row] for row in table.rows]
+def write_report(results, folder, **options):
+    return write(Summary(results), Additions(), folder, **options)
 
 
-def paper_study(**changes):
-    runs = grid(["car", "zoo"], ["mqs", "c45", "cart", "mqs-published"], details=SOLVED)
-    methods = (*map(method, ["mqs", "c45", "cart"]), method("mqs-published", "mqs", True))
-    settings = {"methods": methods, "compare_with_paper": True, "draw": "published"}
-    return study(runs, **settings | changes)
+def lines(path):
+    return path.read_text(encoding="utf-8").splitlines()
 
 
-def test_the_papers_study_gets_every_file_and_a_page_that_stands_alone(tmp_path):
-    text = write_report(paper_study(notices=("SHS is left out.",)), tmp_path)
-
-    assert text.index("SHS is left out.") < text.index("of 36 cells") < text.index("Our Table 2")
-    figures = {path.name for path in (tmp_path / "figures").iterdir()}
-    for name in ("box-plots", "accuracy-against-size", "accuracy-critical-difference"):
-        assert {f"{name}.png", f"{name}.pdf"} <= figures
-    assert "ours-against-published.png" in figures
-    tables = list((tmp_path / "tables").glob("*.csv"))
-    assert {"quality", "cost", "paper-table-4", "paper-table-5"} <= {path.stem for path in tables}
-    assert all(path.with_suffix(".tex").is_file() for path in tables)
-    page = (tmp_path / "report.html").read_text(encoding="utf-8")
-    assert set(re.findall(r'(?:src|href)="(#|data:|[^"]*)', page)) == {"#", "data:"}
-    assert len((tmp_path / "replication.csv").read_text(encoding="utf-8").splitlines()) == 37
-
-
-def test_a_method_with_given_queries_enters_no_ranking_or_main_table(undrawn):
-    mentions = {
-        table.name
-        for table in composed(paper_study()).every(Table)
-        if "mqs-published" in str([table.header, table.rows])
-    }
-    assert mentions == {"query-sets", "given-queries", "methods"}
-
-
-def test_other_splits_show_the_papers_values_without_a_verdict(undrawn, tmp_path):
-    write_report(paper_study(draw="once"), tmp_path)
-    text = (tmp_path / "report.md").read_text(encoding="utf-8")
-    assert "| car | accuracy | 0.9210 |" in text
-    assert "without a verdict" in text
-    assert "reproduce" not in text
-    assert not (tmp_path / "replication.csv").exists()
-
-
-def test_runs_csv(undrawn, tmp_path):
-    runs = [run("=d", "mqs", errors=4, details=SOLVED), run("=d", "forest", **NO_TREE)]
-    write_report(study(runs), tmp_path)
-    assert (tmp_path / "runs.csv").read_text(encoding="utf-8").splitlines() == [
+def test_runs_csv_has_every_metric_the_choice_and_a_learners_own_numbers(undrawn, tmp_path):
+    details = {"gap": 0.5, "proved": True, "nodes": 99, "nan": float("nan"), "words": "no number"}
+    scores = {"roc_auc": 0.75, "train_accuracy": 1.0}
+    first = run("=d", errors=4, scores=scores, details=details, chosen={"depth": 2})
+    second = run("=d", "forest", gaps={"roc_auc": "no probabilities"}, **NO_TREE)
+    write_report(study([first, second], metrics=(AUC, *QUALITY)), tmp_path)
+    assert lines(tmp_path / "runs.csv") == [
         "dataset,method,seed,accuracy,precision,recall,f1,nodes,height,holdout_rows,seconds,"
-        "queries,optimal,solver_seconds,tune_errors",
-        "'=d,mqs,0,0.9,0.9,0.9,0.9,7,2,40,0.25,2,true,1.5,3",
-        "'=d,forest,0,1,1,1,1,,,40,0.25,,,,",
+        "fold,train_accuracy,roc_auc,chosen,gap,proved,details_nodes",
+        '\'=d,m,0,0.9,0.9,0.9,0.9,7,2,40,0.25,0,1,0.75,"{""depth"": 2}",0.5,true,99',
+        "'=d,forest,0,1,1,1,1,,,40,0.25,0,,,,,,",
+    ]
+
+
+def test_predictions_and_folds_are_written_on_request(undrawn, tmp_path):
+    holdout = replace(HOLDOUT, rows=HOLDOUT.rows[::-1])
+    probabilities = np.array([[1 / 3, 2 / 3]] * 40)
+    runs = [run(holdout=holdout, errors=1, probabilities=probabilities), run(method="n")]
+    write_report(study(runs[:1]), tmp_path)
+    assert not (tmp_path / "predictions.csv").exists()
+
+    write_report(study(runs), tmp_path, predictions=True)
+    header, *rows = csv.reader(lines(tmp_path / "predictions.csv"))
+    assert ",".join(header) == "dataset,method,seed,fold,row,truth,prediction,probabilities"
+    assert rows[39][:7] == ["d", "m", "0", "0", "199", "a", "b"]
+    assert json.loads(rows[39][7]) == {"a": 1 / 3, "b": 2 / 3}
+    assert rows[40] == ["d", "n", "0", "0", "160", "a", "a", ""]
+    folds = lines(tmp_path / "folds.csv")
+    assert len(folds) == 201
+    assert [folds[line] for line in (0, 1, 101, 200)] == [
+        "dataset,seed,fold,row,part",
+        "d,0,0,0,train",
+        "d,0,0,100,tune",
+        "d,0,0,199,holdout",
     ]
 
 
 FAILED = {"runs": (), "failures": (Failure("d", "m", 0, "boom"),)}
+LATE = {"runs": (), "timeouts": (Timeout("d", "m", 0), Timeout("e", "m", 0)), "time_limit": 1}
 AWKWARD = {
-    "one run": (study([run()]), "On d, m averages 1.0000 for accuracy."),
-    "one method": (study(grid("de", "m")), "Over 2 data sets, m averages"),
-    "one data set": (study(grid("d", "mno")), "One data set allows no test"),
-    "two methods": (study(grid("def", "mn")), "Wilcoxon's test finds no difference"),
-    "all ties": (study([run(d, m) for d in "de" for m in "mno"]), "all 3 methods rank equal"),
-    "p of 0": (
-        study([run(f"d{d}", m, errors=e) for d in range(40) for e, m in enumerate("mno")]),
-        "finds a difference at α = 0.05 (p < 0.0001)",
-    ),
+    "one run": (study([run()]), "| d | 1.000 |"),
+    "one method": (study(grid("de", "m")), "Over 2 data sets"),
+    "one data set": (study(grid("d", "mno"), control="m"), "one split allows no t-test"),
+    "two methods": (study(grid("def", "mn")), "Wilcoxon's"),
+    "all ties": (study([run(d, m) for d in "de" for m in "mno"]), "| 0/4/0 | 0/4/0 | 0/4/0 |"),
     "no trees": (study(grid("de", "mn", **NO_TREE)), "| d | time |"),
     "some trees": (study([run(), run(method="n", **NO_TREE)]), "| d | nodes | 7.0 | – |"),
-    "all failed": (study([run()], **FAILED), "1 of 1 run failed. The first was m on d: boom"),
+    "all failed": (study([run()], control="m", **FAILED), "The first was m on d: boom"),
+    "all timed out": (study([run(), run("e")], **LATE), "m finished 0 of 2 runs"),
     "nothing run": (study([run()], runs=()), "unfinished, with 1 of 1 run still to do"),
+    "no leading score": (study(grid("de", "mn"), metrics=(AUC, *QUALITY)), "| d | accuracy |"),
 }
 
 
@@ -109,45 +95,138 @@ AWKWARD = {
 def test_an_awkward_study_gets_plain_sentences_and_no_word_of_the_paper(undrawn, results, sentence):
     text = markdown(results)
     assert sentence in text
-    assert not re.search(r"\b(nan|inf|none|paper|printed|table \d)\b", text, re.IGNORECASE)
+    assert not re.search(r"\b(nan|NaN|inf|None|paper|printed|Table \d)\b", text)
 
 
-def test_a_pair_that_lacks_a_seed_is_left_out_and_named(undrawn, tmp_path):
+def test_a_method_with_a_failed_run_is_left_out_and_the_traceback_is_kept(undrawn, tmp_path):
     whole = study(grid("def", "mn"))
-    partial = study(whole.runs[:-1], failures=(Failure("f", "n", 1, "boom"),))
+    failure = Failure("f", "n", 1, "boom", traceback='Traceback:\n  File "mine.py", line 3')
+    partial = study(whole.runs[:-1], failures=(failure,))
     document = composed(partial)
-    assert "not every seed finished: n on f." in document.notices[-1]
+    assert "leave out n on f, because not every run finished" in document.notices[-1]
     assert rows_of(document, "accuracy")[2][2] is None
-    assert "Over 2 data sets" in to_markdown(document)
+    assert "only the 2 rows without gaps" in to_markdown(document)
     write_report(partial, tmp_path)
-    assert len((tmp_path / "runs.csv").read_text(encoding="utf-8").splitlines()) == 1 + 11
-
-
-def test_doubts_about_a_result_are_among_the_findings(undrawn):
-    details = SOLVED | {"optimal": False, "lower_bound": 1, "stopped_by": "budget"}
-    details |= {"search_capped": True, "overruled_rows": 4}
-    methods = (method("m", "mqs"), method("fp", "id3", criterion="false-positives"))
-    text = markdown(study([run(details=details), run(method="fp")], methods=methods))
-    findings = text[: text.index("## Quality")]
-    assert "not proved minimum for m on d. The solver was stopped by its budget." in findings
-    assert "capped before its end for m on d" in findings
-    assert "4 in d" in findings
-    assert "criterion of fp is a reconstruction" in findings
-    assert "no; at least 1" in text
-
-
-@pytest.mark.parametrize("draw", ["once", "per-seed"])
-def test_sets_that_differ_between_seeds_are_counted_not_listed(undrawn, draw):
-    runs = [
-        run(seed=seed, errors=4 * seed, details=SOLVED | {"queries": queries})
-        for seed, queries in enumerate([["a = 1", "b = 2"], ["b = 2", "a = 1"], ["c = 3", "a = 1"]])
+    assert len(lines(tmp_path / "runs.csv")) == 1 + 11
+    assert lines(tmp_path / "failures.txt") == [
+        "n on f, seed 1, fold 0",
+        "Failed: boom",
+        *failure.traceback.splitlines(),
     ]
-    document = composed(study(runs, draw=draw))
-    spread = ["m", "d", "2", "0.9000 ± 0.1000", "0.8000", "1.0000"]
-    assert rows_of(document, "query-set-spread") == [spread]
-    assert "c = 3" not in to_markdown(document)
-    # With a split for each seed, the spread is not the sets' doing.
-    assert ("0.800 to 1.000, over 2 sets" in to_markdown(document)) == (draw == "once")
+
+
+def test_a_method_that_times_out_ranks_last_however_good_its_other_runs(undrawn, tmp_path):
+    methods = {"slow": 0, "m": 4, "n": 8}
+    runs = [run(d, m, s, errors=methods[m]) for d in "de" for m in methods for s in range(3)]
+    results = study(runs, runs=tuple(runs[1:]), timeouts=(Timeout("d", "slow", 0),), time_limit=60)
+    document = composed(results)
+    (notice,) = document.notices
+    assert "60 s, slow finished 5 of 6 runs" in notice
+    assert "ranks last" in notice
+    assert rows_of(document, "results") == [
+        ["d", "2 of 3", "0.900", "0.800"],
+        ["e", "1.000", "0.900", "0.800"],
+        ["mean", None, "0.900", "0.800"],
+        ["mean rank", "2.00", "1.50", "2.50"],
+        ["wins/ties/losses", "2/0/2", "3/0/1", "1/0/3"],
+    ]
+    write_report(results, tmp_path)
+    assert lines(tmp_path / "tables" / "timeouts.csv") == ["dataset,method,seed,fold", "d,slow,0,0"]
+
+
+def test_a_time_out_gives_no_rank_for_size_to_a_method_without_one(undrawn):
+    runs = [*grid("de", "mn", seeds=1), run("e", "forest", **NO_TREE)]
+    summary = Summary(study(runs, timeouts=(Timeout("d", "forest", 0),), time_limit=1))
+    assert "forest" in summary.analysis(QUALITY[0]).methods
+    assert "forest" not in summary.analysis(Metric("nodes", 1, lower_is_better=True)).methods
+
+
+def test_a_metric_without_a_value_leaves_a_gap_and_a_sentence(undrawn):
+    runs = [
+        run(scores={"roc_auc": 0.8}),
+        run(fold=1, gaps={"roc_auc": "only one class"}),
+        *(run(method="n", fold=fold, gaps={"roc_auc": "no probabilities"}) for fold in (0, 1)),
+    ]
+    document = composed(study(runs, metrics=(AUC, *QUALITY)))
+    assert rows_of(document, "results") == [["d", "0.800", None]]
+    assert document.notices == [
+        "There is no roc_auc for m on d (1 of 2 runs): only one class. The means are taken over "
+        "the other runs.",
+        "There is no roc_auc for n on d: no probabilities.",
+    ]
+
+
+def test_accuracy_no_better_than_the_commonest_class_is_named(undrawn):
+    runs = [run(method=name, errors=errors) for name, errors in [("m", 19), ("n", 20), ("o", 21)]]
+    (notice,) = composed(study(runs)).notices
+    assert "commonest class" in notice
+    assert notice.endswith("for n and o on d (0.500).")
+
+
+def test_any_metric_leads_the_report_and_names_its_files_safely(undrawn):
+    loss = Metric("my:loss", lower_is_better=True)
+    runs = [
+        run(d, m, seed, errors=errors, scores={"my:loss": 1 - errors / 10 + seed / 100})
+        for d in "de"
+        for errors, m in enumerate("mno")
+        for seed in (0, 1)
+    ]
+    document = composed(study(runs, metrics=(loss, *QUALITY)))
+    assert rows_of(document, "results")[3] == ["mean rank", "3.00", "2.00", "1.00"]
+    assert rows_of(document, "results-accuracy")[3] == ["mean rank", "1.00", "2.00", "3.00"]
+    figures = {figure.name: figure.caption for figure in document.every(Figure)}
+    assert "my:loss" in figures["box-plots"]
+    assert {"my-3a-loss-against-size", "accuracy-against-size"} <= set(figures)
+
+
+def swept(runs):
+    sweeps = {f"s{n}": SweepInfo("s", {"max_leaves": n}) for n in (8, 2, 4)}
+    names = dict.fromkeys(each.method for each in runs)
+    return study(runs, methods=tuple(MethodInfo(m, "cart", {}, sweep=sweeps.get(m)) for m in names))
+
+
+def test_a_sweep_is_a_curve_in_the_order_of_size_on_each_data_set(monkeypatch):
+    drawn = []
+    monkeypatch.setattr(
+        "matplotlib.figure.Figure.savefig", lambda self, *_, **__: drawn.append(self)
+    )
+    runs = [run(d, f"s{n}", errors=8 // n, nodes=2 * n - 1) for d in "de" for n in (8, 2, 4)]
+    composed(swept(runs))
+    (drawing,) = {each for each in drawn if len(each.axes) == 2}
+    for axes in drawing.axes:
+        (curve,) = axes.lines
+        assert curve.get_xydata().tolist() == [[3, 0.9], [7, 0.95], [15, 0.975]]
+
+
+def test_a_sweep_without_sizes_gets_a_sentence(undrawn):
+    assert "no curve for s" in markdown(swept([run(method="s2", **NO_TREE)]))
+
+
+def test_the_protocol_names_all_that_decides_a_result(undrawn):
+    search = SearchInfo({"max_depth": [2, 4]}, 5, "kappa")
+    methods = (
+        MethodInfo("m", "my:Tree", {}, encoding="one-hot"),
+        MethodInfo("n", "cart", {}, encoding="none", search=search),
+        MethodInfo("o", "cart", {}, encoding="none", sweep=SweepInfo("small", {"max_leaves": 4})),
+    )
+    versions = {f"library{number}": "1.0" for number in range(20)}
+    settings = {"methods": methods, "control": "m", "time_limit": 60, "versions": versions}
+    results = study(grid("de", "mno"), is_redrawn=True, **settings)
+    first, second = results.datasets
+    results = replace(results, datasets=(replace(first, groups="patient", credit="UCI"), second))
+    text = paragraph(Summary(results))
+    for phrase in [
+        "For d, we used a made-up split, keeping the rows of each patient together, repeated 2",
+        "one-hot encoded for m; passed on as categories for n and o",
+        "max_depth in {2, 4} by kappa, with 5-fold",
+        "small with each value of max_leaves in {4}",
+        "time limit of 60 s",
+        "Holm's correction for the comparisons with m",
+        "corrected resampled t-test",
+        "library19 1.0",
+    ]:
+        assert phrase in text
+    assert "d: UCI." in markdown(results)
 
 
 def test_importances_are_averaged_with_0_for_an_attribute_not_used(undrawn):
@@ -156,6 +235,28 @@ def test_importances_are_averaged_with_0_for_an_attribute_not_used(undrawn):
         ["d", "bmi", "0.750 ± 0.354"],
         ["d", "age", "0.250 ± 0.354"],
     ]
+
+
+@pytest.mark.parametrize(
+    ("datasets", "shown", "hidden"),
+    [
+        (3, "d2 +precision", "^method +mean rank"),
+        (40, "^d39 ", "d39 +precision"),
+        (140, "^m +1", "^d9"),
+    ],
+)
+def test_the_terminal_gets_the_tables_that_fit_and_the_findings_last(
+    undrawn, datasets, shown, hidden
+):
+    document = composed(study(grid([f"d{d}" for d in range(datasets)], "mno", seeds=1)))
+    text = terminal_text(document, Additions(), full=False)
+    assert len(text.splitlines()) <= 150
+    assert re.search(shown, text, re.MULTILINE)
+    assert not re.search(hidden, text, re.MULTILINE)
+    assert text.index("chi-square") < text.index("Findings")
+    whole = terminal_text(document, Additions(), full=True)
+    assert "We compared 3 methods" in whole
+    assert re.search(f"^d{datasets - 1} +precision", whole, re.MULTILINE)
 
 
 def test_the_same_results_give_the_same_bytes_whatever_the_names(tmp_path):
@@ -171,7 +272,7 @@ def test_the_same_results_give_the_same_bytes_whatever_the_names(tmp_path):
 
 def test_an_earlier_reports_files_go_and_all_others_stay(undrawn, tmp_path):
     out, fresh = tmp_path / "out", tmp_path / "fresh"
-    write_report(paper_study(), out)
+    write_report(study(grid("de", "mno"), failures=FAILED["failures"]), out, predictions=True)
     mine = [out / "notes.md", out / "tables" / "mine.csv", tmp_path / "outside.csv"]
     for path in mine:
         path.write_text("mine")
@@ -190,3 +291,11 @@ def test_a_folder_that_cannot_be_written_is_named(undrawn, tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(InputError, match=r"file.*cannot be written"):
         write_report(study([run()]), tmp_path / "file" / "out")
+
+
+def test_reporting_imports_no_slow_library():
+    program = "import sys, mqsrun.experiment, mqsrun.replication.write; print(*sys.modules)"
+    done = subprocess.run(
+        [sys.executable, "-c", program], capture_output=True, text=True, check=True
+    )
+    assert not {"sklearn", "scipy.stats", "numba", "ortools"} & set(done.stdout.split())

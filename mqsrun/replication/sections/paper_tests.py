@@ -1,16 +1,15 @@
 """Tables 4 and 5: the paper's own testing procedure, on its scores and on ours."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 
 import pandas as pd
 
 from mqsrun.evaluation.metrics import QUALITY
-from mqsrun.phrases import listed
 from mqsrun.replication import published
 from mqsrun.replication.conventions import PaperTest, paper_tests
 from mqsrun.report.document import Block, Entry, Number, Section, Table, number, p_number
 from mqsrun.report.summary import Summary
-from mqsrun.report.wording import p_clause
 
 _DIGITS = 4
 
@@ -20,6 +19,7 @@ def our_tests(summary: Summary) -> list[PaperTest]:
     return paper_tests(blocks, summary.results.alpha)
 
 
+@cache
 def printed_tests() -> list[PaperTest]:
     """From the paper's Table 2, as printed."""
     table = published.tables_2_and_3()
@@ -38,28 +38,22 @@ def findings(ours: Sequence[PaperTest]) -> Iterator[str]:
     equal = sum(printed == round(value, _DIGITS) for printed, value in pairs)
     yield (
         f"{equal} of the {len(pairs)} figures in the paper's Tables 4 and 5 follow from its "
-        f"printed Table 2. On our scores its procedure, which overstates significance, "
-        + _outcome(ours[0])
+        "printed Table 2."
     )
 
 
 def section(ours: Sequence[PaperTest], alpha: float) -> Section:
-    blocks: list[Block] = [
-        "The paper ranks the methods on each measure of each data set, and treats these blocks as "
-        "independent. They are not, as four measures come from one run, so its p-values are too "
-        "small; and its critical difference makes no allowance for the number of pairs. The "
-        "section before this one has neither fault."
-    ]
-    for place, recomputed in enumerate(printed_tests()):
-        columns = {
-            "printed": {
-                quantity: Number(value, f"{value:g}")
-                for quantity, value in published.table_4_or_5(4 + place).items()
-            },
-            "from printed Table 2": _figures(recomputed),
-        }
-        if place < len(ours):
-            columns["ours"] = _figures(ours[place])
+    explanation = (
+        "The paper ranks the methods on four measures for each data set, and treats each ranking "
+        "as an independent block. The four measures come from the same predictions, so its "
+        "p-values are too small. Its critical difference also has no correction for the number of "
+        "pairs. The section “Tests over the data sets” has neither fault."
+    )
+    blocks: list[Block] = []
+    for index, recomputed in enumerate(printed_tests()):
+        columns = {"printed": _printed(4 + index), "from printed Table 2": _figures(recomputed)}
+        if index < len(ours):
+            columns["ours"] = _figures(ours[index])
         quantities = dict.fromkeys(quantity for column in columns.values() for quantity in column)
         rows: list[list[Entry]] = [
             [quantity, *(column.get(quantity) for column in columns.values())]
@@ -67,20 +61,31 @@ def section(ours: Sequence[PaperTest], alpha: float) -> Section:
         ]
         caption = (
             "Friedman's test again, without the method ranked last (the paper's Table 5)."
-            if place
+            if index
             else "Friedman's test and mean ranks by the paper's procedure (its Table 4). Our "
             f"critical difference is for α = {alpha:g}."
         )
-        blocks.append(Table(f"paper-table-{4 + place}", caption, ["quantity", *columns], rows))
-    return Section("The paper's tests", blocks if ours else [])
+        blocks.append(Table(f"paper-table-{4 + index}", caption, ["quantity", *columns], rows))
+    return Section("The paper's tests", [explanation, _overview(ours), *blocks] if ours else [])
 
 
-def _outcome(test: PaperTest) -> str:
-    ahead = test.beating(test.last)
-    behind = "none" if not ahead else listed(ahead)
-    if len(ahead) == len(test.mean_ranks) - 1:
-        behind = "all the others"
-    return f"gives {p_clause(test.p)} and ranks {test.last} last, critically behind {behind}."
+def _overview(ours: Sequence[PaperTest]) -> Table:
+    quantities = ("chi-square", "p", "critical difference")
+    rows: list[list[Entry]] = []
+    for table, test in enumerate(ours, start=4):
+        printed, figures = _printed(table), _figures(test)
+        name = f"Table {table}: " + ("without the last" if table == 5 else "all methods")
+        rows.append([name, *(each[key] for key in quantities for each in (printed, figures))])
+    header = [
+        f"{whose} {name}" for name in ("chi-square", "p", "CD") for whose in ("printed", "our")
+    ]
+    caption = "Friedman's test by the paper's procedure, with its critical difference (CD)."
+    return Table("paper-tests", caption, ["test", *header], rows)
+
+
+def _printed(table: int) -> dict[str, Number]:
+    values = published.table_4_or_5(table)
+    return {quantity: Number(value, f"{value:g}") for quantity, value in values.items()}
 
 
 def _figures(test: PaperTest) -> dict[str, Number]:

@@ -1,7 +1,8 @@
-"""The query sets that MQS and similar learners found, and what must be known about them."""
+"""The query sets that MQS and similar learners found, with their proofs and limits."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from math import isfinite
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,6 +33,8 @@ _DETAIL_TYPES: dict[str, Any] = {
 def _detail(run: Run, key: str) -> Any:
     value = run.details.get(key)
     if not isinstance(value, _DETAIL_TYPES[key]):
+        return None
+    if isinstance(value, float) and not isfinite(value):
         return None
     return list(map(str, value)) if key == "queries" else value
 
@@ -72,18 +75,18 @@ def findings(summary: Summary) -> Iterator[str]:
     elif proofs:
         limits = sorted({limit for group in groups for limit in group.details("stopped_by")})
         yield (
-            "Query sets are valid but not proved minimum for "
+            "The query sets are valid, but not proved to be minimum for "
             f"{_where(groups, 'optimal', False)}."
             + (f" The solver was stopped by its {listed(limits)}." if limits else "")
         )
     if where := _where(groups, "search_capped", True):
-        yield f"The search was capped before its end for {where}."
-    if overruled := _overruled(groups):
+        yield f"The search for the best order of the queries was capped before its end for {where}."
+    if dropped := _dropped_rows(groups):
         yield (
-            "No query separates equal rows of different class, so some training rows gave way to "
-            f"their equals: {listed(overruled)}."
+            "Training rows were dropped where an identical row has another class: "
+            f"{listed(dropped)}."
         )
-    if summary.results.draw != "per-seed":
+    if not any(map(summary.has_several_splits, summary.datasets)):
         yield from _luck(summary, groups)
 
 
@@ -93,7 +96,7 @@ def section(summary: Summary) -> Section:
     blocks = [
         _solving([*groups, *given]),
         _spread(groups),
-        _listing(groups, "queries", "The queries, where all seeds used the same."),
+        _listing(groups, "queries", "The queries, where all runs used the same set."),
         replace(_listing(given, "given-queries", "The queries that were given."), detail=True),
     ]
     return Section("Query sets", blocks)
@@ -112,12 +115,12 @@ def _where(groups: Sequence[RunGroup], key: str, value: bool) -> str:
     datasets: dict[str, list[str]] = {}
     for group in groups:
         if count := group.details(key).count(value):
-            share = f" ({count} of {len(group.runs)} seeds)" if count < len(group.runs) else ""
+            share = f" ({count} of {len(group.runs)} runs)" if count < len(group.runs) else ""
             datasets.setdefault(group.method, []).append(group.dataset + share)
     return on_which(datasets)
 
 
-def _overruled(groups: Sequence[RunGroup]) -> list[str]:
+def _dropped_rows(groups: Sequence[RunGroup]) -> list[str]:
     rows: dict[str, list[int]] = {}
     for group in groups:
         rows.setdefault(group.dataset, []).extend(group.details("overruled_rows"))
@@ -132,8 +135,8 @@ def _luck(summary: Summary, groups: Sequence[RunGroup]) -> Iterator[str]:
             spread = np.mean([np.ptp(group.accuracy) for group in drawn])
             yield (
                 f"The seeds of {method} used different query sets on "
-                f"{counted(len(drawn), 'data set')}. There its best and worst accuracy lie "
-                f"{spread:.3f} apart on average, and furthest on {widest.dataset} "
+                f"{counted(len(drawn), 'data set')}. There, its best and worst accuracy "
+                f"differ by {spread:.3f} on average. They differ most on {widest.dataset} "
                 f"({span(widest.accuracy, '.3f')}, over {widest.sets} sets)."
                 + "".join(_with_one_set(groups, drawn))
             )
@@ -170,7 +173,7 @@ def _proved(group: RunGroup) -> str | None:
     if not (proofs := group.details("optimal")):
         return None
     if any(proofs):
-        return "yes" if all(proofs) else f"{sum(proofs)} of {len(proofs)} seeds"
+        return "yes" if all(proofs) else f"{sum(proofs)} of {len(proofs)} runs"
     bounds = group.details("lower_bound")
     return f"no; at least {min(bounds)}" if bounds else "no"
 
@@ -189,7 +192,7 @@ def _spread(groups: Sequence[RunGroup]) -> Table:
         if varies
     ]
     header = ["method", "dataset", "sets", "accuracy", "lowest", "highest"]
-    caption = "How many different query sets the seeds used, and the spread of their accuracy."
+    caption = "How many different query sets the runs used, and the spread of their accuracy."
     return Table("query-set-spread", caption, header, rows, keys=2)
 
 

@@ -1,29 +1,39 @@
-"""What all figures share: a style for print, safe labels, and the two file formats."""
+"""What all figures share: a style for print, safe labels, the layout, and the two file formats.
+
+Margins are computed here, because matplotlib's layout engines double the time of a figure.
+"""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from math import ceil
-from typing import Any
+from typing import Any, NamedTuple
 
 from matplotlib import figure, font_manager, style
 from matplotlib.artist import Artist
+from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.ticker import LogLocator, NullLocator
+from matplotlib.textpath import text_to_path
+from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 from mqsrun.report.document import Figure, text_of
 
 WIDTH = 6.3  # inches: the text width of a page
-CHARACTER_WIDTH = 0.07
+LINE = 0.17  # inches for a line of text
+_FONT_SIZE = 9
 _DOTS_PER_INCH = 200
 _LONGEST_LABEL = 32
+_LEGEND_HANDLE = 0.5  # inches for an entry's mark and the space around it
 
-# Okabe and Ito's colours, which stay apart for colour-blind readers; shapes do so in grey.
+# Okabe and Ito's colours, which colour-blind readers can tell apart. In grey, the shapes differ.
 _COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#333333")
 _MARKERS = "osD^vP<X>*h"
-_FONT = "DejaVu Sans"  # comes with matplotlib, and has no Chinese, Japanese or Korean
-_EAST_ASIAN_FONTS = (
+# A character comes from the first font that has it. The first two come with matplotlib: STIX
+# matches the Times of most papers, and goes into a PDF four times as fast as DejaVu.
+_FONTS = (
+    "STIXGeneral",
+    "DejaVu Sans",
     "Noto Sans CJK SC",
     "Noto Sans CJK JP",
     "Droid Sans Fallback",
@@ -31,70 +41,125 @@ _EAST_ASIAN_FONTS = (
     "Arial Unicode MS",
 )
 _STYLE = {
-    "font.size": 8,
-    "axes.titlesize": 9,
+    "font.size": _FONT_SIZE,
+    "axes.titlesize": 10,
+    "axes.titley": 1.0,  # or matplotlib searches for the place at each drawing
+    "axes.titlepad": 4,
+    "axes.linewidth": 0.6,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.axisbelow": True,
     "axes.formatter.useoffset": False,
     "grid.color": "#e6e6e6",
     "legend.frameon": False,
+    "legend.columnspacing": 1,
     "text.parse_math": False,  # a name with dollar signs is no formula
     "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
 }
 
 
+class Margins(NamedTuple):
+    """Inches beside an area, for its labels."""
+
+    left: float = 0
+    right: float = 0
+    top: float = 0
+    bottom: float = 0
+
+
 @contextmanager
-def canvas(height: float, width: float = WIDTH) -> Iterator[figure.Figure]:
+def canvas(height: float) -> Iterator[figure.Figure]:
     """A blank figure in our style, whatever the user's matplotlib settings are."""
-    with style.context(["default", {**_STYLE, "font.family": _fonts()}]):
-        yield figure.Figure(figsize=(width, height), dpi=_DOTS_PER_INCH, layout="constrained")
+    with style.context(["default", {**_STYLE, "font.family": _installed_fonts()}]):
+        yield figure.Figure(figsize=(WIDTH, height), dpi=_DOTS_PER_INCH)
+
+
+def add_panels(
+    drawing: figure.Figure, count: int, columns: int, outer: Margins, inner: Margins
+) -> list[Axes]:
+    """Panels in a grid, row by row. `outer` goes round the grid, and `inner` round each panel."""
+    width, height = drawing.get_size_inches()
+    cell_width = (width - outer.left - outer.right) / columns
+    cell_height = (height - outer.top - outer.bottom) / ceil(count / columns)
+    panels: list[Axes] = []
+    for index in range(count):
+        row, column = divmod(index, columns)
+        left = outer.left + column * cell_width + inner.left
+        bottom = height - outer.top - (row + 1) * cell_height + inner.bottom
+        panel_width = cell_width - inner.left - inner.right
+        panel_height = cell_height - inner.top - inner.bottom
+        box = left / width, bottom / height, panel_width / width, panel_height / height
+        panels.append(drawing.add_axes(box))
+    return panels
 
 
 def finish(drawing: figure.Figure, name: str, caption: str) -> Figure:
     """Save without dates or versions, so that the same results give the same bytes."""
     png, pdf = io.BytesIO(), io.BytesIO()
     drawing.savefig(png, format="png", metadata={"Software": None})
-    drawing.set_layout_engine(None)  # the layout is found, and finding it is half the time
     drawing.savefig(pdf, format="pdf", metadata=dict.fromkeys(["CreationDate", "Creator"]))
     return Figure(name, caption, png.getvalue(), pdf.getvalue())
 
 
-def label(name: str) -> str:
+def label(name: str, longest: int = _LONGEST_LABEL) -> str:
     """A name that fits. A character that no font has is given by its number, not as a blank."""
     text = text_of(name)
-    if len(text) > _LONGEST_LABEL:
-        text = f"{text[: _LONGEST_LABEL // 2]}…{text[-_LONGEST_LABEL // 2 :]}"
+    if len(text) > longest:
+        text = f"{text[: longest // 2]}…{text[-longest // 2 :]}"
     return "".join(char if _has_glyph(char) else f"[U+{ord(char):04X}]" for char in text)
 
 
-def look(place: int) -> dict[str, Any]:
-    """How the method at this place is marked in every figure."""
-    return {"color": _COLOURS[place % len(_COLOURS)], "marker": _MARKERS[place % len(_MARKERS)]}
+def text_width(labels: Iterable[str]) -> float:
+    """The inches that the widest of the labels takes."""
+    font = font_manager.FontProperties(family=_installed_fonts(), size=_FONT_SIZE)
+    sizes = (text_to_path.get_text_width_height_descent(text, font, False) for text in labels)
+    return max(width for width, _, _ in sizes) / 72
 
 
-def plain_log_ticks(axis: Axis) -> None:
-    """Plain numbers on a logarithmic axis, whose default labels are formulas."""
+def series_style(index: int) -> dict[str, Any]:
+    """The colour and marker of the method with this index."""
+    return {"color": _COLOURS[index % len(_COLOURS)], "marker": _MARKERS[index % len(_MARKERS)]}
+
+
+def few_ticks(axis: Axis) -> None:
+    """For a small panel, which has room for three or four numbers."""
+    axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+
+
+def plain_log_ticks(axis: Axis, *, dense_up_to: float = 300) -> None:
+    """Plain numbers on a logarithmic axis, whose default labels are formulas.
+
+    If its ends differ by less than the factor `dense_up_to`, 2 and 5 are marked as well as 1.
+    """
     low, high = axis.get_view_interval()
-    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high / low < 300 else (1,)))
+    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high / low < dense_up_to else (1,)))
     axis.set_minor_locator(NullLocator())
     axis.set_major_formatter("{x:g}")
 
 
-def add_legend(drawing: figure.Figure, marks: dict[str, Artist]) -> None:
-    labels = list(map(label, marks))
-    fitting = int(WIDTH / (0.48 + CHARACTER_WIDTH * max(map(len, labels))))
-    columns = ceil(len(labels) / ceil(len(labels) / max(fitting, 1)))
-    drawing.legend(marks.values(), labels, loc="outside lower center", ncols=columns)
+def legend_height(names: list[str]) -> float:
+    """The inches to leave free at the bottom of a figure for `add_legend`."""
+    return 0.1 + ceil(len(names) / _legend_columns(names)) * LINE * 1.1
+
+
+def add_legend(drawing: figure.Figure, marks: Mapping[str, Artist]) -> None:
+    labels, columns = list(map(label, marks)), _legend_columns(list(marks))
+    drawing.legend(marks.values(), labels, loc="lower center", ncols=columns, borderaxespad=0)
+
+
+def _legend_columns(names: list[str]) -> int:
+    """As many as fit, but with rows of about equal length."""
+    fitting = max(int(WIDTH / (_LEGEND_HANDLE + text_width(map(label, names)))), 1)
+    return ceil(len(names) / ceil(len(names) / fitting))
 
 
 @cache
-def _fonts() -> list[str]:
+def _installed_fonts() -> list[str]:
     installed = set(font_manager.get_font_names())
-    return [_FONT, *(font for font in _EAST_ASIAN_FONTS if font in installed)]
+    return [font for font in _FONTS if font in installed]
 
 
 @cache
 def _has_glyph(char: str) -> bool:
-    fonts = (font_manager.get_font(font_manager.findfont(font)) for font in _fonts())
+    fonts = (font_manager.get_font(font_manager.findfont(font)) for font in _installed_fonts())
     return any(font.get_char_index(ord(char)) for font in fonts)

@@ -7,10 +7,17 @@ from matplotlib.axes import Axes
 from mqsrun.evaluation.statistics import Analysis
 from mqsrun.phrases import counted
 from mqsrun.report.document import Figure
-from mqsrun.report.figures.canvas import canvas, finish, label
+from mqsrun.report.figures.canvas import (
+    LINE,
+    Margins,
+    add_panels,
+    canvas,
+    finish,
+    label,
+    text_width,
+)
 
 # The axis of ranks is at 0, and heights count lines of text downwards from it.
-_LINE_INCHES = 0.17
 _ABOVE_AXIS = 3.2
 _BAR_SPACING = 0.55
 _MAX_NUMBERS = 12
@@ -22,8 +29,9 @@ def critical_difference(analysis: Analysis, name: str) -> Figure:
     bars_end = (len(analysis.cliques) + 1) * _BAR_SPACING
     depth = bars_end + ceil(k / 2)
     margin = (k - 1) * 0.04
-    with canvas((depth + _ABOVE_AXIS) * _LINE_INCHES + 0.25) as drawing:
-        axes = drawing.add_subplot()
+    names = text_width(f"{label(method)}  00.00 " for method in analysis.methods)
+    with canvas((depth + _ABOVE_AXIS) * LINE + 0.25) as drawing:
+        (axes,) = add_panels(drawing, 1, 1, Margins(), Margins(names, names, top=0.22))
         axes.set_axis_off()
         axes.set(xlim=(1 - margin, max(k, 1 + difference) + margin), ylim=(depth, -_ABOVE_AXIS))
         axes.set_title(f"mean rank for {label(analysis.metric.name)}", pad=0)
@@ -44,8 +52,8 @@ def clique_bars(analysis: Analysis) -> list[tuple[float, float, float]]:
     rank = dict(zip(analysis.methods, analysis.mean_ranks, strict=True))
     overhang = (len(rank) - 1) * 0.005  # so that a bar over equal ranks has a length
     return [
-        (place * _BAR_SPACING, rank[clique[0]] - overhang, rank[clique[-1]] + overhang)
-        for place, clique in enumerate(analysis.cliques, start=1)
+        (index * _BAR_SPACING, rank[clique[0]] - overhang, rank[clique[-1]] + overhang)
+        for index, clique in enumerate(analysis.cliques, start=1)
     ]
 
 
@@ -61,12 +69,12 @@ def _draw_scale(axes: Axes, k: int, difference: float) -> None:
 def _draw_methods(axes: Axes, analysis: Analysis, top: float, margin: float) -> None:
     """The better half is named on the left and the rest on the right, so that no lines cross."""
     k = len(analysis.methods)
-    for place, (method, rank) in enumerate(zip(analysis.methods, analysis.mean_ranks, strict=True)):
-        if place < k / 2:
-            height, edge, side = top + place, 1 - margin, "right"
+    for index, (method, rank) in enumerate(zip(analysis.methods, analysis.mean_ranks, strict=True)):
+        if index < k / 2:
+            height, edge, side = top + index, 1 - margin, "right"
             text = f"{label(method)}  {rank:.2f} "
         else:
-            height, edge, side = top + k - 1 - place, k + margin, "left"
+            height, edge, side = top + k - 1 - index, k + margin, "left"
             text = f" {rank:.2f}  {label(method)}"
         axes.plot([rank, rank, edge], [0, height, height], color="#444444", lw=0.7)
         axes.text(edge, height, text, ha=side, va="center")

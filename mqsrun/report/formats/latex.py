@@ -3,21 +3,34 @@
 import re
 from collections.abc import Iterator, Sequence
 from math import ceil
+from typing import NamedTuple
 
-from mqsrun.report.document import Entry, Number, Table, text_of
-from mqsrun.report.formats.latex_text import DEFINE_UNICODECHAR, escape
+from mqsrun.report.document import Entry, Number, Table
+from mqsrun.report.formats.latex_text import escape, with_definitions
+from mqsrun.report.formats.latex_widths import longest_word, width
 
-# Lengths are in points, as they come out in Computer Modern at \footnotesize.
-_PAGE_WIDTH, _WIDEST_KEY, _NARROWEST_TEXT = 345, 80, 140
+# Lengths are in points.
+_WIDEST_KEY, _NARROWEST_TEXT = 80, 140
 _LEAST_PADDING, _MAX_PADDING = 4, 12
-_DIGIT, _BOLD_DIGIT, _TINY_DIGIT, _CODE_POINT, _WIDE_CHARACTER = 3.95, 4.54, 3.5, 38, 6.6
-_CHARACTERS = {
-    **dict.fromkeys("fijlrt .,;:'-()", 2.8),
-    **dict.fromkeys("cesz", 3.8),
-    **dict.fromkeys("agkoqvxy0123456789_", 4.25),
-    **dict.fromkeys("bdhnpu", 4.7),
-}
-_PAGE_LINES, _GROUP_GAP_LINES = 46.5, 0.2
+_PAGE_LINES, _GROUP_GAP_LINES, _STACKED_LINES = 46.5, 0.2, 1.8
+_CAPTION_LINES = 5  # that the long caption of a two-column table takes beyond the usual
+_BREAK_POINT = re.compile(r"(?=\\unicodechar)|(?<=\\_)|(?<==)(?=\w)|(?<=[a-z][.:/])(?=\w)")
+# For a page that is narrower than the plain article's. Most templates load graphicx.
+_SHRINK_TO_FIT = (
+    r"\ifdefined\resizebox\ifdim\wd0>\linewidth\sbox0{\resizebox{\linewidth}{!}{\box0}}\fi\fi"
+    r"\usebox0"
+)
+
+
+class _Layout(NamedTuple):
+    environment: str
+    width: float
+    stacked: bool = False  # a standard deviation goes under its mean
+
+
+_ONE_COLUMN = _Layout("table", 345)
+# For a two-column paper, the first of these in which the table fits.
+_TWO_COLUMNS = (_Layout("table", 229), _Layout("table*", 469), _Layout("table*", 469, stacked=True))
 
 
 def to_latex(table: Table) -> str:
@@ -25,84 +38,100 @@ def to_latex(table: Table) -> str:
     caption = escape(table.caption) + (" The best is in bold." if table.has_best else "")
     first = rf"\caption{{{caption}}}\label{{tab:{table.name}}}\smallskip"
     later = rf"\tablename~\ref{{tab:{table.name}}}, continued.\par\smallskip"
-    widths = _widths(table)
-    padded = [width + _LEAST_PADDING for width in widths]
+    for layout in _TWO_COLUMNS if table.two_column else [_ONE_COLUMN]:
+        widths = _column_widths(table, layout)
+        padded = [each + _LEAST_PADDING for each in widths]
+        parts = list(table.parts(padded, layout.width + _LEAST_PADDING))
+        if len(parts) == 1:
+            break
     floats: list[str] = []
-    for part, columns in table.parts(padded, _PAGE_WIDTH + _LEAST_PADDING):
+    for part, columns in parts:
         own = [widths[column] for column in columns]
-        for rows in _pages(part, own):
-            floats.append(_float(later if floats else first, part, rows, own))
-    text = "\\clearpage\n".join(floats)
-    return f"{DEFINE_UNICODECHAR}\n{text}" if r"\unicodechar" in text else text
+        for rows in _pages(part, own, layout):
+            floats.append(_float(later if floats else first, part, rows, own, layout))
+    return with_definitions("\\clearpage\n".join(floats))
 
 
-def _float(heading: str, table: Table, rows: range, widths: Sequence[float]) -> str:
+def _float(
+    heading: str, table: Table, rows: range, widths: Sequence[float], layout: _Layout
+) -> str:
     # Half of what is to spare goes between the columns; the widths are only estimates.
-    spare = (_PAGE_WIDTH - sum(widths)) / max(len(widths) - 1, 1)
+    spare = (layout.width - sum(widths)) / max(len(widths) - 1, 1)
     padding = min(max(spare / 2, _LEAST_PADDING), _MAX_PADDING)
-    layout = "".join("r" if is_right else "l" for is_right in table.flush_right)
+    tabular = "\n".join(_tabular(table, rows, widths, layout))
     lines = [
-        r"\begin{table}[htbp]",
+        rf"\begin{{{layout.environment}}}[{'tp' if table.two_column else 'htbp'}]",
         rf"\centering\footnotesize\setlength{{\tabcolsep}}{{{padding / 2:.1f}pt}}",
         heading,
-        rf"\begin{{tabular}}{{@{{}}{layout}@{{}}}}",
-        r"\toprule",
-        _row(table.header, widths),
-        r"\midrule",
+        f"\\sbox0{{%\n{tabular}}}%\n{_SHRINK_TO_FIT}" if table.two_column else tabular,
+        rf"\end{{{layout.environment}}}",
     ]
+    return "\n".join([*lines, ""])
+
+
+def _tabular(table: Table, rows: range, widths: Sequence[float], layout: _Layout) -> Iterator[str]:
+    def line(entries: Sequence[Entry]) -> str:
+        cells = (_entry(entry, room, layout) for entry, room in zip(entries, widths, strict=True))
+        return " & ".join(cells) + r" \\"
+
+    alignments = "".join("r" if is_right else "l" for is_right in table.flush_right)
+    yield from (rf"\begin{{tabular}}{{@{{}}{alignments}@{{}}}}", r"\toprule")
+    yield from (line(table.header), r"\midrule")
     for row in rows:
-        if row > rows.start and table.opens_group(row):
-            lines.append(r"\addlinespace[2pt]")
-        lines.append(_row(table.rows[row], widths))
-    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", r"\end{table}", ""])
+        if row > rows.start and table.opens_footer(row):
+            yield r"\midrule"
+        elif row > rows.start and table.opens_group(row):
+            yield r"\addlinespace[2pt]"
+        yield line(table.rows[row])
+    yield from (r"\bottomrule", r"\end{tabular}")
 
 
-def _row(entries: Sequence[Entry], widths: Sequence[float]) -> str:
-    return " & ".join(map(_entry, entries, widths)) + r" \\"
-
-
-def _entry(entry: Entry, room: float) -> str:
+def _entry(entry: Entry, room: float, layout: _Layout) -> str:
     if isinstance(entry, Number):
-        text = re.sub("^-", "$-$", escape(entry.text))
-        text = rf"\textbf{{{text}}}" if entry.best else text
-        return rf"{text}{{\tiny$\pm${entry.sd_text}}}" if entry.sd_text else text
-    text = escape(text_of(entry))
-    if _width(entry) <= room:
+        return _number(entry, layout)
+    text = escape(entry)
+    if width(entry) <= room:
         return text
-    breakable = re.sub(r"(?=\\unicodechar)|(?<=\\_)|(?<=[a-z][.:/])(?=\w)", r"\\allowbreak{}", text)
-    return rf"\parbox[t]{{{room:.0f}pt}}{{\raggedright {breakable}\strut}}"
+    breakable = _BREAK_POINT.sub(r"\\allowbreak{}", text)
+    return rf"\parbox[t]{{{ceil(room)}pt}}{{\raggedright {breakable}\strut}}"
 
 
-def _widths(table: Table) -> list[float]:
+def _number(entry: Number, layout: _Layout) -> str:
+    mean = re.sub("^-", "$-$", escape(entry.text))
+    mean, mark = rf"\textbf{{{mean}}}" if entry.best else mean, escape(entry.mark)
+    spread = rf"{{\tiny$\pm${entry.sd_text}}}" if entry.sd_text else ""
+    if spread and layout.stacked:
+        return rf"\begin{{tabular}}[t]{{@{{}}l@{{}}}}{mean}{mark}\\[-3pt]{spread}\end{{tabular}}"
+    return mean + spread + mark
+
+
+def _column_widths(table: Table, layout: _Layout) -> list[float]:
     """What each column needs, but long text is wrapped into the room that the others leave."""
-    needed = [max(map(_width, column)) for column in zip(table.header, *table.rows, strict=True)]
-    keys = [min(width, _WIDEST_KEY) for width in needed[: table.keys]]
+    heading_width = longest_word if table.two_column else width
+    needed = [
+        max(heading_width(heading), *(width(entry, stacked=layout.stacked) for entry in entries))
+        for heading, *entries in zip(table.header, *table.rows, strict=True)
+    ]
+    keys = [min(each, _WIDEST_KEY) for each in needed[: table.keys]]
     others = needed[table.keys :]
     taken = sum(keys) + sum(others) - max(others, default=0) + _MAX_PADDING * len(needed)
-    return keys + [min(width, max(_PAGE_WIDTH - taken, _NARROWEST_TEXT)) for width in others]
+    return keys + [min(each, max(layout.width - taken, _NARROWEST_TEXT)) for each in others]
 
 
-def _width(entry: Entry) -> float:
-    if isinstance(entry, Number):
-        spread = (len(entry.sd_text) + 1) * _TINY_DIGIT if entry.sd_text else 0
-        return len(entry.text) * (_BOLD_DIGIT if entry.best else _DIGIT) + spread
-    text = text_of(entry)
-    characters = sum(_CHARACTERS.get(char, _WIDE_CHARACTER) for char in text)
-    return characters + escape(text).count(r"\unicodechar") * _CODE_POINT
-
-
-def _pages(table: Table, widths: Sequence[float]) -> Iterator[range]:
-    start, used = 0, 0.0
-    for place, row in enumerate(table.rows):
-        lines = max(map(_lines, row, widths)) + _GROUP_GAP_LINES * table.opens_group(place)
-        if used and used + lines > _PAGE_LINES:
-            yield range(start, place)
-            start, used = place, 0
+def _pages(table: Table, widths: Sequence[float], layout: _Layout) -> Iterator[range]:
+    start, used = 0, float(_CAPTION_LINES * table.two_column)
+    for index, row in enumerate(table.rows):
+        lines = max(_lines(entry, room, layout) for entry, room in zip(row, widths, strict=True))
+        lines += _GROUP_GAP_LINES * table.opens_group(index)
+        if index > start and used + lines > _PAGE_LINES:
+            yield range(start, index)
+            start, used = index, 0
         used += lines
     yield range(start, len(table.rows))
 
 
-def _lines(entry: Entry, room: float) -> int:
-    """Wrapped lines are ragged, and so only partly filled."""
-    width = _width(entry)
-    return 1 if width <= room else ceil(width / (0.8 * room))
+def _lines(entry: Entry, room: float, layout: _Layout) -> float:
+    if isinstance(entry, Number):
+        return _STACKED_LINES if layout.stacked and entry.sd_text else 1
+    # Wrapped lines are ragged, and so only partly filled.
+    return 1 if width(entry) <= room else ceil(width(entry) / (0.8 * room))

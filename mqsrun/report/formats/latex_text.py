@@ -1,7 +1,9 @@
 """Any text, spelled so that pdfLaTeX sets it as text with no package loaded."""
 
 import re
+import textwrap
 import unicodedata
+from functools import lru_cache
 
 from mqsrun.report.document import text_of
 
@@ -9,9 +11,18 @@ _GREEK = "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu 
 _GREEK += "varsigma sigma tau upsilon varphi chi psi omega"
 _GREEK_CAPITALS = "A B Gamma Delta E Z H Theta I K Lambda M N Xi O Pi P - Sigma T Upsilon Phi X "
 _GREEK_CAPITALS += "Psi Omega"
-_MATH = {"±": "pm", "×": "times", "≤": "leq", "≥": "geq", "≠": "neq", "µ": "mu"}
-_MATH |= {chr(0x3B1 + place): name for place, name in enumerate(_GREEK.split())}
-_MATH |= {chr(0x391 + place): name for place, name in enumerate(_GREEK_CAPITALS.split())}
+_MATH = {
+    "±": "pm",
+    "×": "times",
+    "≤": "leq",
+    "≥": "geq",
+    "≠": "neq",
+    "µ": "mu",
+    "○": "circ",
+    "●": "bullet",
+}
+_MATH |= {chr(0x3B1 + index): name for index, name in enumerate(_GREEK.split())}
+_MATH |= {chr(0x391 + index): name for index, name in enumerate(_GREEK_CAPITALS.split())}
 _LETTERS = dict(zip("ßæÆœŒøØłŁ\u0131", ["ss", "ae", "AE", "oe", "OE", *"oOlLi"], strict=True))
 _SPELLINGS = {
     **{char: f"\\{char}" for char in "#$%&_{}"},
@@ -38,10 +49,21 @@ _ACCENTS = dict(
     )
 )
 # XeLaTeX and LuaLaTeX set the character itself. pdfLaTeX has no glyph, and prints its number.
-DEFINE_UNICODECHAR = r"\providecommand{\unicodechar}[2]{\ifdefined\Umathchar#1\else[U+#2]\fi}"
+_DEFINE_UNICODECHAR = r"\providecommand{\unicodechar}[2]{\ifdefined\Umathchar#1\else[U+#2]\fi}"
 
 
-def escape(text: str) -> str:
+def paragraph_to_latex(text: str) -> str:
+    lines = textwrap.wrap(escape(text), 100, break_long_words=False, break_on_hyphens=False)
+    return with_definitions("\n".join([*lines, ""]))
+
+
+def with_definitions(latex: str) -> str:
+    """The LaTeX, after the definition of any command that `escape` made up."""
+    return f"{_DEFINE_UNICODECHAR}\n{latex}" if r"\unicodechar" in latex else latex
+
+
+@lru_cache(maxsize=4096)  # the same few names fill every table
+def escape(text: str | None) -> str:
     spelled = "".join(map(_spell, unicodedata.normalize("NFC", text_of(text))))
     return re.sub("-(?=-)", "-{}", spelled)
 

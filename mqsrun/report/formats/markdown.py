@@ -12,9 +12,15 @@ _LEADING = re.compile(r"^(\d*)((?<=\d)[.)](?= |$)|(?<!\d)[-+#>])")
 def to_markdown(document: Document) -> str:
     parts = [f"# {_escape(document.title)}"]
     parts += [f"> **Notice.** {_escape(notice)}" for notice in document.notices]
+    parts.append("Contents: " + " · ".join(_link(each.heading) for each in document.sections))
     for section in document.sections:
         parts += [f"## {_escape(section.heading)}", *map(_block, section.blocks)]
     return "\n\n".join(parts) + "\n"
+
+
+def _link(heading: str) -> str:
+    anchor = re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")  # as GitHub makes it
+    return f"[{_escape(heading)}](#{anchor})"
 
 
 def _block(block: Block) -> str:

@@ -3,19 +3,24 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from mqsrun.files import csv_text
-from mqsrun.report.document import Entry, Number, Table
+from mqsrun.report.document import BETTER, WORSE, Entry, Number, Table
 
 Field = float | str | None
 
+_MARKS = {BETTER: "better", WORSE: "worse"}
+
 
 def to_csv(table: Table) -> str:
-    """A column of means is followed by a column of their standard deviations."""
+    """A column of means is followed by their standard deviations, and by any marks in words."""
     columns: list[list[str]] = []
     for heading, *entries in zip(table.header, *table.rows, strict=True):
         columns.append([heading, *(_field(_value(entry)) for entry in entries)])
         spreads = [entry.sd if isinstance(entry, Number) else None for entry in entries]
         if any(spread is not None for spread in spreads):
             columns.append([f"{heading} sd", *map(_field, spreads)])
+        marks = [entry.mark if isinstance(entry, Number) else "" for entry in entries]
+        if any(marks):
+            columns.append([f"{heading} mark", *(_MARKS.get(mark, "") for mark in marks)])
     return csv_text(zip(*columns, strict=True))
 
 

@@ -17,7 +17,7 @@ def to_text(document: Document) -> str:
     parts += [_wrapped(f"Notice: {notice}") for notice in document.notices]
     for section in document.sections:
         if shown := [text for block in section.blocks if (text := _block(block))]:
-            parts += [_underlined(section.heading, "-"), *shown]
+            parts += [_underlined(section.heading, "-"), *shown] if section.heading else shown
     # No name may smuggle in a control sequence.
     return "".join(c if c.isprintable() or c == "\n" else "?" for c in "\n\n".join(parts))
 
@@ -41,13 +41,13 @@ def _table(table: Table) -> str:
             [list(map(_entry, row)) for row in part.rows],
             list(map(text_of, part.header)),
             colalign=_alignments(part),
-            maxcolwidths=_WIDEST_TEXT,
+            maxcolwidths=_WIDEST_TEXT if max(widths) > _WIDEST_TEXT else None,  # wrapping is slow
             disable_numparse=True,
         )
         for part, _ in table.parts(widths, _TABLE_ROOM)
     ]
     caption = table.caption + (" A * marks the best." if table.has_best else "")
-    return "\n\n".join([_wrapped(caption), *parts])
+    return _wrapped(caption, _TABLE_ROOM) + "\n" + "\n\n".join(parts)
 
 
 def _alignments(table: Table) -> list[str]:
@@ -62,10 +62,10 @@ def _entry(entry: Entry) -> str:
     return text_of(entry)
 
 
-def _wrapped(text: str, indent: str = "") -> str:
+def _wrapped(text: str, width: int = _LINE, indent: str = "") -> str:
     return textwrap.fill(
         text_of(text),
-        _LINE,
+        width,
         subsequent_indent=indent,
         break_on_hyphens=False,
         break_long_words=False,

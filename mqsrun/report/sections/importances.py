@@ -26,8 +26,8 @@ def section(summary: Summary) -> Section:
         for attribute in _leading([run for own in by_method.values() for run in own])
     ]
     caption = (
-        f"The most important attributes, up to {_MAX_ATTRIBUTES} for each data set: their shares "
-        "of a tree's fall in impurity, or what another estimator reports as their importance."
+        f"The most important attributes, up to {_MAX_ATTRIBUTES} for each data set: each one's "
+        "share of a tree's decrease in impurity, or the importance that another estimator reports."
     )
     header, is_long = ["dataset", "attribute", *methods], len(rows) > _MAX_ROWS_SHOWN
     return Section("Attributes", [Table("importances", caption, header, rows, 2, detail=is_long)])

@@ -1,58 +1,186 @@
-"""What was run, on what, and what failed."""
+"""What was run and how: in one sentence, in a paragraph for a paper, and in tables."""
 
 import textwrap
 from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any
 
-from mqsrun.phrases import counted
+from mqsrun.phrases import counted, listed
 from mqsrun.report.document import Entry, Section, Table, number
 from mqsrun.report.summary import Summary
-from mqsrun.study.results import Results
+from mqsrun.study.results import DatasetInfo, MethodInfo
 
-_DRAWS = {
-    "published": "the authors' split",
-    "once": "one split, drawn once",
-    "per-seed": "a new split for each seed",
-}
 _LONGEST_SETTING = 60
+_ALL = 10**6  # for `listed`, where a list must not be cut short
+_INPUTS = {
+    "one-hot": "one-hot encoded",
+    "codes": "coded as integers",
+    "none": "passed on as categories",
+}
 
 
 def outline(summary: Summary) -> str:
-    results, methods = summary.results, len(summary.methods)
-    train, tune, holdout = results.shares
+    results = summary.results
+    splittings = dict.fromkeys(dataset.splitting for dataset in results.datasets)
     return (
-        f"{counted(methods, 'method')} on {counted(len(results.datasets), 'data set')} with "
-        f"{counted(len(results.seeds), 'seed')}, on {_DRAWS[results.draw]}: {train:.3g}% train, "
-        f"{tune:.3g}% tune and {holdout:.3g}% holdout."
+        f"The study ran {counted(len(summary.methods), 'method')} on "
+        f"{counted(len(results.datasets), 'data set')} with {counted(len(results.seeds), 'seed')}, "
+        f"using {listed(splittings, 3)}."
     )
 
 
-def failures(results: Results) -> Section:
-    seeds = Counter((each.dataset, each.method, each.message) for each in results.failures)
-    rows: list[list[Entry]] = [
-        [dataset, method, number(n), message] for (dataset, method, message), n in seeds.items()
+def paragraph(summary: Summary) -> str:
+    """All that someone needs to repeat the study, apart from the methods' fixed parameters."""
+    results = summary.results
+    sentences = [
+        f"We compared {counted(len(summary.methods), 'method')} ({listed(summary.methods, _ALL)}) "
+        f"on {counted(len(results.datasets), 'data set')}.",
+        *_splits(summary),
+        *_inputs(summary),
+        *_searches_and_sweeps(summary),
+        *_scoring(summary),
+        *_tests(summary),
     ]
-    header = ["dataset", "method", "seeds", "message"]
-    return Section("Failed runs", [Table("failures", "The runs that failed.", header, rows, 2)])
+    if results.versions:
+        versions = (f"{library} {version}" for library, version in results.versions.items())
+        sentences.append(f"The software was {listed(versions, _ALL)}.")
+    return " ".join(sentences)
 
 
-def section(results: Results) -> Section:
-    datasets = Table(
-        "datasets",
-        "The data sets.",
-        ["dataset", "rows", "attributes", "classes"],
-        [[d.name, *map(number, (d.rows, d.attributes, d.classes))] for d in results.datasets],
-        detail=True,
+def section(summary: Summary) -> Section:
+    credits = _names_by(summary.results.datasets, lambda dataset: dataset.credit.rstrip("."))
+    credit = "; ".join(f"{listed(names, _ALL)}: {text}" for text, names in credits.items())
+    blocks = [paragraph(summary), credit and f"Credit for the data. {credit}."]
+    return Section("Protocol", [*blocks, _datasets(summary), _methods(summary), _chosen(summary)])
+
+
+def _splits(summary: Summary) -> Iterator[str]:
+    seeds = len(summary.results.seeds)
+
+    def splitting(dataset: DatasetInfo) -> str:
+        text = dataset.splitting
+        if dataset.groups:
+            text += f", keeping the rows of each {dataset.groups} together"
+        if seeds > 1 and dataset.is_redrawn:
+            return f"{text}, repeated {seeds} times with new splits"
+        return f"{text}, and ran each method on it with {seeds} seeds" if seeds > 1 else text
+
+    splittings = _names_by(summary.results.datasets, splitting)
+    for text, names in splittings.items():
+        subject = "We" if len(splittings) == 1 else f"For {listed(names, _ALL)}, we"
+        yield f"{subject} used {text}."
+    yield (
+        "All methods had the same splits. A method that needs validation (tune) rows took them "
+        "from its learning rows, and no holdout row was used for learning."
     )
-    methods = Table(
-        "methods",
-        "The methods.",
-        ["method", "learner", "parameters"],
-        [[m.name, m.learner, ", ".join(map(_setting, m.params.items()))] for m in results.methods],
-        detail=True,
+
+
+def _inputs(summary: Summary) -> Iterator[str]:
+    if summary.results.coding == "paper":
+        yield "Every attribute was read as categorical, with a missing value as a category."
+    encodings = _names_by(_ranked(summary), lambda method: _INPUTS.get(method.encoding or ""))
+    if encodings:
+        ways = (f"{way} for {listed(names, _ALL)}" for way, names in encodings.items())
+        yield f"Categorical attributes were {'; '.join(ways)}."
+
+
+def _searches_and_sweeps(summary: Summary) -> Iterator[str]:
+    sweeps: dict[str, dict[str, list[Any]]] = {}
+    for method in _ranked(summary):
+        if search := method.search:
+            yield (
+                f"For {method.name}, a grid search chose {_grid(search.grid)} by {search.metric}, "
+                f"with {search.folds}-fold cross-validation inside the learning rows of each split."
+            )
+        if sweep := method.sweep:
+            for parameter, value in sweep.setting.items():
+                sweeps.setdefault(sweep.name, {}).setdefault(parameter, []).append(value)
+    for name, grid in sweeps.items():
+        yield f"We ran {name} with each value of {_grid(grid)}."
+
+
+def _scoring(summary: Summary) -> Iterator[str]:
+    results = summary.results
+    yield (
+        f"We measured {listed((metric.name for metric in results.metrics), _ALL)}, and averaged "
+        "each over the runs on a data set. Precision, recall and f1 are macro averages."
     )
-    versions = ", ".join(f"{name} {version}" for name, version in results.versions.items())
-    return Section("The study", [datasets, methods, versions and f"Run with {versions}."])
+    if results.time_limit:
+        yield (
+            f"Each run had a time limit of {results.time_limit:g} s, and a method ranks last on a "
+            "data set where any of its runs timed out."
+        )
 
 
-def _setting(item: tuple[str, object]) -> str:
-    return textwrap.shorten(f"{item[0]}={item[1]}", _LONGEST_SETTING, placeholder=" ...")
+def _tests(summary: Summary) -> Iterator[str]:
+    results, analysis = summary.results, summary.analysis(summary.lead)
+    if analysis.friedman:
+        pairs = f"the comparisons with {results.control}" if results.control else "all pairs"
+        yield (
+            "Over the data sets, we used Friedman's test with Nemenyi's post-hoc test, and "
+            f"Wilcoxon's signed-rank test with Holm's correction for {pairs} "
+            f"(α = {results.alpha:g})."
+        )
+    elif analysis.p_value is not None:
+        yield f"Over the data sets, we used Wilcoxon's signed-rank test (α = {results.alpha:g})."
+    if results.control and any(map(summary.has_several_splits, summary.datasets)):
+        yield (
+            f"On each data set with several splits, we compared each method with {results.control} "
+            "by the corrected resampled t-test of Nadeau and Bengio, with no correction for "
+            "multiple comparisons."
+        )
+
+
+def _datasets(summary: Summary) -> Table:
+    datasets = summary.results.datasets
+    rows: list[list[Entry]] = [
+        [d.name, *map(number, (d.rows, d.attributes, d.classes))] for d in datasets
+    ]
+    header = ["dataset", "rows", "attributes", "classes"]
+    if any(dataset.credit for dataset in datasets):
+        header.append("credit")
+        rows = [[*row, d.credit or None] for row, d in zip(rows, datasets, strict=True)]
+    return Table("datasets", "The data sets.", header, rows, detail=True)
+
+
+def _methods(summary: Summary) -> Table:
+    rows = [[m.name, m.learner, _settings(m.params), m.encoding] for m in summary.results.methods]
+    header = ["method", "learner", "parameters", "encoding"]
+    caption = "The methods, and the encoding of the categorical attributes that each was given."
+    return Table("methods", caption, header, rows, detail=True)
+
+
+def _chosen(summary: Summary) -> Table:
+    rows: list[list[Entry]] = []
+    for dataset, method, runs in summary.complete():
+        if choices := Counter(_settings(run.chosen) for run in runs if run.chosen):
+            ((choice, count),) = choices.most_common(1)
+            rows.append([dataset, method, choice, f"{count} of {len(runs)}"])
+    header = ["dataset", "method", "parameters", "runs"]
+    caption = "The parameters that each search chose most often."
+    return Table("chosen", caption, header, rows, keys=2, detail=True)
+
+
+def _ranked(summary: Summary) -> list[MethodInfo]:
+    return [method for method in summary.results.methods if method.name in summary.methods]
+
+
+def _names_by(
+    items: Iterable[DatasetInfo | MethodInfo], describe: Callable[[Any], str | None]
+) -> dict[str, list[str]]:
+    """The names that share each description. An item without a description is left out."""
+    names: dict[str, list[str]] = {}
+    for item in items:
+        if description := describe(item):
+            names.setdefault(description, []).append(item.name)
+    return names
+
+
+def _grid(grid: Mapping[str, list[Any]]) -> str:
+    sets = (f"{key} in {{{', '.join(dict.fromkeys(map(str, grid[key])))}}}" for key in grid)
+    return listed(sets, _ALL)
+
+
+def _settings(params: Mapping[str, Any]) -> str:
+    settings = (f"{key}={value}" for key, value in params.items())
+    return ", ".join(textwrap.shorten(s, _LONGEST_SETTING, placeholder=" ...") for s in settings)

@@ -1,18 +1,22 @@
-"""The main tables: every method's quality and cost on every data set."""
+"""Every method's quality and cost on every data set, in tables and figures."""
 
 from collections.abc import Iterator, Sequence
+from math import isfinite
 
-from mqsrun.evaluation.metrics import ACCURACY, HEIGHT, NODES, QUALITY, TIME, Metric
-from mqsrun.evaluation.statistics import Analysis
-from mqsrun.phrases import counted
-from mqsrun.report.document import Block, Entry, Section, Table, best_marked, mean_of, number
-from mqsrun.report.figures.scores import accuracy_against_size, box_plots
+from mqsrun.evaluation.metrics import ACCURACY, HEIGHT, NODES, TIME, Metric
+from mqsrun.phrases import listed
+from mqsrun.report.document import Block, Entry, Section, Table, best_marked, mean_of
+from mqsrun.report.figures.boxes import box_plots
+from mqsrun.report.figures.size import against_size, sweep_curves
+from mqsrun.report.sections.results import averaging, overall_means
 from mqsrun.report.summary import Summary
 
 
-def findings(size: Analysis) -> Iterator[str]:
-    if len(size.methods) > 1:
-        by_size = sorted(zip(size.mean_scores, size.methods, strict=True))
+def findings(summary: Summary) -> Iterator[str]:
+    size = summary.analysis(NODES)
+    means = zip(size.mean_scores, size.methods, strict=True)
+    by_size = sorted((mean, method) for mean, method in means if isfinite(mean))
+    if len(by_size) > 1:
         (fewest, smallest), (most, largest) = by_size[0], by_size[-1]
         yield (
             f"The trees average from {fewest:,.1f} nodes ({smallest}) to {most:,.1f} ({largest})."
@@ -22,61 +26,67 @@ def findings(size: Analysis) -> Iterator[str]:
 
 
 def quality_section(summary: Summary) -> Section:
-    averaging = _averaging(summary)
     caption = (
-        f"Quality on the holdout rows{averaging}. Precision, recall and f1 are "
-        "unweighted means over the classes."
+        f"Quality on the holdout rows{averaging(summary)}. Precision, recall and f1 are macro "
+        "averages."
     )
-    headline = _headline(summary, f"Accuracy on the holdout rows{averaging}.")
-    return Section(
-        "Quality", [headline, _table(summary, "quality", caption, QUALITY), *box_plots(summary)]
-    )
+    quality = _table(summary, "quality", caption, summary.results.metrics)
+    return Section("Quality", [*box_plots(summary, summary.lead), quality, _accuracy(summary)])
 
 
-def cost_section(summary: Summary, size: Analysis) -> Section:
+def cost_section(summary: Summary) -> Section:
     caption = (
-        f"Time, size and height{_averaging(summary)}. Time is in seconds, and "
-        "includes any solving; height is the number of questions on the longest path."
+        f"Time, size and height{averaging(summary)}. Time is in seconds, and height is the number "
+        "of tests on the longest path."
     )
-    blocks: list[Block] = [_table(summary, "cost", caption, (TIME, NODES, HEIGHT))]
-    if size.methods:
-        datasets, methods = list(size.datasets), [m for m in summary.methods if m in size.methods]
-        accuracy, nodes = (summary.means(m).loc[datasets, methods] for m in (ACCURACY, NODES))
-        blocks.append(accuracy_against_size(summary, accuracy, nodes))
+    blocks: list[Block] = []
+    for metric in drawn_metrics(summary):
+        blocks += [*sweep_curves(summary, metric), *against_size(summary, metric)]
+    blocks += [
+        *_sweeps_without_size(summary),
+        _table(summary, "cost", caption, (TIME, NODES, HEIGHT)),
+    ]
     return Section("Time and size", blocks)
 
 
-def _headline(summary: Summary, caption: str) -> Table:
+def drawn_metrics(summary: Summary) -> list[Metric]:
+    """Accuracy has its figures whichever metric leads, because users' papers include the files."""
+    return list(dict.fromkeys([summary.lead, ACCURACY]))
+
+
+def _sweeps_without_size(summary: Summary) -> Iterator[str]:
+    finished, sized = {method for _, method, _ in summary.complete()}, summary.means(NODES).columns
+    if sweeps := dict.fromkeys(
+        method.sweep.name
+        for method in summary.results.methods
+        if method.sweep and method.name in finished and method.name not in sized
+    ):
+        yield f"There is no curve for {listed(sweeps)}, because the estimator states no size."
+
+
+def _accuracy(summary: Summary) -> Table:
     rows: list[list[Entry]] = [
         [dataset, *entries]
         for dataset in summary.datasets
         if any(entries := _entries(summary, dataset, ACCURACY))
     ]
     if len(rows) > 1:
-        means = summary.means(ACCURACY).dropna(how="all").dropna(axis="columns").mean()
-        entries = [
-            number(means[m], ACCURACY.digits) if m in means else None for m in summary.methods
-        ]
-        rows.append(["mean", *best_marked(entries, lower_is_better=False)])
-    is_repeated_below = len(rows) == 1
-    return Table("accuracy", caption, ["dataset", *summary.methods], rows, detail=is_repeated_below)
+        rows.append(["mean", *overall_means(summary, ACCURACY, ACCURACY.digits)])
+    caption = f"Accuracy on the holdout rows{averaging(summary)}."
+    return Table("accuracy", caption, ["dataset", *summary.methods], rows, detail=True)
 
 
-def _table(summary: Summary, name: str, caption: str, measures: Sequence[Metric]) -> Table:
+def _table(summary: Summary, name: str, caption: str, metrics: Sequence[Metric]) -> Table:
     rows: list[list[Entry]] = [
-        [dataset, measure.name, *entries]
+        [dataset, metric.name, *entries]
         for dataset in summary.datasets
-        for measure in measures
-        if any(entries := _entries(summary, dataset, measure))
+        for metric in metrics
+        if any(entries := _entries(summary, dataset, metric))
     ]
-    return Table(name, caption, ["dataset", "measure", *summary.methods], rows, keys=2)
+    header = ["dataset", "measure", *summary.methods]
+    return Table(name, caption, header, rows, keys=2)
 
 
-def _entries(summary: Summary, dataset: str, measure: Metric) -> Sequence[Entry]:
-    values = (summary.values(dataset, method, measure) for method in summary.methods)
-    return best_marked([mean_of(runs, measure.digits) for runs in values], measure.lower_is_better)
-
-
-def _averaging(summary: Summary) -> str:
-    seeds = len(summary.results.seeds)
-    return f": mean ± standard deviation over {counted(seeds, 'seed')}" if seeds > 1 else ""
+def _entries(summary: Summary, dataset: str, metric: Metric) -> Sequence[Entry]:
+    values = (summary.values(dataset, method, metric) for method in summary.methods)
+    return best_marked([mean_of(runs, metric.digits) for runs in values], metric.lower_is_better)

@@ -1,0 +1,117 @@
+"""A metric against the size of the trees: for all methods together, and along each sweep."""
+
+from collections.abc import Mapping, Sequence
+from math import ceil
+
+import pandas as pd
+from matplotlib.artist import Artist
+
+from mqsrun.evaluation.metrics import NODES, Metric
+from mqsrun.report.document import Figure
+from mqsrun.report.figures.canvas import (
+    LINE,
+    Margins,
+    add_legend,
+    add_panels,
+    canvas,
+    few_ticks,
+    finish,
+    label,
+    legend_height,
+    plain_log_ticks,
+    series_style,
+)
+from mqsrun.report.summary import Summary
+from mqsrun.report.wording import file_stem, pages
+
+_COLUMNS, _PANELS_PER_FIGURE = 3, 12
+_PANEL_HEIGHT = 1.75
+
+
+def against_size(summary: Summary, metric: Metric) -> list[Figure]:
+    """It shows the data sets on which every method has both values, so that means compare."""
+    scores, nodes = _scores_and_nodes(summary, metric)
+    is_common = scores.notna().all(axis="columns")
+    scores, nodes = scores[is_common], nodes[is_common]
+    if scores.empty:
+        return []
+    legend = legend_height(list(scores.columns))
+    with canvas(3.1 + legend) as drawing:
+        (axes,) = add_panels(drawing, 1, 1, Margins(bottom=legend), Margins(0.65, 0.15, 0.1, 0.45))
+        axes.set(xlabel="nodes", ylabel=label(metric.name), xscale="log")
+        means: dict[str, Artist] = {}
+        for method in scores.columns:
+            style = {**series_style(summary.methods.index(method)), "linestyle": ""}
+            axes.plot(nodes[method], scores[method], **style, ms=3.5, alpha=0.4, mew=0)
+            centre = nodes[method].mean(), scores[method].mean()
+            (means[method],) = axes.plot(*centre, **style, ms=9, mec="white", zorder=3)
+        plain_log_ticks(axes.xaxis)
+        axes.grid()
+        add_legend(drawing, means)
+        caption = f"The {metric.name} against the size of the tree. {_where_is_better(metric)}"
+        if len(scores) > 1:
+            caption += (
+                f" A small mark is one data set, and a large mark is the mean of all {len(scores)}."
+            )
+        return [finish(drawing, f"{file_stem(metric.name)}-against-size", caption)]
+
+
+def sweep_curves(summary: Summary, metric: Metric) -> list[Figure]:
+    """A panel for each data set, with a curve for each sweep and a point for each other method."""
+    scores, nodes = _scores_and_nodes(summary, metric)
+    methods = [method for method in summary.results.methods if method.name in scores.columns]
+    if not any(method.sweep for method in methods):
+        return []
+    curves: dict[str, list[str]] = {}
+    for method in methods:
+        curve = method.sweep.name if method.sweep else method.name
+        curves.setdefault(curve, []).append(method.name)
+    stem = f"{file_stem(metric.name)}-sweeps"
+    return [
+        _sweep_figure(scores.loc[datasets], nodes.loc[datasets], curves, metric, name)
+        for name, datasets in pages(stem, list(scores.index), _PANELS_PER_FIGURE)
+    ]
+
+
+def _sweep_figure(
+    scores: pd.DataFrame,
+    nodes: pd.DataFrame,
+    curves: Mapping[str, Sequence[str]],
+    metric: Metric,
+    name: str,
+) -> Figure:
+    columns, legend = min(len(scores), _COLUMNS), legend_height(list(curves))
+    rows = ceil(len(scores) / columns)
+    with canvas(rows * _PANEL_HEIGHT + legend) as drawing:
+        outer, inner = Margins(left=LINE, bottom=legend), Margins(0.48, 0.1, 0.25, 0.42)
+        panels = add_panels(drawing, len(scores), columns, outer, inner)
+        marks: dict[str, Artist] = {}
+        for index, (axes, dataset) in enumerate(zip(panels, scores.index, strict=True)):
+            for order, (curve, methods) in enumerate(curves.items()):
+                size = nodes.loc[dataset, methods].dropna().sort_values(kind="stable")
+                style = series_style(order) | {"linestyle": "-" if len(methods) > 1 else ""}
+                (marks[curve],) = axes.plot(
+                    size, scores.loc[dataset, size.index], **style, lw=1, ms=4
+                )
+            axes.set(title=label(dataset, 24), xscale="log", xlabel="nodes")
+            axes.set_ylabel("" if index % columns else label(metric.name, 24))
+            plain_log_ticks(axes.xaxis, dense_up_to=100)
+            few_ticks(axes.yaxis)
+            axes.grid()
+        add_legend(drawing, marks)
+        caption = (
+            f"The mean {metric.name} against the mean size of the tree. A line joins the values of "
+            f"one sweep, and a single mark is another method. {_where_is_better(metric)}"
+        )
+        return finish(drawing, name, caption)
+
+
+def _scores_and_nodes(summary: Summary, metric: Metric) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Two tables of means with the same gaps, and with no row or column that is all gaps."""
+    scores, nodes = summary.means(metric), summary.means(NODES).reindex(columns=summary.methods)
+    scores = scores.where(nodes > 0).dropna(how="all").dropna(how="all", axis="columns")
+    return scores, nodes.reindex_like(scores).where(scores.notna())
+
+
+def _where_is_better(metric: Metric) -> str:
+    return f"The best place is at the {'bottom' if metric.lower_is_better else 'top'} left."

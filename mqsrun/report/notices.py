@@ -1,0 +1,114 @@
+"""What a reader must know before trusting the tables: what is missing, and what is no result."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from statistics import fmean
+
+from mqsrun.evaluation.metrics import ACCURACY
+from mqsrun.phrases import counted, listed
+from mqsrun.report.summary import Summary
+from mqsrun.report.wording import on_which
+from mqsrun.study.results import Run
+
+_MAX_REASONS = 5  # for the gaps in one metric; a user's function can give any number of them
+_ROUNDING = 1e-12
+
+
+def notices(summary: Summary) -> list[str]:
+    return [
+        *summary.results.notices,
+        *_unfinished(summary),
+        *_timeouts(summary),
+        *_gaps(summary),
+        *_no_better_than_guessing(summary),
+    ]
+
+
+def _unfinished(summary: Summary) -> Iterator[str]:
+    results = summary.results
+    planned = len(results.methods) * sum(map(summary.planned, summary.datasets))
+    if failed := len(results.failures):
+        first = results.failures[0]
+        yield (
+            f"{failed:,} of {counted(planned, 'run')} failed; failures.txt has the details. The "
+            f"first was {first.method} on {first.dataset}: {first.message}"
+        )
+    if waiting := planned - len(results.runs) - failed - len(results.timeouts):
+        yield (
+            f"The study is unfinished, with {waiting:,} of {counted(planned, 'run')} still to "
+            "do. Run the same command again to finish it."
+        )
+    incomplete = {
+        method.name: [
+            dataset
+            for dataset in summary.datasets
+            if not summary.runs(dataset, method.name)
+            and (dataset, method.name) not in summary.timed_out
+        ]
+        for method in results.methods
+    }
+    if where := on_which(incomplete):
+        yield f"The tables and tests leave out {where}, because not every run finished."
+
+
+def _timeouts(summary: Summary) -> Iterator[str]:
+    results, shortfalls = summary.results, []
+    for method in (method.name for method in results.methods):
+        if late := [name for name in summary.datasets if (name, method) in summary.timed_out]:
+            finished = sum(len(summary.finished[name, method]) for name in summary.datasets)
+            planned = sum(map(summary.planned, summary.datasets))
+            shortfalls.append(
+                f"{method} finished {finished:,} of {counted(planned, 'run')}, and timed out on "
+                f"{listed(late)}"
+            )
+    if shortfalls:
+        yield (
+            f"Within the time limit of {results.time_limit:g} s, {'; '.join(shortfalls)}. A method "
+            "ranks last on each data set where any of its runs timed out, and it has no mean there."
+        )
+
+
+def _gaps(summary: Summary) -> Iterator[str]:
+    """One sentence for each reason why metrics have no value, with the runs that it affects."""
+    gaps: dict[tuple[str, str], Counter[tuple[str, str]]] = {}
+    for dataset, method, runs in summary.complete():
+        for run in runs:
+            for metric, reason in run.gaps.items():
+                gaps.setdefault((metric, reason), Counter())[dataset, method] += 1
+    told: Counter[str] = Counter()
+    for (metric, reason), runs_without in gaps.items():
+        told[metric] += 1
+        if told[metric] > _MAX_REASONS:
+            continue
+        datasets: dict[str, list[str]] = {}
+        is_partial = False
+        for (dataset, method), count in runs_without.items():
+            planned = summary.planned(dataset)
+            is_partial |= count < planned
+            share = f" ({count} of {planned} runs)" if count < planned else ""
+            datasets.setdefault(method, []).append(dataset + share)
+        yield (
+            f"There is no {metric} for {on_which(datasets)}: {reason.rstrip('.')}."
+            + (" The means are taken over the other runs." if is_partial else "")
+        )
+
+
+def _no_better_than_guessing(summary: Summary) -> Iterator[str]:
+    datasets: dict[str, list[str]] = {}
+    baselines: dict[str, float] = {}
+    for dataset, method, runs in summary.complete():
+        if all(run.holdout.commonest_class is not None for run in runs):
+            if dataset not in baselines:  # all methods have the same splits
+                baselines[dataset] = _baseline_accuracy(runs)
+            if summary.values(dataset, method, ACCURACY).mean() <= baselines[dataset] + _ROUNDING:
+                datasets.setdefault(method, []).append(f"{dataset} ({baselines[dataset]:.3f})")
+    if datasets:
+        yield (
+            "Accuracy is no better than always naming the commonest class (whose accuracy is in "
+            f"brackets) for {on_which(datasets)}."
+        )
+
+
+def _baseline_accuracy(runs: Sequence[Run]) -> float:
+    holdouts = (run.holdout for run in runs)
+    return fmean(each.truth.count(each.commonest_class) / len(each.truth) for each in holdouts)

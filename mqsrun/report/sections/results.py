@@ -1,0 +1,211 @@
+"""The table for a paper: one metric, marks against the control, and rows that sum it up."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from statistics import fmean
+
+import numpy as np
+
+from mqsrun.evaluation.metrics import ACCURACY, HEIGHT, NODES, TIME, Metric
+from mqsrun.evaluation.statistics import corrected_t_test
+from mqsrun.report.document import (
+    BETTER,
+    WORSE,
+    Block,
+    Entry,
+    Number,
+    Section,
+    Table,
+    best_marked,
+    mean_of,
+    number,
+)
+from mqsrun.report.summary import Summary, score
+from mqsrun.report.wording import file_stem, span
+from mqsrun.study.results import Run
+
+_DIGITS = 3  # unless the user chose
+
+
+def section(summary: Summary) -> Section:
+    """The leading metric's table is `results`. The others have its form, and are folded away."""
+    tables = [
+        _table(summary, metric)
+        for metric in (*summary.results.metrics, NODES)
+        if not summary.ranked_means(metric).empty
+    ]
+    blocks: list[Block] = [*tables[:1], _overview(summary), *tables[1:]]
+    return Section("Results", blocks)
+
+
+def _table(summary: Summary, metric: Metric) -> Table:
+    chosen, is_lead = summary.results.digits, metric == summary.lead
+    digits = metric.digits if metric == NODES else _DIGITS if chosen is None else chosen
+    rows = [
+        [dataset, *entries]
+        for dataset in summary.datasets
+        if any(entries := _row(summary, dataset, metric, digits))
+    ]
+    footer = list(_footer(summary, metric, digits, rows)) if len(rows) > 1 else []
+    return Table(
+        "results" if is_lead else f"results-{file_stem(metric.name)}",
+        " ".join(_caption(summary, metric, rows, has_footer=bool(footer))),
+        ["dataset", *summary.methods],
+        [*rows, *footer],
+        detail=not is_lead,
+        footer=len(footer),
+        two_column=True,
+    )
+
+
+def _row(summary: Summary, dataset: str, metric: Metric, digits: int) -> list[Entry]:
+    means = [mean_of(summary.values(dataset, m, metric), digits) for m in summary.methods]
+    entries: list[Entry] = []
+    for method, mean in zip(
+        summary.methods, best_marked(means, metric.lower_is_better), strict=True
+    ):
+        if (dataset, method) in summary.timed_out:
+            entries.append(summary.progress(dataset, method))
+        else:
+            entries.append(mean and mean._replace(mark=_mark(summary, dataset, method, metric)))
+    return entries
+
+
+def _mark(summary: Summary, dataset: str, method: str, metric: Metric) -> str:
+    """Whether the method is significantly better or worse than the control on this data set."""
+    control = summary.results.control
+    if not control or method == control or not (controls := summary.runs(dataset, control)):
+        return ""
+    # Repetitions on the same split are no new evidence about the data, so they are averaged.
+    is_redrawn = summary.datasets[dataset].is_redrawn
+    by_split: dict[tuple[int, int], list[float]] = defaultdict(list)
+    for run, other in zip(summary.runs(dataset, method), controls, strict=True):
+        if (own := score(run, metric)) is not None and (base := score(other, metric)) is not None:
+            by_split[run.repetition if is_redrawn else 0, run.fold].append(own - base)
+    differences = np.array([fmean(values) for values in by_split.values()])
+    p = corrected_t_test(differences, _holdout_ratio(controls))
+    if p is None or p >= summary.results.alpha:
+        return ""
+    return BETTER if (differences.mean() < 0) == metric.lower_is_better else WORSE
+
+
+def _holdout_ratio(runs: Sequence[Run]) -> float:
+    """Holdout rows for each learning row."""
+    learning = sum(len(run.holdout.train_rows) + len(run.holdout.tune_rows) for run in runs)
+    return sum(len(run.holdout.truth) for run in runs) / learning
+
+
+def _footer(
+    summary: Summary, metric: Metric, digits: int, rows: Sequence[Sequence[Entry]]
+) -> Iterator[list[Entry]]:
+    yield ["mean", *overall_means(summary, metric, digits)]
+    if len(summary.methods) > 1:
+        yield ["mean rank", *_mean_ranks(summary, metric)]
+        yield ["wins/ties/losses", *_records(summary, metric)]
+    marks = [
+        [entry.mark for entry in column if isinstance(entry, Number)]
+        for column in list(zip(*rows, strict=True))[1:]
+    ]
+    if any(map(any, marks)):
+        counts = (
+            f"{own.count(BETTER)}/{own.count(WORSE)}"
+            if own and method != summary.results.control
+            else None
+            for method, own in zip(summary.methods, marks, strict=True)
+        )
+        yield [f"{BETTER}/{WORSE}", *counts]
+
+
+def overall_means(summary: Summary, metric: Metric, digits: int) -> list[Number | None]:
+    """Each method's mean over the data sets. A method that lacks one of them has no mean."""
+    means = summary.means(metric).dropna(how="all").dropna(axis="columns").mean().dropna()
+    entries = [number(means[m], digits) if m in means else None for m in summary.methods]
+    return best_marked(entries, metric.lower_is_better)
+
+
+def _mean_ranks(summary: Summary, metric: Metric) -> list[Number | None]:
+    analysis = summary.analysis(metric)
+    ranks = dict(zip(analysis.methods, analysis.mean_ranks, strict=True))
+    entries = [number(ranks[m], 2) if m in ranks else None for m in summary.methods]
+    return best_marked(entries, lower_is_better=True)
+
+
+def _records(summary: Summary, metric: Metric) -> list[str | None]:
+    """Each method's wins, ties and losses against the control, or else against all the others."""
+    analysis, control = summary.analysis(metric), summary.results.control
+    if control != analysis.control:  # it could not be ranked
+        return [None] * len(summary.methods)
+    totals: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(3, dtype=int))
+    for pair in analysis.pairs:
+        for method in (pair.better, pair.worse):
+            totals[method] += pair.record(method)
+    return [
+        "/".join(map(str, totals[method])) if method in totals and method != control else None
+        for method in summary.methods
+    ]
+
+
+def _caption(
+    summary: Summary, metric: Metric, rows: Sequence[Sequence[Entry]], has_footer: bool
+) -> Iterator[str]:
+    """The table goes into a paper alone, so its caption explains every sign in it."""
+    results, control = summary.results, summary.results.control
+    direction = " (lower is better)" if metric.lower_is_better else ""
+    yield f"Results for {metric.name}{direction}{averaging(summary)}."
+    if control in summary.methods:
+        yield from _marks_explained(summary)
+    if has_footer and len(summary.methods) > 1:
+        rival = control or "each other method"
+        yield f"Wins, ties and losses compare a method's means with those of {rival}."
+    if any(isinstance(entry, str) for row in rows for entry in row[1:]):
+        yield (
+            f"An entry n of N means that only n runs finished within {results.time_limit:g} s; the "
+            "method then ranks last."
+        )
+    sizes = ((len(runs), summary.values(d, m, metric).size) for d, m, runs in summary.complete())
+    if any(0 < scored < planned for planned, scored in sizes):
+        yield f"Runs for which {metric.name} is undefined are left out."
+    analysis = summary.analysis(metric)
+    if has_footer and analysis.datasets and len(analysis.datasets) < len(rows):
+        yield f"Ranks and wins count only the {len(analysis.datasets)} rows without gaps."
+
+
+def _marks_explained(summary: Summary) -> Iterator[str]:
+    results = summary.results
+    is_tested = list(map(summary.has_several_splits, summary.datasets))
+    if any(is_tested):
+        yield (
+            f"{BETTER} marks a significantly better and {WORSE} a significantly worse result than "
+            f"that of {results.control} (corrected resampled t-test, α = {results.alpha:g})."
+        )
+    if not all(is_tested):
+        yield f"A data set with only one split allows no t-test against {results.control}."
+
+
+def averaging(summary: Summary) -> str:
+    """The end of a caption's first sentence, for a table of means."""
+    runs = sorted(set(map(summary.planned, summary.datasets)))
+    if runs == [1]:
+        return ""
+    return f": mean ± standard deviation over {span(runs, ',')} runs"
+
+
+def _overview(summary: Summary) -> Table:
+    """A line for each method, which is all that the terminal shows of a large study."""
+    lead = summary.lead
+    columns: dict[str, Sequence[Entry]] = {
+        "mean rank": _mean_ranks(summary, lead),
+        "wins/ties/losses": _records(summary, lead),
+        **{
+            metric.name: overall_means(summary, metric, metric.digits)
+            for metric in (lead, ACCURACY, NODES, HEIGHT, TIME)
+        },
+    }
+    columns = {heading: entries for heading, entries in columns.items() if any(entries)}
+    caption = (
+        f"Each method's means over the data sets. The rank is for {lead.name}, and so are the "
+        f"wins against {summary.results.control or 'each other method'}."
+    )
+    rows = list(zip(summary.methods, *columns.values(), strict=True))
+    is_useful = columns and len(summary.datasets) > 1
+    return Table("overview", caption, ["method", *columns], rows if is_useful else [])

@@ -1,0 +1,135 @@
+import re
+from dataclasses import replace
+
+import pytest
+
+from mqsrun.replication import published
+from mqsrun.replication.write import additions, summary_of, write_report
+from mqsrun.report.document import Figure, Table
+from mqsrun.report.formats.markdown import to_markdown
+from mqsrun.report.write import compose, terminal_text
+from tests.report.studies import NO_TREE, grid, method, rows_of, run, study
+
+SOLVED = {"queries": ["a = 1", "b = 2"], "optimal": True, "solver_seconds": 1.5, "tune_errors": 3}
+
+
+def composed(results):
+    summary = summary_of(results)
+    return compose(summary, additions(summary))
+
+
+def paper_study(datasets=("car", "zoo"), methods=("mqs", "c45", "cart"), **changes):
+    runs = [
+        replace(each, details=SOLVED) if each.method.startswith("mqs") else each
+        for each in grid(datasets, [*methods, "mqs-published"])
+    ]
+    infos = (*map(method, methods), method("mqs-published", "mqs", True))
+    settings = {"methods": infos, "compare_with_paper": True, "draw": "published"}
+    return study(runs, **settings | changes)
+
+
+def test_the_papers_study_gets_every_file_and_a_page_that_stands_alone(tmp_path):
+    text = write_report(paper_study(notices=("SHS is left out.",)), tmp_path)
+
+    assert text.index("Our Table 2") < text.index("SHS is left out.") < text.index("of 36 cells")
+    figures = {path.name for path in (tmp_path / "figures").iterdir()}
+    for name in ("box-plots", "accuracy-against-size", "accuracy-critical-difference"):
+        assert {f"{name}.png", f"{name}.pdf"} <= figures
+    assert "ours-against-published.png" in figures
+    tables = list((tmp_path / "tables").glob("*.csv"))
+    assert {"quality", "cost", "paper-table-4", "paper-table-5"} <= {path.stem for path in tables}
+    assert all(path.with_suffix(".tex").is_file() for path in tables)
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert set(re.findall(r'(?:src|href)="(#|data:|[^"]*)', page)) == {"#", "data:"}
+    assert re.findall('href="#(.*?)"', page) == re.findall('<h2 id="(.*?)"', page)
+    assert len((tmp_path / "replication.csv").read_text(encoding="utf-8").splitlines()) == 37
+
+
+def test_the_whole_study_prints_its_tables_and_tests_in_150_lines(undrawn):
+    printed = published.tables_2_and_3()
+    summary = summary_of(paper_study(printed.index.unique("dataset"), printed.columns))
+    added = additions(summary)
+    text = terminal_text(compose(summary, added), added, full=False)
+    assert len(text.splitlines()) <= 150
+    starts = ["Our Table 2", "Our Table 3", "chi-square", "Table 5", "Findings", "main caveat"]
+    assert sorted(starts, key=text.index) == starts
+
+
+def test_the_page_opens_with_the_answer_its_table_and_figure_and_the_caveats(undrawn):
+    # On monk1 the paper prints 1 for MQS, and on zoo 0.88.
+    errors = {"mqs": (0, 0), "evo-tree": (8, 0), "mqs-published": (0, 5)}
+    runs = [run(d, m, errors=errors[m][d == "zoo"]) for d in ("monk1", "zoo") for m in errors]
+    methods = (method("mqs"), method("evo-tree"), method("mqs-published", "mqs", True))
+    results = study(runs, methods=methods, compare_with_paper=True, draw="published")
+    citation, answer, table, figure, caveat, tolerances = composed(results).sections[0].blocks
+    assert "10.3390/e23121682" in citation
+    numbers, best, significant = re.split(r"(?<=\.) (?=Its)", answer)
+    assert "mostly do not reproduce" in numbers
+    assert "holds: MQS is the most accurate on 1 of 2 data sets" in best
+    assert re.search(
+        "holds by its own test.*but it is not confirmed on accuracy alone", significant
+    )
+    assert (table.name, type(figure)) == ("verdict", Figure)
+    assert "on only 1 of 2 data sets (on zoo, 1.000 against 0.880)" in caveat
+    assert "prototype" in tolerances
+
+
+def test_a_method_with_given_queries_enters_no_ranking_or_main_table(undrawn):
+    mentions = {
+        table.name
+        for table in composed(paper_study()).every(Table)
+        if "mqs-published" in str([table.header, table.rows])
+    }
+    assert mentions == {"query-sets", "given-queries", "methods"}
+
+
+def test_other_splits_show_the_papers_values_without_a_verdict(undrawn, tmp_path):
+    write_report(paper_study(draw="once"), tmp_path)
+    text = (tmp_path / "report.md").read_text(encoding="utf-8")
+    assert "| car | accuracy | 0.9210 |" in text
+    assert "without a verdict" in text
+    assert "reproduce" not in text
+    assert not (tmp_path / "replication.csv").exists()
+
+
+def test_any_study_has_the_query_set_columns_and_ignores_other_meanings(undrawn, tmp_path):
+    other = {"queries": 12, "optimal": "very", "tune_errors": float("nan")}
+    runs = [run(errors=4, details=SOLVED), run(method="forest", details=other, **NO_TREE)]
+    write_report(study(runs), tmp_path, digits=1)
+    assert (tmp_path / "runs.csv").read_text(encoding="utf-8").splitlines() == [
+        "dataset,method,seed,accuracy,precision,recall,f1,nodes,height,holdout_rows,seconds,"
+        "queries,optimal,solver_seconds,tune_errors,fold,train_accuracy,chosen",
+        "d,m,0,0.9,0.9,0.9,0.9,7,2,40,0.25,2,true,1.5,3,0,,",
+        "d,forest,0,1,1,1,1,,,40,0.25,,,,,0,,",
+    ]
+    text = (tmp_path / "report.md").read_text(encoding="utf-8")
+    assert "| m | d | a = 1; b = 2 |" in text
+    assert "| d | 0.9 | **1.0** |" in text
+    assert "paper" not in text
+
+
+def test_doubts_about_a_result_are_among_the_findings(undrawn):
+    details = SOLVED | {"optimal": False, "lower_bound": 1, "stopped_by": "budget"}
+    details |= {"search_capped": True, "overruled_rows": 4}
+    methods = (method("m", "mqs"), method("fp", "id3", criterion="false-positives"))
+    text = to_markdown(composed(study([run(details=details), run(method="fp")], methods=methods)))
+    findings = text[: text.index("## Results")]
+    assert "not proved to be minimum for m on d. The solver was stopped by its budget." in findings
+    assert "capped before its end for m on d" in findings
+    assert "4 in d" in findings
+    assert "criterion of fp is a reconstruction" in findings
+    assert "no; at least 1" in text
+
+
+@pytest.mark.parametrize("is_redrawn", [False, True])
+def test_sets_that_differ_between_seeds_are_counted_not_listed(undrawn, is_redrawn):
+    runs = [
+        run(seed=seed, errors=4 * seed, details=SOLVED | {"queries": queries})
+        for seed, queries in enumerate([["a = 1", "b = 2"], ["b = 2", "a = 1"], ["c = 3", "a = 1"]])
+    ]
+    document = composed(study(runs, is_redrawn=is_redrawn))
+    spread = ["m", "d", "2", "0.9000 ± 0.1000", "0.8000", "1.0000"]
+    assert rows_of(document, "query-set-spread") == [spread]
+    assert "c = 3" not in to_markdown(document)
+    # With a new split for each seed, the sets are not the only cause of the spread.
+    assert ("0.800 to 1.000, over 2 sets" in to_markdown(document)) != is_redrawn
