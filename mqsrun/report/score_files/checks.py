@@ -1,6 +1,7 @@
 """Rows and columns that were read as data sets and methods, but may be something else."""
 
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
@@ -48,10 +49,13 @@ def _doubts(means: pd.DataFrame) -> Iterator[str]:
             f"Taken as a method, though it may be something else: {listed(odd)}. "
             "--drop leaves a column out."
         )
-    metrics = {frozenset(names.words(name) & names.METRICS) for name in means}
-    if len(metrics) > 1:
-        named = listed(repr(name) for name in means if names.words(name) & names.METRICS)
-        yield f"The names {named} suggest more than one metric; --drop leaves a column out."
+    stems = Counter(frozenset(names.words(name) - names.METRICS) for name in means)
+    if twins := [
+        repr(name)
+        for name in means
+        if (own := names.words(name)) & names.METRICS and stems[frozenset(own - names.METRICS)] > 1
+    ]:
+        yield f"This looks like more than one metric: {listed(twins)}. Use --drop to choose."
     if all(is_number(name) and not name.isdigit() for name in means):
         yield "The methods' names are numbers. Does the file lack a header?"
     above = means.iloc[:-1].T

@@ -1,12 +1,12 @@
 """Downloads, from a server on the loopback interface and from folders."""
 
+import gzip
 import hashlib
 import io
 import socket
-import threading
-from contextlib import suppress
+import time
 from dataclasses import replace
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from email.utils import formatdate
 from zipfile import ZipFile
 
 import pytest
@@ -27,78 +27,21 @@ def zipped(name, content=CONTENT):
     return file.getvalue()
 
 
-class Handler(BaseHTTPRequestHandler):
-    """Gives each path's replies in turn, and its last one from then on."""
-
-    def do_GET(self):
-        self.server.asked.append(self.path)
-        replies = self.server.replies.get(self.path, [404])
-        with suppress(ConnectionError):
-            self.reply(replies.pop(0) if len(replies) > 1 else replies[0])
-
-    def reply(self, reply):
-        match reply:
-            case bytes():
-                self.begin(200, len(reply))
-                self.wfile.write(reply)
-            case int():
-                self.begin(reply, 0)
-            case "redirect":
-                self.begin(302, 0, Location="/moved")
-            case "cut":
-                self.begin(200, len(CONTENT))
-                self.wfile.write(CONTENT[:99])
-            case "stall":
-                self.begin(200, len(CONTENT))
-                self.server.done.wait()
-            case "silent":
-                self.server.done.wait()
-            case "trickle":
-                self.begin(200, 10**6)
-                self.drip()
-            case "trickle headers":
-                self.wfile.write(b"HTTP/1.1 200 OK\r\nServer: ")
-                self.drip()
-
-    def begin(self, status, length, **headers):
-        self.send_response(status)
-        for name, value in {"Content-Length": length, **headers}.items():
-            self.send_header(name, str(value))
-        self.end_headers()
-
-    def drip(self):
-        while not self.server.done.wait(0.01):
-            self.wfile.write(b"x")
-
-    def log_message(self, *_):
-        pass
-
-
 @pytest.fixture
-def folder(tmp_path, monkeypatch):
-    monkeypatch.setenv("MQSRUN_DATA", str(tmp_path / "data"))
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setattr(download, "PAUSES", (0, 0))
-    return tmp_path / "data"
+def server(server, monkeypatch):
+    """With a catalogue in which any name has its zip and its legacy address there."""
+
+    def lookup(name):
+        addresses = (f"{server.url}/{name}.zip", f"{server.url}/{name}.data")
+        file = File(f"{name}.data", sha256(CONTENT), addresses, 10_000)
+        return replace(CATALOGUE["SHS"], file=file, split=())
+
+    monkeypatch.setattr(fetching, "lookup", lookup)
+    return server
 
 
-@pytest.fixture
-def server(folder, monkeypatch):
-    """A server, and a catalogue in which any name has its zip and its legacy address there."""
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.replies, server.asked, server.done = {}, [], threading.Event()
-        server.url = f"http://127.0.0.1:{server.server_port}"
-
-        def lookup(name):
-            addresses = (f"{server.url}/{name}.zip", f"{server.url}/{name}.data")
-            file = File(f"{name}.data", hashlib.sha256(CONTENT).hexdigest(), addresses, 10_000)
-            return replace(CATALOGUE["SHS"], file=file, split=())
-
-        monkeypatch.setattr(fetching, "lookup", lookup)
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        yield server
-        server.done.set()
-        server.shutdown()
+def sha256(content):
+    return hashlib.sha256(content).hexdigest()
 
 
 def outcomes(names, splits=False, **options):
@@ -233,3 +176,55 @@ def test_the_whole_catalogue_from_the_mirror(fetched, folder):
     assert heard["car.data"] == "shipped with mqsrun"
     assert len(kept(folder)) == 5 + 11 * 3
     assert all(entry.is_here() for entry in CATALOGUE.values())
+
+
+@pytest.mark.parametrize(
+    ("header", "pause"),
+    [("7", 7), ("soon", 0), (lambda: formatdate(time.time() + 30, usegmt=True), 30)],
+)
+def test_retry_after_is_waited_for(server, monkeypatch, header, pause):
+    pauses = []
+    monkeypatch.setattr(time, "sleep", pauses.append)
+    busy = (429, {"Retry-After": header() if callable(header) else header}, b"")
+    server.replies["/a.data"] = [busy, CONTENT]
+    assert outcomes(["a"], mirror=server.url) == {"a.data": "fetched"}
+    assert pauses == [pytest.approx(pause, abs=5)]
+
+
+def test_a_server_that_asks_for_a_long_wait_is_left_alone(server):
+    server.replies["/a.data"] = [(503, {"Retry-After": 3600}, b"")]
+    with pytest.raises(DownloadError, match=r"asks to wait 3600 s\n.*not tried.*b\.data"):
+        outcomes("ab", mirror=server.url)
+    assert server.asked == ["/a.data"]
+
+
+def test_two_addresses_that_end_alike_keep_their_own_files(server, folder, tmp_path, monkeypatch):
+    server.replies = {"/1/my%20t.csv?raw=1": [b"one"], "/2/my%20t.csv": [b"two"]}
+    files = [File.at(server.url + path, sha256(c).upper()) for path, (c,) in server.replies.items()]
+    outcomes(files)
+    assert [file.path.read_bytes() for file in files] == [b"one", b"two"]
+
+    server.asked.clear()
+    monkeypatch.setenv("MQSRUN_DATA", str(tmp_path / "offline"))
+    assert set(outcomes(files, mirror=str(folder)).values()) == {"fetched"}
+    assert kept(tmp_path / "offline") == kept(folder) and not server.asked
+
+
+def test_a_mirror_has_a_file_under_its_own_name(server):
+    server.replies["/mirror/my%20t.csv"] = [CONTENT]
+    outcomes([File.at(f"{server.url}/my%20t.csv", sha256(CONTENT))], mirror=f"{server.url}/mirror")
+    assert server.asked == ["/mirror/my%20t.csv"]
+
+
+@pytest.mark.parametrize("name", ["t.csv", "t.csv.gz", "t.zip"])
+def test_the_hash_is_that_of_the_file_as_it_is_offered(server, name):
+    content = {"t.csv": CONTENT, "t.csv.gz": gzip.compress(CONTENT), "t.zip": zipped("t.csv")}[name]
+    sent = content if name.endswith(".gz") else gzip.compress(content)
+    server.replies[f"/{name}"] = [(200, {"Content-Encoding": "gzip"}, sent)]
+    outcomes([file := File.at(f"{server.url}/{name}", sha256(content))])
+    assert file.path.read_bytes() == content
+
+
+def test_no_address_names_a_file_outside_the_folder(server, folder):
+    for path in ("/..%2F..%2Ft.csv", "/..%5C..%5Ct.csv", "/..", "/"):
+        assert File.at(server.url + path, sha256(CONTENT)).path.resolve().parent == folder.resolve()
