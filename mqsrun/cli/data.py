@@ -56,6 +56,7 @@ def list_all() -> None:
     from tabulate import tabulate
 
     from mqsrun.datasets.sources.catalogue import CATALOGUE
+    from mqsrun.datasets.sources.pins import pinned
     from mqsrun.learners.registry import METHODS
     from mqsrun.study.config import shipped_configs
 
@@ -70,6 +71,10 @@ def list_all() -> None:
             state(False, all(part.is_here() for part in entry.split)) if entry.split else "none",
         )
         for entry in CATALOGUE.values()
+    ]
+    datasets += [
+        (str(name), (pin := name.pin()).title, state(False, name.file(pin).is_here()), "none")
+        for name in pinned()
     ]
     tables = [
         tabulate(datasets, ["Data set", "Title", "Data", "Published split"]),

@@ -64,6 +64,7 @@ def download(number: int, client: Client) -> tuple[Pin, bytes]:
     pin = Pin(
         url=about.url,
         sha256=hashlib.sha256(content).hexdigest(),
+        title=about.name,
         credit=_credit(about, number),
         targets=[target.name for target in targets],
         features=[

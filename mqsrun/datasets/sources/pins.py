@@ -22,6 +22,7 @@ _ENDINGS = {"uci": "csv", "openml": "arff"}
 class Pin(BaseModel):
     url: str
     sha256: Sha256
+    title: str
     credit: str
     targets: list[str]
     features: list[str]  # every other column is an ID or a remark, and is left out

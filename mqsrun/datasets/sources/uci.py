@@ -51,6 +51,7 @@ def download(number: int, client: Client) -> tuple[Pin, bytes]:
     pin = Pin(
         url=about.data_url,
         sha256=hashlib.sha256(content).hexdigest(),
+        title=about.name,
         credit=_credit(about),
         targets=[one.name for one in variables if one.role == "Target"],
         features=[one.name for one in variables if one.role == "Feature"],
