@@ -4,22 +4,26 @@ import sys
 from collections import Counter
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from mqsrun.cli.console import note
 from mqsrun.errors import InputError
 
+if TYPE_CHECKING:
+    from mqsrun.study.config import Config
+
 
 @click.command()
-@click.argument("config", default="paper")
+@click.argument("config", nargs=-1)
 @click.option("--mirror", metavar="DIR|URL", help="Use this alone. [default: $MQSRUN_MIRROR]")
 @click.option("--force", is_flag=True, help="Fetch again what is already here.")
-def fetch(config: str, mirror: str | None, force: bool) -> None:
+def fetch(config: tuple[str, ...], mirror: str | None, force: bool) -> None:
     """Download and verify the data of a study.
 
-    CONFIG is a config (by default the paper's) or the name of one data set. Files go to
-    $MQSRUN_DATA, or else to your cache folder.
+    CONFIG is a config (by default the paper's) or the name of a data set, such as mushroom, uci:53
+    or openml:31. Files go to $MQSRUN_DATA, or else to your cache folder.
     """
     from mqsrun.datasets.sources.cache import data_folder
     from mqsrun.datasets.sources.fetch import fetch
@@ -31,23 +35,36 @@ def fetch(config: str, mirror: str | None, force: bool) -> None:
         if outcome == "fetched" and sys.stderr.isatty():
             note(f"Fetched {name}")
 
-    datasets, splits = _wanted(config)
-    fetch(datasets, splits=splits, mirror=mirror, force=force, on_file=tell)
+    names = [name for name in config if _is_dataset(name)]
+    studies = [_study(name) for name in config or ["paper"] if name not in names]
+    entries = [entry for study in studies for entry in study.datasets]
+    splits = any(study.split.draw == "published" for study in studies)
+    sources = [*names, *filter(None, (entry.download for entry in entries))]
+    fetch(sources, splits=splits, mirror=mirror, force=force, on_file=tell)
+    for entry in entries:
+        entry.check_pin()
     told = ", ".join(f"{count} {outcome}" for outcome, count in outcomes.items())
     click.echo(f"Files: {told or 'none needed'}. Downloads are in {data_folder()}")
 
 
-def _wanted(name: str) -> tuple[list[str], bool]:
-    """The catalogued data sets that a config needs, and whether it needs their published splits."""
+def _is_dataset(name: str) -> bool:
+    from mqsrun.datasets.sources.cache import is_web_address
     from mqsrun.datasets.sources.catalogue import lookup
-    from mqsrun.study.config import load_config
+    from mqsrun.datasets.sources.pins import RepositoryId
 
-    if not Path(name).is_file():
-        with suppress(InputError):
-            return [lookup(name).name], False
-    config = load_config(name)
-    names = [entry.name for entry in config.datasets if not entry.path]
-    return names, config.split.draw == "published"
+    if is_web_address(name):
+        raise InputError(f"{name}: declare an address in a config, with `url` and `sha256`")
+    if Path(name).is_file():
+        return False
+    with suppress(InputError):
+        return bool(lookup(name))
+    return bool(RepositoryId.parse(name))
+
+
+def _study(name: str) -> "Config":
+    from mqsrun.study.config import load_config  # slow to import
+
+    return load_config(name)
 
 
 @click.command("list")

@@ -10,6 +10,7 @@ from mqsrun.datasets.parsing.cells import Cells, warn
 from mqsrun.datasets.sources.cache import is_web_address
 from mqsrun.datasets.sources.catalogue import Entry, lookup
 from mqsrun.datasets.sources.catalogued import read_entry
+from mqsrun.datasets.sources.paths import dataset_name
 from mqsrun.datasets.sources.pins import RepositoryId
 from mqsrun.errors import InputError
 from mqsrun.phrases import listed
@@ -30,7 +31,7 @@ def open_table(
     options = options or ReadOptions()
     named = _named(source)
     if named is None:
-        return Origin(Path(source).stem), read_cells(source, options), options
+        return Origin(dataset_name(source)), read_cells(source, options), options
     for option in options.model_dump(exclude=_COLUMN_OPTIONS, exclude_defaults=True):
         raise InputError(f"{source}: `{option}` applies to files, not to data sets given by name")
     if isinstance(named, Entry):

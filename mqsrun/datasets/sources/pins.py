@@ -14,14 +14,13 @@ from pydantic import BaseModel, Field, ValidationError, field_validator
 from mqsrun.datasets.sources.cache import File, NotFetched, data_folder, is_web_address
 from mqsrun.errors import InputError
 
-Sha256 = Annotated[str, Field(pattern=r"^[0-9a-fA-F]{64}$")]
-
+SHA256 = r"^[0-9a-fA-F]{64}$"
 _ENDINGS = {"uci": "csv", "openml": "arff"}
 
 
 class Pin(BaseModel):
     url: str
-    sha256: Sha256
+    sha256: Annotated[str, Field(pattern=SHA256)]
     title: str
     credit: str
     targets: list[str]

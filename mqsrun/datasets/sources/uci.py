@@ -84,7 +84,7 @@ def _credit(about: _Description) -> str:
     year = about.year_of_dataset_creation
     parts = (
         about.name,
-        " ".join(filter(None, [listed(about.creators or ()), year and f"({year})"])),
+        " ".join(filter(None, [listed(about.creators or ()), f"({year})" if year else ""])),
         "UCI Machine Learning Repository",
         about.dataset_doi and f"doi:{about.dataset_doi}",
     )

@@ -50,7 +50,8 @@ def load_config(
     config = _read(_find(name_or_path))
     changes: dict[str, Any] = {}
     if datasets is not None:
-        changes["datasets"] = _picked(config.datasets, datasets, DatasetEntry, "data set")
+        picked = _picked(config.datasets, datasets, DatasetEntry, "data set")
+        changes["datasets"] = _expanded(picked, Path())
     if methods is not None:
         changes["methods"] = _picked(config.methods, methods, MethodEntry, "method")
         if _is_left_out(config.control, config.methods, changes["methods"]):
@@ -85,10 +86,12 @@ def _read(path: Path) -> Config:
     config._top = top
     if config.name in (".", "..") or set(config.name) & set("/\\\0"):
         raise config.error("must be fit to name a folder", "name")
-    _locate_entries(config.datasets, top.at("datasets"))
-    _locate_entries(config.methods, top.at("methods"))
-    _locate_entries(config.metrics, top.at("metrics"))
-    return config
+    for key in ("datasets", "methods", "metrics"):
+        for number, entry in enumerate(getattr(config, key)):
+            entry._location = top.at(key, number)
+    _check_names(config.methods)
+    _check_names(config.metrics)
+    return config.model_copy(update={"datasets": _expanded(config.datasets, path.parent)})
 
 
 def _explained(error: ValidationError, top: Location) -> InputError:
@@ -106,10 +109,16 @@ def _explained(error: ValidationError, top: Location) -> InputError:
     return top.at(*keys).error(cause)
 
 
-def _locate_entries(entries: Sequence[Entry], location: Location) -> None:
+def _expanded(entries: Sequence[DatasetEntry], folder: Path) -> tuple[DatasetEntry, ...]:
+    """With an entry for each file of a pattern."""
+    expanded = tuple(one for entry in entries for one in entry.expanded(folder))
+    _check_names(expanded)
+    return expanded
+
+
+def _check_names(entries: Sequence[Entry]) -> None:
     seen = set()
-    for number, entry in enumerate(entries):
-        entry._location = location.at(number)
+    for entry in entries:
         if entry.name.casefold() in seen:
             raise entry.error(f"{entry.name!r} is listed twice; give each entry its own `name`")
         seen.add(entry.name.casefold())
@@ -123,7 +132,9 @@ def _picked(
     for name in [names] if isinstance(names, str) else names:
         try:
             entry = listed.get(name.casefold()) or kind.model_validate(name)
-        except ValidationError:
+        except ValidationError as error:
+            if kind is DatasetEntry and ":" in name:  # such as uci:iris, or an address
+                raise InputError(error.errors()[0]["msg"].removeprefix("Value error, ")) from None
             raise InputError(unknown(noun, name, (entry.name for entry in entries))) from None
         picked[entry.name.casefold()] = listed.get(entry.name.casefold(), entry)
     if not picked:

@@ -1,12 +1,13 @@
 """Finding a study's data sets and loading them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from mqsrun import progress
 from mqsrun.datasets.dataset import Dataset
 from mqsrun.datasets.load import load_dataset
-from mqsrun.datasets.sources.cache import NotFetched, data_folder
+from mqsrun.datasets.sources.cache import File, NotFetched, data_folder
 from mqsrun.errors import InputError
 from mqsrun.evaluation.splitters import Groups, Splitter
 from mqsrun.shipped import CONFIGS
@@ -28,16 +29,10 @@ def load_datasets(config: Config, notices: Notices) -> list[PlannedDataset]:
     loaded, absent = [], []
     for entry in config.datasets:
         progress.update(f"Reading {entry.name}")
-        source = _find_file(entry, "path", config) if entry.path else entry.name
-        if isinstance(source, str) and Path(source).is_file():
-            raise entry.error(f"the file {Path(source).resolve()} hides the data set; rename it")
-        holdout = _find_file(entry, "holdout", config) if entry.holdout else None
         try:
-            loaded.append(_load(entry, source, holdout, config))
+            loaded.append(_load(entry, config))
         except NotFetched:
             absent.append(entry)
-        except InputError as error:
-            raise entry.error(error) from error
     if absent:
         names = ", ".join(entry.name for entry in absent)
         verb = "is" if len(absent) == 1 else "are"
@@ -56,17 +51,52 @@ def fetch_command(config: Config) -> str:
     return f"mqsrun fetch {config.path.stem if _is_shipped(config) else config.path}"
 
 
-def _load(
+def _load(entry: DatasetEntry, config: Config) -> PlannedDataset:
+    source = _source(entry, config)
+    holdout = _find_file(entry, "holdout", config) if entry.holdout else None
+    try:
+        return _read(entry, source, holdout, config)
+    except NotFetched:
+        raise
+    except InputError as error:
+        raise entry.error(error) from error
+
+
+def _source(entry: DatasetEntry, config: Config) -> str | Path:
+    """A file's path, or a data set's name."""
+    download = entry.download
+    if download is None:
+        return _find_file(entry, "path", config)
+    if isinstance(download, File):
+        return download.verified(f"the data set {entry.name}", fetch_command(config))
+    if Path(download).is_file():
+        raise entry.error(f"the file {Path(download).resolve()} hides the data set; rename it")
+    entry.check_pin()
+    return download
+
+
+def _read(
     entry: DatasetEntry, source: str | Path, holdout: Path | None, config: Config
 ) -> PlannedDataset:
     aside = tuple(name for name in (entry.groups, entry.folds) if name)
     more = {"aside": aside, "holdout": holdout} if aside or holdout else {}
     dataset = load_dataset(source, entry.options, coding=config.coding, **more)
+    if entry.url:
+        credit = entry.credit or f"Downloaded from {_public_part(entry.url)}"
+        dataset = replace(dataset, name=entry.name, credit=credit)
+    elif entry.credit:
+        dataset = replace(dataset, credit=entry.credit)
     groups = dataset.aside[entry.groups] if entry.groups else None
     if given := given_splitter(entry, dataset):
         return PlannedDataset(entry, dataset, given, False, groups)
     is_redrawn = config.split.draw == "per-seed"
     return PlannedDataset(entry, dataset, config.split.splitter, is_redrawn, groups)
+
+
+def _public_part(url: str) -> str:
+    """A password or a query's token must not reach a report."""
+    address = urlsplit(url)
+    return f"{address.scheme}://{address.netloc.rpartition('@')[2]}{address.path}"
 
 
 def _find_file(entry: DatasetEntry, key: str, config: Config) -> Path:
