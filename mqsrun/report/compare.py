@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from mqsrun import progress
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.errors import InputError
 from mqsrun.evaluation.metrics import Metric
@@ -91,6 +92,7 @@ def compare_scores(
         )
     if control is not None:
         control = matching(control, list(means.columns), "--control", "method")
+    progress.update(f"Testing {counted(len(means.columns), 'method')}")
     analysis = analyse(means, Metric(name, _decimals(means), lower_is_better), alpha, control)
     if control != analysis.control:
         raise InputError(f"{path}: the control {control!r} has too few scores to be compared")
@@ -104,6 +106,7 @@ def compare_scores(
     ]
     document = Document(f"Comparison: {path.stem}", notices, sections)
     if out is not None:
+        progress.update(f"Writing {out}")
         files = files_of(document, _STEM)
         if any((out / file).resolve() == path.resolve() for file in files):
             raise InputError(

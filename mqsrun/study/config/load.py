@@ -51,7 +51,7 @@ def load_config(
     changes: dict[str, Any] = {}
     if datasets is not None:
         picked = _picked(config.datasets, datasets, DatasetEntry, "data set")
-        changes["datasets"] = _expanded(picked, Path())
+        changes["datasets"] = _expanded(picked, config)
     if methods is not None:
         changes["methods"] = _picked(config.methods, methods, MethodEntry, "method")
         if _is_left_out(config.control, config.methods, changes["methods"]):
@@ -91,7 +91,7 @@ def _read(path: Path) -> Config:
             entry._location = top.at(key, number)
     _check_names(config.methods)
     _check_names(config.metrics)
-    return config.model_copy(update={"datasets": _expanded(config.datasets, path.parent)})
+    return config.model_copy(update={"datasets": _expanded(config.datasets, config)})
 
 
 def _explained(error: ValidationError, top: Location) -> InputError:
@@ -109,11 +109,13 @@ def _explained(error: ValidationError, top: Location) -> InputError:
     return top.at(*keys).error(cause)
 
 
-def _expanded(entries: Sequence[DatasetEntry], folder: Path) -> tuple[DatasetEntry, ...]:
+def _expanded(entries: Sequence[DatasetEntry], config: Config) -> tuple[DatasetEntry, ...]:
     """With an entry for each file of a pattern."""
-    expanded = tuple(one for entry in entries for one in entry.expanded(folder))
+    expanded: list[DatasetEntry] = []
+    for entry in entries:
+        expanded += entry.expanded(config.path.parent if entry.is_in_file else Path())
     _check_names(expanded)
-    return expanded
+    return tuple(expanded)
 
 
 def _check_names(entries: Sequence[Entry]) -> None:
