@@ -12,11 +12,11 @@ from pydantic import BaseModel, Field, StrictBool
 
 from mqsrun import __version__
 from mqsrun.datasets.dataset import Dataset
-from mqsrun.datasets.load import open_table
 from mqsrun.datasets.options import ReadOptions
-from mqsrun.datasets.parsing.cells import Cells, markers
+from mqsrun.datasets.parsing.cells import Cells
 from mqsrun.datasets.parsing.columns import Declared, convert
 from mqsrun.datasets.parsing.numerals import is_number
+from mqsrun.datasets.sources.opening import open_table
 from mqsrun.errors import InputError, InputWarning
 from mqsrun.files import write_whole
 from mqsrun.phrases import counted, listed
@@ -107,8 +107,8 @@ class Model:
             return np.full(len(cells), -1)
         known = Column(target, "nominal", self.tree.classes)
         # Whether NA is a class was settled by the table that the model learned from.
-        absent = markers(options.missing, among_numbers=all(map(is_number, known.values)))
-        labels = cells.columns[cells.find(target)].categorical(absent)
+        absent = cells.markers(options.missing, among_numbers=all(map(is_number, known.values)))
+        labels = cells.categorical(cells.find(target), absent)
         found = pd.Series(labels).dropna()
         if len(found) and (known.encode(found) == UNSEEN).all():
             message = _no_known_class(known, list(found.unique()))

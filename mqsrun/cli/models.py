@@ -113,7 +113,7 @@ def predict(model_file: Path, file: str, reading: "ReadOptions", verbatim: bool)
 @click.option("--dataset", metavar="NAME", help="With DIR: the run's data set.")
 @click.option("--method", metavar="NAME", help="With DIR: the run's method.")
 @click.option("--seed", metavar="N", type=int, default=0, help="With DIR: the run's seed.")
-@reads_table("target", "missing", "header", *FILE_FORM)
+@reads_table("target", "missing", "header", *FILE_FORM, format="--data-format")
 def show(
     source: Path,
     reading: "ReadOptions",

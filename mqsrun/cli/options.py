@@ -12,6 +12,7 @@ from mqsrun.errors import InputError
 if TYPE_CHECKING:
     from mqsrun.datasets.dataset import Dataset
     from mqsrun.datasets.options import ReadOptions
+    from mqsrun.datasets.parsing.columns import Coding
 
 Command = Callable[..., None]
 
@@ -53,40 +54,48 @@ _READ_OPTIONS: dict[str, dict[str, Any]] = {
     "separator": {"metavar": "CHAR", "help": "Between cells: a character, tab or space."},
     "decimal": {"metavar": "CHAR", "help": "The decimal mark: . or ,"},
     "sheet": {"metavar": "NAME", "help": "The sheet of a workbook."},
+    "encoding": {"metavar": "NAME", "help": "The text encoding, such as cp1250."},
+    "format": {"metavar": "NAME", "help": "The file's format, if its ending does not tell."},
+    "transpose": {"is_flag": True, "help": "The file has a row for each attribute."},
 }
-FILE_FORM = ("separator", "decimal", "sheet")
+FILE_FORM = ("separator", "decimal", "sheet", "encoding", "format", "transpose")
 
 
-def reads_table(*keys: str) -> Callable[[Command], Command]:
-    """Add the named fields of `ReadOptions` (or all) as options, and pass them as `reading`."""
-    chosen = [key for key in _READ_OPTIONS if key in keys or not keys]
+def reads_table(*keys: str, **renamed: str) -> Callable[[Command], Command]:
+    """Add the named fields of `ReadOptions` (or all) as options, and pass them as `reading`.
+
+    `renamed` gives another flag to a field whose own means something else in this command.
+    """
+    flags = {key: renamed.get(key, f"--{key}") for key in _READ_OPTIONS if key in keys or not keys}
 
     def decorate(command: Command) -> Command:
         @wraps(command)
         def with_reading(**given: Any) -> None:
             from pydantic import ValidationError
 
+            from mqsrun.datasets.messages import advising_flags
             from mqsrun.datasets.options import ReadOptions
 
-            declared = {key: value for key in chosen if (value := given.pop(key)) is not None}
+            declared = {key: value for key in flags if (value := given.pop(key)) is not None}
             try:
                 reading = ReadOptions(**declared)
             except ValidationError as error:
                 raise InputError(error.errors()[0]["msg"].removeprefix("Value error, ")) from None
-            command(reading=reading, **given)
+            with advising_flags(flags):
+                command(reading=reading, **given)
 
         decorated: Command = with_reading
-        for key in reversed(chosen):
-            flag = "--header/--no-header" if key == "header" else f"--{key}"
-            decorated = click.option(flag, **_READ_OPTIONS[key])(decorated)
+        for key in reversed(flags):
+            flag = "--header/--no-header" if key == "header" else flags[key]
+            decorated = click.option(flag, key, **_READ_OPTIONS[key])(decorated)
         return decorated
 
     return decorate
 
 
-def read_dataset(file: str, reading: "ReadOptions") -> "Dataset":
+def read_dataset(file: str, reading: "ReadOptions", coding: "Coding" = "natural") -> "Dataset":
     from mqsrun.datasets.load import load_dataset
 
-    dataset = load_dataset(file, reading)
+    dataset = load_dataset(file, reading, coding=coding)
     note(dataset.describe())
     return dataset

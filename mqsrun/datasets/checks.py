@@ -2,16 +2,18 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
 
-from mqsrun.datasets.dataset import Dataset
-from mqsrun.datasets.formats.layout import NO_HEADER_HINT
-from mqsrun.datasets.parsing.cells import Cells, quoted, warn
-from mqsrun.datasets.parsing.numerals import is_number
-from mqsrun.datasets.parsing.texts import among
+from mqsrun.datasets.formats.layout import no_header_hint
+from mqsrun.datasets.formats.orange import are_flags
+from mqsrun.datasets.messages import option, quoted, warn, warn_of_each
+from mqsrun.datasets.options import ReadOptions
+from mqsrun.datasets.parsing.cells import MISSING_AMONG_NUMBERS, Cells
+from mqsrun.datasets.parsing.columns import Coding, Values
+from mqsrun.datasets.parsing.numerals import NUMBER, is_number
 from mqsrun.errors import InputError
 from mqsrun.phrases import counted, listed
 
@@ -19,27 +21,54 @@ _FEWEST_ROWS = 10  # in fewer, values are all different by chance
 _SAMPLE = 1000
 _NEARLY_ALL = 0.9
 _ID_NAME = re.compile(r"(?i:(?:^|[\W_])(?:id|key|nr|no|index)\W*$)|[a-z]I[dD]$")
+_IN_QUOTES = re.compile(r"""'.*'|".*"|[“„\u2018].*[”“’]|b'.*'""")
 
 
-def check_header(cells: Cells) -> None:
-    """Refuse a header that comes again as a row, and doubt one that resembles the rows."""
-    named = list(zip(cells.header, cells.columns, strict=True))
-    repeats = np.ones(len(cells), bool)
-    for name, texts in named:
-        repeats &= among(texts.values(), [name])[texts.places]
-        if not repeats.any():
+def check_layout(cells: Cells, options: ReadOptions) -> None:
+    """Refuse or doubt a table whose separator or header seems to be wrongly taken."""
+    if len(cells.header) == 1:
+        raise InputError(
+            f"{cells.source}: found only one column, {quoted(cells.header[0])}, but a table needs "
+            f"an attribute and a class. {_separator_hint(cells, options)}"
+        )
+    if options.header and not (cells.nominal or cells.numeric):
+        _check_header(cells)
+
+
+def _separator_hint(cells: Cells, options: ReadOptions) -> str:
+    first = (cells.header[0] if options.header else cells.text(0)[0]).split()
+    if len(first) < 2:
+        return f"If the file has more columns, use {option('separator')}"
+    if options.header and not any(map(is_number, first)):
+        return f"If spaces separate the columns, use {option(separator='space')}"
+    return (
+        "If spaces separate the columns and there is no header, use "
+        f"{option(separator='space', header=False)}. The class is then the last column; in such "
+        f"files it is often the first, and then you must add {option(target='column1')}"
+    )
+
+
+def _check_header(cells: Cells) -> None:
+    texts, codes = cells.texts.vocabulary.texts, cells.texts.codes
+    repeats = np.arange(len(cells))
+    for column, name in enumerate(cells.header):
+        if not len(repeats := repeats[texts[codes[repeats, column]] == name]):
             break
     else:
-        place = cells.place(int(repeats.argmax()))
-        raise InputError(f"{place}: the row repeats the header; delete it, or {NO_HEADER_HINT}")
-    alike = sum(_resembles(name, texts.first_values(_SAMPLE)) for name, texts in named)
-    if 2 * alike > len(named) and not _are_column_numbers(cells.header):
-        header = quoted(", ".join(cells.header))
-        warn(f"{cells.source}: the header looks like a row of data: {header}; {NO_HEADER_HINT}")
-
-
-def _resembles(name: str, values: list[str]) -> bool:
-    return any(map(is_number, values)) if is_number(name) else name in values
+        place = cells.place(int(repeats[0]))
+        raise InputError(f"{place}: the row repeats the header; delete it or, {no_header_hint()}")
+    if len(cells) > 1 and "class" in (flags := texts[codes[1]].tolist()) and are_flags(flags):
+        warn(f"{cells.place(1)}: this looks like Orange's header; use {option(format='orange')}")
+    names = cells.header[:_SAMPLE]
+    alike = sum(
+        bool((cells.traits(column)[:_SAMPLE] & NUMBER).any())
+        if is_number(name)
+        else name in texts[codes[:_SAMPLE, column]]
+        for column, name in enumerate(names)
+    )
+    if 2 * alike > len(names) and not _are_column_numbers(names):
+        header = quoted(", ".join(names))
+        warn(f"{cells.source}: the header looks like a row of data: {header}; {no_header_hint()}")
 
 
 def _are_column_numbers(header: tuple[str, ...]) -> bool:
@@ -48,30 +77,87 @@ def _are_column_numbers(header: tuple[str, ...]) -> bool:
     return len(numbers) > 2 and set(np.diff(numbers)) == {1}
 
 
-def warn_of_doubts(source: str, dataset: Dataset, declared: set[str]) -> None:
-    """`declared` names the columns whose type the user chose, and so has looked at."""
-    for doubt in _doubts(dataset, declared):
-        warn(f"{source}: {doubt}")
+def warn_of_doubts(
+    cells: Cells,
+    X: dict[str, Values],
+    y: pd.Categorical,
+    target: str,
+    options: ReadOptions,
+    coding: Coding,
+) -> None:
+    """A column whose type the user chose has been looked at, and draws no warning."""
+    chosen = (*options.nominal, *options.numeric, *options.ordered)
+    looked_at = {cells.header[cells.find(name)] for name in chosen}
+    columns = {name: values for name, values in X.items() if name not in looked_at}
+    if not cells.exact:
+        _doubt_markup(cells.source, columns | {target: y}, options)
+    if coding != "states":  # there, a class for each row and unique values are as they should be
+        _doubt_classes(cells.source, y, target)
+        _doubt_attributes(cells.source, columns)
 
 
-def _doubts(dataset: Dataset, declared: set[str]) -> Iterator[str]:
-    labels = dataset.y.unique().tolist()
+def _doubt_classes(source: str, y: pd.Categorical, target: str) -> None:
+    labels = y.unique().tolist()
     if twins := _twins(labels):
-        yield f"the classes {twins}, and are kept apart"
-    if len(dataset.y) >= _FEWEST_ROWS and 2 * len(labels) > len(dataset.y):
-        yield (
-            f"the target {dataset.y.name!r} has {len(labels):,} classes in {len(dataset.y):,} "
-            "rows; if it is not the column of classes, name that with `target`"
+        warn(f"{source}: the classes {twins}, and are kept apart")
+    if len(y) >= _FEWEST_ROWS and 2 * len(labels) > len(y):
+        warn(
+            f"{source}: the target {target!r} has {len(labels):,} classes in {len(y):,} rows, "
+            f"such as {listed(map(quoted, labels[:2]))}; if it is not the column of classes, name "
+            f"that with {option('target')}"
         )
-    if empty := dataset.X.columns[dataset.X.isna().all()].tolist():
-        yield f"{counted(len(empty), 'column')} with no values: {listed(empty)}"
-    for name, cells in dataset.X.drop(columns=empty).items():
-        if name in declared:
-            continue
-        if _looks_like_id(str(name), cells.dropna()):
-            yield f"column {name!r} looks like an ID, which says nothing of new rows; `drop` it"
-        elif cells.dtype == "category" and (twins := _twins(cells.cat.categories)):
-            yield f"in column {name!r}, {twins}, and are kept apart"
+
+
+def _doubt_attributes(source: str, columns: dict[str, Values]) -> None:
+    empty, ids, near_equal = [], [], []
+    for name, values in columns.items():
+        present = ~pd.isna(values)
+        if not present.any():
+            empty.append(name)
+        elif _looks_like_id(name, values, present):
+            ids.append(
+                f"{source}: column {name!r} looks like an ID, which says nothing of new rows; "
+                f"leave it out with {option(drop=[name])}"
+            )
+        elif twins := _twins(_categories(values)):
+            near_equal.append(f"{source}: in column {name!r}, {twins}, and are kept apart")
+    if empty:
+        warn(f"{source}: {counted(len(empty), 'column')} with no values: {listed(empty)}")
+    warn_of_each(source, ids, "columns look like IDs")
+    warn_of_each(source, near_equal, "columns have values that differ only in how they are typed")
+
+
+def _doubt_markup(source: str, columns: dict[str, Values], options: ReadOptions) -> None:
+    """Signs for a missing value, and quote marks, that were read as part of the data."""
+    gaps: dict[str, str] = {}
+    enclosed: dict[str, str] = {}
+    for name, values in columns.items():
+        for text in _categories(values)[:_SAMPLE]:
+            if options.missing is None and text in MISSING_AMONG_NUMBERS:
+                gaps.setdefault(name, text)
+            elif _IN_QUOTES.fullmatch(text):
+                enclosed.setdefault(name, text)
+    if gaps:
+        markers = sorted(set(gaps.values()))
+        warn(
+            f"{source}: {listed(map(repr, markers))} is read as a value in {_named(gaps)}; "
+            f"if it marks a missing one, use {option(missing=markers)}"
+        )
+    if enclosed:
+        warn(
+            f"{source}: quote marks are kept as part of the values in {_named(enclosed)}, as in "
+            f"{quoted(next(iter(enclosed.values())))}; only plain double quotes enclose a value"
+        )
+
+
+def _named(columns: dict[str, str]) -> str:
+    return f"column{'s' * (len(columns) > 1)} {listed(map(repr, columns))}"
+
+
+def _categories(values: Values) -> list[str]:
+    if not isinstance(values, pd.Categorical) or values.categories.dtype == float:
+        return []
+    return values.categories.tolist()
 
 
 def _twins(values: Iterable[str]) -> str | None:
@@ -85,14 +171,17 @@ def _twins(values: Iterable[str]) -> str | None:
     return None
 
 
-def _looks_like_id(name: str, cells: pd.Series) -> bool:
+def _looks_like_id(name: str, values: Values, present: np.ndarray) -> bool:
+    is_nominal = isinstance(values, pd.Categorical)
+    cells = (values.codes if isinstance(values, pd.Categorical) else values)[present]
     named_so = bool(_ID_NAME.search(name))
-    if len(cells) < _FEWEST_ROWS and not (named_so and cells.is_unique):
+    if (len(cells) < _FEWEST_ROWS and not named_so) or (cells != cells.round()).any():
         return False
-    if cells.dtype == "category":
-        return len(cells.cat.categories) >= _NEARLY_ALL * len(cells)
-    if not cells.eq(cells.round()).all() or cells.nunique() < _NEARLY_ALL * len(cells):
+    distinct = len(pd.unique(cells))
+    if distinct < (_NEARLY_ALL if len(cells) >= _FEWEST_ROWS else 1) * len(cells):
         return False
+    if is_nominal or named_so:
+        return True
     # Measurements can be all different too, but they are not in order or packed like a counter.
-    counts_up = cells.is_monotonic_increasing or np.ptp(cells) < 1.2 * len(cells)
-    return named_so or (cells.is_unique and counts_up)
+    counts_up = (np.diff(cells) > 0).all() or np.ptp(cells) < 1.2 * len(cells)
+    return bool(distinct == len(cells) and counts_up)

@@ -3,12 +3,14 @@
 import hashlib
 import json
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Hashable
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
+from mqsrun.grouping import group_rows
 from mqsrun.phrases import counted, listed
 
 
@@ -30,6 +32,14 @@ class Dataset:
     declared_levels: frozenset[str] = frozenset()
     declared_classes: tuple[str, ...] = ()  # likewise; empty if the file declares none
 
+    aside: dict[str, np.ndarray] = field(default_factory=dict)  # text of groups, folds and such
+    holdout_rows: int = 0  # how many of the last rows came from a holdout file
+    left_out_rows: tuple[int, ...] = ()  # the table's rows, counted from 0, that had no class
+    ignored: tuple[str, ...] = ()  # the columns that the file itself says are not attributes
+    named_rows: bool = False  # whether `y` holds the names of the rows, which may repeat
+    encoding: str | None = None  # the file's, if it is not UTF-8
+    credit: str = ""  # whom to cite for the data
+
     def __post_init__(self) -> None:
         if self.declared_classes:  # a learner is given only X and y
             self.X.attrs["declared_classes"] = self.declared_classes
@@ -41,12 +51,12 @@ class Dataset:
     def digest(self) -> str:
         """A hash of all that a learner can see: names, types, values and classes, in order."""
         digest = hashlib.sha256()
-        for name, cells in (*self.X.items(), (self.y.name, self.y.astype("category"))):
-            if (kind := _kind(cells)) == "numeric":
-                levels, content = [], cells.to_numpy("<f8")
+        for name, values in (*self._columns(), (self.y.name, pd.Categorical(self.y))):
+            if isinstance(values, pd.Categorical):
+                levels, content = values.categories.tolist(), values.codes.astype("<i4")
             else:
-                levels, content = cells.cat.categories.tolist(), cells.cat.codes.to_numpy("<i4")
-            digest.update(json.dumps([name, kind, levels, len(cells)]).encode())
+                levels, content = [], np.asarray(values, "<f8")
+            digest.update(json.dumps([name, _kind(values), levels, len(values)]).encode())
             digest.update(content.tobytes())
         if self.declared_classes:
             digest.update(json.dumps(self.declared_classes).encode())
@@ -60,25 +70,27 @@ class Dataset:
             f"  target {self.y.name}, {len(classes):,} classes: "
             + listed([f"{label} ({rows:,})" for label, rows in classes]),
         ]
+        columns = self._columns()
         for kind in ("nominal", "ordered", "numeric"):
-            if names := [str(name) for name, cells in self.X.items() if _kind(cells) == kind]:
+            if names := [str(name) for name, values in columns if _kind(values) == kind]:
                 lines.append(f"  {len(names):,} {kind}: {listed(names)}")
-        gaps = counted(int(self.X.isna().to_numpy().sum()), "missing cell")
-        clashes = counted(self._contradictory_rows(), "contradictory row")
-        return "\n".join([*lines, f"  {gaps}, {clashes}"])
+        if self.ignored:
+            lines.append(f"  {len(self.ignored):,} left out by its source: {listed(self.ignored)}")
+        gaps = sum(np.count_nonzero(pd.isna(values)) for _, values in columns)
+        # Rows whose attributes also occur with another class.
+        groups = group_rows((values for _, values in columns), len(self.y))
+        clashes = int((self.y.groupby(groups).transform("nunique") > 1).sum())
+        lines.append(f"  {counted(gaps, 'missing cell')}, {counted(clashes, 'contradictory row')}")
+        if self.encoding:
+            lines.append(f"  read with the encoding {self.encoding}")
+        return "\n".join(lines)
 
-    def _contradictory_rows(self) -> int:
-        """Rows whose attributes also occur with another class."""
-        groups = np.zeros(len(self.y), np.int64)
-        for _, cells in self.X.items():
-            codes, values = pd.factorize(cells, use_na_sentinel=False)
-            groups, distinct = pd.factorize(groups * len(values) + codes)
-            if len(distinct) == len(groups):
-                return 0
-        return int((self.y.groupby(groups).transform("nunique") > 1).sum())
+    def _columns(self) -> list[tuple[Hashable, pd.Categorical | np.ndarray]]:
+        """As bare arrays: a method of a Series takes longer than its work on a short column."""
+        return [(name, column.values) for name, column in self.X.items()]
 
 
-def _kind(cells: pd.Series) -> str:
-    if not isinstance(cells.dtype, pd.CategoricalDtype):
+def _kind(values: pd.Categorical | np.ndarray) -> str:
+    if not isinstance(values, pd.Categorical):
         return "numeric"
-    return "ordered" if cells.dtype.ordered else "nominal"
+    return "ordered" if values.ordered else "nominal"

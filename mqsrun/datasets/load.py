@@ -1,132 +1,97 @@
 """From a file, or a data set's name, to typed columns."""
 
+from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
-from typing import Literal
+from typing import get_args
 
-import numpy as np
 import pandas as pd
 
-from mqsrun.datasets import checks
+from mqsrun import progress
+from mqsrun.datasets import checks, roles
 from mqsrun.datasets.dataset import Dataset
 from mqsrun.datasets.formats.read import read_cells
+from mqsrun.datasets.holdout import with_holdout
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.parsing import columns
-from mqsrun.datasets.parsing.cells import Cells, quoted, warn
-from mqsrun.datasets.sources.catalogue import Entry, lookup
-from mqsrun.datasets.sources.catalogued import read_entry
+from mqsrun.datasets.parsing.cells import Cells
+from mqsrun.datasets.parsing.columns import Coding
+from mqsrun.datasets.sources.opening import Origin, open_table
 from mqsrun.errors import InputError
-from mqsrun.phrases import counted, listed
 
 
 def load_dataset(
     source: str | Path,
     options: ReadOptions | None = None,
     *,
-    coding: Literal["natural", "paper"] = "natural",
+    coding: Coding = "natural",
+    aside: Collection[str] = (),
+    holdout: str | Path | None = None,
 ) -> Dataset:
     """Read a table with a column of classes.
 
     Parameters
     ----------
     source : str or Path
-        A CSV, TSV, ARFF or xlsx file. A str that names no file names a catalogued data set.
+        A file, such as CSV, ARFF, xlsx or Parquet. A str that names no file names a data set, as
+        "car" and "uci:53" do.
     options : ReadOptions, optional
         The target (by default the last column), column types, missing markers and so on.
-    coding : {"natural", "paper"}
+    coding : {"natural", "paper", "states"}
         "paper" makes every column nominal, with its values sorted as text and `?` among them.
+        "states" is for tables of markers. Every column is categorical, even one of numbers, and
+        the classes of a transposed table are by default the names of its rows.
+    aside : collection of str
+        Columns, such as groups or folds, that are not attributes. `Dataset.aside` has their text.
+    holdout : str or Path, optional
+        A test file with the same columns and options. Its rows come last in the data set, and
+        `Dataset.holdout_rows` counts them.
     """
-    if coding not in ("natural", "paper"):
-        raise InputError(f"coding must be 'natural' or 'paper', not {coding!r}")
-    entry, cells, options = open_table(source, options)
-    if not entry and options.header:
-        checks.check_header(cells)
-    target, attributes = _roles(cells, options)
-    cells, labels = _with_classes(cells, target, options)
+    if coding not in get_args(Coding):
+        raise InputError(f"coding must be 'natural', 'paper' or 'states', not {coding!r}")
+    if coding == "states" and holdout is not None:
+        raise InputError("a holdout file cannot be read with the coding 'states'")
+    with progress.step(f"Reading {source}"):
+        origin, cells, options = open_table(source, options)
+        dataset = _dataset(origin, cells, options, coding, aside)
+        if holdout is not None:
+            dataset = with_holdout(dataset, read_cells(holdout, options), options.missing, coding)
+        return dataset
+
+
+def _dataset(
+    origin: Origin, cells: Cells, options: ReadOptions, coding: Coding, aside: Collection[str]
+) -> Dataset:
+    if not origin.catalogued:
+        checks.check_layout(cells, options)
+    if coding == "states" and cells.transposed and options.header:
+        cells = replace(cells, targets=cells.header[:1])
+    target, attributes = roles.target_and_attributes(cells, options, aside)
+    named_rows = coding == "states" and cells.transposed and target == 0
+    cells, labels, left_out = roles.with_classes(cells, target, options.missing)
     y = pd.Series(labels, name=cells.header[target]).astype(str)
+    if not named_rows:
+        roles.require_two_classes(cells.source, y)
+    X = columns.convert_all(cells, attributes, options, coding)
+    if not origin.catalogued:
+        checks.warn_of_doubts(cells, X, labels, str(y.name), options, coding)
+    levels = cells.levels if coding != "paper" else {}
     types = columns.declared_types(cells, options)
-    X = {
-        cells.header[column]: columns.as_in_paper(cells, column, options.missing)
-        if coding == "paper"
-        else columns.convert(cells, column, types.get(column), options.missing)
-        for column in attributes
-    }
-    name = entry.name if entry else Path(source).stem
-    missing = () if coding == "paper" else options.missing
-    table = pd.DataFrame(X, copy=False)
-    levels = cells.levels if coding == "natural" else {}
-    dataset = Dataset(
-        name,
-        table,
+    return Dataset(
+        origin.name,
+        pd.DataFrame(X, copy=False),
         y,
-        entry is not None,
-        missing,
-        cells.unusual_decimal(),
-        frozenset(cells.header[c] for c in attributes if types.get(c) == "nominal").intersection(
-            levels
+        origin.catalogued,
+        missing=() if coding == "paper" else options.missing,
+        decimal=cells.unusual_decimal(),
+        declared_levels=frozenset(
+            name for name in X if name in levels and types[name] == "nominal"
         ),
-        tuple(labels.categories) if y.name in levels else (),
+        declared_classes=tuple(labels.categories) if y.name in levels else (),
+        aside={name: roles.set_aside(cells, name, options.missing) for name in aside},
+        left_out_rows=left_out,
+        ignored=tuple(n for n in cells.header if n in cells.ignored and n not in X and n != y.name),
+        named_rows=named_rows,
+        encoding=cells.encoding,
+        credit=origin.credit,
     )
-    if not entry:
-        chosen = (*options.nominal, *options.numeric, *options.ordered)
-        checks.warn_of_doubts(cells.source, dataset, {cells.header[cells.find(n)] for n in chosen})
-    return dataset
-
-
-def open_table(
-    source: str | Path, options: ReadOptions | None
-) -> tuple[Entry | None, Cells, ReadOptions]:
-    """A file or a catalogued set as text; for the latter, its entry and completed options."""
-    options = options or ReadOptions()
-    if entry := _entry(source):
-        return entry, *read_entry(entry, options)
-    return None, read_cells(source, options), options
-
-
-def _entry(source: str | Path) -> Entry | None:
-    """The catalogued data set that `source` names; None if it names a file."""
-    if isinstance(source, Path) or Path(source).suffix or Path(source).name != source:
-        return None
-    # A folder does not count: a study's results may well be in one named after its data set.
-    if Path(source).is_file():
-        return None
-    try:
-        return lookup(source)
-    except InputError as error:
-        raise InputError(f"no such file, and an {error}") from error
-
-
-def _roles(cells: Cells, options: ReadOptions) -> tuple[int, list[int]]:
-    """The target's column and the attributes'."""
-    dropped = {cells.find(name) for name in options.drop}
-    kept = [column for column in range(len(cells.header)) if column not in dropped]
-    if len(cells.header) == 1:
-        raise InputError(
-            f"{cells.source}: found only one column, {quoted(cells.header[0])}; a table needs "
-            "an attribute and a class (if it has them, set `separator`)"
-        )
-    if options.target is not None and cells.find(options.target) in dropped:
-        raise InputError(f"{cells.source}: the target {options.target!r} is also dropped")
-    if len(kept) < 2:
-        raise InputError(f"{cells.source}: `drop` must leave an attribute and a class")
-    named = options.target or next(iter(cells.targets), None)
-    target = kept[-1] if named is None else cells.find(named)
-    return target, [c for c in kept if c != target and cells.header[c] not in cells.ignored]
-
-
-def _with_classes(cells: Cells, target: int, options: ReadOptions) -> tuple[Cells, pd.Categorical]:
-    """The rows that have a class, and their classes."""
-    name, labels = cells.header[target], columns.classes(cells, target, options.missing)
-    if len(present := labels.dropna().unique()) < 2:
-        found = f"a single class, {quoted(present[0])}" if len(present) else None
-        raise InputError(
-            f"{cells.source}: the target {name!r} has {found or 'no values'}; "
-            "there must be two classes or more"
-        )
-    if (unlabelled := labels.isna()).any():
-        lines = list(map(str, cells.lines[unlabelled].tolist()))
-        warn(
-            f"{cells.source}: left out {counted(len(lines), 'row')} with no class in {name!r}: "
-            f"{cells.line_word}{'s' * (len(lines) > 1)} {listed(lines)}"
-        )
-        cells, labels = cells.take(np.flatnonzero(~unlabelled)), labels[~unlabelled]
-    return cells, labels

@@ -22,6 +22,9 @@ class ReadOptions(BaseModel):
     separator: str | None = None
     decimal: str | None = None
     sheet: str | None = None
+    encoding: str | None = None
+    format: str | None = None  # in place of the one that the file's ending tells
+    transpose: bool = False  # whether the file has a row for each attribute
 
     @field_validator("separator")
     @classmethod
@@ -39,6 +42,17 @@ class ReadOptions(BaseModel):
         if decimal not in (None, ".", ","):
             raise ValueError("the decimal mark must be '.' or ','")
         return decimal
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, encoding: str | None) -> str | None:
+        try:
+            "".encode("utf-8" if encoding is None else encoding)
+        except (LookupError, ValueError):
+            raise ValueError(
+                f"unknown encoding {encoding!r}; examples are utf-8, cp1250, latin-1 and shift-jis"
+            ) from None
+        return encoding
 
     @model_validator(mode="after")
     def _levels_are_distinct(self) -> Self:

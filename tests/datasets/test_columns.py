@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from mqsrun.datasets.load import load_dataset
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.parsing import numerals
+from mqsrun.datasets.parsing.vocabulary import Vocabulary
 from mqsrun.errors import InputError, InputWarning
 
 MEASUREMENTS = [f"{n}.5" for n in range(20)]
@@ -39,8 +40,7 @@ def column(load):
         (["85,3 %", "7%"], [0.853, 0.07]),
         (["5 €", "7"], [5, 7]),
         (["1", "", "?", "NA", "#N/A", "NaN"], [1, *[None] * 5]),
-        (["NA", "None", "EU", "?", ""], ["NA", "None", "EU", None, None]),
-        (["NA", "NA"], ["NA", "NA"]),
+        (["None", "EU", "?", ""], ["None", "EU", None, None]),
         (["01", "1", "1.0"], ["01", "1", "1.0"]),
         (["90071992547409921", "90071992547409922"], ["90071992547409921", "90071992547409922"]),
         (["2", "4", "more"], ["2", "4", "more"]),
@@ -56,7 +56,7 @@ def test_what_cells_are_read_as(column, cells, values):
     [(["7", "1.234"], ";"), (["7", "1,234"], ","), (["7", "1,234"], "\t"), (["1.5", "1,234"], ";")],
 )
 def test_an_ambiguous_number_is_refused(column, cells, separator):
-    with pytest.raises(InputError, match=r"line 3, column 'v': '1.234' is ambiguous.*`decimal`"):
+    with pytest.raises(InputError, match=r"line 3, column 'v': '1.234' is ambiguous.*`decimal:"):
         column(cells, separator)
 
 
@@ -71,7 +71,8 @@ def test_the_option_or_another_column_settles_it(column, load):
 @given(st.lists(st.text("0123.,-+e %$\n", max_size=7), max_size=4), st.sampled_from(".,"))
 def test_many_numbers_are_read_as_each_is_alone(texts, mark):
     alone = [numerals.number(text, mark) for text in texts]
-    np.testing.assert_array_equal(numerals.numbers(texts, mark), alone)
+    vocabulary = Vocabulary(np.array(["", *texts], np.dtypes.StringDType()))
+    np.testing.assert_array_equal(vocabulary.numbers(mark)[1:], alone)
 
 
 @given(st.lists(st.floats(allow_nan=False, allow_infinity=False)), st.sampled_from(".,"))
@@ -164,7 +165,13 @@ def test_names_that_differ_in_case_must_be_given_exactly(load):
 
 def test_classes_are_text(load):
     assert load("a,y\nx,01\nx,1\n").y.tolist() == ["01", "1"]
-    assert load("a,y\nx,NA\nx,None\n").y.tolist() == ["NA", "None"]
+
+
+@pytest.mark.parametrize("cells", [["NA", "EU"], ["NA", "NA"]])
+def test_na_among_words_is_a_value_but_not_in_silence(column, cells):
+    with pytest.warns(InputWarning, match=r"'NA' is read as a value in column 'v'.*`missing: "):
+        assert column(cells) == cells
+    assert column(cells, missing=["?"]) == cells
 
 
 def test_rows_without_a_class_are_left_out_before_types_are_decided(load):

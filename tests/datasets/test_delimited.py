@@ -65,8 +65,7 @@ def test_short_texts_keep_their_letters(load, text, encoding):
 def test_what_the_csv_module_writes_is_read_back_across_batches(
     tmp_path, monkeypatch, rows, separator
 ):
-    monkeypatch.setattr(texts, "_CELLS_PER_BATCH", 6)
-    monkeypatch.setattr(texts, "_FEWEST_ROWS_PER_BATCH", 1)
+    monkeypatch.setattr(texts, "BATCH", 6)
     rows = [("k", "k", "k", *row) for row in rows]
     file = io.StringIO()
     csv.writer(file, delimiter=separator).writerows(["vwxyz", *rows])
@@ -90,7 +89,7 @@ def test_what_the_csv_module_writes_is_read_back_across_batches(
         ("a,b\nx,p\na,b\ny,q\n", "line 3: the row repeats the header"),
         ('a,b\nx,p\ny,"q\nz,p\n', "line 3: is a quote left open"),
         ('a,b\nx,"p\ny,"q"\nz,p\n', "line 2: is a quote left open"),
-        ("a b\nx p\ny q\n", "only one column, 'a b'.*`separator`"),
+        ("a b\nx p\ny q\n", "only one column, 'a b'.*`separator: space`"),
         (b"a,b\nx\0,p\n", "line 2: not text"),
         (b"a,b\n\x81\x8d,p\n", "not text in UTF-8, UTF-16 or Windows-1252"),
     ],

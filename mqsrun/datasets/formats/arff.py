@@ -10,8 +10,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from mqsrun.datasets.parsing.cells import Cells, quoted
-from mqsrun.datasets.parsing.texts import Row, gather
+from mqsrun.datasets.formats.delimited import read_delimited
+from mqsrun.datasets.formats.file import File
+from mqsrun.datasets.messages import quoted
+from mqsrun.datasets.options import ReadOptions
+from mqsrun.datasets.parsing.cells import Cells
+from mqsrun.datasets.parsing.texts import gather
 from mqsrun.errors import InputError
 
 _TOKEN = re.compile(r"""[^\0- ,{}%'"]++|'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|%.*|[{}'"]""")
@@ -32,9 +36,9 @@ class _Attribute:
     numeric: bool = False
     levels: tuple[str, ...] | None = None
 
-    def cell(self, token: str) -> str:
+    def cell(self, token: str) -> str | None:
         if token in _MISSING:
-            return ""
+            return None
         text = _unquoted(token)
         if self.numeric:
             try:
@@ -74,11 +78,19 @@ class _Lines:
                 yield tokens
 
 
-def read_arff(source: str, text: Iterable[str]) -> Cells:
-    lines = _Lines(text)
+def read_dat(file: File, options: ReadOptions) -> Cells:
+    """KEEL's files end in .dat, and so do many that are plain delimited text."""
+    first = next((line.strip() for line in file.lines() if line.strip()[:1] not in "%"), "")
+    is_keel = first.lower().startswith(("@relation", "@attribute"))
+    return read_arff(file, options) if is_keel else read_delimited(file, options)
+
+
+def read_arff(file: File, options: ReadOptions) -> Cells:
+    source, lines = file.source, _Lines(file.lines())
     try:
         attributes, inputs, outputs = _header(lines)
-        columns, numbers = gather(source, _rows(lines, attributes), len(attributes), exact=True)
+        rows = _rows(lines, attributes)
+        texts, numbers = gather(source, rows, len(attributes), exact=True, last_line=file.last_line)
     except _LineError as error:
         line = quoted(lines.text.strip())
         raise InputError(f"{source}, line {lines.number}: {error}: {line}") from None
@@ -87,7 +99,7 @@ def read_arff(source: str, text: Iterable[str]) -> Cells:
     return Cells(
         source,
         names,
-        columns,
+        texts,
         numbers,
         decimal=".",
         exact=True,
@@ -131,7 +143,7 @@ def _attribute(name: str, kind: list[str]) -> _Attribute:
     return _Attribute(name, numeric=word in _NUMERIC)
 
 
-def _rows(lines: _Lines, attributes: list[_Attribute]) -> Iterator[Row]:
+def _rows(lines: _Lines, attributes: list[_Attribute]) -> Iterator[tuple[int, list[str | None]]]:
     for tokens in lines:
         if len(tokens) > 3 and tokens[-3] == "{" and tokens[-1] == "}":
             raise _LineError("row weights are not supported; remove the weight in braces")
@@ -146,14 +158,14 @@ def _rows(lines: _Lines, attributes: list[_Attribute]) -> Iterator[Row]:
             )
 
 
-def _sparse_row(tokens: list[str], attributes: list[_Attribute]) -> list[str]:
+def _sparse_row(tokens: list[str], attributes: list[_Attribute]) -> list[str | None]:
     indices = [int(token) for token in tokens[::2] if re.fullmatch("[0-9]{1,9}", token)]
     if 2 * len(set(indices)) != len(tokens) or max(indices, default=0) >= len(attributes):
         raise _LineError(
             "a sparse row must have pairs of an index and a value, with distinct indices from 0 "
             f"to {len(attributes) - 1}"
         )
-    cells = [attribute.omitted for attribute in attributes]
+    cells: list[str | None] = [attribute.omitted for attribute in attributes]
     for index, token in zip(indices, tokens[1::2], strict=True):
         cells[index] = attributes[index].cell(token)
     return cells

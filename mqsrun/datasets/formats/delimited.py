@@ -6,10 +6,14 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, islice, tee
+from typing import NamedTuple
 
-from mqsrun.datasets.formats.layout import HEAD, count_filled, find_table
+from mqsrun.datasets.formats.file import File
+from mqsrun.datasets.formats.foreign import refuse_other_formats
+from mqsrun.datasets.formats.layout import count_filled, find_table, take_head
+from mqsrun.datasets.messages import option, warn, warn_of_each
 from mqsrun.datasets.options import ReadOptions
-from mqsrun.datasets.parsing.cells import Cells, warn
+from mqsrun.datasets.parsing.cells import Cells
 from mqsrun.datasets.parsing.numerals import is_number
 from mqsrun.datasets.parsing.texts import Row
 from mqsrun.errors import InputError
@@ -18,55 +22,96 @@ _SEPARATORS = "\t;|,"  # the first wins a tie: a comma is the likeliest to stand
 _USUAL_DECIMAL = {",": ".", ";": ","}
 
 
-def read_delimited(source: str, lines: Iterator[str], options: ReadOptions) -> Cells:
-    head = list(islice(lines, HEAD))
-    separator = options.separator or _separator(head, options.header)
-    rows = _rows(source, chain(head, lines), separator)
-    cells = find_table(source, rows, header=options.header)
+class _Fit(NamedTuple):
+    """How well a separator cuts the first lines."""
+
+    lines: int  # those in the rows of the commonest width
+    stray_quotes: int  # the rows with a quote mark left inside a cell
+    width: int
+
+
+def read_delimited(file: File, options: ReadOptions) -> Cells:
+    if options.format is None:
+        refuse_other_formats(file)
+    lines = file.lines()
+    head = take_head(lines, len)
+    separator = options.separator or _separator(file.source, head, options.header)
+    rows = split_rows(file.source, chain(head, lines), separator)
+    cells = find_table(file.source, rows, options, last_line=file.last_line)
     return replace(cells, usual_decimal=_USUAL_DECIMAL.get(separator))
 
 
-def _separator(head: list[str], header: bool) -> str:
-    with_commas = [line.strip() for line in head if "," in line]
+def _separator(source: str, head: list[str], header: bool) -> str:
+    """csv.Sniffer would not do: a title, a ragged row or decimal commas lead it astray."""
     # One column of numbers with decimal commas, under its name.
-    is_one_column = header and "," not in "".join(head[:1]) and all(map(is_number, with_commas))
+    is_one_column = header and "," not in "".join(head[:1]) and _only_in_numbers(",", head)
     marks = _SEPARATORS.removesuffix(",") if is_one_column else _SEPARATORS
-    return max(marks, key=lambda mark: _agreement(head, mark))
+    found = [mark for mark in marks if any(mark in line for line in head)]
+    if len(found) == 1 and len(head[0]) > csv.field_size_limit():  # spare a wide table the trial
+        return found[0]
+    fits = {mark: _fit(head, mark) for mark in found}
+    scores = {mark: (fit.lines, -fit.stray_quotes) for mark, fit in fits.items() if fit.lines}
+    best = [mark for mark, score in scores.items() if score == max(scores.values())] or ["\t"]
+    if best == ["|", ","] and fits[","].width > fits["|"].width:
+        cells = chain.from_iterable(line.split("|") for line in head)
+        if not _only_in_numbers(",", cells):  # in C4.5's files, a bar starts a comment
+            best.reverse()
+    chosen, *rivals = best
+    for rival in rivals:
+        if not _only_in_numbers(rival, chain.from_iterable(line.split(chosen) for line in head)):
+            warn(
+                f"{source}: both {chosen!r} and {rival!r} cut the lines evenly. It was read with "
+                f"{chosen!r}; to choose, use {option('separator')}"
+            )
+    return chosen
 
 
-def _agreement(lines: list[str], separator: str) -> int:
-    """How many rows a separator cuts into the same number of cells.
+def _only_in_numbers(mark: str, cells: Iterable[str]) -> bool:
+    return all(is_number(cell.strip()) for cell in cells if mark in cell)
 
-    csv.Sniffer would not do: a title, a ragged row or decimal commas lead it astray.
-    """
-    widths: Counter[int] = Counter()
+
+def _fit(lines: list[str], separator: str) -> _Fit:
+    lines_by_width: Counter[int] = Counter()
+    stray_quotes = lines_read = 0
     with suppress(csv.Error):  # reported when the file is read in earnest
-        rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-        widths.update(len(cells) for cells in rows if count_filled(cells) > 1)
-    return max(widths.values(), default=0)
+        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+        for cells in reader:
+            if count_filled(cells) > 1:
+                lines_by_width[len(cells)] += reader.line_num - lines_read
+                stray_quotes += '"' in "".join(cells)
+            lines_read = reader.line_num
+    width, even_lines = (lines_by_width.most_common(1) or [(0, 0)])[0]
+    return _Fit(even_lines, stray_quotes, width)
 
 
-def _rows(source: str, lines: Iterable[str], separator: str) -> Iterator[Row]:
+def split_rows(source: str, lines: Iterable[str], separator: str) -> Iterator[Row]:
     lines, written = tee(lines)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    line = 1
+    line, doubts = 1, []
     try:
         for cells in reader:
             first = next(written)
             if reader.line_num > line:
                 record = [first, *islice(written, reader.line_num - line)]
-                _check_quotes(f"{source}, line {line}", record, separator, len(cells))
+                if _swallows_rows(record, separator, len(cells)):
+                    doubts.append(
+                        f"{source}, line {line}: quotes join {len(record)} lines that look like "
+                        "rows into one row"
+                    )
             yield line, cells
             line = reader.line_num + 1
     except csv.Error as error:
-        raise InputError(f"{source}, line {line}: is a quote left open? ({error})") from error
+        raise InputError(
+            f"{source}, line {line}: is a quote left open, or does the file need "
+            f"{option('separator')}? ({error})"
+        ) from error
+    warn_of_each(source, doubts, "rows are joined by quotes from lines that look like rows")
 
 
-def _check_quotes(place: str, record: list[str], separator: str, width: int) -> None:
+def _swallows_rows(record: list[str], separator: str, width: int) -> bool:
     """A row on several lines has a line break in a value, or a stray quote that swallows rows.
 
     Only these are parsed strictly, as that also forbids a space after a closing quote.
     """
     next(csv.reader(record, delimiter=separator, skipinitialspace=True, strict=True))
-    if all(line.count(separator) == width - 1 for line in record):
-        warn(f"{place}: quotes join {len(record)} lines that look like rows into one row")
+    return all(line.count(separator) == width - 1 for line in record)

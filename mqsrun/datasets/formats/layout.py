@@ -1,38 +1,105 @@
 """Finding the table among a file's rows: titles, the header, blank rows and columns, widths."""
 
-from collections.abc import Iterable, Iterator
-from itertools import chain, islice, pairwise
+import re
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, pairwise
 from statistics import mode
+from typing import TypeVar
+
+import numpy as np
 
 from mqsrun.datasets import limits
-from mqsrun.datasets.parsing.cells import Cells, quoted, tidy, warn
-from mqsrun.datasets.parsing.texts import Row, gather
+from mqsrun.datasets.messages import option, quoted, warn, warn_of_each
+from mqsrun.datasets.options import ReadOptions
+from mqsrun.datasets.parsing.cells import Cells, tidy
+from mqsrun.datasets.parsing.texts import Row, Texts, gather
 from mqsrun.errors import InputError
 from mqsrun.phrases import counted
 
 HEAD = 100  # the rows that are looked at to learn a file's form
-NO_HEADER_HINT = "if the file has no header, set `header` to false"
+_HEAD_SIZE = 1_000_000  # cells or characters, after which a few rows will do
+_FEW_ROWS = 10
+_RULE = re.compile(r"\s*(?::?[-=]{3,}:?|:-+:?|-+:)?\s*")  # as under a Markdown table's header
+
+Item = TypeVar("Item")
 
 
-def find_table(source: str, rows: Iterable[Row], *, header: bool, line_word: str = "line") -> Cells:
-    rows = (row for row in rows if not is_blank(row[1]))
-    head = []
-    for row in islice(rows, HEAD):
-        limits.check(source, len(row[1]), limits.COLUMNS, "columns")
+def no_header_hint() -> str:
+    return (
+        f"if the file has no header, use {option(header=False)}, with "
+        f"{option(target='column1')} if the class comes first"
+    )
+
+
+def take_head(rows: Iterator[Item], size: Callable[[Item], int]) -> list[Item]:
+    head, total = [], 0
+    for row in rows:
         head.append(row)
-    if not head:
+        total += size(row)
+        if len(head) >= (HEAD if total <= _HEAD_SIZE else _FEW_ROWS):
+            break
+    return head
+
+
+def find_table(
+    source: str,
+    rows: Iterable[Row],
+    options: ReadOptions,
+    *,
+    line_word: str = "line",
+    last_line: int = 0,
+) -> Cells:
+    def checked_width(row: Row) -> int:
+        limits.check_shape(source, 1, len(row[1]), transpose=options.transpose)
+        return len(row[1])
+
+    rows = (row for row in rows if not is_blank(row[1]))
+    if not (head := take_head(rows, checked_width)):
         raise InputError(f"{source}: the table is empty")
     where = f"{source}, {line_word}"
-    head = _without_titles(where, head, header)
+    head = _without_rule(where, _without_titles(where, head, options.header))
     usual = mode(len(cells) for _, cells in head)
-    line, names = head.pop(0) if header else (0, [""] * usual)
+    line, names = head.pop(0) if options.header else (0, [""] * usual)
     names = [tidy(name) for name in names]
-    columns, lines = gather(source, _even(where, chain(head, rows), names, usual), len(names))
-    kept = [place for place, name in enumerate(names) if name or not columns[place].is_blank()]
+    if head and all(len(cells) == len(names) + 1 and cells[-1].strip() for _, cells in head):
+        if not options.transpose:
+            raise InputError(
+                f"{where} {head[0][0]}: the row has {len(names) + 1} cells, but the header has "
+                f"{len(names)}. R's write.table leaves the row names without a header cell: write "
+                "the file with row.names = FALSE, or add a name at the start of the header"
+            )
+        names.insert(0, "")
+    rows = even_rows(where, chain(head, rows), names, usual)
+    if options.transpose:
+        rows = chain([(line, names)], rows) if options.header else rows
+        return transposed(source, rows, len(names), header=options.header, last_line=last_line)
+    texts, lines = gather(source, rows, len(names), last_line=last_line)
+    kept = [column for column, name in enumerate(names) if name or not texts.is_blank(column)]
+    header = _header(source, f"{where} {line}", names, kept, options.header)
+    return Cells(source, header, _with_columns(texts, kept), lines, line_word)
+
+
+def transposed(
+    source: str,
+    rows: Iterable[tuple[int, list]],
+    width: int,
+    *,
+    header: bool = True,
+    last_line: int = 0,
+) -> Cells:
+    """The table whose columns are these rows. With `header`, each row starts with its name."""
+    texts, _ = gather(source, rows, width, last_line=last_line, transpose=True)
+    kept = [column for column in range(width) if not texts.is_blank(column)]
+    names = texts.column(kept[0]) if header else [""] * len(texts.codes)
+    titles = _header(source, f"{source}, transposed", names, range(len(names)), header)
     if header:
-        _check_names(f"{where} {line}", {place + 1: names[place] for place in kept})
-    titles = tuple(names[place] or f"column{place + 1}" for place in kept)
-    return Cells(source, titles, tuple(columns[place] for place in kept), lines, line_word)
+        kept.pop(0)
+    if not kept:
+        raise InputError(
+            f"{source}: found only one column; if there are more, use {option('separator')}"
+        )
+    texts = texts._replace(codes=_with_columns(texts, kept).codes.T)
+    return Cells(source, titles, texts, np.array(kept) + 1, "column", transposed=True)
 
 
 def is_blank(cells: list[str]) -> bool:
@@ -40,32 +107,13 @@ def is_blank(cells: list[str]) -> bool:
 
 
 def count_filled(cells: list[str]) -> int:
-    return sum(bool(cell.strip()) for cell in cells)
+    return sum(map(bool, map(str.strip, cells)))
 
 
-def _without_titles(where: str, head: list[Row], header: bool) -> list[Row]:
-    full = max(count_filled(cells) for _, cells in head)
-    usual = mode(len(cells) for _, cells in reversed(head))
-    for place, ((line, cells), (next_line, _)) in enumerate(pairwise(head)):
-        filled, misfit = count_filled(cells), len(cells) != usual
-        set_apart = cells[0].startswith("#") or (next_line > line + 1 and filled < full)
-        if header:
-            unnamed_first = len(cells) == full == 2 and not cells[0].strip()  # as pandas writes
-            is_title = (filled * 2 <= full and not unnamed_first) or (misfit and set_apart)
-        else:  # a row with many empty cells is data
-            is_title = misfit and (filled == 1 or set_apart)
-        if not is_title:
-            return head[place:]
-        if filled > 1 or not header:
-            text = quoted(" ".join(cells).strip())
-            warn(f"{where} {line}: {text} was taken for a title and left out")
-    return head[-1:]
-
-
-def _even(where: str, rows: Iterable[Row], names: list[str], usual: int) -> Iterator[Row]:
+def even_rows(where: str, rows: Iterable[Row], names: list[str], usual: int) -> Iterator[Row]:
     """Rows as wide as the header. Only a separator that ends most lines may differ from it."""
     width = len(names)
-    named = max((place + 1 for place, name in enumerate(names) if name), default=width)
+    named = max((column + 1 for column, name in enumerate(names) if name), default=width)
     for line, cells in rows:
         if len(cells) != width:
             if (
@@ -75,19 +123,63 @@ def _even(where: str, rows: Iterable[Row], names: list[str], usual: int) -> Iter
             ):
                 expected = "the header has" if any(names) else "most rows have"
                 found = counted(len(cells), "cell")
-                raise InputError(f"{where} {line}: the row has {found}, but {expected} {named}")
+                hint = "; only double quotes can enclose a value" if _has_quote(cells) else ""
+                raise InputError(
+                    f"{where} {line}: the row has {found}, but {expected} {named}{hint}"
+                )
             cells = (cells + [""] * width)[:width]
         yield line, cells
 
 
-def _check_names(where: str, names: dict[int, str]) -> None:
-    first: dict[str, int] = {}
-    for number, name in names.items():
-        title = name or f"column{number}"
-        if first.setdefault(title, number) != number:
+def _has_quote(cells: list[str]) -> bool:
+    return any(cell.startswith(("'", "“", "„")) for cell in cells)
+
+
+def _without_titles(where: str, head: list[Row], header: bool) -> list[Row]:
+    full = max(count_filled(cells) for _, cells in head)
+    usual = mode(len(cells) for _, cells in reversed(head))
+    for index, ((line, cells), (next_line, _)) in enumerate(pairwise(head)):
+        filled, misfit = count_filled(cells), len(cells) != usual
+        set_apart = cells[0].startswith("#") or (next_line > line + 1 and filled < full)
+        if header:
+            unnamed_first = len(cells) == full == 2 and not cells[0].strip()  # as pandas writes
+            is_title = (filled * 2 <= full and not unnamed_first) or (misfit and set_apart)
+        else:  # a row with many empty cells is data
+            is_title = misfit and (filled == 1 or set_apart)
+        if not is_title:
+            return head[index:]
+        if filled > 1 or not header:
+            text = quoted(" ".join(cells).strip())
+            warn(f"{where} {line}: {text} was taken for a title and left out")
+    return head[-1:]
+
+
+def _without_rule(where: str, head: list[Row]) -> list[Row]:
+    if len(head) > 1 and all(map(_RULE.fullmatch, head[1][1])):
+        warn(f"{where} {head.pop(1)[0]}: the rule under the header was left out")
+    return head
+
+
+def _with_columns(texts: Texts, kept: list[int]) -> Texts:
+    adjacent = kept[-1] - kept[0] + 1 == len(kept)  # then a slice spares a copy
+    return texts._replace(codes=texts.codes[:, slice(kept[0], kept[-1] + 1) if adjacent else kept])
+
+
+def _header(
+    source: str, where: str, names: list[str], kept: Iterable[int], expected: bool
+) -> tuple[str, ...]:
+    """The names of the kept columns. `expected` says whether the file should have given them."""
+    numbers: dict[str, int] = {}
+    unnamed = []
+    for column in kept:
+        number = column + 1
+        name = names[column] or f"column{number}"
+        if numbers.setdefault(name, number) != number:
             raise InputError(
-                f"{where}: the column name {quoted(title)} is repeated, in columns {first[title]} "
-                f"and {number}; rename one, or {NO_HEADER_HINT}"
+                f"{where}: the column name {quoted(name)} is repeated, in columns {numbers[name]} "
+                f"and {number}; rename one or, {no_header_hint()}"
             )
-        if not name and number > 1:  # programs leave the column of row names unnamed
-            warn(f"{where}: column {number} has no name and is called {title}")
+        if expected and not names[column] and column:  # programs leave row names unnamed
+            unnamed.append(f"{where}: column {number} has no name and is called {name}")
+    warn_of_each(source, unnamed, "columns have no name")
+    return tuple(numbers)

@@ -1,57 +1,66 @@
 """Reading a user's file, of any supported format, as text cells."""
 
-import io
-from collections.abc import Iterator
+import codecs
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
-from mqsrun.datasets import limits
-from mqsrun.datasets.formats.arff import read_arff
-from mqsrun.datasets.formats.decoding import encoding_of
+from mqsrun.datasets.formats.arff import read_arff, read_dat
 from mqsrun.datasets.formats.delimited import read_delimited
+from mqsrun.datasets.formats.file import File, open_file
+from mqsrun.datasets.formats.genotypes import read_hapmap, read_vcf
+from mqsrun.datasets.formats.orange import read_orange
+from mqsrun.datasets.formats.parquet import read_parquet
+from mqsrun.datasets.formats.workbook import read_workbook
+from mqsrun.datasets.messages import option
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.parsing.cells import Cells
-from mqsrun.errors import InputError
+from mqsrun.errors import InputError, unknown
 
-_WORKBOOKS = (".xlsx", ".xlsm")
+
+class Format(NamedTuple):
+    read: Callable[[File, ReadOptions], Cells]
+    endings: tuple[str, ...]
+    is_text: bool = True
+
+
+FORMATS = {
+    "csv": Format(read_delimited, (".csv", ".tsv", ".txt", ".data")),  # and any unknown ending
+    "arff": Format(read_arff, (".arff",)),
+    "keel": Format(read_dat, (".dat",)),
+    "orange": Format(read_orange, (".tab",)),
+    "xlsx": Format(read_workbook, (".xlsx", ".xlsm"), is_text=False),
+    "parquet": Format(read_parquet, (".parquet", ".pq"), is_text=False),
+    "vcf": Format(read_vcf, (".vcf",)),
+    "hapmap": Format(read_hapmap, (".hmp", ".hmp.txt")),
+}
+_BY_ENDING = {ending: name for name, format in FORMATS.items() for ending in format.endings}
 
 
 def read_cells(path: str | Path, options: ReadOptions | None = None) -> Cells:
-    """The file's ending tells its format: .xlsx, .arff, or else delimited text."""
-    path, options = Path(path), options or ReadOptions()
-    source, ending, content = str(path), path.suffix.lower(), _content(path)
-    if options.sheet is not None and ending not in _WORKBOOKS:
-        raise InputError(f"{source}: `sheet` is set, but this is not an xlsx workbook")
-    if not content:
-        raise InputError(f"{source}: the file is empty")
-    if ending in _WORKBOOKS:
-        from mqsrun.datasets.formats.workbook import read_workbook  # openpyxl is slow to import
-
-        cells = read_workbook(source, content, options)
-    elif ending == ".arff":
-        cells = read_arff(source, _lines(source, content))
-    else:
-        cells = read_delimited(source, _lines(source, content), options)
-    return replace(cells, decimal=cells.decimal or options.decimal)
-
-
-def _content(path: Path) -> bytes:
-    try:
-        size = path.stat().st_size
-        limits.check(str(path), size, limits.BYTES, "bytes")
-        with path.open("rb") as file:
-            content = file.read(size or limits.BYTES + 1)  # a pipe has no size
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read: {error.strerror}") from error
-    limits.check(str(path), len(content), limits.BYTES, "bytes")
-    return content
+    """The format follows from `options`, or else from the file's ending."""
+    source, options = str(path), options or ReadOptions()
+    file = open_file(Path(path), options.encoding)
+    name = _format(file, options.format and options.format.lower())
+    if options.sheet is not None and name != "xlsx":
+        raise InputError(f"{source}: {option('sheet')} is set, but this is not an xlsx workbook")
+    cells = FORMATS[name].read(file, options)
+    if options.transpose and not cells.transposed:
+        raise InputError(f"{source}: {option('transpose')} does not apply to the format {name}")
+    encoding = codecs.lookup(file.encoding).name if FORMATS[name].is_text else "utf-8"
+    return replace(
+        cells,
+        decimal=cells.decimal or options.decimal,
+        encoding=None if encoding.startswith("utf-8") else encoding,
+    )
 
 
-def _lines(source: str, content: bytes) -> Iterator[str]:
-    with io.TextIOWrapper(io.BytesIO(content), encoding_of(source, content)) as text:
-        for number, line in enumerate(text, 1):
-            if len(line) > limits.LINE:
-                limits.check(
-                    f"{source}, line {number}", len(line), limits.LINE, "characters a line"
-                )
-            yield line
+def _format(file: File, declared: str | None) -> str:
+    if declared is None:
+        endings = [ending for ending in _BY_ENDING if file.name.lower().endswith(ending)]
+        return _BY_ENDING[max(endings, key=len, default=".csv")]
+    name = _BY_ENDING.get(f".{declared}", declared)
+    if name not in FORMATS:
+        raise InputError(f"{file.source}: {unknown('format', declared, FORMATS)}")
+    return name

@@ -9,19 +9,20 @@ from itertools import chain, islice
 from typing import Any
 from zipfile import ZipFile
 
-import openpyxl
-
 from mqsrun.datasets import limits
+from mqsrun.datasets.formats.file import File
 from mqsrun.datasets.formats.layout import HEAD, find_table, is_blank
+from mqsrun.datasets.messages import option, warn
 from mqsrun.datasets.options import ReadOptions
-from mqsrun.datasets.parsing.cells import Cells, warn
+from mqsrun.datasets.parsing.cells import Cells
 from mqsrun.datasets.parsing.texts import Row
 from mqsrun.errors import InputError, InputWarning, unknown
 
 _SMALL = 10_000_000  # bytes that may unpack from however few
 
 
-def read_workbook(source: str, content: bytes, options: ReadOptions) -> Cells:
+def read_workbook(file: File, options: ReadOptions) -> Cells:
+    source, content = file.source, file.content
     try:
         _check_size(source, content)
         with warnings.catch_warnings():
@@ -29,7 +30,7 @@ def read_workbook(source: str, content: bytes, options: ReadOptions) -> Cells:
             name = _choose_sheet(source, _open(content), options.sheet)
             source = f"{source}, sheet {name!r}"
             rows = _padded(_rows(source, content, name, options.decimal or "."))
-            cells = find_table(source, rows, header=options.header, line_word="row")
+            cells = find_table(source, rows, options, line_word="row")
     except (InputError, InputWarning):
         raise
     except Exception as error:  # openpyxl passes on whatever its parsers raise
@@ -46,6 +47,8 @@ def _check_size(source: str, content: bytes) -> None:
 
 
 def _open(content: bytes, *, results: bool = False) -> Any:
+    import openpyxl  # slow to import
+
     file = io.BytesIO(content)
     return openpyxl.load_workbook(file, read_only=True, data_only=results, keep_links=False)
 
@@ -65,7 +68,9 @@ def _choose_sheet(source: str, book: Any, wanted: str | None) -> str:
     used = [sheet.title for sheet in book.worksheets if _has_table(sheet)]
     if len(used) > 1:
         others = ", ".join(map(repr, used[1:]))
-        warn(f"{source}: read the sheet {used[0]!r}; set `sheet` to read {others} instead")
+        warn(
+            f"{source}: read the sheet {used[0]!r}; to read {others} instead, use {option('sheet')}"
+        )
     return used[0] if used else book.worksheets[0].title
 
 

@@ -1,45 +1,26 @@
 """A table as text, whatever file it came from, with the place of every cell for messages."""
 
 import unicodedata
-import warnings
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import compress
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
+from mqsrun.datasets.messages import option, quoted
 from mqsrun.datasets.parsing import numerals
-from mqsrun.datasets.parsing.texts import Texts, among
-from mqsrun.errors import InputError, InputWarning, unknown
+from mqsrun.datasets.parsing.texts import Texts
+from mqsrun.errors import InputError, unknown
 
 MISSING = ("?",)
 MISSING_AMONG_NUMBERS = ("NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null")
-
-_TELLING_VALUES = 1000
-_LONGEST_QUOTE = 60
 
 
 def tidy(text: str) -> str:
     """Without surrounding space, and with one spelling for accents that have two."""
     return unicodedata.normalize("NFC", text.strip())
-
-
-def quoted(text: str) -> str:
-    return repr(text if len(text) <= _LONGEST_QUOTE else f"{text[:_LONGEST_QUOTE]}...")
-
-
-def warn(message: str) -> None:
-    warnings.warn(message, InputWarning, stacklevel=2)
-
-
-def markers(declared: Collection[str] | None, *, among_numbers: bool = False) -> set[str]:
-    """The texts that stand for a missing value. An empty cell always does."""
-    if declared is not None:
-        return {"", *map(tidy, declared)}
-    return {"", *MISSING, *(MISSING_AMONG_NUMBERS if among_numbers else ())}
 
 
 @dataclass(frozen=True)
@@ -48,125 +29,147 @@ class Cells:
 
     source: str  # the file, as messages name it
     header: tuple[str, ...]
-    columns: tuple[Texts, ...]
+    texts: Texts
     lines: np.ndarray  # each row's line in the file, or its number in a sheet
     line_word: str = "line"
+    transposed: bool = False  # then `lines` numbers the file's columns
+    encoding: str | None = None  # if it is not UTF-8
     decimal: str | None = None  # the decimal mark, if it was declared or the format fixes it
     usual_decimal: str | None = None  # the mark that files of this form have, if there is one
-    exact: bool = False  # whether the format has its own sign for missing, so that ? is a value
+    exact: bool = False  # the format has its own sign for a missing cell, so that ? is a value
     # What the file itself declares; it gives way to the user's options.
-    nominal: frozenset[str] = field(default_factory=frozenset)
-    numeric: frozenset[str] = field(default_factory=frozenset)
+    nominal: frozenset[str] = frozenset()
+    numeric: frozenset[str] = frozenset()
     levels: dict[str, tuple[str, ...]] = field(default_factory=dict)  # of nominal columns
+    ordered: dict[str, tuple[str, ...]] = field(default_factory=dict)
     targets: tuple[str, ...] = ()
-    ignored: frozenset[str] = field(default_factory=frozenset)
+    ignored: frozenset[str] = frozenset()
 
     def __len__(self) -> int:
         return len(self.lines)
 
     def place(self, row: int, column: int | None = None) -> str:
         line = f"{self.source}, {self.line_word} {self.lines[row]}"
-        return line if column is None else f"{line}, column {quoted(self.header[column])}"
+        if column is None:
+            return line
+        return f"{line}, {'row' if self.transposed else 'column'} {quoted(self.header[column])}"
+
+    def cite(self, column: int, marked: np.ndarray) -> str:
+        """The place and the text of a column's first cell in the marked rows."""
+        row = int(marked.argmax())
+        text = self.texts.vocabulary.texts[self.texts.codes[row, column]]
+        return f"{self.place(row, column)}: {quoted(text)}"
 
     def find(self, name: str) -> int:
         """The column with this name: as written, or else in any letter case."""
         alike = self._columns_by_folded_name.get(tidy(name).casefold(), [])
         found = [column for column in alike if self.header[column] in (name, tidy(name))] or alike
         if not found:
-            raise InputError(f"{self.source}: {unknown('column', name, self.header)}")
+            raise InputError(f"{self.source}: {unknown('column', tidy(name), self.header)}")
         if len(found) > 1:
             names = " or ".join(repr(self.header[column]) for column in found)
             raise InputError(f"{self.source}: {name!r} could be column {names}")
         return found[0]
 
-    def markers(self, declared: Collection[str] | None) -> set[str]:
-        return markers(() if self.exact and declared is None else declared)
+    def take(self, rows: np.ndarray) -> Self:
+        texts = self.texts._replace(codes=self.texts.codes[rows])
+        return replace(self, texts=texts, lines=self.lines[rows])
 
     def text(self, column: int) -> list[str]:
-        return self.columns[column].categorical().tolist()
+        return self.texts.column(column)
 
     def frame(self) -> pd.DataFrame:
         """The whole table as text."""
-        texts = (np.asarray(column.categorical()) for column in self.columns)
-        return pd.DataFrame(dict(zip(self.header, texts, strict=True)), dtype=str)
+        cells = self.texts.vocabulary.texts.astype(object)[self.texts.codes]
+        return pd.DataFrame(cells, columns=self.header, dtype=object)
 
-    def take(self, rows: np.ndarray) -> Self:
-        columns = tuple(column.take(rows) for column in self.columns)
-        return replace(self, columns=columns, lines=self.lines[rows])
+    def markers(
+        self, declared: Collection[str] | None, *, among_numbers: bool = False
+    ) -> frozenset[str]:
+        """The texts that stand for a missing value: the `declared` ones, or else the defaults."""
+        if declared is not None:
+            markers = list(map(tidy, declared))
+        else:
+            markers = [*(() if self.exact else MISSING)]
+            markers += MISSING_AMONG_NUMBERS if among_numbers else ()
+        return frozenset(markers if self.exact else ["", *markers])
+
+    def is_missing(self, column: int, markers: frozenset[str]) -> np.ndarray:
+        return self.texts.vocabulary.missing(markers)[self.texts.codes[:, column]]
+
+    def traits(self, column: int) -> np.ndarray:
+        """For each cell, the bits of `numerals.traits`."""
+        return self.texts.vocabulary.traits[self.texts.codes[:, column]]
+
+    def categorical(self, column: int, markers: frozenset[str]) -> pd.Categorical:
+        """A column as categories that are sorted as text."""
+        return self.texts.vocabulary.categorical(self.texts.codes[:, column], markers)
 
     def numbers(self, column: int, missing: Collection[str] | None = None) -> np.ndarray:
         """A column as floats, with NaN for the `missing` markers (None: the default ones)."""
-        values, stray = self.parse(column, self.columns[column].values(), missing)
+        values, stray = self.parse(column, missing)
         if stray.any():
             raise InputError(self.not_a_number(column, stray))
-        return values[self.columns[column].places]
+        return values
 
-    def parse(
-        self, column: int, texts: list[str], missing: Collection[str] | None
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """For each of a column's values its number or NaN, and whether it is a stray word."""
-        present = ~among(texts, markers(missing, among_numbers=True))
-        written = texts if present.all() else list(compress(texts, present))
-        mark = self.decimal or self._decimal_mark(column, written)
-        values = np.full(len(texts), np.nan)
-        values[present] = numerals.numbers(written, mark)
+    def parse(self, column: int, missing: Collection[str] | None) -> tuple[np.ndarray, np.ndarray]:
+        """For each cell of a column its number or NaN, and whether it is a stray word."""
+        present = ~self.is_missing(column, self.markers(missing, among_numbers=True))
+        traits = self.traits(column) * present
+        seen = int(np.bitwise_or.reduce(traits))
+        mark = self.decimal or self._decimal_mark(column, traits, seen)
+        values = self.texts.vocabulary.numbers(mark)[self.texts.codes[:, column]]
         stray = present & np.isnan(values)
-        if numerals.unit(self.columns[column].packed):
-            self._check_units(column, texts, ~np.isnan(values))
-        # A declared marker -999 is also -999.0, as a program that writes floats has it.
-        numeric_markers = [numerals.number(marker, mark) for marker in missing or ()]
-        return np.where(np.isin(values, numeric_markers), np.nan, values), stray
+        if seen & numerals.ANY_UNIT:
+            self._check_units(column, traits, present & ~stray)
+        for marker in missing or ():  # -999 is also -999.0, as a program that writes floats has it
+            present &= values != numerals.number(marker, mark)
+        values[~present] = np.nan
+        return values, stray
+
+    def not_a_number(self, column: int, stray: np.ndarray) -> str:
+        wrong_mark = numerals.is_number(self.text(column)[stray.argmax()])
+        reason = " with this column's decimal mark" if wrong_mark else ""
+        return f"{self.cite(column, stray)} is not a number{reason}"
 
     def unusual_decimal(self) -> str | None:
         """The decimal mark that was declared or is evident, unless it is the usual one."""
         mark = self.decimal or self._evident_mark
         return None if mark == self.usual_decimal else mark
 
-    def cite(self, column: int, marked: np.ndarray) -> str:
-        """The place and the text of the first cell that holds one of the marked values."""
-        row, text = self._first(column, marked)
-        return f"{self.place(row, column)}: {quoted(text)}"
-
-    def not_a_number(self, column: int, stray: np.ndarray) -> str:
-        wrong_mark = numerals.is_number(self._first(column, stray)[1])
-        reason = " with this column's decimal mark" if wrong_mark else ""
-        return f"{self.cite(column, stray)} is not a number{reason}"
-
-    def _first(self, column: int, marked: np.ndarray) -> tuple[int, str]:
-        texts = self.columns[column]
-        row = int(marked[texts.places].argmax())
-        return row, texts.values()[texts.places[row]]
-
-    def _decimal_mark(self, column: int, written: list[str]) -> str:
+    def _decimal_mark(self, column: int, traits: np.ndarray, seen: int) -> str:
         """1.234 and 1,234 can each be read in two ways: go by other numbers, or else refuse."""
-        own = numerals.evident_mark(written)
+        own = numerals.evident_mark(traits)
         mark = own or self._evident_mark or self.usual_decimal
-        for sign in numerals.MARKS:
+        for sign, ambiguous in numerals.AMBIGUOUS.items():
+            if sign == mark or not seen & ambiguous:
+                continue
             # A wrong guess costs a factor of 1000, so other columns alone are not proof enough.
-            groups_thousands = sign != self.usual_decimal and (
-                own or (self._evident_mark and self.usual_decimal)
-            )
-            if sign != mark and not groups_thousands and (text := numerals.doubtful(written, sign)):
-                cell = self.cite(column, among(self.columns[column].values(), [text]))
+            is_shown = own or (self._evident_mark and self.usual_decimal)
+            if sign == self.usual_decimal or not is_shown:
                 raise InputError(
-                    f"{cell} is ambiguous, as {sign!r} may mark decimals or thousands; "
-                    "set `decimal` to '.' or ','"
+                    f"{self.cite(column, traits & ambiguous > 0)} is ambiguous, as {sign!r} may "
+                    f"mark decimals or thousands; use {option(decimal='.')} or "
+                    f"{option(decimal=',')}"
                 )
         return mark or "."
 
-    def _check_units(self, column: int, texts: list[str], numeric: np.ndarray) -> None:
+    def _check_units(self, column: int, traits: np.ndarray, numeric: np.ndarray) -> None:
         """5% is 0.05 and $5 is 5, which is only sound if the whole column agrees."""
-        signs = np.array([numerals.unit(text) for text in texts])
-        first = next(filter(None, signs[numeric]), "")
-        odd = numeric & (signs != first) & ((signs != "") | (first == "%"))
+        units = (traits & numerals.ANY_UNIT) * numeric
+        first = units[(units > 0).argmax()]
+        odd = numeric & (units != first) & ((units > 0) | (first == numerals.UNITS["%"]))
         if odd.any():
-            raise InputError(f"{self.cite(column, odd)} is among numbers in {first}; use one unit")
+            sign = next(sign for sign, bit in numerals.UNITS.items() if bit == first)
+            raise InputError(f"{self.cite(column, odd)} is among numbers in {sign}; use one unit")
 
     @cached_property
     def _evident_mark(self) -> str | None:
         """The decimal mark that the table's numbers show, if they agree."""
-        heads = (texts.first_values(_TELLING_VALUES) for texts in self.columns)
-        marks = set(map(numerals.evident_mark, heads)) - {None}
+        if numerals.evident_mark(self.texts.vocabulary.traits) is None:
+            return None
+        columns = map(self.traits, range(len(self.header)))
+        marks = set(map(numerals.evident_mark, columns)) - {None}
         return marks.pop() if len(marks) == 1 else None
 
     @cached_property

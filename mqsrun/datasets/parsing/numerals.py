@@ -1,49 +1,54 @@
 """Numbers as people write them: with either decimal mark, grouped digits, a currency or a %.
 
-Functions on many texts join them and search once, which is far quicker than a search per text.
+Functions on many texts join them and translate once, which is far quicker than once per text.
 """
 
 import math
 import re
-from collections import Counter
-from itertools import islice
+from functools import lru_cache
 
 import numpy as np
+import pandas as pd
 
 MARKS = ".,"
+BETWEEN = "\0"  # joins texts; no reader lets it into a cell
+
 _OTHER_MARK = {".": ",", ",": "."}
 _SPACERS = " \u00a0\u202f'’"
 _CURRENCIES = "$€£¥"
 _UNITS = f"%{_CURRENCIES}"
-_VOTES = 25
+
+# The traits of a text, as bits.
+FITS = {".": 1, ",": 2}  # it is a number if this is the decimal mark
+NUMBER = FITS["."] | FITS[","]
+AMBIGUOUS = {".": 4, ",": 8}  # as in 1.234, this sign may set off decimals or thousands
+CODE = 16  # its digits would not survive being read as a number
+UNITS = {sign: 32 << index for index, sign in enumerate(_UNITS)}
+ANY_UNIT = sum(UNITS.values())
 
 # 01 is a code and not the number 1; beyond 15 digits, a float would merge different codes.
-_CODE = re.compile(r"\n(0[0-9]++|[0-9]{16,}+)\n")
-_DOUBTFUL = {
+_CODE = re.compile(r"0[0-9]+|[0-9]{16,}")
+_AMBIGUOUS = {
     mark: re.compile(
-        rf"\n([-+−]?+[{_CURRENCIES}]?+[^\S\n]?+"
-        rf"[1-9][0-9]{{0,2}}+[{mark}][0-9]{{3}}(?:[^\S\n]?[{_UNITS}])?)\n"
+        rf"[-+−]?[{_CURRENCIES}]?\s?[1-9][0-9]{{0,2}}[{mark}][0-9]{{3}}(?:\s?[{_UNITS}])?"
     )
     for mark in MARKS
 }
 
 
-def _plain(mark: str) -> str:
-    return rf"[-+]?+(?:[0-9]++(?:[{mark}][0-9]*+)?+|[{mark}][0-9]++)(?:[eE][-+]?+[0-9]++)?+"
-
-
-def _dressed(mark: str) -> str:
+def _pattern(mark: str) -> str:
+    plain = rf"[-+]?+(?:[0-9]++(?:[{mark}][0-9]*+)?+|[{mark}][0-9]++)(?:[eE][-+]?+[0-9]++)?+"
     groups = rf"[1-9][0-9]{{0,2}}(?:[{_OTHER_MARK[mark]}{_SPACERS}][0-9]{{3}})++"
-    amount = rf"(?:{groups}(?:[{mark}][0-9]+)?|{_plain(mark)})"
+    amount = rf"(?:{groups}(?:[{mark}][0-9]+)?|{plain})"
     return rf"[-+−]?(?:[{_CURRENCIES}]\s?{amount}|{amount}(?:\s?[{_UNITS}])?)"
 
 
-_NUMBER = {mark: re.compile(_dressed(mark)) for mark in MARKS}
-_PLAIN_LINES = {mark: re.compile(rf"(?:{_plain(mark)}\n)*+") for mark in MARKS}
-_UNDRESS = {
+_NUMBER = {mark: re.compile(_pattern(mark)) for mark in MARKS}
+_TO_PYTHON = {
     mark: str.maketrans(mark + "−", ".-", other + _SPACERS + _CURRENCIES) | {ord("%"): "e-2"}
     for mark, other in _OTHER_MARK.items()
 }
+_TO_SHAPE = str.maketrans("23456789", "11111111")
 
 
 def number(text: str, mark: str) -> float:
@@ -51,54 +56,45 @@ def number(text: str, mark: str) -> float:
     if not _NUMBER[mark].fullmatch(text):
         return math.nan
     try:
-        value = float(text.translate(_UNDRESS[mark]))
+        value = float(text.translate(_TO_PYTHON[mark]))
     except ValueError:  # two signs, or an exponent and a per cent sign
         return math.nan
     return value if math.isfinite(value) else math.nan
 
 
+def is_number(text: str) -> bool:
+    return not all(math.isnan(number(text, mark)) for mark in MARKS)
+
+
+def traits(texts: list[str]) -> np.ndarray:
+    """The traits of each text. They follow from its shape: 7.05 and 3.02 are both like 1.01."""
+    codes, shapes = pd.factorize(np.array(_translated(texts, _TO_SHAPE), dtype=object))
+    return np.fromiter(map(_traits_of, shapes), np.uint16)[codes]
+
+
 def numbers(texts: list[str], mark: str) -> np.ndarray:
-    """`number` for each text."""
-    lines = "\n".join([*texts, ""])
-    if lines.count("\n") != len(texts) or not _PLAIN_LINES[mark].fullmatch(lines):
-        return np.array([number(text, mark) for text in texts])
-    plain = texts if mark == "." else lines.replace(mark, ".").split()
-    values = np.fromiter(map(float, plain), float, len(texts))
+    """`number` for texts whose traits say that they fit this mark."""
+    values = np.fromiter(map(float, _translated(texts, _TO_PYTHON[mark])), float, len(texts))
     return np.where(np.isinf(values), np.nan, values)
 
 
-def is_number(text: str) -> bool:
-    return bool(_fitting_marks(text))
-
-
-def evident_mark(texts: list[str]) -> str | None:
+def evident_mark(traits: np.ndarray) -> str | None:
     """The decimal mark shown by numbers that have one reading only, such as 0,5 or 1,234.5."""
-    fitting = (_fitting_marks(text) for text in texts if "." in text or "," in text)
-    votes = Counter(islice((marks for marks in fitting if len(marks) == 1), _VOTES))
-    return votes.most_common(1)[0][0] if votes else None
+    votes = np.bincount(traits & NUMBER, minlength=NUMBER).tolist()
+    points, commas = votes[FITS["."]], votes[FITS[","]]
+    if not points and not commas:
+        return None
+    return "." if points >= commas else ","
 
 
-def doubtful(texts: list[str], sign: str) -> str | None:
-    """The first number like 1.234, where `sign` may set off decimals or thousands."""
-    lines = _lines(texts)
-    match = sign in lines and _DOUBTFUL[sign].search(lines)
-    return match[1] if match else None
+@lru_cache(maxsize=2**14)
+def _traits_of(shape: str) -> int:
+    found = sum(FITS[mark] for mark in MARKS if not math.isnan(number(shape, mark)))
+    if found:
+        found += sum(AMBIGUOUS[mark] for mark in MARKS if _AMBIGUOUS[mark].fullmatch(shape))
+        found += sum(bit for sign, bit in UNITS.items() if sign in shape)
+    return found + (CODE if _CODE.fullmatch(shape) else 0)
 
 
-def code(texts: list[str]) -> str | None:
-    """The first string of digits that would not survive being read as a number."""
-    match = _CODE.search(_lines(texts))
-    return match[1] if match else None
-
-
-def unit(text: str) -> str:
-    """The currency or per cent sign in a text, or nothing."""
-    return next((sign for sign in _UNITS if sign in text), "")
-
-
-def _fitting_marks(text: str) -> str:
-    return "".join(mark for mark in MARKS if not math.isnan(number(text, mark)))
-
-
-def _lines(texts: list[str]) -> str:
-    return "\n".join(["", *texts, ""])
+def _translated(texts: list[str], table: dict) -> list[str]:
+    return BETWEEN.join(texts).translate(table).split(BETWEEN) if texts else []

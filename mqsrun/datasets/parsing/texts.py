@@ -1,96 +1,87 @@
-"""Columns of text, kept small enough for a million rows."""
+"""Gathering rows of text into a matrix of codes, small enough for a hundred million cells."""
 
 import unicodedata
 from array import array
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass
-from itertools import accumulate, islice
-from typing import Self
+from collections.abc import Iterable, Sequence
+from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from mqsrun.datasets import limits
+from mqsrun.datasets.parsing.numerals import BETWEEN
+from mqsrun.datasets.parsing.vocabulary import BATCH, NULL, Vocabulary
 from mqsrun.errors import InputError
 
 Row = tuple[int, list[str]]  # the line that it starts on, and its cells
 
-_BETWEEN = "\0"  # no reader lets it into a cell
-_CELLS_PER_BATCH = 100_000
-_FEWEST_ROWS_PER_BATCH = 256
+
+class Texts(NamedTuple):
+    """The cell in row i and column j is `vocabulary.texts[codes[i, j]]`."""
+
+    vocabulary: Vocabulary
+    codes: np.ndarray
+
+    def column(self, column: int) -> list[str]:
+        return self.vocabulary.texts[self.codes[:, column]].tolist()
+
+    def is_blank(self, column: int) -> bool:
+        return bool(self.vocabulary.missing(frozenset([""]))[self.codes[:, column]].all())
 
 
-@dataclass(frozen=True)
-class Texts:
-    """A column's cells: row i holds `values()[places[i]]`.
-
-    The values are packed into one string, so that neither a cell nor a value costs a Python
-    object. A value may be listed more than once, since long files are read in batches.
-    """
-
-    packed: str
-    count: int
-    places: np.ndarray
-
-    @classmethod
-    def of(cls, cells: np.ndarray, exact: bool = True) -> Self:
-        places, values = pd.factorize(cells)
-        packed = _BETWEEN.join(values if exact else map(str.strip, values))
-        return cls(packed, len(values), places.astype(np.int32))
-
-    @classmethod
-    def joined(cls, parts: list[Self]) -> Self:
-        *starts, count = accumulate((part.count for part in parts), initial=0)
-        places = [part.places + start for part, start in zip(parts, starts, strict=True)]
-        return cls(_BETWEEN.join(part.packed for part in parts), count, np.concatenate(places))
-
-    def values(self) -> list[str]:
-        return unicodedata.normalize("NFC", self.packed).split(_BETWEEN)
-
-    def first_values(self, count: int) -> list[str]:
-        return self.packed.split(_BETWEEN, count)[:count]
-
-    def is_blank(self) -> bool:
-        return not self.packed.strip(_BETWEEN)
-
-    def take(self, rows: np.ndarray) -> Self:
-        return self.of(np.array(self.values(), dtype=object)[self.places[rows]])
-
-    def categorical(self, missing: Collection[str] = ()) -> pd.Categorical:
-        """Categories sorted as text."""
-        values = self.values()
-        categories = pd.Index(sorted(set(values).difference(missing)), dtype=str)
-        return pd.Categorical.from_codes(categories.get_indexer(values)[self.places], categories)
-
-
-def among(values: list[str], wanted: Collection[str]) -> np.ndarray:
-    """A mask over `values`; np.isin would pad them all to the length of the longest."""
-    wanted = set(wanted).intersection(values)
-    if not wanted:
-        return np.zeros(len(values), bool)
-    return np.array([value in wanted for value in values])
+class _Batch(NamedTuple):
+    joined: str  # its distinct texts; one string is far smaller than many
+    size: int
+    codes: np.ndarray  # count from 1 within the batch
 
 
 def gather(
-    source: str, rows: Iterable[Row], width: int, *, exact: bool = False
-) -> tuple[tuple[Texts, ...], np.ndarray]:
-    """Rows of `width` cells as columns, and each row's line."""
-    limits.check(source, width, limits.COLUMNS, "columns")
-    rows, size = iter(rows), max(_CELLS_PER_BATCH // width, _FEWEST_ROWS_PER_BATCH)
-    parts: list[list[Texts]] = [[] for _ in range(width)]
-    lines = array("i")
+    source: str,
+    rows: Iterable[tuple[int, Sequence[str | None]]],
+    width: int,
+    *,
+    exact: bool = False,
+    last_line: int = 0,
+    transpose: bool = False,
+) -> tuple[Texts, np.ndarray]:
+    """Rows of `width` cells as `Texts`, and each row's line. A cell that is None is missing.
+
+    Spaces around a cell are removed unless `exact`. Given the file's `last_line`, a table that is
+    too large is refused at its start. With `transpose`, the limits apply to the transposed table.
+    """
+    limits.check_shape(source, 1, width, transpose=transpose)
+    rows, lines, batches = iter(rows), array("i"), []
     while True:
-        batch: list[str] = []
-        for line, cells in islice(rows, size):
+        cells: list[str | None] = []
+        for line, row in islice(rows, BATCH // width + 1):
             lines.append(line)
-            batch += cells
-        if not batch:
+            cells += row
+        if not cells:
             break
-        limits.check(source, len(lines), limits.ROWS, "rows")
-        limits.check(source, len(lines) * width, limits.CELLS, "cells")
-        table = np.array(batch, dtype=object).reshape(-1, width)
-        for column, part in enumerate(parts):
-            part.append(Texts.of(table[:, column], exact))
+        expected = max(len(lines), last_line - lines[0] + 1)
+        limits.check_shape(source, expected, width, transpose=transpose)
+        batches.append(_encoded(np.array(cells, dtype=object).reshape(-1, width), exact))
     if not lines:
         raise InputError(f"{source}: there is a header but no rows")
-    return tuple(Texts.joined(parts.pop(0)) for _ in range(width)), np.array(lines)
+    return _joined(batches, (len(lines), width)), np.array(lines)
+
+
+def _encoded(cells: np.ndarray, exact: bool) -> _Batch:
+    codes, texts = pd.factorize(cells.ravel())
+    joined = BETWEEN.join(texts.tolist() if exact else map(str.strip, texts.tolist()))
+    codes = (codes + 1).astype(np.min_scalar_type(len(texts))).reshape(cells.shape)
+    return _Batch(unicodedata.normalize("NFC", joined), len(texts), codes)
+
+
+def _joined(batches: list[_Batch], shape: tuple[int, int]) -> Texts:
+    texts = np.empty(1 + sum(batch.size for batch in batches), np.dtypes.StringDType())
+    codes = np.empty(shape, np.min_scalar_type(len(texts)), order="F")
+    row, first = 0, NULL + 1
+    while batches:  # each is freed once it is copied
+        batch = batches.pop(0)
+        texts[first : first + batch.size] = batch.joined.split(BETWEEN)
+        renumbered = np.r_[NULL, first : first + batch.size].astype(codes.dtype)
+        codes[row : row + len(batch.codes)] = renumbered[batch.codes]
+        row, first = row + len(batch.codes), first + batch.size
+    return Texts(Vocabulary(texts), codes)

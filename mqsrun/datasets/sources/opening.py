@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mqsrun.datasets.formats.read import read_cells
+from mqsrun.datasets.messages import warn
 from mqsrun.datasets.options import ReadOptions
-from mqsrun.datasets.parsing.cells import Cells, warn
+from mqsrun.datasets.parsing.cells import Cells
 from mqsrun.datasets.sources.cache import is_web_address
 from mqsrun.datasets.sources.catalogue import Entry, lookup
 from mqsrun.datasets.sources.catalogued import read_entry

@@ -1,0 +1,133 @@
+"""VCF and HapMap files. They have a line for each marker, and become a row for each sample."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from dataclasses import replace
+from functools import lru_cache
+from itertools import chain
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+
+from mqsrun.datasets.formats.file import File
+from mqsrun.datasets.formats.layout import even_rows, transposed
+from mqsrun.datasets.options import ReadOptions
+from mqsrun.datasets.parsing.cells import Cells
+from mqsrun.errors import InputError
+from mqsrun.grouping import first_rows, group_rows
+
+_SAMPLE = "sample"
+_VCF_NOTES, _HAPMAP_NOTES = 9, 11  # the columns before the first sample
+_UNKNOWN_ALLELE = -1  # in cyvcf2's arrays, where -2 pads a call that has fewer alleles
+_IUPAC = {"R": "AG", "Y": "CT", "S": "CG", "W": "AT", "K": "GT", "M": "AC", "0": "+-"}
+
+Marker = tuple[str, Iterable[str | None]]  # its name and its calls
+
+
+def read_vcf(file: File, options: ReadOptions) -> Cells:
+    try:
+        from cyvcf2 import cyvcf2
+    except ImportError as error:
+        raise InputError(
+            f"{file.source}: reading VCF needs cyvcf2; run `pip install cyvcf2`"
+        ) from error
+    cyvcf2.set_htslib_log_level(1)  # errors only; it warns of every undeclared contig
+    with TemporaryDirectory() as folder:
+        samples, lines = _copy_for_htslib(file, copy := Path(folder, "copy.vcf"))
+        return _cells(file, samples, _variants(file.source, cyvcf2.VCF, copy, lines))
+
+
+def _copy_for_htslib(file: File, copy: Path) -> tuple[list[str], list[int]]:
+    """The samples, and each variant's line. htslib needs a path, and refuses repeated names."""
+    samples: list[str] = []
+    lines = []
+    with copy.open("w", encoding="utf-8", newline="") as out:
+        for number, line in enumerate(file.lines(), 1):
+            if line.startswith("#CHROM"):
+                names = line.strip().split("\t")
+                samples = names[_VCF_NOTES:]
+                print(*names[:_VCF_NOTES], *range(len(samples)), sep="\t", file=out)
+            elif line.startswith("##"):
+                out.write(line)
+            elif line.strip():
+                if line.rstrip().count("\t") + 1 != _VCF_NOTES + len(samples) or not samples:
+                    raise InputError(
+                        f"{file.source}, line {number}: a variant in VCF needs nine columns and "
+                        "one for each sample of the #CHROM line, with tabs between them"
+                    )
+                out.write(line.rstrip() + "\n")
+                lines.append(number)
+    if not lines:
+        raise InputError(f"{file.source}: there are no variants")
+    return samples, lines
+
+
+def _variants(source: str, reader: Any, copy: Path, lines: list[int]) -> Iterator[Marker]:
+    where = source
+    try:
+        with closing(reader(str(copy))) as variants:
+            for line in lines:
+                where = f"{source}, line {line}"
+                if "GT" not in (variant := next(variants)).FORMAT:
+                    raise ValueError("the variant has no genotypes (GT)")
+                calls = _vcf_calls(variant.genotype.array()[:, :-1])  # the last column is the phase
+                yield variant.ID or f"{variant.CHROM}:{variant.POS}", calls
+    except Exception as error:  # cyvcf2 raises the base class
+        cause = str(error).replace(str(copy), source)
+        raise InputError(f"{where}: not valid VCF: {cause}") from error
+
+
+def _vcf_calls(alleles: np.ndarray) -> list[str | None]:
+    """Phase tells no samples apart, so 1|0 is 0/1. A call that is partly unknown is missing."""
+    groups = group_rows(alleles.T, len(alleles))
+    calls = [
+        None if _UNKNOWN_ALLELE in call else "/".join(str(a) for a in sorted(call) if a >= 0)
+        for call in alleles[first_rows(groups)].tolist()
+    ]
+    return np.array(calls, dtype=object)[groups].tolist()
+
+
+def read_hapmap(file: File, options: ReadOptions) -> Cells:
+    separator = options.separator or "\t"
+    lines = ((number, line.strip()) for number, line in enumerate(file.lines(), 1))
+    rows = ((number, line.split(separator)) for number, line in lines if line and line[:2] != "##")
+    _, header = next(rows, (0, [""]))
+    if not header[0].lower().startswith("rs") or len(header) <= _HAPMAP_NOTES:
+        raise InputError(
+            f"{file.source}: not a HapMap file, whose header has rs#, ten more columns of notes "
+            "and then the samples, with tabs between them"
+        )
+    table = even_rows(f"{file.source}, line", rows, header, len(header))
+    markers = ((row[0].strip(), map(_hapmap_call, row[_HAPMAP_NOTES:])) for _, row in table)
+    return _cells(file, header[_HAPMAP_NOTES:], markers)
+
+
+@lru_cache(maxsize=1024)
+def _hapmap_call(call: str) -> str | None:
+    """As two bases in order: GA and the IUPAC code R are AG, and A is AA. N is an unknown base."""
+    bases = call.strip().upper().replace("/", "")
+    if len(bases) == 1:
+        bases = _IUPAC.get(bases, 2 * bases)
+    return None if "N" in bases or "?" in bases else "".join(sorted(bases))
+
+
+def _cells(file: File, samples: list[str], markers: Iterable[Marker]) -> Cells:
+    seen = Counter([_SAMPLE])
+
+    def distinct(name: str) -> str:
+        """Several variants may share a position or an ID."""
+        seen[name] += 1
+        return name if seen[name] == 1 else f"{name}#{seen[name]}"
+
+    rows = chain([[_SAMPLE, *samples]], ([distinct(name), *calls] for name, calls in markers))
+    cells = transposed(file.source, enumerate(rows), len(samples) + 1)
+    return replace(
+        cells,
+        lines=cells.lines - 1,
+        line_word=_SAMPLE,
+        nominal=frozenset(cells.header),
+        targets=(_SAMPLE,),
+    )
