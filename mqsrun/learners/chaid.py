@@ -21,6 +21,7 @@ from mqsrun.learners.tables import (
 from mqsrun.trees.cases import Cases
 from mqsrun.trees.questions import NO, UNDECIDED, YES, AtMost, Equals, Multiway, Question
 from mqsrun.trees.sample import Sample
+from mqsrun.trees.schema import Column
 from mqsrun.trees.tree import Node, Tree
 
 Significance = Annotated[float, Field(gt=0, le=1)]
@@ -91,26 +92,38 @@ class _Grower:
         return Node(counts, questions[0]), states
 
     def _best_split(self, tables: Tables) -> tuple[Question, ...]:
-        splits = []
-        for column in np.flatnonzero(tables.sizes > 1).tolist():
-            lines = tables.lines(column)
-            scale = self._scale(column, has_missing=np.isnan(tables.values[lines.start]))
-            groups, log_p = merge_values(tables.counts[lines], scale, self.settings.alpha_merge)
-            if log_p <= math.log(self.settings.alpha_split):
-                splits.append((round(log_p, 9), column, groups))
-        if not splits:
+        has_missing = np.isnan(tables.values[tables.starts]).tolist()
+        scales = list(map(_scale, self.train.schema, has_missing))
+        group_of_line, log_ps = merge_values(tables, scales, float(self.settings.alpha_merge))
+        # Rounding lets the leftmost of equally good columns win.
+        significant = [
+            (round(log_p, 9), column)
+            for column, log_p in enumerate(log_ps)
+            if log_p <= math.log(self.settings.alpha_split)
+        ]
+        if not significant:
             return ()
-        _, column, groups = min(splits)
-        values = tables.values[tables.lines(column)]
-        named = [tuple(as_values(values[group])) for group in sorted(groups, key=max)]
+        column = min(significant)[1]
+        lines = tables.lines(column)
+        groups = _grouped(as_values(tables.values[lines]), group_of_line[lines].tolist())
         if self.in_intervals[column]:
-            return _thresholds(column, named)
-        return (Multiway(column, tuple(named)),)
+            return _thresholds(column, groups)
+        return (Multiway(column, tuple(groups)),)
 
-    def _scale(self, column: int, has_missing: bool) -> Scale:
-        if self.train.schema[column].kind == "nominal":
-            return "free"
-        return "floating" if has_missing else "monotonic"
+
+def _scale(column: Column, has_missing: bool) -> Scale:
+    if column.kind == "nominal":
+        return Scale.FREE
+    return Scale.FLOATING if has_missing else Scale.MONOTONIC
+
+
+def _grouped(values: list[float | None], numbers: list[int]) -> Groups:
+    """The values that share a number, in the order of each group's last value."""
+    groups: dict[int, list[float | None]] = {}
+    for value, number in zip(values, numbers, strict=True):
+        groups[number] = groups.pop(number, [])  # moves the group to the end
+        groups[number].append(value)
+    return list(map(tuple, groups.values()))
 
 
 def _thresholds(column: int, groups: Groups) -> tuple[Question, ...]:

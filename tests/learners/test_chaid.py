@@ -9,9 +9,19 @@ from hypothesis import strategies as st
 from scipy.stats import chi2_contingency, norm
 
 from mqsrun.learners.chaid import CHAIDClassifier
-from mqsrun.learners.merging import log_p_value, merge_values, n_groupings
+from mqsrun.learners.merging import Scale, log_p_value, merge_values, n_groupings
+from mqsrun.learners.tables import Tables
 
-SCALES = ["free", "monotonic", "floating"]
+SCALES = list(Scale)
+
+
+def merge(table, scale, alpha):
+    """The groups of lines and the log p-value. The table stands behind another, as in a fit."""
+    counts = np.vstack([table.sum(axis=0), table])
+    tables = Tables(counts, np.zeros(len(counts)), np.array([0, 1]))
+    numbers, (unsplit, log_p) = merge_values(tables, [Scale.FREE, scale], alpha)
+    assert unsplit == math.inf
+    return [np.flatnonzero(numbers[1:] == n).tolist() for n in np.unique(numbers[1:])], log_p
 
 
 def plain_p(table, groups):
@@ -22,8 +32,8 @@ def plain_p(table, groups):
 def plain_merge(table, scale):
     groups = [[line] for line in range(len(table))]
     while len(groups) > 2:
-        pairs = list(combinations(groups, 2) if scale == "free" else pairwise(groups))
-        if scale == "floating" and [0] in groups:
+        pairs = list(combinations(groups, 2) if scale == Scale.FREE else pairwise(groups))
+        if scale == Scale.FLOATING and [0] in groups:
             pairs += [([0], group) for group in groups[2:]]
         first, second = max(pairs, key=lambda pair: plain_p(table, pair))
         if plain_p(table, (first, second)) < 0.05:
@@ -53,9 +63,11 @@ def repeated(values, counts):
 @given(st.integers(0, 10_000), st.sampled_from(SCALES))
 def test_merging_equals_the_plain_way(seed, scale):
     rng = np.random.default_rng(seed)
-    table = rng.uniform(1, 30, size=(rng.integers(2, 7), 3))
+    table = rng.uniform(1, 30, size=(rng.integers(2, 7), rng.choice([3, 4, 11, 20])))
+    table *= rng.choice([0.3, 1, 30])
+    table += 1
     table[rng.random(len(table)) < 0.4, 0] = 0
-    groups, log_p = merge_values(table, scale, 0.05)
+    groups, log_p = merge(table, scale, 0.05)
     assert sorted(groups) == plain_merge(table, scale)
     factor = n_groupings(len(table), len(groups), scale)
     assert math.exp(log_p) == pytest.approx(plain_p(table, groups) * factor, rel=1e-6, abs=0)
@@ -64,8 +76,8 @@ def test_merging_equals_the_plain_way(seed, scale):
 @pytest.mark.parametrize("scale", SCALES)
 def test_bonferronis_factor_counts_the_possible_groupings(scale):
     def allowed(group):
-        run = [value for value in group if value or scale != "floating"]
-        return scale == "free" or not run or run == list(range(run[0], run[-1] + 1))
+        run = [value for value in group if value or scale != Scale.FLOATING]
+        return scale == Scale.FREE or not run or run == list(range(run[0], run[-1] + 1))
 
     sizes = [len(groups) for groups in partitions(list(range(6))) if all(map(allowed, groups))]
     for size in range(2, 7):
@@ -111,5 +123,5 @@ def test_max_depth_counts_splits():
 
 def test_the_rarest_of_very_many_values_start_as_one_group():
     table = np.array([[1.0, 0], [0, 1]] * 500 + [[40, 0], [0, 40]] * 32)
-    groups, _ = merge_values(table, "free", 0.05)
+    groups, _ = merge(table, Scale.FREE, 0.05)
     assert sorted(map(len, groups)) == [31, 32, 1001]
