@@ -8,7 +8,7 @@ from sklearn.utils.validation import check_array, check_consistent_length, colum
 
 from mqsrun.errors import InputError
 from mqsrun.trees.sample import Sample
-from mqsrun.trees.schema import as_text, encode, infer_schema
+from mqsrun.trees.schema import as_text, learn_schema
 
 
 def as_table(X: ArrayLike) -> pd.DataFrame:
@@ -34,10 +34,13 @@ def to_sample(table: pd.DataFrame, y: ArrayLike) -> tuple[Sample, np.ndarray]:
         raise InputError("y contains NaN or None: every row needs a class")
     if labels.dtype.kind not in "OU":  # text is a category, however many kinds there are
         check_classification_targets(labels)
-    classes, indices = np.unique(labels, return_inverse=True)
+    # Only the distinct labels are sorted, as sorting text is slow.
+    indices, distinct = pd.factorize(labels)
+    classes, ranks = np.unique(distinct.astype(labels.dtype), return_inverse=True)
+    indices = ranks[indices]
     names, declared = tuple(map(as_text, classes)), tuple(table.attrs.get("declared_classes", ()))
     if set(names) <= set(declared):
         order = pd.Index(declared).get_indexer(names).argsort()
         names, indices = tuple(names[index] for index in order), order.argsort()[indices]
-    schema = infer_schema(table)
-    return Sample(schema, names, encode(schema, table), indices, declared_classes=declared), classes
+    schema, codes = learn_schema(table)
+    return Sample(schema, names, codes, indices, declared_classes=declared), classes

@@ -10,6 +10,8 @@ import pandas as pd
 
 from mqsrun.errors import InputError
 
+Kind = Literal["nominal", "ordered", "numeric"]
+
 MISSING = np.nan
 UNSEEN = np.inf  # a category that the column did not have when the tree was learned
 
@@ -29,24 +31,31 @@ class Column:
     """A number is its own code; a category's code is its index in `values`."""
 
     name: str
-    kind: Literal["nominal", "ordered", "numeric"]
+    kind: Kind
     values: tuple[str, ...] = ()
     has_missing: bool = False
 
     @classmethod
-    def of(cls, name: str, cells: pd.Series) -> Self:
-        """Numbers are numeric, a pandas categorical keeps its order, all else is nominal."""
-        has_missing = bool(pd.isna(cells.array).any())
-        if isinstance(cells.dtype, pd.CategoricalDtype):
-            values = tuple(dict.fromkeys(map(as_text, cells.dtype.categories.tolist())))
-            return cls(name, "ordered" if cells.dtype.ordered else "nominal", values, has_missing)
-        if pd.api.types.infer_dtype(cells) in _NUMBER_TYPES:
-            return cls(name, "numeric", (), has_missing)
-        values = tuple(sorted(set(map(as_text, cells.dropna().tolist()))))
-        return cls(name, "nominal", values, has_missing)
+    def learn(cls, name: str, cells: pd.Series) -> tuple[Self, np.ndarray]:
+        """The column that these cells make, and their codes.
+
+        Numbers are numeric, a pandas categorical keeps its order, and all else is nominal.
+        """
+        dtype = cells.dtype
+        is_categorical = isinstance(dtype, pd.CategoricalDtype)
+        if not is_categorical and pd.api.types.infer_dtype(cells) in _NUMBER_TYPES:
+            numbers = _numbers(name, cells)
+            return cls(name, "numeric", (), bool(np.isnan(numbers).any())), numbers
+        indices, names = _categories(cells)
+        values = tuple(dict.fromkeys(names) if is_categorical else sorted(names))
+        kind: Kind = "ordered" if is_categorical and dtype.ordered else "nominal"
+        column = cls(name, kind, values, bool((indices < 0).any()))
+        return column, column._codes(indices, names)
 
     def encode(self, cells: pd.Series) -> np.ndarray:
-        return self._numbers(cells) if self.kind == "numeric" else self._codes(cells)
+        if self.kind == "numeric":
+            return _numbers(self.name, cells)
+        return self._codes(*_categories(cells))
 
     def code_of(self, value: str | float) -> float:
         """The code of one value, which the column must have if it holds categories."""
@@ -73,29 +82,46 @@ class Column:
                 return codes | dict(zip(theirs, map(codes.__getitem__, ours), strict=True))
         return codes
 
-    def _numbers(self, cells: pd.Series) -> np.ndarray:
-        try:
-            numbers = cells.to_numpy(dtype=float, na_value=MISSING)
-        except (TypeError, ValueError) as error:
-            raise InputError(f"column {self.name!r} must hold numbers: {error}") from error
-        if np.isinf(numbers).any():
-            raise InputError(f"column {self.name!r} contains infinity")
-        return numbers
+    def _codes(self, indices: np.ndarray, names: list[str]) -> np.ndarray:
+        codes = [self._code_of_category.get(name, UNSEEN) for name in names]
+        return np.array([*codes, MISSING])[indices]
 
-    def _codes(self, cells: pd.Series) -> np.ndarray:
-        if isinstance(cells.dtype, pd.CategoricalDtype):
-            indices, found = cells.array.codes, cells.dtype.categories
-        else:
-            indices, found = pd.factorize(cells.map(as_text, na_action="ignore"))
-        codes = [self._code_of_category.get(as_text(value), UNSEEN) for value in found.tolist()]
-        return np.array([*codes, MISSING])[indices]  # pandas gives a missing cell the index -1
+
+def _numbers(name: str, cells: pd.Series) -> np.ndarray:
+    try:
+        numbers = cells.to_numpy(dtype=float, na_value=MISSING)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"column {name!r} must hold numbers: {error}") from error
+    if np.isinf(numbers).any():
+        raise InputError(f"column {name!r} contains infinity")
+    return numbers
+
+
+def _categories(cells: pd.Series) -> tuple[np.ndarray, list[str]]:
+    """Each cell's index among the categories, or -1 if it is missing, and their names."""
+    if isinstance(cells.dtype, pd.CategoricalDtype):
+        indices, found = cells.array.codes, cells.dtype.categories
+    elif pd.api.types.infer_dtype(cells) == "string":
+        indices, found = pd.factorize(cells)
+    else:  # pandas would take True and 1 for the same value
+        indices, found = pd.factorize(cells.map(as_text, na_action="ignore"))
+    return indices, list(map(as_text, found.tolist()))
 
 
 Schema = tuple[Column, ...]
 
 
 def infer_schema(table: pd.DataFrame) -> Schema:
-    return tuple(Column.of(str(name), cells) for name, cells in table.items())
+    return learn_schema(table)[0]
+
+
+def learn_schema(table: pd.DataFrame) -> tuple[Schema, np.ndarray]:
+    """The table's schema, and the table as a matrix of codes."""
+    columns, codes = [], np.empty(table.shape)
+    for index, (name, cells) in enumerate(table.items()):
+        column, codes[:, index] = Column.learn(str(name), cells)
+        columns.append(column)
+    return tuple(columns), codes
 
 
 def encode(schema: Schema, table: pd.DataFrame) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""The expected trees are those of J48 in Weka 3.9.7, with its default options."""
+"""The expected trees are those of J48 in Weka 3.9.7."""
 
 import numpy as np
 import pandas as pd
@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import entropy
 
+from mqsrun import load_dataset
 from mqsrun.learners.c45 import C45Classifier, best_cut
 from mqsrun.trees.questions import UNDECIDED, AtMost
 from tests.learners.paper_splits import learning_and_holdout
@@ -25,6 +26,85 @@ J48 = {
     "ttt": (241, 124, 83, 7, 4, 81),
     "zoo": (30, 15, 8, 6, 1, 15),
 }
+
+# Nodes, leaves and correct training rows, by
+#     java -cp weka.jar weka.classifiers.trees.J48 -no-cv -t NAME.arff
+J48_ON_ARFF = {
+    "anneal": (47, 35, 896),
+    "arrhythmia": (99, 50, 417),
+    "autos": (69, 49, 195),
+    "cmc": (263, 157, 1048),
+    "colic": (6, 4, 316),
+    "column3C": (23, 12, 288),
+    "credit.a": (42, 30, 626),
+    "credit.g": (140, 103, 855),
+    "diabetes": (39, 20, 646),
+    "ecoli": (43, 22, 314),
+    "glass": (59, 30, 206),
+    "heart.c": (51, 30, 279),
+    "heart.h": (10, 6, 247),
+    "heart.statlog": (35, 18, 247),
+    "hepatitis": (21, 11, 143),
+    "hypothyroid": (29, 15, 3765),
+    "ionosphere": (35, 18, 350),
+    "kr.vs.kp": (59, 31, 3185),
+    "labor": (5, 3, 50),
+    "letter": (2451, 1226, 19269),
+    "nursery": (511, 359, 12718),
+    "optdigits": (423, 212, 5506),
+    "pendigits": (389, 195, 10913),
+    "sick": (61, 34, 3759),
+    "sonar": (35, 18, 204),
+    "soybean": (93, 61, 658),
+    "spambase": (207, 104, 4471),
+    "splice": (229, 184, 3073),
+    "vehicle": (195, 98, 820),
+    "vowel": (198, 106, 967),
+    "waveform5000": (659, 330, 4875),
+}
+
+# The same with `-C 0.1 -M 5`, with `-C 0.5 -M 1`, with `-C 0.01 -M 30`, and with the rows of the
+# first row's class weighing 3 times as much as the others (and all rows 1 on average).
+J48_TUNED = {
+    "anneal": [(35, 28, 888), (58, 46, 897), (24, 19, 868), (42, 30, 883)],
+    "autos": [(53, 37, 182), (104, 79, 201), (5, 3, 111), (54, 40, 182)],
+    "cmc": [(67, 39, 918), (739, 442, 1247), (11, 7, 795), (129, 80, 846)],
+    "credit.g": [(18, 12, 760), (342, 242, 932), (1, 1, 700), (1, 1, 700)],
+    "hepatitis": [(7, 4, 135), (35, 18, 150), (1, 1, 123), (5, 3, 132)],
+    "sick": [(34, 19, 3741), (85, 46, 3769), (7, 4, 3697), (16, 10, 3712)],
+    "soybean": [(69, 47, 628), (149, 95, 673), (32, 23, 508), (84, 55, 648)],
+    "vehicle": [(87, 44, 747), (243, 122, 840), (19, 10, 617), (115, 58, 765)],
+}
+
+
+def fit_on_arff(dataset, **params):
+    model = C45Classifier(**params).fit(dataset.X, dataset.y)
+    return model.tree_.n_nodes, model.tree_.n_leaves, (model.predict(dataset.X) == dataset.y).sum()
+
+
+@pytest.mark.parametrize("name", J48_ON_ARFF)
+def test_equals_j48_on_wekas_files(name, fetched):
+    assert fit_on_arff(load_dataset(fetched / f"{name}.arff")) == J48_ON_ARFF[name]
+
+
+@pytest.mark.parametrize("name", J48_TUNED)
+def test_its_parameters_equal_j48s(name, fetched):
+    dataset = load_dataset(fetched / f"{name}.arff")
+    assert J48_TUNED[name] == [
+        fit_on_arff(dataset, confidence=0.1, min_samples_leaf=5),
+        fit_on_arff(dataset, confidence=0.5, min_samples_leaf=1),
+        fit_on_arff(dataset, confidence=0.01, min_samples_leaf=30),
+        fit_on_arff(dataset, class_weight={dataset.y[0]: 3}),
+    ]
+
+
+def test_declared_values_get_a_branch_and_the_first_declared_class_wins_a_tie():
+    X = pd.DataFrame({"x": pd.Categorical(list("aaaaccccdd"), categories=list("dcba"))})
+    X.attrs["declared_classes"] = ("yes", "unused", "no")
+    model = C45Classifier().fit(X, ["no"] * 4 + ["yes"] * 5 + ["no"])
+    assert (model.tree_.n_leaves, model.classes_.tolist()) == (4, ["no", "yes"])
+    assert model.predict(X[::4]).tolist() == ["no", "yes", "yes"]
+    assert model.predict_proba(X[::4]).tolist() == [[1, 0], [0, 1], [0.5, 0.5]]
 
 
 def parse(text):

@@ -42,7 +42,13 @@ def test_codes_fall_within_the_reference_ranges(name, fetched):
     seed=st.integers(0, 10_000),
     missing=st.sampled_from([0, 0.2]),
     limits=st.sampled_from(
-        [{}, {"max_depth": 3}, {"min_samples_leaf": 4, "min_impurity_decrease": 0.01}]
+        [
+            {},
+            {"max_depth": 3},
+            {"min_samples_leaf": 4, "min_impurity_decrease": 0.01},
+            {"max_leaves": 7},
+            {"ccp_alpha": 0.02},
+        ]
     ),
 )
 def test_numbers_give_scikit_learns_own_predictions(seed, missing, limits):
@@ -50,6 +56,7 @@ def test_numbers_give_scikit_learns_own_predictions(seed, missing, limits):
     X, y = rng.integers(-40, 40, size=(200, 3)) / 4, rng.integers(3, size=60)
     X[rng.random(X.shape) < np.repeat([missing, 0.2], [60, 140])[:, None]] = np.nan
     ours = CARTClassifier(random_state=seed, **limits).fit(X[:60], y)
+    limits = {key.replace("leaves", "leaf_nodes"): value for key, value in limits.items()}
     theirs = DecisionTreeClassifier(random_state=seed, **limits).fit(X[:60], y)
     assert ours.tree_.n_nodes == theirs.tree_.node_count
     np.testing.assert_allclose(ours.predict_proba(X), theirs.predict_proba(X))
@@ -120,6 +127,22 @@ def test_cross_validation_cuts_the_noise_and_keeps_the_rule():
     model = CARTClassifier(cv=5, random_state=0).fit(X, y)
     assert (model.tree_.n_nodes, model.score(X, rule)) == (5, 1)
     assert CARTClassifier(random_state=0).fit(X, y).tree_.n_nodes > 100
+
+
+@pytest.mark.parametrize(("max_leaves", "expected"), [(1, 1), (3, 3), (10**30, 8)])
+def test_max_leaves_at_its_extremes(max_leaves, expected):
+    model = CARTClassifier(max_leaves=max_leaves).fit(np.arange(8)[:, None], np.arange(8) % 2)
+    assert model.tree_.n_leaves == expected
+
+
+@pytest.mark.parametrize("pruning", [{"cv": 4}, {"prune": "cost-complexity"}])
+def test_copies_of_a_row_in_one_group_cannot_vouch_for_each_other(pruning):
+    rng, groups = np.random.default_rng(0), np.repeat(np.arange(100), 6)
+    X, y = rng.random((100, 2))[groups], (rng.random(100) < 0.25)[groups]
+    model = CARTClassifier(random_state=0, **pruning)
+    assert model.fit(X, y).tree_.n_leaves > 20
+    assert model.fit(X, y, groups=groups).tree_.n_leaves < 5
+    assert model.fit(X, y, groups=["one"] * 600).score(X, y) == 1
 
 
 def test_more_folds_than_rows_leave_one_out():

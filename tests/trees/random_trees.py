@@ -20,7 +20,7 @@ def random_rows(rng, n_rows=40):
     return X
 
 
-def random_question(rng):
+def random_question(rng, binary=False):
     column, value = int(rng.integers(3)), float(rng.integers(2))
     return [
         Equals(column, value),
@@ -28,15 +28,15 @@ def random_question(rng):
         AtMost(column, value, int(rng.choice([YES, NO, UNDECIDED]))),
         Multiway(column, ((0.0,), (1.0,), (2.0,))),
         Multiway(column, ((0.0, None), (1.0, 2.0))),
-    ][rng.integers(5)]
+    ][rng.integers(3 if binary else 5)]
 
 
-def random_tree(rng, spreads=False):
+def random_tree(rng, spreads=False, binary=False):
     def expand(seed):
         counts, depth = seed
         if depth == 4 or rng.random() < 0.2:
             return Node(counts), ()
-        question = random_question(rng)
+        question = random_question(rng, binary)
         even = [1 / question.n_branches] * question.n_branches
         parts = np.array([rng.multinomial(count, even) for count in counts]).T
         return Node(counts, question), [(part, depth + 1) for part in parts]

@@ -38,9 +38,9 @@ def plain_probabilities(tree, row, node=0):
     return sum(parts) / tree.counts[node].sum()
 
 
-@given(rngs, st.booleans())
-def test_rows_in_bulk_get_what_each_gets_alone(rng, spreads):
-    tree, X = random_tree(rng, spreads), random_rows(rng)
+@given(rngs, st.booleans(), st.booleans())
+def test_rows_in_bulk_get_what_each_gets_alone(rng, spreads, binary):
+    tree, X = random_tree(rng, spreads, binary), random_rows(rng)
     np.testing.assert_allclose(tree.predict_proba(X), [plain_probabilities(tree, x) for x in X])
 
 
