@@ -11,8 +11,8 @@ from mqsrun.shipped import CONFIGS
 _FOLDER = CONFIGS / "published"
 
 CITATION = (
-    "Wieczorek, Kozak, Strąk and Nowakowski, “Minimum Query Set for Decision Tree Construction”, "
-    "Entropy 23(12):1682, 2021, https://doi.org/10.3390/e23121682"
+    "Wieczorek, Kozak, Strąk and Nowakowski: “Minimum Query Set for Decision Tree Construction”, "
+    "Entropy 23(12):1682, 2021 (https://doi.org/10.3390/e23121682)."
 )
 REPETITIONS = 30
 ALPHA = 0.05

@@ -6,6 +6,22 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from mqsrun.phrases import listed
 
 _SMALLEST_P = 0.0001
+_METRIC_NAMES = {
+    "f1": "F1",
+    "train_accuracy": "train accuracy",
+    "balanced_accuracy": "balanced accuracy",
+    "kappa": "Cohen's kappa",
+    "mcc": "MCC",
+    "roc_auc": "ROC AUC",
+    "average_precision": "average precision",
+    "log_loss": "log loss",
+    "brier": "Brier score",
+}
+
+
+def in_print(metric: str) -> str:
+    """A metric's name as a paper would write it, for all that can go into one."""
+    return _METRIC_NAMES.get(metric, metric)
 
 
 def on_which(datasets_by_method: Mapping[str, Sequence[str]]) -> str:

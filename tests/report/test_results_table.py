@@ -14,7 +14,7 @@ from mqsrun.report.sections.results import section
 from mqsrun.report.summary import Summary
 from tests.report.studies import grid, run, study
 
-SEVEN = ["my-tree", "cart-tuned", "c45", "mqs-plus", "small max_leaves=16", "forest", "LightGBM"]
+SEVEN = ["my-tree", "cart-tuned", "c45", "mqs-plus", "small[max_leaves=16]", "forest", "LightGBM"]
 DATASETS = ["breast-cancer-wisconsin", "car", "credit-g", "hypothyroid", "tic-tac-toe", "zoo"]
 
 

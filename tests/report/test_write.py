@@ -218,7 +218,7 @@ def test_the_protocol_names_all_that_decides_a_result(undrawn):
     for phrase in [
         "For d, we used a made-up split, keeping the rows of each patient together, repeated 2",
         "one-hot encoded for m; passed on as categories for n and o",
-        "max_depth in {2, 4} by kappa, with 5-fold",
+        "max_depth in {2, 4} by Cohen's kappa, with 5-fold",
         "small with each value of max_leaves in {4}",
         "time limit of 60 s",
         "Holm's correction for the comparisons with m",

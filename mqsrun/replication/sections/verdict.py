@@ -41,7 +41,7 @@ def section(summary: Summary, replication: Replication, tests: Sequence[PaperTes
             *([] if is_other_split else _other_query_sets(unjudged)),
         ]
     heading = "Does the paper reproduce?" if judged else "The paper"
-    return Section(heading, [f"The paper is {published.CITATION}", *blocks] if blocks else [])
+    return Section(heading, [f"The paper is by {published.CITATION}", *blocks] if blocks else [])
 
 
 def _numbers(cells: Sequence[Cell]) -> str:

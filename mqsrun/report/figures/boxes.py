@@ -21,7 +21,7 @@ from mqsrun.report.figures.canvas import (
     text_width,
 )
 from mqsrun.report.summary import Summary
-from mqsrun.report.wording import pages
+from mqsrun.report.wording import in_print, pages
 
 _INCHES_PER_BOX = 0.16
 _NARROWEST_PANEL = 1.7
@@ -75,17 +75,19 @@ def _box_figure(
                         0, y, f"{label(method)}  ", transform=at_axis, ha="right", va="center"
                     )
             if index >= len(datasets) - columns:
-                axes.set_xlabel(label(metric.name, 24))
+                axes.set_xlabel(label(in_print(metric.name), 24))
         caption = (
-            f"The {metric.name} of the runs on each data set. A box spans the middle half of the "
-            "runs, its thick line is the median, and its whiskers reach the lowest and highest run."
+            f"The {in_print(metric.name)} of the runs on each data set. A box spans the middle "
+            "half of the runs, its thick line is the median, and its whiskers reach the lowest and "
+            "the highest run."
         )
         return finish(drawing, name, caption)
 
 
 def _draw_boxes(axes: Axes, values: Sequence[np.ndarray]) -> None:
     """All boxes in two collections. `Axes.boxplot` makes six artists for each, and is slow."""
-    boxes, lines, widths, colours = [], [], [], []
+    lines: list[list[tuple[float, float]]] = []
+    boxes, widths, colours = [], [], []
     for y, runs in enumerate(values):
         if runs.size:
             low, lower, median, upper, high = np.percentile(runs, [0, 25, 50, 75, 100])

@@ -132,7 +132,10 @@ def plain_log_ticks(axis: Axis, *, dense_up_to: float = 300) -> None:
     If its ends differ by less than the factor `dense_up_to`, 2 and 5 are marked as well as 1.
     """
     low, high = axis.get_view_interval()
-    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high / low < dense_up_to else (1,)))
+    if high / low < 6:  # too short to be sure of two such numbers
+        few_ticks(axis)
+    else:
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high / low < dense_up_to else (1,)))
     axis.set_minor_locator(NullLocator())
     axis.set_major_formatter("{x:g}")
 

@@ -16,9 +16,10 @@ from mqsrun.report.figures.canvas import (
     label,
     text_width,
 )
+from mqsrun.report.wording import in_print
 
 # The axis of ranks is at 0, and heights count lines of text downwards from it.
-_ABOVE_AXIS = 3.2
+_ABOVE_AXIS = 3.5
 _BAR_SPACING = 0.55
 _MAX_NUMBERS = 12
 
@@ -34,13 +35,13 @@ def critical_difference(analysis: Analysis, name: str) -> Figure:
         (axes,) = add_panels(drawing, 1, 1, Margins(), Margins(names, names, top=0.22))
         axes.set_axis_off()
         axes.set(xlim=(1 - margin, max(k, 1 + difference) + margin), ylim=(depth, -_ABOVE_AXIS))
-        axes.set_title(f"mean rank for {label(analysis.metric.name)}", pad=0)
+        axes.set_title(f"mean rank for {label(in_print(analysis.metric.name))}", pad=0)
         _draw_scale(axes, k, difference)
         _draw_methods(axes, analysis, bars_end + 0.4, margin)
         for height, low, high in clique_bars(analysis):
             axes.plot([low, high], [height] * 2, color="#0072b2", lw=3, solid_capstyle="round")
         caption = (
-            f"Mean ranks for {analysis.metric.name} over "
+            f"Mean ranks for {in_print(analysis.metric.name)} over "
             f"{counted(len(analysis.datasets), 'data set')}; 1 is best. A bar joins methods that "
             f"Nemenyi's test cannot tell apart at α = {analysis.alpha:g}."
         )

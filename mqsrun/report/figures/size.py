@@ -22,7 +22,7 @@ from mqsrun.report.figures.canvas import (
     series_style,
 )
 from mqsrun.report.summary import Summary
-from mqsrun.report.wording import file_stem, pages
+from mqsrun.report.wording import file_stem, in_print, pages
 
 _COLUMNS, _PANELS_PER_FIGURE = 3, 12
 _PANEL_HEIGHT = 1.75
@@ -38,7 +38,7 @@ def against_size(summary: Summary, metric: Metric) -> list[Figure]:
     legend = legend_height(list(scores.columns))
     with canvas(3.1 + legend) as drawing:
         (axes,) = add_panels(drawing, 1, 1, Margins(bottom=legend), Margins(0.65, 0.15, 0.1, 0.45))
-        axes.set(xlabel="nodes", ylabel=label(metric.name), xscale="log")
+        axes.set(xlabel="nodes", ylabel=label(in_print(metric.name)), xscale="log")
         means: dict[str, Artist] = {}
         for method in scores.columns:
             style = {**series_style(summary.methods.index(method)), "linestyle": ""}
@@ -48,7 +48,7 @@ def against_size(summary: Summary, metric: Metric) -> list[Figure]:
         plain_log_ticks(axes.xaxis)
         axes.grid()
         add_legend(drawing, means)
-        caption = f"The {metric.name} against the size of the tree. {_where_is_better(metric)}"
+        caption = f"The {in_print(metric.name)} against the tree's size. {_where_is_better(metric)}"
         if len(scores) > 1:
             caption += (
                 f" A small mark is one data set, and a large mark is the mean of all {len(scores)}."
@@ -89,19 +89,19 @@ def _sweep_figure(
         for index, (axes, dataset) in enumerate(zip(panels, scores.index, strict=True)):
             for order, (curve, methods) in enumerate(curves.items()):
                 size = nodes.loc[dataset, methods].dropna().sort_values(kind="stable")
-                style = series_style(order) | {"linestyle": "-" if len(methods) > 1 else ""}
+                style = {**series_style(order), "linestyle": "-" if len(methods) > 1 else ""}
                 (marks[curve],) = axes.plot(
                     size, scores.loc[dataset, size.index], **style, lw=1, ms=4
                 )
             axes.set(title=label(dataset, 24), xscale="log", xlabel="nodes")
-            axes.set_ylabel("" if index % columns else label(metric.name, 24))
+            axes.set_ylabel("" if index % columns else label(in_print(metric.name), 24))
             plain_log_ticks(axes.xaxis, dense_up_to=100)
             few_ticks(axes.yaxis)
             axes.grid()
         add_legend(drawing, marks)
         caption = (
-            f"The mean {metric.name} against the mean size of the tree. A line joins the values of "
-            f"one sweep, and a single mark is another method. {_where_is_better(metric)}"
+            f"The mean {in_print(metric.name)} against the tree's mean size. A line joins the "
+            f"values of one sweep, and a single mark is another method. " + _where_is_better(metric)
         )
         return finish(drawing, name, caption)
 

@@ -7,14 +7,15 @@ from typing import NamedTuple
 
 from mqsrun.report.document import Entry, Number, Table
 from mqsrun.report.formats.latex_text import escape, with_definitions
-from mqsrun.report.formats.latex_widths import longest_word, width
+from mqsrun.report.formats.latex_widths import TINY, longest_word, width
 
 # Lengths are in points.
 _WIDEST_KEY, _NARROWEST_TEXT = 80, 140
 _LEAST_PADDING, _MAX_PADDING = 4, 12
 _PAGE_LINES, _GROUP_GAP_LINES, _STACKED_LINES = 46.5, 0.2, 1.8
 _CAPTION_LINES = 5  # that the long caption of a two-column table takes beyond the usual
-_BREAK_POINT = re.compile(r"(?=\\unicodechar)|(?<=\\_)|(?<==)(?=\w)|(?<=[a-z][.:/])(?=\w)")
+_BREAK_POINT = re.compile(r"(?=\\unicodechar)|(?<=\\_)|(?<=[=,])(?=\w)|(?<=[a-z][.:/])(?=\w)")
+_NAME_AND_SETTING = re.compile(r"(.+)\[([^\[]+)\]")  # as the methods of a sweep are named
 # For a page that is narrower than the plain article's. Most templates load graphicx.
 _SHRINK_TO_FIT = (
     r"\ifdefined\resizebox\ifdim\wd0>\linewidth\sbox0{\resizebox{\linewidth}{!}{\box0}}\fi\fi"
@@ -70,35 +71,50 @@ def _float(
 
 
 def _tabular(table: Table, rows: range, widths: Sequence[float], layout: _Layout) -> Iterator[str]:
-    def line(entries: Sequence[Entry]) -> str:
-        cells = (_entry(entry, room, layout) for entry, room in zip(entries, widths, strict=True))
-        return " & ".join(cells) + r" \\"
-
     alignments = "".join("r" if is_right else "l" for is_right in table.flush_right)
     yield from (rf"\begin{{tabular}}{{@{{}}{alignments}@{{}}}}", r"\toprule")
-    yield from (line(table.header), r"\midrule")
+    yield from (" & ".join(map(_heading, table.header, widths)) + r" \\", r"\midrule")
     for row in rows:
         if row > rows.start and table.opens_footer(row):
             yield r"\midrule"
         elif row > rows.start and table.opens_group(row):
             yield r"\addlinespace[2pt]"
-        yield line(table.rows[row])
+        cells = zip(table.rows[row], widths, strict=True)
+        yield " & ".join(_entry(entry, room, layout) for entry, room in cells) + r" \\"
     yield from (r"\bottomrule", r"\end{tabular}")
 
 
 def _entry(entry: Entry, room: float, layout: _Layout) -> str:
-    if isinstance(entry, Number):
-        return _number(entry, layout)
-    text = escape(entry)
-    if width(entry) <= room:
-        return text
-    breakable = _BREAK_POINT.sub(r"\\allowbreak{}", text)
+    return _number(entry, layout) if isinstance(entry, Number) else _text(entry, room)
+
+
+def _heading(heading: str, room: float) -> str:
+    """If it is too long, a setting in brackets goes under the name in small letters."""
+    if width(heading) > room and (parts := _NAME_AND_SETTING.fullmatch(heading)):
+        return _wrapped(rf"{escape(parts[1])}\\{{\tiny {escape(parts[2])}}}", room)
+    return _text(heading, room)
+
+
+def _least_heading_width(heading: str) -> float:
+    if parts := _NAME_AND_SETTING.fullmatch(heading):
+        settings = parts[2].replace(",", ", ").split()
+        return max([longest_word(parts[1]), *(TINY * width(each) for each in settings)])
+    return longest_word(heading)
+
+
+def _text(text: str | None, room: float) -> str:
+    return escape(text) if width(text) <= room else _wrapped(escape(text), room)
+
+
+def _wrapped(latex: str, room: float) -> str:
+    breakable = _BREAK_POINT.sub(r"\\allowbreak{}", latex)
     return rf"\parbox[t]{{{ceil(room)}pt}}{{\raggedright {breakable}\strut}}"
 
 
 def _number(entry: Number, layout: _Layout) -> str:
     mean = re.sub("^-", "$-$", escape(entry.text))
-    mean, mark = rf"\textbf{{{mean}}}" if entry.best else mean, escape(entry.mark)
+    mean = rf"\textbf{{{mean}}}" if entry.best else mean
+    mark = entry.mark and rf"\,{escape(entry.mark)}"
     spread = rf"{{\tiny$\pm${entry.sd_text}}}" if entry.sd_text else ""
     if spread and layout.stacked:
         return rf"\begin{{tabular}}[t]{{@{{}}l@{{}}}}{mean}{mark}\\[-3pt]{spread}\end{{tabular}}"
@@ -107,7 +123,7 @@ def _number(entry: Number, layout: _Layout) -> str:
 
 def _column_widths(table: Table, layout: _Layout) -> list[float]:
     """What each column needs, but long text is wrapped into the room that the others leave."""
-    heading_width = longest_word if table.two_column else width
+    heading_width = _least_heading_width if table.two_column else width
     needed = [
         max(heading_width(heading), *(width(entry, stacked=layout.stacked) for entry in entries))
         for heading, *entries in zip(table.header, *table.rows, strict=True)

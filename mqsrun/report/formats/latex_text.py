@@ -39,6 +39,8 @@ _SPELLINGS = {
     "`": r"\`{}",
     "–": r"\textendash{}",
     "’": "'",
+    "“": r"\textquotedblleft{}",
+    "”": r"\textquotedblright{}",
     "°": r"\textdegree{}",
 }
 _ACCENTS = dict(

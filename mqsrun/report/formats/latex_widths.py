@@ -6,7 +6,8 @@ from functools import lru_cache
 from mqsrun.report.document import Entry, Number, text_of
 from mqsrun.report.formats.latex_text import escape
 
-_DIGIT, _BOLD_DIGIT, _TINY_DIGIT, _MARK = 3.95, 4.54, 3.5, 4.25
+_DIGIT, _BOLD_DIGIT, _TINY_DIGIT, _MARK = 3.95, 4.54, 3.5, 5.7
+TINY = 0.82  # the width of \tiny text, as a share
 _CODE_POINT, _WIDE_CHARACTER = 38, 6.6
 _CHARACTERS = {
     **dict.fromkeys("fijlrt .,;:'-()", 2.8),

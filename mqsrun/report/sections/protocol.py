@@ -8,6 +8,7 @@ from typing import Any
 from mqsrun.phrases import counted, listed
 from mqsrun.report.document import Entry, Section, Table, number
 from mqsrun.report.summary import Summary
+from mqsrun.report.wording import in_print
 from mqsrun.study.results import DatasetInfo, MethodInfo
 
 _LONGEST_SETTING = 60
@@ -89,8 +90,9 @@ def _searches_and_sweeps(summary: Summary) -> Iterator[str]:
     for method in _ranked(summary):
         if search := method.search:
             yield (
-                f"For {method.name}, a grid search chose {_grid(search.grid)} by {search.metric}, "
-                f"with {search.folds}-fold cross-validation inside the learning rows of each split."
+                f"For {method.name}, a grid search chose {_grid(search.grid)} by "
+                f"{in_print(search.metric)}, with {search.folds}-fold cross-validation inside the "
+                "learning rows of each split."
             )
         if sweep := method.sweep:
             for parameter, value in sweep.setting.items():
@@ -101,9 +103,10 @@ def _searches_and_sweeps(summary: Summary) -> Iterator[str]:
 
 def _scoring(summary: Summary) -> Iterator[str]:
     results = summary.results
+    metrics = (in_print(metric.name) for metric in results.metrics)
     yield (
-        f"We measured {listed((metric.name for metric in results.metrics), _ALL)}, and averaged "
-        "each over the runs on a data set. Precision, recall and f1 are macro averages."
+        f"We measured {listed(metrics, _ALL)}, and averaged each over the runs on a data set. "
+        "Precision, recall and F1 are macro averages."
     )
     if results.time_limit:
         yield (

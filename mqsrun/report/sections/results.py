@@ -21,7 +21,7 @@ from mqsrun.report.document import (
     number,
 )
 from mqsrun.report.summary import Summary, score
-from mqsrun.report.wording import file_stem, span
+from mqsrun.report.wording import file_stem, in_print, span
 from mqsrun.study.results import Run
 
 _DIGITS = 3  # unless the user chose
@@ -151,7 +151,7 @@ def _caption(
     """The table goes into a paper alone, so its caption explains every sign in it."""
     results, control = summary.results, summary.results.control
     direction = " (lower is better)" if metric.lower_is_better else ""
-    yield f"Results for {metric.name}{direction}{averaging(summary)}."
+    yield f"Results for {in_print(metric.name)}{direction}{averaging(summary)}."
     if control in summary.methods:
         yield from _marks_explained(summary)
     if has_footer and len(summary.methods) > 1:
@@ -159,12 +159,12 @@ def _caption(
         yield f"Wins, ties and losses compare a method's means with those of {rival}."
     if any(isinstance(entry, str) for row in rows for entry in row[1:]):
         yield (
-            f"An entry n of N means that only n runs finished within {results.time_limit:g} s; the "
-            "method then ranks last."
+            f"An entry “n of N” means that only n runs finished within {results.time_limit:g} s; "
+            "the method then ranks last."
         )
     sizes = ((len(runs), summary.values(d, m, metric).size) for d, m, runs in summary.complete())
     if any(0 < scored < planned for planned, scored in sizes):
-        yield f"Runs for which {metric.name} is undefined are left out."
+        yield f"Runs for which {in_print(metric.name)} is undefined are left out."
     analysis = summary.analysis(metric)
     if has_footer and analysis.datasets and len(analysis.datasets) < len(rows):
         yield f"Ranks and wins count only the {len(analysis.datasets)} rows without gaps."
@@ -203,8 +203,8 @@ def _overview(summary: Summary) -> Table:
     }
     columns = {heading: entries for heading, entries in columns.items() if any(entries)}
     caption = (
-        f"Each method's means over the data sets. The rank is for {lead.name}, and so are the "
-        f"wins against {summary.results.control or 'each other method'}."
+        f"Each method's means over the data sets. The rank and the wins against "
+        f"{summary.results.control or 'each other method'} are for {in_print(lead.name)}."
     )
     rows = list(zip(summary.methods, *columns.values(), strict=True))
     is_useful = columns and len(summary.datasets) > 1
