@@ -1,13 +1,13 @@
 """What all figures share: a style for print, safe labels, the layout, and the two file formats.
 
-Margins are computed here, because matplotlib's layout engines double the time of a figure.
+Margins are computed here, because matplotlib's layout engines are slow.
 """
 
 import io
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
-from math import ceil
+from math import ceil, floor, log10
 from typing import Any, NamedTuple
 
 from matplotlib import figure, font_manager, style
@@ -16,6 +16,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.textpath import text_to_path
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
+from matplotlib.transforms import Bbox
 
 from mqsrun.report.document import Figure, text_of
 
@@ -24,6 +25,7 @@ LINE = 0.17  # inches for a line of text
 _FONT_SIZE = 9
 _DOTS_PER_INCH = 200
 _LONGEST_LABEL = 32
+_BELOW_TICKS = 0.25  # inches from a panel to the name of its x axis
 _LEGEND_HANDLE = 0.5  # inches for an entry's mark and the space around it
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart. In grey, the shapes differ.
@@ -74,22 +76,32 @@ def canvas(height: float) -> Iterator[figure.Figure]:
         yield figure.Figure(figsize=(WIDTH, height), dpi=_DOTS_PER_INCH)
 
 
-def add_panels(
+def grid_of(
     drawing: figure.Figure, count: int, columns: int, outer: Margins, inner: Margins
-) -> list[Axes]:
-    """Panels in a grid, row by row. `outer` goes round the grid, and `inner` round each panel."""
+) -> Iterator[Bbox]:
+    """Each panel's area in inches, row by row. `outer` goes round all, and `inner` round each."""
     width, height = drawing.get_size_inches()
     cell_width = (width - outer.left - outer.right) / columns
     cell_height = (height - outer.top - outer.bottom) / ceil(count / columns)
-    panels: list[Axes] = []
     for index in range(count):
         row, column = divmod(index, columns)
-        left = outer.left + column * cell_width + inner.left
-        bottom = height - outer.top - (row + 1) * cell_height + inner.bottom
-        panel_width = cell_width - inner.left - inner.right
-        panel_height = cell_height - inner.top - inner.bottom
-        box = left / width, bottom / height, panel_width / width, panel_height / height
-        panels.append(drawing.add_axes(box))
+        left, top = outer.left + column * cell_width, height - outer.top - row * cell_height
+        right, bottom = left + cell_width, top - cell_height
+        yield Bbox.from_extents(
+            left + inner.left, bottom + inner.bottom, right - inner.right, top - inner.top
+        )
+
+
+def add_panels(
+    drawing: figure.Figure, count: int, columns: int, outer: Margins, inner: Margins
+) -> list[Axes]:
+    inches_to_figure = drawing.dpi_scale_trans - drawing.transFigure
+    panels: list[Axes] = []
+    for area in grid_of(drawing, count, columns, outer, inner):
+        axes = drawing.add_axes(area.transformed(inches_to_figure).bounds)
+        axes.xaxis.set_label_coords(0.5, -_BELOW_TICKS / area.height)
+        axes.yaxis.set_label_coords((LINE - outer.left - inner.left) / area.width, 0.5)
+        panels.append(axes)
     return panels
 
 
@@ -123,7 +135,14 @@ def series_style(index: int) -> dict[str, Any]:
 
 def few_ticks(axis: Axis) -> None:
     """For a small panel, which has room for three or four numbers."""
-    axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+    axis.set_major_locator(_few_ticks())
+
+
+def round_numbers(low: float, high: float) -> dict[float, str]:
+    """The places and labels of a few ticks between the two ends."""
+    ticks = _few_ticks().tick_values(low, high)
+    digits = max(-floor(log10((ticks[1] - ticks[0]) * 1.01)), 0)
+    return {tick: f"{tick:z.{digits}f}" for tick in ticks if low <= tick <= high}
 
 
 def plain_log_ticks(axis: Axis, *, dense_up_to: float = 300) -> None:
@@ -148,6 +167,10 @@ def legend_height(names: list[str]) -> float:
 def add_legend(drawing: figure.Figure, marks: Mapping[str, Artist]) -> None:
     labels, columns = list(map(label, marks)), _legend_columns(list(marks))
     drawing.legend(marks.values(), labels, loc="lower center", ncols=columns, borderaxespad=0)
+
+
+def _few_ticks() -> MaxNLocator:
+    return MaxNLocator(4, steps=[1, 2, 5, 10])
 
 
 def _legend_columns(names: list[str]) -> int:
