@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 import yaml
 from sklearn.base import BaseEstimator
+from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from mqsrun.datasets.dataset import Dataset
@@ -56,10 +57,10 @@ def tree_of(estimator: Any) -> Tree:
 def model_of(estimator: Any, **about_data: Any) -> Model:
     """A fitted estimator as a model. `about_data` holds further fields of its `Metadata`."""
     tree, (learner, steps) = tree_of(estimator), innermost(estimator)
-    if steps:
+    if steps or _overrules(estimator):
         raise InputError(
-            "a model file holds only a tree, so it cannot hold the earlier steps of a pipeline. "
-            "Save the last step alone, or save the whole pipeline with joblib."
+            "a model file holds only a tree, so it cannot hold the earlier steps of a pipeline or "
+            "a wrapper's own predictions. Save the tree's learner alone, or save all with joblib."
         )
     if len({column.name for column in tree.schema}) < len(tree.schema):
         raise InputError("a model file needs a different name for each column of X")
@@ -74,6 +75,16 @@ def model_of(estimator: Any, **about_data: Any) -> Model:
         "labels": labels if all(isinstance(label, int | float) for label in labels) else None,
     }
     return Model(tree, Metadata(**described | about_data))
+
+
+def _overrules(estimator: Any) -> bool:
+    """Whether a wrapper, such as one with its own threshold, may not predict as the tree does."""
+    learner = innermost(estimator)[0]
+    while estimator is not learner:
+        if hasattr(estimator, "estimator_"):
+            return True
+        estimator = estimator[-1] if isinstance(estimator, Pipeline) else estimator.best_estimator_
+    return False
 
 
 def _fit_users_estimator(dataset: Dataset, method: str, params: dict[str, str], seed: int) -> Any:

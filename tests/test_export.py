@@ -9,7 +9,7 @@ from click.testing import CliRunner
 from matplotlib import pyplot
 from sklearn.exceptions import NotFittedError
 from sklearn.metrics import get_scorer
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
@@ -106,6 +106,13 @@ def test_a_search_stands_for_its_best_tree_but_a_pipeline_cannot_be_saved(model,
     assert "x0 <= 0" in export_text(pipeline)
     with pytest.raises(InputError, match="earlier steps"):
         save_model(pipeline, path)
+
+
+def test_a_wrapper_that_predicts_by_its_own_rule_is_shown_but_not_saved(model, path):
+    wrapper = FixedThresholdClassifier(CARTClassifier(), threshold=0.9).fit(X, Y)
+    assert export_text(wrapper) == export_text(model)
+    with pytest.raises(InputError, match="a wrapper's own predictions"):
+        save_model(wrapper, path)
 
 
 def test_what_has_no_tree_of_ours_is_refused():

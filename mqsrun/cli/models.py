@@ -113,6 +113,7 @@ def predict(model_file: Path, file: str, reading: "ReadOptions", verbatim: bool)
 @click.option("--dataset", metavar="NAME", help="With DIR: the run's data set.")
 @click.option("--method", metavar="NAME", help="With DIR: the run's method.")
 @click.option("--seed", metavar="N", type=int, default=0, help="With DIR: the run's seed.")
+@click.option("--fold", metavar="N", type=int, default=0, help="With DIR: the run's fold.")
 @reads_table("target", "missing", "header", *FILE_FORM, format="--data-format")
 def show(
     source: Path,
@@ -122,6 +123,7 @@ def show(
     dataset: str | None,
     method: str | None,
     seed: int,
+    fold: int,
 ) -> None:
     """Print or draw a model's tree, or that of a run in a study's folder."""
     from mqsrun.models import Model
@@ -135,7 +137,7 @@ def show(
     if dataset and method:
         from mqsrun.study.results import load_tree
 
-        tree = load_tree(source, dataset, method, seed)
+        tree = load_tree(source, dataset, method, seed, fold)
     else:
         model = Model.load(source)
         tree, table = model.tree, model.read(data, reading) if data else None

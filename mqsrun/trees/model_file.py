@@ -24,9 +24,11 @@ _BRANCHES = {name: branch for branch, name in _BRANCH_NAMES.items()}
 
 def tree_to_json(tree: Tree) -> Json:
     nodes = []
+    counts, labels = tree.counts.astype(int).astype(object), tree.labels.tolist()
+    is_fraction = tree.counts % 1 > 0  # whole counts are written without ".0"
+    counts[is_fraction] = tree.counts[is_fraction]
     for node, question in enumerate(tree.questions):
-        counts = [int(n) if n.is_integer() else n for n in tree.counts[node].tolist()]
-        entry: Json = {"class": tree.classes[tree.labels[node]], "counts": counts}
+        entry: Json = {"class": tree.classes[labels[node]], "counts": counts[node].tolist()}
         if tree.estimates is not None:
             entry["probabilities"] = tree.estimates[node].tolist()
         if question is not None:
@@ -53,7 +55,7 @@ class _TreeEntry(BaseModel):
 
 class _NodeEntry(BaseModel, strict=True):
     label: str = Field(alias="class")
-    counts: list[Annotated[float, Field(ge=0, le=1e100)]]
+    counts: list[Annotated[float, Field(ge=0, le=1e15)]]
     probabilities: list[Annotated[float, Field(ge=0, le=1)]] | None = None
     question: Json | None = None
     children: list[int] = []

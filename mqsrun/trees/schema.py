@@ -21,7 +21,7 @@ _TRUTH_VALUES = (("False", "True"), ("0", "1"))  # a column of either kind takes
 
 def as_text(value: object) -> str:
     """A category's name. 1.0 is named as 1 is, since pandas turns one into the other at will."""
-    if isinstance(value, float | np.floating) and value.is_integer() and -1e15 < value < 1e15:
+    if isinstance(value, (float, np.floating)) and value.is_integer() and -1e15 < value < 1e15:
         return str(int(value))
     return str(value)
 
@@ -84,7 +84,7 @@ class Column:
 
     def _codes(self, indices: np.ndarray, names: list[str]) -> np.ndarray:
         codes = [self._code_of_category.get(name, UNSEEN) for name in names]
-        return np.array([*codes, MISSING])[indices]
+        return np.array([*codes, MISSING]).take(indices)
 
 
 def _numbers(name: str, cells: pd.Series) -> np.ndarray:
@@ -99,8 +99,8 @@ def _numbers(name: str, cells: pd.Series) -> np.ndarray:
 
 def _categories(cells: pd.Series) -> tuple[np.ndarray, list[str]]:
     """Each cell's index among the categories, or -1 if it is missing, and their names."""
-    if isinstance(cells.dtype, pd.CategoricalDtype):
-        indices, found = cells.array.codes, cells.dtype.categories
+    if isinstance(array := cells.array, pd.Categorical):
+        indices, found = array.codes, array.categories
     elif pd.api.types.infer_dtype(cells) == "string":
         indices, found = pd.factorize(cells)
     else:  # pandas would take True and 1 for the same value
