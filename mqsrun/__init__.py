@@ -18,9 +18,14 @@ _HOMES = {
     "MQSClassifier": "learners.mqs.classifier",
     "MQSPlusClassifier": "learners.mqs_plus.classifier",
     "ReadOptions": "datasets.options",
+    "export_rules": "export",
+    "export_text": "export",
     "load_dataset": "datasets.load",
+    "load_model": "export",
     "minimum_query_set": "learners.mqs.query_set",
+    "plot_tree": "export",
     "run_study": "experiment",
+    "save_model": "export",
 }
 __all__ = list(_HOMES)
 

@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from importlib import import_module
 from statistics import fmean
 from typing import Any, NamedTuple
 
@@ -32,6 +31,13 @@ class Predictions:
     def quality(self) -> dict[str, float]:
         return quality(Counter(zip(self.truth, self.predicted, strict=True)))
 
+    @cached_property
+    def codes(self) -> tuple[np.ndarray, np.ndarray]:
+        """The true and the predicted classes as numbers, which scikit-learn handles faster."""
+        code_of = {label: code for code, label in enumerate(self.classes)}
+        truth = np.array([code_of[label] for label in self.truth])
+        return truth, np.array([code_of[label] for label in self.predicted])
+
     def require_probabilities(self) -> np.ndarray:
         if self.probabilities is None:
             raise Undefined("the method gives no class probabilities")
@@ -40,11 +46,6 @@ class Predictions:
     def require_two_classes(self) -> None:
         if len(set(self.truth)) < 2:
             raise Undefined("the holdout rows have only one class")
-
-    def one_against_rest(self, label: str) -> tuple[np.ndarray, np.ndarray]:
-        """Which rows have this class, and the probability that each row was given for it."""
-        column = self.require_probabilities()[:, self.classes.index(label)]
-        return np.array(self.truth, dtype=object) == label, column
 
 
 class Metric(NamedTuple):
@@ -84,23 +85,26 @@ def quality(confusion: Confusion, classes: Collection[str] | None = None) -> dic
 
 
 def _sklearn(function: str, *args: Any, **options: Any) -> float:
-    metrics = import_module("sklearn.metrics")  # it takes a second, and most reports need none
-    with warnings.catch_warnings(action="ignore"):  # about classes that a small fold lacks
+    from sklearn import config_context, metrics  # it takes a second, and most reports need none
+
+    # The warnings are about classes that a small fold lacks.
+    unchecked = config_context(assume_finite=True, skip_parameter_validation=True)
+    with unchecked, warnings.catch_warnings(action="ignore"):
         return getattr(metrics, function)(*args, **options)
 
 
 def _balanced_accuracy(predictions: Predictions) -> float:
-    return _sklearn("balanced_accuracy_score", predictions.truth, predictions.predicted)
+    return _sklearn("balanced_accuracy_score", *predictions.codes)
 
 
 def _kappa(predictions: Predictions) -> float:
     predictions.require_two_classes()
-    return _sklearn("cohen_kappa_score", predictions.truth, predictions.predicted)
+    return _sklearn("cohen_kappa_score", *predictions.codes)
 
 
 def _mcc(predictions: Predictions) -> float:
     predictions.require_two_classes()
-    return _sklearn("matthews_corrcoef", predictions.truth, predictions.predicted)
+    return _sklearn("matthews_corrcoef", *predictions.codes)
 
 
 def _roc_auc(predictions: Predictions) -> float:
@@ -113,26 +117,24 @@ def _average_precision(predictions: Predictions) -> float:
 
 def _mean_against_rest(function: str, predictions: Predictions) -> float:
     """Of two classes the second is the positive one. Of more, each in the truth takes a turn."""
-    predictions.require_probabilities()
+    probabilities, truth = predictions.require_probabilities(), predictions.codes[0]
     predictions.require_two_classes()
-    classes = predictions.classes
-    positives = classes[1:] if len(classes) == 2 else set(predictions.truth)
-    return fmean(_sklearn(function, *predictions.one_against_rest(label)) for label in positives)
+    positives = [1] if len(predictions.classes) == 2 else np.unique(truth).tolist()
+    return fmean(_sklearn(function, truth == code, probabilities[:, code]) for code in positives)
 
 
 def _log_loss(predictions: Predictions) -> float:
-    probabilities = predictions.require_probabilities()
-    if len(predictions.classes) < 2:
-        predictions.require_two_classes()
-    return _sklearn("log_loss", predictions.truth, probabilities, labels=predictions.classes)
+    probabilities, labels = predictions.require_probabilities(), range(len(predictions.classes))
+    if len(labels) < 2:
+        raise Undefined("the rows have only one class")
+    return _sklearn("log_loss", predictions.codes[0], probabilities, labels=list(labels))
 
 
 def _brier(predictions: Predictions) -> float:
-    """Summed over the classes here, as scikit-learn before 1.7 takes only two."""
-    total = sum(
-        _sklearn("brier_score_loss", *predictions.one_against_rest(label), pos_label=True)
-        for label in predictions.classes
-    )
+    """As scikit-learn's since 1.7. Before that, it took only two classes."""
+    probabilities = predictions.require_probabilities()
+    errors = np.eye(len(predictions.classes))[predictions.codes[0]] - probabilities
+    total = float((errors**2).sum(axis=1).mean())
     return total / 2 if len(predictions.classes) == 2 else total
 
 

@@ -4,7 +4,7 @@ Where rows belong to groups, no group is ever in two parts of a split.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Protocol
@@ -33,7 +33,7 @@ class Split:
         return np.concatenate([self.train, self.tune])
 
 
-class Splitter(Protocol):
+class Splitter(Hashable, Protocol):
     @property
     def folds(self) -> int: ...
 

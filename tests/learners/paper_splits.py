@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 
 from mqsrun.datasets.load import load_dataset
-from mqsrun.datasets.split import published_split
+from mqsrun.replication.authors import published_split
 
 
 @cache

@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mqsrun import MQSClassifier, load_dataset
-from mqsrun.datasets.split import published_split
 from mqsrun.errors import InputError
 from mqsrun.learners.mqs import classifier
 from mqsrun.learners.mqs.building import build_tree
+from mqsrun.replication.authors import published_split
 from mqsrun.shipped import CONFIGS
 from mqsrun.trees.questions import Equals
 from mqsrun.trees.sample import Sample

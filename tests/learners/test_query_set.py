@@ -7,12 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mqsrun import InputError, load_dataset, minimum_query_set
-from mqsrun.datasets.split import published_split
 from mqsrun.learners.mqs import candidates, greedy, query_set
 from mqsrun.learners.mqs.candidates import answers, candidate_queries, query_families
 from mqsrun.learners.mqs.distinct import distinct_rows, merge_rows
 from mqsrun.learners.mqs.families import short_number
 from mqsrun.learners.mqs.query_set import solve_query_set
+from mqsrun.replication.authors import published_split
 from mqsrun.trees.questions import AtMost, Equals
 from mqsrun.trees.sample import Sample
 from mqsrun.trees.schema import Column

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from mqsrun.datasets.load import load_dataset
-from mqsrun.datasets.split import published_split
 from mqsrun.learners.registry import learner_class
+from mqsrun.replication.authors import published_split
 from mqsrun.shipped import CONFIGS
 
 

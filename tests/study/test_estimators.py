@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import yaml
 from sklearn.tree import DecisionTreeClassifier
 
 from mqsrun.errors import InputError, InputWarning
@@ -128,12 +129,12 @@ def test_unquoted_parameters_are_what_they_would_be_in_python(lab):
     lab.write(
         "s.yaml",
         "datasets: [zoo]\nmethods:\n- estimator: stunts:Spy\n  params:\n"
-        "    anything: [1e-3, 010, -2., '5', no, True, None, null, 1.5.2, {k: 1}]\n"
+        "    anything: [1e-3, 010, -2., '5', no, True, None, null, 1.5.2, {k: 1, 2: 3}]\n"
         "    switch: no\n    pair: [1, 2]",
     )
     assert repr(lab.plan().outline.methods[0].params) == repr(
         {
-            "anything": [0.001, 10, -2.0, "5", "no", True, None, None, "1.5.2", {"k": 1}],
+            "anything": [0.001, 10, -2.0, "5", "no", True, None, None, "1.5.2", {"k": 1, 2: 3}],
             "switch": False,
             "pair": (1, 2),
         }
@@ -230,3 +231,41 @@ class Asker(DummyClassifier):
     with pytest.warns(InputWarning, match="is left out, as it is not"):
         run = lab.configure("asker:Asker", seeds=1).run().runs[0]
     assert run.details == {"queries": 3, "by_class": {"1": [{"(0, 1)": 2}]}}
+
+
+@pytest.mark.parametrize(("dataset", "favoured"), [("monk1", "1"), ("monk1", "0"), ("zoo", "2")])
+def test_class_weights_go_to_the_classes_that_they_name(lab, dataset, favoured):
+    """zoo's classes are 1 to 7, so their names are not their codes."""
+    params = f"{{n_estimators: 3, min_samples_split: 9999, class_weight: {{{favoured}: 1000}}}}"
+    forest = f"{{estimator: 'sklearn.ensemble:RandomForestClassifier', params: {params}}}"
+    lab.write("s.yaml", f"datasets: [{dataset}]\nseeds: 1\nmethods: [{forest}]")
+    assert set(lab.run().runs[0].predictions) == {favoured}
+
+
+def test_a_class_weight_for_no_class_is_refused(lab):
+    tree = {"estimator": "sklearn.tree:DecisionTreeClassifier", "params": {"class_weight": {0: 2}}}
+    (failure,) = lab.configure(tree, datasets=["car"], seeds=1).run().failures
+    assert "class_weight: unknown class '0'; choose from acc, good" in failure.message
+
+
+@pytest.mark.parametrize(
+    ("stated", "size"),
+    [
+        ({"n_nodes": 6, "n_leaves": 4, "depth": 2}, (6, 4, 2)),
+        ({"n_nodes": 11}, (11, None, None)),
+        ({"n_leaves": 5, "depth": 1}, (None, 5, 1)),  # no binary tree has that shape
+    ],
+)
+@pytest.mark.filterwarnings("ignore::mqsrun.errors.InputWarning")
+def test_an_estimator_states_its_size(lab, stated, size):
+    methods = "".join(f"    def get_{name}(self): return {n}\n" for name, n in stated.items())
+    lab.write("mine.py", MINE + methods)
+    (run,) = lab.configure("mine:Mine", seeds=1).run().runs
+    assert (run.nodes, run.leaves, run.height) == size
+
+
+def test_the_versions_of_the_users_libraries_are_recorded(lab):
+    lab.write("mine.py", "import json, yaml\n" + MINE)
+    versions = lab.configure("mine:Mine", seeds=1).run().versions
+    assert versions["yaml"] == yaml.__version__
+    assert not versions.keys() & {"json", "mine", "stunts", "sklearn"}

@@ -167,3 +167,30 @@ def test_seconds_never_include_solving(lab, monkeypatch, tune):
     split = {"train": 70 - tune, "tune": tune, "holdout": 30}
     (run,) = lab.configure(MQS, split=split, seeds=1).run().runs
     assert (run.seconds, run.details["solver_seconds"]) == (0, 100)
+
+
+def test_an_import_in_a_workers_first_run_is_not_timed(lab, monkeypatch):
+    clock = SimpleNamespace(now=0, perf_counter=lambda: clock.now)
+    monkeypatch.setattr("mqsrun.study.running.stopwatch.time", clock)
+    lab.write("heavy.py", "from mqsrun.study.running.stopwatch import time\ntime.now += 100")
+    fit = "def fit(self, X, y):\n        import heavy\n        heavy.time.now += 1\n"
+    lab.write("mine.py", f"from stunts import Guess\nclass Mine(Guess):\n    {fit}")
+    lab.write("mine.py", (lab.folder / "mine.py").read_text() + "        super().fit(X, y)")
+    assert [run.seconds for run in lab.configure("mine:Mine").run().runs] == [1, 1, 1]
+    assert clock.now > 100
+
+
+def test_a_failure_keeps_its_traceback_and_debug_raises_it(lab):
+    (failure,) = lab.configure(lab.stunt("raise"), seeds=1).run().failures
+    assert 'in _perform\n    raise ArithmeticError("no luck today")' in failure.traceback
+    with pytest.raises(ArithmeticError, match="no luck today"):
+        lab.run(debug=True)
+    assert found(lab.configure("cart").run(debug=True)) == found(lab.run(lab.out / "again"))
+
+
+def test_progress_names_a_long_run(lab, monkeypatch):
+    said = []
+    monkeypatch.setattr("mqsrun.study.running.runner.LONG_RUN_SECONDS", 0)
+    monkeypatch.setattr("mqsrun.progress.update", said.append)
+    lab.configure("cart", seeds=1).run()
+    assert any(text.startswith("Waiting for cart on monk1, seed 0, fold 0") for text in said)

@@ -129,3 +129,18 @@ def test_a_store_of_the_first_format_still_opens(tmp_path):
     assert (run.dataset, run.method, failure.method) == ("parity", "c45", "broken")
     assert run.predictions == run.holdout.truth
     assert load_tree(tmp_path, "parity", "c45", 0).n_nodes == run.nodes == 3
+
+
+def test_no_store_keeps_a_word_that_old_sqlite_cannot_parse(lab, path, tmp_path):
+    shutil.copy(Path(__file__).with_name("format-1.sqlite"), tmp_path / "runs.sqlite")
+    lab.run(tmp_path)
+    for file in (path, tmp_path / "runs.sqlite"):
+        with closing(sqlite3.connect(file)) as connection:
+            schema = connection.execute("SELECT group_concat(sql) FROM sqlite_master").fetchone()
+        assert "STRICT" not in schema[0]
+
+
+def test_a_feature_that_sqlite_lacks_is_not_called_damage(lab, path, monkeypatch):
+    monkeypatch.setattr(database, "MIGRATIONS", [*database.MIGRATIONS, "VACUUM NEWFANGLED WAY;"])
+    with pytest.raises(InputError, match=r"cannot be read: .*syntax error \(SQLite 3\."):
+        load_results(lab.out)

@@ -19,13 +19,13 @@ Grid = dict[str, Annotated[tuple[Any, ...], Field(min_length=1)]]  # each parame
 class MethodEntry(Entry):
     method: Name | None = None
     estimator: Name | None = None
-    params: dict[str, Any] = Field({})
+    params: dict[str, Any] = Field(default={})
     encoding: Encoding | None = None
     queries: Name | None = None
-    search: Grid = Field({})
+    search: Grid = Field(default={})
     search_folds: Folds = 5
     search_metric: MetricEntry = MetricEntry(name="accuracy")
-    sweep: Grid = Field({})
+    sweep: Grid = Field(default={})
 
     @model_validator(mode="before")
     @classmethod

@@ -18,7 +18,7 @@ _TAKEN = {
 
 class MetricEntry(Entry):
     function: Name | None = None  # "module:function"; without it, `name` is one of METRICS
-    params: dict[str, Any] = Field({})
+    params: dict[str, Any] = Field(default={})
     lower_is_better: bool = False
 
     @model_validator(mode="before")

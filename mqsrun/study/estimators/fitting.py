@@ -36,7 +36,7 @@ class Trial:
             self._code_class_params(class_params, set(data.y))
         self._class_of = dict(zip(self._y.tolist(), self._labels, strict=True))
 
-        self._extras = {"tune": np.arange(len(self._y)) >= len(split.train)}
+        self._extras: dict[str, np.ndarray] = {"tune": np.arange(len(self._y)) >= len(split.train)}
         if data.groups is not None:
             self._extras["groups"] = np.unique(data.groups[split.learning], return_inverse=True)[1]
             self._keep_groups_in_own_folds(seed)

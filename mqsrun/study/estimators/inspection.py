@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from mqsrun.errors import InputWarning
-from mqsrun.study.estimators.wrappers import fitted_learner
+from mqsrun.learners.wrappers import innermost
 from mqsrun.study.results.store import with_text_keys
 from mqsrun.trees.inspection import importances
 from mqsrun.trees.tree import Tree
@@ -17,13 +17,13 @@ _SIZE_METHODS = {"nodes": "get_n_nodes", "leaves": "get_n_leaves", "height": "ge
 
 
 def own_tree(estimator: Any) -> Tree | None:
-    tree = getattr(fitted_learner(estimator)[0], "tree_", None)
+    tree = getattr(innermost(estimator)[0], "tree_", None)
     return tree if isinstance(tree, Tree) else None
 
 
 def inspect_estimator(estimator: Any, attributes: list[str]) -> dict[str, Any]:
     """`attributes` names the attribute behind each column that the estimator was given."""
-    learner, steps = fitted_learner(estimator)
+    learner, steps = innermost(estimator)
     tree = own_tree(estimator)
     shares = importances(tree).values() if tree else getattr(learner, "feature_importances_", None)
     return {

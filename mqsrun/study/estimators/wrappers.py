@@ -84,21 +84,6 @@ def thread_params(estimator: Any) -> list[str]:
     ]
 
 
-def fitted_learner(estimator: Any) -> tuple[Any, list[Any]]:
-    """The one learner inside fitted wrappers, and the transformers that come before it."""
-    transformers: list[Any] = []
-    while True:
-        if isinstance(estimator, Pipeline):
-            *before, estimator = _steps(estimator)
-            transformers += [step for step in before if hasattr(step, "transform")]
-        elif hasattr(estimator, "best_estimator_"):
-            estimator = estimator.best_estimator_
-        elif _is_sklearns(estimator) and hasattr(getattr(estimator, "estimator_", None), "tree_"):
-            estimator = estimator.estimator_  # an ensemble's `estimator_` is never fitted
-        else:
-            return estimator, transformers
-
-
 def _steps(pipeline: Pipeline) -> list[Any]:
     return [step for _, step in pipeline.steps if hasattr(step, "fit")]  # not "passthrough"
 

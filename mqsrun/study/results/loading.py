@@ -19,6 +19,7 @@ from mqsrun.study.results.store import PlannedRun, Store, reading
 from mqsrun.trees.model_file import tree_from_json
 from mqsrun.trees.tree import Tree
 
+_AS_RECORDED = ("seconds", "nodes", "leaves", "height", "importances", "details")
 _NOT_RECORDED = "the run has no value for it yet; run the experiment again"
 
 
@@ -90,8 +91,10 @@ def read_holdout(store: Store, split: str) -> Holdout:
         _labels(record["truth"]),
         tuple(record["first_of_its_kind"]),
         frozenset(record["learned_classes"]),
-        *(np.array(rows[part], dtype=np.int32) for part in ("holdout", "train", "tune")),
-        record.get("commonest_class"),
+        rows=np.array(rows["holdout"], dtype=np.int32),
+        train_rows=np.array(rows["train"], dtype=np.int32),
+        tune_rows=np.array(rows["tune"], dtype=np.int32),
+        commonest_class=record.get("commonest_class"),
     )
 
 
@@ -104,10 +107,7 @@ def read_run(store: Store, planned: PlannedRun, record: dict[str, Any], holdout:
         planned.repetition,
         holdout,
         _labels(record["predictions"]),
-        *(
-            record[key]
-            for key in ("seconds", "nodes", "leaves", "height", "importances", "details")
-        ),
+        **{key: record[key] for key in _AS_RECORDED},
         fold=planned.fold,
         probabilities=None if flat is None else flat.reshape(len(holdout.truth), -1),
         chosen=record.get("chosen"),

@@ -47,7 +47,7 @@ class Stopwatch(event.Listener):
             finally:
                 self._resume()
 
-        builtins.__import__ = paused_import  # type: ignore[assignment]
+        builtins.__import__ = paused_import
         self._resume()
         try:
             with event.install_listener("numba:compiler_lock", self):

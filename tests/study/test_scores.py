@@ -1,0 +1,93 @@
+"""Metrics in a study, and the time limit's part in which runs count."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from mqsrun.errors import InputWarning
+from mqsrun.study.results import load_results
+from mqsrun.study.results.store import Outcome, writing
+
+METRICS = """
+def misses(y_true, y_pred, weight=1):
+    return weight * (y_true != y_pred).sum()
+
+def faith(y_true, y_proba):
+    return y_proba["1"].mean()
+
+def broken(y_true, y_pred):
+    return 1 / 0
+"""
+
+
+def test_a_metric_added_later_needs_no_new_runs(lab):
+    lab.configure("cart").run()
+    lab.write("mine.py", METRICS)
+    misses = {"function": "mine:misses", "params": {"weight": 2}, "lower_is_better": True}
+    results = lab.configure("cart", metrics=[misses, "ROC-AUC", "mine:faith", "mine:broken"]).run()
+    assert lab.done == []
+    assert (results.metrics[0].name, results.metrics[0].lower_is_better) == ("misses", True)
+    shutil.rmtree(lab.folder)
+    for run in load_results(lab.out).runs:
+        assert run.scores["misses"] == round(2 * 130 * (1 - run.scores["accuracy"]))
+        assert run.scores["faith"] == pytest.approx(run.probabilities[:, 1].mean())
+        assert run.scores["train_accuracy"] == 1 >= run.scores["roc_auc"] > 0.5
+        assert run.gaps == {"broken": "the function raised ZeroDivisionError: division by zero"}
+
+
+def test_a_learner_without_probabilities_has_a_gap(lab):
+    (run,) = lab.configure("stunts:Guess", metrics=["log_loss"], seeds=1).run().runs
+    assert run.gaps == {"log_loss": "the method gives no class probabilities"}
+    assert "log_loss" not in run.scores
+
+
+@pytest.mark.parametrize("body", ["return [[2, 1]] * len(X)", "return [1] * len(X)", "1 / 0"])
+def test_faulty_probabilities_are_named_and_cost_no_run(lab, body):
+    source = f"from stunts import Guess\nclass Mine(Guess):\n    def predict_proba(self, X): {body}"
+    lab.write("mine.py", source)
+    with pytest.warns(InputWarning, match="Mine: predict_proba is not used"):
+        (run,) = lab.configure("mine:Mine", seeds=1).run().runs
+    assert run.probabilities is None
+
+
+@pytest.mark.parametrize("method", ["c45", "sklearn.tree:DecisionTreeClassifier"])
+def test_probabilities_follow_their_classes_when_one_was_never_learned(lab, method):
+    rows = "".join(f"{n % 2},{['z', '10'][n % 2]},{n % 3}\n" for n in range(30))
+    lab.write("t.csv", f"x,class,fold\n{rows}0,9,0\n")
+    run = (
+        lab.configure(method, datasets=[{"path": "t.csv", "folds": "fold"}], seeds=1).run().runs[0]
+    )
+    assert run.holdout.classes == ("10", "9", "z")
+    assert not run.probabilities[:, 1].any()
+    assert tuple(np.array(run.holdout.classes)[run.probabilities.argmax(axis=1)]) == run.predictions
+
+
+def test_a_run_of_the_first_format_is_repeated_only_for_what_it_lacks(lab):
+    release = Path(__file__).parents[1] / "release/0.1.0"
+    shutil.copytree(release, lab.folder, dirs_exist_ok=True)
+    lab.out, lab.config = lab.folder / "study", lab.folder / "study.yaml"
+    text = lab.config.read_text()
+    for metric, is_repeated in [("kappa", False), ("brier", True), ("roc_auc", False)]:
+        lab.config.write_text(f"{text}\nmetrics: [{metric}]")
+        runs = [run for run in lab.run().runs if run.method == "cart"]
+        assert any(task.cell.method == "cart" for task in lab.done) == is_repeated
+        assert runs and all(metric in run.scores for run in runs)
+
+
+def test_a_time_out_is_repeated_only_if_the_limit_grows(lab):
+    (task,) = lab.configure("cart", seeds=1).plan().runs
+    lab.out.mkdir()
+    with writing(lab.out) as store:
+        store.add([(task.key, True, Outcome(limit_hit=50))])
+    for limit, finished in [(50, 0), (20, 0), (51, 1)]:
+        results = lab.configure("cart", seeds=1, time_limit=limit).run()
+        assert (len(lab.done), len(results.runs)) == (finished, finished)
+        assert len(results.timeouts) == 1 - finished
+
+
+def test_a_stored_run_that_took_longer_than_the_limit_is_a_time_out(lab):
+    lab.configure("cart").run()
+    results = lab.configure("cart", time_limit=1e-7).run()
+    assert (lab.done, results.runs, len(results.timeouts)) == ([], (), 3)
