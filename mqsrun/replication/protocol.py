@@ -23,7 +23,7 @@ def with_published_splits(
     if config.split.draw != "published":
         return config, datasets
     for entry in config.datasets:
-        if entry.path or not lookup(entry.name).has_published_split:
+        if not entry.is_catalogued or not lookup(entry.name).has_published_split:
             raise config.error(f"{entry.name!r} has no published split", "split", "draw")
         if entry.groups or entry.folds or entry.holdout:
             raise entry.error("the published split goes with no `groups`, `folds` or `holdout`")

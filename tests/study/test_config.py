@@ -8,6 +8,7 @@ from mqsrun.study.config import (
     Config,
     DatasetEntry,
     MethodEntry,
+    MetricEntry,
     SplitSettings,
     load_config,
     shipped_configs,
@@ -163,9 +164,10 @@ def test_shipped_configs_are_found_by_name_from_any_folder(tmp_path, monkeypatch
 
 def test_the_manual_names_every_key_and_its_examples_load(lab):
     manual = (Path(__file__).parents[2] / "docs/configs.md").read_text(encoding="utf-8")
-    for section in (Config, DatasetEntry, MethodEntry, SplitSettings):
+    for section in (Config, DatasetEntry, MethodEntry, MetricEntry, SplitSettings):
         assert [key for key in section.model_fields if f"`{key}`" not in manual] == []
     examples = re.findall(r"```yaml\n(.*?)```", manual, re.DOTALL)
     assert examples
+    lab.write("tables/one.arff", "")
     for example in examples:
         assert load(lab, example).methods

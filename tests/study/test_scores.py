@@ -65,14 +65,11 @@ def test_probabilities_follow_their_classes_when_one_was_never_learned(lab, meth
 
 
 def test_a_run_of_the_first_format_is_repeated_only_for_what_it_lacks(lab):
-    release = Path(__file__).parents[1] / "release/0.1.0"
-    shutil.copytree(release, lab.folder, dirs_exist_ok=True)
-    lab.out, lab.config = lab.folder / "study", lab.folder / "study.yaml"
-    text = lab.config.read_text()
+    lab.out.mkdir()
+    shutil.copy(Path(__file__).parents[1] / "release/0.1.0/runs.sqlite", lab.out)
     for metric, is_repeated in [("kappa", False), ("brier", True), ("roc_auc", False)]:
-        lab.config.write_text(f"{text}\nmetrics: [{metric}]")
-        runs = [run for run in lab.run().runs if run.method == "cart"]
-        assert any(task.cell.method == "cart" for task in lab.done) == is_repeated
+        runs = lab.configure("cart", datasets=["zoo"], seeds=2, metrics=[metric]).run().runs
+        assert bool(lab.done) == is_repeated
         assert runs and all(metric in run.scores for run in runs)
 
 

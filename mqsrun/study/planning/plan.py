@@ -64,7 +64,8 @@ def make_plan(
         digits=config.digits,
         time_limit=config.time_limit,
     )
-    readings = tuple(planned.dataset.describe() for planned in datasets if planned.entry.path)
+    unknown_to_us = (p for p in datasets if not (p.entry.is_catalogued or p.entry.url))
+    readings = tuple(planned.dataset.describe() for planned in unknown_to_us)
     return Plan(outline, tuple(runs), tuple(spec for spec in metrics if spec.function), readings)
 
 
@@ -101,8 +102,8 @@ def _info(planned: PlannedDataset) -> DatasetInfo:
         splitting=planned.splitter.describe(),
         is_redrawn=planned.is_redrawn,
         groups=planned.entry.groups,
-        credit=getattr(dataset, "credit", ""),
-        left_out_rows=getattr(dataset, "left_out_rows", ()),
+        credit=dataset.credit,
+        left_out_rows=dataset.left_out_rows,
     )
 
 

@@ -50,10 +50,6 @@ class Run:
     gaps: dict[str, str] = field(default_factory=dict)  # why a metric has no score
 
     @property
-    def seed(self) -> int:
-        return self.repetition
-
-    @property
     def total_seconds(self) -> float:
         """With the time that the learner says it took for the step that runs can share."""
         return self.seconds + (self.details.get("solver_seconds") or 0)
