@@ -1,5 +1,5 @@
 # The data sets that mqsrun knows by name. The keys are the fields of `Entry` in
-# mqsrun/datasets/catalogue.py, which says what each means.
+# mqsrun/datasets/sources/catalogue.py, which says what each means.
 
 addresses:
   zip: https://archive.ics.uci.edu/static/public/{zip}.zip

@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 import yaml
 
-from mqsrun.datasets.sources.cache import File, NotFetched, data_folder  # noqa: F401
+from mqsrun.datasets.sources.cache import File
 from mqsrun.errors import InputError, unknown
 from mqsrun.shipped import DATA
 

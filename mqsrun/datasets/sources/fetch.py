@@ -106,6 +106,8 @@ class _Fetcher:
                 pin, content = _REPOSITORIES[name.repository](name.number, client)
                 write_whole(name.file(pin).path, content)
         except Failure as failure:
+            if self.mirror and not isinstance(failure, GivenUp):
+                failure = Failure(f"{failure} (a fetch without a mirror writes this file)")
             self.failures[str(name)] = {client.address: failure}
             return "failed"
         write_whole(name.pin_path, pin.model_dump_json(indent=2))

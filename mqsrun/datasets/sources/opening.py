@@ -4,14 +4,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from mqsrun.datasets.formats.file import stem
 from mqsrun.datasets.formats.read import read_cells
-from mqsrun.datasets.messages import warn
+from mqsrun.datasets.messages import option, warn
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.parsing.cells import Cells
 from mqsrun.datasets.sources.cache import is_web_address
 from mqsrun.datasets.sources.catalogue import Entry, lookup
 from mqsrun.datasets.sources.catalogued import read_entry
-from mqsrun.datasets.sources.paths import dataset_name
 from mqsrun.datasets.sources.pins import RepositoryId
 from mqsrun.errors import InputError
 from mqsrun.phrases import listed
@@ -32,9 +32,9 @@ def open_table(
     options = options or ReadOptions()
     named = _named(source)
     if named is None:
-        return Origin(dataset_name(source)), read_cells(source, options), options
-    for option in options.model_dump(exclude=_COLUMN_OPTIONS, exclude_defaults=True):
-        raise InputError(f"{source}: `{option}` applies to files, not to data sets given by name")
+        return Origin(stem(source)), read_cells(source, options), options
+    for key in options.model_dump(exclude=_COLUMN_OPTIONS, exclude_defaults=True):
+        raise InputError(f"{source}: {option(key)} applies to files, not to named data sets")
     if isinstance(named, Entry):
         return Origin(named.name, True, named.citation), *read_entry(named, options)
     return _open_pinned(named, options)
@@ -71,18 +71,17 @@ def _open_pinned(name: RepositoryId, options: ReadOptions) -> tuple[Origin, Cell
 
     if options.target is None and len(pin.targets) != 1:
         found = f"the targets {listed(map(repr, pin.targets))}" if pin.targets else "no target"
-        raise InputError(f"{name}: its source names {found}; choose a column with `target`")
+        raise InputError(f"{name}: its source names {found}; choose one with {option('target')}")
     for warning in pin.warnings:
         warn(f"{name}: {warning}")
     # Of several targets, the others would give the chosen one away.
     usable = pin.features if len(pin.targets) > 1 else [*pin.features, *pin.targets]
-    kept = spelled(*usable, *options.nominal, *options.numeric, *options.ordered)
     cells = replace(
         cells,
         nominal=cells.nominal | spelled(*pin.nominal),
         numeric=cells.numeric | spelled(*pin.numeric),
         targets=tuple(pin.targets),
-        ignored=frozenset(cells.header) - kept,
+        ignored=frozenset(cells.header) - spelled(*usable),
     )
     if pin.missing and options.missing is None:
         options = options.model_copy(update={"missing": tuple(pin.missing)})

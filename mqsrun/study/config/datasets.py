@@ -7,10 +7,11 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from mqsrun.datasets.formats.file import stem
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.sources.cache import File, is_web_address, name_in
 from mqsrun.datasets.sources.catalogue import lookup
-from mqsrun.datasets.sources.paths import dataset_name, is_pattern, matching_files
+from mqsrun.datasets.sources.patterns import is_pattern, matching_files
 from mqsrun.datasets.sources.pins import SHA256, RepositoryId
 from mqsrun.errors import InputError
 from mqsrun.study.config.entry import Entry, Name
@@ -122,5 +123,5 @@ class DatasetEntry(ReadOptions, Entry):
 
 def _default_name(key: str, value: str) -> str:
     if key == "url":
-        return dataset_name(name_in(value)) if is_web_address(value) else "url"
-    return dataset_name(value) if key == "path" else f"{key}:{value}"
+        return stem(name_in(value)) if is_web_address(value) else "url"
+    return stem(value) if key == "path" else f"{key}:{value}"

@@ -79,8 +79,9 @@ def _read(
     entry: DatasetEntry, source: str | Path, holdout: Path | None, config: Config
 ) -> PlannedDataset:
     aside = tuple(name for name in (entry.groups, entry.folds) if name)
-    more = {"aside": aside, "holdout": holdout} if aside or holdout else {}
-    dataset = load_dataset(source, entry.options, coding=config.coding, **more)
+    dataset = load_dataset(
+        source, entry.options, coding=config.coding, aside=aside, holdout=holdout
+    )
     if entry.url:
         credit = entry.credit or f"Downloaded from {_public_part(entry.url)}"
         dataset = replace(dataset, name=entry.name, credit=credit)

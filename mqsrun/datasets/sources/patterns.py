@@ -1,16 +1,10 @@
-"""A user's own files: those that a pattern matches, and what their data sets are called."""
+"""The files that a pattern such as tables/*.arff matches."""
 
 import glob
 import os
-from pathlib import Path, PurePath
+from pathlib import Path
 
-_PACKED = (".gz", ".bz2", ".xz", ".zip")
-
-
-def dataset_name(file: str | PurePath) -> str:
-    """The file's name without its endings: `iris` for both iris.csv and iris.csv.gz."""
-    path = PurePath(file)
-    return PurePath(path.stem).stem if path.suffix.lower() in _PACKED else path.stem
+from mqsrun.datasets.formats.file import stem
 
 
 def is_pattern(path: str) -> bool:
@@ -26,7 +20,7 @@ def matching_files(pattern: str, folder: Path) -> dict[str, str]:
         for path in set(found)
         if (folder / path).is_file() and not Path(path).name.startswith("~$")  # Excel's lock files
     )
-    names = list(map(dataset_name, paths))
+    names = list(map(stem, paths))
     if len({name.casefold() for name in names}) < len(names):
         shared = os.path.commonpath(paths)
         names = ["-".join(Path(path).relative_to(shared).parts) for path in paths]
