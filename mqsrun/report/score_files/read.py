@@ -75,7 +75,12 @@ def read_scores(path: Path, options: ReadOptions, layout: Layout) -> Scores:
         in_rows, in_header = ("dataset", "method") if dataset else ("method", "dataset")
         records = sheet.wide_records(table[keys[0]], table[others], in_rows, in_header)
     means, notices = checks.checked(_means(source, records, sheet.notices))
-    roles = {"data sets": [dataset], "methods": [method], "scores": [score], "repeats": numbering}
+    roles: dict[str, Sequence[str | None]] = {
+        "data sets": [dataset],
+        "methods": [method],
+        "scores": [score],
+        "repeats": numbering,
+    }
     found = (f"{role} from {listed(map(repr, c))}" for role, c in roles.items() if any(c))
     return Scores(score or "score", means, f"Read: {'; '.join(found)}.", sheet.notices + notices)
 
