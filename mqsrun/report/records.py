@@ -24,7 +24,7 @@ def runs_csv(results: Results, added: Mapping[str, Callable[[Run], Field]]) -> s
     """Every finished run, even if other runs of its method did not finish."""
     metrics = [metric.name for metric in results.metrics]
     fixed = [*_FIRST_COLUMNS, *added, "fold", TRAIN_ACCURACY.name, *metrics, "chosen"]
-    columns = dict.fromkeys(fixed)
+    columns = dict.fromkeys(fixed)  # as an ordered set
     records = []
     for run in results.runs:
         record = _run_record(run) | {name: value(run) for name, value in added.items()}

@@ -81,11 +81,17 @@ def test_it_is_one_float_that_fits_a_two_column_article(tmp_path, methods, digit
     runs = grid(DATASETS, methods, seeds=30)
     latex = to_latex(table_for(study(runs, control="my-tree", is_redrawn=True, digits=digits)))
     assert latex.count(r"\begin{table") == latex.count(rf"\begin{{{environment}}}") == 1
-    (tmp_path / "paper.tex").write_text(
-        r"\documentclass[twocolumn]{article}\usepackage{booktabs}\begin{document}"
-        + latex
-        + r"\end{document}"
-    )
+    assert_fits(latex, r"\documentclass[twocolumn]{article}\usepackage{booktabs}", tmp_path)
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_with_graphicx_it_shrinks_to_a_narrower_page(tmp_path):
+    latex = to_latex(table_for(study(grid(DATASETS, SEVEN))))
+    assert_fits(latex, r"\documentclass{article}\usepackage{booktabs,graphicx}", tmp_path)
+
+
+def assert_fits(latex, preamble, tmp_path):
+    (tmp_path / "paper.tex").write_text(rf"{preamble}\begin{{document}}{latex}\end{{document}}")
     command = ["pdflatex", "-interaction=nonstopmode", "paper.tex"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, errors="replace")
     assert done.returncode == 0, done.stdout

@@ -179,17 +179,23 @@ def test_any_metric_leads_the_report_and_names_its_files_safely(undrawn):
     assert {"my-3a-loss-against-size", "accuracy-against-size"} <= set(figures)
 
 
+@pytest.fixture
+def drawn(monkeypatch):
+    """The figures, each once for each format."""
+    figures = []
+    monkeypatch.setattr(
+        "matplotlib.figure.Figure.savefig", lambda self, *_, **__: figures.append(self)
+    )
+    return figures
+
+
 def swept(runs):
     sweeps = {f"s{n}": SweepInfo("s", {"max_leaves": n}) for n in (8, 2, 4)}
     names = dict.fromkeys(each.method for each in runs)
     return study(runs, methods=tuple(MethodInfo(m, "cart", {}, sweep=sweeps.get(m)) for m in names))
 
 
-def test_a_sweep_is_a_curve_in_the_order_of_size_on_each_data_set(monkeypatch):
-    drawn = []
-    monkeypatch.setattr(
-        "matplotlib.figure.Figure.savefig", lambda self, *_, **__: drawn.append(self)
-    )
+def test_a_sweep_is_a_curve_in_the_order_of_size_on_each_data_set(drawn):
     runs = [run(d, f"s{n}", errors=8 // n, nodes=2 * n - 1) for d in "de" for n in (8, 2, 4)]
     composed(swept(runs))
     (drawing,) = {each for each in drawn if len(each.axes) == 2}
@@ -268,6 +274,27 @@ def test_the_same_results_give_the_same_bytes_whatever_the_names(tmp_path):
     assert written[0] == written[1]
     header = next(csv.reader(written[0]["accuracy.csv"].decode().splitlines()))
     assert header[1::2] == ['<b>&_%"', "'=1+1", "a|b", "$x$", "Żółć café"]
+
+
+def test_figures_have_room_left_beside_the_widest_names(undrawn):
+    document = composed(study(grid("de", ["W" * 40, "\U00013000" * 40, "m"])))
+    assert len(document.every(Figure)) == 4
+
+
+def test_a_box_has_the_quartiles_and_the_extremes_of_its_methods_runs(drawn):
+    errors = {"m": [0, 4, 8, 12, 20], "n": [4] * 5}
+    composed(
+        study([run(method=m, seed=s, errors=e) for m in errors for s, e in enumerate(errors[m])])
+    )
+    *_, whiskers, boxes, medians = drawn[0].artists
+    assert whiskers.get_segments()[0].tolist() == [[0.5, 0], [1, 0]]
+    assert set(boxes.get_paths()[0].vertices[:, 0]) == {0.7, 0.9}
+    assert [median[0, 0] for median in medians.get_segments()] == [0.8, 0.9]
+    labels = {text.get_text(): text.get_position() for text in drawn[0].texts}
+    assert labels["m"][1] > labels["n"][1]
+    on_paper = boxes.get_transform().transform([[0.8, 0], [0.8, 1]]) / drawn[0].dpi
+    assert on_paper[0] == pytest.approx([labels["0.8"][0], labels["m"][1]])
+    assert on_paper[1, 1] == pytest.approx(labels["n"][1])
 
 
 def test_an_earlier_reports_files_go_and_all_others_stay(undrawn, tmp_path):

@@ -115,17 +115,16 @@ def finish(drawing: figure.Figure, name: str, caption: str) -> Figure:
 
 def label(name: str, longest: int = _LONGEST_LABEL) -> str:
     """A name that fits. A character that no font has is given by its number, not as a blank."""
-    text = text_of(name)
-    if len(text) > longest:
-        text = f"{text[: longest // 2]}…{text[-longest // 2 :]}"
-    return "".join(char if _has_glyph(char) else f"[U+{ord(char):04X}]" for char in text)
+    text = "".join(c if _has_glyph(c) else f"[U+{ord(c):04X}]" for c in text_of(name))
+    return text if len(text) <= longest else f"{text[: longest // 2]}…{text[-longest // 2 :]}"
 
 
 def text_width(labels: Iterable[str]) -> float:
-    """The inches that the widest of the labels takes."""
+    """The inches to leave for the widest of the labels, but never most of the figure."""
     font = font_manager.FontProperties(family=_installed_fonts(), size=_FONT_SIZE)
     sizes = (text_to_path.get_text_width_height_descent(text, font, False) for text in labels)
-    return max(width for width, _, _ in sizes) / 72
+    points = 1.06 * max(width for width, _, _ in sizes)  # letters grow a little to fit the pixels
+    return min(points / 72, 0.42 * WIDTH)
 
 
 def series_style(index: int) -> dict[str, Any]:

@@ -78,7 +78,7 @@ def _splits(summary: Summary) -> Iterator[str]:
 
 def _inputs(summary: Summary) -> Iterator[str]:
     if summary.results.coding == "paper":
-        yield "Every attribute was read as categorical, with a missing value as a category."
+        yield "The values of each attribute were coded in text order, a missing value among them."
     encodings = _names_by(_ranked(summary), lambda method: _INPUTS.get(method.encoding or ""))
     if encodings:
         ways = (f"{way} for {listed(names, _ALL)}" for way, names in encodings.items())
