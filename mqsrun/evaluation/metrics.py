@@ -78,9 +78,9 @@ def quality(confusion: Confusion, classes: Collection[str] | None = None) -> dic
     hits = {label: confusion[label, label] for label in classes or actual | predicted}
     return {
         "accuracy": sum(hits.values()) / (actual.total() or 1),
-        "precision": fmean(n / (predicted[label] or 1) for label, n in hits.items()),
-        "recall": fmean(n / (actual[label] or 1) for label, n in hits.items()),
-        "f1": fmean(2 * n / (actual[label] + predicted[label] or 1) for label, n in hits.items()),
+        "precision": fmean([n / (predicted[label] or 1) for label, n in hits.items()]),
+        "recall": fmean([n / (actual[label] or 1) for label, n in hits.items()]),
+        "f1": fmean([2 * n / (actual[label] + predicted[label] or 1) for label, n in hits.items()]),
     }
 
 
