@@ -1,4 +1,4 @@
-# The Pima Indians diabetes data is no longer at UCI, so mqsrun neither ships nor fetches it.
+# The Pima Indians diabetes data is no longer at UCI, so it is not in the catalogue.
 # Put your copy (768 rows of 9 numbers, the class last, no header) in the folder where you run this.
 # Its columns 1 to 8 are pregnancies, glucose, diastolic pressure, triceps skinfold, insulin,
 # body mass index, pedigree and age. Impossible zeros are left as they are.
