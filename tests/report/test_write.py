@@ -212,7 +212,7 @@ def test_the_protocol_names_all_that_decides_a_result(undrawn):
     search = SearchInfo({"max_depth": [2, 4]}, 5, "kappa")
     methods = (
         MethodInfo("m", "my:Tree", {}, encoding="one-hot"),
-        MethodInfo("n", "cart", {}, encoding="none", search=search),
+        MethodInfo("n", "cart", {"encoding": "codes"}, encoding="none", search=search),
         MethodInfo("o", "cart", {}, encoding="none", sweep=SweepInfo("small", {"max_leaves": 4})),
     )
     versions = {f"library{number}": "1.0" for number in range(20)}
@@ -223,7 +223,7 @@ def test_the_protocol_names_all_that_decides_a_result(undrawn):
     text = paragraph(Summary(results))
     for phrase in [
         "For d, we used a made-up split, keeping the rows of each patient together, repeated 2",
-        "one-hot encoded for m; passed on as categories for n and o",
+        "one-hot encoded for m; coded as integers for n; passed on as categories for o",
         "max_depth in {2, 4} by Cohen's kappa, with 5-fold",
         "small with each value of max_leaves in {4}",
         "time limit of 60 s",

@@ -56,9 +56,10 @@ def to_latex(table: Table) -> str:
 def _float(
     heading: str, table: Table, rows: range, widths: Sequence[float], layout: _Layout
 ) -> str:
-    # Half of what is to spare goes between the columns; the widths are only estimates.
+    # Not all that is to spare goes between the columns, because the widths are only estimates.
+    # They are close for the numbers of a two-column table, and rough for text.
     spare = (layout.width - sum(widths)) / max(len(widths) - 1, 1)
-    padding = min(max(spare / 2, _LEAST_PADDING), _MAX_PADDING)
+    padding = min(max(spare * (0.9 if table.two_column else 0.5), _LEAST_PADDING), _MAX_PADDING)
     tabular = "\n".join(_tabular(table, rows, widths, layout))
     lines = [
         rf"\begin{{{layout.environment}}}[{'tp' if table.two_column else 'htbp'}]",

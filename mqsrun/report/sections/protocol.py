@@ -79,7 +79,7 @@ def _splits(summary: Summary) -> Iterator[str]:
 def _inputs(summary: Summary) -> Iterator[str]:
     if summary.results.coding == "paper":
         yield "The values of each attribute were coded in text order, a missing value among them."
-    encodings = _names_by(_ranked(summary), lambda method: _INPUTS.get(method.encoding or ""))
+    encodings = _names_by(_ranked(summary), lambda method: _INPUTS.get(_encoding(method) or ""))
     if encodings:
         ways = (f"{way} for {listed(names, _ALL)}" for way, names in encodings.items())
         yield f"Categorical attributes were {'; '.join(ways)}."
@@ -147,9 +147,12 @@ def _datasets(summary: Summary) -> Table:
 
 
 def _methods(summary: Summary) -> Table:
-    rows = [[m.name, m.learner, _settings(m.params), m.encoding] for m in summary.results.methods]
+    rows = [
+        [m.name, m.learner, _settings(m.params | (m.search.grid if m.search else {})), _encoding(m)]
+        for m in summary.results.methods
+    ]
     header = ["method", "learner", "parameters", "encoding"]
-    caption = "The methods, and the encoding of the categorical attributes that each was given."
+    caption = "The methods, and how categorical attributes were encoded for each."
     return Table("methods", caption, header, rows, detail=True)
 
 
@@ -162,6 +165,12 @@ def _chosen(summary: Summary) -> Table:
     header = ["dataset", "method", "parameters", "runs"]
     caption = "The parameters that each search chose most often."
     return Table("chosen", caption, header, rows, keys=2, detail=True)
+
+
+def _encoding(method: MethodInfo) -> str | None:
+    """A learner that is given the categories may encode them itself, as its parameter says."""
+    own = method.params.get("encoding")
+    return own if method.encoding == "none" and own in list(_INPUTS) else method.encoding
 
 
 def _ranked(summary: Summary) -> list[MethodInfo]:
