@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from mqsrun import progress
 from mqsrun.cli.console import echo_json, echo_lines, note
 from mqsrun.cli.options import FILE_FORM, as_json, pairs, read_dataset, reads_table
 from mqsrun.cli.queries import proof_text
@@ -62,6 +63,7 @@ def fit(
         raise InputError(f"{out}: the model would overwrite the table; choose another --out")
     _check_writable(Path(out))
     dataset = read_dataset(file, reading)
+    progress.update("Loading the method")
     from mqsrun.fitting import fit_model  # scikit-learn is slow to import, so mistakes come first
 
     model = fit_model(dataset, method, params, seed)

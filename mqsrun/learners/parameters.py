@@ -29,9 +29,10 @@ def checked(learner: type, params: Mapping[str, Any], *, convert: bool) -> dict[
         try:
             valid[name] = adapters[name].validate_python(value, strict=not convert)
         except ValidationError as error:
-            # Of the types that a union allows, the one that matched furthest explains best.
-            deepest = max(error.errors(), key=lambda problem: len(problem["loc"]))
-            cause = deepest["msg"].replace("Input", "it", 1)
+            # Of the types that a union allows, those that matched furthest explain best.
+            depth = max(len(problem["loc"]) for problem in error.errors())
+            causes = dict.fromkeys(p["msg"] for p in error.errors() if len(p["loc"]) == depth)
+            cause = ", or ".join(text.replace("Input", "it", 1) for text in causes)
             raise InputError(f"parameter {name!r} cannot be {given!r}: {cause}") from None
     return valid
 

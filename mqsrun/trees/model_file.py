@@ -167,8 +167,9 @@ def question_from_json(document: Json, schema: Schema) -> Question:
         case {"one_of": [_, *_] as groups} if all(
             isinstance(group, list) and group for group in groups
         ):
-            _refuse_repeats("value", chain.from_iterable(groups))
-            return Multiway(index, tuple(tuple(map(code_or_missing, group)) for group in groups))
+            codes = tuple(tuple(map(code_or_missing, group)) for group in groups)
+            _refuse_repeats("value", map(schema[index].decode, chain.from_iterable(codes)))
+            return Multiway(index, codes)
     raise ValueError(
         "its question needs one of: 'equals'; 'one_of' with lists of values; "
         "'at_most' with 'missing' as yes, no or undecided"

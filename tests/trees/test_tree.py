@@ -87,7 +87,7 @@ def asks(**question):
         (asks(at_most="inf", missing="yes"), "needs a finite number, not inf"),
         (asks(at_most=None, missing="yes"), "null is no value of column 'weight'"),
         (asks(at_most=1, missing="left"), "'missing' as yes, no or undecided"),
-        (asks(one_of=[[1], [1.0]]), "value 1 is listed more than once"),
+        (asks(one_of=[[1], [1.0]]), "value 1.0 is listed more than once"),
         (asks(one_of=[[1], []]), "'one_of' with lists of values"),
         ({"question": {}}, "'column' is missing"),
     ],
