@@ -14,7 +14,7 @@ from numba.core.registry import CPUDispatcher
 from mqsrun import progress
 
 
-def kernel(function: Callable[..., Any]) -> Any:
+def kernel(function: Callable[..., Any], **options: bool) -> Any:
     """Like `numba.njit(cache=True)`, but safe against Ctrl-C and a full or damaged cache.
 
     The cache notices edits to the function's own file only, so a kernel must not call a kernel
@@ -22,11 +22,19 @@ def kernel(function: Callable[..., Any]) -> Any:
     """
     if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
         return function
-    options = {"nopython": True, "nogil": True, "error_model": "numpy"}
-    compiled: Any = _Kernel(function, locals={}, targetoptions=options)
+    settings = {"nopython": True, "nogil": True, "error_model": "numpy", **options}
+    compiled: Any = _Kernel(function, locals={}, targetoptions=settings)
     with suppress(RuntimeError):  # no folder for the cache can be written
         compiled._cache = _OptionalCache(function)
     return compiled
+
+
+def in_place_kernel(function: Callable[..., Any]) -> Any:
+    """A kernel that creates and returns no array, so that numba need not count references.
+
+    The counting is an atomic operation for every slice and every array passed to a function.
+    """
+    return kernel(function, _nrt=False)
 
 
 class _Kernel(CPUDispatcher):

@@ -1,157 +1,235 @@
-"""The compiled inner loop of the genetic algorithm: scoring an order, and breeding orders."""
+"""The compiled inner loop of the genetic algorithm: scoring an order, and breeding orders.
+
+Indices are unsigned where speed matters. That spares numba its test for negative indices, which
+would keep a loop from becoming vector instructions.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
+from numba.extending import register_jitable
 
-from mqsrun.compiled import kernel
-from mqsrun.learners.mqs.rivals import LANES, Contest
+from mqsrun.compiled import in_place_kernel
+from mqsrun.learners.mqs.rivals import WORD_BITS, Rivals
+
+MEMO_BITS = 15  # the memo has 2**15 entries, which fit in the processor's cache
+_ENTRANT_BITS = 10  # a tournament has at most 1,000 entrants
 
 
 class Population(NamedTuple):
     orders: np.ndarray  # members × queries
     errors: np.ndarray
+    hashes: np.ndarray  # orders with the same 64-bit hash are taken to be equal
     # The best order met so far, and its errors. It outlives the members, and the restarts.
     best_order: np.ndarray
     best_errors: np.ndarray  # one number, in an array so that a kernel can change it
     random_state: np.ndarray  # likewise
 
 
-@kernel
-def count_errors(order: np.ndarray, contest: Contest, alive: np.ndarray) -> int:
-    """The contested tune rows that the order's tree gets wrong. `alive` is scratch space."""
-    starts, present, agrees, right, weights = contest
-    errors = 0
-    for block in range(len(weights)):
-        # Unsigned indices spare numba its test for negative ones, which blocks vectorisation.
-        words = range(np.uint64(starts[block]), np.uint64(starts[block + 1]))
-        # A query knocks out the rivals that disagree with the row, except in the rows where all
-        # do, which are `spared`. One pass applies a query and finds whom the next one spares.
-        applied, spared = order[0], ~np.uint64(0)
-        for word in words:
-            alive[word] = present[word]
-        for query in order:
-            some_agree = np.uint64(0)
-            for word in words:
-                alive[word] &= agrees[applied, word] | spared
-                some_agree |= alive[word] & agrees[query, word]
-            applied, spared = query, ~some_agree
-        wrong = np.uint64(0)
-        for word in words:
-            wrong |= alive[word] & (agrees[applied, word] | spared) & ~right[word]
-        for lane in range(LANES):
-            errors += weights[block, lane] if wrong >> np.uint64(lane) & np.uint64(1) else 0
-    return errors
+class Memo(NamedTuple):
+    """The errors of recent orders, in a hash table where a new entry replaces an old one."""
+
+    multipliers: np.ndarray  # the hash function: a random number for each position in an order
+    hashes: np.ndarray
+    errors: np.ndarray
 
 
-@kernel
+class Scratch(NamedTuple):
+    child: np.ndarray
+    position_of: np.ndarray  # of each query in the child
+    entrants: np.ndarray  # of a tournament
+    drawn_at: np.ndarray  # for each member, the last step whose tournament it entered
+    words: np.ndarray  # for `count_errors`
+
+
+@register_jitable
+def count_errors(order: np.ndarray, rivals: Rivals, scratch: np.ndarray) -> int:
+    """The undecided tune rows that the order's tree gets wrong. `scratch` is 3 × words.
+
+    Each query removes the rivals that disagree with the tune row, unless all of them do. First each
+    word does so alone, and records in `misses` the queries on which all its rivals disagreed, with
+    the earliest query as the highest bit. Among a row's words, those with the least record stay.
+    """
+    starts, present, agrees, correct, weights = rivals
+    alive, misses, of_row = scratch[0], scratch[1], scratch[2]
+    last = len(order) - 1
+    for word in range(len(present)):
+        alive[word] = present[word]
+    for first in range(0, len(order), 4):  # four queries in a pass; to repeat one does no harm
+        a, b = order[first], order[min(first + 1, last)]
+        c, d = order[min(first + 2, last)], order[min(first + 3, last)]
+        kept_bits = np.uint16(0xFFFF if first % WORD_BITS else 0)
+        for word in range(len(present)):
+            left, record = alive[word], np.uint16(misses[word] & kept_bits)
+            left, record = _ask(left, record, agrees[a, word])
+            left, record = _ask(left, record, agrees[b, word])
+            left, record = _ask(left, record, agrees[c, word])
+            alive[word], misses[word] = _ask(left, record, agrees[d, word])
+        if len(starts) > 2 and ((first + 4) % WORD_BITS == 0 or first + 4 > last):
+            _keep_least(starts, alive, misses, of_row)
+
+    for row in range(len(weights)):
+        of_row[row] = alive[row] & correct[row]
+    for layer in range(1, len(starts) - 1):
+        for row in range(starts[layer + 1] - starts[layer]):
+            of_row[row] |= alive[starts[layer] + row] & correct[starts[layer] + row]
+    errors = np.int32(0)
+    for row in range(len(weights)):
+        errors = np.int32(errors + weights[row] * (of_row[row] == 0))
+    return int(errors)
+
+
+@register_jitable
+def _ask(alive: np.uint16, misses: np.uint16, agrees: np.uint16) -> tuple[np.uint16, np.uint16]:
+    agreeing = np.uint16(alive & agrees)
+    return agreeing if agreeing else alive, np.uint16(2 * misses + (agreeing == 0))
+
+
+@register_jitable
+def _keep_least(
+    starts: np.ndarray, alive: np.ndarray, misses: np.ndarray, least: np.ndarray
+) -> None:
+    """Of each row's words, empty those whose record of misses is not the least."""
+    n_rows = starts[2] - starts[1]  # the rows that have more than one word
+    for row in range(n_rows):
+        least[row] = misses[row]
+    for layer in range(1, len(starts) - 1):
+        start = starts[layer]
+        for row in range(starts[layer + 1] - start):
+            least[row] = min(least[row], misses[start + row])
+    for layer in range(len(starts) - 1):
+        start = starts[layer]
+        for row in range(min(starts[layer + 1] - start, n_rows)):
+            alive[start + row] *= misses[start + row] == least[row]
+
+
+@in_place_kernel
 def evolve(
     population: Population,
-    contest: Contest,
+    memo: Memo,
+    rivals: Rivals,
+    scratch: Scratch,
     first: int,
     last: int,
-    tournament: int,
     mutation: float,
 ) -> int:
-    """Take the steps `first` to `last` of one run, and return how many orders were scored.
+    """Take the steps `first` to `last` of one run, and return how many orders needed a score.
 
-    A run's first steps score its members, one each; every later step breeds one child.
+    A run's first steps score its members, one each. Every later step breeds one child, which
+    replaces the worst entrant of a tournament. A child that equals a parent inherits its score.
     """
-    orders, errors, best_order, best_errors, random_state = population
+    orders, errors, hashes, best_order, best_errors, random_state = population
     size, length = orders.shape
-    alive = np.empty(len(contest.present), dtype=np.uint64)
-    child = np.empty(length, dtype=orders.dtype)
-    place_of = np.empty(length, dtype=orders.dtype)
-    drawn_at = np.full(size, -1)
-    state = random_state[0]
-    n_scored = 0
+    child, position_of, entrants, drawn_at, words = scratch
+    drawn_at[:] = -1
+    state, n_scored = random_state[0], 0
     for step in range(first, last):
         if best_errors[0] == 0:
             break
-        member = step
-        if step >= size:
-            state, mother, father, member = _tournament(state, errors, tournament, drawn_at, step)
-            for place in range(length):
-                child[place] = orders[mother, place]
-            if not _is_member(child, orders, father):
-                state = _cross(state, child, orders, father, place_of)
+        if step < size:
+            member = mother = father = np.uint64(step)
+            _copy(orders[member], child)
+            child_hash = _hash(child, memo.multipliers)
+        else:
+            state, mother, father, member = _tournament(state, errors, entrants, drawn_at, step)
+            differ = hashes[mother] != hashes[father]
+            if differ:
+                _copy(orders[mother], child)
+                state = _cross(state, child, orders[father], position_of)
             state, chance = _draw(state, 2**31)
             if chance < mutation * 2**31:
+                if not differ:
+                    _copy(orders[mother], child)
                 state, one, other = _draw_two(state, length)
                 child[one], child[other] = child[other], child[one]
-            twin = mother if _is_member(child, orders, mother) else father
-            inherits = _is_member(child, orders, twin)
-            for place in range(length):
-                orders[member, place] = child[place]
-            if inherits:
-                errors[member] = errors[twin]
+            elif not differ:  # the usual step, once the population has converged
+                _clone(population, mother, member)
                 continue
-        errors[member] = count_errors(orders[member], contest, alive)
+            child_hash = _hash(child, memo.multipliers)
+            if child_hash == hashes[mother] or child_hash == hashes[father]:
+                _clone(population, mother if child_hash == hashes[mother] else father, member)
+                continue
+        entry = child_hash >> np.uint64(64 - MEMO_BITS)
+        if memo.hashes[entry] != child_hash:
+            memo.hashes[entry] = child_hash
+            memo.errors[entry] = count_errors(child, rivals, words)
+        _copy(child, orders[member])
+        errors[member], hashes[member] = memo.errors[entry], child_hash
         n_scored += 1
         if errors[member] < best_errors[0]:
             best_errors[0] = errors[member]
-            for place in range(length):
-                best_order[place] = orders[member, place]
+            _copy(child, best_order)
     random_state[0] = state
     return n_scored
 
 
-@kernel
+@register_jitable
 def _tournament(
-    state: np.uint64, errors: np.ndarray, n_entrants: int, drawn_at: np.ndarray, step: int
-) -> tuple[np.uint64, int, int, int]:
-    """The best, the second best and the worst of some distinct members."""
-    best = second = worst = -1
-    n_drawn = 0
-    while n_drawn < n_entrants:
+    state: np.uint64, errors: np.ndarray, entrants: np.ndarray, drawn_at: np.ndarray, step: int
+) -> tuple[np.uint64, np.uint64, np.uint64, np.uint64]:
+    """The best, the second best and the worst of some distinct members. The earlier wins a tie."""
+    best = second = np.iinfo(np.int64).max
+    worst = n_drawn = 0
+    while n_drawn < len(entrants):
         state, member = _draw(state, len(errors))
-        if drawn_at[member] == step:
-            continue
-        drawn_at[member] = step
-        n_drawn += 1
-        if best < 0 or errors[member] < errors[best]:
-            best, second = member, best
-        elif second < 0 or errors[member] < errors[second]:
-            second = member
-        if worst < 0 or errors[member] >= errors[worst]:
-            worst = member
-    return state, best, second, worst
+        if drawn_at[member] != step:
+            drawn_at[member], entrants[n_drawn] = step, member
+            rank = errors[member] << _ENTRANT_BITS | n_drawn  # one number to sort by: no branches
+            best, second, worst = min(best, rank), min(second, max(best, rank)), max(worst, rank)
+            n_drawn += 1
+    low_bits = 2**_ENTRANT_BITS - 1
+    return state, entrants[best & low_bits], entrants[second & low_bits], entrants[worst & low_bits]
 
 
-@kernel
+@register_jitable
 def _cross(
-    state: np.uint64, child: np.ndarray, orders: np.ndarray, father: int, place_of: np.ndarray
+    state: np.uint64, child: np.ndarray, father: np.ndarray, position_of: np.ndarray
 ) -> np.uint64:
     """Partially mapped crossover: swaps give `child` a random stretch of the father's order."""
     state, one, other = _draw_two(state, len(child))
-    for place in range(len(child)):
-        place_of[child[place]] = place
-    for place in range(min(one, other), max(one, other) + 1):
-        incoming, outgoing = orders[father, place], child[place]
-        child[place_of[incoming]], place_of[outgoing] = outgoing, place_of[incoming]
-        child[place], place_of[incoming] = incoming, place
+    for position in range(len(child)):
+        position_of[child[position]] = position
+    for position in range(min(one, other), max(one, other) + np.uint64(1)):
+        incoming, outgoing = father[position], child[position]
+        vacated = position_of[incoming]
+        child[vacated], position_of[outgoing] = outgoing, vacated
+        child[position] = incoming
     return state
 
 
-@kernel
-def _is_member(order: np.ndarray, orders: np.ndarray, member: int) -> bool:
-    differences = 0
-    for place in range(len(order)):
-        differences |= order[place] ^ orders[member, place]
-    return differences == 0
+@register_jitable
+def _clone(population: Population, source: np.uint64, target: np.uint64) -> None:
+    orders, errors, hashes = population.orders, population.errors, population.hashes
+    if hashes[target] != hashes[source]:
+        _copy(orders[source], orders[target])
+        errors[target], hashes[target] = errors[source], hashes[source]
 
 
-@kernel
-def _draw_two(state: np.uint64, bound: int) -> tuple[np.uint64, int, int]:
+@register_jitable
+def _copy(source: np.ndarray, target: np.ndarray) -> None:
+    for position in range(len(source)):  # numba's slice assignment is several times slower
+        target[position] = source[position]
+
+
+@register_jitable
+def _hash(order: np.ndarray, multipliers: np.ndarray) -> np.uint64:
+    total = np.uint64(0)
+    for position in range(len(order)):
+        total += multipliers[position] * order[position]
+    return total
+
+
+@register_jitable
+def _draw_two(state: np.uint64, bound: int) -> tuple[np.uint64, np.uint64, np.uint64]:
     state, one = _draw(state, bound)
     state, other = _draw(state, bound - 1)
-    return state, one, other + (other >= one)
+    return state, one, other + np.uint64(other >= one)
 
 
-@kernel
-def _draw(state: np.uint64, bound: int) -> tuple[np.uint64, np.int64]:
+@register_jitable
+def _draw(state: np.uint64, bound: int) -> tuple[np.uint64, np.uint64]:
     """A whole number below `bound`, by SplitMix64: NumPy's generators would dominate a step."""
     state += np.uint64(0x9E3779B97F4A7C15)
     bits = (state ^ state >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ bits >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
-    return state, np.int64((bits >> np.uint64(32)) * np.uint64(bound) >> np.uint64(32))
+    return state, (bits >> np.uint64(32)) * np.uint64(bound) >> np.uint64(32)

@@ -5,16 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mqsrun.learners.mqs.evolution import Population, evolve
-from mqsrun.learners.mqs.rivals import Contest, find_rivals
+from mqsrun import progress
+from mqsrun.learners.mqs.evolution import MEMO_BITS, Memo, Population, Scratch, evolve
+from mqsrun.learners.mqs.rivals import RivalSearch, find_rivals
 
 # The budget counts work, not time, so that a capped search is repeatable. These rates turn work
-# into nominal seconds, which are a little longer than a current processor's.
-_SECONDS_PER_WORD = 0.5e-9  # one query applied to one word of a contest
+# into nominal seconds, which are longer than a current processor's. To change one changes trees.
+_SECONDS_PER_WORD = 0.5e-9  # one query applied to one rival of each of 64 tune rows
 _SECONDS_PER_COMPARISON = 3e-9  # in finding rivals
-_SECONDS_PER_PLACE = 10e-9  # one place of an order, in one step of the genetic algorithm
+_SECONDS_PER_POSITION = 10e-9  # one position of an order, in one step of the genetic algorithm
 _SECONDS_PER_CALL = 0.1  # Ctrl-C waits for a kernel
-_LEAST_SCORINGS = 20_000  # under a budget, a search of fewer tune rows beats a shorter one
+_MIN_SCORINGS = 20_000  # under a budget, a search of fewer tune rows beats a shorter one
 
 
 class Evolution(NamedTuple):
@@ -27,6 +28,7 @@ class Evolution(NamedTuple):
 class Ordering(NamedTuple):
     order: np.ndarray
     capped: bool  # the budget left out tune rows or iterations
+    errors: int | None = None  # on all the tune rows, if the search counted them
 
 
 def best_order(
@@ -43,49 +45,77 @@ def best_order(
     if n_queries < 2:
         return Ordering(np.arange(n_queries), capped=False)
     seconds = math.inf if budget is None else budget
-    rivalry = find_rivals(
+    progress.update("Ordering the queries: comparing the tune rows with the training rows")
+    found = find_rivals(
         train,
         train_y,
         tune,
         tune_y,
-        max_work=seconds / 3 / _SECONDS_PER_COMPARISON,
-        max_words=seconds / _LEAST_SCORINGS / _SECONDS_PER_WORD,
+        max_comparisons=seconds / 3 / _SECONDS_PER_COMPARISON,
+        max_bits=64 * (seconds / _MIN_SCORINGS / _SECONDS_PER_WORD),
     )
-    seconds -= rivalry.work * _SECONDS_PER_COMPARISON
-    order, capped = _search(rivalry.contest, evolution, seconds, rng)
-    return Ordering(order, capped or not rivalry.is_whole)
+    seconds -= found.comparisons * _SECONDS_PER_COMPARISON
+    population = _new_population(n_queries, evolution.tournament, rng)
+    is_finished = _search(population, found, evolution, seconds, rng)
+    if not (is_finished and found.is_complete):
+        return Ordering(population.best_order, capped=True)
+    errors = found.settled_errors + int(population.best_errors[0])
+    return Ordering(population.best_order, capped=False, errors=errors)
 
 
 def population_size(n_queries: int, tournament: int) -> int:
     return max(round(2 * n_queries * math.log(n_queries)), tournament)
 
 
-def _search(
-    contest: Contest, evolution: Evolution, seconds: float, rng: np.random.Generator
-) -> Ordering:
-    n_queries = len(contest.agrees)
-    size = population_size(n_queries, evolution.tournament)
-    population = Population(
+def _new_population(n_queries: int, tournament: int, rng: np.random.Generator) -> Population:
+    size = population_size(n_queries, tournament)
+    return Population(
         orders=np.tile(np.arange(n_queries, dtype=np.uint32), (size, 1)),
         errors=np.zeros(size, dtype=np.int64),
+        hashes=np.zeros(size, dtype=np.uint64),
         best_order=np.arange(n_queries, dtype=np.uint32),
         best_errors=np.array([np.iinfo(np.int64).max]),
         random_state=rng.integers(2**64, size=1, dtype=np.uint64),
     )
-    per_scoring, per_step = contest.agrees.size * _SECONDS_PER_WORD, n_queries * _SECONDS_PER_PLACE
+
+
+def _new_memo(n_queries: int) -> Memo:
+    multipliers = np.random.default_rng(0).integers(2**64, size=n_queries, dtype=np.uint64)
+    return Memo(multipliers, np.zeros(2**MEMO_BITS, np.uint64), np.zeros(2**MEMO_BITS, np.int32))
+
+
+def _search(
+    population: Population,
+    found: RivalSearch,
+    evolution: Evolution,
+    seconds: float,
+    rng: np.random.Generator,
+) -> bool:
+    """Run the genetic algorithm, and return whether it finished within the nominal `seconds`."""
+    size, n_queries = population.orders.shape
+    memo = _new_memo(n_queries)
+    scratch = Scratch(
+        child=np.empty(n_queries, np.uint32),
+        position_of=np.empty(n_queries, np.uint32),
+        entrants=np.empty(evolution.tournament, np.uint64),
+        drawn_at=np.empty(size, np.int64),
+        words=np.empty((3, len(found.rivals.present)), np.uint16),
+    )
+    per_scoring = n_queries * int(found.counts[::64].sum()) * _SECONDS_PER_WORD
+    per_step = n_queries * _SECONDS_PER_POSITION
     n_steps = size + evolution.iterations_per_query * n_queries
     stride = math.ceil(_SECONDS_PER_CALL / (per_scoring + per_step))
+    mutation = float(evolution.mutation)
 
-    for _ in range(evolution.restarts):
+    for restart in range(evolution.restarts):
+        progress.update(f"Ordering {n_queries} queries: run {restart + 1} of {evolution.restarts}")
         rng.permuted(population.orders, axis=1, out=population.orders)
         for first in range(0, n_steps, stride):
             if seconds < 0:
-                return Ordering(population.best_order, capped=True)
+                return False
             last = min(first + stride, n_steps)
-            n_scored = evolve(
-                population, contest, first, last, evolution.tournament, float(evolution.mutation)
-            )
+            n_scored = evolve(population, memo, found.rivals, scratch, first, last, mutation)
             seconds -= n_scored * per_scoring + (last - first) * per_step
             if population.best_errors[0] == 0:  # only rows that no order gets right are left
-                return Ordering(population.best_order, capped=False)
-    return Ordering(population.best_order, capped=False)
+                return True
+    return True

@@ -13,29 +13,30 @@ import numpy as np
 from mqsrun.compiled import kernel
 from mqsrun.cover.bits import count_bits, pack
 
-LANES = 64  # tune rows to a block: a bit of a word each
+WORD_BITS = 16  # rivals to a word: most rows need one word, and a vector register holds many
 _COMPARISONS_PER_CALL = 2**22  # keeps a kernel call short and its output small
 
 
-class Contest(NamedTuple):
-    """The tune rows whose class depends on the order, with their rivals, as bits.
+class Rivals(NamedTuple):
+    """The rivals of the tune rows whose class depends on the order, with a bit for each rival.
 
-    Block b owns the words `starts[b]:starts[b + 1]`. Bit i of its k-th word speaks of the k-th
-    rival of the block's i-th row, so one operation serves 64 rows and rivals have no limit.
+    The rows with the most rivals come first. Word `starts[k] + r` has rivals 16k to 16k + 15 of
+    row r. So layer k is one stretch of words, which ends with the last row that needs it.
     """
 
     starts: np.ndarray
-    present: np.ndarray  # the row has a k-th rival
+    present: np.ndarray  # the bit stands for a rival
     agrees: np.ndarray  # queries × words: the rival answers the query as the row does
-    right: np.ndarray  # the rival has the row's class
-    weights: np.ndarray  # blocks × 64: how many tune rows each row stands for
+    correct: np.ndarray  # the rival has the row's class
+    weights: np.ndarray  # how many tune rows each row stands for
 
 
-class Rivalry(NamedTuple):
-    contest: Contest
+class RivalSearch(NamedTuple):
+    rivals: Rivals
+    counts: np.ndarray  # each row's number of rivals, in falling order
     settled_errors: int  # tune rows that every order gets wrong
-    work: int  # comparisons made
-    is_whole: bool  # false if the limits left tune rows out
+    comparisons: int
+    is_complete: bool  # false if the limits left tune rows out
 
 
 def find_rivals(
@@ -43,35 +44,39 @@ def find_rivals(
     train_y: np.ndarray,
     tune: np.ndarray,
     tune_y: np.ndarray,
-    max_work: float = np.inf,
-    max_words: float = np.inf,
-) -> Rivalry:
+    max_comparisons: float = np.inf,
+    max_bits: float = np.inf,
+) -> RivalSearch:
     """`train` and `tune` are answers, rows × queries. Equal train answers must share a class."""
+    n_queries = train.shape[1]
     train_bits, train_y, _ = _merge(train, train_y)
     tune_bits, tune_y, weights = _merge(tune, tune_y)
 
-    rows: list[int] = []
-    rivals: list[np.ndarray] = []
-    settled_errors = work = n_rivals = 0
-    is_whole = True
+    rivals_of: dict[int, np.ndarray] = {}
+    settled_errors = comparisons = n_rivals = 0
+    is_complete = True
     for batch in _batches(len(tune_y), len(train_y)):
-        if work > max_work or n_rivals / LANES * train.shape[1] > max_words:
-            is_whole = False
+        if comparisons > max_comparisons or n_rivals * n_queries > max_bits:
+            is_complete = False
             break
-        found, ends, comparisons = _nearest(train_bits, tune_bits[batch])
-        work += comparisons
+        found, ends, n_compared = _nearest(train_bits, tune_bits[batch])
+        comparisons += n_compared
         starts = np.append(0, ends[:-1])
-        n_right = np.add.reduceat(train_y[found] == np.repeat(tune_y[batch], ends - starts), starts)
-        settled_errors += int(weights[batch][n_right == 0].sum())
-        for place in np.flatnonzero((n_right > 0) & (n_right < ends - starts)):
-            rows.append(batch[place])
-            rivals.append(found[starts[place] : ends[place]])
-            n_rivals += len(rivals[-1])
+        is_correct = train_y[found] == np.repeat(tune_y[batch], ends - starts)
+        n_correct = np.add.reduceat(is_correct, starts)
+        settled_errors += int(weights[batch][n_correct == 0].sum())
+        is_undecided = (n_correct > 0) & (n_correct < ends - starts)
+        for row, start, end in np.column_stack([batch, starts, ends])[is_undecided].tolist():
+            rivals_of[row] = found[start:end]
+            n_rivals += end - start
 
-    contest = _as_bits(
-        rivals, train_bits, train_y, tune_bits[rows], tune_y[rows], weights[rows], train.shape[1]
-    )
-    return Rivalry(contest, settled_errors, work, is_whole)
+    rows = sorted(rivals_of, key=lambda row: -len(rivals_of[row]))
+    counts = np.array([len(rivals_of[row]) for row in rows], dtype=np.int64)
+    rivals = _empty_rivals(counts, weights[rows], n_queries)
+    if rows:
+        found = np.concatenate([rivals_of[row] for row in rows])
+        _set_bits(rivals, counts, found, train_bits, train_y, tune_bits[rows], tune_y[rows])
+    return RivalSearch(rivals, counts, settled_errors, comparisons, is_complete)
 
 
 def _merge(answers: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -90,53 +95,45 @@ def _batches(n_rows: int, n_train: int) -> Iterator[np.ndarray]:
     return (shuffled[start : start + size] for start in range(0, n_rows, size))
 
 
-def _as_bits(
-    rivals: list[np.ndarray],
-    train_bits: np.ndarray,
-    train_y: np.ndarray,
-    bits: np.ndarray,
-    y: np.ndarray,
-    weights: np.ndarray,
-    n_queries: int,
-) -> Contest:
-    """Rows with like numbers of rivals share a block, so that few bits go unused."""
-    sizes = np.array([len(found) for found in rivals], dtype=int)
-    by_size = np.argsort(-sizes, kind="stable")
-    starts = np.append(0, np.cumsum(sizes[by_size[::LANES]]))
-    present, right = np.zeros((2, starts[-1]), dtype=np.uint64)
-    agrees = np.zeros((n_queries, starts[-1]), dtype=np.uint64)
-    lane_weights = np.zeros((len(starts) - 1, LANES), dtype=np.int64)
-    lane_weights.flat[: len(weights)] = weights[by_size]
-    contest = Contest(starts, present, agrees, right, lane_weights)
-    for place, row in enumerate(by_size.tolist()):
-        _enter(contest, place, bits[row], y[row], rivals[row], train_bits, train_y)
-    return contest
+def _empty_rivals(counts: np.ndarray, weights: np.ndarray, n_queries: int) -> Rivals:
+    firsts = range(0, counts.max(initial=0), WORD_BITS)
+    sizes = np.array([np.count_nonzero(counts > first) for first in firsts], dtype=int)
+    sizes += -sizes % 16  # empty rows fill the last vector register, which saves a scalar loop
+    starts = np.append(0, np.cumsum(sizes)).astype(np.uint64)
+    present, correct = np.zeros((2, starts[-1]), dtype=np.uint16)
+    agrees = np.zeros((n_queries, starts[-1]), dtype=np.uint16)
+    padded_weights = np.zeros(sizes.max(initial=0), dtype=np.int32)
+    padded_weights[: len(weights)] = weights
+    return Rivals(starts, present, agrees, correct, padded_weights)
 
 
 @kernel
-def _enter(
-    contest: Contest,
-    place: int,
-    bits: np.ndarray,
-    label: int,
-    rivals: np.ndarray,
-    train_bits: np.ndarray,
+def _set_bits(
+    rivals: Rivals,
+    counts: np.ndarray,
+    found: np.ndarray,
+    train: np.ndarray,
     train_y: np.ndarray,
+    tune: np.ndarray,
+    tune_y: np.ndarray,
 ) -> None:
-    lane = np.uint64(1) << np.uint64(place % LANES)
-    for rank, rival in enumerate(rivals):
-        word = contest.starts[place // LANES] + rank
-        contest.present[word] |= lane
-        if train_y[rival] == label:
-            contest.right[word] |= lane
-        for query in range(len(contest.agrees)):
-            same = ~(bits[query // 64] ^ train_bits[rival, query // 64])
-            contest.agrees[query, word] |= lane * (same >> np.uint64(query % 64) & np.uint64(1))
+    """`found` has the rivals of all the rows, one row after another."""
+    start = 0
+    for row, count in enumerate(counts):
+        for rank, rival in enumerate(found[start : start + count]):
+            word, bit = np.int64(rivals.starts[rank // WORD_BITS]) + row, 1 << rank % WORD_BITS
+            rivals.present[word] |= bit
+            rivals.correct[word] |= bit * (train_y[rival] == tune_y[row])
+            for query in range(len(rivals.agrees)):
+                differences = tune[row, query // 64] ^ train[rival, query // 64]
+                differs = differences >> np.uint64(query % 64) & np.uint64(1)
+                rivals.agrees[query, word] |= bit * (differs == 0)
+        start += count
 
 
 @kernel
 def _nearest(train: np.ndarray, tune: np.ndarray) -> tuple[np.ndarray, np.ndarray, int]:
-    """All the tune rows' rivals in one array, where each row's end, and the comparisons made."""
+    """All the tune rows' rivals in one array, the end of each row's, and the comparisons made."""
     n_train, n_words = train.shape
     found = np.empty(len(tune) * n_train, dtype=np.int32)
     ends = np.empty(len(tune), dtype=np.int64)
@@ -159,8 +156,8 @@ def _nearest(train: np.ndarray, tune: np.ndarray) -> tuple[np.ndarray, np.ndarra
             end += 1
             comparisons += n_standing * n_words
             n_left, least = 0, 64 * n_words + 1
-            for place in range(n_standing):
-                other = standing[place]
+            for index in range(n_standing):
+                other = standing[index]
                 escapes = np.uint64(0)
                 for word in range(n_words):
                     own = tune[row, word]
