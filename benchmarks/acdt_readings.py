@@ -29,10 +29,10 @@ def readings() -> Iterator[tuple[str, pd.DataFrame]]:
     yield "Greediness 0.1", mean_scores(ACDTClassifier(greediness=0.1))
     yield "250 generations", mean_scores(ACDTClassifier(generations=250))
     yield "No pheromone", mean_scores(ACDTClassifier(pheromone_exponent=0))
-    uncached = numba.njit(error_model="numpy")(acdt_kernel.build_tree.py_func)
+    uncached = numba.njit(error_model="numpy")(acdt_kernel.send_ants.py_func)
     with (
         patch.object(acdt_kernel, "_is_pruned", _never),
-        patch.object(acdt, "build_tree", uncached),
+        patch.object(acdt, "send_ants", uncached),
     ):
         yield "No pruning", mean_scores(ACDTClassifier())
 

@@ -5,21 +5,24 @@ The original's source is not published, so this is a reconstruction; see docs/re
 
 import math
 from dataclasses import dataclass
-from operator import itemgetter
 from typing import Annotated, ClassVar
 
 import numpy as np
 from pydantic import Field
 
-from mqsrun.learners.acdt_kernel import NO_TEST, Part, Task, Trail, build_tree
+from mqsrun import progress
+from mqsrun.learners import pcg
+from mqsrun.learners.acdt_kernel import NO_TEST, Part, Problem, Trail, new_buffers, send_ants
 from mqsrun.learners.base import TreeClassifier
 from mqsrun.learners.parameters import Count, NonNegative, Probability
-from mqsrun.trees.questions import YES, AtMost, Equals
+from mqsrun.trees.questions import AtMost, Equals
 from mqsrun.trees.sample import Sample
-from mqsrun.trees.tree import Node, Tree
+from mqsrun.trees.tree import Split, Tree
 
 _MISSING = -np.inf  # a value of its own, below all others
+_CELLS_PER_CALL = 10**6  # ants × cells in one kernel call, which Ctrl-C has to wait for
 
+Repeats = Annotated[int, Field(ge=1, le=100_000)]
 Exponent = Annotated[float, Field(ge=0, le=20)]  # far higher powers leave the range of a float
 
 
@@ -33,9 +36,9 @@ class ACDTClassifier(TreeClassifier):
     Parameters
     ----------
     ants : int, default=25
-        The trees built in a generation.
+        The trees built in a generation, up to 100,000.
     generations : int, default=10
-        After each, its best tree lays pheromone.
+        Up to 100,000. After each, its best tree lays pheromone.
     greediness : float, default=0.3
         The chance (q0) that an ant takes the heaviest test, and does not draw one by weight.
     heuristic_exponent : float, default=3
@@ -59,8 +62,8 @@ class ACDTClassifier(TreeClassifier):
         The `quality` of the best tree.
     """
 
-    ants: Count = 25
-    generations: Count = 10
+    ants: Repeats = 25
+    generations: Repeats = 10
     greediness: Probability = 0.3
     heuristic_exponent: Exponent = 3.0
     pheromone_exponent: Exponent = 1.0
@@ -73,28 +76,41 @@ class ACDTClassifier(TreeClassifier):
 
     def _grow(self, train: Sample, tune: Sample, rng: np.random.Generator) -> Tree:
         thresholds = [_thresholds(codes, self.max_thresholds) for codes in train.X.T]
-        task = _task(train, tune if len(tune) else train, thresholds)
-        pheromone = _Pheromone(len(task.columns), len(np.unique(train.y)))
+        problem = self._problem(train, tune if len(tune) else train, thresholds)
+        pheromone = _Pheromone(len(problem.columns), len(np.unique(train.y)))
+        cache, scratch = new_buffers(problem, len(train.classes))
+        # An ant's stretch has two random numbers for every node that a tree could have.
+        streams = pcg.stream_of(rng, stride=4 * len(train)), pcg.stream_of(rng)
+        per_call = math.ceil(_CELLS_PER_CALL / train.X.size)
         best, best_quality = np.empty(0), -math.inf
-        for _ in range(self.generations):
+        for generation in range(self.generations):
+            progress.update(f"ACDT: generation {generation + 1:,} of {self.generations:,}")
             trail = pheromone.trail(self.pheromone_exponent)
-            rated = (self._send_ant(task, trail, rng) for _ in range(self.ants))
-            quality, nodes = max(rated, key=itemgetter(0))
+            nodes, quality = np.empty(0), -math.inf
+            for sent in range(0, self.ants, per_call):
+                count = min(per_call, int(self.ants) - sent)
+                found, size = send_ants(count, problem, trail, cache, scratch, streams)
+                if found > quality:
+                    nodes, quality = scratch.best_nodes[:size].copy(), found
             pheromone.evaporate(self.evaporation)
             pheromone.lay(nodes, quality)
             if quality > best_quality:
                 best, best_quality = nodes, quality
         self.details_ = {"quality": best_quality}
-        return _to_tree(best, task.columns, np.concatenate(thresholds), train)
+        return _to_tree(best, problem.columns, np.concatenate(thresholds), train)
 
-    def _send_ant(
-        self, task: Task, trail: Trail, rng: np.random.Generator
-    ) -> tuple[float, np.ndarray]:
-        """One more tree: its quality and its nodes."""
-        habits = float(self.heuristic_exponent), float(self.greediness)
-        nodes, hits = build_tree(task, trail, *habits, rng.random((2 * len(task.train.y), 2)))
-        accuracy, n_inner = hits / len(task.tune.y), max(len(nodes) // 2, 1)
-        return float(self.accuracy_weight * accuracy + self.size_weight / n_inner), nodes
+    def _problem(self, train: Sample, tune: Sample, thresholds: list[np.ndarray]) -> Problem:
+        sizes = list(map(len, thresholds))
+        return Problem(
+            train=_part(train, thresholds),
+            tune=_part(tune, thresholds),
+            starts=np.cumsum([0, *sizes]),
+            columns=np.repeat(np.arange(len(sizes)), sizes),
+            exponent=float(self.heuristic_exponent),
+            greediness=float(self.greediness),
+            accuracy_weight=float(self.accuracy_weight),
+            size_weight=float(self.size_weight),
+        )
 
 
 class _Pheromone:
@@ -110,8 +126,8 @@ class _Pheromone:
         self._elsewhere *= 1 - share
 
     def lay(self, nodes: np.ndarray, amount: float) -> None:
-        inner = nodes[nodes["test"] != NO_TEST]
-        for key in (inner["parent_test"] * self._n_tests + inner["test"]).tolist():
+        keys = nodes["parent_test"] * self._n_tests + nodes["test"]
+        for key in keys[nodes["test"] != NO_TEST].tolist():
             self._laid[key] = self._laid.get(key, self._elsewhere) + amount
 
     def trail(self, exponent: float) -> Trail:
@@ -120,21 +136,14 @@ class _Pheromone:
         return Trail(np.array([*keys, self._n_tests**2]), levels[:-1], float(levels[-1]))
 
 
-def _thresholds(codes: np.ndarray, most: int) -> np.ndarray:
+def _thresholds(codes: np.ndarray, limit: int) -> np.ndarray:
     """The column's values or, if they are too many, its quantiles. The last splits nothing off."""
     known = codes[~np.isnan(codes)]
     values = np.unique(known)
-    if len(values) - 1 > most:
-        shares = np.linspace(0, 1, most + 2)[1:]
+    if len(values) - 1 > limit:
+        shares = np.linspace(0, 1, limit + 2)[1:]
         values = np.unique(np.quantile(known, shares, method="lower"))
     return values if len(known) == len(codes) else np.append(_MISSING, values)
-
-
-def _task(train: Sample, tune: Sample, thresholds: list[np.ndarray]) -> Task:
-    sizes = list(map(len, thresholds))
-    starts, columns = np.cumsum([0, *sizes]), np.repeat(np.arange(len(sizes)), sizes)
-    parts = _part(train, thresholds), _part(tune, thresholds)
-    return Task(*parts, len(train.classes), max(sizes), starts, columns)
 
 
 def _part(sample: Sample, thresholds: list[np.ndarray]) -> Part:
@@ -150,14 +159,11 @@ def _part(sample: Sample, thresholds: list[np.ndarray]) -> Part:
 def _to_tree(nodes: np.ndarray, columns: np.ndarray, values: np.ndarray, train: Sample) -> Tree:
     tests, lefts = nodes["test"].tolist(), nodes["left"].tolist()
 
-    def expand(seed: tuple[int, np.ndarray]) -> tuple[Node, list[tuple[int, np.ndarray]]]:
-        node, rows = seed
+    def split_at(node: int, _: np.ndarray) -> Split:
         if tests[node] == NO_TEST:
-            return Node(train.class_counts(rows)), []
+            return Split()
         column, value = int(columns[tests[node]]), float(values[tests[node]])
-        question = Equals(column, None) if value == _MISSING else AtMost(column, value)
-        passes = question.branch(train.X[rows, column]) == YES
-        sides = [(lefts[node], rows[passes]), (lefts[node] + 1, rows[~passes])]
-        return Node(train.class_counts(rows), question), sides
+        query = Equals(column, None) if value == _MISSING else AtMost(column, value)
+        return Split(query, (lefts[node], lefts[node] + 1))
 
-    return Tree.build(train.schema, train.classes, (0, np.arange(len(train))), expand)
+    return Tree.from_splits(train, split_at)

@@ -12,25 +12,30 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
+from mqsrun import progress
+from mqsrun.cover.bits import pack
+from mqsrun.learners import pcg
 from mqsrun.learners.base import TreeClassifier
 from mqsrun.learners.evo_tree_kernel import (
-    LEAF,
+    MEMBER,
+    NODE,
+    BitTable,
     Domains,
     Population,
-    Task,
+    Problem,
     evolve,
-    free_slots,
+    move_trees,
     plant,
-    subtree_end,
-    tree_in,
 )
 from mqsrun.learners.parameters import Count, NonNegative, Probability
 from mqsrun.learners.tables import domain
-from mqsrun.trees.questions import YES, AtMost
+from mqsrun.trees.questions import AtMost
 from mqsrun.trees.sample import Sample
-from mqsrun.trees.tree import Node, Tree
+from mqsrun.trees.tree import Split, Tree
 
-_ROWS_PER_CALL = 10**7  # trees × rows that one kernel call scores, and Ctrl-C has to wait for
+_WORK_PER_CALL = 10**7  # about trees × rows in one kernel call, which Ctrl-C has to wait for
+_FIRST_POOL_SIZE = 2**16
+_MAX_CACHED_WORDS = 2**21
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -43,11 +48,11 @@ class EvoTreeClassifier(TreeClassifier):
     Parameters
     ----------
     population : int, default=500
-        The number of trees that survive each generation.
+        The number of trees that survive each generation, up to 100,000.
     parents : int, default=26
-        The parents chosen, and the children born, in a generation. An even number.
+        The parents chosen, and the children born, in a generation. An even number, up to 100,000.
     tournament : int, default=9
-        A parent is the fittest of this many trees, drawn with replacement.
+        A parent is the fittest of this many trees, up to 10,000, drawn with replacement.
     mutation : float, default=0.05
         The chance that a child's node gets a new test or class.
     height_penalty : float, default=0.025 / 15
@@ -71,9 +76,9 @@ class EvoTreeClassifier(TreeClassifier):
         The number of `generations` bred, and the `fitness` of the best tree.
     """
 
-    population: Count = 500
-    parents: Annotated[int, Field(ge=2, multiple_of=2)] = 26
-    tournament: Count = 9
+    population: Annotated[int, Field(ge=1, le=100_000)] = 500
+    parents: Annotated[int, Field(ge=2, le=100_000, multiple_of=2)] = 26
+    tournament: Annotated[int, Field(ge=1, le=10_000)] = 9
     mutation: Probability = 0.05
     height_penalty: NonNegative = 0.025 / 15
     generations: Count = 1000
@@ -83,73 +88,114 @@ class EvoTreeClassifier(TreeClassifier):
     initial_levels: Annotated[int, Field(ge=1, le=1000)] = 100
 
     def _grow(self, train: Sample, tune: Sample, rng: np.random.Generator) -> Tree:
-        task = _task(train, self.height_penalty)
-        size = int(self.population)
-        population = Population(free_slots(size), np.arange(size), np.full(size, np.inf))
-        first_fitness = self._plant(population, task, rng)
-        generations = self._evolve(population, task, first_fitness, rng)
-        self.details_ = {"generations": generations, "fitness": float(population.fitness[0])}
-        return _to_tree(tree_in(population.trees, population.slots[0]), train)
+        problem, stream = _problem(train, self.height_penalty), pcg.stream_of(rng)
+        population, first_fitness = self._plant(problem, stream)
+        population, generations = self._evolve(population, problem, first_fitness, stream)
+        fitness, start, end, _ = population.members[0].item()
+        self.details_ = {"generations": generations, "fitness": fitness}
+        return _to_tree(population.pool[start:end], problem.domains, train)
 
-    def _plant(self, population: Population, task: Task, rng: np.random.Generator) -> float:
-        """Fill the population, and return the fitness of the first tree made."""
-        levels = int(self.initial_levels) if len(task.domains.columns) else 1
-        shape = float(self.split_probability), levels
-        plant(population, task, 1, *shape, rng)
-        first_fitness = population.fitness[0]
-        per_call = math.ceil(_ROWS_PER_CALL / task.n_rows)
-        for planted in range(1, self.population, per_call):
-            plant(population, task, min(per_call, int(self.population) - planted), *shape, rng)
-        return first_fitness
+    def _plant(self, problem: Problem, stream: np.ndarray) -> tuple[Population, float]:
+        """The first population, and the fitness of the first tree made."""
+        levels = int(self.initial_levels) if len(problem.domains.testable) else 1
+        members = np.zeros(self.population, MEMBER)
+        members["fitness"] = np.inf  # of those still to be made
+        population = _population(members, _FIRST_POOL_SIZE, levels + 1, problem)
+        made, first_fitness, split = 0, math.inf, float(self.split_probability)
+        while made < len(members):
+            progress.update(f"EVO-Tree: making tree {made + 1:,} of {len(members):,}")
+            due = min(self._trees_per_call(problem), len(members) - made) if made else 1
+            done = plant(population, problem, due, split, levels, stream)
+            if done < due:
+                population = _with_more_room(population, problem)
+            if not made:
+                first_fitness = members["fitness"][0]
+            made += done
+        return population, first_fitness
 
     def _evolve(
-        self, population: Population, task: Task, reference: float, rng: np.random.Generator
-    ) -> int:
-        """Breed until the best fitness stalls, and return the number of generations."""
-        breeding = int(self.parents), int(self.tournament), float(self.mutation)
-        per_call = math.ceil(_ROWS_PER_CALL / task.n_rows / self.parents)
+        self, population: Population, problem: Problem, reference: float, stream: np.ndarray
+    ) -> tuple[Population, int]:
+        """Breed until the best fitness stalls, and count the generations."""
+        breeding = np.empty(self.parents, MEMBER), int(self.tournament), float(self.mutation)
+        per_call = math.ceil(self._trees_per_call(problem) / self.parents)
         bred = stalled = 0
-        while due := int(min(self.generations - bred, self.patience - stalled, per_call)):
-            for best in evolve(population, task, due, *breeding, rng).tolist():
+        while due := min(self.generations - bred, self.patience - stalled, per_call):
+            progress.update(f"EVO-Tree: generation {bred + 1:,} of at most {self.generations:,}")
+            best = np.empty(due)
+            done = evolve(population, problem, *breeding, stream, best)
+            if done < due:
+                population = _with_more_room(population, problem)
+            for fitness in best[:done].tolist():
                 bred, stalled = bred + 1, stalled + 1
-                if reference - best >= self.tolerance:
-                    reference, stalled = best, 0
-        return bred
+                if reference - fitness >= self.tolerance:
+                    reference, stalled = fitness, 0
+        return population, bred
+
+    def _trees_per_call(self, problem: Problem) -> int:
+        work = problem.table.n_rows + self.population + self.tournament
+        return math.ceil(_WORK_PER_CALL / work)
 
 
-def _task(train: Sample, height_penalty: float) -> Task:
-    values = [domain(codes) for codes in train.X.T]
-    starts = np.cumsum([0, *map(len, values)])
-    columns = np.flatnonzero(np.diff(starts))
-    domains = Domains(columns, np.concatenate(values), starts, np.unique(train.y))
-    planes = [
-        _planes(np.where(np.isnan(codes), 0, known.searchsorted(codes)))
-        for known, codes in zip(values, train.X.T, strict=True)
-    ]
-    planes.append(_planes(train.y))
-    first_planes = np.cumsum([0, *map(len, planes)])
-    return Task(np.concatenate(planes), first_planes, len(train), domains, float(height_penalty))
+def _population(members: np.ndarray, n_nodes: int, n_levels: int, problem: Problem) -> Population:
+    return Population(
+        members=members,
+        pool=np.empty(n_nodes, NODE),
+        used=np.zeros(1, np.int64),
+        mask_stack=np.empty((n_levels, problem.table.planes.shape[1]), np.uint64),
+        level_stack=np.empty(n_levels, np.int64),
+    )
 
 
-def _planes(numbers: np.ndarray) -> np.ndarray:
-    """A row of 64-bit words for each binary digit of the numbers, lowest first."""
-    places = np.arange(int(numbers.max()).bit_length())
-    bits = np.zeros((len(places), 64 * math.ceil(len(numbers) / 64)), dtype=bool)
-    bits[:, : len(numbers)] = numbers >> places[:, None] & 1
-    words = np.packbits(bits, bitorder="little").view("<u8")
-    return words.reshape(len(places), bits.shape[1] // 64)
+def _with_more_room(old: Population, problem: Problem) -> Population:
+    """The same trees, with more than twice the free nodes and with stacks for their children."""
+    alive, free = np.sum(old.members["end"] - old.members["start"]), len(old.pool) - old.used[0]
+    n_levels = max(len(old.level_stack), 2 * old.members["levels"].max())
+    new = _population(old.members, 2 * (alive + free) + _FIRST_POOL_SIZE, n_levels, problem)
+    move_trees(old, new)
+    return new
 
 
-def _to_tree(nodes: np.ndarray, train: Sample) -> Tree:
-    def expand(seed: tuple[int, np.ndarray]) -> tuple[Node, list[tuple[int, np.ndarray]]]:
-        node, rows = seed
-        counts, column, value = train.class_counts(rows), int(nodes[node, 0]), nodes[node, 1]
-        if column == LEAF:
-            return Node(counts, label=int(value)), []
-        is_numeric = train.schema[column].kind == "numeric"
-        question = AtMost(column, float(value if is_numeric else math.floor(value)))
-        at_most = question.branch(train.X[rows, column]) == YES
-        sides = [(subtree_end(nodes, node + 1), rows[at_most]), (node + 1, rows[~at_most])]
-        return Node(counts, question), sides
+def _problem(train: Sample, height_penalty: float) -> Problem:
+    columns = [*train.X.T, train.y.astype(float)]
+    values = [domain(codes) for codes in columns]
+    sizes = np.array([len(known) for known in values])
+    domains = Domains(
+        values=np.concatenate(values),
+        starts=np.append(0, np.cumsum(sizes)),
+        column_of=np.repeat(np.arange(len(sizes)), sizes),
+        testable=np.flatnonzero(sizes[:-1]),
+    )
+    return Problem(domains, _bit_table(columns, values), float(height_penalty))
 
-    return Tree.build(train.schema, train.classes, (0, np.arange(len(train))), expand)
+
+def _bit_table(columns: list[np.ndarray], values: list[np.ndarray]) -> BitTable:
+    planes = []
+    for codes, known in zip(columns, values, strict=True):
+        ranks = np.where(np.isnan(codes), 0, known.searchsorted(codes))
+        digits = np.arange(int(ranks.max()).bit_length())
+        planes.append(pack(ranks >> digits[:, None] & 1))
+    n_words = planes[0].shape[1]
+    n_masks = 2 ** min(sum(map(len, values)), _MAX_CACHED_WORDS // n_words).bit_length()
+    return BitTable(
+        n_rows=len(columns[0]),
+        planes=np.concatenate(planes),
+        starts=np.cumsum([0, *map(len, planes)]),
+        masks=np.empty((n_masks, n_words), np.uint64),
+        cached_values=np.full(n_masks, -1),
+    )
+
+
+def _to_tree(nodes: np.ndarray, domains: Domains, train: Sample) -> Tree:
+    splits: dict[int, Split] = {}
+    subtrees: list[int] = []  # a stack of the roots of those that have been read
+    for index, (threshold, value, is_test) in reversed(list(enumerate(nodes.tolist()))):
+        if is_test:
+            column, above, at_most = int(domains.column_of[value]), subtrees.pop(), subtrees.pop()
+            if train.schema[column].kind != "numeric":
+                threshold = float(math.floor(threshold))
+            splits[index] = Split(AtMost(column, threshold), (at_most, above))
+        else:
+            splits[index] = Split(label=int(domains.values[value]))
+        subtrees.append(index)
+    return Tree.from_splits(train, lambda index, _: splits[index])

@@ -1,233 +1,304 @@
 """EVO-Tree's inner loops: making, crossing and scoring trees.
 
-A tree is an array of nodes in preorder. A node is the pair (column, t), which asks `x > t` and is
-followed by its yes side and then its no side, or the pair (LEAF, class).
+A tree is an array of nodes in preorder. A test asks `x > threshold`, and is followed by its yes
+side and then its no side. A node's `value` is an index into `Domains.values`: for a test, the
+largest value of its column that is at most the threshold, and for a leaf, its class.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 from numba.extending import register_jitable
-from numba.typed import List
-from numpy.random import Generator
 
-from mqsrun.compiled import kernel
+from mqsrun.compiled import in_place_kernel
+from mqsrun.cover.bits import count_bits
+from mqsrun.learners import pcg
 
-LEAF = -1
-_NONE, _ONE, _ALL = np.uint64(0), np.uint64(1), ~np.uint64(0)
+NODE = np.dtype([("threshold", "f8"), ("value", "u4"), ("is_test", "i4")], align=True)
+# A tree of the population, whose nodes are `pool[start:end]`.
+MEMBER = np.dtype([("fitness", "f8"), ("start", "i8"), ("end", "i8"), ("levels", "i8")], align=True)
+_MEMBER_WORDS = MEMBER.itemsize // 8
+_NONE, _ALL = np.uint64(0), ~np.uint64(0)
+
+_inlined = register_jitable(forceinline=True)  # a call would copy every field of its tuples
 
 
 class Domains(NamedTuple):
-    """What a node can hold. Column c has the sorted `values[starts[c] : starts[c + 1]]`."""
+    """What a node can hold. Column c has the sorted `values[starts[c] : starts[c + 1]]`.
 
-    columns: np.ndarray  # those that have any value
-    values: np.ndarray
-    starts: np.ndarray
-    classes: np.ndarray
-
-
-class Task(NamedTuple):
-    """The rows as bit planes, so that one word answers a question for 64 rows.
-
-    A plane holds one binary digit of every row's rank among the values of a column. Column c has
-    `planes[starts[c] : starts[c + 1]]`, lowest digit first, and the class is the last column.
-    Unlike a mask for each threshold, this stays small however many values a column has.
+    The class is the last column.
     """
 
+    values: np.ndarray
+    starts: np.ndarray
+    column_of: np.ndarray  # for each value
+    testable: np.ndarray  # the attributes that have any value
+
+
+class BitTable(NamedTuple):
+    """The rows as bits, so that one word answers a question for 64 rows.
+
+    A plane holds one binary digit of every row's rank among the values of a column. Column c has
+    `planes[starts[c] : starts[c + 1]]`, lowest digit first. A mask for each value is quicker to
+    use, but all the masks may not fit in memory. So they are made from the planes, and cached.
+    """
+
+    n_rows: int
     planes: np.ndarray
     starts: np.ndarray
-    n_rows: int
+    masks: np.ndarray  # the cache, whose length is a power of two
+    cached_values: np.ndarray  # the value that each mask is for
+
+
+class Problem(NamedTuple):
     domains: Domains
+    table: BitTable
     height_penalty: float
 
 
 class Population(NamedTuple):
-    """`trees[slots[i]]` has `fitness[i]`. The fittest come first, and the older on a tie."""
-
-    trees: List  # for kernels only: Python would compile each of its methods on first use
-    slots: np.ndarray
-    fitness: np.ndarray  # infinite in the places that are still free
-
-
-@kernel
-def free_slots(count: int) -> List:
-    trees = List()
-    for _ in range(count):
-        trees.append(np.empty((0, 2)))
-    return trees
+    members: np.ndarray  # the fittest first, and the older on a tie
+    pool: np.ndarray  # the nodes of all the trees, so that making a child allocates nothing
+    used: np.ndarray  # one number: the end of the part of the pool that is in use
+    # Two stacks for scoring a tree, with an entry for each of its levels.
+    mask_stack: np.ndarray
+    level_stack: np.ndarray
 
 
-@kernel
-def tree_in(trees: List, slot: int) -> np.ndarray:
-    return trees[slot]
-
-
-@kernel
+@in_place_kernel
 def plant(
-    population: Population, task: Task, count: int, split: float, most_levels: int, rng: Generator
-) -> None:
-    """Add random trees, in which a node is a test with probability `split`."""
-    for _ in range(count):
-        is_test = []
-        pending = [1]  # the levels of the nodes still to make
-        while pending:
-            level = pending.pop()
-            is_test.append(level < most_levels and rng.random() < split)
-            if is_test[-1]:
-                pending.append(level + 1)
-                pending.append(level + 1)
-        tree = np.empty((len(is_test), 2))
-        for node in range(len(tree)):
-            tree[node, 0], tree[node, 1] = _random_node(is_test[node], task.domains, rng)
-        _admit(population, tree, _fitness(tree, task))
+    population: Population,
+    problem: Problem,
+    count: int,
+    split: float,
+    max_levels: int,
+    stream: np.ndarray,
+) -> int:
+    """Add random trees, in which a node is a test with probability `split`.
+
+    Returns their number, which is less than `count` if the population needs more room.
+    """
+    for planted in range(count):
+        state, free = (stream[0], stream[1]), population.pool[population.used[0] :]
+        size = _draw_shape(free, split, max_levels, population.level_stack, stream)
+        if not size:
+            stream[0], stream[1] = state
+            return planted
+        for index in range(size):
+            _redraw(free[index], problem.domains, stream)
+        _offer(population, free[:size], problem)
+    return count
 
 
-@kernel
+@in_place_kernel
 def evolve(
     population: Population,
-    task: Task,
-    generations: int,
-    n_parents: int,
+    problem: Problem,
+    parents: np.ndarray,
     tournament: int,
     mutation: float,
-    rng: Generator,
-) -> np.ndarray:
-    """Breed some generations, and return the best fitness after each."""
-    trees, slots, fitness = population
-    best = np.empty(generations)
-    for generation in range(generations):
-        parents = [trees[slots[_tournament(fitness, tournament, rng)]] for _ in range(n_parents)]
-        for pair in range(0, n_parents, 2):
-            for child in _cross(parents[pair], parents[pair + 1], rng):
-                for node in range(len(child)):
-                    if rng.random() < mutation:
-                        is_test = child[node, 0] != LEAF
-                        child[node, 0], child[node, 1] = _random_node(is_test, task.domains, rng)
-                _admit(population, child, _fitness(child, task))
-        best[generation] = fitness[0]
-    return best
+    stream: np.ndarray,
+    best: np.ndarray,
+) -> int:
+    """Breed a generation for each entry of `best`, which receives its best fitness.
+
+    Returns their number, which is less if the population needs more room. `parents` is scratch.
+    """
+    members, pool, used = population.members, population.pool, population.used
+    for generation in range(len(best)):
+        state, n_nodes, levels = (stream[0], stream[1]), 0, 0
+        for index in range(len(parents)):
+            parents[index] = parent = members[_tournament(members, tournament, stream)]
+            n_nodes, levels = n_nodes + parent.end - parent.start, max(levels, parent.levels)
+        if used[0] + n_nodes > len(pool) or 2 * levels > len(population.level_stack):
+            stream[0], stream[1] = state
+            return generation
+        for pair in range(0, len(parents), 2):
+            a = pool[parents[pair].start : parents[pair].end]
+            b = pool[parents[pair + 1].start : parents[pair + 1].end]
+            _breed(population, a, b, mutation, problem, stream)
+        best[generation] = members[0].fitness
+    return len(best)
 
 
-@register_jitable
-def subtree_end(tree: np.ndarray, node: int) -> int:
-    unread = 1
-    while unread:
-        unread += -1 if tree[node, 0] == LEAF else 1
-        node += 1
-    return node
+@in_place_kernel
+def move_trees(old: Population, new: Population) -> None:
+    """Copy the members' nodes to a new pool, and so leave those of the dead trees behind."""
+    for index in range(len(old.members)):
+        member, start = old.members[index], new.used[0]
+        new.used[0] = _append(new.pool, start, old.pool[member.start : member.end])
+        member.start, member.end = start, new.used[0]
 
 
-@register_jitable
-def _random_node(is_test: bool, domains: Domains, rng: Generator) -> tuple[int, float]:
-    if not is_test:
-        return LEAF, float(domains.classes[int(rng.random() * len(domains.classes))])
-    column = domains.columns[int(rng.random() * len(domains.columns))]
-    low = domains.values[domains.starts[column]]
-    high = domains.values[domains.starts[column + 1] - 1]
-    share = rng.random()
-    return column, min(max(low * (1 - share) + high * share, low), high)
+@_inlined
+def _breed(
+    population: Population,
+    a: np.ndarray,
+    b: np.ndarray,
+    mutation: float,
+    problem: Problem,
+    stream: np.ndarray,
+) -> None:
+    """Two parents exchange a subtree, with the two quirks of the authors' program."""
+    # Of the 2L − 1 nodes of a tree with L leaves, only the first L can be cut.
+    cut_a, cut_b = _draw(len(a) // 2 + 1, stream), _draw(len(b) // 2 + 1, stream)
+    # A first parent that is cut at its root replaces all of the second, and so is copied.
+    for tree, cut, donor, root in ((a, cut_a, b, cut_b), (b, cut_b if cut_a else 0, a, cut_a)):
+        free = population.pool[population.used[0] :]
+        size = _graft(free, tree, cut, donor, root)
+        for index in range(size):
+            if pcg.random(stream) < mutation:
+                _redraw(free[index], problem.domains, stream)
+        _offer(population, free[:size], problem)
 
 
-@register_jitable
-def _tournament(fitness: np.ndarray, size: int, rng: Generator) -> int:
-    winner = int(rng.random() * len(fitness))
-    for _ in range(size - 1):
-        rival = int(rng.random() * len(fitness))
-        winner = rival if fitness[rival] < fitness[winner] else winner
+@_inlined
+def _draw_shape(
+    nodes: np.ndarray, split: float, max_levels: int, pending: np.ndarray, stream: np.ndarray
+) -> int:
+    """Decide which nodes are tests. Returns the tree's size, or 0 if it does not fit in `nodes`."""
+    pending[0], top = 1, 0  # a stack of the levels of the nodes still to come
+    for index in range(len(nodes)):
+        level = pending[top]
+        nodes[index].is_test = level < max_levels and pcg.random(stream) < split
+        pending[top] = pending[top + 1] = level + 1
+        top += 2 * nodes[index].is_test - 1
+        if top < 0:
+            return index + 1
+    return 0
+
+
+@_inlined
+def _draw(bound: int, stream: np.ndarray) -> int:
+    return int(pcg.random(stream) * bound)
+
+
+@_inlined
+def _redraw(node: np.record, domains: Domains, stream: np.ndarray) -> None:
+    """Give a leaf a random class, or a test a random column and threshold."""
+    values, starts = domains.values, domains.starts
+    if not node.is_test:
+        node.value = starts[-2] + _draw(starts[-1] - starts[-2], stream)
+        return
+    column = domains.testable[_draw(len(domains.testable), stream)]
+    first, count = starts[column], starts[column + 1] - starts[column]
+    low, high, share = values[first], values[first + count - 1], pcg.random(stream)
+    node.threshold = threshold = min(max(low * (1 - share) + high * share, low), high)
+    while count > 1:  # binary search
+        half = count // 2
+        first += half * (values[first + half] <= threshold)
+        count -= half
+    node.value = first
+
+
+@_inlined
+def _tournament(members: np.ndarray, size: int, stream: np.ndarray) -> int:
+    winner, best = 0, np.inf
+    for _ in range(size):
+        entrant = _draw(len(members), stream)
+        winner = entrant if members[entrant].fitness < best else winner
+        best = min(best, members[entrant].fitness)
     return winner
 
 
-@register_jitable
-def _cross(a: np.ndarray, b: np.ndarray, rng: Generator) -> tuple[np.ndarray, np.ndarray]:
-    """Exchange a subtree, with the two quirks of the authors' program."""
-    # Of the 2L − 1 nodes of a tree with L leaves, only the first L can be cut.
-    cut_a, cut_b = int(rng.random() * (len(a) // 2 + 1)), int(rng.random() * (len(b) // 2 + 1))
-    # A first parent that is cut at its root replaces all of the second, and so is copied.
-    return _graft(a, cut_a, b, cut_b), _graft(b, cut_b if cut_a else 0, a, cut_a)
+@_inlined
+def _graft(child: np.ndarray, tree: np.ndarray, cut: int, donor: np.ndarray, root: int) -> int:
+    """Copy `tree` with the donor's subtree at `root` in place of its own; return the size."""
+    size = 0
+    for piece in (
+        tree[:cut],
+        donor[root : _subtree_end(donor, root)],
+        tree[_subtree_end(tree, cut) :],
+    ):
+        size = _append(child, size, piece)
+    return size
 
 
-@register_jitable
-def _graft(tree: np.ndarray, cut: int, donor: np.ndarray, root: int) -> np.ndarray:
-    """A copy of `tree` in which the subtree at `cut` is the donor's subtree at `root`."""
-    pieces = tree[:cut], donor[root : subtree_end(donor, root)], tree[subtree_end(tree, cut) :]
-    child, end = np.empty((len(pieces[0]) + len(pieces[1]) + len(pieces[2]), 2)), 0
-    for piece in pieces:
-        for node in range(len(piece)):
-            child[end, 0], child[end, 1] = piece[node, 0], piece[node, 1]
-            end += 1
-    return child
+@_inlined
+def _append(nodes: np.ndarray, end: int, more: np.ndarray) -> int:
+    rest = nodes[end:]
+    for index in range(len(more)):
+        rest[index] = more[index]
+    return end + len(more)
 
 
-@register_jitable
-def _admit(population: Population, tree: np.ndarray, score: float) -> None:
-    """Give a tree the slot of the worst, if it is fitter."""
-    trees, slots, fitness = population
-    place, slot = len(fitness) - 1, slots[-1]
-    if score < fitness[place]:
-        while place and fitness[place - 1] > score:
-            slots[place], fitness[place] = slots[place - 1], fitness[place - 1]
-            place -= 1
-        trees[slot], slots[place], fitness[place] = tree, slot, score
+@_inlined
+def _subtree_end(tree: np.ndarray, index: int) -> int:
+    unread = 1
+    while unread:
+        unread += 2 * tree[index].is_test - 1
+        index += 1
+    return index
 
 
-@register_jitable
-def _fitness(tree: np.ndarray, task: Task) -> float:
-    levels, errors = _levels(tree), 0
-    for word in _mistakes(tree, levels, task):
-        while word:  # compiles to one instruction
-            word &= word - _ONE
-            errors += 1
-    return errors / task.n_rows + task.height_penalty * levels
+@_inlined
+def _offer(population: Population, tree: np.ndarray, problem: Problem) -> None:
+    """Let a tree at the start of the free pool replace the worst member, if it is fitter."""
+    members, used = population.members, population.used
+    errors, levels = _score(tree, problem, population.mask_stack, population.level_stack)
+    fitness = errors / problem.table.n_rows + problem.height_penalty * levels
+    if fitness >= members[-1].fitness:
+        return
+    rank, count = 0, len(members)
+    while count > 1:  # binary search
+        half = count // 2
+        rank += half * (members[rank + half - 1].fitness <= fitness)
+        count -= half
+    words, width = members[rank:].view(np.int64), _MEMBER_WORDS
+    for index in range(len(words) - width - 1, -1, -1):  # so written, it becomes one block move
+        words[np.uint64(index + width)] = words[np.uint64(index)]
+    new = members[rank]
+    new.fitness, new.start, new.end, new.levels = fitness, used[0], used[0] + len(tree), levels
+    used[0] = new.end
 
 
-@register_jitable
-def _levels(tree: np.ndarray) -> int:
-    stack, top = np.empty(len(tree), np.int64), -1
-    for node in range(len(tree) - 1, -1, -1):
-        top += 1 if tree[node, 0] == LEAF else -1
-        stack[top] = 1 if tree[node, 0] == LEAF else 1 + max(stack[top], stack[top + 1])
-    return stack[0]
+@_inlined
+def _score(
+    tree: np.ndarray, problem: Problem, correct: np.ndarray, levels: np.ndarray
+) -> tuple[int, int]:
+    """The tree's errors and levels.
 
-
-@register_jitable
-def _mistakes(tree: np.ndarray, levels: int, task: Task) -> np.ndarray:
-    """A bit mask of the rows that the tree gets wrong.
-
-    Read backwards, preorder is a stack program: a leaf pushes the rows of the other classes, and
-    a test replaces the masks of its two sides by one.
+    Read backwards, preorder is a stack program on masks of the rows that a subtree gets right. A
+    leaf pushes the rows of its class, and a test replaces the masks of its two sides by one.
     """
-    planes, starts, n_words = task.planes, task.starts, task.planes.shape[1]
-    stack, top = np.empty((levels + 1, n_words), np.uint64), 0
-    for node in range(len(tree) - 1, -1, -1):
-        column, value = int(tree[node, 0]), tree[node, 1]
-        for word in range(n_words):
-            stack[top, word] = _NONE
-        if column == LEAF:
-            for plane in range(starts[-2], starts[-1]):
-                digit = _ALL if int(value) >> (plane - starts[-2]) & 1 else _NONE
-                for word in range(n_words):
-                    stack[top, word] |= planes[plane, word] ^ digit
+    table, top = problem.table, 0
+    for index in range(len(tree) - 1, -1, -1):
+        value = tree[index].value
+        entry = value & (len(table.masks) - 1)
+        mask = table.masks[entry]
+        if table.cached_values[entry] != value:
+            table.cached_values[entry] = value
+            _fill_mask(mask, tree[index], problem)
+        if tree[index].is_test:
+            top -= 1
+            yes, no = correct[top], correct[top - 1]
+            for word in range(len(mask)):
+                no[word] = mask[word] & yes[word] | ~mask[word] & no[word]
+            levels[top - 1] = 1 + max(levels[top], levels[top - 1])
+        else:
+            for word in range(len(mask)):
+                correct[top, word] = mask[word]
+            levels[top] = 1
             top += 1
-            continue
-        rank = _rank(task.domains, column, value)
-        for plane in range(starts[column], starts[column + 1]):
-            digit = _ALL if rank >> (plane - starts[column]) & 1 else _NONE
-            for word in range(n_words):  # x > t, where a digit that differs overrules lower ones
-                differs = planes[plane, word] ^ digit
-                stack[top, word] = differs & ~digit | ~differs & stack[top, word]
-        for word in range(n_words):
-            above, yes, no = stack[top, word], stack[top - 1, word], stack[top - 2, word]
-            stack[top - 2, word] = above & yes | ~above & no
-        top -= 1
-    stack[0, -1] &= _ALL >> np.uint64(-task.n_rows % 64)  # the last word is padded
-    return stack[0]
+    correct[0, -1] &= _ALL >> np.uint64(-table.n_rows % 64)  # the last word is padded
+    errors = table.n_rows
+    for word in range(correct.shape[1]):
+        errors -= count_bits(correct[0, word])
+    return errors, levels[0]
 
 
 @register_jitable
-def _rank(domains: Domains, column: int, threshold: float) -> int:
-    """The rank of the column's largest value that is at most the threshold."""
-    low, high = domains.starts[column], domains.starts[column + 1]
-    while high - low > 1:
-        middle = (low + high) // 2
-        low, high = (middle, high) if domains.values[middle] <= threshold else (low, middle)
-    return low - domains.starts[column]
+def _fill_mask(mask: np.ndarray, node: np.record, problem: Problem) -> None:
+    """The rows above a test's threshold, or those of a leaf's class."""
+    domains, table = problem.domains, problem.table
+    column = domains.column_of[node.value]
+    rank = node.value - domains.starts[column]
+    for word in range(len(mask)):
+        mask[word] = _NONE if node.is_test else _ALL
+    for digit, plane in enumerate(range(table.starts[column], table.starts[column + 1])):
+        own = _ALL if rank >> digit & 1 else _NONE
+        for word in range(len(mask)):
+            differs = table.planes[plane, word] ^ own
+            mask[word] &= ~differs
+            if node.is_test:  # a digit that differs overrules the lower ones
+                mask[word] |= differs & ~own

@@ -3,6 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from mqsrun.errors import InputError
+from mqsrun.learners import acdt, acdt_kernel
 from mqsrun.learners.acdt import ACDTClassifier
 from mqsrun.learners.inputs import as_table, to_sample
 from mqsrun.trees.questions import AtMost, Equals
@@ -87,3 +89,28 @@ def test_a_test_that_changes_no_class_share_is_never_made():
 def test_train_stands_in_for_an_empty_tune_part():
     fitted = ACDTClassifier(random_state=0).fit([[0], [1]], ["a", "b"])
     assert fitted.details_ == {"quality": 1.05}
+
+
+@pytest.mark.parametrize(
+    ("module", "size", "small"),
+    [
+        (acdt, "_CELLS_PER_CALL", 1),
+        (acdt_kernel, "_CACHED_PATHS", 1),
+        (acdt_kernel, "_CACHED_CANDIDATES", 0),
+        (acdt_kernel, "_CACHED_CANDIDATES", 100),
+    ],
+)
+def test_the_sizes_of_calls_and_of_the_cache_change_nothing(module, size, small, monkeypatch):
+    rng = np.random.default_rng(0)
+    X = rng.integers(5, size=(300, 4))
+    y = (X[:, 0] + X[:, 1] + (rng.random(300) < 0.2)) % 3
+    usual = ACDTClassifier(random_state=0).fit(X, y)
+    monkeypatch.setattr(module, size, small)
+    cramped = ACDTClassifier(random_state=0).fit(X, y)
+    assert (cramped.tree_.questions, cramped.details_) == (usual.tree_.questions, usual.details_)
+
+
+@pytest.mark.parametrize("name", ["ants", "generations"])
+def test_refuses_a_colony_that_would_never_finish(name):
+    with pytest.raises(InputError, match=f"{name}.* 100000"):
+        ACDTClassifier(**{name: 10**9}).fit([[0], [1]], [0, 1])

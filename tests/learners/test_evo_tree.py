@@ -73,10 +73,13 @@ def test_a_threshold_on_categories_is_one_of_their_codes():
     assert {question.value for question in fitted.tree_.questions if question} == {0, 1}
 
 
-def test_the_length_of_a_kernel_call_changes_nothing(monkeypatch):
+@pytest.mark.parametrize(
+    ("size", "small"), [("_WORK_PER_CALL", 700), ("_FIRST_POOL_SIZE", 1), ("_MAX_CACHED_WORDS", 2)]
+)
+def test_the_sizes_of_calls_and_buffers_change_nothing(size, small, monkeypatch):
     X, y = random_table(0, 100, 5, 3, missing=0)
     whole = EvoTreeClassifier(random_state=0).fit(X, y)
-    monkeypatch.setattr(evo_tree, "_ROWS_PER_CALL", 700)
+    monkeypatch.setattr(evo_tree, size, small)
     pieces = EvoTreeClassifier(random_state=0).fit(X, y)
     assert (nested(pieces.tree_), pieces.details_) == (nested(whole.tree_), whole.details_)
 
@@ -87,7 +90,15 @@ def test_values_whose_range_overflows_can_be_split():
 
 
 @pytest.mark.parametrize(
-    ("name", "value"), [("parents", 5), ("split_probability", 0.6), ("initial_levels", 10**6)]
+    ("name", "value"),
+    [
+        ("parents", 5),
+        ("split_probability", 0.6),
+        ("initial_levels", 10**6),
+        ("population", 10**9),
+        ("parents", 10**9),
+        ("tournament", 10**9),
+    ],
 )
 def test_refuses_settings_that_cannot_work(name, value):
     with pytest.raises(InputError, match=name):
