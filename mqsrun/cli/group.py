@@ -1,6 +1,8 @@
 """What is done around every command."""
 
+import atexit
 import errno
+import gc
 import sys
 import warnings
 from contextlib import suppress
@@ -25,10 +27,13 @@ class Commands(click.Group):
         return list(self.commands)
 
     def main(self, *args: Any, **kwargs: Any) -> Any:
-        """A full disk is caught here, because click prints `--help` before it calls `invoke`."""
+        # Importing the libraries makes many objects and no garbage. Searching them for cycles,
+        # again and again and once more at exit, would add half a second to every command.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
         try:
             return super().main(*args, **kwargs)
-        except OSError as error:
+        except OSError as error:  # not in `invoke`, because click prints `--help` before that
             if error.errno not in _NO_ROOM:
                 raise
             with suppress(OSError):

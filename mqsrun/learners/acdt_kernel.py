@@ -316,7 +316,7 @@ def _partition(part: Part, start: int, stop: int, column: int, rank: int) -> int
         row = rows[index]
         rows[index], rows[n_passed] = rows[n_passed], row
         n_passed += np.uint64(ranks[row] <= rank)
-    return start + np.int64(n_passed)
+    return start + int(np.int64(n_passed))
 
 
 @register_jitable
