@@ -94,7 +94,7 @@ def terminal_text(document: Document, added: Additions, full: bool) -> str:
     """The tables come first, so that the notices and findings are on the screen at the end."""
     start = [section.heading for section in document.sections].index(_FINDINGS) + 1
     closing, body = document.sections[:start][::-1], document.sections[start:]
-    closing = [Section("Notices", [Bullets(document.notices)]), *closing]
+    closing = [Section("", [f"Notice: {notice}" for notice in document.notices]), *closing]
     if full:
         return to_text(Document(document.title, [], [*body, *closing]))
     closing = [Section(section.heading, _prose(section.blocks)) for section in closing]
