@@ -4,6 +4,8 @@ BIN := $(VENV)/bin
 MQSRUN := $(BIN)/mqsrun
 INSTALLED := $(VENV)/installed
 LOWEST := $(VENV)/lowest
+RELEASE_COMMIT := 89f8ba3
+RELEASE ?= $(VENV)/release/bin/python
 COMPILE := uv pip compile pyproject.toml --python-version 3.11 --no-header --no-annotate --quiet
 
 .PHONY: reproduce test lint lowest bench reference lock
@@ -36,10 +38,12 @@ lowest:
 	$(LOWEST)/bin/mqsrun experiment quick --out $(LOWEST)/learners --datasets zoo --seeds 1 \
 		--methods mqs,mqs-plus,c45,cart,evo-tree,acdt,id3,chaid
 
-bench: $(INSTALLED)
+# Time this checkout beside the release. RELEASE names the Python of a release that is already
+# installed, and ARGS goes to the benchmarks, as in ARGS="stage-two --write".
+bench: $(INSTALLED) $(RELEASE)
 	$(MQSRUN) fetch
 	$(MQSRUN) fetch configs/false-positives.yaml
-	$(BIN)/python -m benchmarks
+	$(BIN)/python -m benchmarks --release $(RELEASE) $(ARGS)
 
 # Write results/reference/ afresh, from strict runs.
 reference: $(INSTALLED)
@@ -55,3 +59,10 @@ $(INSTALLED): pyproject.toml requirements.lock
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --quiet --constraint requirements.lock --editable ".[dev]"
 	touch $@
+
+# With today's libraries, so that the two differ in mqsrun alone. pandas uses pyarrow if it is there.
+$(VENV)/release/bin/python:
+	$(PYTHON) -m venv $(VENV)/release
+	git archive --prefix mqsrun/ --output $(VENV)/release/source.tar $(RELEASE_COMMIT) \
+		&& $@ -m pip install --quiet --constraint requirements.lock pyarrow $(VENV)/release/source.tar \
+		|| { rm -r $(VENV)/release; exit 1; }

@@ -3,52 +3,72 @@
 import json
 from collections.abc import Iterator
 from pathlib import Path
-from statistics import median
 
 import numpy as np
 import pandas as pd
 
-from benchmarks.measure import Figure, mqsrun
+from benchmarks.measure import Figure, Program, Programs, Usage, compared
 
 FIVE_METHODS = "mqs,c45,cart,evo-tree,acdt"
+TIMINGS = ["seconds", "solver_seconds"]
 
 
-def studies(folder: Path) -> Iterator[Figure]:
-    def study(config: str, name: str, *options: str, **environment: str):
-        options = ("--out", str(folder / name), "--jobs", "2", "--strict", *options)
-        return mqsrun("experiment", config, *options, **environment)
+def studies(programs: Programs) -> Iterator[Figure]:
+    def study(config: str, out: str, *options: str) -> list[Usage]:
+        options = ("--out", out, "--jobs", "2", "--strict", *options)
+        cache = str(programs.folder / "kernels")  # empty at first
+        return programs.command("experiment", config, *options, NUMBA_CACHE_DIR=cache)
 
-    start_up = median(mqsrun("--help").seconds for _ in range(5))
-    yield Figure("`mqsrun --help`", f"{start_up:.2f} s", "0.3 s")
-    cache = {"NUMBA_CACHE_DIR": str(folder / "kernels")}
-    cold, warm = study("paper", "cold", **cache), study("paper", "warm", **cache)
-    yield Figure("`paper.yaml`", str(warm), "60 s, 1 GB")
-    yield Figure(
-        "Extra for compiling, on its first run", f"{cold.seconds - warm.seconds:.1f} s", "30 s"
-    )
-    yield Figure("`paper.yaml` with every run stored", str(study("paper", "warm", **cache)))
-    study("resampled", "compiled", "--datasets", "zoo", "--seeds", "1", **cache)
-    five = study("resampled", "resampled", "--methods", FIVE_METHODS, **cache)
-    yield Figure("`resampled.yaml`, the paper's five methods", str(five), "180 s")
+    def checked(usages: list[Usage], out: str) -> list[Usage]:
+        before, now = (pd.read_csv(program.folder / out / "runs.csv") for program in programs)
+        columns = before.columns.drop(TIMINGS)
+        verdict = "same results" if before[columns].equals(now[columns]) else "OTHER RESULTS"
+        return [usages[0], usages[1]._replace(note=f"{usages[1].note}, {verdict}")]
+
+    def quickest(repeats: int, *args: str) -> list[Usage]:
+        return list(map(min, *(programs.command(*args) for _ in range(repeats))))
+
+    cold, warm = study("paper", "cold"), study("paper", "warm")
+    yield compared("`paper.yaml`", *checked(warm, "warm"), "2 times")
+    yield compared("`paper.yaml`, the first time, with compiling", *cold)
+    yield compared("`paper.yaml` with every run stored", *study("paper", "warm"))
+    yield compared("`mqsrun report` of that study", *quickest(2, "report", "warm"), "2 times")
+    five = study("resampled", "resampled", "--methods", FIVE_METHODS)
+    yield compared("`resampled.yaml`, the paper's five methods", *checked(five, "resampled"))
+    yield compared("`mqsrun --help`", *quickest(7, "--help"), "0.3 s")
 
 
-def fits(folder: Path) -> Iterator[Figure]:
-    def fit(source: object):
-        usage = mqsrun("fit", source, "--out", folder / "model.json", "--json")
-        facts = json.loads(usage.output)
-        proof = "proved" if facts["optimal"] else "not proved"
-        return usage.seconds, f"{usage}; {len(facts['queries'])} queries, {proof}"
+def fits(programs: Programs) -> Iterator[Figure]:
+    def both(work: str, source: object, target: str) -> Figure:
+        return compared(work, *(_fit(program, source) for program in programs), target)
 
-    fit("zoo")  # compiles
-    yield Figure("`mqsrun fit mushroom`", fit("mushroom")[1], "5 s")
-    seconds, text = fit(_write(folder / "rule.csv", 100_000, 20, _rule))
-    yield Figure("`fit`, 100,000 rows, 20 attributes, a rule of 8 queries", text, "60 s, 1 GB")
-    longer, text = fit(_write(folder / "rule.csv", 1_000_000, 20, _rule))
-    yield Figure(
-        "The same with 1,000,000 rows", f"{longer / seconds:.1f} times as long: {text}", "15 times"
-    )
-    text = fit(_write(folder / "noise.csv", 5_000, 50, _noise))[1]
-    yield Figure("`fit`, random classes, 5,000 rows, 50 attributes", text, "120 s")
+    table = programs.folder / "table.csv"
+    for program in programs:  # compiles
+        _fit(program, _write_numbers(table, 300), "--set", "budget=1")
+    yield both("mushroom", "mushroom", "5 s")
+    yield both("A rule of 8 queries, 100,000 × 20", _write(table, 100_000, 20, _rule), "60 s, 1 GB")
+    yield both("The same rule, 1,000,000 × 20", _write(table, 1_000_000, 20, _rule), "")
+    yield both("Random classes, 5,000 × 50", _write(table, 5_000, 50, _noise), "120 s")
+    yield both("Noisy numbers, 1,000 × 10", _write_numbers(table, 1_000), "5 s")
+    # The release is not run here, because it needs several minutes.
+    usage = _fit(programs.now, _write_numbers(table, 20_000))
+    yield Figure("Noisy numbers, 20,000 × 10", str(usage), "the budgets")
+
+
+def _fit(program: Program, source: object, *options: str) -> Usage:
+    usage = program.command("fit", source, "--out", "model.json", "--json", *options)
+    facts = json.loads(usage.output)
+    proof = "proved" if facts["optimal"] else "not proved"
+    return usage._replace(note=f"{usage.note}, {len(facts['queries'])} queries, {proof}")
+
+
+def _write_numbers(path: Path, n_rows: int) -> Path:
+    """Ten normal columns. The class is the sign of the sum of three of them and of noise."""
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(n_rows, 10)).round(3)).add_prefix("x")
+    is_positive = table.x0 + table.x1 + table.x2 + rng.normal(size=n_rows) > 0
+    table.assign(label=np.where(is_positive, "yes", "no")).to_csv(path, index=False)
+    return path
 
 
 def _rule(codes: np.ndarray) -> np.ndarray:

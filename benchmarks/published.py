@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
-from mqsrun.study.keys import seed_of
 
 from mqsrun import MQSClassifier, load_dataset
 from mqsrun.learners.base import TreeClassifier
 from mqsrun.replication.authors import published_split
 from mqsrun.study.config import load_config
+from mqsrun.study.planning.keys import seed_of
 
 DATASETS = [entry.name for entry in load_config("paper").datasets]
 
