@@ -63,8 +63,8 @@ def _table(figures: Iterable[Figure]) -> str:
 
 
 def _put_in_page(group: str, table: str) -> None:
-    mark = f"<!-- make bench: {group} -->\n\n"
-    page, count = re.subn(rf"{mark}(\|.*\n)*", f"{mark}{table}\n", PAGE.read_text("utf-8"))
+    mark = f"<!-- make bench: {group} -->\n"
+    page, count = re.subn(rf"{mark}(\n(\|.*\n)+)?", f"{mark}\n{table}\n", PAGE.read_text("utf-8"))
     if count != 1:
         raise click.ClickException(f"{PAGE} must have the line {mark.strip()} once")
     PAGE.write_text(page, "utf-8")

@@ -13,6 +13,14 @@ from mqsrun.learners.registry import METHODS, learner_class
 
 ROOT = Path(__file__).parents[1]
 DOCS = ROOT / "docs"
+# The pages whose shell commands are not run here. All other pages' commands are.
+NOT_RUN = {
+    "cluster.md": "they need a cluster",
+    "data.md": "they download",
+    "mqs-plus.md": "they are long benchmarks",
+    "performance.md": "they are long benchmarks",
+    "tutorial.md": "test_tutorial.py runs them from a wheel",
+}
 
 
 def blocks(page, language):
@@ -20,7 +28,8 @@ def blocks(page, language):
 
 
 def untimed(text):
-    return re.sub(r"\d+\.\d+ s\)", "", text)
+    """Without the seconds, and without the lines of progress that a slow machine prints."""
+    return re.sub(r"\d+\.\d+ s\)|^\[\d+:\d\d\] .*\n", "", text, flags=re.MULTILINE)
 
 
 def anchors(page):
@@ -28,7 +37,11 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("page", ["tutorial.md", "commands.md"])
+def pages_with(language):
+    return [page.name for page in sorted(DOCS.glob("*.md")) if blocks(page.name, language)]
+
+
+@pytest.mark.parametrize("page", [page for page in pages_with("sh") if page not in NOT_RUN])
 def test_commands(page, tmp_path):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     shell = subprocess.run(
@@ -39,18 +52,18 @@ def test_commands(page, tmp_path):
         stderr=subprocess.STDOUT,
         encoding="utf-8",
     )
-    assert (shell.returncode, "Saved to" in shell.stdout) == (0, True), shell.stdout
+    assert shell.returncode == 0, shell.stdout
     for shown in blocks(page, "text"):
         assert untimed(shown) in untimed(shell.stdout)
 
 
-@pytest.mark.parametrize("page", ["python.md", "architecture.md"])
+@pytest.mark.parametrize("page", pages_with("pycon"))
 def test_python(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     text = "\n".join(blocks(page, "pycon"))
     examples = doctest.DocTestParser().get_doctest(text, {"__name__": "__main__"}, page, None, 0)
     failed, attempted = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(examples)
-    assert (failed, attempted > 5) == (0, True)
+    assert (failed, attempted > 0) == (0, True)
 
 
 @pytest.mark.parametrize(
