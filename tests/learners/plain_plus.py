@@ -1,85 +1,154 @@
-"""The kernels of mqs-plus, written plainly. A row is a list; a query is (column, low, high)."""
+"""The kernels of mqs-plus, written plainly.
+
+A row is (bins, class, weight) and a query is (column, low, high). A tree is a class, or
+(query, yes tree, no tree). A column is (number of bins, has thresholds, has equalities).
+"""
 
 from collections import Counter
 from fractions import Fraction
-from itertools import combinations
+from itertools import product
+
+
+def is_leaf(tree):
+    return not isinstance(tree, tuple)
 
 
 def says_yes(row, query):
     column, low, high = query
-    return low <= row[column] <= high
+    return low <= row[0][column] <= high
 
 
-def separates(queries, rows, y):
-    return all(
-        any(says_yes(rows[a], query) != says_yes(rows[b], query) for query in queries)
-        for a, b in combinations(range(len(y)), 2)
-        if y[a] != y[b]
-    )
+def split(rows, query):
+    return [[row for row in rows if says_yes(row, query) == side] for side in (True, False)]
 
 
-def split(group, query, rows):
-    return [[at for at in group if says_yes(rows[at], query) == side] for side in (True, False)]
+def weights(rows):
+    totals = Counter()
+    for _, label, weight in rows:
+        totals[label] += weight
+    return totals
 
 
-def purest(groups, queries, rows, y):
-    def impurity(query):
-        parts = [part for group in groups for part in split(group, query, rows) if part]
-        return sum(
-            Fraction(sum(y[a] != y[b] for a in part for b in part), len(part)) for part in parts
-        )
-
-    useful = [query for query in queries if any(all(split(g, query, rows)) for g in groups)]
-    return min(useful, key=impurity, default=None)
-
-
-def draw_queries(rows, y, equality_chance, n_pairs, offers_per_pair, limit, rng):
-    def pick(items):
-        return items[int(rng.random() * len(items))]
-
-    def offers_of_a_pair():
-        one, group = pick([(at, group) for group in groups for at in group])
-        a, b = rows[one], rows[pick([at for at in group if y[at] != y[one]])]
-        columns = list(range(len(a)))
-        first = pick(columns)
-        for column in [c for c in columns[first:] + columns[:first] if a[c] != b[c]][
-            :offers_per_pair
-        ]:
-            values = [a[column], b[column]]
-            if rng.random() < equality_chance[column]:
-                value = pick(values)
-                yield [column, value, value]
-            else:
-                yield [column, 0, pick(range(min(values), max(values)))]
-
-    chosen, groups = [], [sorted(range(len(y)), key=y.__getitem__)]
-    while len(chosen) < limit:
-        groups = [group for group in groups if len({y[at] for at in group}) > 1]
-        if not groups:
-            break
-        offers = [query for _ in range(n_pairs) for query in offers_of_a_pair()]
-        chosen.append(purest(groups, offers, rows, y))
-        groups = [part for group in groups for part in split(group, chosen[-1], rows)]
-    return chosen
-
-
-def pruned_tree(group, queries, rows, y, penalty):
-    """The cost and the tree, which is a class or (query, yes tree, no tree)."""
-    counts = Counter(y[at] for at in group)
-    label = max(sorted(counts), key=counts.get)
-    leaf = len(group) - counts[label] + penalty, label
-    query = purest([group], queries, rows, y)
-    if query is None:
-        return leaf
-    yes, no = (pruned_tree(part, queries, rows, y, penalty) for part in split(group, query, rows))
-    return (yes[0] + no[0], (query, yes[1], no[1])) if yes[0] + no[0] < leaf[0] else leaf
+def majority(rows):
+    totals = weights(rows)
+    return max(sorted(totals), key=totals.get, default=0)
 
 
 def classify(tree, row):
-    while isinstance(tree, tuple):
+    while not is_leaf(tree):
         tree = tree[1] if says_yes(row, tree[0]) else tree[2]
     return tree
 
 
-def asked(tree):
-    return {tuple(tree[0])} | asked(tree[1]) | asked(tree[2]) if isinstance(tree, tuple) else set()
+def errors(tree, rows):
+    return sum(row[2] for row in rows if classify(tree, row) != row[1])
+
+
+def n_leaves(tree):
+    return 1 if is_leaf(tree) else n_leaves(tree[1]) + n_leaves(tree[2])
+
+
+def depth(tree):
+    return 0 if is_leaf(tree) else 1 + max(depth(tree[1]), depth(tree[2]))
+
+
+def subtrees(tree, rows, level=0):
+    """Each subtree in preorder, with its rows and its depth."""
+    yield tree, rows, level
+    if not is_leaf(tree):
+        for child, part in zip(tree[1:], split(rows, tree[0]), strict=True):
+            yield from subtrees(child, part, level + 1)
+
+
+def all_queries(columns):
+    for column, (n_bins, has_thresholds, has_equalities) in enumerate(columns):
+        if has_thresholds:
+            yield from ((column, low, high) for low in (0, 1) for high in range(low, n_bins - 1))
+        if has_equalities:
+            yield from ((column, value, value) for value in range(n_bins))
+
+
+def twoing(rows, query):
+    yes, no = map(weights, split(rows, query))
+    distance = sum(
+        abs(Fraction(yes[label], yes.total()) - Fraction(no[label], no.total()))
+        for label in yes | no
+    )
+    return yes.total() * no.total() * distance**2
+
+
+def right_weight(rows, query):
+    return sum(max(weights(part).values()) for part in split(rows, query))
+
+
+def gini_impurity(rows, query):
+    parts = map(weights, split(rows, query))
+    return sum(p.total() - Fraction(sum(w * w for w in p.values()), p.total()) for p in parts)
+
+
+def random_tree(rows, columns, n_queries, rng):
+    """Grown level by level, as the order of the random draws matters."""
+
+    def pick(n_items):
+        return int(rng.random() * n_items)
+
+    def separating_query(rows):
+        one, start = rows[pick(len(rows))], pick(len(rows))
+        other = next(row for row in rows[start:] + rows[:start] if row[1] != one[1])
+        first = pick(len(columns))
+        for column in [*range(first, len(columns)), *range(first)]:
+            a, b = one[0][column], other[0][column]
+            _, has_thresholds, has_equalities = columns[column]
+            if a != b and (not has_thresholds or (has_equalities and rng.random() < 0.25)):
+                return column, a, a
+            if a != b:
+                return column, 0, min(a, b) + pick(abs(a - b))
+        return None
+
+    queue, splits = [rows], {}
+    for node, here in enumerate(queue):
+        drawn = [separating_query(here) for _ in range(n_queries) if len(weights(here)) > 1]
+        if any(drawn):
+            query = min(filter(None, drawn), key=lambda query: gini_impurity(here, query))
+            splits[node] = query, len(queue)
+            queue += split(here, query)
+
+    def nest(node):
+        if node not in splits:
+            return majority(queue[node])
+        query, yes = splits[node]
+        return query, nest(yes), nest(yes + 1)
+
+    return nest(0)
+
+
+def prunings(tree, rows):
+    """Every tree that is left if some nodes are made leaves."""
+    yield majority(rows)
+    if not is_leaf(tree):
+        yes, no = split(rows, tree[0])
+        for pair in product(prunings(tree[1], yes), prunings(tree[2], no)):
+            yield tree[0], *pair
+
+
+def refined(tree, rows, columns, penalty):
+    if is_leaf(tree):
+        return majority(rows)
+    _, yes, no = tree
+    options = [tree]
+    for query in all_queries(columns):
+        options += [(query, yes, no), (query, no, yes)]
+    best = min(options, key=lambda option: errors(option, rows))
+    child = min(no, yes, key=lambda option: errors(option, rows))
+    if errors(child, rows) - errors(best, rows) <= penalty:
+        return refined(child, rows, columns, penalty)
+    parts = zip(best[1:], split(rows, best[0]), strict=True)
+    return best[0], *(refined(subtree, part, columns, penalty) for subtree, part in parts)
+
+
+def fewest_errors(rows, columns, levels):
+    """Of all trees with at most so many levels of queries."""
+    found = [errors(majority(rows), rows)]
+    for query in all_queries(columns) if levels else ():
+        found.append(sum(fewest_errors(part, columns, levels - 1) for part in split(rows, query)))
+    return min(found)

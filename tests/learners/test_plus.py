@@ -1,128 +1,181 @@
-from collections import Counter
-from fractions import Fraction
 from itertools import product
 
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
+from sklearn.metrics import log_loss, recall_score
+from sklearn.tree import DecisionTreeClassifier
 
 from mqsrun.errors import InputError
 from mqsrun.learners.inputs import to_sample
-from mqsrun.learners.mqs_plus import kernels
-from mqsrun.learners.mqs_plus.classifier import MQSPlusClassifier, blend
-from mqsrun.learners.mqs_plus.queries import RankedTable
-from mqsrun.learners.mqs_plus.sets import MAX_QUERIES, consistent_classes, draw_query_set
-from mqsrun.learners.mqs_plus.voters import MAX_ROWS, Committee, Voter
-from mqsrun.trees.questions import YES, AtMost
+from mqsrun.learners.mqs_plus import augmentation, kernels, teacher
+from mqsrun.learners.mqs_plus.binning import MAX_BINS, RARE, bin_sample, row_numbers
+from mqsrun.learners.mqs_plus.classifier import MQSPlusClassifier
+from mqsrun.learners.mqs_plus.pruning import prune
+from mqsrun.learners.mqs_plus.search import TreeSearch
+from mqsrun.learners.mqs_plus.teacher import Teacher
+from mqsrun.trees.questions import YES, AtMost, Equals
 from tests.learners import plain_plus as plain
 
 SEEDS = st.integers(0, 2**32 - 1)
 
 
-def random_table(seed):
-    """Up to 40 rows of every kind of column, with gaps, repeats and up to four classes."""
-    rng = np.random.default_rng(seed)
-    n_rows = rng.integers(1, 41)
-    X = pd.DataFrame(
-        {
-            "nominal": rng.choice(list("abc"), n_rows),
-            "ordered": pd.Categorical(rng.choice(list("lmh"), n_rows), list("lmh"), ordered=True),
-            "few": rng.integers(4, size=n_rows),
-            "many": rng.normal(size=n_rows),
-        }
+class RandomTable:
+    """Up to 40 weighted rows of every kind of column, with gaps, repeats and up to four classes."""
+
+    def __init__(self, seed):
+        self.rng = rng = np.random.default_rng(seed)
+        n_rows = rng.integers(1, 41)
+        X = pd.DataFrame(
+            {
+                "nominal": rng.choice(list("abc"), n_rows),
+                "ordered": pd.Categorical(rng.choice(list("lmh"), n_rows), list("lmh"), True),
+                "few": rng.integers(4, size=n_rows),
+                "many": rng.integers(20, size=n_rows) / 3,
+            }
+        )
+        X = X.mask(rng.random(X.shape) < 0.1).iloc[:, rng.permutation(4)[: rng.integers(1, 5)]]
+        self.sample, _ = to_sample(X, rng.integers(rng.integers(1, 5), size=n_rows))
+        self.binned_columns, data = bin_sample(self.sample)
+        self.data = data = data._replace(weights=rng.integers(1, 4, size=n_rows))
+        self.all = row_numbers(n_rows)
+        # The same, for the plain twins
+        self.rows = list(
+            zip(data.bins.T.tolist(), data.y.tolist(), data.weights.tolist(), strict=True)
+        )
+        self.columns = list(
+            zip(data.n_bins.tolist(), data.has_thresholds, data.has_equalities, strict=True)
+        )
+
+    def greedy_tree(self, max_depth, max_leaves, penalty=0, allowed=None):
+        allowed = np.ones(len(self.columns), dtype=bool) if allowed is None else allowed
+        return kernels.grow_greedy(
+            self.data, self.all, max_depth, max_leaves, penalty, allowed[None]
+        )
+
+
+def nested(tree, node=0):
+    *query, yes, no, label, _ = tree[node].tolist()
+    return (
+        label if query[0] == kernels.LEAF else (tuple(query), nested(tree, yes), nested(tree, no))
     )
-    X = X.mask(rng.random(X.shape) < 0.1).iloc[:, rng.permutation(4)[: rng.integers(1, 5)]]
-    sample, _ = to_sample(X, rng.integers(rng.integers(1, 5), size=n_rows))
-    return sample, RankedTable.of(sample), rng
 
 
-def all_queries(table):
-    queries = []
-    for column, values in enumerate(table.values):
-        queries += [[column, rank, rank] for rank in range(len(values) + 1)]
-        if table.schema[column].kind != "nominal":
-            queries += [[column, 0, rank] for rank in range(1, len(values))]
-    return np.array(queries, dtype=np.int32)
+def fit(X, y, **params):
+    return MQSPlusClassifier(random_state=0, **params).fit(X, y)
 
 
-def grow(table, y, queries, budget=10**9):
-    return kernels.grow(table.ranks, y, kernels.by_class(np.arange(len(y)), y), queries, budget)
+def diagonal(n_rows):
+    X = np.random.default_rng(0).random((n_rows, 2))
+    return X, X[:, 0] > X[:, 1]
 
 
-def nested(tree, queries, node=0):
-    query, yes, label, _ = tree[node].tolist()
-    if query == kernels.LEAF:
-        return label
-    return queries[query].tolist(), nested(tree, queries, yes), nested(tree, queries, yes + 1)
+@given(SEEDS, st.integers(1, 3))
+def test_a_random_tree_equals_the_plain_twins(seed, n_queries):
+    table = RandomTable(seed)
+    tree = kernels.grow_random(table.data, table.all, n_queries, np.random.default_rng(seed))
+    twin = plain.random_tree(table.rows, table.columns, n_queries, np.random.default_rng(seed))
+    assert nested(tree) == twin
+
+    expected = [plain.classify(twin, row) for row in table.rows]
+    leaves = kernels.leaves_of(tree, 0, table.data.bins, table.all)
+    assert tree[leaves, kernels.LABEL].tolist() == expected
+    votes = np.zeros((len(expected), table.data.n_classes))
+    kernels.add_votes(tree, table.data.bins, table.all, votes)
+    assert votes.tolist() == np.eye(table.data.n_classes)[expected].tolist()
 
 
-@given(SEEDS, st.integers(1, 3), st.integers(1, 4), st.sampled_from([2, 50]))
-def test_drawn_queries_equal_the_plain_twins(seed, n_pairs, offers, limit):
-    sample, table, _ = random_table(seed)
-    y = consistent_classes(table.ranks, sample.y)
-    settings = table.equality_chance, n_pairs, offers, limit
-    rows = kernels.by_class(np.arange(len(y)), y)
-    fast = kernels.draw_queries(table.ranks, y, rows, *settings, np.random.default_rng(seed))
-    slow = plain.draw_queries(
-        table.ranks.T.tolist(), y.tolist(), *settings, np.random.default_rng(seed)
-    )
-    assert fast.tolist() == slow
+@given(SEEDS, st.integers(1, 4), st.integers(0, 3))
+def test_a_greedy_tree_takes_the_best_allowed_query_at_each_node(seed, max_depth, penalty):
+    table = RandomTable(seed)
+    allowed = table.rng.random(len(table.columns)) < 0.7
+    tree = nested(table.greedy_tree(max_depth, 10**9, penalty, allowed))
+    queries = [query for query in plain.all_queries(table.columns) if allowed[query[0]]]
+    for subtree, rows, depth in plain.subtrees(tree, table.rows):
+        useful = [query for query in queries if all(plain.split(rows, query))]
+        if depth == max_depth or not useful or plain.errors(plain.majority(rows), rows) <= penalty:
+            assert subtree == plain.majority(rows)
+        else:
+            score = plain.right_weight if depth == max_depth - 1 else plain.twoing
+            assert subtree[0] in useful
+            assert score(rows, subtree[0]) == max(score(rows, query) for query in useful)
 
 
-@given(SEEDS)
-def test_a_query_set_separates_the_classes_and_has_no_query_to_spare(seed):
-    sample, table, rng = random_table(seed)
-    y, rows = consistent_classes(table.ranks, sample.y), table.ranks.T.tolist()
-    queries = draw_query_set(table, y, np.arange(len(y)), rng).tolist()
-    assert plain.separates(queries, rows, y)
-    for place in range(len(queries)):
-        assert not plain.separates(queries[:place] + queries[place + 1 :], rows, y)
+@given(SEEDS, st.integers(1, 8), st.integers(0, 2))
+def test_pruning_finds_the_cheapest_of_all_prunings(seed, max_leaves, penalty):
+    table = RandomTable(seed)
+    grown = table.greedy_tree(9, 12)
+    assert plain.n_leaves(nested(grown)) <= 12
+    costs = {
+        tree: plain.errors(tree, table.rows) + penalty * plain.n_leaves(tree)
+        for tree in plain.prunings(nested(grown), table.rows)
+        if plain.n_leaves(tree) <= max_leaves
+    }
+    pruned, cost = prune(grown, penalty, max_leaves)
+    assert cost == costs[nested(pruned)] == min(costs.values())
+    assert len(pruned) == 2 * plain.n_leaves(nested(pruned)) - 1
 
 
-def test_a_query_set_stops_at_its_limit():
-    y = np.arange(2 * MAX_QUERIES)
-    sample, _ = to_sample(pd.DataFrame({"name": y.astype(str)}), y.astype(str))
-    queries = draw_query_set(RankedTable.of(sample), y, y, np.random.default_rng(0))
-    assert len(queries) == MAX_QUERIES
-
-
-@given(SEEDS)
-def test_equal_rows_take_their_majority(seed):
-    sample, table, _ = random_table(seed)
-    rows = table.ranks.T
-    expected = [np.bincount(sample.y[(rows == row).all(axis=1)]).argmax() for row in rows]
-    assert consistent_classes(table.ranks, sample.y).tolist() == expected
-
-
-@given(SEEDS, st.sampled_from(["0", "0.4", "1", "1.2"]))
-def test_a_pruned_tree_equals_the_plain_twins(seed, penalty):
-    sample, table, rng = random_table(seed)
-    queries = rng.permutation(all_queries(table))[: rng.integers(12)]
-    tree = kernels.pruned(grow(table, sample.y, queries), float(penalty))
-
-    rows, y = table.ranks.T.tolist(), sample.y.tolist()
-    _, expected = plain.pruned_tree(range(len(y)), queries.tolist(), rows, y, Fraction(penalty))
-    assert nested(tree, queries) == expected
-    labels = kernels.classify(tree, queries, table.ranks, np.arange(len(y)))
-    assert labels.tolist() == [plain.classify(expected, row) for row in rows]
-    assert set(map(tuple, Voter(queries, tree).asked().tolist())) == plain.asked(expected)
-
-
-def test_growth_stops_when_its_budget_is_spent():
-    sample, _ = to_sample(pd.DataFrame({"x": range(8)}), [0, 1] * 4)
-    table = RankedTable.of(sample)
-    sizes = [len(grow(table, sample.y, all_queries(table), budget)) for budget in (0, 1, 10**6)]
-    assert sizes == [1, 3, 9]
+@given(SEEDS, st.integers(0, 2))
+def test_a_refined_tree_equals_the_plain_twins(seed, penalty):
+    table = RandomTable(seed)
+    tree = kernels.grow_random(table.data, table.all[::3].copy(), 1, table.rng)
+    refined = kernels.refine(tree, table.data, table.all, penalty)
+    assert nested(refined) == plain.refined(nested(tree), table.rows, table.columns, penalty)
 
 
 @given(SEEDS)
-def test_a_query_on_ranks_means_the_same_on_the_table(seed):
-    sample, table, _ = random_table(seed)
-    for query in all_queries(table).tolist():
-        answers = table.query(*query).branch(sample.X[:, query[0]]) == YES
-        assert answers.tolist() == [plain.says_yes(row, query) for row in table.ranks.T]
+def test_a_node_is_located(seed):
+    table = RandomTable(seed)
+    tree = table.greedy_tree(4, 10)
+    expected = [
+        (subtree, rows, depth, plain.n_leaves(subtree))
+        for subtree, rows, depth in plain.subtrees(nested(tree), table.rows)
+    ]
+    for node in range(len(tree)):
+        rows, depth, n_leaves = kernels.locate(tree, node, table.data.bins)
+        assert (nested(tree, node), [table.rows[row] for row in rows], depth, n_leaves) in expected
+
+
+@settings(max_examples=20)
+@given(SEEDS, st.integers(1, 4), st.integers(1, 9))
+def test_the_search_keeps_both_limits(seed, max_depth, max_leaves):
+    table = RandomTable(seed)
+    tree = nested(TreeSearch(table.data, 0, max_depth, max_leaves).run(table.rng))
+    assert plain.depth(tree) <= max_depth
+    assert plain.n_leaves(tree) <= max_leaves
+
+
+def test_the_search_comes_much_closer_to_the_optimum_than_greedy_growth():
+    searched = greedy = 0
+    for table in map(RandomTable, range(25)):
+        fewest = plain.fewest_errors(table.rows, table.columns, 2)
+        tree = TreeSearch(table.data, 0, 2, 4).run(table.rng)
+        searched += plain.errors(nested(tree), table.rows) - fewest
+        greedy += plain.errors(nested(table.greedy_tree(2, 99)), table.rows) - fewest
+    assert 0 <= searched < greedy / 2
+
+
+@given(SEEDS)
+def test_a_query_on_bins_means_the_same_on_the_table(seed):
+    table = RandomTable(seed)
+    for query in plain.all_queries(table.columns):
+        codes = table.sample.X[:, query[0]]
+        answers = table.binned_columns[query[0]].query(*query[1:], codes).branch(codes) == YES
+        assert answers.tolist() == [plain.says_yes(row, query) for row in table.rows]
+
+
+def test_many_numbers_share_bins_and_rare_categories_share_one():
+    X = pd.DataFrame({"number": np.arange(1000) / 7, "name": np.arange(1000).clip(max=900)})
+    sample, _ = to_sample(X.astype({"name": str}), np.zeros(1000))
+    columns, data = bin_sample(sample)
+    assert set(np.bincount(data.bins[0])[1:]) == {3, 4}
+    assert np.sum(data.bins[1] == RARE) == 901 - MAX_BINS
+    assert data.bins[1, -1] != RARE
+    answers = columns[0].query(0, 100, sample.X[:, 0]).branch(sample.X[:, 0]) == YES
+    assert answers.tolist() == (data.bins[0] <= 100).tolist()
 
 
 @pytest.mark.parametrize(
@@ -130,69 +183,151 @@ def test_a_query_on_ranks_means_the_same_on_the_table(seed):
     [(0.1, 0.2, 0.15), (1.0, np.nextafter(1, 2), 1.0), (1e308, 1.6e308, 1.3e308)],
 )
 def test_a_threshold_lies_between_its_neighbours(below, above, threshold):
-    model = MQSPlusClassifier(random_state=0).fit([[below], [above]] * 5, [0, 1] * 5)
-    assert model.tree_.questions[0] == AtMost(0, threshold)
+    assert fit([[below], [above]] * 5, [0, 1] * 5).tree_.questions[0] == AtMost(0, threshold)
 
 
-@given(st.lists(st.integers(0, 3), min_size=1, max_size=7), st.integers(0, 3))
-def test_the_vote_goes_to_the_plurality_and_a_tie_to_the_favourite(ballots, favourite):
-    no_queries = np.empty((0, 3), dtype=np.int32)
-    voters = [Voter(no_queries, np.array([[kernels.LEAF, 0, label, 0]])) for label in ballots]
-    counts = Counter(ballots)
-    expected = max(sorted(counts), key=lambda label: (counts[label], label == favourite))
-    voted = Committee(voters).vote(np.ones((1, 1), dtype=np.int32), np.array([favourite]))
-    assert voted.tolist() == [expected]
+@pytest.mark.parametrize("n_low", [5, 25])
+def test_a_first_missing_cell_goes_with_most_rows(n_low):
+    y = np.arange(30) < n_low
+    assert fit(np.arange(30.0)[:, None], y).predict([[np.nan]]).tolist() == [n_low > 15]
 
 
-def test_a_blend_takes_a_third_of_its_cells_from_one_row_of_its_class():
-    rows = np.arange(300)
-    y = rows % 3
-    blends = blend(np.tile(rows, (30, 1)), y, rows, np.random.default_rng(0))
-    assert (y[blends] == y).all()
-    assert max(len(set(cells)) for cells in blends.T) == 2
-    assert (blends != rows).mean() == pytest.approx(1 / 3, abs=0.02)
+def leaf(label):
+    return np.array([[kernels.LEAF, 0, 0, 0, 0, label, 0]])
+
+
+def test_the_vote_gives_the_two_heaviest_classes(monkeypatch):
+    monkeypatch.setattr(teacher, "MAX_VOTES", 6)  # two rows at once
+    voters = Teacher([leaf(label) for label in (0, 0, 0, 1, 2)], None, np.array([1.0, 2.0, 5.0]))
+    vote = voters.vote(np.ones((1, 3), dtype=np.uint8))
+    assert vote.classes.tolist() == [[2] * 3, [0] * 3]
+    np.testing.assert_allclose(vote.weights, [[1] * 3, [0.6] * 3])
+
+
+def test_out_of_bag_errors_tell_noise_from_signal_and_respect_groups():
+    rng = np.random.default_rng(0)
+    X, noise = rng.random((100, 3)).repeat(4, axis=0), rng.integers(2, size=100).repeat(4)
+
+    def error_rate(y, groups):
+        _, data = bin_sample(to_sample(pd.DataFrame(X), y)[0])
+        return Teacher.fit(data, groups, np.ones(2), 30, rng).out_of_bag_errors(data) / 400
+
+    copies = np.arange(400) // 4
+    assert error_rate(X[:, 0] > 0.5, copies) < 0.1
+    assert error_rate(noise, copies) > 0.35
+    assert error_rate(noise, np.arange(400)) < 0.05  # each row's copies give its class away
+
+
+def test_a_blend_mixes_two_rows_of_one_class():
+    y = np.arange(240) % 3
+    X = pd.DataFrame(np.tile(np.char.zfill(np.arange(240).astype(str), 3), (30, 1)).T)
+    _, data = bin_sample(to_sample(X, y)[0])
+    sources = augmentation.blend(data, 480, np.random.default_rng(0)).T - 1
+    assert {len(set(y[rows])) for rows in sources} == {1}
+    assert max(len(set(rows)) for rows in sources) == 2
+    assert set(sources.ravel()) == set(range(240))
+
+
+@given(SEEDS)
+def test_a_blend_has_only_bins_that_its_column_has(seed):
+    table = RandomTable(seed)
+    for new, real in zip(
+        augmentation.blend(table.data, 200, table.rng), table.data.bins, strict=True
+    ):
+        assert set(new) <= set(real)
 
 
 def test_it_finds_an_interaction_that_no_single_query_shows():
     X = np.random.default_rng(0).permutation(list(product((0, 1), repeat=9)))
     y = X[:, 4] ^ X[:, 7]
-    model = MQSPlusClassifier(random_state=0).fit(X[:200], y[:200])
+    model = fit(X[:200], y[:200])
     assert (model.score(X, y), model.tree_.n_nodes) == (1, 7)
+
+
+@pytest.mark.parametrize("limit", [{"max_depth": 2}, {"max_leaves": 4}])
+def test_it_searches_within_its_limit_where_greedy_growth_is_misled(limit):
+    rng = np.random.default_rng(0)
+    X = rng.integers(2, size=(600, 5))
+    y = X[:, 0] ^ X[:, 1]
+    X[:, 2] = y ^ (rng.random(600) < 0.2)
+    assert DecisionTreeClassifier(max_depth=2).fit(X, y).score(X, y) < 0.9
+    assert fit(X, y, **limit).score(X, y) == 1
+
+
+@pytest.mark.parametrize("max_leaves", [1, 2, 7])
+def test_it_uses_the_leaves_that_it_may(max_leaves):
+    assert fit(*diagonal(400), max_leaves=max_leaves).tree_.n_leaves == max_leaves
 
 
 def test_it_sees_through_noise():
     rng = np.random.default_rng(0)
     X = rng.integers(3, size=(1000, 8))
     truth = (X[:, 0] == 0) | (X[:, 1] == 2)
-    model = MQSPlusClassifier(random_state=0).fit(X, truth ^ (rng.random(1000) < 0.15))
+    model = fit(X, truth ^ (rng.random(1000) < 0.15))
     assert model.score(X, truth) > 0.99
     assert model.tree_.n_nodes < 12
 
 
 def test_it_finds_the_one_useful_column_among_thousands():
     X = np.random.default_rng(0).random((80, 2000))
-    model = MQSPlusClassifier(random_state=0).fit(X, X[:, 1234] > 0.5)
-    assert [question.column for question in model.tree_.questions if question] == [1234]
+    assert fit(X, X[:, 1234] > 0.5).tree_.columns_used == [1234]
 
 
-def test_its_counts_are_of_all_real_rows_and_of_no_blend():
-    X = np.random.default_rng(0).integers(4, size=(MAX_ROWS + 500, 3))
+def test_it_finds_a_frequent_value_among_thousands_of_categories():
+    rng = np.random.default_rng(0)
+    shops = np.where(rng.random(8000) < 0.1, 4321, rng.integers(5000, size=8000)).astype(str)
+    tree = fit(pd.DataFrame({"shop": shops}), shops == "4321", query_sets=5).tree_
+    assert tree.questions == (Equals(0, tree.schema[0].code_of("4321")), None, None)
+
+
+def test_rows_that_no_teacher_or_blend_has_seen_still_count(monkeypatch):
+    monkeypatch.setattr(teacher, "MAX_ROWS", 20)
+    monkeypatch.setattr(augmentation, "MAX_ROWS", 20)
+    X = np.random.default_rng(0).integers(8, size=(5000, 2))
     y = X[:, 0] > X[:, 1]
-    model = MQSPlusClassifier(query_sets=3, random_state=0).fit(X, y)
+    model = fit(X, y, leaf_penalty=0.1)
     assert model.score(X, y) == 1
     assert model.tree_.counts[0].tolist() == np.bincount(y).tolist()
 
 
+def test_class_weights_trade_accuracy_for_the_recall_of_a_rare_class():
+    rng = np.random.default_rng(0)
+    y = rng.random(3000) < 0.06
+    X = rng.normal(size=(3000, 2)) + 1.2 * y[:, None]
+    recalls = [
+        recall_score(y[1000:], fit(X[:1000], y[:1000], class_weight=weight).predict(X[1000:]))
+        for weight in (None, "balanced")
+    ]
+    assert recalls[0] < 0.4 < 0.6 < recalls[1]
+
+
+def test_probabilities_are_never_zero_and_agree_with_predict():
+    X, y = diagonal(1200)
+    y = y + 2 * (X[:, 0] > 0.8)
+    model = fit(X[:200], y[:200])
+    probabilities = model.predict_proba(X[200:])
+    assert probabilities.min() > 0
+    assert model.classes_[probabilities.argmax(axis=1)].tolist() == model.predict(X[200:]).tolist()
+    assert log_loss(y[200:], probabilities) < 0.35
+
+
 @pytest.mark.parametrize("blends", [0, 8])
 def test_a_higher_penalty_gives_a_smaller_tree(blends):
-    X = np.random.default_rng(0).random((200, 2))
-    y = X[:, 0] > X[:, 1]
-    models = [MQSPlusClassifier(blends=blends, leaf_penalty=p, random_state=0) for p in (0, 4, 200)]
-    full, small, leaf = (model.fit(X, y).tree_.n_nodes for model in models)
-    assert full > small > leaf == 1
+    models = [fit(*diagonal(200), blends=blends, leaf_penalty=p) for p in (0, 8, 1e300)]
+    full, small, stump = (model.tree_.n_nodes for model in models)
+    assert full > small > stump == 1
 
 
-@pytest.mark.parametrize("params", [{"query_sets": 0}, {"blends": 10**6}, {"leaf_penalty": -1}])
+@pytest.mark.parametrize(
+    "params",
+    [
+        {"query_sets": 0},
+        {"blends": 10**6},
+        {"leaf_penalty": -1},
+        {"max_leaves": 0},
+        {"max_depth": 0},
+    ],
+)
 def test_a_bad_parameter_is_named(params):
     with pytest.raises(InputError, match=next(iter(params))):
-        MQSPlusClassifier(**params).fit([[0], [1]], [0, 1])
+        fit([[0], [1]], [0, 1], **params)

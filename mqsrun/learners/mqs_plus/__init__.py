@@ -1,1 +1,1 @@
-"""This project's own method: query sets, their voters, and the tree that sums up the vote."""
+"""This project's own method: one small tree, distilled from an ensemble of random trees."""

@@ -1,115 +1,128 @@
-"""`mqs-plus`: many query sets vote, and one small tree sums up the vote.
+"""`mqs-plus`: model distillation. One small tree is trained on an ensemble's predictions."""
 
-Which query set a solver happens to return moves the accuracy of MQS by many points. A vote of
-many sets averages that luck away but cannot be read, so a single tree is taught to agree with it.
-"""
-
+import math
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 import numpy as np
 from pydantic import Field
 
+from mqsrun import progress
 from mqsrun.learners.base import TreeClassifier
-from mqsrun.learners.mqs_plus import kernels
-from mqsrun.learners.mqs_plus.queries import RankedTable
-from mqsrun.learners.mqs_plus.sets import consistent_classes, draw_query_set
-from mqsrun.learners.mqs_plus.voters import MAX_ROWS, Committee, draw_rows, train_voter
-from mqsrun.learners.parameters import NonNegative
-from mqsrun.trees.questions import YES
+from mqsrun.learners.mqs_plus.augmentation import augmented, blend, count_blends
+from mqsrun.learners.mqs_plus.binning import BinnedColumn, BinnedRows, bin_sample, row_numbers
+from mqsrun.learners.mqs_plus.kernels import COLUMN, LEAF, NO_CHILD, YES_CHILD, leaves_of
+from mqsrun.learners.mqs_plus.search import TreeSearch
+from mqsrun.learners.mqs_plus.teacher import Teacher
+from mqsrun.learners.parameters import ClassWeight, Count, NonNegative
 from mqsrun.trees.sample import Sample
-from mqsrun.trees.tree import Node, Tree
+from mqsrun.trees.tree import Split, Tree
 
-REAL_WEIGHT = 2  # a real row counts as this many blends
-BLEND_SHARE = 1 / 3  # of a blend's cells come from the second row
-BUDGET = 4_000_000_000  # answers that growing the final tree may read: a few seconds
+TYPICAL_ERRORS = 20  # the teacher's errors for each class at which `leaf_penalty` is not scaled
+PRIOR_ROWS = 0.5  # are spread evenly over the classes of each node, so that no probability is 0
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class MQSPlusClassifier(TreeClassifier):
-    """One small tree that sums up the vote of many minimal query sets.
+    """One small tree, distilled from an ensemble and searched for within a limit on its size.
 
     This is mqsrun's own method, not the paper's. It learns from train and tune alike.
 
     Parameters
     ----------
+    max_leaves, max_depth : int or None, default=None
+        The tree has at most so many leaves, and at most so many questions on a path.
+    class_weight : dict, "balanced" or None, default=None
+        The cost of an error on a row of each class.
     query_sets : int, default=50
-        How many query sets vote.
+        The number of trees in the teacher. Each draws a random query set as it grows.
     blends : int, default=8
-        Rows made up for each real one, by mixing it with another of its class. The vote labels
-        them, and they settle what the real rows are too few to settle.
+        New rows for each real one, which the teacher labels. A table counts as having from
+        1,000 to 20,000 rows.
     leaf_penalty : float, default=0.4
-        The errors, in real rows, that a leaf must save to stay. Raise it for a smaller tree.
+        The errors, in real rows, that a leaf must save to stay. It is scaled up if the teacher
+        makes many errors, and down if it makes few. Raise it for a smaller tree.
     prune, random_state
         See `TreeClassifier`.
 
     Attributes
     ----------
     details_ : dict
-        `mean_set_size`: the number of queries in a set, on average.
+        `mean_set_size`: the number of different queries in a tree of the teacher, on average.
     """
 
+    max_leaves: Count | None = None
+    max_depth: Count | None = None
+    class_weight: ClassWeight = None
     query_sets: Annotated[int, Field(ge=1, le=1000)] = 50
     blends: Annotated[int, Field(ge=0, le=100)] = 8
     leaf_penalty: NonNegative = 0.4
 
+    revision: ClassVar[int] = 2
+    added_params: ClassVar[tuple[str, ...]] = ("class_weight", "max_depth", "max_leaves")
+
     def _grow(self, train: Sample, tune: Sample, rng: np.random.Generator) -> Tree:
-        table = RankedTable.of(train)
-        committee = self._committee(table, train.y, rng)
-        self.details_["mean_set_size"] = committee.mean_set_size()
-        ranks, y = _lessons(table.ranks, train.y, committee, self.blends, rng)
-        queries = committee.asked()
-        grown = kernels.grow(ranks, y, kernels.by_class(np.arange(len(y)), y), queries, BUDGET)
-        nodes = kernels.pruned(grown, float(self.leaf_penalty * (REAL_WEIGHT + self.blends)))
-        return _as_tree(nodes, queries, table, train)
+        columns, real = bin_sample(train)
+        class_weight = np.ones(real.n_classes) if train.class_weight is None else train.class_weight
+        teacher = self._teacher(real, train.group_numbers(), class_weight, rng)
+        self.details_["mean_set_size"] = teacher.mean_set_size()
 
-    def _committee(self, table: RankedTable, y: np.ndarray, rng: np.random.Generator) -> Committee:
-        consistent = consistent_classes(table.ranks, y)
-        voters = []
-        for _ in range(self.query_sets):
-            seen, unseen = draw_rows(len(y), rng)
-            queries = draw_query_set(table, consistent, seen, rng)
-            voters.append(train_voter(table.ranks, y, queries, seen, unseen))
-        return Committee(voters)
+        progress.update("labelling new rows")
+        blends = self._blend(real, rng)
+        data = augmented(real, class_weight, blends, teacher.vote(blends))
+        row_weight = data.weights.sum() / len(train)  # of a real row with its blends
 
+        progress.update("growing the tree")
+        penalty = min(self._penalty(teacher, real), len(train)) * row_weight
+        nodes = self._search(data, int(penalty), rng)
+        return _as_tree(nodes, _probabilities(nodes, data, PRIOR_ROWS * row_weight), columns, train)
 
-def _lessons(
-    ranks: np.ndarray, y: np.ndarray, committee: Committee, n_blends: int, rng: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
-    """What the final tree learns from: real rows with their classes, blends with the vote."""
-    rows = rng.choice(len(y), min(len(y), MAX_ROWS), replace=False)
-    real, parents = np.tile(rows, REAL_WEIGHT), np.tile(rows, n_blends)
-    blends = blend(ranks, y, parents, rng)
-    voted = committee.vote(blends, y[parents])
-    return np.hstack([ranks.take(real, axis=1), blends]), np.concatenate([y[real], voted])
+    def _teacher(
+        self,
+        real: BinnedRows,
+        groups: np.ndarray,
+        class_weight: np.ndarray,
+        rng: np.random.Generator,
+    ) -> Teacher:
+        return Teacher.fit(real, groups, class_weight, self.query_sets, rng)
 
+    def _blend(self, real: BinnedRows, rng: np.random.Generator) -> np.ndarray:
+        return blend(real, count_blends(real, self.blends), rng)
 
-def blend(
-    ranks: np.ndarray, y: np.ndarray, parents: np.ndarray, rng: np.random.Generator
-) -> np.ndarray:
-    """A new row for each parent, with some of its cells from a random row of the same class."""
-    sizes = np.bincount(y)
-    starts = np.cumsum(sizes) - sizes
-    mates = kernels.by_class(np.arange(len(y)), y)[
-        starts[y[parents]] + rng.integers(sizes[y[parents]])
-    ]
-    blends = np.empty((len(ranks), len(parents)), dtype=ranks.dtype)
-    for place, cells in enumerate(ranks):
-        blends[place] = cells[np.where(rng.random(len(parents)) < BLEND_SHARE, mates, parents)]
-    return blends
+    def _penalty(self, teacher: Teacher, real: BinnedRows) -> float:
+        """The errors that a leaf must save. Chance moves a count by about its square root."""
+        errors_per_class = (teacher.out_of_bag_errors(real) + 1) / len(np.unique(real.y))
+        return self.leaf_penalty * math.sqrt(errors_per_class / TYPICAL_ERRORS)
+
+    def _search(self, data: BinnedRows, penalty: int, rng: np.random.Generator) -> np.ndarray:
+        n_rows = len(data.y)  # no tree has more leaves or levels
+        max_depth, max_leaves = (
+            int(min(limit or n_rows, n_rows)) for limit in (self.max_depth, self.max_leaves)
+        )
+        return TreeSearch(data, penalty, max_depth, max_leaves).run(rng)
 
 
-def _as_tree(nodes: np.ndarray, queries: np.ndarray, table: RankedTable, train: Sample) -> Tree:
+def _probabilities(nodes: np.ndarray, data: BinnedRows, prior: float) -> np.ndarray:
+    """Each node's class shares among real rows and blends, with additive smoothing."""
+    weights = np.zeros((len(nodes), data.n_classes))
+    leaves = leaves_of(nodes, 0, data.bins, row_numbers(len(data.y)))
+    np.add.at(weights, (leaves, data.y), data.weights)
+    for node in np.flatnonzero(nodes[:, COLUMN] != LEAF)[::-1]:
+        weights[node] = weights[nodes[node, YES_CHILD]] + weights[nodes[node, NO_CHILD]]
+    weights += prior / data.n_classes
+    return weights / weights.sum(axis=1, keepdims=True)
+
+
+def _as_tree(
+    nodes: np.ndarray, probabilities: np.ndarray, columns: list[BinnedColumn], train: Sample
+) -> Tree:
     """The kernels' tree in the table's own terms. Its counts are of real rows only."""
 
-    def expand(seed: tuple[int, np.ndarray]) -> tuple[Node, list[tuple[int, np.ndarray]]]:
-        place, rows = seed
-        query, yes_child, label, _ = nodes[place].tolist()
-        if query == kernels.LEAF:
-            return Node(train.class_counts(rows), None, label), []
-        question = table.query(*queries[query].tolist())
-        says_yes = question.branch(train.X[rows, question.column]) == YES
-        children = [(yes_child, rows[says_yes]), (yes_child + 1, rows[~says_yes])]
-        return Node(train.class_counts(rows), question, label), children
+    def split_at(node: int, rows: np.ndarray) -> Split:
+        column, low, high, yes, no, _, _ = nodes[node].tolist()
+        if column == LEAF:
+            return Split(probabilities=probabilities[node])
+        query = columns[column].query(low, high, train.X[rows, column])
+        return Split(query, (yes, no), probabilities=probabilities[node])
 
-    return Tree.build(train.schema, train.classes, (0, np.arange(len(train))), expand)
+    return Tree.from_splits(train, split_at)

@@ -1,0 +1,54 @@
+"""Data augmentation: new rows near the real ones, which the teacher labels."""
+
+import numpy as np
+
+from mqsrun.learners.mqs_plus.binning import BinnedRows
+from mqsrun.learners.mqs_plus.teacher import Vote
+
+MATE_SHARE = 0.4  # of a blend's cells come from its second row
+NOISE = 0.25  # added to ordered cells, in standard deviations of their column's bins
+
+# For the number of blends, a table counts as having at least and at most so many rows.
+MIN_ROWS, MAX_ROWS = 1_000, 20_000
+MAX_CELLS = 2_000_000  # and at most so many cells
+
+REAL_WEIGHT = 2**20  # of a real row; large, so that rounding to integers loses nothing
+BLEND_WEIGHT = 4  # of all blends together, as a multiple of all real rows
+
+
+def count_blends(data: BinnedRows, per_row: int) -> int:
+    n_columns, n_rows = data.bins.shape
+    return per_row * min(max(n_rows, MIN_ROWS), MAX_ROWS, MAX_CELLS // n_columns + 1)
+
+
+def blend(data: BinnedRows, n_blends: int, rng: np.random.Generator) -> np.ndarray:
+    """The bins of new rows. Each mixes two real rows of one class, and adds noise to numbers."""
+    parents = np.resize(rng.permutation(len(data.y)), n_blends)
+    sizes, labels = np.bincount(data.y), data.y[parents]
+    by_class, starts = np.argsort(data.y, kind="stable"), np.cumsum(sizes) - sizes
+    mates = by_class[starts[labels] + rng.integers(sizes[labels])]
+
+    blends = np.empty((len(data.bins), n_blends), dtype=np.uint8)
+    for column, cells in enumerate(data.bins):
+        mixed = cells[np.where(rng.random(n_blends) < MATE_SHARE, mates, parents)]
+        if data.has_thresholds[column] and cells.any():
+            noise = rng.normal(scale=NOISE * cells[cells > 0].std(), size=n_blends)
+            moved = np.clip(np.rint(mixed + noise), 1, data.n_bins[column] - 1)
+            mixed = np.where(mixed == 0, 0, moved)  # a missing cell stays missing
+        blends[column] = mixed
+    return blends
+
+
+def augmented(
+    data: BinnedRows, class_weight: np.ndarray, blends: np.ndarray, vote: Vote
+) -> BinnedRows:
+    """The real rows, and each blend once for each of its two classes: a soft label."""
+    # A blend never counts for more than half a real row, so a large table speaks for itself.
+    blend_weight = min(BLEND_WEIGHT * len(data.y) / max(blends.shape[1], 1), BLEND_WEIGHT / 8)
+    ranks, voted = np.nonzero(vote.weights)
+    weights = np.concatenate([class_weight[data.y], blend_weight * vote.weights[ranks, voted]])
+    return data._replace(
+        bins=np.hstack([data.bins, blends.take(voted, axis=1)]),
+        y=np.concatenate([data.y, vote.classes[ranks, voted]]),
+        weights=np.ceil(REAL_WEIGHT * weights).astype(np.int64),
+    )

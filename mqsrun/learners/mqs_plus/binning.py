@@ -1,0 +1,99 @@
+"""Columns cut into bins, so that the kernels of `mqs-plus` work on bytes and histograms.
+
+Bin 0 holds the missing cells. A query is a triple (column, low, high), which asks whether
+`low <= bin <= high`. That covers `x <= t` with missing cells on either side, and `x = v`.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from mqsrun.learners.tables import FEW_VALUES, domain, quantiles
+from mqsrun.trees.questions import NO, YES, AtMost, Equals, Query, midpoint
+from mqsrun.trees.sample import Sample
+
+MAX_BINS = 254  # for the values of one column
+RARE = MAX_BINS + 1  # the bin of all further categories; the final tree does not ask about it
+
+
+class BinnedRows(NamedTuple):
+    """Weighted rows, as the kernels read them. Weights are integers, so that sums are exact."""
+
+    bins: np.ndarray  # columns × rows
+    y: np.ndarray
+    weights: np.ndarray
+    n_classes: int
+    # These have an entry for each column.
+    n_bins: np.ndarray  # with the missing bin, and without RARE
+    has_thresholds: np.ndarray
+    has_equalities: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class BinnedColumn:
+    index: int
+    kind: str
+    tops: np.ndarray  # the highest value of each bin, from bin 1 on
+    values: np.ndarray  # all values that occur, in rising order
+    has_missing: bool
+
+    @classmethod
+    def of(cls, sample: Sample, index: int) -> Self:
+        """Quantile bins for numbers, and a bin for each of the most frequent categories."""
+        codes, kind = sample.X[:, index], sample.schema[index].kind
+        values, is_missing = domain(codes), np.isnan(codes)
+        if kind == "nominal":
+            counts = np.unique(codes[~is_missing], return_counts=True)[1]
+            tops = np.sort(values[np.argsort(-counts, kind="stable")[:MAX_BINS]])
+        else:
+            tops = quantiles(codes, MAX_BINS)
+        return cls(index, kind, tops, values, bool(is_missing.any()))
+
+    @property
+    def has_thresholds(self) -> bool:
+        return self.kind != "nominal"
+
+    @property
+    def has_equalities(self) -> bool:
+        # A few numbers may be mere labels. Of two values, `=` would ask the same as `<=`.
+        return self.kind == "nominal" or 2 < len(self.values) <= FEW_VALUES
+
+    def bins(self, codes: np.ndarray) -> np.ndarray:
+        bins = np.searchsorted(self.tops, codes) + 1
+        if self.kind == "nominal":
+            bins[~np.isin(codes, self.tops)] = RARE
+        return np.where(np.isnan(codes), 0, bins).astype(np.uint8)
+
+    def query(self, low: int, high: int, codes: np.ndarray) -> Query:
+        """The query on a range of bins, as a query on values. `codes` reach its node."""
+        if high == 0:
+            return Equals(self.index, None)
+        threshold = float(self.tops[high - 1])
+        if self.kind == "nominal" or low > 1:
+            return Equals(self.index, threshold)
+        if self.kind == "numeric":
+            above = self.values[np.searchsorted(self.values, threshold) + 1]
+            threshold = midpoint(threshold, float(above), digits=15)
+        # If training saw no missing cell, one that comes later goes with most of the rows.
+        says_yes = low == 0 if self.has_missing else 2 * np.sum(codes <= threshold) >= len(codes)
+        return AtMost(self.index, threshold, YES if says_yes else NO)
+
+
+def bin_sample(sample: Sample) -> tuple[list[BinnedColumn], BinnedRows]:
+    """The sample's columns, and its rows with a weight of 1 each."""
+    columns = [BinnedColumn.of(sample, index) for index in range(len(sample.schema))]
+    return columns, BinnedRows(
+        bins=np.array([column.bins(sample.X[:, column.index]) for column in columns]),
+        y=sample.y.astype(np.uint32),
+        weights=np.ones(len(sample), dtype=np.int64),
+        n_classes=len(sample.classes),
+        n_bins=np.array([len(column.tops) + 1 for column in columns], dtype=np.int64),
+        has_thresholds=np.array([column.has_thresholds for column in columns]),
+        has_equalities=np.array([column.has_equalities for column in columns]),
+    )
+
+
+def row_numbers(n_rows: int) -> np.ndarray:
+    """0, 1, 2 and so on. They are unsigned, because numba checks every signed index for a minus."""
+    return np.arange(n_rows, dtype=np.uint32)
