@@ -13,10 +13,11 @@ from mqsrun.study.results import Results, Run
 
 Pair = tuple[str, str]  # a data set and a method
 
+_COSTS = {NODES: "nodes", HEIGHT: "height", TIME: "total_seconds"}  # attributes of a run
+
 
 def score(run: Run, metric: Metric) -> float | None:
-    costs = {NODES.name: run.nodes, HEIGHT.name: run.height, TIME.name: run.total_seconds}
-    return costs[metric.name] if metric.name in costs else run.scores.get(metric.name)
+    return getattr(run, _COSTS[metric]) if metric in _COSTS else run.scores.get(metric.name)
 
 
 class Summary:

@@ -121,9 +121,7 @@ def label(name: str, longest: int = _LONGEST_LABEL) -> str:
 
 def text_width(labels: Iterable[str]) -> float:
     """The inches to leave for the widest of the labels, but never most of the figure."""
-    font = font_manager.FontProperties(family=_installed_fonts(), size=_FONT_SIZE)
-    sizes = (text_to_path.get_text_width_height_descent(text, font, False) for text in labels)
-    points = 1.06 * max(width for width, _, _ in sizes)  # letters grow a little to fit the pixels
+    points = 1.06 * max(map(_points_wide, labels))  # letters grow a little to fit the pixels
     return min(points / 72, 0.42 * WIDTH)
 
 
@@ -176,6 +174,12 @@ def _legend_columns(names: list[str]) -> int:
     """As many as fit, but with rows of about equal length."""
     fitting = max(int(WIDTH / (_LEGEND_HANDLE + text_width(map(label, names)))), 1)
     return ceil(len(names) / ceil(len(names) / fitting))
+
+
+@cache
+def _points_wide(text: str) -> float:
+    font = font_manager.FontProperties(family=_installed_fonts(), size=_FONT_SIZE)
+    return text_to_path.get_text_width_height_descent(text, font, ismath=False)[0]
 
 
 @cache
