@@ -1,19 +1,14 @@
-"""CHAID on 20,000 rows, beside another installed release of mqsrun.
-
-    python -m benchmarks.chaid PATH/TO/THAT/RELEASE/bin/python
+"""CHAID on 20,000 rows. `make bench` runs this script in the release too, and compares.
 
 The times are CPU seconds of one fit, after a small fit has loaded the compiled code.
 """
 
 import hashlib
 import json
-import subprocess
-import sys
 import time
 
 import numpy as np
 import pandas as pd
-from tabulate import tabulate
 
 from mqsrun import CHAIDClassifier
 from mqsrun.trees.model_file import tree_to_json
@@ -52,15 +47,5 @@ def measure() -> dict[str, tuple[float, str]]:
     return found
 
 
-def compare(other_python: str) -> str:
-    # -I keeps this checkout off the other Python's path.
-    theirs = json.loads(subprocess.check_output([other_python, "-I", __file__]))
-    rows = [
-        (name, theirs[name][0], seconds, theirs[name][0] / seconds, theirs[name][1] == digest)
-        for name, (seconds, digest) in measure().items()
-    ]
-    return tabulate(rows, ["Table", "Release", "Now", "Ratio", "Same tree"], "github", ".2f")
-
-
 if __name__ == "__main__":
-    print(compare(sys.argv[1]) if sys.argv[1:] else json.dumps(measure()))
+    print(json.dumps(measure()))
