@@ -104,13 +104,16 @@ def describe_plan(plan: "Plan", folder: Path) -> str:
     if (folder / FILE_NAME).exists():
         with reading(folder) as store:
             missing = len(missing_runs(plan, store))
-    splittings = dict.fromkeys(dataset.splitting for dataset in outline.datasets)
+    splittings = dict.fromkeys(
+        f"{dataset.splitting}, {'per-seed' if dataset.is_redrawn else 'the same for every seed'}"
+        for dataset in outline.datasets
+    )
     return "\n".join(
         [
             f"Study: {outline.name}",
             f"Data sets: {', '.join(dataset.name for dataset in outline.datasets)}",
             f"Methods: {', '.join(method.name for method in outline.methods)}",
-            f"Split: {'; '.join(splittings)}, {outline.draw}",
+            f"Split: {'; '.join(splittings)}",
             f"Seeds: {len(outline.seeds)}",
             f"Runs: {len(plan.runs)}, of which {missing} are still to do in {folder}",
         ]

@@ -85,5 +85,5 @@ def _print(study: "Study") -> None:
         raise click.ClickException(
             f"{len(study.failures):,} of the runs failed; the first, {first.method} on "
             f"{first.dataset} with seed {first.seed}: {first.message}\n"
-            "To see its traceback, or to use a debugger, run the experiment again with --debug."
+            f"The tracebacks are in {study.folder / 'failures.txt'}."
         )

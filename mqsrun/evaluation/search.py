@@ -1,13 +1,13 @@
 """Grid search: choosing parameters by their mean score on inner folds."""
 
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from itertools import product
-from statistics import fmean
 from typing import Any
 
 import numpy as np
 
-from mqsrun.errors import InputError
+from mqsrun.errors import InputError, InputWarning
 from mqsrun.evaluation.metrics import Metric, Predictions, Undefined
 from mqsrun.evaluation.splitters import Groups, KFold, Split
 
@@ -35,17 +35,32 @@ def best_candidate(
 ) -> Params:
     """The candidate with the best mean score; of equal ones, the first.
 
-    A fold on which the metric is undefined for any candidate counts for none of them.
+    A candidate that cannot be fitted is left out, as in scikit-learn. A fold on which the metric
+    is undefined for any candidate counts for none of them.
     """
-    by_fold = []
-    cause = None
-    for split in splits:
+    usable, scores, errors = [], [], []
+    for params in candidates:
         try:
-            by_fold.append([metric.score(predict(params, split)) for params in candidates])
-        except Undefined as error:
-            cause = error
-    if not by_fold:
-        raise InputError(f"the search cannot use {metric.name} on any inner fold: {cause}")
-    # Rounded, so that the noise of floating point breaks no tie.
-    means = [round(fmean(scores), 12) for scores in zip(*by_fold, strict=True)]
-    return candidates[means.index(min(means) if metric.lower_is_better else max(means))]
+            scores.append([_score(metric, predict(params, split)) for split in splits])
+            usable.append(params)
+        except Exception as error:
+            errors.append(error)
+            message = f"the search leaves out {params}: {type(error).__name__}: {error}"
+            warnings.warn(message, InputWarning, stacklevel=1)
+    if not usable:
+        raise errors[0]
+    table = np.array(scores)  # candidates by folds
+    table = table[:, ~np.isnan(table).any(axis=0)]
+    if not table.size:
+        raise InputError(f"the search cannot compute {metric.name} on any of its inner folds")
+    means = table.mean(axis=1).round(12)  # so that the noise of floating point breaks no tie
+    return usable[int(means.argmin() if metric.lower_is_better else means.argmax())]
+
+
+def _score(metric: Metric, predictions: Predictions) -> float:
+    try:
+        return metric.score(predictions)
+    except Undefined as error:
+        message = f"an inner fold has no {metric.name}, because {error}"
+        warnings.warn(message, InputWarning, stacklevel=1)
+        return np.nan

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from sklearn.model_selection import GridSearchCV
 from sklearn.tree import DecisionTreeClassifier
 
-from mqsrun.errors import InputError
+from mqsrun.errors import InputError, InputWarning
 from mqsrun.evaluation.search import inner_splits
 from mqsrun.study.results import load_tree
 from tests.study.conftest import found
@@ -169,6 +169,13 @@ def test_a_learner_that_ignores_its_seed_runs_once_on_a_split(lab):
         ({"method": "cart", "sweep": {"max_depth": [0]}}, {}, "sweep.max_depth: .*cannot be"),
         ({"method": "cart", "sweep": {"max_depth": [2, 2]}}, {}, "listed twice"),
         ({"method": "cart", "search_folds": 3}, {}, "goes with `search`"),
+        ({"method": "cart", "params": {"max_depth": [1, 2]}}, {}, "use `search` or `sweep`"),
+        (
+            {"estimator": "sklearn.svm:SVC", "search": {"C": [1]}, "search_metric": "brier"},
+            {},
+            "needs `predict_proba`",
+        ),
+        ("cart", {"datasets": [{"path": "t.csv", "holdout": "./t.csv"}]}, "another file"),
         ("cart", {"control": "carts"}, "control: .*did you mean 'cart'"),
         ("cart", {"split": {"folds": 5, "train": 40}}, "either `folds` or the shares"),
         ("cart", {"metrics": ["rocauc"]}, "did you mean 'roc_auc'"),
@@ -179,3 +186,12 @@ def test_a_learner_that_ignores_its_seed_runs_once_on_a_split(lab):
 def test_a_mistake_is_named_before_any_run(lab, method, keys, message):
     with pytest.raises(InputError, match=rf"line \d+: .*{message}"):
         lab.configure(method, **keys).plan()
+
+
+def test_a_search_leaves_out_what_cannot_be_fitted_unless_that_is_all(lab):
+    method = {"estimator": "sklearn.neighbors:KNeighborsClassifier"}
+    lab.configure(method | {"search": {"n_neighbors": [999, 3]}}, seeds=1)
+    with pytest.warns(InputWarning, match="the search leaves out {'n_neighbors': 999}"):
+        assert lab.run().runs[0].chosen == {"n_neighbors": 3}
+    lab.configure(method | {"search": {"n_neighbors": [999]}}, seeds=1)
+    assert "n_neighbors = 999" in lab.run().failures[0].message

@@ -88,3 +88,13 @@ def test_a_stored_run_that_took_longer_than_the_limit_is_a_time_out(lab):
     lab.configure("cart").run()
     results = lab.configure("cart", time_limit=1e-7).run()
     assert (lab.done, results.runs, len(results.timeouts)) == ([], (), 3)
+
+
+def test_scikit_learns_functions_serve_as_own_metrics_and_for_a_search(lab):
+    hits = {"name": "hits", "function": "sklearn.metrics:recall_score", "params": {"pos_label": 1}}
+    method = {"method": "cart", "search": {"max_depth": [1, 2]}, "search_metric": "hits"}
+    metrics = [hits, "sklearn.metrics:roc_auc_score", "roc_auc"]
+    (run,) = lab.configure(method, metrics=metrics, seeds=1).run().runs
+    said = np.array(run.predictions)[np.array(run.holdout.truth) == "1"]
+    assert run.scores["hits"] == np.mean(said == "1") > 0
+    assert run.scores["roc_auc_score"] == run.scores["roc_auc"]

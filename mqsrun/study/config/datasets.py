@@ -76,6 +76,8 @@ class DatasetEntry(ReadOptions, Entry):
             raise ValueError("`sha256` goes with `url`, `uci` or `openml`")
         if self.folds and self.holdout:
             raise ValueError("give either `folds` or `holdout`, not both")
+        if self.holdout and self.path and Path(self.holdout) == Path(self.path):
+            raise ValueError("`holdout` must be another file than `path`")
         return self
 
     @property

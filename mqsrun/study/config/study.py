@@ -1,9 +1,10 @@
 """The top level of a config."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, PrivateAttr, model_validator
+from pydantic import Field, PrivateAttr, ValidationError, model_validator
 
 from mqsrun.errors import InputError
 from mqsrun.study.config.datasets import DatasetEntry
@@ -39,6 +40,21 @@ class Config(Section):
     def _folds_mean_one_repetition(cls, given: Any) -> Any:
         has_folds = isinstance(given.get("split"), dict) and given["split"].get("folds")
         return {"seeds": 1} | given if has_folds else given
+
+    @model_validator(mode="before")
+    @classmethod
+    def _searches_may_name_own_metrics(cls, given: Any) -> Any:
+        metrics, methods = given.get("metrics"), given.get("methods")
+        if not (isinstance(metrics, list) and isinstance(methods, list)):
+            return given
+        by_name = {}
+        for metric in metrics:
+            with suppress(ValidationError):  # it is reported in its own place
+                by_name[MetricEntry.model_validate(metric).name] = metric
+        for method in methods:
+            if isinstance(method, dict) and str(method.get("search_metric")) in by_name:
+                method["search_metric"] = by_name[method["search_metric"]]
+        return given
 
     @property
     def path(self) -> Path:

@@ -1,6 +1,7 @@
 """A split's rows in the form that an estimator takes. Only the learning rows shape that form."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,10 @@ class StudyData:
     y: np.ndarray  # of text
     declared_levels: frozenset[str]  # the columns whose categories are known beforehand
     groups: Groups = None
+
+    @cached_property
+    def classes(self) -> set[str]:
+        return set(self.y)
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,14 +7,13 @@ from typing import Any
 import numpy as np
 from sklearn.model_selection import check_cv
 
-from mqsrun.errors import InputError, InputWarning, unknown
+from mqsrun.errors import InputError, InputWarning
 from mqsrun.evaluation.metrics import Predictions
 from mqsrun.evaluation.splitters import KFold, Split
-from mqsrun.learners.base import TreeClassifier
 from mqsrun.study.config import Encoding
 from mqsrun.study.estimators import wrappers
+from mqsrun.study.estimators.class_params import coded_params, reads_class_names
 from mqsrun.study.estimators.encoding import StudyData, make_inputs
-from mqsrun.trees.schema import as_text
 
 
 class Trial:
@@ -27,13 +26,15 @@ class Trial:
         self._labels, self._truth = data.y[split.learning], data.y[split.holdout]
         self._learned = sorted(set(self._labels))
 
-        # Some libraries take nothing but 0, 1, 2 for classes, or for the keys of class weights.
-        class_params = _class_params(estimator)
-        self.has_class_codes = encoding != "none" or bool(class_params)
+        coded = {}
+        if encoding != "none" or not reads_class_names(estimator):
+            coded = coded_params(estimator, self._learned, data.classes)
+        if coded:
+            estimator.set_params(**coded)
+        self.has_class_codes = encoding != "none" or bool(coded)
         self._y = self._labels
         if self.has_class_codes:
             self._y = np.searchsorted(np.array(self._learned, dtype=object), self._labels)
-            self._code_class_params(class_params, set(data.y))
         self._class_of = dict(zip(self._y.tolist(), self._labels, strict=True))
 
         self._extras: dict[str, np.ndarray] = {"tune": np.arange(len(self._y)) >= len(split.train)}
@@ -93,44 +94,15 @@ class Trial:
         probabilities[:, columns] = given.clip(max=1)  # a sum of shares can pass 1 by a hair
         return probabilities
 
-    def _code_class_params(self, params: dict[str, Any], classes: set[str]) -> None:
-        """Rewrite the parameters that name classes, to match the codes in y."""
-        code_of = {label: code for code, label in enumerate(self._learned)}
-        for key, value in params.items():
-            names = list(value) if isinstance(value, dict) else [value]
-            if strangers := set(map(as_text, names)) - classes:
-                if any(isinstance(name, str) for name in names):
-                    raise InputError(f"{key}: {unknown('class', min(strangers), sorted(classes))}")
-            elif isinstance(value, dict):
-                by_text = {as_text(name): weight for name, weight in value.items()}
-                weights = {code: by_text.get(label, 1) for label, code in code_of.items()}
-                self.estimator.set_params(**{key: weights})
-            else:
-                self.estimator.set_params(**{key: code_of.get(as_text(value), value)})
-
     def _keep_groups_in_own_folds(self, seed: int) -> None:
         """Give GridSearchCV and its like as many folds as they ask for, but of whole groups."""
+        if hidden := wrappers.hidden_splitter(self.estimator):
+            raise InputError(
+                f"the inner {type(hidden).__name__} splits its rows, and the groups cannot reach "
+                "it through its wrapper; use it without the wrapper, or use `search` in the config"
+            )
         groups = self._extras["groups"]
         for part in wrappers.cross_validators(self.estimator):
             folds = check_cv(part.cv).get_n_splits(self.inputs.learning, self._y, groups)
             splits = KFold(folds, stratify=True).split(self._y, groups, seed)
             part.cv = [(split.learning, split.holdout) for split in splits]
-
-
-def _class_params(estimator: Any) -> dict[str, Any]:
-    """The parameters that name classes. Our own learners read the names themselves."""
-    if not hasattr(estimator, "get_params") or isinstance(estimator, TreeClassifier):
-        return {}
-    if all(isinstance(receiver, TreeClassifier) for receiver in wrappers.receivers(estimator)):
-        return {}
-    return {
-        key: value
-        for key, value in estimator.get_params().items()
-        if (key.endswith("class_weight") and isinstance(value, dict))
-        or (key.endswith("constant") and type(value) in (str, int) and _is_dummy(estimator, key))
-    }
-
-
-def _is_dummy(estimator: Any, key: str) -> bool:
-    """Whether this `constant` is DummyClassifier's, which is a class."""
-    return estimator.get_params().get(key.removesuffix("constant") + "strategy") == "constant"

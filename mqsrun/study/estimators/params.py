@@ -27,7 +27,9 @@ def read_params(entry: Entry, key: str, read: ParamReader) -> dict[str, Any]:
         try:
             params[str(name)] = read(str(name), given)
         except InputError as error:
-            raise entry.error(error, key, name) from None
+            is_list = key == "params" and isinstance(given, list) and "cannot be" in str(error)
+            hint = "; to try several values, use `search` or `sweep`" if is_list else ""
+            raise entry.error(f"{error}{hint}", key, name) from None
     return params
 
 
@@ -40,7 +42,9 @@ def declared_param(learner: type, name: str, given: Any) -> Any:
     return checked(learner, {name: _read(given, _text, str)}, convert=True)[name]
 
 
-def python_param(declared: Mapping[str, Parameter], name: str, given: Any) -> Any:
+def python_param(
+    declared: Mapping[str, Parameter], name: str, given: Any, *, is_metric: bool = False
+) -> Any:
     """A parameter of anything else. No type is declared, but a default may hint at one."""
     takes_any = any(parameter.kind is Parameter.VAR_KEYWORD for parameter in declared.values())
     if name not in declared and "__" not in name and not takes_any:
@@ -49,7 +53,9 @@ def python_param(declared: Mapping[str, Parameter], name: str, given: Any) -> An
         )
     default = declared[name].default if name in declared else None
     read = partial(_as_in_python, truths=_SWITCHES if isinstance(default, bool) else _TRUTHS)
-    # The keys of class weights are the names of classes, and a class may be named 01 or true.
+    # A class is known by its name, which is text even if it reads 1, 01 or true.
+    if is_metric and name.endswith(("label", "labels", "class", "classes")):
+        return _read(given, _text, str)
     value = _read(given, read, str if name.endswith("class_weight") else read)
     return tuple(value) if isinstance(default, tuple) and isinstance(value, list) else value
 

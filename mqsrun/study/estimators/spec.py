@@ -36,19 +36,19 @@ class MetricSpec:
         if not self.function:
             return METRICS[self.name]
         function = self.function.load()
-        second = list(inspect.signature(function).parameters)[1:2]
-        needs_probabilities = bool(second) and second[0] in _PROBABILITY_NAMES
-        score = partial(_own_score, partial(function, **self.params), needs_probabilities)
-        return Metric(self.name, 4, self.lower_is_better, score, needs_probabilities)
+        second = "".join(list(inspect.signature(function).parameters)[1:2])
+        score = partial(_own_score, partial(function, **self.params), second)
+        return Metric(self.name, 4, self.lower_is_better, score, second in _PROBABILITY_NAMES)
 
 
-def _own_score(
-    function: Callable[..., float], needs_probabilities: bool, predictions: Predictions
-) -> float:
+def _own_score(function: Callable[..., float], second: str, predictions: Predictions) -> float:
+    """`second` is the name of the function's second parameter."""
     said: Any = np.array(predictions.predicted)
-    if needs_probabilities:
+    if second in _PROBABILITY_NAMES:
         matrix = predictions.require_probabilities()
         said = pd.DataFrame(matrix, columns=predictions.classes, copy=True)
+    if second == "y_score" and len(predictions.classes) == 2:  # as scikit-learn's metrics expect
+        said = said.iloc[:, 1]
     try:
         return float(function(np.array(predictions.truth), said))
     except Exception as error:

@@ -12,20 +12,17 @@ from sklearn.model_selection._search import BaseSearchCV
 from sklearn.pipeline import Pipeline
 from sklearn.utils import InputTags, get_tags
 
+from mqsrun.learners.base import TreeClassifier
+
+_PASS_ALL_ROWS = ("Pipeline", "VotingClassifier", "OneVsRestClassifier")
+
 
 def receivers(estimator: Any) -> Iterator[Any]:
     """The estimators that are the first to see the rows that this one is given."""
-    if isinstance(estimator, Pipeline):
-        inner = _steps(estimator)[:1]
-    elif hasattr(getattr(estimator, "estimator", None), "fit"):
-        inner = [estimator.estimator]
-    elif isinstance(members := getattr(estimator, "estimators", None), list):  # a vote or a stack
-        inner = [pair[1] for pair in members if isinstance(pair, tuple) and hasattr(pair[1], "fit")]
-    else:
-        inner = []
+    inner = _members(estimator)
     if not inner:
         yield estimator
-    for member in inner:
+    for member in inner[:1] if isinstance(estimator, Pipeline) else inner:
         yield from receivers(member)
 
 
@@ -37,10 +34,16 @@ def input_tags(estimator: Any) -> InputTags:
 
 
 def takes_nan(estimator: Any) -> bool:
-    """A pipeline that begins with an imputer takes NaN, whatever its own tags say."""
-    return input_tags(estimator).allow_nan or all(
-        input_tags(receiver).allow_nan for receiver in receivers(estimator)
-    )
+    """Whether everything inside does, or in a pipeline, everything up to an imputer."""
+    inner = _members(estimator)
+    if input_tags(estimator).allow_nan or not inner:
+        return input_tags(estimator).allow_nan
+    for member in inner:
+        if type(member).__module__.startswith("sklearn.impute"):
+            return True
+        if not takes_nan(member):
+            return False
+    return True
 
 
 def fit_keyword(estimator: Any, name: str) -> str | None:
@@ -64,12 +67,25 @@ def takes_tune_indirectly(estimator: Any) -> bool:
 
 def cross_validators(estimator: Any) -> list[Any]:
     """scikit-learn's estimators in here that split the very rows that this one is given."""
-    parts = _steps(estimator) if isinstance(estimator, Pipeline) else [estimator]
-    return [
-        part
-        for part in parts
-        if _is_sklearns(part) and not isinstance(getattr(part, "cv", "prefit"), str)
-    ]
+    if _has_folds(estimator):
+        return [estimator]
+    if type(estimator).__name__ not in _PASS_ALL_ROWS:
+        return []
+    return [found for member in _members(estimator) for found in cross_validators(member)]
+
+
+def hidden_splitter(estimator: Any) -> Any:
+    """An estimator inside that splits its rows, and that cannot be told the groups; or None."""
+    reached = cross_validators(estimator)
+    for part in _descendants(estimator):
+        if _has_folds(part) and not any(part is other for other in reached):
+            return part
+        if isinstance(part, TreeClassifier):
+            if part.needs_tune and not fit_keyword(estimator, "tune"):
+                return part
+            if getattr(part, "cv", None) and not fit_keyword(estimator, "groups"):
+                return part
+    return None
 
 
 def thread_params(estimator: Any) -> list[str]:
@@ -84,8 +100,24 @@ def thread_params(estimator: Any) -> list[str]:
     ]
 
 
-def _steps(pipeline: Pipeline) -> list[Any]:
-    return [step for _, step in pipeline.steps if hasattr(step, "fit")]  # not "passthrough"
+def _members(estimator: Any) -> list[Any]:
+    """A pipeline's steps, the members of a vote, or the one estimator that is wrapped."""
+    named = getattr(estimator, "steps", None) or getattr(estimator, "estimators", None)
+    if isinstance(named, list):
+        inner = [pair[1] for pair in named if isinstance(pair, tuple)]
+    else:
+        inner = [getattr(estimator, "estimator", None)]
+    return [member for member in inner if hasattr(member, "fit")]  # not "passthrough" or "drop"
+
+
+def _descendants(estimator: Any) -> Iterator[Any]:
+    for member in _members(estimator):
+        yield member
+        yield from _descendants(member)
+
+
+def _has_folds(estimator: Any) -> bool:
+    return _is_sklearns(estimator) and not isinstance(getattr(estimator, "cv", "prefit"), str)
 
 
 def _is_sklearns(estimator: Any) -> bool:

@@ -29,6 +29,8 @@ def _numbered(column: str, labels: np.ndarray) -> np.ndarray:
     As in scikit-learn's PredefinedSplit, the rows of fold -1 are always learned from.
     """
     numbers = pd.to_numeric(labels, errors="coerce")
+    if np.any(numbers % 1 > 0):
+        raise InputError(f"the column {column!r} has fractions, so it cannot number the folds")
     is_held = numbers != -1
     keys = labels if np.isnan(numbers).any() else numbers
     names, numbered = np.unique(keys[is_held], return_inverse=True)

@@ -89,7 +89,7 @@ def plan_metric(entry: MetricEntry, folder: Path) -> MetricSpec:
     with blaming(entry, "function", folder):
         function = Reference.find(entry.function, folder)
         declared = inspect.signature(function.load()).parameters
-    params = read_params(entry, "params", partial(python_param, declared))
+    params = read_params(entry, "params", partial(python_param, declared, is_metric=True))
     return MetricSpec(entry.name, function, params, entry.lower_is_better)
 
 
@@ -142,5 +142,8 @@ def _with_encoding(spec: EstimatorSpec, entry: MethodEntry, config: Config) -> E
         estimator = spec.example()
         if not (hasattr(estimator, "fit") and hasattr(estimator, "predict")):
             raise InputError(f"{entry.estimator!r} is no classifier: it needs `fit` and `predict`")
+        needs_probabilities = spec.search and spec.search.metric.build().needs_probabilities
+        if needs_probabilities and not hasattr(estimator, "predict_proba"):
+            raise InputError("its `search_metric` needs `predict_proba`, which it does not have")
         suited = suited_encoding(estimator, prefers_codes=config.coding == "paper")
     return replace(spec, encoding=entry.encoding or suited)
