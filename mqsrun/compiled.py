@@ -10,15 +10,20 @@ from typing import Any
 import numba
 from numba.core import caching, event, serialize
 from numba.core.registry import CPUDispatcher
+from numba.extending import register_jitable
 
 from mqsrun import progress
+
+# For a small function that kernels call very often. A call would copy every field of its tuples.
+inlined = register_jitable(forceinline=True)
 
 
 def kernel(function: Callable[..., Any], **options: bool) -> Any:
     """Like `numba.njit(cache=True)`, but safe against Ctrl-C and a full or damaged cache.
 
-    The cache notices edits to the function's own file only, so a kernel must not call a kernel
-    from another file. Ctrl-C waits for a kernel to return, so each call must be short.
+    The cache notices edits to the function's own file only, so delete it after an edit to
+    `cover/bits.py` or `learners/pcg.py`, the only other files that kernels call into. Ctrl-C waits
+    for a kernel to return, so each call must be short.
     """
     if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
         return function

@@ -35,7 +35,7 @@ from mqsrun.trees.tree import Split, Tree
 
 _WORK_PER_CALL = 10**7  # about trees × rows in one kernel call, which Ctrl-C has to wait for
 _FIRST_POOL_SIZE = 2**16
-_MAX_CACHED_WORDS = 2**21
+_MAX_CACHED_WORDS = 2**18
 
 
 @dataclass(kw_only=True, repr=False, eq=False)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numba.extending import register_jitable
 
-from mqsrun.compiled import in_place_kernel
+from mqsrun.compiled import in_place_kernel, inlined
 from mqsrun.cover.bits import count_bits
 from mqsrun.learners import pcg
 
@@ -19,8 +19,6 @@ NODE = np.dtype([("threshold", "f8"), ("value", "u4"), ("is_test", "i4")], align
 MEMBER = np.dtype([("fitness", "f8"), ("start", "i8"), ("end", "i8"), ("levels", "i8")], align=True)
 _MEMBER_WORDS = MEMBER.itemsize // 8
 _NONE, _ALL = np.uint64(0), ~np.uint64(0)
-
-_inlined = register_jitable(forceinline=True)  # a call would copy every field of its tuples
 
 
 class Domains(NamedTuple):
@@ -130,7 +128,7 @@ def move_trees(old: Population, new: Population) -> None:
         member.start, member.end = start, new.used[0]
 
 
-@_inlined
+@inlined
 def _breed(
     population: Population,
     a: np.ndarray,
@@ -152,7 +150,7 @@ def _breed(
         _offer(population, free[:size], problem)
 
 
-@_inlined
+@inlined
 def _draw_shape(
     nodes: np.ndarray, split: float, max_levels: int, pending: np.ndarray, stream: np.ndarray
 ) -> int:
@@ -168,12 +166,12 @@ def _draw_shape(
     return 0
 
 
-@_inlined
+@inlined
 def _draw(bound: int, stream: np.ndarray) -> int:
     return int(pcg.random(stream) * bound)
 
 
-@_inlined
+@inlined
 def _redraw(node: np.record, domains: Domains, stream: np.ndarray) -> None:
     """Give a leaf a random class, or a test a random column and threshold."""
     values, starts = domains.values, domains.starts
@@ -191,7 +189,7 @@ def _redraw(node: np.record, domains: Domains, stream: np.ndarray) -> None:
     node.value = first
 
 
-@_inlined
+@inlined
 def _tournament(members: np.ndarray, size: int, stream: np.ndarray) -> int:
     winner, best = 0, np.inf
     for _ in range(size):
@@ -201,7 +199,7 @@ def _tournament(members: np.ndarray, size: int, stream: np.ndarray) -> int:
     return winner
 
 
-@_inlined
+@inlined
 def _graft(child: np.ndarray, tree: np.ndarray, cut: int, donor: np.ndarray, root: int) -> int:
     """Copy `tree` with the donor's subtree at `root` in place of its own; return the size."""
     size = 0
@@ -214,7 +212,7 @@ def _graft(child: np.ndarray, tree: np.ndarray, cut: int, donor: np.ndarray, roo
     return size
 
 
-@_inlined
+@inlined
 def _append(nodes: np.ndarray, end: int, more: np.ndarray) -> int:
     rest = nodes[end:]
     for index in range(len(more)):
@@ -222,7 +220,7 @@ def _append(nodes: np.ndarray, end: int, more: np.ndarray) -> int:
     return end + len(more)
 
 
-@_inlined
+@inlined
 def _subtree_end(tree: np.ndarray, index: int) -> int:
     unread = 1
     while unread:
@@ -231,7 +229,7 @@ def _subtree_end(tree: np.ndarray, index: int) -> int:
     return index
 
 
-@_inlined
+@inlined
 def _offer(population: Population, tree: np.ndarray, problem: Problem) -> None:
     """Let a tree at the start of the free pool replace the worst member, if it is fitter."""
     members, used = population.members, population.used
@@ -252,7 +250,7 @@ def _offer(population: Population, tree: np.ndarray, problem: Problem) -> None:
     used[0] = new.end
 
 
-@_inlined
+@inlined
 def _score(
     tree: np.ndarray, problem: Problem, correct: np.ndarray, levels: np.ndarray
 ) -> tuple[int, int]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numba.extending import register_jitable
 
-from mqsrun.compiled import in_place_kernel
+from mqsrun.compiled import in_place_kernel, inlined
 from mqsrun.learners.mqs.rivals import WORD_BITS, Rivals
 
 MEMO_BITS = 15  # the memo has 2**15 entries, which fit in the processor's cache
@@ -120,7 +120,7 @@ def evolve(
     """
     orders, errors, hashes, best_order, best_errors, random_state = population
     size, length = orders.shape
-    child, position_of, entrants, drawn_at, words = scratch
+    child, _, entrants, drawn_at, words = scratch
     drawn_at[:] = -1
     state, n_scored = random_state[0], 0
     for step in range(first, last):
@@ -132,20 +132,17 @@ def evolve(
             child_hash = _hash(child, memo.multipliers)
         else:
             state, mother, father, member = _tournament(state, errors, entrants, drawn_at, step)
-            differ = hashes[mother] != hashes[father]
+            child_hash, differ = hashes[mother], hashes[mother] != hashes[father]
             if differ:
-                _copy(orders[mother], child)
-                state = _cross(state, child, orders[father], position_of)
+                state, one, other = _draw_two(state, length)
+                stretch = min(one, other), max(one, other) + np.uint64(1)
+                child_hash += _cross(orders[mother], orders[father], stretch, scratch, memo)
             state, chance = _draw(state, 2**31)
             if chance < mutation * 2**31:
                 if not differ:
                     _copy(orders[mother], child)
                 state, one, other = _draw_two(state, length)
-                child[one], child[other] = child[other], child[one]
-            elif not differ:  # the usual step, once the population has converged
-                _clone(population, mother, member)
-                continue
-            child_hash = _hash(child, memo.multipliers)
+                child_hash += _swap(child, one, other, memo.multipliers)
             if child_hash == hashes[mother] or child_hash == hashes[father]:
                 _clone(population, mother if child_hash == hashes[mother] else father, member)
                 continue
@@ -163,7 +160,7 @@ def evolve(
     return n_scored
 
 
-@register_jitable
+@inlined
 def _tournament(
     state: np.uint64, errors: np.ndarray, entrants: np.ndarray, drawn_at: np.ndarray, step: int
 ) -> tuple[np.uint64, np.uint64, np.uint64, np.uint64]:
@@ -181,23 +178,33 @@ def _tournament(
     return state, entrants[best & low_bits], entrants[second & low_bits], entrants[worst & low_bits]
 
 
-@register_jitable
+@inlined
 def _cross(
-    state: np.uint64, child: np.ndarray, father: np.ndarray, position_of: np.ndarray
+    mother: np.ndarray, father: np.ndarray, stretch: tuple, scratch: Scratch, memo: Memo
 ) -> np.uint64:
-    """Partially mapped crossover: swaps give `child` a random stretch of the father's order."""
-    state, one, other = _draw_two(state, len(child))
-    for position in range(len(child)):
-        position_of[child[position]] = position
-    for position in range(min(one, other), max(one, other) + np.uint64(1)):
-        incoming, outgoing = father[position], child[position]
-        vacated = position_of[incoming]
-        child[vacated], position_of[outgoing] = outgoing, vacated
-        child[position] = incoming
-    return state
+    """Partially mapped crossover: swaps give a copy of the mother a stretch of the father.
+
+    Returns the change of the hash.
+    """
+    child, position_of, change = scratch.child, scratch.position_of, np.uint64(0)
+    for position, query in enumerate(mother):
+        child[position], position_of[query] = query, position
+    for position in range(stretch[0], stretch[1]):
+        vacated = position_of[father[position]]
+        position_of[child[position]] = vacated
+        change += _swap(child, position, vacated, memo.multipliers)
+    return change
 
 
 @register_jitable
+def _swap(order: np.ndarray, one: int, other: int, multipliers: np.ndarray) -> np.uint64:
+    """Returns the change of the hash."""
+    first, second = np.uint64(order[one]), np.uint64(order[other])
+    order[one], order[other] = second, first
+    return (multipliers[one] - multipliers[other]) * (second - first)
+
+
+@inlined
 def _clone(population: Population, source: np.uint64, target: np.uint64) -> None:
     orders, errors, hashes = population.orders, population.errors, population.hashes
     if hashes[target] != hashes[source]:
