@@ -71,8 +71,9 @@ def count_errors(order: np.ndarray, rivals: Rivals, scratch: np.ndarray) -> int:
     for row in range(len(weights)):
         of_row[row] = alive[row] & correct[row]
     for layer in range(1, len(starts) - 1):
-        for row in range(starts[layer + 1] - starts[layer]):
-            of_row[row] |= alive[starts[layer] + row] & correct[starts[layer] + row]
+        start = starts[layer]
+        for row in range(starts[layer + 1] - start):
+            of_row[row] |= alive[start + row] & correct[start + row]
     errors = np.int32(0)
     for row in range(len(weights)):
         errors = np.int32(errors + weights[row] * (of_row[row] == 0))
