@@ -14,6 +14,7 @@ from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.parsing.cells import MISSING_AMONG_NUMBERS, Cells
 from mqsrun.datasets.parsing.columns import Coding, Values
 from mqsrun.datasets.parsing.numerals import NUMBER, is_number
+from mqsrun.datasets.parsing.vocabulary import among
 from mqsrun.errors import InputError
 from mqsrun.phrases import counted, listed
 
@@ -49,21 +50,21 @@ def _separator_hint(cells: Cells, options: ReadOptions) -> str:
 
 
 def _check_header(cells: Cells) -> None:
-    texts, codes = cells.texts.vocabulary.texts, cells.texts.codes
+    vocabulary, codes = cells.texts
     repeats = np.arange(len(cells))
     for column, name in enumerate(cells.header):
-        if not len(repeats := repeats[texts[codes[repeats, column]] == name]):
+        if not len(repeats := repeats[among(vocabulary.decode(codes[repeats, column]), [name])]):
             break
     else:
         place = cells.place(int(repeats[0]))
         raise InputError(f"{place}: the row repeats the header; delete it or, {no_header_hint()}")
-    if len(cells) > 1 and "class" in (flags := texts[codes[1]].tolist()) and are_flags(flags):
+    if len(cells) > 1 and "class" in (flags := vocabulary.decode(codes[1])) and are_flags(flags):
         warn(f"{cells.place(1)}: this looks like Orange's header; use {option(format='orange')}")
     names = cells.header[:_SAMPLE]
     alike = sum(
         bool((cells.traits(column)[:_SAMPLE] & NUMBER).any())
         if is_number(name)
-        else name in texts[codes[:_SAMPLE, column]]
+        else name in vocabulary.decode(codes[:_SAMPLE, column])
         for column, name in enumerate(names)
     )
     if 2 * alike > len(names) and not _are_column_numbers(names):
@@ -89,11 +90,12 @@ def warn_of_doubts(
     chosen = (*options.nominal, *options.numeric, *options.ordered)
     looked_at = {cells.header[cells.find(name)] for name in chosen}
     columns = {name: values for name, values in X.items() if name not in looked_at}
+    texts = _categories(columns | {target: y})
     if not cells.exact:
-        _doubt_markup(cells.source, columns | {target: y}, options)
+        _doubt_markup(cells.source, texts, options)
     if coding != "states":  # there, a class for each row and unique values are as they should be
         _doubt_classes(cells.source, y, target)
-        _doubt_attributes(cells.source, columns)
+        _doubt_attributes(cells.source, columns, texts)
 
 
 def _doubt_classes(source: str, y: pd.Categorical, target: str) -> None:
@@ -108,18 +110,22 @@ def _doubt_classes(source: str, y: pd.Categorical, target: str) -> None:
         )
 
 
-def _doubt_attributes(source: str, columns: dict[str, Values]) -> None:
+def _doubt_attributes(source: str, columns: dict[str, Values], texts: dict[str, list[str]]) -> None:
     empty, ids, near_equal = [], [], []
     for name, values in columns.items():
-        present = ~pd.isna(values)
-        if not present.any():
+        present = (
+            values.codes[values.codes >= 0]
+            if isinstance(values, pd.Categorical)
+            else values[~np.isnan(values)]
+        )
+        if not len(present):
             empty.append(name)
-        elif _looks_like_id(name, values, present):
+        elif _looks_like_id(name, present, isinstance(values, pd.Categorical)):
             ids.append(
                 f"{source}: column {name!r} looks like an ID, which says nothing of new rows; "
                 f"leave it out with {option(drop=[name])}"
             )
-        elif twins := _twins(_categories(values)):
+        elif twins := _twins(texts.get(name, ())):
             near_equal.append(f"{source}: in column {name!r}, {twins}, and are kept apart")
     if empty:
         warn(f"{source}: {counted(len(empty), 'column')} with no values: {listed(empty)}")
@@ -127,12 +133,12 @@ def _doubt_attributes(source: str, columns: dict[str, Values]) -> None:
     warn_of_each(source, near_equal, "columns have values that differ only in how they are typed")
 
 
-def _doubt_markup(source: str, columns: dict[str, Values], options: ReadOptions) -> None:
+def _doubt_markup(source: str, texts: dict[str, list[str]], options: ReadOptions) -> None:
     """Signs for a missing value, and quote marks, that were read as part of the data."""
     gaps: dict[str, str] = {}
     enclosed: dict[str, str] = {}
-    for name, values in columns.items():
-        for text in _categories(values)[:_SAMPLE]:
+    for name, categories in texts.items():
+        for text in categories:
             if options.missing is None and text in MISSING_AMONG_NUMBERS:
                 gaps.setdefault(name, text)
             elif _IN_QUOTES.fullmatch(text):
@@ -154,10 +160,17 @@ def _named(columns: dict[str, str]) -> str:
     return f"column{'s' * (len(columns) > 1)} {listed(map(repr, columns))}"
 
 
-def _categories(values: Values) -> list[str]:
-    if not isinstance(values, pd.Categorical) or values.categories.dtype == float:
-        return []
-    return values.categories.tolist()
+def _categories(columns: dict[str, Values]) -> dict[str, list[str]]:
+    """Of the columns of text. They are listed once for all the columns that share a dtype."""
+    dtypes = {id(values.dtype): values.dtype for values in columns.values()}
+    texts = {
+        key: dtype.categories.tolist()
+        for key, dtype in dtypes.items()
+        if isinstance(dtype, pd.CategoricalDtype) and dtype.categories.dtype != float
+    }
+    return {
+        name: texts[key] for name, values in columns.items() if (key := id(values.dtype)) in texts
+    }
 
 
 def _twins(values: Iterable[str]) -> str | None:
@@ -171,13 +184,12 @@ def _twins(values: Iterable[str]) -> str | None:
     return None
 
 
-def _looks_like_id(name: str, values: Values, present: np.ndarray) -> bool:
-    is_nominal = isinstance(values, pd.Categorical)
-    cells = (values.codes if isinstance(values, pd.Categorical) else values)[present]
+def _looks_like_id(name: str, cells: np.ndarray, is_nominal: bool) -> bool:
+    """`cells` are the numbers, or the categories' codes, without the missing ones."""
     named_so = bool(_ID_NAME.search(name))
     if (len(cells) < _FEWEST_ROWS and not named_so) or (cells != cells.round()).any():
         return False
-    distinct = len(pd.unique(cells))
+    distinct = 1 + np.count_nonzero(np.diff(np.sort(cells)))
     if distinct < (_NEARLY_ALL if len(cells) >= _FEWEST_ROWS else 1) * len(cells):
         return False
     if is_nominal or named_so:

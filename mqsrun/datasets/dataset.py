@@ -76,7 +76,7 @@ class Dataset:
                 lines.append(f"  {len(names):,} {kind}: {listed(names)}")
         if self.ignored:
             lines.append(f"  {len(self.ignored):,} left out by its source: {listed(self.ignored)}")
-        gaps = sum(np.count_nonzero(pd.isna(values)) for _, values in columns)
+        gaps = sum(int(pd.isna(values).sum()) for _, values in columns)
         # Rows whose attributes also occur with another class.
         groups = group_rows((values for _, values in columns), len(self.y))
         clashes = int((self.y.groupby(groups).transform("nunique") > 1).sum())

@@ -61,7 +61,7 @@ def require_two_classes(source: str, y: pd.Series) -> None:
     if y.nunique() < 2:
         raise InputError(
             f"{source}: the target {y.name!r} has a single class, {quoted(y.iloc[0])}; "
-            "there must be two classes or more"
+            f"there must be two classes or more. To choose another column, use {option('target')}"
         )
 
 

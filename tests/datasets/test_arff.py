@@ -45,6 +45,10 @@ def test_sparse_rows_default_to_zero_and_the_first_level(load):
         (HEADER.replace("seen", "size"), "line 6: an attribute's name is repeated"),
         (HEADER.replace("INTEGER", "relational"), "line 5: relational attributes"),
         (HEADER.replace("{1,2}", "{}") + ROWS, "t.arff, line"),
+        (HEADER + "{1 2, 1 1}\n", "line 9: a sparse row must have pairs"),
+        (HEADER + "{5 1}\n", "line 9: a sparse row must have pairs"),
+        (HEADER + "{3 x}, {0.5}\n", "line 9: row weights"),
+        (HEADER + "{3 '\\0'}\n", "line 9: .* is not a character of text"),
         (HEADER, "a header but no rows"),
         ("a,b\n1,2\n", "not valid ARFF"),
     ],
@@ -52,3 +56,30 @@ def test_sparse_rows_default_to_zero_and_the_first_level(load):
 def test_faults_name_the_line(load, content, message):
     with pytest.raises(InputError, match=message):
         load(content, "t.arff")
+
+
+def test_declared_levels_keep_their_order_even_if_unused(load):
+    content = HEADER.replace("{1,2}", "{3,2,1}").replace("{0, 1}", "{1, 2, 0}") + ROWS
+    dataset = load(content, "t.arff")
+    assert dataset.X["grade"].cat.categories.tolist() == ["3", "2", "1"]
+    assert dataset.declared_levels == {"home town", "grade"}
+    assert dataset.declared_classes == dataset.X.attrs["declared_classes"] == ("1", "2", "0")
+    assert dataset.digest != load(content.replace("1, 2, 0", "0, 1, 2"), "t.arff").digest
+
+
+def test_what_is_in_quotes_is_kept_exactly(load):
+    rows = ["' a '", "''", "'?'", "?", r"'\t\101\\\"'", "'{'", '"NA"']
+    content = "@relation r\n@attribute s string\n@attribute c {p,q}\n@data\n"
+    dataset = load(content + "".join(f"{row} p\n" for row in rows) + "b q", "t.arff")
+    values = dataset.X["s"].astype(object).fillna(0).tolist()
+    assert values == [" a ", "", "?", 0, '\tA\\"', "{", "NA", "b"]
+
+
+def test_keels_inputs_and_outputs(load):
+    content = (
+        "@relation r\n@attribute c{p,q}\n@attribute x real[0.0,9.0]\n@attribute id integer [1, 2]\n"
+        "@inputs x\n@output c\n@data\np, <null>, 1\nq, 2.5, 2\n"
+    )
+    assert load(content, "t.dat").digest == load(content, format="keel").digest
+    dataset = load(content, "t.dat")
+    assert (dataset.y.name, dataset.X.fillna(-1).to_dict("list")) == ("c", {"x": [-1, 2.5]})

@@ -140,3 +140,23 @@ def test_limits(load, monkeypatch, limit, value, things):
     monkeypatch.setattr(limits, limit, value)
     with pytest.raises(InputError, match=f"too large: the limit is {value} {things}"):
         load(CLEAN)
+
+
+def test_two_separators_that_both_fit_are_doubted(load):
+    with pytest.warns(InputWarning, match="both ';' and ',' cut the lines evenly"):
+        assert load("a,b;y\nk,l;p\nm,n;q\n").y.name == "y"
+    assert load("1,5|2,5|p\n3,5|4,5|q\n", header=False).X["column2"].tolist() == [2.5, 4.5]
+    assert load('1,"a;b",p\n2,"c;d",q\n', header=False).X["column2"].tolist() == ["a;b", "c;d"]
+
+
+def test_single_quotes_never_pass_in_silence(load):
+    with pytest.warns(InputWarning, match="quote marks are kept as part of the values in column"):
+        load("a,y\n'New York',p\nLyon,q\n")
+    with pytest.raises(InputError, match="only double quotes can enclose a value"):
+        load("a,y\nOslo,p\n'Lyon, FR',q\nBern,p\n")
+
+
+def test_a_markdown_table(load):
+    header, *rows = (f"| {line.replace(',', ' | ')} |\n" for line in CLEAN.splitlines())
+    with pytest.warns(InputWarning, match="line 2: the rule under the header was left out"):
+        assert load("".join([header, "|---|--:|:-:|\n", *rows])).digest == load(CLEAN).digest

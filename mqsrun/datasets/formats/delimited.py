@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from mqsrun.datasets.formats.file import File
 from mqsrun.datasets.formats.foreign import refuse_other_formats
-from mqsrun.datasets.formats.layout import count_filled, find_table, take_head
+from mqsrun.datasets.formats.layout import count_filled, find_table, is_blank, take_head
 from mqsrun.datasets.messages import option, warn, warn_of_each
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.parsing.cells import Cells
@@ -31,14 +31,20 @@ class _Fit(NamedTuple):
 
 
 def read_delimited(file: File, options: ReadOptions) -> Cells:
+    rows, usual_decimal = delimited_rows(file, options)
+    cells = find_table(file.source, rows, options, last_line=file.last_line)
+    return replace(cells, usual_decimal=usual_decimal)
+
+
+def delimited_rows(file: File, options: ReadOptions) -> tuple[Iterator[Row], str | None]:
+    """The rows that are not blank, and the decimal mark that usually goes with their separator."""
     if options.format is None:
         refuse_other_formats(file)
     lines = file.lines()
     head = take_head(lines, len)
     separator = options.separator or _separator(file.source, head, options.header)
-    rows = split_rows(file.source, chain(head, lines), separator)
-    cells = find_table(file.source, rows, options, last_line=file.last_line)
-    return replace(cells, usual_decimal=_USUAL_DECIMAL.get(separator))
+    rows = _rows(file.source, chain(head, lines), separator)
+    return (row for row in rows if not is_blank(row[1])), _USUAL_DECIMAL.get(separator)
 
 
 def _separator(source: str, head: list[str], header: bool) -> str:
@@ -84,7 +90,7 @@ def _fit(lines: list[str], separator: str) -> _Fit:
     return _Fit(even_lines, stray_quotes, width)
 
 
-def split_rows(source: str, lines: Iterable[str], separator: str) -> Iterator[Row]:
+def _rows(source: str, lines: Iterable[str], separator: str) -> Iterator[Row]:
     lines, written = tee(lines)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     line, doubts = 1, []

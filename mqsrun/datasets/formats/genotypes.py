@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from mqsrun.datasets.formats.delimited import delimited_rows
 from mqsrun.datasets.formats.file import File
 from mqsrun.datasets.formats.layout import even_rows, transposed
 from mqsrun.datasets.options import ReadOptions
@@ -21,6 +22,10 @@ from mqsrun.grouping import first_rows, group_rows
 
 _SAMPLE = "sample"
 _VCF_NOTES, _HAPMAP_NOTES = 9, 11  # the columns before the first sample
+_VCF_HEADER = """##fileformat=VCFv4.2
+##contig=<ID=any>
+##FORMAT=<ID=GT,Number=1,Type=String,Description="Genotype">
+"""
 _UNKNOWN_ALLELE = -1  # in cyvcf2's arrays, where -2 pads a call that has fewer alleles
 _IUPAC = {"R": "AG", "Y": "CT", "S": "CG", "W": "AT", "K": "GT", "M": "AC", "0": "+-"}
 
@@ -34,47 +39,50 @@ def read_vcf(file: File, options: ReadOptions) -> Cells:
         raise InputError(
             f"{file.source}: reading VCF needs cyvcf2; run `pip install cyvcf2`"
         ) from error
-    cyvcf2.set_htslib_log_level(1)  # errors only; it warns of every undeclared contig
+    cyvcf2.set_htslib_log_level(1)  # errors only; it warns of every undeclared field
     with TemporaryDirectory() as folder:
-        samples, lines = _copy_for_htslib(file, copy := Path(folder, "copy.vcf"))
-        return _cells(file, samples, _variants(file.source, cyvcf2.VCF, copy, lines))
+        samples, names = _copy_for_htslib(file, copy := Path(folder, "copy.vcf"))
+        return _cells(file, samples, _variants(file.source, cyvcf2.VCF, copy, names))
 
 
-def _copy_for_htslib(file: File, copy: Path) -> tuple[list[str], list[int]]:
-    """The samples, and each variant's line. htslib needs a path, and refuses repeated names."""
+def _copy_for_htslib(file: File, copy: Path) -> tuple[list[str], dict[int, str]]:
+    """The samples, and each variant's name by its line.
+
+    htslib needs a path and refuses repeated sample names. cyvcf2 crashes on a faulty line whose
+    chromosome is undeclared. So the copy numbers the samples, and has one declared chromosome.
+    """
     samples: list[str] = []
-    lines = []
+    names = {}
     with copy.open("w", encoding="utf-8", newline="") as out:
-        for number, line in enumerate(file.lines(), 1):
-            if line.startswith("#CHROM"):
-                names = line.strip().split("\t")
-                samples = names[_VCF_NOTES:]
-                print(*names[:_VCF_NOTES], *range(len(samples)), sep="\t", file=out)
-            elif line.startswith("##"):
-                out.write(line)
-            elif line.strip():
-                if line.rstrip().count("\t") + 1 != _VCF_NOTES + len(samples) or not samples:
+        out.write(_VCF_HEADER)
+        for number, line in enumerate(map(str.strip, file.lines()), 1):
+            if line.startswith("#CHROM") and not samples:
+                header = line.split("\t")
+                samples = header[_VCF_NOTES:]
+                print(*header[:_VCF_NOTES], *range(len(samples)), sep="\t", file=out)
+            elif line and not line.startswith("##"):
+                if line.count("\t") + 1 != _VCF_NOTES + len(samples) or not samples:
                     raise InputError(
                         f"{file.source}, line {number}: a variant in VCF needs nine columns and "
                         "one for each sample of the #CHROM line, with tabs between them"
                     )
-                out.write(line.rstrip() + "\n")
-                lines.append(number)
-    if not lines:
+                chromosome, position, name, rest = line.split("\t", 3)
+                names[number] = f"{chromosome}:{position}" if name == "." else name
+                print("any", position, name, rest, sep="\t", file=out)
+    if not names:
         raise InputError(f"{file.source}: there are no variants")
-    return samples, lines
+    return samples, names
 
 
-def _variants(source: str, reader: Any, copy: Path, lines: list[int]) -> Iterator[Marker]:
+def _variants(source: str, reader: Any, copy: Path, names: dict[int, str]) -> Iterator[Marker]:
     where = source
     try:
         with closing(reader(str(copy))) as variants:
-            for line in lines:
+            for line, name in names.items():
                 where = f"{source}, line {line}"
                 if "GT" not in (variant := next(variants)).FORMAT:
                     raise ValueError("the variant has no genotypes (GT)")
-                calls = _vcf_calls(variant.genotype.array()[:, :-1])  # the last column is the phase
-                yield variant.ID or f"{variant.CHROM}:{variant.POS}", calls
+                yield name, _vcf_calls(variant.genotype.array()[:, :-1])  # the last is the phase
     except Exception as error:  # cyvcf2 raises the base class
         cause = str(error).replace(str(copy), source)
         raise InputError(f"{where}: not valid VCF: {cause}") from error
@@ -91,14 +99,12 @@ def _vcf_calls(alleles: np.ndarray) -> list[str | None]:
 
 
 def read_hapmap(file: File, options: ReadOptions) -> Cells:
-    separator = options.separator or "\t"
-    lines = ((number, line.strip()) for number, line in enumerate(file.lines(), 1))
-    rows = ((number, line.split(separator)) for number, line in lines if line and line[:2] != "##")
+    rows = (row for row in delimited_rows(file, options)[0] if not row[1][0].startswith("##"))
     _, header = next(rows, (0, [""]))
     if not header[0].lower().startswith("rs") or len(header) <= _HAPMAP_NOTES:
         raise InputError(
             f"{file.source}: not a HapMap file, whose header has rs#, ten more columns of notes "
-            "and then the samples, with tabs between them"
+            "and then the samples"
         )
     table = even_rows(f"{file.source}, line", rows, header, len(header))
     markers = ((row[0].strip(), map(_hapmap_call, row[_HAPMAP_NOTES:])) for _, row in table)
@@ -122,7 +128,8 @@ def _cells(file: File, samples: list[str], markers: Iterable[Marker]) -> Cells:
         seen[name] += 1
         return name if seen[name] == 1 else f"{name}#{seen[name]}"
 
-    rows = chain([[_SAMPLE, *samples]], ([distinct(name), *calls] for name, calls in markers))
+    named = chain([(_SAMPLE, samples)], ((distinct(name), calls) for name, calls in markers))
+    rows = ([name, *calls] for name, calls in named)
     cells = transposed(file.source, enumerate(rows), len(samples) + 1)
     return replace(
         cells,

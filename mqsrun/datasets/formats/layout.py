@@ -57,7 +57,7 @@ def find_table(
     if not (head := take_head(rows, checked_width)):
         raise InputError(f"{source}: the table is empty")
     where = f"{source}, {line_word}"
-    head = _without_rule(where, _without_titles(where, head, options.header))
+    head = _without_rule(where, without_titles(where, head, options.header))
     usual = mode(len(cells) for _, cells in head)
     line, names = head.pop(0) if options.header else (0, [""] * usual)
     names = [tidy(name) for name in names]
@@ -125,7 +125,8 @@ def even_rows(where: str, rows: Iterable[Row], names: list[str], usual: int) -> 
                 found = counted(len(cells), "cell")
                 hint = "; only double quotes can enclose a value" if _has_quote(cells) else ""
                 raise InputError(
-                    f"{where} {line}: the row has {found}, but {expected} {named}{hint}"
+                    f"{where} {line}: the row has {found}, but {expected} {named}{hint}: "
+                    + quoted(" | ".join(cells))
                 )
             cells = (cells + [""] * width)[:width]
         yield line, cells
@@ -135,7 +136,9 @@ def _has_quote(cells: list[str]) -> bool:
     return any(cell.startswith(("'", "“", "„")) for cell in cells)
 
 
-def _without_titles(where: str, head: list[Row], header: bool) -> list[Row]:
+def without_titles(where: str, head: list[Row], header: bool) -> list[Row]:
+    if len(head) < 2:
+        return head
     full = max(count_filled(cells) for _, cells in head)
     usual = mode(len(cells) for _, cells in reversed(head))
     for index, ((line, cells), (next_line, _)) in enumerate(pairwise(head)):

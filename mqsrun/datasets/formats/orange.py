@@ -2,44 +2,43 @@
 
 import re
 from dataclasses import replace
-from itertools import chain, islice, zip_longest
+from itertools import chain, zip_longest
 
-from mqsrun.datasets.formats.delimited import read_delimited, split_rows
+from mqsrun.datasets.formats.delimited import delimited_rows
 from mqsrun.datasets.formats.file import File
-from mqsrun.datasets.formats.layout import find_table, is_blank
+from mqsrun.datasets.formats.layout import find_table, take_head, without_titles
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.parsing.cells import Cells, tidy
+from mqsrun.datasets.parsing.texts import Row
 from mqsrun.errors import InputError
 
-# Each word may be shortened to its first letter. A list of values is a type too.
-_TYPE = re.compile(r"c|continuous|d|discrete|s|string|text|t|time|\S+ .+|")
+_TYPES = {"c", "continuous", "d", "discrete", "s", "string", "text", "t", "time"}
 _FLAGS = re.compile(r"(?:(?:class|meta|ignore|weight|[cmiw]|[^\s=]+=(?:\\ |\S)*+)(?: +|$))*+")
-_PREFIXED = re.compile(r"([cmi]?)([CDST]?)(?<=.)#(.+)")  # the header of one row, as in cD#kind
+_PREFIXED = re.compile(r"([cmi]?)([CDST]?)(?<=.)#(\S.*)")  # the header of one row, as in cD#kind
+
+Column = tuple[str, str, str]  # its name, its type and its flags
 
 
 def read_orange(file: File, options: ReadOptions) -> Cells:
     """A .tab file with no such header is plain delimited text."""
-    rows = split_rows(file.source, file.lines(), options.separator or "\t")
-    head = list(islice(rows, 3))
-    names, types, flags = ([*([tidy(cell) for cell in row] for _, row in head), [], [], []])[:3]
-    if options.header and len(head) == 3 and _are_types(types) and are_flags(flags):
-        columns, head = list(zip_longest(names, types, flags, fillvalue="")), []
-    elif options.header and any(map(_PREFIXED.fullmatch, names)):
-        columns, head = list(map(_from_prefix, names)), head[1:]
-    else:
-        return read_delimited(file, options)
-    header = (1, [name for name, _, _ in columns])
-    plain = ReadOptions()
-    cells = find_table(file.source, chain([header], head, rows), plain, last_line=file.last_line)
-    kinds = {name: _kind(kind) for name, kind, _ in columns}
+    rows, usual_decimal = delimited_rows(file, options)
+    head = take_head(rows, lambda row: len(row[1]))
+    head = without_titles(f"{file.source}, line", head, options.header)
+    columns, head = _header(head) if options.header and head else ([], head)
+    if columns:  # the header says which way the table runs
+        options = options.model_copy(update={"transpose": False})
+    cells = find_table(file.source, chain(head, rows), options, last_line=file.last_line)
+    kinds = {name: _kind(kind) for name, kind, _ in columns if name}
     roles = {
-        name: {word[0] for word in flag.split() if "=" not in word} for name, _, flag in columns
+        name: {flag[0] for flag in flags.split() if "=" not in flag}
+        for name, _, flags in columns
+        if name
     }
     if any("w" in role for role in roles.values()):
         raise InputError(f"{file.source}: row weights are not supported; flag that column `ignore`")
     return replace(
         cells,
-        usual_decimal=".",
+        usual_decimal=usual_decimal or ("." if columns else None),
         nominal=frozenset(name for name, kind in kinds.items() if kind in ("d", "s")),
         numeric=frozenset(name for name, kind in kinds.items() if kind == "c"),
         targets=tuple(name for name, role in roles.items() if "c" in role),
@@ -47,12 +46,28 @@ def read_orange(file: File, options: ReadOptions) -> Cells:
     )
 
 
+def _header(head: list[Row]) -> tuple[list[Column], list[Row]]:
+    """What the header declares, if anything, and the rows under a plain header of one row."""
+    names = [tidy(cell) for cell in head[0][1]]
+    if any(map(_PREFIXED.fullmatch, names)):
+        columns = list(map(_from_prefix, names))
+        return columns, [(head[0][0], [name for name, _, _ in columns]), *head[1:]]
+    if len(head) > 2 and _are_types(types := [tidy(cell) for cell in head[1][1]]):
+        if are_flags(flags := [tidy(cell) for cell in head[2][1]]):
+            return list(zip_longest(names, types, flags, fillvalue="")), [head[0], *head[3:]]
+        if head[2][0] - head[1][0] > head[1][0] - head[0][0]:  # the row of flags is blank
+            return list(zip_longest(names, types, [], fillvalue="")), [head[0], *head[2:]]
+    return [], head
+
+
 def are_flags(cells: list[str]) -> bool:
     return all(map(_FLAGS.fullmatch, cells))
 
 
 def _are_types(cells: list[str]) -> bool:
-    return not is_blank(cells) and all(map(_TYPE.fullmatch, cells))
+    """A type may also be empty, or list the column's values with spaces between them."""
+    words = {cell for cell in cells if cell and " " not in cell}
+    return bool(words) and words <= _TYPES
 
 
 def _kind(word: str) -> str:
@@ -60,6 +75,6 @@ def _kind(word: str) -> str:
     return "d" if " " in word else "s" if word == "text" else word[:1]
 
 
-def _from_prefix(name: str) -> tuple[str, str, str]:
+def _from_prefix(name: str) -> Column:
     match = _PREFIXED.fullmatch(name)
     return (match[3].strip(), match[2].lower(), match[1]) if match else (name, "", "")

@@ -35,7 +35,6 @@ FORMATS = {
     "vcf": Format(read_vcf, (".vcf",)),
     "hapmap": Format(read_hapmap, (".hmp", ".hmp.txt")),
 }
-_BY_ENDING = {ending: name for name, format in FORMATS.items() for ending in format.endings}
 
 
 def read_cells(path: str | Path, options: ReadOptions | None = None) -> Cells:
@@ -57,10 +56,11 @@ def read_cells(path: str | Path, options: ReadOptions | None = None) -> Cells:
 
 
 def _format(file: File, declared: str | None) -> str:
+    by_ending = {ending: name for name, format in FORMATS.items() for ending in format.endings}
     if declared is None:
-        endings = [ending for ending in _BY_ENDING if file.name.lower().endswith(ending)]
-        return _BY_ENDING[max(endings, key=len, default=".csv")]
-    name = _BY_ENDING.get(f".{declared}", declared)
+        endings = [ending for ending in by_ending if file.name.lower().endswith(ending)]
+        return by_ending[max(endings, key=len, default=".csv")]
+    name = by_ending.get(f".{declared}", declared)
     if name not in FORMATS:
         raise InputError(f"{file.source}: {unknown('format', declared, FORMATS)}")
     return name

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable
-from typing import Literal
+from typing import Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,7 @@ from mqsrun.phrases import listed
 
 Declared = Literal["nominal", "numeric"] | tuple[str, ...]  # a tuple holds ordered levels
 Coding = Literal["natural", "paper", "states"]
-Values = pd.Categorical | np.ndarray
+Values: TypeAlias = pd.Categorical | np.ndarray
 Missing = Collection[str] | None  # the declared markers; None for the default ones
 
 _SAMPLE = 1000
@@ -155,7 +155,7 @@ def _how_numeric(cells: Cells, codes: np.ndarray) -> tuple[float, bool]:
     """From a sample: the share of numbers, and whether there are too many for categories."""
     if len(codes) > _SAMPLE:
         codes = codes[np.random.default_rng(0).choice(len(codes), _SAMPLE, replace=False)]
-    sample = Counter(cells.texts.vocabulary.texts[codes].tolist())
+    sample = Counter(cells.texts.vocabulary.decode(codes))
     counts = [count for text, count in sample.items() if numerals.is_number(text)]
     many = len(counts) > _MAX_LEVELS
     by_rows = sum(counts) / len(codes)

@@ -80,8 +80,8 @@ def numbers(texts: list[str], mark: str) -> np.ndarray:
 
 def evident_mark(traits: np.ndarray) -> str | None:
     """The decimal mark shown by numbers that have one reading only, such as 0,5 or 1,234.5."""
-    votes = np.bincount(traits & NUMBER, minlength=NUMBER).tolist()
-    points, commas = votes[FITS["."]], votes[FITS[","]]
+    fits = traits & NUMBER
+    points, commas = np.count_nonzero(fits == FITS["."]), np.count_nonzero(fits == FITS[","])
     if not points and not commas:
         return None
     return "." if points >= commas else ","

@@ -16,6 +16,10 @@ from mqsrun.errors import InputError
 
 Row = tuple[int, list[str]]  # the line that it starts on, and its cells
 
+# Up to this many texts, those that recur in several batches get one code. More are measurements,
+# which seldom recur.
+_MAX_MERGED = 500_000
+
 
 class Texts(NamedTuple):
     """The cell in row i and column j is `vocabulary.texts[codes[i, j]]`."""
@@ -24,7 +28,7 @@ class Texts(NamedTuple):
     codes: np.ndarray
 
     def column(self, column: int) -> list[str]:
-        return self.vocabulary.texts[self.codes[:, column]].tolist()
+        return self.vocabulary.decode(self.codes[:, column])
 
     def is_blank(self, column: int) -> bool:
         return bool(self.vocabulary.missing(frozenset([""]))[self.codes[:, column]].all())
@@ -84,4 +88,8 @@ def _joined(batches: list[_Batch], shape: tuple[int, int]) -> Texts:
         renumbered = np.r_[NULL, first : first + batch.size].astype(codes.dtype)
         codes[row : row + len(batch.codes)] = renumbered[batch.codes]
         row, first = row + len(batch.codes), first + batch.size
-    return Texts(Vocabulary(texts), codes)
+    if len(texts) > _MAX_MERGED:
+        return Texts(Vocabulary(texts), codes)
+    merged, distinct = pd.factorize(texts[1:].astype(object))
+    renumbered = np.r_[NULL, merged + 1].astype(np.min_scalar_type(len(distinct)))
+    return Texts(Vocabulary(np.array(["", *distinct], texts.dtype)), renumbered[codes])

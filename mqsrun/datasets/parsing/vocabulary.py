@@ -30,6 +30,9 @@ class Vocabulary:
         parts = [numerals.traits(self.texts[batch].tolist()) for batch in self._batches()]
         return np.concatenate(parts)
 
+    def decode(self, codes: np.ndarray) -> list[str]:
+        return self.texts[codes.astype(np.intp)].tolist()  # NumPy 2.0 fails on narrower indices
+
     def numbers(self, mark: str) -> np.ndarray:
         """For each code, its number with this decimal mark, or NaN."""
         if mark not in self._numbers:
@@ -43,7 +46,7 @@ class Vocabulary:
         """For each code, whether it is null or one of these markers."""
         if markers not in self._masks:
             mask = self._masks[markers] = np.zeros(len(self.texts), bool)
-            words = np.flatnonzero(self.traits & numerals.NUMBER == 0)
+            words = self.traits & numerals.NUMBER == 0
             searched = slice(None) if any(map(numerals.is_number, markers)) else words
             mask[searched] = among(self.texts[searched], markers)
             mask[NULL] = True
@@ -52,7 +55,7 @@ class Vocabulary:
     def categorical(self, codes: np.ndarray, markers: frozenset[str]) -> pd.Categorical:
         """With the categories sorted as text, and the markers missing."""
         inverse, used = pd.factorize(codes)
-        texts, absent = self.texts[used].tolist(), self.missing(markers)[used].tolist()
+        texts, absent = self.decode(used), self.missing(markers)[used].tolist()
         categories = sorted({text for text, gap in zip(texts, absent, strict=True) if not gap})
         rank = {text: index for index, text in enumerate(categories)}
         ranks = np.where(absent, -1, [rank.get(text, -1) for text in texts])
@@ -62,8 +65,8 @@ class Vocabulary:
         return (slice(start, start + BATCH) for start in range(0, len(self.texts), BATCH))
 
 
-def among(texts: np.ndarray, wanted: Collection[str]) -> np.ndarray:
-    """np.isin is quadratic on strings of varying length."""
+def among(texts: list[str] | np.ndarray, wanted: Collection[str]) -> np.ndarray:
+    """A mask over `texts`. np.isin would pad a list of strings to the length of the longest."""
     return np.fromiter(map(set(wanted).__contains__, texts), bool, len(texts))
 
 

@@ -1,0 +1,199 @@
+"""Endings, compression, encodings, transposing, and the formats with no test file of their own."""
+
+import bz2
+import gzip
+import io
+import json
+import lzma
+import sys
+from zipfile import ZipFile
+
+import pandas as pd
+import pytest
+
+from mqsrun.datasets import limits
+from mqsrun.datasets.formats import read
+from mqsrun.datasets.formats.layout import find_table
+from mqsrun.errors import InputError, InputWarning
+
+CSV = "city,size,left\nZürich,1.5,yes\nLyon,20,no\nZürich,,no\n"
+TRANSPOSED = "city,Zürich,Lyon,Zürich\nsize,1.5,20,\nleft,yes,no,no\n"
+ARFF = "% note\n@relation r\n@attribute x real\n@attribute c {p,q}\n@data\n1,p\n2,q\n"
+ORANGE = "id\tkind\tplay\tsize\nstring\t1 2\td\tc\nmeta\t\tclass\na\t1\tyes\t1.5\nb\t2\tno\t?\n"
+
+
+def zipped(**members):
+    with ZipFile(file := io.BytesIO(), "w") as archive:
+        for name, text in members.items():
+            archive.writestr(name, text)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("ending", "pack"), [("gz", gzip.compress), ("BZ2", bz2.compress), ("xz", lzma.compress)]
+)
+def test_compressed_files(load, ending, pack):
+    dataset = load(pack(CSV.encode()), f"t.csv.{ending}")
+    assert (dataset.name, dataset.digest) == ("t", load(CSV).digest)
+    assert load(pack(ARFF.encode()), f"t.arff.{ending}").declared_classes == ("p", "q")
+    for damaged in (pack(CSV.encode())[:-9], CSV):
+        with pytest.raises(InputError, match="cannot be unpacked"):
+            load(damaged, f"t.csv.{ending}")
+
+
+def test_a_zip_archive_of_one_file(load):
+    assert len(load(zipped(**{"in/t.arff": ARFF, "__MACOSX/._t": "x"}), "t.zip").y) == 2
+    with pytest.raises(InputError, match="must hold one file, but this holds a and b"):
+        load(zipped(a=CSV, b=CSV), "t.zip")
+
+
+def test_the_limit_is_on_unpacked_bytes(load, monkeypatch):
+    monkeypatch.setattr(limits, "BYTES", 400)
+    for name, content in ("t.gz", gzip.compress(b"a,b\n" * 999)), ("t.zip", zipped(a="a," * 201)):
+        with pytest.raises(InputError, match="the limit is 400 bytes"):
+            load(content, name)
+
+
+def test_the_option_goes_before_the_ending(load):
+    assert load(ARFF, "t.txt", format="ARFF").digest == load(ARFF, "t.arff").digest
+    assert load(CSV, "t.arff", format="tsv").digest == load(CSV).digest
+    with pytest.raises(InputError, match="unknown format 'arf'; did you mean 'arff'"):
+        load(ARFF, format="arf")
+
+
+@pytest.mark.parametrize("name", ["t.dat", "t.tab", "t.xls", "t"])
+def test_plain_text_under_other_endings(load, name):
+    assert load(CSV.replace(",", "\t"), name).digest == load(CSV).digest
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (ARFF, "an ARFF file; use `format: arff`"),
+        (zipped(**{"xl/workbook.xml": ""}), "an xlsx workbook; use `format: xlsx`"),
+        (gzip.compress(CSV.encode()), r"add \.gz to its name"),
+        ("1 1:0.5 3:1\n0 2:1 3:1\n", "LIBSVM"),
+        ('{"a": 1, "y": "p"}\n{"a": 2, "y": "q"}\n', "JSON"),
+        ("\n<!DOCTYPE html>\n<p>Not found, sorry</p>", "HTML"),
+        (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", "old Excel"),
+        ("version https://git-lfs.github.com/spec/v1\n", "Git LFS"),
+    ],
+    ids=range(8),
+)
+def test_another_format_is_refused_by_its_name(load, content, message):
+    with pytest.raises(InputError, match=message):
+        load(content)
+
+
+def test_a_new_format_takes_a_function_and_a_line(load, monkeypatch):
+    def read_json_lines(file, options):
+        lines = enumerate(file.lines(), 1)
+        rows = ((number, [str(cell) for cell in json.loads(line)]) for number, line in lines)
+        return find_table(file.source, rows, options)
+
+    monkeypatch.setitem(read.FORMATS, "jsonl", read.Format(read_json_lines, (".jsonl",)))
+    content = gzip.compress(b'["x", "y"]\n[1, "p"]\n[2.5, "q"]\n')
+    assert load(content, "t.jsonl.gz").X["x"].tolist() == [1, 2.5]
+
+
+@pytest.mark.parametrize("encoding", ["cp1250", "utf-16-le", "utf-32", "mac-roman"])
+def test_a_named_encoding(load, encoding):
+    dataset = load(CSV.encode(encoding), encoding=encoding)
+    assert dataset.digest == load(CSV).digest
+    assert dataset.describe().endswith(f"read with the encoding {encoding}")
+
+
+def test_a_named_encoding_that_does_not_fit(load):
+    assert "encoding" not in load(CSV.encode("utf-8-sig"), encoding="UTF8").describe()
+    assert list(load(CSV.encode("utf-8-sig"), encoding="UTF8").X) == ["city", "size"]
+    with pytest.raises(InputError, match="not text in utf-8"):
+        load(CSV.encode("cp1252"), encoding="utf-8")
+    with pytest.raises(InputError, match="line 1: not text, as it has a NUL"):
+        load(CSV.encode("utf-16-le"), encoding="latin-1")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [TRANSPOSED, f"Customers\n\n{TRANSPOSED}\n", TRANSPOSED.replace("\n", ",\n")],
+    ids=["clean", "title", "empty column"],
+)
+def test_a_transposed_file_gives_the_same_table(load, content):
+    assert load(content, transpose=True).digest == load(CSV).digest
+
+
+def test_transposing_with_no_names(load):
+    assert load("1,2\np,q\n", transpose=True, header=False).X["column1"].tolist() == [1, 2]
+    as_r_writes = load("s1,s2\ng,1,2\nh,3,4\n", transpose=True, coding="states")
+    assert (as_r_writes.y.tolist(), list(as_r_writes.X)) == (["s1", "s2"], ["g", "h"])
+
+
+def test_faults_in_a_transposed_file(load):
+    with pytest.raises(InputError, match="column 2, row 'city': 'Zürich' is not a number"):
+        load(TRANSPOSED, transpose=True, numeric=["city"])
+    with pytest.raises(InputError, match="the column name 'size' is repeated"):
+        load(TRANSPOSED.replace("city", "size"), transpose=True)
+    with pytest.raises(InputError, match="`transpose` does not apply to the format arff"):
+        load(ARFF, "t.arff", transpose=True)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        ORANGE,
+        ORANGE.replace("\t", ","),
+        "Title\n" + ORANGE.replace("\n", "\n\n"),
+        "mS#id\tD#kind\tcD#play\tsize\na\t1\tyes\t1.5\nb\t2\tno\t?\n",
+    ],
+)
+def test_oranges_types_and_roles(load, content):
+    dataset = load(content, "t.tab")
+    assert dataset.digest == load("kind,size,play\n1,1.5,yes\n2,,no\n", nominal=["kind"]).digest
+    assert "1 left out by its source: id" in dataset.describe()
+    assert list(load(content, "t.tab", nominal=["id"]).X) == ["id", "kind", "size"]
+
+
+def test_oranges_flags_may_be_blank(load):
+    assert load("a\ty\nd\td\n\t\n1\tp\n2\tq\n", "t.tab").X["a"].tolist() == ["1", "2"]
+
+
+def test_oranges_roles_that_cannot_be_followed(load):
+    with pytest.raises(InputError, match="row weights"):
+        load(ORANGE.replace("class\n", "class\tweight\n"), "t.tab")
+    with pytest.raises(InputError, match="several targets, play and size"):
+        load(ORANGE.replace("class\n", "class\tclass\n"), "t.tab")
+
+
+def test_oranges_header_under_another_ending(load):
+    with pytest.warns(InputWarning, match="line 3: this looks like Orange's header"):
+        load("a\ty\nd\td\n\tclass\nx\tp\n", "t.tsv")
+
+
+def test_parquet_gives_what_its_csv_does(load):
+    frame = pd.read_csv(io.StringIO(CSV)).set_index(pd.Index([7, 3, 5]))
+    assert load(frame.to_parquet(), "t.parquet").digest == load(CSV).digest
+    frame["city"] = pd.Categorical(frame["city"], ["Zürich", "Bern", "Lyon"], ordered=True)
+    ordered = load(CSV, ordered={"city": ["Zürich", "Bern", "Lyon"]})
+    assert load(frame.to_parquet(), "t.parquet").digest == ordered.digest
+
+
+def test_parquets_own_types(load):
+    columns = {"code": ["1", None], "tags": [[1], []], "small": [0.1, None], "y": [True, False]}
+    content = pd.DataFrame(columns).astype({"small": "float32"}).to_parquet()
+    with pytest.warns(InputWarning, match="hold lists or records: tags"):
+        dataset = load(content, "t.parquet")
+    assert dataset.X.iloc[0].tolist() == ["1", 0.1] and dataset.X.iloc[1].isna().all()
+    assert dataset.y.tolist() == ["true", "false"]
+
+
+def test_transposed_parquet_is_named_by_its_index(load):
+    content = pd.DataFrame({"s1": [1, 2], "s2": [3, 4]}, index=["g", "h"]).to_parquet()
+    dataset = load(content, "t.parquet", transpose=True, coding="states")
+    assert (dataset.y.tolist(), dataset.X["h"].tolist()) == (["s1", "s2"], [2, 4])
+
+
+def test_parquet_that_cannot_be_read(load, monkeypatch):
+    with pytest.raises(InputError, match="not a readable Parquet file"):
+        load(CSV, "t.parquet")
+    monkeypatch.setitem(sys.modules, "pyarrow", None)
+    with pytest.raises(InputError, match="pip install pyarrow"):
+        load(CSV, "t.parquet")
