@@ -15,7 +15,7 @@ from scipy.sparse import csr_array
 
 from benchmarks.measure import Figure
 from benchmarks.published import parts
-from mqsrun.cover.solve import Solver
+from mqsrun.cover.lazy import Solver
 from mqsrun.learners.inputs import to_sample
 from mqsrun.learners.mqs.candidates import answers, candidate_queries
 from mqsrun.learners.mqs.distinct import distinct_rows

@@ -9,7 +9,7 @@ import sys
 import click
 
 from mqsrun import __version__
-from mqsrun.cli import compare, data, models, queries, studies
+from mqsrun.cli import compare, data, models, panel, queries, studies
 from mqsrun.cli.group import Commands
 
 
@@ -21,6 +21,7 @@ from mqsrun.cli.group import Commands
         studies.report,
         compare.compare,
         queries.queries,
+        panel.panel,
         models.fit,
         models.predict,
         models.show,

@@ -5,15 +5,17 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from mqsrun.cli.console import echo_json, echo_lines
+from mqsrun.cli.console import echo_json, echo_lines, note
 from mqsrun.cli.options import as_json, read_dataset, reads_table
+from mqsrun.phrases import listed
 
 if TYPE_CHECKING:
     from mqsrun.datasets.options import ReadOptions
 
-_SECONDS = click.FloatRange(0, 1e9, min_open=True)
-_UNPROVED = {
-    "budget": "the budget ran out",
+SECONDS = click.FloatRange(0, 1e9, min_open=True)
+UNPROVED = {
+    "budget": "a proof does not fit in the budget",
+    "interrupt": "the search was interrupted",
     "time-limit": "the time limit was reached",
     "candidate-cap": "only some of the possible queries were candidates",
 }
@@ -28,8 +30,8 @@ _UNPROVED = {
     help="Offer `x <= v`: never; on numeric columns of over 12 values; or on every numeric and "
     "ordered column. [default: auto]",
 )
-@click.option("--budget", metavar="S", type=_SECONDS, help="Nominal seconds of work; repeatable.")
-@click.option("--time-limit", metavar="S", type=_SECONDS, help="Seconds on the clock.")
+@click.option("--budget", metavar="S", type=SECONDS, help="Nominal seconds of work; repeatable.")
+@click.option("--time-limit", metavar="S", type=SECONDS, help="Seconds on the clock.")
 @click.option("--count", is_flag=True, help="Count the minimum sets.")
 @click.option("--all", "list_sets", is_flag=True, help="Count the minimum sets and list them.")
 @as_json
@@ -55,7 +57,14 @@ def queries(
         "stopped_by": found.stopped_by,
         "queries": found.describe(),
         "seconds": found.seconds,
+        "relies_on_missing": found.relies_on_missing,
     }
+    if found.relies_on_missing:
+        note(
+            "Note: this set separates some rows only because a value is missing in "
+            f"{listed(found.relies_on_missing)}. If a missing value is a test with no result, use "
+            "`mqsrun panel`, where it never separates."
+        )
     if count or list_sets:
         result |= {"optima": found.optima, "all_counted": found.all_counted}
     if list_sets:
@@ -74,7 +83,7 @@ def proof_text(facts: dict[str, Any]) -> str:
         return fewest
     if not facts.get("stopped_by"):
         return f"not {fewest}"
-    cause = _UNPROVED[facts["stopped_by"]]
+    cause = UNPROVED[facts["stopped_by"]]
     return f"not {fewest}, as {cause}; at least {facts['lower_bound']} are needed"
 
 

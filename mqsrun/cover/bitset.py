@@ -27,7 +27,7 @@ class BitsetSolver:
         self._search: Search | None = None
 
     def advance(
-        self, clauses: Clauses, bound: int, size: int, budget: Budget
+        self, clauses: Clauses, bound: int, cost: int, budget: Budget
     ) -> tuple[int, list[int] | None]:
         if self._search is None or self._search.size != bound:
             self._search = Search(clauses.n_columns, bound, every_set=False)

@@ -1,16 +1,20 @@
 """The limits on a solve: counted work, which is reproducible, and wall time, which is not."""
 
 import math
-from typing import Literal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Annotated, Literal
+
+from pydantic import Field
 
 from mqsrun.compiled import clock
 
 # A step is about one word of bits read. This many make a nominal second.
 STEPS_PER_SECOND = 1e9
 DEFAULT_BUDGET = 50.0
-MAX_SECONDS = 1e9
 SLICE = 0.02  # the most nominal seconds in one call of a kernel; Ctrl-C waits for its end
 
+Seconds = Annotated[float, Field(gt=0, le=1e9)]
 Stop = Literal["budget", "time-limit", "candidate-cap"]
 
 
@@ -29,6 +33,16 @@ class Budget:
     def part(self, share: float) -> "Budget":
         """A share of the work, with the same deadline."""
         return Budget(share * self.seconds, self.wall_left)
+
+    @contextmanager
+    def limited_to(self, share: float) -> Iterator[None]:
+        """Within the block, at most this share of the whole budget may be spent."""
+        whole = self.seconds
+        self.seconds = min(whole, self.spent + share * whole)
+        try:
+            yield
+        finally:
+            self.seconds = whole
 
     @property
     def left(self) -> float:

@@ -35,6 +35,10 @@ class Clauses:
         return pack(np.ones(len(self), dtype=bool))
 
     @property
+    def shortest(self) -> int:
+        return int(sizes(self.words[:1]).sum())
+
+    @property
     def steps(self) -> int:
         """The work of setting these clauses up for a search."""
         return 30_000 + 20 * self.words.size

@@ -1,13 +1,14 @@
-"""The CP-SAT solver: the paper's integer programme, on the clauses met so far."""
+"""The integer programmes, solved by OR-Tools' CP-SAT."""
 
 import math
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 
 import numpy as np
 from ortools.sat.python import cp_model
 
 from mqsrun.cover.bits import unpack
-from mqsrun.cover.budget import Budget
+from mqsrun.cover.budget import STEPS_PER_SECOND, Budget
 from mqsrun.cover.clauses import Clauses
 
 _BUDGET_SHARE = 0.85  # if that brings no proof, the rest goes to the local search
@@ -16,24 +17,81 @@ _POLL_SECONDS = 0.05
 
 
 class CpSatSolver:
+    """The paper's integer programme, on the clauses met so far."""
+
     def advance(
-        self, clauses: Clauses, bound: int, size: int, budget: Budget
+        self, clauses: Clauses, bound: int, cost: int, budget: Budget
     ) -> tuple[int, list[int] | None]:
         table = unpack(clauses.words, clauses.n_columns)
         columns = _branching_order(table)
-        model = _model(table[:, columns], size)
-        budget.charge(2_000_000 + _STEPS_PER_LITERAL * int(table.sum()))
-        solver = _solver(budget)
-        status = _solve(solver, model)
-        budget.spent += solver.deterministic_time
-        if status == cp_model.INFEASIBLE:
-            return size, None
-        if status == cp_model.MODEL_INVALID:
-            raise RuntimeError(f"CP-SAT refused its model: {solver.solution_info()}")
-        bound = max(bound, min(size, math.ceil(solver.best_objective_bound - 1e-6)))
-        if status == cp_model.UNKNOWN:
-            return bound, None
-        return bound, columns[np.flatnonzero(list(solver.response_proto.solution))].tolist()
+        model, taken = _variables(len(columns))
+        for clause in table[:, columns]:
+            model.add_bool_or(_among(taken, clause))
+        model.add_decision_strategy(taken, cp_model.CHOOSE_FIRST, cp_model.SELECT_MAX_VALUE)
+        solver = _solver(table, budget)
+        settings = solver.parameters
+        settings.stop_after_first_solution = True  # it is rarely a cover yet
+        # A plain branch and bound on the relaxation of all the clauses proves fastest.
+        settings.search_branching = cp_model.FIXED_SEARCH
+        settings.cut_level = 0
+        settings.use_sat_inprocessing = False
+        proved, found = _minimise(solver, model, cp_model.LinearExpr.sum(taken), cost, budget)
+        return max(bound, proved), None if found is None else columns[found].tolist()
+
+
+class MulticoverSolver:
+    """Each clause needs `redundancy` of its columns, or all of them if it has fewer."""
+
+    def __init__(self, costs: np.ndarray, redundancy: int, required: Sequence[int]) -> None:
+        self._costs, self._redundancy, self._required = costs, redundancy, list(required)
+
+    def advance(
+        self, clauses: Clauses, bound: int, cost: int, budget: Budget
+    ) -> tuple[int, list[int] | None]:
+        table = unpack(clauses.words, clauses.n_columns)
+        columns = np.union1d(np.flatnonzero(table.any(axis=0)), self._required).astype(int)
+        model, taken = _variables(len(columns))
+        model.add_bool_and(_among(taken, np.isin(columns, self._required)))
+        for clause in table[:, columns]:
+            members = _among(taken, clause)
+            model.add(cp_model.LinearExpr.sum(members) >= min(self._redundancy, len(members)))
+        total = cp_model.LinearExpr.weighted_sum(taken, self._costs[columns].tolist())
+        proved, found = _minimise(_solver(table, budget), model, total, cost, budget)
+        return max(bound, proved), None if found is None else columns[found].tolist()
+
+
+def maximise_coverage(
+    table: np.ndarray,
+    weights: np.ndarray,
+    redundancy: int,
+    costs: np.ndarray,
+    required: Sequence[int],
+    size: int,
+    budget: Budget,
+) -> tuple[list[int] | None, bool]:
+    """At most `size` columns that leave the least weight of clauses (rows of `table`) unmet.
+
+    Of such sets it returns the cheapest, if it found any, and whether that is proved.
+    """
+    model, taken = _variables(len(costs))
+    model.add_bool_and([taken[column] for column in required])
+    model.add(cp_model.LinearExpr.sum(taken) <= size)
+    is_unmet = [model.new_bool_var("") for _ in table]
+    for clause, unmet in zip(table, is_unmet, strict=True):
+        members = _among(taken, clause)
+        demand = min(redundancy, len(members))
+        model.add(cp_model.LinearExpr.sum(members) + demand * unmet >= demand)
+    best = None
+    for variables, factors in (is_unmet, weights), (taken, costs):
+        total = cp_model.LinearExpr.weighted_sum(variables, factors.tolist())
+        solver = _solver(table, budget)
+        proved, found = _minimise(solver, model, total, int(factors.sum()) + 1, budget)
+        if found is not None:
+            best = found[found < len(costs)].tolist()
+        if found is None or solver.value(total) > proved:
+            return best, False
+        model.add(total <= proved)
+    return best, True
 
 
 def _branching_order(table: np.ndarray) -> np.ndarray:
@@ -43,35 +101,51 @@ def _branching_order(table: np.ndarray) -> np.ndarray:
     return np.argsort(-merit, kind="stable")[: np.count_nonzero(merit)]
 
 
-def _model(table: np.ndarray, size: int) -> cp_model.CpModel:
+def _variables(count: int) -> tuple[cp_model.CpModel, list[cp_model.IntVar]]:
     model = cp_model.CpModel()
-    taken = [model.new_bool_var("") for _ in range(table.shape[1])]
-    for clause in table:
-        model.add_bool_or([taken[column] for column in np.flatnonzero(clause).tolist()])
-    total = cp_model.LinearExpr.sum(taken)
-    model.add(total < size)
-    model.minimize(total)  # only an objective makes it prune by the linear relaxation
-    model.add_decision_strategy(taken, cp_model.CHOOSE_FIRST, cp_model.SELECT_MAX_VALUE)
-    return model
+    return model, [model.new_bool_var("") for _ in range(count)]
 
 
-def _solver(budget: Budget) -> cp_model.CpSolver:
+def _among(variables: list[cp_model.IntVar], flags: np.ndarray) -> list[cp_model.IntVar]:
+    return [variables[index] for index in np.flatnonzero(flags).tolist()]
+
+
+def _solver(table: np.ndarray, budget: Budget) -> cp_model.CpSolver:
+    """Charge for a model of these clauses, and make a solver for most of the remaining budget."""
+    budget.charge(2_000_000 + _STEPS_PER_LITERAL * int(table.sum()))
     solver = cp_model.CpSolver()
     settings = solver.parameters
     settings.num_workers = 1  # more are not reproducible
     settings.max_deterministic_time = _BUDGET_SHARE * budget.left
     settings.max_time_in_seconds = budget.wall_left
     settings.catch_sigint_signal = False  # or Ctrl-C would pass for a limit
-    settings.stop_after_first_solution = True  # it is rarely a cover yet
-    # A plain branch and bound on the relaxation of all the clauses proves fastest.
-    settings.linearization_level = 2
+    settings.linearization_level = 2  # or the bound stays near 0
     settings.add_lp_constraints_lazily = False
-    settings.search_branching = cp_model.FIXED_SEARCH
-    settings.cut_level = 0
     settings.symmetry_level = 0
     settings.cp_model_probing_level = 0
-    settings.use_sat_inprocessing = False
     return solver
+
+
+def _minimise(
+    solver: cp_model.CpSolver,
+    model: cp_model.CpModel,
+    total: cp_model.LinearExpr,
+    below: int,
+    budget: Budget,
+) -> tuple[int, np.ndarray | None]:
+    """A lower bound on `total`, up to `below`, and the true variables of a solution below that."""
+    model.add(total < below)
+    model.minimize(total)  # only an objective makes it prune by the linear relaxation
+    status = _solve(solver, model)
+    budget.charge(solver.deterministic_time * STEPS_PER_SECOND)
+    if status == cp_model.INFEASIBLE:
+        return below, None
+    if status == cp_model.MODEL_INVALID:
+        raise RuntimeError(f"CP-SAT refused its model: {solver.solution_info()}")
+    bound = min(below, math.ceil(solver.best_objective_bound - 1e-3))
+    if status == cp_model.UNKNOWN:
+        return bound, None
+    return bound, np.flatnonzero(list(solver.response_proto.solution))
 
 
 def _solve(solver: cp_model.CpSolver, model: cp_model.CpModel) -> cp_model.CpSolverStatus:

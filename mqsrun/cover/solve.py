@@ -1,43 +1,22 @@
-"""Lazy constraint generation for the smallest cover of a table of yes-or-no answers.
+"""The smallest cover of a table of yes-or-no answers, and the count of all that are as small."""
 
-A solver sees only a few clauses. What it proposes is tried on the rows, and the pairs left
-unseparated give the next clauses. Its lower bounds hold for the whole table all along.
-"""
-
-import sys
 from dataclasses import dataclass
-from typing import Literal, Protocol
 
 import numpy as np
 
+from mqsrun import progress
 from mqsrun.cover.bits import ONE, pack
-from mqsrun.cover.bitset import BitsetSolver, Search
-from mqsrun.cover.budget import SLICE, Budget, Stop
-from mqsrun.cover.clauses import Clauses
-from mqsrun.cover.local_search import SwapSearch, greedy_cover
+from mqsrun.cover.bitset import Search
+from mqsrun.cover.budget import Budget, Stop
+from mqsrun.cover.lazy import FIRST_CLAUSES, MAX_CLAUSES_FOR_SWAPS, ExactSolver, LazyCover
+from mqsrun.cover.local_search import greedy_cover
 from mqsrun.cover.pairs import Pairs
-from mqsrun.errors import InputError
 
-Solver = Literal["cp-sat", "bitset"]
 MAX_SETS = 100_000  # counting stops here
 
-_FIRST_CLAUSES = 128
-_CLAUSES_PER_ROUND = 32
-_MAX_CLAUSES_FOR_SWAPS = 4096  # more would slow the solver down for little
 # The local search's patience: nominal seconds at first, then a share of the solver's last turn.
 _PATIENCE_PER_COLUMN, _PATIENCE_SHARE = 1e-5, 0.15
 _REBUILT_COLUMNS = 3
-
-
-class ExactSolver(Protocol):
-    def advance(
-        self, clauses: Clauses, bound: int, size: int, budget: Budget
-    ) -> tuple[int, list[int] | None]:
-        """Look, for a while, for fewer than `size` columns that hit every clause.
-
-        No cover is smaller than `bound`. Return that bound, raised if more has been proved, and
-        the columns if they were found. From call to call clauses are only added.
-        """
 
 
 @dataclass(frozen=True)
@@ -53,34 +32,24 @@ class Cover:
         return self.lower_bound == len(self.columns)
 
 
-def load_solver(solver: Solver) -> ExactSolver:
-    if solver == "bitset":
-        return BitsetSolver()
-    try:
-        from mqsrun.cover.cp_sat import CpSatSolver  # OR-Tools is slow to import
-    except ImportError as error:
-        if "highspy" not in sys.modules:
-            raise
-        # Each package brings its own build of HiGHS under one name: google/or-tools#5246.
-        raise InputError(
-            "OR-Tools cannot be loaded, because `highspy` was imported before it (cvxpy does "
-            "that). Use solver='bitset', or restart Python and import "
-            "`ortools.sat.python.cp_model` first"
-        ) from error
-    return CpSatSolver()
-
-
 def solve_cover(
-    answers: np.ndarray, y: np.ndarray, exact: ExactSolver, budget: Budget, *, count: bool = False
+    answers: np.ndarray,
+    y: np.ndarray,
+    exact: ExactSolver,
+    budget: Budget,
+    *,
+    count: bool = False,
+    bound: int = 0,
 ) -> Cover:
     """The fewest columns of `answers` (rows × columns) that separate the classes `y`.
 
     Of columns that split the rows alike or oppositely only the first is used. A first cover is
     always completed, whatever the limits. Equal rows of different class raise ValueError.
+    `bound` is a lower bound that is already known.
     """
     splits = pack(answers.T)
     kept = _distinct_splits(splits, len(y))
-    loop = _Loop(Pairs(splits[kept], y, budget), class_bound(y), budget)
+    loop = _Loop(Pairs(splits[kept], y, budget), max(bound, class_bound(y)), budget)
     loop.minimise(exact)
     optimal = loop.bound == len(loop.best)
     sets, all_counted = loop.list_minima() if count and optimal else ([], False)
@@ -106,27 +75,22 @@ def _distinct_splits(splits: np.ndarray, n_rows: int) -> list[int]:
     return list(first.values())
 
 
-class _Loop:
-    """The best cover, the lower bound and the clauses, as they improve."""
+class _Loop(LazyCover):
+    """Here the local search works on the solver's clauses, and adds to them."""
 
     def __init__(self, pairs: Pairs, bound: int, budget: Budget) -> None:
-        self._pairs, self._budget = pairs, budget
-        self._clauses = pairs.unseparated([], _FIRST_CLAUSES)
-        self.best = greedy_cover([], pairs, budget)
-        self.bound = bound
-        self._swaps = SwapSearch(self.best)
+        clauses, costs = pairs.unseparated([], FIRST_CLAUSES), np.ones(pairs.n_columns, dtype=int)
+        super().__init__(pairs, clauses, costs, greedy_cover([], pairs, budget), bound, budget)
+        self._pairs = pairs
         self._rng = np.random.default_rng(0)
 
     def minimise(self, exact: ExactSolver) -> None:
         """Local search and the solver take turns until the bound meets the best cover."""
         self._search_locally(_PATIENCE_PER_COLUMN * self._pairs.n_columns)
-        while self._is_open():
+        while self.is_open():
             start = self._budget.spent
-            self.bound, found = exact.advance(
-                self._clauses, self.bound, len(self.best), self._budget
-            )
-            if found is not None and self._is_cover(found):
-                self.best = found
+            progress.update(f"Solving: best so far {len(self.best):,}, at least {self.bound:,}")
+            self.advance(exact)
             self._search_locally(_PATIENCE_SHARE * (self._budget.spent - start))
 
     def list_minima(self) -> tuple[list[tuple[int, ...]], bool]:
@@ -134,40 +98,23 @@ class _Loop:
         search = Search(self._pairs.n_columns, len(self.best), every_set=True)
         sets = {tuple(sorted(self.best))}
         while not search.exhausted and len(sets) < MAX_SETS and self._budget.lasts():
-            found = search.advance(self._clauses, self._budget)
-            if found is not None and self._is_cover(found):
+            progress.update(f"Counting the minimum sets: {len(sets):,} so far")
+            found = search.advance(self.clauses, self._budget)
+            if found is not None and self.is_cover(found):
                 sets.add(tuple(sorted(found)))
                 search.skip()
         return list(sets), search.exhausted
 
-    def _is_open(self) -> bool:
-        return self.bound < len(self.best) and self._budget.lasts()
-
-    def _is_cover(self, columns: list[int]) -> bool:
-        """If they are not, the clauses gain some that they miss."""
-        if missed := self._pairs.unseparated(columns, _CLAUSES_PER_ROUND):
-            self._clauses = self._clauses.plus(missed)
-            self._budget.charge(self._clauses.steps)
-        return not missed
-
     def _search_locally(self, patience: float) -> None:
         """Go on until `patience` nominal seconds bring neither a smaller cover nor new clauses."""
         end = self._budget.spent + patience
-        while self._budget.spent < end and self._is_open():
-            if len(self._clauses) < _MAX_CLAUSES_FOR_SWAPS:
-                progress = self._swap(min(end - self._budget.spent, self._budget.left, SLICE))
+        while self._budget.spent < end and self.is_open():
+            if len(self.clauses) < MAX_CLAUSES_FOR_SWAPS:
+                improved = self.swap(min(end - self._budget.spent, self._budget.left))
             else:
-                progress = self._rebuild()
-            if progress:
+                improved = self._rebuild()
+            if improved:
                 end = self._budget.spent + patience
-
-    def _swap(self, seconds: float) -> bool:
-        if self._swaps.size >= len(self.best):
-            self._swaps = SwapSearch(self.best)
-        found = self._swaps.advance(self._clauses, self._budget, seconds)
-        if found is not None and self._is_cover(found):
-            self.best = found
-        return found is not None
 
     def _rebuild(self) -> bool:
         """Replace a few columns greedily. This works on the rows, so it needs no more clauses."""

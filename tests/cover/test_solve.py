@@ -11,12 +11,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mqsrun import InputError
-from mqsrun.cover import bitset, cp_sat, local_search, solve
+from mqsrun.cover import bitset, cp_sat, lazy, local_search, solve
 from mqsrun.cover.bits import pack, transpose, unpack
 from mqsrun.cover.budget import DEFAULT_BUDGET, Budget
 from mqsrun.cover.clauses import Clauses
+from mqsrun.cover.lazy import load_solver
 from mqsrun.cover.pairs import Pairs
-from mqsrun.cover.solve import load_solver, solve_cover
+from mqsrun.cover.solve import solve_cover
 from tests.cover import plain_cover
 
 both_solvers = pytest.mark.parametrize("solver", ["bitset", "cp-sat"])
@@ -53,8 +54,8 @@ def help_for_solver(request, monkeypatch):
             solve, "greedy_cover", lambda _, pairs, __: list(range(pairs.n_columns))
         )
         monkeypatch.setattr(solve._Loop, "_search_locally", lambda *_: None)
-        monkeypatch.setattr(solve, "_FIRST_CLAUSES", 1)
-        monkeypatch.setattr(solve, "_CLAUSES_PER_ROUND", 4)
+        monkeypatch.setattr(solve, "FIRST_CLAUSES", 1)
+        monkeypatch.setattr(lazy, "_CLAUSES_PER_ROUND", 4)
         monkeypatch.setattr(bitset, "SLICE", 0.0)  # a pause after every node
 
 
@@ -151,7 +152,7 @@ def test_the_swap_search_makes_the_moves_of_a_plain_one(seed, n_clauses, n_colum
 
 
 def test_rebuilding_improves_a_cover_once_the_clauses_are_too_many(hard, monkeypatch):
-    monkeypatch.setattr(solve, "_MAX_CLAUSES_FOR_SWAPS", 0)
+    monkeypatch.setattr(solve, "MAX_CLAUSES_FOR_SWAPS", 0)
     first, later = (minimum_cover(*hard, solver="bitset", budget=budget) for budget in (1e-9, 0.2))
     assert len(later.columns) < len(first.columns)
     assert plain_cover.is_cover(*hard, later.columns)

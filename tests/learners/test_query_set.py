@@ -1,13 +1,18 @@
 import math
+from itertools import combinations, compress
 
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.datasets import load_breast_cancer
 
 from mqsrun import InputError, load_dataset, minimum_query_set
+from mqsrun.cover.budget import Budget
+from mqsrun.cover.cp_sat import CpSatSolver
 from mqsrun.learners.mqs import candidates, greedy, query_set
+from mqsrun.learners.mqs.all_queries import QueryTable
 from mqsrun.learners.mqs.candidates import answers, candidate_queries, query_families
 from mqsrun.learners.mqs.distinct import distinct_rows, merge_rows
 from mqsrun.learners.mqs.families import short_number
@@ -178,6 +183,48 @@ def test_an_exact_boundary_survives_the_cap_and_is_proved():
     found = minimum_query_set(X, (X.a > 0.3712) & (X.c < 0.8), solver="bitset")
     assert (found.optimal, found.stopped_by) == (True, None)
     assert [query.column for query in found.queries] == [0, 2]
+
+
+@given(tables(values=6), st.sampled_from(["never", "always"]))
+def test_the_table_of_all_queries_separates_as_the_queries_do(table, thresholds):
+    sample = sample_of(*table)
+    families = query_families(sample, thresholds)
+    queries, table = candidates.all_queries(families), QueryTable(families, sample.X)
+    first, second = np.triu_indices(len(sample))
+    gains = table.gains(first, second, 1 + first, Budget(1))
+    for query, is_yes in zip(queries, answers(queries, sample.X).T, strict=True):
+        column = table.column(query)
+        assert table.query(column) == query
+        assert table.separated_rows(column)[0].tolist() == is_yes.tolist()
+        assert gains[column] == sum(1 + first[is_yes[first] != is_yes[second]])
+
+
+def test_the_search_over_all_thresholds_on_wdbc():
+    X, y = load_breast_cancer(return_X_y=True)
+    found = minimum_query_set(X, y)
+    assert len(found.queries) <= 8
+    assert separates(found.queries, sample_of(X, y))
+
+
+def test_a_hopeless_proof_is_given_up(monkeypatch):
+    rng = np.random.default_rng(0)
+    sample = sample_of(rng.random((300, 6)), rng.integers(2, size=300))
+    monkeypatch.delattr(CpSatSolver, "advance")
+    found, again = (solve_query_set(sample, budget=3) for _ in range(2))
+    assert (found.optimal, found.stopped_by, found.queries) == (False, "budget", again.queries)
+    assert separates(found.queries, sample)
+
+
+@given(tables())
+def test_a_set_that_relies_on_a_missing_value_says_so(table):
+    rows = distinct_rows(sample_of(*table), "majority")
+    found = minimum_query_set(sample_of(*table).X, table[1], solver="bitset")
+    said, expected = answers(found.queries, rows.X), set()
+    for a, b in combinations(range(len(rows)), 2):
+        columns = [query.column for query in compress(found.queries, said[a] != said[b])]
+        if rows.y[a] != rows.y[b] and np.isnan(rows.X[a, columns] + rows.X[b, columns]).all():
+            expected |= {f"x{column}" for column in columns}
+    assert set(found.relies_on_missing) == expected
 
 
 def test_a_count_under_the_cap_is_not_complete():

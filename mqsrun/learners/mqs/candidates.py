@@ -12,7 +12,7 @@ from mqsrun.learners.tables import FEW_VALUES
 from mqsrun.trees.questions import YES, AtMost, Query
 from mqsrun.trees.sample import Sample
 
-# never: equality only. auto: thresholds in its index on numeric columns of many values.
+# never: equality only. auto: thresholds instead, on numeric columns of many values.
 # always: as auto, and thresholds beside equality on the other numeric and ordered columns.
 Thresholds = Literal["never", "auto", "always"]
 

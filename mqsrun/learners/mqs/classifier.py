@@ -10,13 +10,15 @@ from numpy.typing import ArrayLike
 from pydantic import Field
 from sklearn.base import clone
 
+from mqsrun.cover.budget import DEFAULT_BUDGET, Seconds
+from mqsrun.cover.lazy import Solver
 from mqsrun.errors import InputError, unknown
 from mqsrun.learners.base import TreeClassifier
 from mqsrun.learners.mqs.building import build_tree
 from mqsrun.learners.mqs.candidates import Thresholds, answers, families_outside
 from mqsrun.learners.mqs.distinct import Duplicates, distinct_rows
 from mqsrun.learners.mqs.ordering import Evolution, best_order
-from mqsrun.learners.mqs.query_set import DEFAULT_BUDGET, Seconds, Solver, solve_query_set
+from mqsrun.learners.mqs.query_set import solve_query_set
 from mqsrun.learners.parameters import Probability
 from mqsrun.trees.model_file import Json, question_from_json, question_to_json
 from mqsrun.trees.questions import AtMost, Equals, Query
@@ -38,7 +40,7 @@ class MQSClassifier(TreeClassifier):
     solver, thresholds, duplicates, budget, time_limit
         Stage 1; see `minimum_query_set`. With ``duplicates="first"`` tune loses its repeats too.
     queries : list of tuples, or None
-        A query set to use in index of stage 1: ``(column, value)`` asks for equality, with None
+        A query set to use in place of stage 1: ``(column, value)`` asks for equality, with None
         for a missing value, and ``(column, "<=", value)`` is a threshold.
     check_minimum : bool
         Solve even though `queries` is given, and refuse it if a smaller set exists.
@@ -74,6 +76,7 @@ class MQSClassifier(TreeClassifier):
         y: ArrayLike,
         tune: ArrayLike | None = None,
         prepared: Json | None = None,
+        *,
         groups: ArrayLike | None = None,
     ) -> Self:
         """Learn a tree. `prepared`, from `prepare` on the same rows, saves solving again."""
@@ -104,6 +107,9 @@ class MQSClassifier(TreeClassifier):
         else:
             queries = list(dict.fromkeys(_parse(given, train.schema) for given in self.queries))
             _check_cover(queries, distinct)
+            # A bound for the usual candidates says nothing about queries of another form.
+            if prepared and families_outside(queries, distinct, self.thresholds):
+                prepared = None
             facts = self._check_minimum(queries, train, prepared) if self.check_minimum else {}
 
         ordering = best_order(
@@ -116,12 +122,15 @@ class MQSClassifier(TreeClassifier):
             rng,
         )
         tree = build_tree([queries[index] for index in ordering.order], distinct, train)
+        tune_errors = ordering.errors
+        if tune_errors is None:  # the search saw only some of the tune rows
+            tune_errors = np.count_nonzero(tree.predict(tune.X) != tune.y)
         self.details_ = {
             "queries": [describe(query, train.schema) for query in queries],
             "optimal": False,
             **facts,
             "train_rows": len(train),
-            "tune_errors": int(np.count_nonzero(tree.predict(tune.X) != tune.y)),
+            "tune_errors": int(tune_errors),
             "search_capped": ordering.capped,
         }
         return tree
@@ -149,9 +158,6 @@ class MQSClassifier(TreeClassifier):
 
     def _check_minimum(self, queries: list[Query], train: Sample, prepared: Json | None) -> Json:
         """Refuse the given queries if fewer are enough; else return what is proved of them."""
-        # A bound for the usual candidates says nothing about queries of another form.
-        if families_outside(queries, distinct_rows(train, self.duplicates), self.thresholds):
-            prepared = None
         solution = prepared or self._solve(train, queries)
         if len(queries) > (fewest := len(solution["sets"][0])):
             raise InputError(

@@ -1,5 +1,6 @@
 """Rows with equal attributes: no query tells them apart, so one class must stand for them all."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Literal
 
@@ -9,6 +10,8 @@ from mqsrun.grouping import first_rows, group_rows
 from mqsrun.trees.sample import Sample
 
 Duplicates = Literal["majority", "first"]
+
+_MAX_CELLS_AS_BYTES = 100_000
 
 
 def distinct_rows(sample: Sample, duplicates: Duplicates) -> Sample:
@@ -22,12 +25,20 @@ def distinct_rows(sample: Sample, duplicates: Duplicates) -> Sample:
 
 def merge_rows(sample: Sample, duplicates: Duplicates) -> tuple[Sample, int]:
     """The distinct rows, and the number of rows whose own class they overrule."""
-    groups = group_rows(sample.X.T, len(sample))
+    groups = group_rows(_key_columns(sample.X), len(sample))
     firsts = first_rows(groups)
     if len(firsts) == len(sample):
         return sample, 0
     y = sample.y[firsts if duplicates == "first" else _majority_rows(groups, sample.y)]
     return replace(sample.take(firsts), y=y), int((y[groups] != sample.y).sum())
+
+
+def _key_columns(X: np.ndarray) -> Iterable[np.ndarray]:
+    """A small table is grouped faster by one column of whole rows, as bytes."""
+    if X.size > _MAX_CELLS_AS_BYTES:
+        return X.T
+    canonical = np.where(np.isnan(X), np.nan, X + 0.0)  # NaN and zero have several encodings
+    return [np.array([row.tobytes() for row in canonical], dtype=object)]
 
 
 def _majority_rows(groups: np.ndarray, y: np.ndarray) -> np.ndarray:

@@ -36,6 +36,14 @@ class Family:
             return AtMost(self.column, short_number(value, float(self.values[rank + 1])))
         return AtMost(self.column, value)
 
+    def rank_of(self, query: Query) -> int | None:
+        """The inverse of `query`; None for a query of the other form."""
+        if query.value is None:
+            return 0
+        if self.at_most != isinstance(query, AtMost):
+            return None
+        return int(np.count_nonzero(~(self.values > query.value))) - 1
+
     def ranks(self, X: np.ndarray) -> np.ndarray:
         """Each row's index in `values`."""
         codes, gaps = X[:, self.column], int(np.isnan(self.values[0]))

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from mqsrun import progress
 from mqsrun.compiled import kernel
 from mqsrun.errors import InputError
 from mqsrun.grouping import group_rows
@@ -26,6 +27,7 @@ def greedy_ranks(sample: Sample, families: list[Family]) -> list[list[int]]:
     separable = _mixed_pairs(groups, cells) - inseparable
     taken: list[list[int]] = [[] for _ in families]
     while separable:
+        progress.update(f"Choosing the candidate queries: {separable:,} pairs of rows are left")
         # For each row, the number of rows in its group that have another class.
         opponents = np.bincount(groups)[groups] - np.bincount(cells)[cells]
         orders = [order[opponents[order] > 0] for order in orders]

@@ -2,16 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Annotated
 
 import numpy as np
 from numpy.typing import ArrayLike
-from pydantic import Field
 
+from mqsrun import progress
 from mqsrun.compiled import clock
-from mqsrun.cover.budget import DEFAULT_BUDGET, MAX_SECONDS, Budget, Stop
-from mqsrun.cover.solve import Cover, Solver, class_bound, load_solver, solve_cover
+from mqsrun.cover.bitset import BitsetSolver
+from mqsrun.cover.budget import DEFAULT_BUDGET, Budget, Seconds, Stop
+from mqsrun.cover.lazy import ExactSolver, Solver, load_solver
+from mqsrun.cover.solve import Cover, class_bound, solve_cover
 from mqsrun.learners.inputs import as_table, to_sample
+from mqsrun.learners.mqs.all_queries import search_all_queries
 from mqsrun.learners.mqs.candidates import (
     MAX_CANDIDATES,
     Thresholds,
@@ -21,18 +23,18 @@ from mqsrun.learners.mqs.candidates import (
     families_outside,
     query_families,
 )
-from mqsrun.learners.mqs.distinct import Duplicates, merge_rows
+from mqsrun.learners.mqs.distinct import Duplicates, distinct_rows, merge_rows
 from mqsrun.learners.mqs.families import Family
+from mqsrun.learners.mqs.missing import columns_relying_on_missing
 from mqsrun.learners.parameters import checked
 from mqsrun.trees.questions import Query
 from mqsrun.trees.sample import Sample
 from mqsrun.trees.schema import Schema
 from mqsrun.trees.wording import describe
 
-Seconds = Annotated[float, Field(gt=0, le=MAX_SECONDS)]
-
-# With capped candidates a proof is seldom in reach, so only these shares of the budget are spent.
-_CAPPED_COVER_SHARE, _CAPPED_BOUND_SHARE = 0.2, 0.05
+# Shares of the budget, for the trial of a proof and for the search that follows a failed proof.
+_TRIAL_SHARE = 0.01
+_SEARCH_SHARE_PER_ROW, _MIN_SEARCH_SHARE, _MAX_SEARCH_SHARE = 1e-5, 0.015, 0.1
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,8 @@ class QuerySet:
     optima: int | None = None  # the minimum sets counted; None without a count or a proof
     all_counted: bool = False  # if not, there are at least `optima`
     all_sets: tuple[tuple[Query, ...], ...] = field(default=(), repr=False)  # those counted
+    # The columns whose missing values are all that separates some rows of different class.
+    relies_on_missing: tuple[str, ...] = ()
 
     def describe(self) -> list[str]:
         """The queries in the table's own names and values."""
@@ -90,7 +94,7 @@ def minimum_query_set(
     duplicates : {"majority", "first"}, default="majority"
         Whose class stands for rows with equal attributes.
     solver : {"cp-sat", "bitset"}, default="cp-sat"
-        Both are exact; the second is faster.
+        Which one completes the proof after a short trial by `bitset`. Both are exact.
     budget : float, default=50
         Counted work, in nominal seconds. The result does not depend on the machine's speed.
     time_limit : float, optional
@@ -107,7 +111,10 @@ def minimum_query_set(
     given = {"thresholds": thresholds, "duplicates": duplicates, "solver": solver}
     limits = {"budget": budget, "time_limit": time_limit, "count": count}
     options = checked(_Options, given | limits, convert=False)
-    return solve_query_set(to_sample(as_table(X), y)[0], **options)
+    sample = to_sample(as_table(X), y)[0]
+    found = solve_query_set(sample, **options)
+    columns = columns_relying_on_missing(found.queries, distinct_rows(sample, duplicates))
+    return replace(found, relies_on_missing=tuple(sample.schema[index].name for index in columns))
 
 
 def solve_query_set(
@@ -127,45 +134,79 @@ def solve_query_set(
     """
     exact = load_solver(solver)
     start, limits = clock(), Budget(budget, time_limit)
+    progress.update("Listing the candidate queries")
     rows, overruled = merge_rows(sample, duplicates)
     families = query_families(rows, thresholds)
     families += families_outside(given, rows, thresholds) if given else []
-    queries, capped = choose_candidates(rows, families)
-    table = answers(queries, rows.X)
+    candidates, capped = choose_candidates(rows, families)
+    table = answers(candidates, rows.X)
     if capped:
-        bound = _uncapped_bound(rows, families, solver, limits.part(_CAPPED_BOUND_SHARE))
-        cover = solve_cover(table, rows.y, exact, limits.part(_CAPPED_COVER_SHARE), count=count)
-        cover = _under_cap(cover, bound, count)
+        cover = _solve_capped(table, rows, families, limits, count)
     else:
-        cover = solve_cover(table, rows.y, exact, limits, count=count)
+        cover = _solve(table, rows.y, exact, limits, count)
+    queries, stop = tuple(candidates[index] for index in cover.columns), cover.stopped_by
+    if not cover.optimal and stop != "time-limit":
+        share = np.clip(_SEARCH_SHARE_PER_ROW * len(rows), _MIN_SEARCH_SHARE, _MAX_SEARCH_SHARE)
+        search_limits = limits.part(float(share))
+        queries = search_all_queries(queries, cover.lower_bound, rows, families, search_limits)
+        if search_limits.timed_out:
+            stop = "time-limit"
+        elif len(queries) == cover.lower_bound and not count:
+            stop = None
     return QuerySet(
-        queries=tuple(queries[index] for index in cover.columns),
-        optimal=cover.optimal,
+        queries=queries,
+        optimal=len(queries) == cover.lower_bound,
         lower_bound=cover.lower_bound,
-        stopped_by=cover.stopped_by,
+        stopped_by=stop,
         seconds=clock() - start,
         overruled_rows=overruled,
         schema=sample.schema,
         optima=len(cover.all_sets) or None,
         all_counted=cover.all_counted,
-        all_sets=tuple(tuple(queries[index] for index in one) for one in cover.all_sets),
+        all_sets=tuple(tuple(candidates[index] for index in one) for one in cover.all_sets),
     )
 
 
-def _uncapped_bound(rows: Sample, families: list[Family], solver: Solver, budget: Budget) -> Cover:
-    """Solve for rows few enough to need no cap. What they need, the whole table needs too."""
+def _solve(
+    table: np.ndarray, y: np.ndarray, exact: ExactSolver, budget: Budget, count: bool
+) -> Cover:
+    """Try a proof briefly, and spend the whole budget only if one seems within reach."""
+    trial = solve_cover(table, y, BitsetSolver(), budget.part(_TRIAL_SHARE))
+    is_hopeless = len(trial.columns) > 2 * trial.lower_bound
+    is_bitset = isinstance(exact, BitsetSolver)
+    if (
+        is_hopeless
+        or trial.stopped_by == "time-limit"
+        or (is_bitset and trial.optimal and not count)
+    ):
+        return trial
+    # Which minimum set is returned must not depend on the trial. A known bound only ends CP-SAT's
+    # search sooner, but it would change the course of the bitset solver's.
+    known = 0 if is_bitset else trial.lower_bound
+    cover = solve_cover(table, y, exact, budget, count=count, bound=known)
+    best = min(cover.columns, trial.columns, key=len)
+    bound = max(cover.lower_bound, trial.lower_bound)
+    stop = None if bound == len(best) and not count else cover.stopped_by
+    return replace(cover, columns=best, lower_bound=bound, stopped_by=stop)
+
+
+def _solve_capped(
+    table: np.ndarray, rows: Sample, families: list[Family], budget: Budget, count: bool
+) -> Cover:
+    """A cover by some of the queries, with a bound that holds for all of them.
+
+    The bound comes from rows few enough to need no cap: what they need, the whole table needs too.
+    """
     n_rows = min(len(rows), max(2, MAX_CANDIDATES // 2 // len(families)))
     by_class = np.argsort(rows.y, kind="stable")
     few = rows.take(by_class[np.linspace(0, len(rows) - 1, n_rows, dtype=int)])
-    table = answers(all_queries([family.on(few.X) for family in families]), few.X)
-    cover = solve_cover(table, few.y, load_solver(solver), budget)
-    return replace(cover, lower_bound=max(cover.lower_bound, class_bound(rows.y)))
-
-
-def _under_cap(cover: Cover, bound: Cover, count: bool) -> Cover:
-    """What is known for all queries, from a cover by some of them and a bound for some rows."""
-    optimal = bound.lower_bound == len(cover.columns)
+    uncapped = answers(all_queries([family.on(few.X) for family in families]), few.X)
+    of_few = solve_cover(uncapped, few.y, BitsetSolver(), budget.part(_TRIAL_SHARE / 2))
+    bound = max(of_few.lower_bound, class_bound(rows.y))
+    share = _TRIAL_SHARE * max(1 / 2, min(len(rows) / 5000, 10))
+    cover = solve_cover(table, rows.y, BitsetSolver(), budget.part(share), count=count, bound=bound)
+    optimal = bound == len(cover.columns)
     stop: Stop | None = None if optimal and not count else "candidate-cap"
-    if "time-limit" in (cover.stopped_by, bound.stopped_by):
+    if "time-limit" in (cover.stopped_by, of_few.stopped_by):
         stop = "time-limit"
-    return Cover(cover.columns, bound.lower_bound, stop, cover.all_sets if optimal else ())
+    return Cover(cover.columns, bound, stop, cover.all_sets if optimal else ())

@@ -1,0 +1,222 @@
+"""The command that finds the smallest panel of whole columns."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import asdict
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from mqsrun.cli.console import echo_json, echo_lines, note
+from mqsrun.cli.group import INTERRUPTED
+from mqsrun.cli.models import _check_writable
+from mqsrun.cli.options import FILE_FORM, as_json, reads_table
+from mqsrun.cli.queries import SECONDS, UNPROVED
+from mqsrun.errors import InputError
+from mqsrun.phrases import counted, listed
+
+if TYPE_CHECKING:
+    from mqsrun.datasets.dataset import Dataset
+    from mqsrun.datasets.options import ReadOptions
+    from mqsrun.panels.panel import Panel
+
+_MAX_PAIRS_SHOWN = 20
+_FLAGS = {"min_difference": "--min-difference", "max_size": "--max-size"}
+_OUTPUT = click.Path(dir_okay=False, path_type=Path)
+
+
+def _differences(
+    _: click.Context, __: click.Parameter, given: tuple[str, ...]
+) -> float | dict[str, float] | None:
+    parts = [text.rpartition("=") for text in given]
+    numbers = {name.strip(): click.FLOAT(number) for name, _, number in parts}
+    if "" in numbers and len(given) > 1:
+        raise click.BadParameter("give one number for all columns, or COL=D for each column")
+    return numbers.get("", numbers or None)
+
+
+def _columns_option(flag: str, help: str) -> Any:
+    return click.option(flag, metavar="A,B|@FILE", multiple=True, help=help)
+
+
+@click.command()
+@click.argument("file")
+@click.option(
+    "--redundancy",
+    metavar="K",
+    type=click.IntRange(1, 100),
+    default=1,
+    help="Separate each pair K times, or as often as the table does.",
+)
+@_columns_option("--require", "Columns that must be in the panel.")
+@_columns_option("--drop", "Columns that must not be in the panel.")
+@click.option("--costs", metavar="FILE", help="A table of each column's name and cost.")
+@click.option(
+    "--max-size", metavar="N", type=click.IntRange(1), help="The best panel of at most N columns."
+)
+@click.option("--either", metavar="CHAR", help="With /, the cell 1/3 means 1 or 3.")
+@click.option(
+    "--min-difference",
+    metavar="[COL=]D",
+    multiple=True,
+    callback=_differences,
+    help="The least difference that separates two measurements. Repeatable with COL.",
+)
+@_columns_option("--check", "Judge this panel.")
+@click.option("--profiles", metavar="FILE.csv", type=_OUTPUT, help="Save each sample's profile.")
+@click.option("--key", metavar="MODEL.json", type=_OUTPUT, help="Save an identification tree.")
+@click.option("--budget", metavar="S", type=SECONDS, help="Nominal seconds of work. [default: 4]")
+@click.option("--time-limit", metavar="S", type=SECONDS, help="Seconds on the clock, with reading.")
+@as_json
+@reads_table("target", "nominal", "missing", "header", *FILE_FORM)
+def panel(
+    file: str,
+    reading: "ReadOptions",
+    profiles: Path | None,
+    key: Path | None,
+    as_json: bool,
+    **given: Any,
+) -> None:
+    """Find the fewest whole columns that tell samples or classes apart.
+
+    FILE is a table with its classes in the last column, unless --target names another. With
+    --transpose, and in a VCF or HapMap file, each sample is a class of its own.
+    """
+    start = time.perf_counter()
+    _check_outputs([path for path in (profiles, key) if path], [file, given["costs"]])
+    from mqsrun.datasets.load import load_dataset
+    from mqsrun.panels.lists import read_names
+
+    dropped = read_names(given["drop"])
+    dataset = load_dataset(file, reading.model_copy(update={"drop": dropped}), coding="states")
+    note(_summary(dataset))
+    if given["time_limit"]:
+        given["time_limit"] = max(given["time_limit"] - (time.perf_counter() - start), 1e-9)
+    found = _find(dataset, dropped, given)
+    try:
+        if profiles:
+            _save_profiles(dataset, found, profiles)
+        if key:
+            _save_key(dataset, found, given["either"], key)
+    finally:  # a file that cannot be saved must not cost the result
+        if as_json:
+            echo_json({"size": found.size, **asdict(found)})
+        else:
+            echo_lines(_panel_text(found, bool(given["costs"]), bool(given["check"])))
+    if found.stopped_by == "interrupt":
+        click.get_current_context().exit(INTERRUPTED)
+
+
+def _check_outputs(outputs: list[Path], inputs: list[str | None]) -> None:
+    taken = [Path(name).resolve() for name in inputs if name]
+    for path in outputs:
+        if path.resolve() in taken:
+            raise InputError(f"{path}: another option names this file too; choose another name")
+        _check_writable(path)
+        taken.append(path.resolve())
+
+
+def _summary(dataset: "Dataset") -> str:
+    size = f"{counted(len(dataset.y), 'sample')} and {counted(dataset.X.shape[1], 'column')}"
+    if dataset.named_rows:
+        return f"{dataset.name}: {size}; each sample is a class of its own"
+    return f"{dataset.name}: {size}; {dataset.y.nunique():,} classes in the column {dataset.y.name}"
+
+
+def _find(dataset: "Dataset", dropped: list[str], given: dict[str, Any]) -> "Panel":
+    from mqsrun.datasets.messages import advising_flags
+    from mqsrun.panels.lists import ColumnNames, read_costs, read_names
+    from mqsrun.panels.panel import minimum_panel
+
+    options = {key: value for key, value in given.items() if value not in (None, ())}
+    options.pop("drop", None)  # those columns were not read
+    columns, is_dropped = ColumnNames([*dataset.X.columns, *dropped]), ColumnNames(dropped)
+    for name in options.keys() & {"require", "check"}:
+        options[name] = list(map(columns.spelled, read_names(options[name])))
+        if both := [column for column in options[name] if column in is_dropped]:
+            raise InputError(f"--{name} and --drop both name the column {both[0]!r}")
+    if "costs" in options:
+        costs = read_costs(options["costs"], columns).items()
+        options["costs"] = {name: cost for name, cost in costs if name not in is_dropped}
+    if isinstance(differences := options.get("min_difference"), dict):
+        options["min_difference"] = {columns.spelled(n): d for n, d in differences.items()}
+    with advising_flags(_FLAGS):
+        if dataset.named_rows:
+            return minimum_panel(dataset.X.set_axis(dataset.y), **options)
+        return minimum_panel(dataset.X, dataset.y, **options)
+
+
+def _panel_text(found: "Panel", has_costs: bool, is_given: bool) -> Iterator[str]:
+    from tabulate import tabulate
+
+    def amount(cost: float) -> str:
+        return f"a cost of {cost:,}" if has_costs else counted(int(cost), "column")
+
+    size = counted(found.size, "column") + (f" at {amount(found.cost)}" if has_costs else "")
+    best = "best of this size" if found.unresolved else "cheapest" if has_costs else "fewest"
+    if found.optimal:
+        verdict = f"proved to be the {best}"
+    elif is_given:
+        verdict = "not complete" if found.unresolved else "complete"
+    else:
+        verdict = f"not proved to be the {best}, as {UNPROVED[found.stopped_by or 'budget']}"
+    yield f"Panel: {size}, {verdict} ({found.seconds:.2f} s)"
+    if found.unresolved or not found.optimal:
+        yield f"A complete panel needs at least {amount(found.lower_bound)}."
+    if found.unresolved or found.best_known != found.cost:
+        yield f"The best complete panel that was found has {amount(found.best_known)}."
+    rows = [
+        (name, _percent(share), listed(found.substitutes[name], 4))
+        for name, share in zip(found.columns, found.resolved, strict=True)
+    ]
+    if rows:
+        headers, align = ("Column", "Pairs resolved", "Equivalent"), ("left", "right", "left")
+        yield ""
+        yield tabulate(rows, headers, colalign=align, disable_numparse=True)
+    if found.unresolved:
+        yield f"\nUnresolved: {found.unresolved:,} of {counted(found.pairs, 'separable pair')}"
+        yield from _pairs_text(found.unresolved_pairs)
+    if found.inseparable:
+        yield f"\nNo column separates {counted(len(found.inseparable), 'pair')}:"
+        yield from _pairs_text(found.inseparable)
+
+
+def _percent(share: float) -> str:
+    """Only a complete panel reads 100%."""
+    return f"{share if share == 1 else min(share, 0.99999):.3%}"
+
+
+def _pairs_text(pairs: tuple[tuple[str, str], ...]) -> Iterator[str]:
+    yield from (f"  {one} and {other}" for one, other in pairs[:_MAX_PAIRS_SHOWN])
+    if len(pairs) > _MAX_PAIRS_SHOWN:
+        yield "  and more, which --json lists"
+
+
+def _save_profiles(dataset: "Dataset", found: "Panel", path: Path) -> None:
+    from mqsrun.files import csv_text, write_whole
+    from mqsrun.trees.schema import as_text
+
+    cells = dataset.X[list(found.columns)].astype(object).map(as_text, na_action="ignore")
+    rows = ([name, *row] for name, row in zip(dataset.y, cells.fillna("").to_numpy(), strict=True))
+    write_whole(path, csv_text(chain([[dataset.y.name, *found.columns]], rows)))
+    note(f"Saved the profiles to {path}")
+
+
+def _save_key(dataset: "Dataset", found: "Panel", either: str | None, path: Path) -> None:
+    from mqsrun.models import Metadata, Model
+    from mqsrun.panels.key import identification_key
+
+    X = dataset.X[list(found.columns)]
+    tree = identification_key(X, dataset.y, either, found.min_differences)
+    metadata = Metadata(
+        method="panel",
+        params={"either": either, "min_difference": found.min_differences},
+        details={"columns": found.columns},
+        target=str(dataset.y.name),
+        missing=dataset.missing,
+        decimal=dataset.decimal,
+    )
+    Model(tree, metadata).save(path)
+    note(f"Saved a key of {counted(tree.n_nodes, 'node')} and height {tree.height} to {path}")

@@ -1,0 +1,164 @@
+"""The cheapest cover when columns have costs, and each pair must be separated several times."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from typing import Protocol
+
+import numpy as np
+
+from mqsrun import progress
+from mqsrun.cover.bits import pack
+from mqsrun.cover.clauses import Clauses
+from mqsrun.cover.lazy import FIRST_CLAUSES, MAX_CLAUSES_FOR_SWAPS, LazyCover, require_or_tools
+from mqsrun.cover.scan import Scan, Scanner, Table
+from mqsrun.cover.weighting import WeightingSearch, add_greedily, sample_size
+from mqsrun.errors import InputError
+
+MAX_LIMITED_PAIRS = 10_000_000
+
+# Shares of the budget. The weighting search then has the rest.
+_FIRST_SEARCH_SHARE, _PROOF_SHARE, _SWAP_SHARE = 0.05, 0.15, 0.5
+_CELLS_PER_ROUND = 2**25  # pairs × columns that are read to find short clauses
+_LITERALS_PER_ROUND = 40_000
+_MAX_CLAUSE_LENGTH = 200  # longer clauses give CP-SAT no better bound than entropy does
+
+
+class WholeTable(Table, Protocol):
+    def separates(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """Pairs × columns, true where the column separates the pair."""
+
+    def entropies(self, rows: np.ndarray) -> np.ndarray:
+        """For each column, the entropy in bits of some labels that differ for separated rows."""
+
+
+class Multicover:
+    """Starts with a greedy cover, which is always completed, whatever the budget.
+
+    A pair that the whole table separates fewer times than the redundancy is `limited`. It must
+    be separated as often as it can be, and is `inseparable` if that is never.
+    """
+
+    def __init__(
+        self, scanner: Scanner[WholeTable], costs: np.ndarray, required: Sequence[int]
+    ) -> None:
+        self._table, self._scanner, self._costs = scanner.table, scanner, costs
+        greedy, self._limited = _greedy_cover(scanner, costs, required)
+        first, second = self._limited.first, self._limited.second
+        separated = scanner.separated(greedy, first, second)
+        demands = separated.sum(axis=0)
+        scanner.lower_demands(first, second, demands)
+        self.inseparable = first[demands == 0], second[demands == 0]
+        forced = np.array(greedy, dtype=int)[separated.any(axis=1)].tolist()
+        self._required = sorted({*required, *forced})
+        bound = max(int(costs[self._required].sum()), self._entropy_bound())
+        self.cover = LazyCover(
+            self, self._first_clauses(greedy), costs, greedy, bound, scanner.budget
+        )
+
+    def minimise(self) -> None:
+        """Improve `cover` until it is proved or the budget ends. It is valid at every moment."""
+        cover, budget = self.cover, self._scanner.budget
+        search = WeightingSearch(self._scanner, cover.best, self._costs, self._required)
+        with budget.limited_to(_FIRST_SEARCH_SHARE):
+            self._search(search)
+        with budget.limited_to(_PROOF_SHARE):
+            self._prove()
+        with budget.limited_to(_SWAP_SHARE):
+            self._swap()
+        search.chosen = list(cover.best)
+        self._search(search)
+
+    def unseparated(self, columns: Sequence[int], limit: int) -> Clauses:
+        table, budget = self._table, self._scanner.budget
+        scan = self._scanner.scan(columns, sample_size(self._scanner, _CELLS_PER_ROUND))
+        separates = table.separates(scan.first, scan.second)
+        budget.charge(separates.size)
+        lengths = np.count_nonzero(separates, axis=1)
+        shortest = np.argsort(lengths, kind="stable")[:limit]
+        n_kept = 1 + np.searchsorted(lengths[shortest].cumsum(), _LITERALS_PER_ROUND)
+        return Clauses(pack(separates[shortest[:n_kept]]), table.n_columns)
+
+    def _search(self, search: WeightingSearch) -> None:
+        while self.cover.is_open():
+            self._report("Searching")
+            if (found := search.find_cheaper(self.cover.cost)) is None:
+                return
+            self.cover.best = found
+
+    def _prove(self) -> None:
+        if not self.cover.is_open() or self.cover.clauses.shortest > _MAX_CLAUSE_LENGTH:
+            return
+        require_or_tools()
+        from mqsrun.cover.cp_sat import MulticoverSolver
+
+        solver = MulticoverSolver(self._costs, self._scanner.redundancy, self._required)
+        while self.cover.is_open():
+            self._report("Raising the lower bound")
+            self.cover.advance(solver)
+
+    def _swap(self) -> None:
+        """Where a few hard pairs decide, a search on their clauses alone makes many more moves."""
+        is_plain = self._scanner.redundancy == 1 == self._costs.max() and not self._required
+        if not is_plain or self.cover.clauses.shortest > _MAX_CLAUSE_LENGTH:
+            return
+        while self.cover.is_open() and len(self.cover.clauses) < MAX_CLAUSES_FOR_SWAPS:
+            self._report("Searching")
+            self.cover.swap(self._scanner.budget.left)
+
+    def _report(self, activity: str) -> None:
+        gap = f"at most {1 - self.cover.bound / self.cover.cost:.0%} can be saved"
+        progress.update(f"{activity}; best so far: {len(self.cover.best):,} columns, {gap}")
+
+    def _first_clauses(self, greedy: list[int]) -> Clauses:
+        """The pairs that the first greedy columns leave are the hardest to separate."""
+        limit = sample_size(self._scanner, _CELLS_PER_ROUND)
+
+        def leaves_few(size: int) -> bool:
+            return self._scanner.scan(greedy[:size], limit).is_complete
+
+        size = bisect_left(range(len(greedy) - 1), True, key=leaves_few)
+        return self.unseparated(greedy[:size], FIRST_CLAUSES)
+
+    def _entropy_bound(self) -> int:
+        """N rows that all need separating take columns with log2(N) bits of entropy in all.
+
+        That stays true when any `redundancy - 1` columns of the cover are taken away.
+        """
+        rows = self._separable_rows()
+        if len(rows) < 2:
+            return 0
+        entropies = self._table.entropies(rows)
+        order = np.argsort(-entropies / self._costs, kind="stable")
+        bits, costs = (np.r_[0, values[order].cumsum()] for values in (entropies, self._costs))
+        least = np.interp(np.log2(len(rows)) - 1e-6, bits, costs)  # a fractional knapsack
+        return int(np.ceil(least)) + (self._scanner.redundancy - 1) * int(self._costs.min())
+
+    def _separable_rows(self) -> np.ndarray:
+        """At most one row of each class, with no limited pair among them."""
+        first, second = self._limited.first, self._limited.second
+        is_kept = np.diff(self._scanner.y, prepend=-1) != 0
+        among_kept = is_kept[first] & is_kept[second]
+        first, second = first[among_kept], second[among_kept]
+        n_pairs = np.bincount(np.r_[first, second], minlength=len(is_kept))
+        is_kept[np.where(n_pairs[first] > n_pairs[second], first, second)] = False
+        return np.flatnonzero(is_kept)
+
+
+def _greedy_cover(
+    scanner: Scanner[WholeTable], costs: np.ndarray, required: Sequence[int]
+) -> tuple[list[int], Scan]:
+    """A cover, and the limited pairs: those that no further column separates."""
+    chosen, limit = list(required), sample_size(scanner)
+    while True:
+        progress.update(f"Building a first panel: {len(chosen):,} columns so far")
+        scan = scanner.scan(chosen, limit)
+        if add_greedily(scanner, chosen, costs, scan):
+            continue
+        if scan.is_complete:
+            return chosen, scan
+        if limit == MAX_LIMITED_PAIRS:
+            raise InputError(
+                f"the columns are too few for this table: more than {limit:,} pairs of rows of "
+                "different class cannot be separated often enough. Add columns or merge classes"
+            )
+        limit = min(8 * limit, MAX_LIMITED_PAIRS)

@@ -1,0 +1,204 @@
+"""Finding the pairs of rows that a set of columns does not separate often enough.
+
+Here a column may have many values, and missing ones. A row is compared with 64 others at once.
+"""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import accumulate
+from typing import Generic, NamedTuple, Protocol, TypeVar
+
+import numpy as np
+
+from mqsrun.compiled import kernel
+from mqsrun.cover.bits import ONE, ZERO, count_bits, lowest_bit, pack
+from mqsrun.cover.budget import Budget
+
+_CACHED_COLUMNS = 256
+
+
+class Separator(Protocol):
+    def separated_rows(self, column: int) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's code in the column, and for each code the bits of the rows that differ."""
+
+
+class Table(Separator, Protocol):
+    """Columns that can be rated all at once. A pair of rows is `first[i]` and `second[i]`."""
+
+    n_columns: int
+
+    def gains(
+        self, first: np.ndarray, second: np.ndarray, weights: np.ndarray, budget: Budget
+    ) -> np.ndarray:
+        """For each column, the total weight of the pairs that it separates."""
+
+
+T = TypeVar("T", bound=Separator, covariant=True)
+
+
+class Scan(NamedTuple):
+    """Pairs of rows of different class. A pair is unmet if it is separated too seldom."""
+
+    first: np.ndarray  # in rising order
+    second: np.ndarray
+    is_unmet: np.ndarray
+    is_complete: bool  # if not, the pairs are an even sample
+    n_unmet: int  # among all pairs, with each row counted as often as it has copies
+
+
+class Scanner(Generic[T]):
+    """The pairs of a table whose rows are sorted by their class `y`.
+
+    Each pair must be separated `redundancy` times. A row stands for `copies` equal rows.
+    """
+
+    def __init__(
+        self,
+        table: T,
+        y: np.ndarray,
+        budget: Budget,
+        redundancy: int = 1,
+        copies: np.ndarray | None = None,
+    ) -> None:
+        self.table, self.y, self.budget, self.redundancy = table, y, budget, redundancy
+        self.copies = np.ones(len(y), dtype=np.int64) if copies is None else copies
+        digits = np.arange(int(self.copies.max()).bit_length())
+        self._copy_digits = pack((self.copies >> digits[:, None]) & 1 == 1)
+        self._next_class = np.searchsorted(y, y, side="right")
+        self._separated_rows = lru_cache(_CACHED_COLUMNS)(table.separated_rows)
+        self._stacked = lru_cache(1)(self._stack)
+        none = np.empty(0, dtype=np.int64)
+        self.lower_demands(none, none, none)
+
+    def lower_demands(self, first: np.ndarray, second: np.ndarray, demands: np.ndarray) -> None:
+        """Ask less than the redundancy of these pairs, which are as a `Scan` lists them."""
+        starts = np.searchsorted(first, np.arange(len(self.y) + 1))
+        # A pair starts with the separations that it does not need, and a spare if it needs none.
+        head_starts = self.redundancy - demands + (demands == 0)
+        self._lowered = starts, np.ascontiguousarray(second), head_starts
+
+    def scan(self, columns: Sequence[int], limit: int, *, critical: bool = False) -> Scan:
+        """Up to `limit` unmet pairs; with `critical`, also those with no separation to spare."""
+        codes, bits = self._stacked(tuple(columns))
+        n_levels = self.redundancy + critical
+        pairs, stride, n_unmet = _scan(
+            codes,
+            bits,
+            self._next_class,
+            *self._lowered,
+            self.copies,
+            self._copy_digits,
+            self.redundancy,
+            n_levels,
+            2 * max(1, limit // 2),
+        )
+        per_row = (len(columns) + 2) * max(1, n_levels - 1) * (2.5 + 0.4 * bits.shape[1])
+        self.budget.charge(30_000 + len(self.y) * per_row + 3 * pairs.size + bits.size)
+        return Scan(pairs[0], pairs[1], pairs[2] == 1, stride == 1, n_unmet)
+
+    def count_unmet(self, columns: Sequence[int]) -> int:
+        return self.scan(columns, 0).n_unmet
+
+    def separated(
+        self, columns: Sequence[int], first: np.ndarray, second: np.ndarray
+    ) -> np.ndarray:
+        """Columns × pairs, true where the column separates the pair."""
+        self.budget.charge(10_000 + len(columns) * len(first))
+        return _separated(*self._stacked(tuple(columns)), first, second)
+
+    def _stack(self, columns: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
+        """The columns' bits in one array, and columns × rows of indices into it."""
+        parts = [self._separated_rows(column) for column in columns]
+        bits = [self._copy_digits[:0], *(bits for _, bits in parts)]
+        starts = np.array([*accumulate(map(len, bits))][:-1], dtype=np.int32)
+        codes = np.array([codes for codes, _ in parts], dtype=np.int32).reshape(-1, len(self.y))
+        return codes + starts[:, None], np.concatenate(bits)
+
+
+@kernel
+def _scan(
+    codes: np.ndarray,
+    bits: np.ndarray,
+    next_class: np.ndarray,
+    lowered_starts: np.ndarray,
+    lowered_rows: np.ndarray,
+    head_starts: np.ndarray,
+    copies: np.ndarray,
+    copy_digits: np.ndarray,
+    redundancy: int,
+    n_levels: int,
+    limit: int,
+) -> tuple[np.ndarray, int, int]:
+    """Every `stride`-th pair with under `n_levels` separations, the stride, and the unmet count."""
+    n_rows, n_words = codes.shape[1], bits.shape[1]
+    # Level i has a bit for each later row that is separated from this row more than i times.
+    levels = np.empty((n_levels, n_words), dtype=np.uint64)
+    pairs = np.empty((3, limit), dtype=np.int64)
+    n_listed = n_unmet = to_skip = 0
+    stride = 1
+    for row in range(n_rows):
+        if next_class[row] == n_rows:
+            break
+        start = next_class[row] >> 6
+        words = range(np.uint64(start), np.uint64(n_words))  # unsigned, so that loops vectorise
+        for level in range(n_levels):
+            for word in words:
+                levels[level, word] = ZERO
+            # The bits before the next class and after the last row stand for no pair.
+            levels[level, start] |= (ONE << np.uint64(next_class[row] & 63)) - ONE
+            levels[level, n_words - 1] |= ~ONE << np.uint64((n_rows - 1) & 63)
+        for index in range(lowered_starts[row], lowered_starts[row + 1]):
+            other = lowered_rows[index]
+            for level in range(min(head_starts[index], n_levels)):
+                levels[level, other >> 6] |= ONE << np.uint64(other & 63)
+        if n_levels == 2:  # the usual case, twice as fast in registers
+            for word in words:
+                once, twice = levels[0, word], levels[1, word]
+                for column in range(len(codes)):
+                    separated = bits[np.uint32(codes[column, row]), word]
+                    twice |= once & separated
+                    once |= separated
+                levels[0, word], levels[1, word] = once, twice
+        else:
+            for column in range(len(codes)):
+                code = codes[column, row]
+                for level in range(n_levels - 1, 0, -1):
+                    for word in words:
+                        levels[level, word] |= levels[level - 1, word] & bits[code, word]
+                for word in words:
+                    levels[0, word] |= bits[code, word]
+
+        for block in range(start, n_words):
+            wanted, unmet = ~levels[n_levels - 1, block], ~levels[redundancy - 1, block]
+            if not wanted:
+                continue
+            for digit in range(len(copy_digits)):
+                n_unmet += copies[row] * count_bits(unmet & copy_digits[digit, block]) << digit
+            while to_skip < count_bits(wanted):
+                for _ in range(to_skip):
+                    wanted &= wanted - ONE
+                bit = lowest_bit(wanted)
+                wanted &= wanted - ONE
+                if n_listed == limit:  # keep every second pair, and list half as many from now on
+                    n_listed, stride = limit // 2, 2 * stride
+                    for part in range(3):
+                        for index in range(n_listed):
+                            pairs[part, index] = pairs[part, 2 * index]
+                pairs[0, n_listed], pairs[1, n_listed] = row, 64 * block + bit
+                pairs[2, n_listed] = (unmet >> np.uint64(bit)) & ONE
+                n_listed += 1
+                to_skip = stride - 1
+            to_skip -= count_bits(wanted)
+    return pairs[:, :n_listed], stride, n_unmet
+
+
+@kernel
+def _separated(
+    codes: np.ndarray, bits: np.ndarray, first: np.ndarray, second: np.ndarray
+) -> np.ndarray:
+    separated = np.empty((len(codes), len(first)), dtype=np.bool_)
+    for column in range(len(codes)):
+        for pair in range(len(first)):
+            word = bits[codes[column, first[pair]], second[pair] >> 6]
+            separated[column, pair] = (word >> np.uint64(second[pair] & 63)) & ONE
+    return separated

@@ -1,0 +1,1 @@
+"""Panels: the fewest whole columns that tell the classes of a table apart."""

@@ -1,0 +1,149 @@
+"""An identification key: a shallow tree that asks for a panel's columns one at a time.
+
+A row follows every branch that its cell allows. So a sample that is known to be "1 or 3", or whose
+state is not known, is found whichever of those states a new specimen shows.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from mqsrun import progress
+from mqsrun.errors import InputError
+from mqsrun.panels.markers import factorize, reach, states_of
+from mqsrun.trees.questions import UNDECIDED, AtMost, Multiway, Question
+from mqsrun.trees.schema import Column, as_text
+from mqsrun.trees.tree import Node, Tree
+
+MAX_NODES = 100_000
+MAX_COUNTS = 50_000_000  # nodes × classes, as a model file has a count for each
+
+_THRESHOLDS = 15  # tried at each node, in each column of measurements
+
+
+class _Seed(NamedTuple):
+    rows: np.ndarray  # all that may belong here
+    arrives: np.ndarray  # whether `predict` sends the row itself here
+    asked: frozenset[int]
+
+
+class _Offer(NamedTuple):
+    question: Question
+    members: np.ndarray  # branches × rows, true where the row may belong to the branch
+    n_plain: int  # the first branches; the others are for cells such as 1/3
+
+
+def identification_key(
+    X: pd.DataFrame, y: pd.Series, either: str | None, differences: Mapping[str, float]
+) -> Tree:
+    """A tree on all rows, in which no leaf has two classes that the columns of `X` separate."""
+    columns = [_column(name, cells, either) for name, cells in X.items()]
+    schema, codes = tuple(column for column, _ in columns), [codes for _, codes in columns]
+    labels, classes = pd.factorize(y.map(as_text), sort=True)
+    max_nodes, n_nodes = min(MAX_NODES, MAX_COUNTS // len(classes)), 0
+
+    def offers(seed: _Seed) -> Iterator[_Offer]:
+        for index, column in enumerate(schema):
+            cells = codes[index][seed.rows]
+            if column.name in differences:
+                yield from _thresholds(index, cells, labels[seed.rows], differences[column.name])
+            elif index not in seed.asked:
+                yield _states(index, column, cells, seed.arrives, either)
+
+    def expand(seed: _Seed) -> tuple[Node, Sequence[_Seed]]:
+        nonlocal n_nodes
+        progress.update(f"Building the key: {n_nodes:,} nodes so far")
+        if (n_nodes := n_nodes + 1) > max_nodes:
+            raise InputError(
+                f"the key needs more than {max_nodes:,} nodes, which is the limit for "
+                f"{len(classes):,} classes. The panel's profiles identify the samples too"
+            )
+        own = labels[seed.rows]
+        counts = np.bincount(own, minlength=len(classes))
+        label = int(np.bincount(own[seed.arrives] if seed.arrives.any() else own).argmax())
+        ranked = sorted(offers(seed), key=lambda o: _entropy(o, own)) if np.ptp(own) else []
+        best = next((offer for offer in ranked if _separates(offer, own)), None)
+        if best is None:
+            return Node(counts, label=label), ()
+        taken = best.question.branch(codes[best.question.column][seed.rows])
+        asked = seed.asked | {best.question.column}
+        return Node(counts, best.question, label), [
+            _Seed(
+                seed.rows[fits], (seed.arrives & np.isin(taken, [branch, UNDECIDED]))[fits], asked
+            )
+            for branch, fits in enumerate(best.members)
+        ]
+
+    root = _Seed(np.arange(len(y)), np.ones(len(y), dtype=bool), frozenset())
+    return Tree.build(schema, tuple(classes), root, expand, spreads=True)
+
+
+def _column(name: str, cells: pd.Series, either: str | None) -> tuple[Column, np.ndarray]:
+    """The column as a tree knows it, and its codes."""
+    indices, values = factorize(cells)
+    has_missing = bool((indices < 0).any())
+    if values.dtype.kind in "iuf":
+        return Column(name, "numeric", (), has_missing), np.append(values, np.nan)[indices]
+    states = {state for value in values for state in states_of(value, either)}
+    column = Column(name, "nominal", tuple(sorted({*map(as_text, values), *states})), has_missing)
+    return column, np.array([*map(column.code_of, values), np.nan])[indices]
+
+
+def _states(
+    index: int, column: Column, cells: np.ndarray, arrives: np.ndarray, either: str | None
+) -> _Offer:
+    """A branch for each state, and one for each cell with alternatives that arrives here."""
+
+    def plain_codes(code: float) -> set[float]:
+        if column.kind == "numeric":
+            return {code}
+        return set(map(column.code_of, states_of(column.values[int(code)], either)))
+
+    is_known = ~np.isnan(cells)
+    states = {code: plain_codes(code) for code in np.unique(cells[is_known]).tolist()}
+    plain = sorted(set().union(*states.values()))
+    branches = plain + sorted(set(cells[is_known & arrives].tolist()).difference(plain))
+    members = np.tile(~is_known, (len(branches), 1))
+    for branch, code in enumerate(branches):
+        wanted = states.get(code, {code})
+        members[branch] |= np.isin(cells, [cell for cell in states if states[cell] & wanted])
+    return _Offer(Multiway(index, tuple((code,) for code in branches)), members, len(plain))
+
+
+def _thresholds(
+    index: int, cells: np.ndarray, y: np.ndarray, difference: float
+) -> Iterator[_Offer]:
+    """Numbers within half the `difference` of a threshold belong to both of its branches."""
+    order = np.argsort(cells)[: np.count_nonzero(~np.isnan(cells))]
+    if not len(order):
+        return
+    # If any threshold separates two classes, the one after the least number of all does, or the
+    # one after the least number of another class.
+    ranks = np.arange(_THRESHOLDS + 1) * len(order) // (_THRESHOLDS + 1)
+    for low in np.unique(cells[order[[*ranks, np.argmax(y[order] != y[order[0]])]]]).tolist():
+        is_far_above = (cells >= reach(low, difference)) & (cells > low)
+        question = AtMost(index, float(f"{low + difference / 2:.15g}"), UNDECIDED)
+        yield _Offer(question, np.array([~is_far_above, ~(cells <= low)]), 2)
+
+
+def _entropy(offer: _Offer, y: np.ndarray) -> float:
+    """Summed over the rows of each branch, so a row that is in several counts several times."""
+    total = 0.0
+    for fits in offer.members[: offer.n_plain]:
+        counts = np.unique(y[fits], return_counts=True)[1]
+        total += float(counts @ np.log2(counts.sum() / counts))
+    return round(total, 6)
+
+
+def _separates(offer: _Offer, y: np.ndarray) -> bool:
+    """Whether two rows of different class have no plain branch in common."""
+    classes_in: dict[frozenset[int], set[int]] = {}
+    for fits, label in zip(offer.members[: offer.n_plain].T, y.tolist(), strict=True):
+        classes_in.setdefault(frozenset(np.flatnonzero(fits).tolist()), set()).add(label)
+    return any(
+        one.isdisjoint(other) and len(classes_in[one] | classes_in[other]) > 1
+        for one, other in combinations(classes_in, 2)
+    )

@@ -1,0 +1,112 @@
+"""From a table's cells to states: which two cells of a column differ.
+
+A column is encoded in one of two forms. In a set of states, each state is a bit. In a range, a
+cell has a first and a last rank. Two cells differ if they do not overlap, and a missing cell
+overlaps everything.
+"""
+
+from collections.abc import Hashable
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mqsrun.datasets.messages import option
+from mqsrun.errors import InputError
+from mqsrun.trees.schema import as_text
+
+MAX_WHOLE_NUMBERS = 12  # a column with more is taken for a measurement
+MAX_OVERLAPPING_STATES = 64
+_MAX_VALUES_TIMES_ROWS = 400_000_000  # the engine holds a bit for each
+_MISSING_RANGE = (-1, np.iinfo(np.int32).max)
+
+
+def factorize(cells: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's code, or -1 if it is missing, and the values in order of first appearance."""
+    if not isinstance(cells.dtype, pd.CategoricalDtype):
+        codes, values = pd.factorize(cells)
+        return codes, np.asarray(values.infer_objects())
+    own = cells.array.codes
+    used = pd.unique(own[own >= 0])
+    code_of = np.full(len(cells.dtype.categories) + 1, -1)
+    code_of[used] = np.arange(len(used))
+    values = cells.dtype.categories.to_numpy()[used]
+    # Whole numbers that the caller has made categories are names, however many there are.
+    return code_of[own], values.astype(object) if values.dtype.kind in "iu" else values
+
+
+def is_continuous(values: np.ndarray) -> bool:
+    is_numeric = values.dtype.kind in "iuf"
+    return is_numeric and (len(values) > MAX_WHOLE_NUMBERS or bool((values % 1).any()))
+
+
+def states_of(value: Hashable, either: str | None) -> frozenset[str]:
+    """The states that a cell may have. With `either` as "/", the cell "1/3" has two."""
+    text = as_text(value)
+    parts = {part.strip() for part in text.split(either)} - {""} if either else None
+    return frozenset(parts or {text})
+
+
+def reach(numbers: Any, difference: float) -> Any:
+    """The least number that differs enough. It allows for rounding, as 0.1 + 0.2 exceeds 0.3."""
+    return numbers + difference - 4 * np.spacing(np.abs(numbers) + difference)
+
+
+def encode(
+    name: str, codes: np.ndarray, values: np.ndarray, either: str | None, difference: float | None
+) -> np.ndarray:
+    """A factorized column as sets (one number a row) or as ranges (two numbers a row).
+
+    Numbers are compared by `difference`, if there is one.
+    """
+    if len(values) * len(codes) > _MAX_VALUES_TIMES_ROWS:
+        raise InputError(
+            f"column {name!r} has {len(values):,} different values, and the limit for this many "
+            f"rows is {_MAX_VALUES_TIMES_ROWS // len(codes):,}. Round the column or drop it"
+        )
+    if difference is not None:
+        return _number_ranges(name, values, difference)[codes]
+    if is_continuous(values):
+        raise InputError(
+            f"column {name!r} holds continuous numbers, such as {as_text(values[0])}. State the "
+            f"least difference that separates two samples with {option('min_difference')}, or drop "
+            f"the column. If the numbers are codes, read them as text with {option('nominal')}"
+        )
+    cells = _state_cells(tuple(values.tolist()), either)
+    if cells is None:
+        raise InputError(
+            f"column {name!r} has more than {MAX_OVERLAPPING_STATES} states, which is the limit "
+            f"for a column with alternatives such as 1{either}2"
+        )
+    return cells[codes]
+
+
+def _number_ranges(name: str, values: np.ndarray, difference: float) -> np.ndarray:
+    """A number reaches from its own rank to that of the last number that is too close to it."""
+    if values.size and values.dtype.kind not in "iuf":
+        raise InputError(f"column {name!r} has a least difference, but does not hold only numbers")
+    values = values.astype(float)
+    if np.isinf(values).any():
+        raise InputError(f"column {name!r} contains infinity")
+    rising = np.sort(values)
+    first = np.searchsorted(rising, values)
+    last = np.maximum(first, np.searchsorted(rising, reach(values, difference)) - 1)
+    return np.array([*zip(first, last, strict=True), _MISSING_RANGE], dtype=np.int32)
+
+
+@lru_cache(1024)
+def _state_cells(values: tuple[Hashable, ...], either: str | None) -> np.ndarray | None:
+    """The cell for each value, and then the missing cell. None if there are too many states."""
+    index_of: dict[str, int] = {}
+    cells = [
+        [index_of.setdefault(state, len(index_of)) for state in sorted(states_of(value, either))]
+        for value in values
+    ]
+    if len(index_of) > 8 and all(len(cell) == 1 for cell in cells):
+        return np.array([*(cell * 2 for cell in cells), _MISSING_RANGE], dtype=np.int32)
+    if len(index_of) > MAX_OVERLAPPING_STATES:
+        return None
+    dtype = np.uint8 if len(index_of) <= 8 else np.uint64
+    bits = [sum(1 << state for state in cell) for cell in cells]
+    return np.array([*bits, np.iinfo(dtype).max], dtype=dtype)

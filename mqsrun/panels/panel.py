@@ -1,0 +1,292 @@
+"""The fewest whole columns that separate every two rows of different class."""
+
+import warnings
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Annotated, Literal
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from pydantic import BaseModel, Field, ValidationError
+
+from mqsrun import progress
+from mqsrun.compiled import clock
+from mqsrun.cover.budget import Budget, Seconds
+from mqsrun.cover.multicover import Multicover
+from mqsrun.cover.partial import PartialCover
+from mqsrun.cover.scan import Scanner
+from mqsrun.cover.weighting import greedy_order
+from mqsrun.datasets.messages import option
+from mqsrun.errors import InputError, InputWarning, unknown
+from mqsrun.panels.problem import Problem, encode_columns
+from mqsrun.phrases import counted, listed
+from mqsrun.trees.schema import as_text
+
+DEFAULT_BUDGET = 4.0
+MAX_NAMED_PAIRS = 10_000  # of the unresolved ones
+
+_WHOLE_PANEL_SHARE = 0.4  # of the budget, if there is a `max_size` too
+
+Stop = Literal["budget", "time-limit", "interrupt"]
+NamePairs = tuple[tuple[str, str], ...]
+_Positive = Annotated[float, Field(gt=0, le=1e15)]
+
+
+@dataclass(frozen=True)
+class Panel:
+    """A set of columns, and what is known about it. Pairs are pairs of rows of different class."""
+
+    columns: tuple[str, ...]  # required ones first, then each time the one that helps most pairs
+    cost: float
+    optimal: bool  # it is proved that no panel within the options is better
+    lower_bound: float  # no panel that resolves every separable pair costs less
+    best_known: float  # the cost of the cheapest such panel that was found
+    stopped_by: Stop | None  # what ended the search before a proof
+    pairs: int  # the separable pairs
+    resolved: tuple[float, ...]  # their share after each column
+    unresolved: int  # those that the whole panel separates too seldom
+    unresolved_pairs: NamePairs = field(repr=False)  # their classes, or a sample of them
+    inseparable: NamePairs = field(repr=False)  # the classes of pairs that no column separates
+    substitutes: dict[str, tuple[str, ...]] = field(repr=False)  # columns that are equivalent
+    min_differences: dict[str, float] = field(repr=False)  # of its columns of measurements
+    seconds: float  # without compilation
+
+    @property
+    def size(self) -> int:
+        return len(self.columns)
+
+
+class _Options(BaseModel, coerce_numbers_to_str=True):
+    redundancy: int = Field(ge=1, le=100)
+    require: list[str]
+    drop: list[str]
+    costs: dict[str, _Positive] | None
+    max_size: int | None = Field(ge=1)
+    either: str | None = Field(min_length=1, max_length=1)
+    min_difference: _Positive | None
+    differences: dict[str, _Positive] | None = Field(alias="min_difference by column")
+    check: list[str] | None
+    budget: Seconds
+    time_limit: Seconds | None
+
+
+def minimum_panel(
+    X: ArrayLike,
+    y: ArrayLike | None = None,
+    *,
+    redundancy: int = 1,
+    require: Collection[str] = (),
+    drop: Collection[str] = (),
+    costs: Mapping[str, float] | None = None,
+    max_size: int | None = None,
+    either: str | None = None,
+    min_difference: float | Mapping[str, float] | None = None,
+    check: Collection[str] | None = None,
+    budget: float = DEFAULT_BUDGET,
+    time_limit: float | None = None,
+) -> Panel:
+    """Find the fewest, or the cheapest, columns that tell the classes of a table apart.
+
+    A column separates two rows if both cells are known and they differ. Ctrl-C ends the search,
+    and the best panel so far is returned.
+
+    Parameters
+    ----------
+    X : DataFrame or array-like of shape (n_samples, n_columns)
+        States as text, categories or whole numbers. NaN and None are missing. The columns of an
+        array are named x0, x1 and so on.
+    y : array-like of shape (n_samples,), optional
+        The classes. By default each row is a class of its own, named by the index of `X`.
+    redundancy : int, default=1
+        How many columns must separate each pair. If the table has fewer, all of those must.
+    require, drop : collections of str
+        Columns that must be in the panel, and columns that must not.
+    costs : mapping from str to float, optional
+        The positive cost of each column. A column that is not listed costs 1.
+    max_size : int, optional
+        Find at most this many columns that resolve the most pairs.
+    either : str, optional
+        The character between alternative states: with "/", the cell "1/3" means 1 or 3.
+    min_difference : float or mapping from str to float, optional
+        The least difference that separates two numbers: in every continuous column, or by column.
+    check : collection of str, optional
+        Judge this panel, and compare it with the best one that is found.
+    budget : float, default=4
+        Counted work, in nominal seconds. The result does not depend on the machine's speed.
+    time_limit : float, optional
+        Seconds of wall time. If this ends the search, the result is not reproducible.
+
+    Returns
+    -------
+    Panel
+        Always a valid panel, with a true lower bound, whether or not it was proved optimal.
+    """
+    start = clock()
+    by_column = hasattr(min_difference, "items")
+    try:
+        options = _Options.model_validate(
+            {
+                "redundancy": redundancy,
+                "require": [require] if isinstance(require, str) else require,
+                "drop": [drop] if isinstance(drop, str) else drop,
+                "costs": None if costs is None else dict(costs),
+                "max_size": max_size,
+                "either": either,
+                "min_difference": None if by_column else min_difference,
+                "min_difference by column": min_difference if by_column else None,
+                "check": [check] if isinstance(check, str) else check,
+                "budget": budget,
+                "time_limit": time_limit,
+            }
+        )
+    except ValidationError as error:
+        first = error.errors()[0]
+        name, cause = ": ".join(map(str, first["loc"])), first["msg"].replace("Input", "it", 1)
+        raise InputError(f"{name} cannot be {first['input']!r}: {cause}") from None
+    limits = Budget(options.budget, options.time_limit)
+    table = as_frame(X)
+    classes, class_names = _classes(table, y)
+    _check_names(options, list(table.columns))
+    table = table.drop(columns=options.drop) if options.drop else table
+    min_difference = options.differences or options.min_difference
+    cells, differences = encode_columns(table, options.either, min_difference)
+    named = [*options.require, *(options.check or ())]
+    problem = Problem(cells, classes, _costs(options, cells), named, options.redundancy)
+    options.differences = differences
+    return _solve(problem, options, class_names, limits, start)
+
+
+def as_frame(X: ArrayLike) -> pd.DataFrame:
+    """The table with text for the names of its columns."""
+    if isinstance(X, pd.DataFrame):
+        table = X.set_axis(list(map(str, X.columns)), axis="columns")
+    else:
+        cells = np.asarray(X, dtype=object if isinstance(X, list | tuple) else None)
+        if cells.ndim != 2:
+            raise InputError("X must be a table, with the same number of cells in each row")
+        names = getattr(X, "columns", [f"x{index}" for index in range(cells.shape[1])])
+        table = pd.DataFrame(cells, columns=list(map(str, names)), copy=False)
+    if table.empty:
+        raise InputError("X must have at least one row and one column")
+    if len(repeated := table.columns[table.columns.duplicated()]):
+        raise InputError(f"the column name {repeated[0]!r} is repeated")
+    return table
+
+
+def _classes(table: pd.DataFrame, y: ArrayLike | None) -> tuple[np.ndarray, list[str]]:
+    if y is None:
+        return np.arange(len(table)), list(map(as_text, table.index))
+    if np.shape(y) != (len(table),):
+        raise InputError(f"y must have {len(table):,} classes, one for each row")
+    classes, names = pd.factorize(np.asarray(y, dtype=object))
+    if (classes < 0).any():
+        raise InputError("y contains NaN or None: every row needs a class")
+    return classes, list(map(as_text, names))
+
+
+def _check_names(options: _Options, columns: list[str]) -> None:
+    options.require = list(dict.fromkeys(options.require))
+    known, dropped = set(columns), set(options.drop)
+    lists: dict[str, Iterable[str] | None] = {
+        "require": options.require,
+        "drop": options.drop,
+        "check": options.check,
+        "min_difference": options.differences,
+    }
+    for key, names in lists.items():
+        for name in names or ():
+            if name not in known:
+                raise InputError(f"{key}: {unknown('column', name, columns)}")
+            if name in dropped and key in ("require", "check"):
+                raise InputError(f"{key}: the column {name!r} is also dropped")
+    if dropped == known:
+        raise InputError("drop: it leaves no column")
+    if options.check is not None and (options.require or options.max_size):
+        raise InputError(
+            f"{option('check')} judges a given panel, so it cannot be combined with "
+            f"{option('require')} or {option('max_size')}"
+        )
+    if options.max_size and len(options.require) > options.max_size:
+        required = counted(len(options.require), "column")
+        raise InputError(f"{required} are required, but {option('max_size')} is {options.max_size}")
+
+
+def _costs(options: _Options, columns: Collection[str]) -> dict[str, float]:
+    if options.costs is None:
+        return dict.fromkeys(columns, 1.0)
+    known = {*columns, *options.drop}
+    if strays := [name for name in options.costs if name not in known]:
+        raise InputError(f"costs: {unknown('column', strays[0], columns)}")
+    if unlisted := [name for name in columns if name not in options.costs]:
+        message = f"no cost is given for {listed(unlisted, 5)}, so each of them costs 1"
+        warnings.warn(message, InputWarning, stacklevel=3)
+    return dict.fromkeys(unlisted, 1.0) | options.costs
+
+
+def _solve(
+    problem: Problem, options: _Options, class_names: list[str], budget: Budget, start: float
+) -> Panel:
+    scanner = Scanner(problem.table, problem.y, budget, options.redundancy, problem.copies)
+    required = problem.indices(options.require)
+    given = None if options.check is None else problem.indices(dict.fromkeys(options.check))
+    multicover = Multicover(scanner, problem.costs, required)
+    whole, partial = multicover.cover, None
+    budget.spent = 0  # the budget is for improving the first panel
+    if given is not None and problem.costs[given].sum() <= whole.cost and whole.is_cover(given):
+        whole.best = given
+    stop: Stop | None = None
+    try:
+        with budget.limited_to(_WHOLE_PANEL_SHARE if options.max_size else 1):
+            multicover.minimise()
+    except KeyboardInterrupt:
+        stop = "interrupt"
+    if options.max_size and len(whole.best) > options.max_size:
+        partial = PartialCover(scanner, problem.costs, required, options.max_size)
+        partial.offer(greedy_order(scanner, required, whole.best, options.max_size))
+        try:
+            if not stop:
+                partial.optimise()
+        except KeyboardInterrupt:
+            stop = "interrupt"
+
+    progress.update("Putting the panel in order")
+    chosen = partial.best if partial else whole.best if given is None else given
+    columns = greedy_order(scanner, required, chosen, len(chosen))
+    columns += [column for column in chosen if column not in columns]
+    n_pairs, *n_unmet = (scanner.count_unmet(columns[:size]) for size in range(len(columns) + 1))
+    unmet = scanner.scan(columns, MAX_NAMED_PAIRS)
+    cost = int(problem.costs[columns].sum())
+    is_least = unmet.n_unmet == 0 and cost == whole.bound
+    optimal = is_least or bool(partial and partial.is_proved)
+    is_settled = optimal or (not partial and whole.bound == whole.cost)
+    names = [problem.names[column] for column in columns]
+
+    def money(units: int) -> float:
+        amount = float(units * problem.cost_unit)
+        return int(amount) if amount.is_integer() else amount
+
+    def name_pairs(first: np.ndarray, second: np.ndarray) -> NamePairs:
+        pairs = np.unique(problem.y[first] * len(class_names) + problem.y[second])
+        indices = (divmod(pair, len(class_names)) for pair in pairs.tolist())
+        return tuple((class_names[one], class_names[other]) for one, other in indices)
+
+    return Panel(
+        columns=tuple(names),
+        cost=money(cost),
+        optimal=optimal,
+        lower_bound=money(whole.bound),
+        best_known=money(whole.cost if unmet.n_unmet else min(cost, whole.cost)),
+        stopped_by=stop or (None if is_settled else "time-limit" if budget.timed_out else "budget"),
+        pairs=n_pairs,
+        resolved=tuple(1 - left / max(1, n_pairs) for left in n_unmet),
+        unresolved=unmet.n_unmet,
+        unresolved_pairs=name_pairs(unmet.first, unmet.second),
+        inseparable=name_pairs(*multicover.inseparable),
+        substitutes={
+            name: tuple(other for other in problem.equivalents[name] if other not in names)
+            for name in names
+        },
+        min_differences={n: d for n, d in (options.differences or {}).items() if n in names},
+        seconds=clock() - start,
+    )

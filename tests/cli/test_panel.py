@@ -1,0 +1,110 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from mqsrun.cover.weighting import WeightingSearch
+
+# m1 and m2 tell four samples apart, m2b is m2 in other letters, and E differs from no other but D.
+TABLE = """m1,m2,m2b,m3,m4,name
+A,C,x,0,0,A
+A,T,y,1,0,B
+G,C,x,0,1,=C
+G,T,y,0,0,D
+?,C,x,?,?,E
+"""
+
+
+@pytest.fixture
+def panel(mqsrun):
+    Path("t.csv").write_text(TABLE)
+    return lambda *args: json.loads(mqsrun("panel", "t.csv", "--json", *args).stdout)
+
+
+def test_the_result_as_json_and_as_text(mqsrun, panel):
+    found = panel()
+    assert found["columns"] == ["m2", "m1"]
+    assert [found[key] for key in ("size", "cost", "lower_bound", "unresolved")] == [2, 2, 2, 0]
+    assert (found["optimal"], found["inseparable"]) == (True, [["A", "E"], ["=C", "E"]])
+    assert found["substitutes"] == {"m2": ["m2b"], "m1": []}
+    result = mqsrun("panel", "t.csv")
+    for text in "2 columns, proved to be the fewest", "75.000%  m2b", "2 pairs:\n  A and E":
+        assert text in result.stdout
+    assert "Warning" not in result.stderr
+
+
+def test_lists_of_columns_are_typed_or_read_from_a_file(mqsrun, panel):
+    Path("list.txt").write_text("M1\n\nm2\n")
+    for dropped in "m1,m2", "@list.txt":
+        assert set(panel("--drop", dropped)["columns"]) == {"m2b", "m3", "m4"}
+    assert panel("--require", "m4", "--require", "M3")["columns"][:2] == ["m4", "m3"]
+    assert "both name" in mqsrun("panel", "t.csv", "--drop=m1", "--require=m1", code=2).stderr
+
+
+@pytest.mark.parametrize(
+    "text", ["m1,9\nm2,2.5\nm2b,2\nm3,1\nm4,1", "marker;cost\nM1;9\nm2;2,5\nm2b;2\n\nm3;1\nm4;1\n"]
+)
+def test_costs(panel, text):
+    Path("costs.csv").write_text(text)
+    found = panel("--costs", "costs.csv")
+    assert (set(found["columns"]), found["cost"]) == ({"m2b", "m3", "m4"}, 4)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("m1,1\nm2,free", "line 2"),
+        ("m1,1\nm2,-1", "line 2: the cost of 'm2' must be a number above 0"),
+        ("m1,1\nm1,2", "already has another cost"),
+        ("m1,1,2", "needs two columns"),
+        ("m9,1", "unknown column 'm9'"),
+    ],
+)
+def test_bad_costs(mqsrun, panel, text, cause):
+    Path("costs.csv").write_text(text)
+    assert cause in mqsrun("panel", "t.csv", "--costs", "costs.csv", code=2).stderr
+
+
+def test_a_short_panel_names_the_pairs_that_it_leaves(mqsrun, panel):
+    assert panel("--max-size", 1)["unresolved"] == panel("--check", "m2")["unresolved"] == 2
+    text = mqsrun("panel", "t.csv", "--check", "m2").stdout
+    assert "not complete" in text
+    assert "2 of 8 separable pairs\n  A and =C\n  B and D" in text
+
+
+def test_markers_in_rows_with_a_repeated_sample(mqsrun):
+    Path("m.csv").write_text("code,a,a,b\nm1,0,1,1\nm2,0,-1,2\nm3,0,0,1\n")
+    result = mqsrun("panel", "m.csv", "--transpose", "--missing=-1", "--json")
+    assert set(json.loads(result.stdout)["columns"]) == {"m1", "m3"}
+
+
+def test_measurements(mqsrun):
+    Path("m.csv").write_text("length,name\n1.1,a\n1.3,b\n1.4,c\n")
+    assert "--min-difference" in mqsrun("panel", "m.csv", code=2).stderr
+    for difference in "0.2", "Length=0.2":
+        assert "b and c" in mqsrun("panel", "m.csv", "--min-difference", difference).stdout
+
+
+def test_profiles_and_the_key(mqsrun, panel):
+    panel("--profiles", "p.csv", "--key", "key.json")
+    assert Path("p.csv").read_text() == "name,m2,m1\nA,C,A\nB,T,A\n'=C,C,G\nD,T,G\nE,C,\n"
+    Path("new.csv").write_text("m1,m2\nG,T\nA,T\n")
+    assert mqsrun("predict", "key.json", "new.csv").stdout.split()[1:] == ["G,T,D", "A,T,B"]
+    assert "m2" in mqsrun("show", "key.json").stdout
+    mqsrun("panel", "t.csv", "--profiles", "t.csv", code=2)
+    assert Path("t.csv").read_text() == TABLE
+
+
+def test_ctrl_c_prints_the_best_so_far(mqsrun, panel, monkeypatch):
+    def ctrl_c(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(WeightingSearch, "find_cheaper", ctrl_c)
+    result = mqsrun("panel", "t.csv", "--drop", "m1", code=130)
+    assert "Panel: 3 columns, not proved to be the fewest, as the search was interrupted" in (
+        result.stdout
+    )
+
+
+def test_queries_says_when_it_relies_on_a_missing_value(mqsrun, panel):
+    assert "mqsrun panel" in mqsrun("queries", "t.csv", "--solver", "bitset").stderr

@@ -1,0 +1,220 @@
+import os
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from mqsrun import InputError, InputWarning, ReadOptions, load_dataset
+from mqsrun.cover import multicover, weighting
+from mqsrun.panels import problem
+from mqsrun.panels.panel import minimum_panel
+from tests.panels import plain_panel as plain
+from tests.panels.tables import DIFFERENCE, OPTIONS, frame, random_table, seeds, small_tables
+
+redundancies = st.integers(1, 3)
+
+
+def indices(panel):
+    return list(map(int, panel.columns))
+
+
+def some_columns(data, n_columns, most):
+    return data.draw(st.sets(st.integers(0, n_columns - 1), max_size=most))
+
+
+def markers(n_samples, n_markers):
+    return np.random.default_rng(0).binomial(1, 0.15, (n_samples, n_markers))
+
+
+@pytest.mark.parametrize("budget", [4, 1e-9])
+@pytest.mark.parametrize("limited", [False, True])
+@given(small_tables, redundancies, st.booleans(), st.data())
+def test_every_option_agrees_with_brute_force(budget, limited, table, redundancy, priced, data):
+    rows, y = table
+    n_columns = len(rows[0])
+    dropped = some_columns(data, n_columns, min(2, n_columns - 1))
+    required = some_columns(data, n_columns, 2) - dropped
+    max_size = data.draw(st.integers(max(1, len(required)), 3)) if limited else None
+    price = st.sampled_from([0.25, 1, 1.5, 2, 7] if priced else [1])
+    costs = {column: data.draw(price) for column in range(n_columns) if column not in dropped}
+    found = minimum_panel(
+        frame(rows),
+        y,
+        redundancy=redundancy,
+        require=required,
+        drop=dropped,
+        costs=costs if priced else None,
+        max_size=max_size,
+        budget=budget / 20,
+        **OPTIONS,
+    )
+    pairs = {pair: c - dropped for pair, c in plain.separating(rows, y, DIFFERENCE).items()}
+    panel = indices(found)
+    assert required <= set(panel) <= set(costs)
+    assert found.size == len(set(panel)) <= (max_size or n_columns)
+    score = len(plain.unresolved(pairs, panel, redundancy)), sum(map(costs.get, panel))
+    assert (found.unresolved, found.cost) == score
+    assert limited or found.unresolved == 0
+    least = plain.best_score(pairs, costs, redundancy, required)[1]
+    assert found.lower_bound <= least <= found.best_known
+    assert found.optimal or budget < 1
+    assert found.optimal == (found.stopped_by is None)
+    if found.optimal:
+        assert score == plain.best_score(pairs, costs, redundancy, required, max_size)
+    inseparable = {frozenset({str(y[a]), str(y[b])}) for (a, b), c in pairs.items() if not c}
+    assert set(map(frozenset, found.inseparable)) == inseparable
+    assert len(found.inseparable) == len(inseparable)
+
+
+@given(small_tables, redundancies, st.data())
+def test_a_given_panel_is_judged(table, redundancy, data):
+    rows, y = table
+    panel = some_columns(data, len(rows[0]), 7)
+    found = minimum_panel(frame(rows), y, redundancy=redundancy, check=panel, budget=0.2, **OPTIONS)
+    pairs = plain.separating(rows, y, DIFFERENCE)
+    left = plain.unresolved(pairs, panel, redundancy)
+    least = plain.best_score(pairs, dict.fromkeys(range(len(rows[0])), 1), redundancy)[1]
+    assert sorted(indices(found)) == sorted(panel)
+    assert (found.unresolved, found.lower_bound, found.best_known) == (len(left), least, least)
+    assert found.optimal == (not left and len(panel) == least)
+    named = {frozenset({str(y[a]), str(y[b])}) for a, b in left}
+    assert set(map(frozenset, found.unresolved_pairs)) == named
+
+
+@given(small_tables)
+def test_the_order_the_shares_and_the_substitutes(table):
+    rows, y = table
+    found = minimum_panel(frame(rows), y, budget=1e-9, **OPTIONS)
+    pairs, panel = plain.separating(rows, y, DIFFERENCE), indices(found)
+    assert found.pairs == sum(map(bool, pairs.values()))
+    for size, column in enumerate(panel):
+        left = [len(plain.unresolved(pairs, [*panel[:size], other])) for other in panel[size:]]
+        assert left[0] == min(left)
+        assert found.resolved[size] == 1 - left[0] / found.pairs
+        substitutes = set(map(int, found.substitutes[str(column)]))
+        columns = list(zip(*rows, strict=True))
+        assert {c for c, cells in enumerate(columns) if cells == columns[column]} - {
+            *panel
+        } <= substitutes
+        assert all((column in c) == (other in c) for c in pairs.values() for other in substitutes)
+
+
+@settings(max_examples=8)
+@given(seeds, redundancies)
+def test_a_panel_is_valid_when_pairs_are_sampled(seed, redundancy):
+    rows, y = random_table(seed, 130, 9, 100)
+    with pytest.MonkeyPatch.context() as patch:
+        for name in "_MIN_PAIRS", "_MAX_PAIRS", "_MAX_CRITICAL_PAIRS":
+            patch.setattr(weighting, name, 4)
+        found = minimum_panel(frame(rows), y, redundancy=redundancy, budget=0.05, **OPTIONS)
+    pairs = plain.separating(rows, y, DIFFERENCE)
+    assert plain.unresolved(pairs, indices(found), redundancy) == []
+
+
+def test_the_search_is_repeatable_and_beats_greedy():
+    X = markers(100, 300)
+    greedy, first, again = (minimum_panel(X, budget=budget) for budget in (1e-9, 0.15, 0.15))
+    assert first.columns == again.columns
+    assert first.size < greedy.size
+    assert first.stopped_by == "budget"
+    assert 7 < first.lower_bound < first.size  # 100 rows need 7 bits, and a marker has under one
+    assert len({tuple(row) for row in X[:, [int(name[1:]) for name in first.columns]]}) == 100
+
+
+def test_a_time_limit_is_recorded():
+    found = minimum_panel(markers(100, 300), budget=1e6, time_limit=0.1)
+    assert (found.stopped_by, found.unresolved) == ("time-limit", 0)
+
+
+@pytest.mark.parametrize("max_size", [None, 3])
+def test_ctrl_c_gives_the_best_so_far(monkeypatch, max_size):
+    def ctrl_c(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(weighting.WeightingSearch, "move", ctrl_c)
+    found = minimum_panel(markers(100, 300), max_size=max_size)
+    assert (found.stopped_by, found.optimal) == ("interrupt", False)
+    assert found.size == 3 if max_size else found.unresolved == 0
+
+
+def test_without_classes_each_row_is_its_own_even_if_a_name_repeats():
+    X = pd.DataFrame({"m": ["AA", "AG", "AG"]}, index=["Gala", "Gala", "Fuji"])
+    found = minimum_panel(X)
+    assert (found.columns, found.inseparable) == (("m",), (("Gala", "Fuji"),))
+
+
+def test_measurements_need_a_least_difference():
+    X = pd.DataFrame({"length": [1.1, 1.3, 1.4], "size": [100, 104, 108]})
+    with pytest.raises(InputError, match=r"'length' holds continuous numbers.*min_difference"):
+        minimum_panel(X)
+    found = minimum_panel(X, min_difference={"length": 0.2, "size": 5})
+    assert (found.columns, found.inseparable) == (("length",), (("1", "2"),))
+    many = pd.DataFrame({"allele": range(100, 140)})
+    with pytest.raises(InputError, match="continuous"):
+        minimum_panel(many)
+    assert minimum_panel(many.astype("category")).inseparable == ()
+
+
+@pytest.mark.parametrize("cells", [[0, 1, 2, -1], ["AA", "NN"]])
+def test_a_usual_marker_of_missing_values_draws_a_warning(cells):
+    with pytest.warns(InputWarning, match=f"'{cells[-1]}', which is read as a state"):
+        minimum_panel(pd.DataFrame({"m": cells}))
+
+
+def test_a_column_without_a_cost_costs_one():
+    X = pd.DataFrame({"a": [0, 1], "b": [0, 1]})
+    with pytest.warns(InputWarning, match="no cost is given for b"):
+        assert minimum_panel(X, costs={"a": 1.1}).columns == ("b",)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"redundancy": 0}, "redundancy cannot be 0"),
+        ({"require": ["aa"]}, "require: unknown column 'aa'; did you mean 'a'"),
+        ({"require": ["a"], "drop": ["a"]}, "also dropped"),
+        ({"drop": ["a", "b"]}, "leaves no column"),
+        ({"require": ["a", "b"], "max_size": 1}, "2 columns are required"),
+        ({"check": ["a"], "max_size": 1}, "cannot be combined"),
+        ({"costs": {"a": 0, "b": 1}}, "costs: a cannot be 0"),
+        ({"costs": {"a": float("nan"), "b": 1}}, "cannot be nan"),
+        ({"costs": {"a": 1e-9, "b": 1e9}, "require": "b"}, "too far apart"),
+        ({"costs": {"c": 1}}, "costs: unknown column"),
+        ({"min_difference": {"b": 1}}, "does not hold only numbers"),
+        ({"either": "or"}, "either cannot be"),
+        ({"y": [1, None]}, "every row needs a class"),
+        ({"y": [1]}, "2 classes"),
+    ],
+)
+def test_a_bad_option_is_explained(options, cause):
+    with pytest.raises(InputError, match=cause):
+        minimum_panel(pd.DataFrame({"a": [0, 1], "b": ["x", "y"]}), **options)
+
+
+def test_a_table_past_a_limit_is_refused(monkeypatch):
+    monkeypatch.setattr(weighting, "_MAX_PAIRS", 8)
+    monkeypatch.setattr(multicover, "MAX_LIMITED_PAIRS", 100)
+    with pytest.raises(InputError, match="more than 100 pairs"):
+        minimum_panel(markers(50, 1))
+    monkeypatch.setattr(problem, "MAX_ROWS", 10)
+    with pytest.raises(InputError, match="50 different rows"):
+        minimum_panel(markers(50, 1))
+
+
+@pytest.mark.parametrize(
+    ("file", "reading", "options", "size", "n_inseparable"),
+    [
+        ("ants.csv", {}, {"either": "/"}, 16, 13),
+        ("apple.csv", {"transpose": True, "missing": ["-1"]}, {}, 16, 1),
+        ("apple.csv", {"transpose": True, "missing": ["-1"]}, {"redundancy": 2}, 31, 1),
+    ],
+)
+def test_real_tables_are_proved(file, reading, options, size, n_inseparable):
+    if "MQSRUN_PANELS" not in os.environ:
+        pytest.skip("needs the marker tables: set MQSRUN_PANELS to a folder that holds them")
+    path = Path(os.environ["MQSRUN_PANELS"], file)
+    found = minimum_panel(load_dataset(path, ReadOptions(**reading), coding="states").X, **options)
+    assert (found.size, found.optimal, len(found.inseparable)) == (size, True, n_inseparable)
