@@ -12,7 +12,6 @@ import numpy as np
 from mqsrun.cover.scan import Scan, Scanner, Table
 
 _WEIGHT_SLOTS = 1_048_573  # pairs share slots in a large table, which does little harm
-_WEIGHT_STEP = 1 / 32  # every pair starts at 1; larger steps neglect the pairs not yet seen
 _MAX_CRITICAL_PAIRS = 20_000
 _STEPS_PER_MOVE = 150_000  # of the interpreter
 _MIN_PAIRS, _MAX_PAIRS = 512, 2**17
@@ -66,7 +65,10 @@ def _gains(scanner: Scanner[Table], first: np.ndarray, second: np.ndarray) -> np
 
 
 class WeightingSearch:
-    """Changes `chosen` one column at a time. The `required` columns stay in it."""
+    """Changes `chosen` one column at a time. The `required` columns stay in it.
+
+    Every pair starts with the weight 1, and gains `weight_step` in each move that leaves it unmet.
+    """
 
     def __init__(
         self,
@@ -74,6 +76,7 @@ class WeightingSearch:
         start: Sequence[int],
         costs: np.ndarray,
         required: Sequence[int] = (),
+        weight_step: float = 0.125,
     ) -> None:
         self.chosen = list(start)
         self._scanner, self._costs, self._required = scanner, costs, set(required)
@@ -82,6 +85,7 @@ class WeightingSearch:
         self._weights = np.ones(_WEIGHT_SLOTS, dtype=np.float32)
         self._n_pairs = sample_size(scanner, _CELLS_PER_SEARCH_STEP)
         self._copies = scanner.copies.astype(np.float32)
+        self._weight_step = weight_step
         self._added = -1
         self._rng = np.random.default_rng(0)
 
@@ -106,7 +110,7 @@ class WeightingSearch:
         """
         first, second, is_unmet = scan.first, scan.second, scan.is_unmet
         slots = (first * len(self._scanner.y) + second) % _WEIGHT_SLOTS
-        self._weights[slots[is_unmet]] += _WEIGHT_STEP
+        self._weights[slots[is_unmet]] += self._weight_step
         weights = self._weights[slots] * self._copies[first] * self._copies[second]
         wanted, barred = is_unmet, list(self.chosen)
         if room < self._cheapest:
@@ -117,14 +121,13 @@ class WeightingSearch:
             room += int(self._costs[self.chosen.pop(index)])
             wanted = is_unmet | separated[index]
         if room >= self._cheapest and scan.n_unmet:
-            if not is_unmet.any():  # the sample missed the few unmet pairs
-                target = self._scanner.scan(self.chosen, _MIN_PAIRS)
-            else:
-                target = scan._replace(first=first[is_unmet], second=second[is_unmet])
             pairs = np.flatnonzero(wanted)
             pairs = pairs[:: 1 + len(pairs) // self._n_pairs]
-            gains = self._gains(first[pairs], second[pairs], weights[pairs])
-            self._add(gains, target, barred)
+            if len(pairs):
+                self._add(first[pairs], second[pairs], weights[pairs], barred)
+            else:  # the sample has missed the few unmet pairs
+                unmet = self._scanner.scan(self.chosen, self._n_pairs)
+                self._add(unmet.first, unmet.second, np.ones(len(unmet.first)), barred)
         self._scanner.budget.charge(_STEPS_PER_MOVE + 2 * len(self._costs))
         return True
 
@@ -139,16 +142,14 @@ class WeightingSearch:
         ]
         return min(options)[-1] if options else None
 
-    def _add(self, gains: np.ndarray, unmet: Scan, barred: list[int]) -> None:
-        """Add the best of the columns that separate a random unmet pair."""
-        pair = self._rng.integers(len(unmet.first), size=1)
-        helps = self._gains(unmet.first[pair], unmet.second[pair], np.ones(1))
-        scores = (gains + _WEIGHT_STEP) * helps * self._value
-        scores[barred] = 0
-        if (best := scores.max()) > 0:
-            options = np.flatnonzero(scores == best)
+    def _add(
+        self, first: np.ndarray, second: np.ndarray, weights: np.ndarray, barred: list[int]
+    ) -> None:
+        """Add the column that separates the most weight for its cost; a random one in a tie."""
+        gains = self._scanner.table.gains(first, second, weights, self._scanner.budget)
+        gains *= self._value
+        gains[barred] = 0
+        if (best := gains.max()) > 0:
+            options = np.flatnonzero(gains == best)
             self._added = int(options[self._rng.integers(len(options))])
             self.chosen.append(self._added)
-
-    def _gains(self, first: np.ndarray, second: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        return self._scanner.table.gains(first, second, weights, self._scanner.budget)

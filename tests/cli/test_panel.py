@@ -100,7 +100,8 @@ def test_ctrl_c_prints_the_best_so_far(mqsrun, panel, monkeypatch):
         raise KeyboardInterrupt
 
     monkeypatch.setattr(WeightingSearch, "find_cheaper", ctrl_c)
-    result = mqsrun("panel", "t.csv", "--drop", "m1", code=130)
+    Path("t.csv").write_text("a,b,c,name\n0,0,0,p\n1,0,0,q\n0,1,0,q\n0,0,1,q\n")
+    result = mqsrun("panel", "t.csv", code=130)
     assert "Panel: 3 columns, not proved to be the fewest, as the search was interrupted" in (
         result.stdout
     )

@@ -12,7 +12,7 @@ from mqsrun import InputError, load_dataset, minimum_query_set
 from mqsrun.cover.budget import Budget
 from mqsrun.cover.cp_sat import CpSatSolver
 from mqsrun.learners.mqs import candidates, greedy, query_set
-from mqsrun.learners.mqs.all_queries import QueryTable
+from mqsrun.learners.mqs.all_queries import QueryTable, search_all_queries
 from mqsrun.learners.mqs.candidates import answers, candidate_queries, query_families
 from mqsrun.learners.mqs.distinct import distinct_rows, merge_rows
 from mqsrun.learners.mqs.families import short_number
@@ -199,11 +199,12 @@ def test_the_table_of_all_queries_separates_as_the_queries_do(table, thresholds)
         assert gains[column] == sum(1 + first[is_yes[first] != is_yes[second]])
 
 
-def test_the_search_over_all_thresholds_on_wdbc():
-    X, y = load_breast_cancer(return_X_y=True)
-    found = minimum_query_set(X, y)
-    assert len(found.queries) <= 8
-    assert separates(found.queries, sample_of(X, y))
+def test_the_search_over_all_thresholds_finds_eight_on_wdbc():
+    sample = sample_of(*load_breast_cancer(return_X_y=True))
+    first = solve_query_set(sample, solver="bitset", budget=1e-9).queries
+    found = search_all_queries(first, 8, sample, query_families(sample, "auto"), Budget(5))
+    assert len(first) > len(found) == 8
+    assert separates(found, sample)
 
 
 def test_a_hopeless_proof_is_given_up(monkeypatch):

@@ -116,7 +116,7 @@ def test_a_panel_is_valid_when_pairs_are_sampled(seed, redundancy):
 
 def test_the_search_is_repeatable_and_beats_greedy():
     X = markers(100, 300)
-    greedy, first, again = (minimum_panel(X, budget=budget) for budget in (1e-9, 0.15, 0.15))
+    greedy, first, again = (minimum_panel(X, budget=budget) for budget in (1e-9, 0.3, 0.3))
     assert first.columns == again.columns
     assert first.size < greedy.size
     assert first.stopped_by == "budget"

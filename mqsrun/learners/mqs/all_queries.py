@@ -12,6 +12,7 @@ from mqsrun.trees.questions import Query
 from mqsrun.trees.sample import Sample
 
 _MAX_ROWS = 50_000  # one move of the search compares every two rows
+_WEIGHT_STEP = 1  # high, as neighbouring thresholds are nearly alike and make deep local minima
 
 
 class QueryTable:
@@ -23,7 +24,7 @@ class QueryTable:
         self.n_columns = int(self._starts[-1])
         # Rows × families: the column of the row's own value.
         self._own = np.column_stack([family.ranks(X) for family in families]) + self._starts[:-1]
-        self._at_most = np.array([family.at_most for family in families])
+        self._is_threshold = np.repeat([f.at_most for f in families], np.diff(self._starts))
 
     def query(self, column: int) -> Query:
         index = self._family_of(column)
@@ -39,7 +40,7 @@ class QueryTable:
     def separated_rows(self, column: int) -> tuple[np.ndarray, np.ndarray]:
         index = self._family_of(column)
         own = self._own[:, index]
-        is_yes = own <= column if self._at_most[index] else own == column
+        is_yes = own <= column if self._is_threshold[column] else own == column
         return is_yes.astype(np.int32), pack(np.array([is_yes, ~is_yes]))
 
     def gains(
@@ -50,9 +51,8 @@ class QueryTable:
         weights = ((one != other) * weights[:, None]).ravel()
         at_low = np.bincount(np.minimum(one, other).ravel(), weights, self.n_columns)
         at_high = np.bincount(np.maximum(one, other).ravel(), weights, self.n_columns)
-        budget.charge(20_000 + 10 * one.size + 8 * self.n_columns)
-        is_threshold = np.repeat(self._at_most, np.diff(self._starts))
-        return np.where(is_threshold, np.cumsum(at_low - at_high), at_low + at_high)
+        budget.charge(20_000 + 10 * one.size + 5 * self.n_columns)
+        return np.where(self._is_threshold, np.cumsum(at_low - at_high), at_low + at_high)
 
     def _family_of(self, column: int) -> int:
         return int(np.searchsorted(self._starts, column, side="right")) - 1
@@ -67,7 +67,7 @@ def search_all_queries(
     rows = rows.take(np.argsort(rows.y, kind="stable"))
     table = QueryTable(families, rows.X)
     start, costs = list(map(table.column, queries)), np.ones(table.n_columns, dtype=int)
-    search = WeightingSearch(Scanner(table, rows.y, budget), start, costs)
+    search = WeightingSearch(Scanner(table, rows.y, budget), start, costs, weight_step=_WEIGHT_STEP)
     while len(queries) > bound:
         progress.update(f"Searching for fewer than {len(queries):,} queries")
         if (found := search.find_cheaper(len(queries))) is None:

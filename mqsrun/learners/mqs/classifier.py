@@ -27,6 +27,8 @@ from mqsrun.trees.schema import Column, Schema
 from mqsrun.trees.tree import Tree
 from mqsrun.trees.wording import describe
 
+_SEARCH_SHARE = 0.02  # of the budget; one query less does little for a tree, so the search is short
+
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class MQSClassifier(TreeClassifier):
@@ -140,7 +142,9 @@ class MQSClassifier(TreeClassifier):
         return {name: getattr(self, name) for name in names} | {"count": self.draw_set}
 
     def _solve(self, train: Sample, given: Sequence[Query] = ()) -> Json:
-        found = solve_query_set(train, given=given, **self._solver_options())
+        found = solve_query_set(
+            train, given=given, search_share=_SEARCH_SHARE, **self._solver_options()
+        )
         sets = found.all_sets or [found.queries]
         pool = {query: None for queries in sets for query in queries}
         index_of = {query: index for index, query in enumerate(pool)}

@@ -32,9 +32,8 @@ from mqsrun.trees.sample import Sample
 from mqsrun.trees.schema import Schema
 from mqsrun.trees.wording import describe
 
-# Shares of the budget, for the trial of a proof and for the search that follows a failed proof.
-_TRIAL_SHARE = 0.01
-_SEARCH_SHARE_PER_ROW, _MIN_SEARCH_SHARE, _MAX_SEARCH_SHARE = 1e-5, 0.015, 0.1
+# Shares of the budget: for the trial of a proof, and for the search that follows a failed proof.
+_TRIAL_SHARE, _SEARCH_SHARE = 0.01, 0.1
 
 
 @dataclass(frozen=True)
@@ -127,6 +126,7 @@ def solve_query_set(
     time_limit: float | None = None,
     count: bool = False,
     given: Sequence[Query] = (),
+    search_share: float = _SEARCH_SHARE,
 ) -> QuerySet:
     """`minimum_query_set` for encoded rows and checked options.
 
@@ -146,8 +146,7 @@ def solve_query_set(
         cover = _solve(table, rows.y, exact, limits, count)
     queries, stop = tuple(candidates[index] for index in cover.columns), cover.stopped_by
     if not cover.optimal and stop != "time-limit":
-        share = np.clip(_SEARCH_SHARE_PER_ROW * len(rows), _MIN_SEARCH_SHARE, _MAX_SEARCH_SHARE)
-        search_limits = limits.part(float(share))
+        search_limits = limits.part(search_share)
         queries = search_all_queries(queries, cover.lower_bound, rows, families, search_limits)
         if search_limits.timed_out:
             stop = "time-limit"
@@ -203,7 +202,7 @@ def _solve_capped(
     uncapped = answers(all_queries([family.on(few.X) for family in families]), few.X)
     of_few = solve_cover(uncapped, few.y, BitsetSolver(), budget.part(_TRIAL_SHARE / 2))
     bound = max(of_few.lower_bound, class_bound(rows.y))
-    share = _TRIAL_SHARE * max(1 / 2, min(len(rows) / 5000, 10))
+    share = _TRIAL_SHARE * min(max(len(rows) / 5000, 1 / 2), 10)  # more rows make slower rounds
     cover = solve_cover(table, rows.y, BitsetSolver(), budget.part(share), count=count, bound=bound)
     optimal = bound == len(cover.columns)
     stop: Stop | None = None if optimal and not count else "candidate-cap"
