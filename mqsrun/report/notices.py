@@ -6,7 +6,7 @@ from statistics import fmean
 
 from mqsrun.evaluation.metrics import ACCURACY
 from mqsrun.phrases import counted, listed
-from mqsrun.report.summary import Summary
+from mqsrun.report.summary import Pair, Summary
 from mqsrun.report.wording import on_which
 from mqsrun.study.results import Run
 
@@ -36,7 +36,7 @@ def _unfinished(summary: Summary) -> Iterator[str]:
     if waiting := planned - len(results.runs) - failed - len(results.timeouts):
         yield (
             f"The study is unfinished, with {waiting:,} of {counted(planned, 'run')} still to "
-            "do. Run the same command again to finish it."
+            "do. To finish it, run `mqsrun experiment` again with the same config and folder."
         )
     incomplete = {
         method.name: [
@@ -48,7 +48,10 @@ def _unfinished(summary: Summary) -> Iterator[str]:
         for method in results.methods
     }
     if where := on_which(incomplete):
-        yield f"The tables and tests leave out {where}, because not every run finished."
+        yield (
+            "A method is left out of the tables and tests wherever some of its runs did not "
+            f"finish. This affects {where}."
+        )
 
 
 def _timeouts(summary: Summary) -> Iterator[str]:
@@ -69,28 +72,32 @@ def _timeouts(summary: Summary) -> Iterator[str]:
 
 
 def _gaps(summary: Summary) -> Iterator[str]:
-    """One sentence for each reason why metrics have no value, with the runs that it affects."""
-    gaps: dict[tuple[str, str], Counter[tuple[str, str]]] = {}
+    """One sentence for all metrics that the same runs lack for the same reason."""
+    gaps: dict[tuple[str, str], Counter[Pair]] = {}
     for dataset, method, runs in summary.complete():
         for run in runs:
             for metric, reason in run.gaps.items():
                 gaps.setdefault((metric, reason), Counter())[dataset, method] += 1
-    told: Counter[str] = Counter()
+    reasons: Counter[str] = Counter()
+    metrics: dict[str, list[str]] = {}
     for (metric, reason), runs_without in gaps.items():
-        told[metric] += 1
-        if told[metric] > _MAX_REASONS:
-            continue
-        datasets: dict[str, list[str]] = {}
-        is_partial = False
-        for (dataset, method), count in runs_without.items():
-            planned = summary.planned(dataset)
-            is_partial |= count < planned
-            share = f" ({count} of {planned} runs)" if count < planned else ""
-            datasets.setdefault(method, []).append(dataset + share)
-        yield (
-            f"There is no {metric} for {on_which(datasets)}: {reason.rstrip('.')}."
-            + (" The means are taken over the other runs." if is_partial else "")
-        )
+        reasons[metric] += 1
+        if reasons[metric] <= _MAX_REASONS:
+            metrics.setdefault(_explain_gap(summary, runs_without, reason), []).append(metric)
+    for explanation, names in metrics.items():
+        yield f"{listed(names)} cannot be computed for {explanation}"
+
+
+def _explain_gap(summary: Summary, runs_without: Counter[Pair], reason: str) -> str:
+    datasets: dict[str, list[str]] = {}
+    is_partial = False
+    for (dataset, method), count in runs_without.items():
+        planned = summary.planned(dataset)
+        is_partial |= count < planned
+        share = f" ({count} of {planned} runs)" if count < planned else ""
+        datasets.setdefault(method, []).append(dataset + share)
+    text = f"{on_which(datasets)}: {reason.rstrip('.')}."
+    return f"{text} The means are taken over the other runs." if is_partial else text
 
 
 def _no_better_than_guessing(summary: Summary) -> Iterator[str]:

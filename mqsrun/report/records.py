@@ -5,10 +5,12 @@ from collections.abc import Callable, Iterator, Mapping
 from math import isfinite
 from typing import Any
 
+import numpy as np
+
 from mqsrun.evaluation.metrics import QUALITY, TRAIN_ACCURACY
 from mqsrun.files import csv_text
 from mqsrun.report.formats.spreadsheet import Field, records_csv
-from mqsrun.study.results import Holdout, Results, Run
+from mqsrun.study.results import DatasetInfo, Holdout, Results, Run
 
 _FIRST_COLUMNS = (
     *("dataset", "method", "seed", *(metric.name for metric in QUALITY)),
@@ -37,16 +39,18 @@ def runs_csv(results: Results, added: Mapping[str, Callable[[Run], Field]]) -> s
 
 
 def predictions_csv(results: Results) -> str:
+    datasets = {dataset.name: dataset for dataset in results.datasets}
     return csv_text([_PREDICTION_COLUMNS]) + "".join(
-        csv_text(_predictions(run)) for run in results.runs
+        csv_text(_predictions(run, datasets[run.dataset])) for run in results.runs
     )
 
 
 def folds_csv(results: Results) -> str:
     """The part that each row is in, for every split on which a run finished."""
+    datasets = {dataset.name: dataset for dataset in results.datasets}
     splits = {(run.dataset, run.repetition, run.fold): run.holdout for run in results.runs}
     return csv_text([("dataset", "seed", "fold", "row", "part")]) + "".join(
-        csv_text((*split, row, part) for row, part in _parts(holdout))
+        csv_text((*split, row, part) for row, part in _parts(holdout, datasets[split[0]]))
         for split, holdout in splits.items()
     )
 
@@ -79,18 +83,25 @@ def _run_record(run: Run) -> dict[str, Field]:
     }
 
 
-def _predictions(run: Run) -> Iterator[tuple[object, ...]]:
+def _predictions(run: Run, dataset: DatasetInfo) -> Iterator[tuple[object, ...]]:
     holdout, probabilities = run.holdout, [""] * len(run.predictions)
     if run.probabilities is not None:
         rows = run.probabilities.tolist()
         probabilities = [_json(dict(zip(holdout.classes, row, strict=True))) for row in rows]
-    lines = zip(holdout.rows.tolist(), holdout.truth, run.predictions, probabilities, strict=True)
+    numbers = _in_file(holdout.rows, dataset)
+    lines = zip(numbers, holdout.truth, run.predictions, probabilities, strict=True)
     return ((run.dataset, run.method, run.repetition, run.fold, *line) for line in sorted(lines))
 
 
-def _parts(holdout: Holdout) -> list[tuple[int, str]]:
+def _parts(holdout: Holdout, dataset: DatasetInfo) -> list[tuple[int, str]]:
     parts = {"train": holdout.train_rows, "tune": holdout.tune_rows, "holdout": holdout.rows}
-    return sorted((row, part) for part, rows in parts.items() for row in rows.tolist())
+    return sorted((row, part) for part, rows in parts.items() for row in _in_file(rows, dataset))
+
+
+def _in_file(rows: np.ndarray, dataset: DatasetInfo) -> list[int]:
+    """The rows' numbers in the user's file, where the rows without a class count too."""
+    kept_before = np.sort(dataset.left_out_rows) - np.arange(len(dataset.left_out_rows))
+    return (rows + np.searchsorted(kept_before, rows, side="right")).tolist()
 
 
 def _json(value: Any) -> str:

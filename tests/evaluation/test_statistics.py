@@ -169,7 +169,7 @@ def test_a_time_out_ranks_last_and_has_no_mean():
     analysis = analysed([[1, 2, -np.inf], [1, -np.inf, -np.inf], [1, 2, 3]])
     assert analysis.mean_ranks == pytest.approx((11 / 6, 2, 13 / 6))
     assert [pair.record("b") for pair in analysis.pairs[:2]] == [(2, 0, 1), (1, 1, 1)]
-    assert "b (mean unknown, rank 1.83)" in finding(analysis)
+    assert "b (timed out, rank 1.83)" in finding(analysis)
 
 
 def test_a_control_without_scores_leaves_all_pairs():
@@ -180,7 +180,7 @@ def test_a_control_without_scores_leaves_all_pairs():
 @pytest.mark.parametrize(
     ("rows", "cause"),
     [
-        (SEVEN_IN_ORDER[:5], "The data sets are too few"),
+        (SEVEN_IN_ORDER[:5], "too few data sets"),
         ([[2, 1]] * 5 + [[1, 1]] * 9, "ignores ties, which leaves 5 data sets"),
         (SEVEN_IN_ORDER, "With Holm's correction over 21 pairs"),
     ],
@@ -188,7 +188,7 @@ def test_a_control_without_scores_leaves_all_pairs():
 def test_a_test_that_cannot_succeed_is_given_its_real_cause(rows, cause):
     text = finding(analysed(rows))
     assert cause in text
-    assert text.count("however large") == 1
+    assert text.count("large difference") == 1
 
 
 # Two methods' scores, the ratio of test to learning rows, and the p of Weka's PairedStatsCorrected.

@@ -74,6 +74,24 @@ def test_predictions_and_folds_are_written_on_request(undrawn, tmp_path):
     ]
 
 
+def test_exported_rows_are_numbered_as_in_the_file_with_its_rows_that_have_no_class(
+    undrawn, tmp_path
+):
+    results = study([run()])
+    left_out = (0, 5, 6, 170)
+    dataset = replace(results.datasets[0], left_out_rows=left_out)
+    write_report(replace(results, datasets=(dataset,)), tmp_path, predictions=True)
+    kept = [str(row) for row in range(204) if row not in left_out]
+    for name, expected in [("folds.csv", kept), ("predictions.csv", kept[160:])]:
+        assert [line["row"] for line in csv.DictReader(lines(tmp_path / name))] == expected
+
+
+def test_train_accuracy_is_reported_without_being_asked_for(undrawn):
+    document = composed(study([run(d, scores={"train_accuracy": 0.75}) for d in "de"]))
+    assert rows_of(document, "results-train_accuracy")[0] == ["d", "0.750"]
+    assert "0.7500" in rows_of(document, "overview")[0]
+
+
 FAILED = {"runs": (), "failures": (Failure("d", "m", 0, "boom"),)}
 LATE = {"runs": (), "timeouts": (Timeout("d", "m", 0), Timeout("e", "m", 0)), "time_limit": 1}
 AWKWARD = {
@@ -103,9 +121,9 @@ def test_a_method_with_a_failed_run_is_left_out_and_the_traceback_is_kept(undraw
     failure = Failure("f", "n", 1, "boom", traceback='Traceback:\n  File "mine.py", line 3')
     partial = study(whole.runs[:-1], failures=(failure,))
     document = composed(partial)
-    assert "leave out n on f, because not every run finished" in document.notices[-1]
+    assert "did not finish. This affects n on f." in document.notices[-1]
     assert rows_of(document, "accuracy")[2][2] is None
-    assert "only the 2 rows without gaps" in to_markdown(document)
+    assert "The ranks and wins leave out f, where" in to_markdown(document)
     write_report(partial, tmp_path)
     assert len(lines(tmp_path / "runs.csv")) == 1 + 11
     assert lines(tmp_path / "failures.txt") == [
@@ -142,17 +160,19 @@ def test_a_time_out_gives_no_rank_for_size_to_a_method_without_one(undrawn):
 
 
 def test_a_metric_without_a_value_leaves_a_gap_and_a_sentence(undrawn):
+    lacking = dict.fromkeys(["roc_auc", "brier"], "no probabilities")
     runs = [
         run(scores={"roc_auc": 0.8}),
         run(fold=1, gaps={"roc_auc": "only one class"}),
-        *(run(method="n", fold=fold, gaps={"roc_auc": "no probabilities"}) for fold in (0, 1)),
+        *(run(method="n", fold=fold, gaps=lacking) for fold in (0, 1)),
     ]
     document = composed(study(runs, metrics=(AUC, *QUALITY)))
-    assert rows_of(document, "results") == [["d", "0.800", None]]
+    assert rows_of(document, "results") == [["d", "0.800†", None]]
+    assert "A mean with † leaves out" in to_markdown(document)
     assert document.notices == [
-        "There is no roc_auc for m on d (1 of 2 runs): only one class. The means are taken over "
-        "the other runs.",
-        "There is no roc_auc for n on d: no probabilities.",
+        "roc_auc cannot be computed for m on d (1 of 2 runs): only one class. The means are taken "
+        "over the other runs.",
+        "roc_auc and brier cannot be computed for n on d: no probabilities.",
     ]
 
 
@@ -222,7 +242,8 @@ def test_the_protocol_names_all_that_decides_a_result(undrawn):
     results = replace(results, datasets=(replace(first, groups="patient", credit="UCI"), second))
     text = paragraph(Summary(results))
     for phrase in [
-        "For d, we used a made-up split, keeping the rows of each patient together, repeated 2",
+        "For d, we used a made-up split, repeated 2 times with new splits. Rows with the same",
+        "value of “patient” were never separated. For e",
         "one-hot encoded for m; coded as integers for n; passed on as categories for o",
         "max_depth in {2, 4} by Cohen's kappa, with 5-fold",
         "small with each value of max_leaves in {4}",

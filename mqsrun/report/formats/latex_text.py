@@ -41,6 +41,7 @@ _SPELLINGS = {
     "’": "'",
     "“": r"\textquotedblleft{}",
     "”": r"\textquotedblright{}",
+    "†": r"\dag{}",
     "°": r"\textdegree{}",
 }
 _ACCENTS = dict(

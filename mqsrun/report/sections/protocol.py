@@ -43,7 +43,10 @@ def paragraph(summary: Summary) -> str:
         *_tests(summary),
     ]
     if results.versions:
-        versions = (f"{library} {version}" for library, version in results.versions.items())
+        versions = (
+            f"{'Python' if library == 'python' else library} {version}"
+            for library, version in results.versions.items()
+        )
         sentences.append(f"The software was {listed(versions, _ALL)}.")
     return " ".join(sentences)
 
@@ -59,17 +62,19 @@ def _splits(summary: Summary) -> Iterator[str]:
     seeds = len(summary.results.seeds)
 
     def splitting(dataset: DatasetInfo) -> str:
-        text = dataset.splitting
-        if dataset.groups:
-            text += f", keeping the rows of each {dataset.groups} together"
+        text = f"used {dataset.splitting}"
         if seeds > 1 and dataset.is_redrawn:
-            return f"{text}, repeated {seeds} times with new splits"
-        return f"{text}, and ran each method on it with {seeds} seeds" if seeds > 1 else text
+            text += f", repeated {seeds} times with new splits"
+        elif seeds > 1:
+            text += f". Each method was run with {seeds} different seeds on each split"
+        if dataset.groups:
+            text += f". Rows with the same value of “{dataset.groups}” were never separated"
+        return text
 
     splittings = _names_by(summary.results.datasets, splitting)
     for text, names in splittings.items():
         subject = "We" if len(splittings) == 1 else f"For {listed(names, _ALL)}, we"
-        yield f"{subject} used {text}."
+        yield f"{subject} {text}."
     yield (
         "All methods had the same splits. A method that needs validation (tune) rows took them "
         "from its learning rows, and no holdout row was used for learning."

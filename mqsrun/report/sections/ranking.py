@@ -14,7 +14,7 @@ _MAX_PAIRS_SHOWN = 28
 
 def finding(analysis: Analysis) -> str:
     """Who leads, and whether the tests bear that out."""
-    sentences = [_standing(analysis), *_evidence(analysis), *_left_out(analysis)]
+    sentences = [_standing(analysis), *_left_out(analysis), *_evidence(analysis)]
     return " ".join(sentences)
 
 
@@ -41,25 +41,22 @@ def _standing(analysis: Analysis) -> str:
     metric, methods, datasets = analysis.metric, analysis.methods, analysis.datasets
     if not methods:
         return f"No data set has the {metric.name} of every method, so nothing is ranked."
-    means = [
-        f"{mean:.{metric.digits}f}" if isfinite(mean) else "unknown"
-        for mean in analysis.mean_scores
-    ]
+    means = [f"{mean:.{metric.digits}f}" if isfinite(mean) else "" for mean in analysis.mean_scores]
     where = f"On {datasets[0]}" if len(datasets) == 1 else f"Over {len(datasets)} data sets"
-    if len(methods) == 1 and not isfinite(analysis.mean_scores[0]):
-        return f"{where}, the mean {metric.name} of {methods[0]} is unknown."
+    if len(methods) == 1 and not means[0]:
+        return f"{where}, {methods[0]} timed out, so it has no mean {metric.name}."
     if len(methods) == 1:
-        return f"{where}, {methods[0]} averages {means[0]} for {metric.name}."
+        return f"{where}, the mean {metric.name} of {methods[0]} is {means[0]}."
     best, worst = analysis.mean_ranks[0], analysis.mean_ranks[-1]
     if isclose(best, worst):
-        return f"{where}, all {len(methods)} methods rank equal for {metric.name}."
+        return f"{where}, all methods have the same rank for {metric.name}."
 
     def standing(rank: float) -> str:
         indices = [index for index, own in enumerate(analysis.mean_ranks) if isclose(own, rank)]
         if len(datasets) == 1:
-            return f"{listed(methods[index] for index in indices)} ({means[indices[0]]})"
-        named = (f"{methods[index]} (mean {means[index]}, rank {rank:.2f})" for index in indices)
-        return listed(named, most=4)
+            return f"{listed(methods[i] for i in indices)} ({means[indices[0]] or 'timed out'})"
+        notes = {i: f"mean {means[i]}" if means[i] else "timed out" for i in indices}
+        return listed((f"{methods[i]} ({notes[i]}, rank {rank:.2f})" for i in indices), most=4)
 
     direction = " (lower is better)" if metric.lower_is_better else ""
     verb = "rank" if isclose(analysis.mean_ranks[1], best) else "ranks"
@@ -73,7 +70,7 @@ def _evidence(analysis: Analysis) -> Iterator[str]:
     alpha, p = analysis.alpha, analysis.p_value
     if p is None:
         if len(analysis.methods) > 1:
-            yield "One data set allows no test of whether that holds elsewhere."
+            yield "A significance test over data sets needs more than one data set."
         return
     test = "Friedman's test" if analysis.friedman else "Wilcoxon's test"
     outcome = "finds a difference" if p < alpha else "finds no difference"
@@ -96,7 +93,7 @@ def _post_hoc(analysis: Analysis) -> Iterator[str]:
         yield f"Nemenyi's test and Wilcoxon's with Holm's correction put {_ahead(by_holm)}."
     else:
         yield f"Nemenyi's test puts {_ahead(by_nemenyi)}."
-        yield f"Wilcoxon's with Holm's correction puts {_ahead(by_holm)}."
+        yield f"Wilcoxon's test with Holm's correction puts {_ahead(by_holm)}."
 
 
 def _lack_of_power(analysis: Analysis) -> Iterator[str]:
@@ -105,19 +102,19 @@ def _lack_of_power(analysis: Analysis) -> Iterator[str]:
     untied = max(pair.wins + pair.losses for pair in pairs)
     least_p = 2 * 0.5**untied
     if 2 * 0.5**datasets >= alpha:
-        yield "The data sets are too few for Wilcoxon's test to show any difference, however large."
+        yield "There are too few data sets for Wilcoxon's test to find even a large difference."
     elif least_p >= alpha:
         yield (
-            f"Wilcoxon's test ignores ties, which leaves {counted(untied, 'data set')}: too few "
-            "to show any difference, however large."
+            f"Wilcoxon's test ignores ties, which leaves {counted(untied, 'data set')}. That is "
+            "too few to find even a large difference."
         )
     elif len(pairs) * least_p >= alpha:
         yield (
-            f"With Holm's correction over {len(pairs)} pairs, Wilcoxon's test cannot show any "
-            f"difference on these {datasets} data sets, however large."
+            f"With Holm's correction over {len(pairs)} pairs, Wilcoxon's test cannot find even a "
+            f"large difference on {datasets} data sets."
         )
         if not analysis.control and (len(analysis.methods) - 1) * least_p < alpha:
-            yield f"Naming a control would leave {len(analysis.methods) - 1} pairs, and it could."
+            yield f"It could with a control, which leaves only {len(analysis.methods) - 1} pairs."
 
 
 def _ahead(pairs: Sequence[tuple[str, str]]) -> str:
@@ -132,7 +129,7 @@ def _ahead(pairs: Sequence[tuple[str, str]]) -> str:
 
 def _left_out(analysis: Analysis) -> Iterator[str]:
     if analysis.methods and (names := analysis.methods_left_out + analysis.datasets_left_out):
-        yield f"For want of scores, this leaves out {listed(names)}."
+        yield f"These means and ranks leave out {listed(names)}, because some scores are missing."
 
 
 def _ranks(analyses: Sequence[Analysis], name: str) -> Table:
@@ -200,6 +197,6 @@ def _pairwise_tests(analysis: Analysis, name: str, detail: bool) -> Table:
     )
     caption = f"{which} for {analysis.metric.name}; wins count data sets."
     if analysis.friedman and analysis.friedman.p >= analysis.alpha:
-        caption += " Friedman's test finds no difference, so a small p here establishes none."
+        caption += " Friedman's test finds no difference, so a small p here is not evidence of one."
     rows = [row[:kept] for row in rows]
     return Table(name, caption, header[:kept], rows, 2, detail or len(rows) > _MAX_PAIRS_SHOWN)

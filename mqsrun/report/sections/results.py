@@ -6,8 +6,9 @@ from statistics import fmean
 
 import numpy as np
 
-from mqsrun.evaluation.metrics import ACCURACY, HEIGHT, NODES, TIME, Metric
+from mqsrun.evaluation.metrics import ACCURACY, HEIGHT, NODES, TIME, TRAIN_ACCURACY, Metric
 from mqsrun.evaluation.statistics import corrected_t_test
+from mqsrun.phrases import listed
 from mqsrun.report.document import (
     BETTER,
     WORSE,
@@ -25,16 +26,17 @@ from mqsrun.report.wording import file_stem, in_print, span
 from mqsrun.study.results import Run
 
 _DIGITS = 3  # unless the user chose
+_PARTIAL = "†"
 
 
 def section(summary: Summary) -> Section:
     """The leading metric's table is `results`. The others have its form, and are folded away."""
     tables = [
         _table(summary, metric)
-        for metric in (*summary.results.metrics, NODES)
-        if not summary.ranked_means(metric).empty
+        for metric in dict.fromkeys([*summary.results.metrics, TRAIN_ACCURACY, NODES])
+        if metric == summary.lead or not summary.means(metric).empty
     ]
-    blocks: list[Block] = [*tables[:1], _overview(summary), *tables[1:]]
+    blocks: list[Block] = [tables[0], _overview(summary), *tables[1:]]
     return Section("Results", blocks)
 
 
@@ -58,12 +60,26 @@ def _table(summary: Summary, metric: Metric) -> Table:
     )
 
 
+def cells(summary: Summary, dataset: str, metric: Metric, digits: int) -> list[Number | None]:
+    """Each method's mean on the data set, with a sign if some runs have no score."""
+    values = [summary.values(dataset, method, metric) for method in summary.methods]
+    means = best_marked([mean_of(runs, digits) for runs in values], metric.lower_is_better)
+    return [
+        mean._replace(text=mean.text + _PARTIAL)
+        if mean and runs.size < summary.planned(dataset)
+        else mean
+        for mean, runs in zip(means, values, strict=True)
+    ]
+
+
+def partial_means_explained(rows: Sequence[Sequence[Entry]]) -> Iterator[str]:
+    if any(isinstance(entry, Number) and _PARTIAL in entry.text for row in rows for entry in row):
+        yield f"A mean with {_PARTIAL} leaves out the runs for which the metric is undefined."
+
+
 def _row(summary: Summary, dataset: str, metric: Metric, digits: int) -> list[Entry]:
-    means = [mean_of(summary.values(dataset, m, metric), digits) for m in summary.methods]
     entries: list[Entry] = []
-    for method, mean in zip(
-        summary.methods, best_marked(means, metric.lower_is_better), strict=True
-    ):
+    for method, mean in zip(summary.methods, cells(summary, dataset, metric, digits), strict=True):
         if (dataset, method) in summary.timed_out:
             entries.append(summary.progress(dataset, method))
         else:
@@ -162,12 +178,13 @@ def _caption(
             f"An entry “n of N” means that only n runs finished within {results.time_limit:g} s; "
             "the method then ranks last."
         )
-    sizes = ((len(runs), summary.values(d, m, metric).size) for d, m, runs in summary.complete())
-    if any(0 < scored < planned for planned, scored in sizes):
-        yield f"Runs for which {in_print(metric.name)} is undefined are left out."
+    yield from partial_means_explained(rows)
     analysis = summary.analysis(metric)
     if has_footer and analysis.datasets and len(analysis.datasets) < len(rows):
-        yield f"Ranks and wins count only the {len(analysis.datasets)} rows without gaps."
+        yield (
+            f"The ranks and wins leave out {listed(analysis.datasets_left_out, 4)}, where a score "
+            "is missing."
+        )
 
 
 def _marks_explained(summary: Summary) -> Iterator[str]:
@@ -198,7 +215,7 @@ def _overview(summary: Summary) -> Table:
         "wins/ties/losses": _records(summary, lead),
         **{
             metric.name: overall_means(summary, metric, metric.digits)
-            for metric in (lead, ACCURACY, NODES, HEIGHT, TIME)
+            for metric in (lead, ACCURACY, TRAIN_ACCURACY, NODES, HEIGHT, TIME)
         },
     }
     columns = {heading: entries for heading, entries in columns.items() if any(entries)}

@@ -5,10 +5,10 @@ from math import isfinite
 
 from mqsrun.evaluation.metrics import ACCURACY, HEIGHT, NODES, TIME, Metric
 from mqsrun.phrases import listed
-from mqsrun.report.document import Block, Entry, Section, Table, best_marked, mean_of
+from mqsrun.report.document import Block, Entry, Section, Table
 from mqsrun.report.figures.boxes import box_plots
 from mqsrun.report.figures.size import against_size, sweep_curves
-from mqsrun.report.sections.results import averaging, overall_means
+from mqsrun.report.sections.results import averaging, cells, overall_means, partial_means_explained
 from mqsrun.report.summary import Summary
 
 
@@ -19,9 +19,10 @@ def findings(summary: Summary) -> Iterator[str]:
     if len(by_size) > 1:
         (fewest, smallest), (most, largest) = by_size[0], by_size[-1]
         yield (
-            f"The trees average from {fewest:,.1f} nodes ({smallest}) to {most:,.1f} ({largest})."
+            f"The smallest trees are those of {smallest} ({fewest:,.1f} nodes on average), and the "
+            f"largest are those of {largest} ({most:,.1f})."
             if fewest < most
-            else f"Every method's trees average {most:,.1f} nodes."
+            else f"The trees of every method have {most:,.1f} nodes on average."
         )
 
 
@@ -68,7 +69,7 @@ def _accuracy(summary: Summary) -> Table:
     rows: list[list[Entry]] = [
         [dataset, *entries]
         for dataset in summary.datasets
-        if any(entries := _entries(summary, dataset, ACCURACY))
+        if any(entries := cells(summary, dataset, ACCURACY, ACCURACY.digits))
     ]
     if len(rows) > 1:
         rows.append(["mean", *overall_means(summary, ACCURACY, ACCURACY.digits)])
@@ -81,12 +82,8 @@ def _table(summary: Summary, name: str, caption: str, metrics: Sequence[Metric])
         [dataset, metric.name, *entries]
         for dataset in summary.datasets
         for metric in metrics
-        if any(entries := _entries(summary, dataset, metric))
+        if any(entries := cells(summary, dataset, metric, metric.digits))
     ]
+    caption = " ".join([caption, *partial_means_explained(rows)])
     header = ["dataset", "measure", *summary.methods]
     return Table(name, caption, header, rows, keys=2)
-
-
-def _entries(summary: Summary, dataset: str, metric: Metric) -> Sequence[Entry]:
-    values = (summary.values(dataset, method, metric) for method in summary.methods)
-    return best_marked([mean_of(runs, metric.digits) for runs in values], metric.lower_is_better)

@@ -22,7 +22,10 @@ def _failures(summary: Summary) -> Table:
     rows: list[list[Entry]] = [
         [dataset, method, number(n), message] for (dataset, method, message), n in runs.items()
     ]
-    caption = "The runs that failed, counted under seeds. Their tracebacks are in failures.txt."
+    caption = (
+        "The failures. The column “seeds” gives the number of runs that had each one, and "
+        "failures.txt has the tracebacks."
+    )
     return Table("failures", caption, ["dataset", "method", "seeds", "message"], rows, keys=2)
 
 
