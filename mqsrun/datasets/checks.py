@@ -186,6 +186,8 @@ def _twins(values: Iterable[str]) -> str | None:
 
 def _looks_like_id(name: str, cells: np.ndarray, is_nominal: bool) -> bool:
     """`cells` are the numbers, or the categories' codes, without the missing ones."""
+    if is_nominal and int(cells.max()) + 1 < _NEARLY_ALL * len(cells):
+        return False
     named_so = bool(_ID_NAME.search(name))
     if (len(cells) < _FEWEST_ROWS and not named_so) or (cells != cells.round()).any():
         return False

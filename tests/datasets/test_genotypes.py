@@ -2,6 +2,7 @@
 
 import gzip
 import sys
+from importlib.util import find_spec
 
 import pytest
 
@@ -15,6 +16,7 @@ VCF = """##fileformat=VCFv4.2
 1 20 . A T . . . GT 0 1 0/0/1
 """
 VCF = VCF.replace(" ", "\t")
+needs_cyvcf2 = pytest.mark.skipif(not find_spec("cyvcf2"), reason="cyvcf2 is not installed")
 NOTES = "\tx" * 10
 HAPMAP = f"rs#{NOTES}\ta\tb\tc\nm1{NOTES}\tAG\tGA\tR\nm2{NOTES}\tNN\tA\tAA\n"
 
@@ -23,6 +25,7 @@ def states(dataset):
     return dataset.X.astype(object).where(dataset.X.notna(), None).to_dict("list")
 
 
+@needs_cyvcf2
 @pytest.mark.parametrize("content", [VCF, VCF.replace("\n", "\r\n") + "\r\n"])
 def test_vcf(load, content):
     dataset = load(gzip.compress(content.encode()), "t.vcf.gz", coding="states")
@@ -34,6 +37,7 @@ def test_vcf(load, content):
     }
 
 
+@needs_cyvcf2
 @pytest.mark.parametrize(
     ("content", "message"),
     [

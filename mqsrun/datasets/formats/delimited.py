@@ -43,8 +43,7 @@ def delimited_rows(file: File, options: ReadOptions) -> tuple[Iterator[Row], str
     lines = file.lines()
     head = take_head(lines, len)
     separator = options.separator or _separator(file.source, head, options.header)
-    rows = _rows(file.source, chain(head, lines), separator)
-    return (row for row in rows if not is_blank(row[1])), _USUAL_DECIMAL.get(separator)
+    return _rows(file.source, chain(head, lines), separator), _USUAL_DECIMAL.get(separator)
 
 
 def _separator(source: str, head: list[str], header: bool) -> str:
@@ -104,7 +103,8 @@ def _rows(source: str, lines: Iterable[str], separator: str) -> Iterator[Row]:
                         f"{source}, line {line}: quotes join {len(record)} lines that look like "
                         "rows into one row"
                     )
-            yield line, cells
+            if not is_blank(cells):
+                yield line, cells
             line = reader.line_num + 1
     except csv.Error as error:
         raise InputError(

@@ -8,7 +8,6 @@ import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import count
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile, ZipFile
@@ -48,9 +47,7 @@ class File:
     def lines(self) -> Iterator[str]:
         text = io.TextIOWrapper(io.BytesIO(self.content), self.encoding)
         try:
-            for number in count(1):
-                if not (line := text.readline(limits.LINE + 1)):
-                    return
+            for number, line in enumerate(text, 1):
                 if len(line) > limits.LINE or "\0" in line:
                     where = f"{self.source}, line {number}"
                     limits.check(where, len(line), limits.LINE, "characters a line")

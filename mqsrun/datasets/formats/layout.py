@@ -49,11 +49,13 @@ def find_table(
     line_word: str = "line",
     last_line: int = 0,
 ) -> Cells:
+    """The table in `rows`, none of which is blank."""
+
     def checked_width(row: Row) -> int:
         limits.check_shape(source, 1, len(row[1]), transpose=options.transpose)
         return len(row[1])
 
-    rows = (row for row in rows if not is_blank(row[1]))
+    rows = iter(rows)
     if not (head := take_head(rows, checked_width)):
         raise InputError(f"{source}: the table is empty")
     where = f"{source}, {line_word}"

@@ -97,4 +97,6 @@ def _traits_of(shape: str) -> int:
 
 
 def _translated(texts: list[str], table: dict) -> list[str]:
-    return BETWEEN.join(texts).translate(table).split(BETWEEN) if texts else []
+    joined = BETWEEN.join(texts)
+    translated = joined.translate(table)
+    return texts if translated == joined else translated.split(BETWEEN)
