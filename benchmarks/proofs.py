@@ -1,8 +1,8 @@
 """The three hardest proofs of the paper's study: our two solvers against HiGHS.
 
 HiGHS gets the paper's full model, a variable for each query and a constraint for each pair of rows
-of different class. Its time leaves out building that model; ours is all of stage 1. Times are
-processor seconds, after a warm-up. Needs `mqsrun fetch`.
+of different class. Its time leaves out building that model; ours includes it, and each of our
+solvers works alone. Times are processor seconds, after a warm-up. Needs `mqsrun fetch`.
 """
 
 import time
@@ -15,11 +15,12 @@ from scipy.sparse import csr_array
 
 from benchmarks.measure import Figure
 from benchmarks.published import parts
-from mqsrun.cover.lazy import Solver
+from mqsrun.cover.budget import DEFAULT_BUDGET, Budget
+from mqsrun.cover.lazy import Solver, load_solver
+from mqsrun.cover.solve import solve_cover
 from mqsrun.learners.inputs import to_sample
 from mqsrun.learners.mqs.candidates import answers, candidate_queries
 from mqsrun.learners.mqs.distinct import distinct_rows
-from mqsrun.learners.mqs.query_set import solve_query_set
 from mqsrun.trees.sample import Sample
 
 DATASETS = ("bcw", "derm", "soy-l")
@@ -64,10 +65,12 @@ def _proofs(train: Sample) -> list[Proof]:
 
 
 def _ours(train: Sample, solver: Solver) -> int:
-    found = solve_query_set(train, thresholds="never", duplicates="first", solver=solver)
+    rows = distinct_rows(train, "first")
+    table = answers(candidate_queries(rows, "never"), rows.X)
+    found = solve_cover(table, rows.y, load_solver(solver), Budget(DEFAULT_BUDGET))
     if not found.optimal:
         raise RuntimeError(f"{solver} was stopped by its {found.stopped_by}")
-    return len(found.queries)
+    return len(found.columns)
 
 
 def _full_model(train: Sample) -> csr_array:

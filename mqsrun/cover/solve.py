@@ -28,8 +28,12 @@ class Cover:
     all_counted: bool = False
 
     @property
+    def gap(self) -> int:
+        return len(self.columns) - self.lower_bound
+
+    @property
     def optimal(self) -> bool:
-        return self.lower_bound == len(self.columns)
+        return self.gap == 0
 
 
 def solve_cover(

@@ -10,7 +10,7 @@ from mqsrun import progress
 from mqsrun.compiled import clock
 from mqsrun.cover.bitset import BitsetSolver
 from mqsrun.cover.budget import DEFAULT_BUDGET, Budget, Seconds, Stop
-from mqsrun.cover.lazy import ExactSolver, Solver, load_solver
+from mqsrun.cover.lazy import Solver, load_solver
 from mqsrun.cover.solve import Cover, class_bound, solve_cover
 from mqsrun.learners.inputs import as_table, to_sample
 from mqsrun.learners.mqs.all_queries import search_all_queries
@@ -34,6 +34,9 @@ from mqsrun.trees.wording import describe
 
 # Shares of the budget: for the trial of a proof, and for the search that follows a failed proof.
 _TRIAL_SHARE, _SEARCH_SHARE = 0.01, 0.1
+# Each step of the gap between a set and its bound makes the proof several times harder. These
+# are the gaps that still deserve the whole budget, after the first trial and after the second.
+_FIRST_GAP, _SECOND_GAP = 4, 2
 
 
 @dataclass(frozen=True)
@@ -132,7 +135,7 @@ def solve_query_set(
 
     Queries of the same forms as the `given` ones are candidates too.
     """
-    exact = load_solver(solver)
+    load_solver(solver)  # imports are not timed
     start, limits = clock(), Budget(budget, time_limit)
     progress.update("Listing the candidate queries")
     rows, overruled = merge_rows(sample, duplicates)
@@ -143,7 +146,7 @@ def solve_query_set(
     if capped:
         cover = _solve_capped(table, rows, families, limits, count)
     else:
-        cover = _solve(table, rows.y, exact, limits, count)
+        cover = _solve(table, rows.y, solver, limits, count)
     queries, stop = tuple(candidates[index] for index in cover.columns), cover.stopped_by
     if not cover.optimal and stop != "time-limit":
         search_limits = limits.part(search_share)
@@ -166,23 +169,26 @@ def solve_query_set(
     )
 
 
-def _solve(
-    table: np.ndarray, y: np.ndarray, exact: ExactSolver, budget: Budget, count: bool
-) -> Cover:
+def _solve(table: np.ndarray, y: np.ndarray, solver: Solver, budget: Budget, count: bool) -> Cover:
     """Try a proof briefly, and spend the whole budget only if one seems within reach."""
-    trial = solve_cover(table, y, BitsetSolver(), budget.part(_TRIAL_SHARE))
-    is_hopeless = len(trial.columns) > 2 * trial.lower_bound
-    is_bitset = isinstance(exact, BitsetSolver)
-    if (
-        is_hopeless
-        or trial.stopped_by == "time-limit"
-        or (is_bitset and trial.optimal and not count)
-    ):
-        return trial
+    cover = solve_cover(table, y, BitsetSolver(), budget.part(_TRIAL_SHARE))
+    is_done = solver == "bitset" and cover.optimal and not count
+    if is_done or cover.stopped_by == "time-limit" or cover.gap > cover.lower_bound:
+        return cover
+    if cover.gap > _FIRST_GAP:
+        cover = _solve_again(cover, table, y, solver, budget.part(2 * _TRIAL_SHARE), count=False)
+        if cover.gap > _SECOND_GAP or (cover.optimal and not count):
+            return cover
+    return _solve_again(cover, table, y, solver, budget, count)
+
+
+def _solve_again(
+    trial: Cover, table: np.ndarray, y: np.ndarray, solver: Solver, budget: Budget, count: bool
+) -> Cover:
     # Which minimum set is returned must not depend on the trial. A known bound only ends CP-SAT's
     # search sooner, but it would change the course of the bitset solver's.
-    known = 0 if is_bitset else trial.lower_bound
-    cover = solve_cover(table, y, exact, budget, count=count, bound=known)
+    known = trial.lower_bound if solver == "cp-sat" else 0
+    cover = solve_cover(table, y, load_solver(solver), budget, count=count, bound=known)
     best = min(cover.columns, trial.columns, key=len)
     bound = max(cover.lower_bound, trial.lower_bound)
     stop = None if bound == len(best) and not count else cover.stopped_by
