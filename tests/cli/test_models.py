@@ -64,7 +64,7 @@ def test_queries_lists_the_minimum_sets_of_a_catalogued_table(mqsrun):
 
 def test_queries_says_when_it_has_no_proof(mqsrun):
     result = mqsrun("queries", "soy-l", "--solver", "bitset", "--budget", "0.0001")
-    assert "not proved to be the fewest, as the budget ran out" in result.stdout
+    assert "not proved to be the fewest, as a proof does not fit in the budget" in result.stdout
 
 
 @pytest.mark.parametrize("method", METHODS)

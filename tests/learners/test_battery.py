@@ -30,7 +30,7 @@ QUICK = {"mqs": {"solver": "bitset", "budget": 0.05, "restarts": 1, "iterations_
 # `revision`, so that stores do its runs again, and then note the new digest.
 GOLDEN = {
     "mqs": (1, "22105ab1c25a"),
-    "mqs-plus": (1, "1f6f868acc16"),
+    "mqs-plus": (2, "967b4f39ba6d"),
     "c45": (1, "f5688bc690bd"),
     "cart": (1, "eb7ab73f3b89"),
     "evo-tree": (1, "6ce41543f195"),
