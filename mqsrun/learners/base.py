@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from mqsrun import progress
 from mqsrun.errors import InputError
 from mqsrun.learners.class_weights import class_weights
-from mqsrun.learners.inputs import as_table, to_sample
+from mqsrun.learners.inputs import EncodedTable, as_table, to_sample
 from mqsrun.learners.parameters import RandomState, checked
 from mqsrun.trees.drawing import preview
 from mqsrun.trees.inspection import importances
@@ -120,9 +120,12 @@ class TreeClassifier(ClassifierMixin, BaseEstimator, ABC):
         """Check everything, and return the rows to grow on, those set aside, and a generator."""
         params = {field.name: getattr(self, field.name) for field in fields(self)}
         checked(type(self), params, convert=False)
-        table = as_table(X)
-        validate_data(self, X, y, skip_check_array=True)
-        sample, self.classes_ = to_sample(table, y)
+        if isinstance(X, EncodedTable):
+            sample, self.classes_ = to_sample(X, y)
+        else:
+            table = as_table(X)
+            validate_data(self, X, y, skip_check_array=True)
+            sample, self.classes_ = to_sample(table, y)
         sample = replace(
             sample,
             class_weight=class_weights(params.get("class_weight"), sample),
@@ -157,6 +160,9 @@ class TreeClassifier(ClassifierMixin, BaseEstimator, ABC):
         return _draw_tune(sample, rng) if mask is None or not mask.any() else mask
 
     def _encode(self, X: ArrayLike) -> np.ndarray:
+        if isinstance(X, EncodedTable):
+            assert X.schema is self.tree_.schema, "it must be encoded as the learning rows were"
+            return X.codes
         check_is_fitted(self)
         table = as_table(X)
         validate_data(self, X, reset=False, skip_check_array=True)

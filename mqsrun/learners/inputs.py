@@ -1,5 +1,8 @@
 """From the arrays and data frames that callers pass to an encoded `Sample`."""
 
+from dataclasses import dataclass
+from typing import Self
+
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
@@ -8,7 +11,23 @@ from sklearn.utils.validation import check_array, check_consistent_length, colum
 
 from mqsrun.errors import InputError
 from mqsrun.trees.sample import Sample
-from mqsrun.trees.schema import as_text, learn_schema
+from mqsrun.trees.schema import Schema, as_text, learn_schema
+
+
+@dataclass(frozen=True, eq=False)
+class EncodedTable:
+    """A table that is encoded once for many fits. Our learners take it in place of `X`."""
+
+    schema: Schema
+    codes: np.ndarray
+    declared_classes: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, table: pd.DataFrame) -> Self:
+        return cls(*learn_schema(table), tuple(table.attrs.get("declared_classes", ())))
+
+    def __len__(self) -> int:
+        return len(self.codes)
 
 
 def as_table(X: ArrayLike) -> pd.DataFrame:
@@ -22,14 +41,15 @@ def as_table(X: ArrayLike) -> pd.DataFrame:
     return pd.DataFrame(cells, columns=list(names))
 
 
-def to_sample(table: pd.DataFrame, y: ArrayLike) -> tuple[Sample, np.ndarray]:
+def to_sample(table: pd.DataFrame | EncodedTable, y: ArrayLike) -> tuple[Sample, np.ndarray]:
     """The encoded rows, and the classes as the caller wrote them, sorted.
 
     Ties go to the sample's first class. So its classes are in their declared order, if the table
     was read from a file that declares them.
     """
     labels = column_or_1d(y, warn=True)
-    check_consistent_length(table, labels)
+    encoded = table if isinstance(table, EncodedTable) else EncodedTable.of(table)
+    check_consistent_length(encoded.codes, labels)
     if pd.isna(labels).any():
         raise InputError("y contains NaN or None: every row needs a class")
     if labels.dtype.kind not in "OU":  # text is a category, however many kinds there are
@@ -38,9 +58,8 @@ def to_sample(table: pd.DataFrame, y: ArrayLike) -> tuple[Sample, np.ndarray]:
     indices, distinct = pd.factorize(labels)
     classes, ranks = np.unique(distinct.astype(labels.dtype), return_inverse=True)
     indices = ranks[indices]
-    names, declared = tuple(map(as_text, classes)), tuple(table.attrs.get("declared_classes", ()))
+    names, declared = tuple(map(as_text, classes)), encoded.declared_classes
     if set(names) <= set(declared):
         order = pd.Index(declared).get_indexer(names).argsort()
         names, indices = tuple(names[index] for index in order), order.argsort()[indices]
-    schema, codes = learn_schema(table)
-    return Sample(schema, names, codes, indices, declared_classes=declared), classes
+    return Sample(encoded.schema, names, encoded.codes, indices, declared_classes=declared), classes

@@ -2,7 +2,9 @@ import shutil
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 
+from mqsrun.cli import main
 from mqsrun.errors import InputError, InputWarning
 from mqsrun.experiment import plan_study
 from mqsrun.shipped import CONFIGS
@@ -134,7 +136,12 @@ def test_a_file_has_no_published_split(lab):
 
 
 @pytest.mark.parametrize("name", shipped_configs())
-def test_every_shipped_config_can_be_planned(name, fetched):
+def test_every_shipped_config_can_be_planned(name, fetched, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MQSRUN_DATA", str(tmp_path / "data"))
+    if name == "pima":
+        shutil.copy(fetched / "pima-indians-diabetes.data", tmp_path)
+    assert CliRunner().invoke(main, ["fetch", name, "--mirror", str(fetched)]).exit_code == 0
     assert plan_study(load_config(name, seeds=1), strict=True).outline.notices == ()
 
 

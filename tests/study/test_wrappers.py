@@ -107,8 +107,7 @@ def test_class_weights_reach_their_class_through_any_wrapper(lab):
 
 
 def trial_of(task):
-    spec = task.cell.spec
-    return Trial(spec.build(0), spec.encoding, task.cell.data, task.split.rows(), 0)
+    return Trial(task.cell.spec, task.cell.data, task.split.rows(), 0, {})
 
 
 def test_a_pipeline_gets_nan_only_if_it_can_deal_with_it(lab):

@@ -1,7 +1,7 @@
 """A split's rows in the form that an estimator takes. Only the learning rows shape that form."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ import pandas as pd
 
 from mqsrun.errors import InputError
 from mqsrun.evaluation.splitters import Groups, Split
+from mqsrun.learners.inputs import EncodedTable
 from mqsrun.study.config import Encoding
 from mqsrun.study.estimators.wrappers import input_tags, receivers
 from mqsrun.trees.schema import Column, encode, infer_schema
@@ -55,6 +56,21 @@ def make_inputs(data: StudyData, split: Split, encoding: Encoding, keep_nan: boo
     both = data.X.take(np.concatenate([rows, split.holdout]))
     numbers, attributes = _as_numbers(learning, both, encoding, keep_nan)
     return Inputs(numbers[: len(rows)], numbers[len(rows) :], attributes)
+
+
+def encoded_inputs(data: StudyData, split: Split) -> Inputs:
+    """For our own learners. The runs on one split come one after another, and share them."""
+    parts = (part.astype(np.int64).tobytes() for part in (split.train, split.tune, split.holdout))
+    return _encoded_inputs(data, *parts)
+
+
+@lru_cache(maxsize=1)
+def _encoded_inputs(data: StudyData, *parts: bytes) -> Inputs:
+    split = Split(*(np.frombuffer(part, np.int64) for part in parts))
+    tables = make_inputs(data, split, "none", keep_nan=True)
+    learning = EncodedTable.of(tables.learning)
+    holdout = EncodedTable(learning.schema, encode(learning.schema, tables.holdout))
+    return Inputs(learning, holdout, tables.attributes)
 
 
 def _reads_text(estimator: Any) -> bool:

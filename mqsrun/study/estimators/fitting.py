@@ -1,6 +1,7 @@
 """One estimator on one split: giving it the rows in its own form, and checking its answers."""
 
 import inspect
+import random
 import warnings
 from typing import Any
 
@@ -9,20 +10,27 @@ from sklearn.model_selection import check_cv
 
 from mqsrun.errors import InputError, InputWarning
 from mqsrun.evaluation.metrics import Predictions
+from mqsrun.evaluation.search import Params
 from mqsrun.evaluation.splitters import KFold, Split
-from mqsrun.study.config import Encoding
 from mqsrun.study.estimators import wrappers
 from mqsrun.study.estimators.class_params import coded_params, reads_class_names
-from mqsrun.study.estimators.encoding import StudyData, make_inputs
+from mqsrun.study.estimators.encoding import StudyData, encoded_inputs, make_inputs
+from mqsrun.study.estimators.spec import EstimatorSpec
 
 
 class Trial:
     def __init__(
-        self, estimator: Any, encoding: Encoding, data: StudyData, split: Split, seed: int
+        self, spec: EstimatorSpec, data: StudyData, split: Split, seed: int, changes: Params
     ) -> None:
-        self.estimator = estimator
-        keep_nan = encoding != "none" and wrappers.takes_nan(estimator)
-        self.inputs = make_inputs(data, split, encoding, keep_nan)
+        """`changes` replaces some of the spec's parameters."""
+        random.seed(seed)  # for estimators that take no seed
+        np.random.seed(seed)
+        self.estimator = estimator = spec.build(seed, **changes)
+        encoding = spec.encoding
+        if spec.is_ours:
+            self.inputs = encoded_inputs(data, split)
+        else:
+            self.inputs = make_inputs(data, split, encoding, wrappers.takes_nan(estimator))
         self._labels, self._truth = data.y[split.learning], data.y[split.holdout]
         self._learned = sorted(set(self._labels))
 

@@ -70,6 +70,10 @@ class EstimatorSpec:
     encoding: Encoding = "none"
     search: SearchSpec | None = None
 
+    @property
+    def is_ours(self) -> bool:
+        return isinstance(self.learner, str)
+
     def factory(self) -> Any:
         learner = self.learner
         return learner.load() if isinstance(learner, Reference) else learner_class(learner)
@@ -88,7 +92,7 @@ class EstimatorSpec:
             direct.setdefault("random_state", random_state)
         estimator = factory(**direct)
         later = params
-        if isinstance(self.learner, Reference) and hasattr(estimator, "get_params"):
+        if not self.is_ours and hasattr(estimator, "get_params"):
             seeds = dict.fromkeys(filter(_is_seed, estimator.get_params()), random_state)
             later = seeds | dict.fromkeys(thread_params(estimator), 1) | params
         if later := {key: value for key, value in later.items() if key not in direct}:

@@ -99,7 +99,7 @@ def identity(spec: EstimatorSpec, estimator: Any) -> dict[str, Any]:
     What mqsrun gains later counts only where it is used, so that stored runs keep their keys.
     """
     params = spec.params
-    if not isinstance(spec.learner, Reference):
+    if spec.is_ours:
         defaults = spec.factory()().get_params()
         unused = {key for key in estimator.added_params if params[key] == defaults[key]}
         params = {key: value for key, value in params.items() if key not in unused}

@@ -121,8 +121,7 @@ def _runs(cell: Cell, splits: list[list[PlannedSplit]]) -> Iterator[Task]:
 
 def _uses_seed(spec: EstimatorSpec, estimator: Any, split: PlannedSplit) -> bool:
     """Only our own learners can promise that they do not. A search draws its inner folds."""
-    is_ours = isinstance(spec.learner, str)
-    return not is_ours or spec.search is not None or estimator.uses_seed(split.has_tune)
+    return not spec.is_ours or spec.search is not None or estimator.uses_seed(split.has_tune)
 
 
 def _preparation(spec: EstimatorSpec, estimator: Any) -> dict[str, Any] | None:
@@ -131,5 +130,5 @@ def _preparation(spec: EstimatorSpec, estimator: Any) -> dict[str, Any] | None:
         return None
     if (step := estimator.preparation_key()) is None:
         return None
-    code = None if isinstance(spec.learner, str) else spec.revision
+    code = None if spec.is_ours else spec.revision
     return {"preparation": step, "code": code, "encoding": spec.encoding}

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from pydantic import TypeAdapter
@@ -16,8 +16,9 @@ from mqsrun.evaluation.metrics import METRICS, QUALITY, TRAIN_ACCURACY, Metric, 
 from mqsrun.evaluation.splitters import ShuffleSplit
 from mqsrun.study.results.records import Failure, Holdout, Outline, Results, Run, Timeout
 from mqsrun.study.results.store import PlannedRun, Store, reading
-from mqsrun.trees.model_file import tree_from_json
-from mqsrun.trees.tree import Tree
+
+if TYPE_CHECKING:
+    from mqsrun.trees.tree import Tree
 
 _AS_RECORDED = ("seconds", "nodes", "leaves", "height", "importances", "details")
 _NOT_RECORDED = "the run has no value for it yet; run the experiment again"
@@ -58,8 +59,10 @@ def load_results(folder: str | Path) -> Results:
     )
 
 
-def load_tree(folder: str | Path, dataset: str, method: str, seed: int, fold: int = 0) -> Tree:
+def load_tree(folder: str | Path, dataset: str, method: str, seed: int, fold: int = 0) -> "Tree":
     """The tree of one run. Names match in any letter case."""
+    from mqsrun.trees.model_file import tree_from_json  # a report needs no trees
+
     with reading(Path(folder)) as store:
         outline = _outline(store, folder)
         folds = {info.name: info.folds for info in outline.datasets}

@@ -30,6 +30,7 @@ from mqsrun.study.running.scheduler import Batch, Scheduler, Settled
 MAX_JOBS = 4096
 MAX_WARNINGS_PER_METHOD = 3
 LONG_RUN_SECONDS = 10
+COMMIT_SECONDS = 0.25  # a commit waits for the disk, so results that come faster share one
 
 Progress = Callable[[int, int], None]
 
@@ -59,7 +60,7 @@ def run_plan(
             _begin(plan, store)
             on_progress(done, total)
             queue = Scheduler(missing, store.keys("preparations"))
-            for settled in _work_off(queue, backend, store, plan.outline.time_limit):
+            for settled in _gathered(_work_off(queue, backend, store, plan.outline.time_limit)):
                 store.add((task.key, task.is_run, outcome) for task, outcome in settled)
                 done += sum(task.is_run for task, _ in settled)
                 on_progress(done, total)
@@ -118,7 +119,7 @@ def _begin(plan: Plan, store: Store) -> None:
 def _work_off(
     queue: Scheduler, backend: Backend, store: Store, time_limit: float | None
 ) -> Iterator[Settled]:
-    """Keep the workers busy, and yield what is settled each time that one is done."""
+    """Keep the workers busy, and yield what is settled each time that one is done, or nothing."""
     warned: dict[str, set[str]] = defaultdict(set)
     sent_at: dict[Batch, float] = {}
     while True:
@@ -129,7 +130,8 @@ def _work_off(
         if not queue.under_way:
             return
         _name_long_run(sent_at)
-        if not (ended := backend.wait(seconds=1)):
+        if not (ended := backend.wait(COMMIT_SECONDS)):
+            yield []
             continue
         batch, result = ended
         del sent_at[batch]
@@ -138,6 +140,19 @@ def _work_off(
         else:
             yield queue.finished(batch, result)
             _pass_on(result.warnings, batch[0].cell.method, warned)
+
+
+def _gathered(arrivals: Iterator[Settled]) -> Iterator[Settled]:
+    """Join what arrives in quick succession. A preparation goes at once, as runs wait for it."""
+    pending: Settled = []
+    due = 0.0
+    for settled in arrivals:
+        pending += settled
+        if pending and (time.monotonic() >= due or not all(task.is_run for task, _ in settled)):
+            yield pending
+            pending, due = [], time.monotonic() + COMMIT_SECONDS
+    if pending:
+        yield pending
 
 
 def _jobs(batch: Batch, store: Store) -> list[Job]:

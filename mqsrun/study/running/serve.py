@@ -1,6 +1,7 @@
 """The main loop of a worker process: read a batch, answer each of its jobs."""
 
 import ctypes
+import gc
 import os
 import pickle
 import signal
@@ -19,6 +20,8 @@ def serve(parent: int) -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     sys.stdout = sys.stderr
+
+    gc.set_threshold(100_000)  # by default, the libraries' objects are searched far too often
 
     # Only now, as a library may print when it is imported.
     from mqsrun.study.running.stopwatch import Stopwatch

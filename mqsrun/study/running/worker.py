@@ -1,7 +1,6 @@
 """Doing one job. This is the work of a worker, on this machine or another."""
 
 import platform
-import random
 import sys
 import traceback
 import warnings
@@ -9,7 +8,6 @@ from contextlib import suppress
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 
-import numpy as np
 from joblib import parallel_config
 
 from mqsrun import __version__
@@ -50,7 +48,7 @@ def do(data: StudyData, spec: EstimatorSpec, job: Job, stopwatch: Stopwatch) -> 
             raise InputError(f"the worker has another version of {spec.learner} than the study")
         with stopwatch.running():
             if job.random_state is None:
-                prepared = _trial(data, spec, job.split, 0, {}).prepare()
+                prepared = Trial(spec, data, job.split, 0, {}).prepare()
                 outcome = Outcome(pack(with_text_keys(prepared)))
             else:
                 outcome = _run(data, spec, job, job.random_state, stopwatch)
@@ -58,18 +56,12 @@ def do(data: StudyData, spec: EstimatorSpec, job: Job, stopwatch: Stopwatch) -> 
     return JobResult(outcome, list(dict.fromkeys(said)), stopwatch.seconds)
 
 
-def _trial(data: StudyData, spec: EstimatorSpec, split: Split, seed: int, params: Params) -> Trial:
-    random.seed(seed)  # for estimators that take no seed
-    np.random.seed(seed)
-    return Trial(spec.build(seed, **params), spec.encoding, data, split, seed)
-
-
 def _run(
     data: StudyData, spec: EstimatorSpec, job: Job, seed: int, stopwatch: Stopwatch
 ) -> Outcome:
     chosen = _search(data, spec, spec.search, job.split, seed) if spec.search else {}
     seconds = stopwatch.seconds if spec.search else 0.0
-    trial = _trial(data, spec, job.split, seed, chosen)
+    trial = Trial(spec, data, job.split, seed, chosen)
     start = stopwatch.seconds
     trial.fit(job.prepared)
     seconds += stopwatch.seconds - start
@@ -99,7 +91,7 @@ def _search(
     metric = search.metric.build()
 
     def predict(params: Params, split: Split) -> Predictions:
-        trial = _trial(data, spec, split, seed, params)
+        trial = Trial(spec, data, split, seed, params)
         trial.fit()
         return trial.predict_holdout(metric.needs_probabilities)
 
