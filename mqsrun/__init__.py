@@ -22,6 +22,7 @@ _HOMES = {
     "export_text": "export",
     "load_dataset": "datasets.load",
     "load_model": "export",
+    "minimum_panel": "panels.panel",
     "minimum_query_set": "learners.mqs.query_set",
     "plot_tree": "export",
     "run_study": "experiment",
