@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 import click
 from tabulate import tabulate
 
-from benchmarks import commands, learners, proofs
+from benchmarks import commands, learners, panels, proofs
 from benchmarks.measure import CHECKOUT, Figure, Program, Programs
 
 GROUPS = {
@@ -17,6 +17,7 @@ GROUPS = {
     "fits": commands.fits,
     "stage-two": learners.stage_two,
     "learners": learners.others,
+    "panels": panels.figures,
     "highs": lambda _: proofs.figures(),
 }
 ONLY_BY_NAME = {"highs"}  # it takes five minutes

@@ -8,16 +8,24 @@ import numpy as np
 
 from mqsrun import progress
 from mqsrun.cover.bits import pack
+from mqsrun.cover.bitset import BitsetSolver
 from mqsrun.cover.clauses import Clauses
-from mqsrun.cover.lazy import FIRST_CLAUSES, MAX_CLAUSES_FOR_SWAPS, LazyCover, require_or_tools
+from mqsrun.cover.lazy import (
+    FIRST_CLAUSES,
+    MAX_CLAUSES_FOR_SWAPS,
+    ExactSolver,
+    LazyCover,
+    require_or_tools,
+)
 from mqsrun.cover.scan import Scan, Scanner, Table
 from mqsrun.cover.weighting import WeightingSearch, add_greedily, sample_size
 from mqsrun.errors import InputError
 
 MAX_LIMITED_PAIRS = 10_000_000
 
-# Shares of the budget. The weighting search then has the rest.
-_FIRST_SEARCH_SHARE, _PROOF_SHARE, _SWAP_SHARE = 0.05, 0.15, 0.5
+# Shares of the budget, in the order of their use. The weighting search then has the rest.
+_FIRST_SEARCH_SHARE, _BITSET_SHARE, _CP_SAT_SHARE, _SWAP_SHARE = 0.05, 0.03, 0.15, 0.5
+_FEW_COLUMNS, _PROOF_FACTOR = 300, 4  # with so few columns, proofs get this many times more
 _CELLS_PER_ROUND = 2**25  # pairs × columns that are read to find short clauses
 _LITERALS_PER_ROUND = 40_000
 _MAX_CLAUSE_LENGTH = 200  # longer clauses give CP-SAT no better bound than entropy does
@@ -61,10 +69,15 @@ class Multicover:
         search = WeightingSearch(self._scanner, cover.best, self._costs, self._required)
         with budget.limited_to(_FIRST_SEARCH_SHARE):
             self._search(search)
-        with budget.limited_to(_PROOF_SHARE):
-            self._prove()
-        with budget.limited_to(_SWAP_SHARE):
-            self._swap()
+        if cover.clauses.shortest <= _MAX_CLAUSE_LENGTH:
+            is_plain = self._scanner.redundancy == 1 == self._costs.max() and not self._required
+            factor = _PROOF_FACTOR if self._table.n_columns <= _FEW_COLUMNS else 1
+            if is_plain:
+                self._prove(BitsetSolver(), factor * _BITSET_SHARE)
+            if cover.is_open():
+                self._prove(self._cp_sat(), factor * _CP_SAT_SHARE)
+            if is_plain:
+                self._swap()
         search.chosen = list(cover.best)
         self._search(search)
 
@@ -85,25 +98,24 @@ class Multicover:
                 return
             self.cover.best = found
 
-    def _prove(self) -> None:
-        if not self.cover.is_open() or self.cover.clauses.shortest > _MAX_CLAUSE_LENGTH:
-            return
+    def _cp_sat(self) -> ExactSolver:
         require_or_tools()
         from mqsrun.cover.cp_sat import MulticoverSolver
 
-        solver = MulticoverSolver(self._costs, self._scanner.redundancy, self._required)
-        while self.cover.is_open():
-            self._report("Raising the lower bound")
-            self.cover.advance(solver)
+        return MulticoverSolver(self._costs, self._scanner.redundancy, self._required)
+
+    def _prove(self, solver: ExactSolver, share: float) -> None:
+        with self._scanner.budget.limited_to(share):
+            while self.cover.is_open():
+                self._report("Raising the lower bound")
+                self.cover.advance(solver)
 
     def _swap(self) -> None:
         """Where a few hard pairs decide, a search on their clauses alone makes many more moves."""
-        is_plain = self._scanner.redundancy == 1 == self._costs.max() and not self._required
-        if not is_plain or self.cover.clauses.shortest > _MAX_CLAUSE_LENGTH:
-            return
-        while self.cover.is_open() and len(self.cover.clauses) < MAX_CLAUSES_FOR_SWAPS:
-            self._report("Searching")
-            self.cover.swap(self._scanner.budget.left)
+        with self._scanner.budget.limited_to(_SWAP_SHARE):
+            while self.cover.is_open() and len(self.cover.clauses) < MAX_CLAUSES_FOR_SWAPS:
+                self._report("Searching")
+                self.cover.swap(self._scanner.budget.left)
 
     def _report(self, activity: str) -> None:
         gap = f"at most {1 - self.cover.bound / self.cover.cost:.0%} can be saved"
