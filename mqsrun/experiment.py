@@ -137,7 +137,6 @@ def report_study(
     folder: Path, *, full: bool = False, predictions: bool = False, digits: int | None = None
 ) -> Study:
     """Write the reports of the runs that the folder has stored."""
-    progress.update("Scoring the runs")
     results = load_results(folder)
     progress.update("Writing the report")
     from mqsrun.replication.write import write_report

@@ -97,7 +97,9 @@ def compare_scores(
     if control != analysis.control:
         raise InputError(f"{path}: the control {control!r} has too few scores to be compared")
     if left_out := analysis.methods_left_out + analysis.datasets_left_out:
-        notices.append(f"Left out of the ranks and tests for want of scores: {listed(left_out)}.")
+        notices.append(
+            f"Left out of the ranks and tests because scores are missing: {listed(left_out)}."
+        )
     sections = [
         Section("What was compared", [columns, *_taken(analysis)]),
         Section("Findings", [ranking.finding(analysis)]),

@@ -71,6 +71,7 @@ def test_a_run_of_the_first_format_is_repeated_only_for_what_it_lacks(lab):
         runs = lab.configure("cart", datasets=["zoo"], seeds=2, metrics=[metric]).run().runs
         assert bool(lab.done) == is_repeated
         assert runs and all(metric in run.scores for run in runs)
+        assert runs[0].holdout.commonest_class == "1"
 
 
 def test_a_time_out_is_repeated_only_if_the_limit_grows(lab):

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from pydantic import TypeAdapter
 
+from mqsrun import progress
 from mqsrun.errors import InputError, unknown
 from mqsrun.evaluation.metrics import METRICS, QUALITY, TRAIN_ACCURACY, Metric, Undefined
 from mqsrun.evaluation.splitters import ShuffleSplit
@@ -32,7 +33,9 @@ def load_results(folder: str | Path) -> Results:
         limit = outline.time_limit or np.inf
         causes, limits_hit = store.failures(), store.timeouts()
         holdout_of = cache(lambda split: read_holdout(store, split))
-        for planned in store.planned_runs():
+        planned_runs = store.planned_runs()
+        for number, planned in enumerate(planned_runs):
+            progress.update(f"Scoring run {number:,} of {len(planned_runs):,}")
             dataset, method, repetition, key, split, fold = planned
             if record := store.record("runs", key):
                 for library, version in record["versions"].items():
@@ -89,7 +92,7 @@ def load_tree(folder: str | Path, dataset: str, method: str, seed: int, fold: in
 
 
 def read_holdout(store: Store, split: str) -> Holdout:
-    record, rows = store.split(split)
+    record, rows = store.record("splits", split), store.split_rows(split)
     return Holdout(
         _labels(record["truth"]),
         tuple(record["first_of_its_kind"]),

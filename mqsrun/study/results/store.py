@@ -71,13 +71,12 @@ class Store:
     def keys(self, table: TableName) -> set[str]:
         return {key for (key,) in self._rows(f"SELECT key FROM {table}")}
 
-    def record(self, table: Literal["preparations", "runs"], key: str) -> Any:
+    def record(self, table: TableName, key: str) -> Any:
         """The record, or None if there is none."""
         return self._unpacked("record", table, key)
 
-    def split(self, key: str) -> tuple[Any, Any]:
-        """What scoring needs to know of a split, and its row numbers."""
-        return self._unpacked("record", "splits", key), self._unpacked("rows", "splits", key)
+    def split_rows(self, key: str) -> dict[str, list[int]]:
+        return self._unpacked("rows", "splits", key)
 
     def tree(self, key: str) -> Any:
         return self._unpacked("tree", "runs", key)
@@ -114,7 +113,7 @@ class Store:
             for table in ("study", "failures", "own_scores"):
                 database.execute(f"DELETE FROM {table}")
             database.execute("INSERT INTO study VALUES (?, ?)", (pack(outline), pack(runs)))
-            database.executemany("INSERT INTO splits VALUES (?, ?, ?)", packed)
+            database.executemany("INSERT OR REPLACE INTO splits VALUES (?, ?, ?)", packed)
 
     def add(self, outcomes: Iterable[tuple[str, bool, Outcome]]) -> None:
         """Store all of these or none. Each comes with its key, and whether it is of a run."""

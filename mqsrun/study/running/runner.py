@@ -109,7 +109,10 @@ def _begin(plan: Plan, store: Store) -> None:
         )
         for run in plan.runs
     ]
-    known = store.keys("splits")
+    # A split of the store's first format says less, and is written anew.
+    known = {
+        key for key in store.keys("splits") if "commonest_class" in store.record("splits", key)
+    }
     new = {run.split.key: run.split for run in plan.runs if run.split.key not in known}
     metrics = [(m.name, m.digits, m.lower_is_better) for m in plan.outline.metrics]
     outline = with_text_keys(asdict(replace(plan.outline, metrics=()))) | {"metrics": metrics}
