@@ -20,7 +20,7 @@ GROUPS = {
     "panels": panels.figures,
     "highs": lambda _: proofs.figures(),
 }
-ONLY_BY_NAME = {"highs"}  # it takes five minutes
+ONLY_BY_NAME = {"panels", "highs"}  # together they take as long as all the others
 COLUMNS = {
     "work": "Work",
     "release": "Release 0.1.0",
