@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+from scipy.sparse import csr_array
 from sklearn.datasets import load_breast_cancer
 
 from benchmarks.measure import Figure, Program, Programs, Usage
@@ -63,7 +64,7 @@ def greedy_size(calls: np.ndarray) -> int:
     """The textbook greedy panel: each time the marker that separates most of the pairs left."""
     left, size = ~np.eye(len(calls), dtype=bool), 0
     while left.any():
-        weights = left.astype(np.float32)
+        weights = left.astype(np.float32) if left.mean() > 0.02 else csr_array(left, dtype="f4")
         gains = []
         for block in np.array_split(calls, 1 + calls.shape[1] // 5000, axis=1):
             zero, one, two = ((block == state).astype(np.float32) for state in range(3))

@@ -53,7 +53,7 @@ class LazyCover:
     ) -> None:
         self.clauses, self.best, self.bound = clauses, best, bound
         self._source, self._costs, self._budget = source, costs, budget
-        self._swaps = SwapSearch(best)
+        self.swaps = SwapSearch(best)
 
     @property
     def cost(self) -> int:
@@ -73,9 +73,9 @@ class LazyCover:
 
         Return whether that gave a smaller cover or new clauses.
         """
-        if self._swaps.size >= len(self.best):
-            self._swaps = SwapSearch(self.best)
-        found = self._swaps.advance(self.clauses, self._budget, min(seconds, SLICE))
+        if self.swaps.size >= len(self.best):
+            self.swaps = SwapSearch(self.best)
+        found = self.swaps.advance(self.clauses, self._budget, min(seconds, SLICE))
         if found is not None and self.is_cover(found):
             self.best = found
         return found is not None

@@ -41,6 +41,10 @@ class SwapSearch:
         self._weights = np.empty(0, dtype=np.int64)
         self._swaps = 0
 
+    def halve_weights(self) -> None:
+        """In a long search old weights swamp the new ones, unless they fade."""
+        self._weights = (self._weights + 1) // 2
+
     def advance(self, clauses: Clauses, budget: Budget, seconds: float) -> list[int] | None:
         if len(self._weights) != len(clauses):
             self._weights = np.ones(len(clauses), dtype=np.int64)

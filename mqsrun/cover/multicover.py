@@ -26,6 +26,7 @@ MAX_LIMITED_PAIRS = 10_000_000
 # Shares of the budget, in the order of their use. The weighting search then has the rest.
 _FIRST_SEARCH_SHARE, _BITSET_SHARE, _CP_SAT_SHARE, _SWAP_SHARE = 0.05, 0.03, 0.15, 0.5
 _FEW_COLUMNS, _PROOF_FACTOR = 300, 4  # with so few columns, proofs get this many times more
+_SWAP_SECONDS = 0.002  # between two halvings of the weights
 _CELLS_PER_ROUND = 2**25  # pairs × columns that are read to find short clauses
 _LITERALS_PER_ROUND = 40_000
 _MAX_CLAUSE_LENGTH = 200  # longer clauses give CP-SAT no better bound than entropy does
@@ -115,7 +116,8 @@ class Multicover:
         with self._scanner.budget.limited_to(_SWAP_SHARE):
             while self.cover.is_open() and len(self.cover.clauses) < MAX_CLAUSES_FOR_SWAPS:
                 self._report("Searching")
-                self.cover.swap(self._scanner.budget.left)
+                self.cover.swaps.halve_weights()
+                self.cover.swap(_SWAP_SECONDS)
 
     def _report(self, activity: str) -> None:
         gap = f"at most {1 - self.cover.bound / self.cover.cost:.0%} can be saved"
