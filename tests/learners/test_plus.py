@@ -331,3 +331,12 @@ def test_a_higher_penalty_gives_a_smaller_tree(blends):
 def test_a_bad_parameter_is_named(params):
     with pytest.raises(InputError, match=next(iter(params))):
         fit([[0], [1]], [0, 1], **params)
+
+
+@pytest.mark.parametrize(
+    ("n_rows", "max_leaves", "expected"),
+    [(50, 99, 8000), (1599, 16, 8 * 1599), (1600, 16, 0), (30_000, 999, 160_000)],
+)
+def test_the_number_of_blends(n_rows, max_leaves, expected):
+    _, data = bin_sample(to_sample(pd.DataFrame({"x": range(n_rows)}), np.zeros(n_rows))[0])
+    assert augmentation.count_blends(data, 8, max_leaves) == expected

@@ -11,13 +11,17 @@ NOISE = 0.25  # added to ordered cells, in standard deviations of their column's
 # For the number of blends, a table counts as having at least and at most so many rows.
 MIN_ROWS, MAX_ROWS = 1_000, 20_000
 MAX_CELLS = 2_000_000  # and at most so many cells
+# Blends make up for a lack of real rows. With so many for each leaf, they would only blur them.
+AMPLE_ROWS_PER_LEAF = 100
 
 REAL_WEIGHT = 2**20  # of a real row; large, so that rounding to integers loses nothing
 BLEND_WEIGHT = 4  # of all blends together, as a multiple of all real rows
 
 
-def count_blends(data: BinnedRows, per_row: int) -> int:
+def count_blends(data: BinnedRows, per_row: int, max_leaves: int) -> int:
     n_columns, n_rows = data.bins.shape
+    if n_rows >= AMPLE_ROWS_PER_LEAF * max_leaves:
+        return 0
     return per_row * min(max(n_rows, MIN_ROWS), MAX_ROWS, MAX_CELLS // n_columns + 1)
 
 
@@ -43,7 +47,7 @@ def augmented(
     data: BinnedRows, class_weight: np.ndarray, blends: np.ndarray, vote: Vote
 ) -> BinnedRows:
     """The real rows, and each blend once for each of its two classes: a soft label."""
-    # A blend never counts for more than half a real row, so a large table speaks for itself.
+    # A blend never counts for more than half a real row, which matters on a large table.
     blend_weight = min(BLEND_WEIGHT * len(data.y) / max(blends.shape[1], 1), BLEND_WEIGHT / 8)
     ranks, voted = np.nonzero(vote.weights)
     weights = np.concatenate([class_weight[data.y], blend_weight * vote.weights[ranks, voted]])

@@ -19,6 +19,7 @@ from mqsrun.trees.sample import Sample
 from mqsrun.trees.tree import Split, Tree
 
 TYPICAL_ERRORS = 20  # the teacher's errors for each class at which `leaf_penalty` is not scaled
+UNLIMITED_DEPTH = 32  # allows more leaves than any table has rows
 PRIOR_ROWS = 0.5  # are spread evenly over the classes of each node, so that no probability is 0
 
 
@@ -38,7 +39,7 @@ class MQSPlusClassifier(TreeClassifier):
         The number of trees in the teacher. Each draws a random query set as it grows.
     blends : int, default=8
         New rows for each real one, which the teacher labels. A table counts as having from
-        1,000 to 20,000 rows.
+        1,000 to 20,000 rows. None are made if it has 100 rows for each leaf that is allowed.
     leaf_penalty : float, default=0.4
         The errors, in real rows, that a leaf must save to stay. It is scaled up if the teacher
         makes many errors, and down if it makes few. Raise it for a smaller tree.
@@ -68,7 +69,7 @@ class MQSPlusClassifier(TreeClassifier):
         self.details_["mean_set_size"] = teacher.mean_set_size()
 
         progress.update("labelling new rows")
-        blends = self._blend(real, rng)
+        blends = blend(real, count_blends(real, self.blends, self._most_leaves()), rng)
         data = augmented(real, class_weight, blends, teacher.vote(blends))
         row_weight = data.weights.sum() / len(train)  # of a real row with its blends
 
@@ -86,8 +87,10 @@ class MQSPlusClassifier(TreeClassifier):
     ) -> Teacher:
         return Teacher.fit(real, groups, class_weight, self.query_sets, rng)
 
-    def _blend(self, real: BinnedRows, rng: np.random.Generator) -> np.ndarray:
-        return blend(real, count_blends(real, self.blends), rng)
+    def _most_leaves(self) -> int:
+        """The number of leaves that both limits allow."""
+        by_depth = 2 ** min(int(self.max_depth or UNLIMITED_DEPTH), UNLIMITED_DEPTH)
+        return min(int(self.max_leaves or by_depth), by_depth)
 
     def _penalty(self, teacher: Teacher, real: BinnedRows) -> float:
         """The errors that a leaf must save. Chance moves a count by about its square root."""

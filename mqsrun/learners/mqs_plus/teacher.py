@@ -13,7 +13,6 @@ from mqsrun.learners.mqs_plus.binning import BinnedRows, row_numbers
 SEEN_SHARE = 0.75  # of the rows grow each tree
 MAX_ROWS = 30_000  # that grow one tree
 MAX_VOTES = 2**22  # rows × classes that are counted at once
-TRIES = 1.0
 
 
 class Vote(NamedTuple):
@@ -39,7 +38,7 @@ class Teacher:
         rng: np.random.Generator,
     ) -> Self:
         """Grow each tree on a random part of the rows, which divides no group."""
-        n_groups, n_queries = groups.max() + 1, math.ceil(TRIES * math.sqrt(len(data.bins)))
+        n_groups, n_queries = groups.max() + 1, math.ceil(math.sqrt(len(data.bins)))
         trees, unseen = [], np.empty((n_trees, len(groups)), dtype=bool)
         for index in range(n_trees):
             progress.update(f"growing tree {index + 1} of the teacher's {n_trees}")
