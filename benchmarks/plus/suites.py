@@ -1,8 +1,6 @@
-"""Write the tables of unseen.yaml to the folder `data` beside it.
+"""The data sets of the benchmark, and their splits."""
 
-Run `python -m benchmarks.plus.write_unseen`. statsmodels comes with the `dev` extra.
-"""
-
+import os
 from pathlib import Path
 
 import numpy as np
@@ -10,8 +8,36 @@ import pandas as pd
 from sklearn import datasets as bundled
 from statsmodels import datasets as surveys
 
-FOLDER = Path(__file__).parent / "data"
+from mqsrun import load_dataset
+
+OTHER_CATALOGUED = ("monk2", "monk3", "mushroom", "promoters")
+LARGE = 1500  # rows, from which a data set gets one split and not five
 SEGMENTS = "1110111 0010010 1011101 1011011 0111010 1101011 1101111 1010010 1111111 1111011"
+
+
+def wide():
+    """Yield (part, name, X, y). In the order of their names, every second set is held out."""
+    for index, path in enumerate(sorted(Path(os.environ["MQSRUN_MIRROR"]).glob("*.arff"))):
+        data = load_dataset(path)
+        X = data.X.drop(columns="Instance_name", errors="ignore")
+        yield "held out" if index % 2 else "development", path.stem, X, data.y
+
+
+def small():
+    return (entry for entry in wide() if len(entry[2]) < LARGE)
+
+
+def unseen():
+    for data in map(load_dataset, OTHER_CATALOGUED):
+        yield "unseen", data.name, data.X, data.y
+    for name, (X, y) in bundled_tables().items():
+        yield "unseen", name, pd.DataFrame(X).add_prefix("x"), np.asarray(y, dtype=int)
+
+
+def splits(n_rows):
+    """Yield (seed, training rows, test rows), at 70 to 30."""
+    for seed in range(5 if n_rows < LARGE else 1):
+        yield seed, *np.split(np.random.RandomState(seed).permutation(n_rows), [n_rows * 7 // 10])
 
 
 def with_wrong_classes(X, y, share, rng):
@@ -36,7 +62,7 @@ def waveform(n_rows, rng):
     return (waves + rng.randn(n_rows, 21)).round(2), y
 
 
-def tables():
+def bundled_tables():
     rng = np.random.RandomState(0)  # its stream is frozen across NumPy's versions
     iris, wine = bundled.load_iris(return_X_y=True), bundled.load_wine(return_X_y=True)
     patients, progress = bundled.load_diabetes(return_X_y=True, scaled=False)
@@ -58,10 +84,3 @@ def tables():
         "noisy-iris": with_wrong_classes(*iris, 0.2, rng),
         "noisy-wine": with_wrong_classes(*wine, 0.2, rng),
     }
-
-
-if __name__ == "__main__":
-    FOLDER.mkdir(exist_ok=True)
-    for name, (X, y) in tables().items():
-        table = pd.DataFrame(X).add_prefix("x_").assign(label=np.asarray(y, dtype=int))
-        table.to_csv(FOLDER / f"{name}.csv", index=False)

@@ -1,0 +1,102 @@
+"""Print the tables of docs/mqs-plus.md and draw its figure: `python -m benchmarks.plus.report`."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from benchmarks.plus.run import ABLATION, RUNS
+from mqsrun.evaluation.statistics import wilcoxon
+
+FIGURE = "docs/mqs-plus.png"
+WIDE = ["development", "held out"]
+PARTS = {"wide": WIDE, **{part: [part] for part in (*WIDE, "unseen")}}
+RIVALS = [
+    ("mqs-plus", "c45"),
+    ("mqs-plus", "cart, pruned"),
+    ("mqs-plus, 16 leaves", "cart, 16 leaves"),
+    ("mqs-plus, 16 leaves", "tuned cart, 16 leaves"),
+    ("mqs-plus, depth 4", "cart, depth 4"),
+    ("mqs-plus, depth 4", "tuned cart, depth 4"),
+    ("mqs-plus, depth 4", "pystreed, depth 4"),
+    ("mqs-plus, depth 3", "pycontree, depth 3"),
+    ("mqs-plus, depth 3", "pystreed, depth 3"),
+]
+# Each curve's colour, marker, and the pattern of its methods' names
+CURVES = {
+    "mqs-plus: 4, 8, 16 leaves, no limit": ("#0072b2", "o", r"mqs-plus(, \d+ leaves)?"),
+    "mqs-plus: depth 3, 4": ("#56b4e9", "P", r"mqs-plus, depth \d"),
+    "CART: 4 to 32 leaves, pruned": ("#e69f00", "s", r"cart, (\d+ leaves|pruned)"),
+    "C4.5": ("#333333", "D", "c45"),
+    "pycontree: depth 2, 3": ("#009e73", "^", "pycontree.*"),
+    "pystreed: depth 2, 3, 4": ("#cc79a7", "v", "pystreed.*"),
+}
+
+
+def geometric_mean(values):
+    return np.exp(np.log(values).mean())
+
+
+def summary(means):
+    """A row for each method. A data set counts once, however many splits it has."""
+    return means.groupby("method").agg(
+        sets=("accuracy", "size"),
+        accuracy=("accuracy", "mean"),
+        nodes=("nodes", geometric_mean),
+        log_loss=("log_loss", "median"),
+        seconds=("seconds", "mean"),
+    )
+
+
+def comparisons(means, pairs):
+    accuracy, nodes = (means[column].unstack("method") for column in ("accuracy", "nodes"))
+    rows = []
+    for ours, other in pairs:
+        if {ours, other} <= set(accuracy):
+            leads = (accuracy[ours] - accuracy[other]).dropna().round(10)
+            rows.append(
+                {
+                    "ours": ours,
+                    "other": other,
+                    "lead": leads.mean(),
+                    "wins": (leads > 0).sum(),
+                    "losses": (leads < 0).sum(),
+                    "p": wilcoxon(leads.to_numpy()),
+                    "ratio of nodes": geometric_mean(nodes[ours] / nodes[other]),
+                }
+            )
+    return pd.DataFrame(rows)
+
+
+def draw(methods):
+    figure = Figure(figsize=(7, 4.4), layout="constrained")
+    axes = figure.subplots()
+    for label, (colour, marker, pattern) in CURVES.items():
+        points = methods[methods.index.str.fullmatch(pattern)].sort_values("nodes")
+        axes.plot(points["nodes"], points["accuracy"], color=colour, marker=marker, label=label)
+    axes.axhline(methods["accuracy"]["forest"], color="grey", ls=":", label="A random forest")
+    axes.set(xscale="log", xlabel="Nodes (geometric mean)", ylabel="Accuracy (mean)")
+    ticks = [7, 10, 15, 20, 30, 50, 70]
+    axes.set_xticks(ticks, labels=map(str, ticks))
+    axes.minorticks_off()
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(alpha=0.25)
+    axes.legend(loc="lower right", frameon=False)
+    figure.savefig(FIGURE, dpi=130)
+
+
+def show(title, table):
+    print(f"## {title}\n\n{table.round(4).to_markdown()}\n")
+
+
+if __name__ == "__main__":
+    means = pd.read_csv(RUNS).groupby(["part", "dataset", "method"]).mean()
+    for title, parts in PARTS.items():
+        part = means[means.index.isin(parts, level="part")]
+        if len(part):
+            show(title, summary(part))
+            show(f"{title}: leads", comparisons(part, RIVALS))
+    wide = means.loc[WIDE]
+    limits = {name: "".join(name.partition(",")[1:]) for name in ABLATION}
+    show("ablation", comparisons(wide, [(f"mqs-plus{limits[name]}", name) for name in ABLATION]))
+    show("each data set", wide["accuracy"].unstack("method")[["mqs-plus", "c45"]])
+    draw(summary(wide))

@@ -1,0 +1,100 @@
+"""Fit the methods of some studies: `python -m benchmarks.plus.run targets unseen`.
+
+Each fit is added to results/plus/runs.csv, and a fit that is already there is not repeated.
+"""
+
+import sys
+import time
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.plus import suites
+from benchmarks.plus.rivals import CART, ConTree, Forest, STreeD
+from benchmarks.plus.variants import FixedPenalty, MinimalSets, NoSearch
+from mqsrun import C45Classifier, CARTClassifier, MQSPlusClassifier
+from mqsrun.learners.base import TreeClassifier
+
+RUNS = Path("results/plus/runs.csv")
+KEY = ["dataset", "seed", "method"]
+
+TARGETS = {
+    "mqs-plus": MQSPlusClassifier(),
+    "c45": C45Classifier(),
+    "cart, pruned": CARTClassifier(prune="error-based"),
+    "mqs-plus, 16 leaves": MQSPlusClassifier(max_leaves=16),
+    "cart, 16 leaves": CART(max_leaf_nodes=16),
+    "mqs-plus, depth 4": MQSPlusClassifier(max_depth=4),
+    "cart, depth 4": CART(max_depth=4),
+    "mqs-plus, depth 3": MQSPlusClassifier(max_depth=3),
+    "cart, depth 3": CART(max_depth=3),
+}
+TUNED = {
+    "tuned cart, 16 leaves": CART({"max_leaf_nodes": [2, 4, 8, 16]}),
+    "tuned cart, depth 4": CART({"max_depth": [1, 2, 3, 4]}),
+}
+OPTIMAL = {
+    "pycontree, depth 3": ConTree(3),
+    "pycontree, depth 2": ConTree(2),
+    **{f"pystreed, depth {depth}": STreeD(depth) for depth in (2, 3, 4)},
+}
+SIZES = {
+    **{f"mqs-plus, {n} leaves": MQSPlusClassifier(max_leaves=n) for n in (4, 8)},
+    **{f"cart, {n} leaves": CART(max_leaf_nodes=n) for n in (4, 8, 32)},
+    "forest": Forest(),
+}
+ABLATION = {
+    "minimal query sets": MinimalSets(),
+    "no blends": MQSPlusClassifier(blends=0),
+    "fixed penalty": FixedPenalty(),
+    "no search": NoSearch(),
+    "no search, 8 leaves": NoSearch(max_leaves=8),
+}
+STUDIES = {
+    "targets": (suites.wide, TARGETS),
+    "tuned": (suites.wide, TUNED),
+    "optimal": (suites.wide, OPTIMAL),
+    "sizes": (suites.wide, SIZES),
+    "ablation": (suites.small, ABLATION),
+    "unseen": (suites.unseen, TARGETS | TUNED | {"pycontree, depth 3": ConTree(3)}),
+}
+
+
+def measure(model, X, y, seed, train, test):
+    is_ours = isinstance(model, TreeClassifier)
+    if hasattr(model, "random_state"):
+        model.random_state = seed
+    table = X.iloc if is_ours else pd.get_dummies(X).to_numpy(float)
+    start = time.process_time()
+    model.fit(table[train], y[train])
+    result = {"seconds": time.process_time() - start, "log_loss": np.nan}
+    if is_ours:
+        is_true = model.classes_ == y[test, None]
+        of_truth = model.predict_proba(table[test])[is_true]  # for the classes that it has seen
+        result["log_loss"] = -np.log(of_truth).mean()
+    result["accuracy"] = np.mean(model.predict(table[test]) == y[test])
+    return result | {"nodes": model.tree_.n_nodes if is_ours else model.n_nodes_}
+
+
+def run(suite, methods):
+    done = set(pd.read_csv(RUNS)[KEY].itertuples(index=False, name=None)) if RUNS.exists() else ()
+    for part, name, X, y in suite():
+        for seed, train, test in suites.splits(len(y)):
+            for method, model in methods.items():
+                if (name, seed, method) not in done:
+                    row = {"part": part, "dataset": name, "seed": seed, "method": method}
+                    row |= measure(model, X, np.asarray(y, dtype=str), seed, train, test)
+                    pd.DataFrame([row]).to_csv(
+                        RUNS, mode="a", header=not RUNS.exists(), index=False
+                    )
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")  # empty columns, and the logarithm of a rival's probability 0
+    RUNS.parent.mkdir(parents=True, exist_ok=True)
+    for learner in (MQSPlusClassifier(), C45Classifier()):  # compile before anything is timed
+        learner.fit([[0], [1], [2]] * 9, [0, 1, 0] * 9)
+    for study in sys.argv[1:] or STUDIES:
+        run(*STUDIES[study])
