@@ -4,6 +4,7 @@ import io
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
+from json import JSONDecodeError
 from typing import Any
 
 from mqsrun.datasets import limits
@@ -31,7 +32,7 @@ def read_parquet(file: File, options: ReadOptions) -> Cells:
         shape = reader.metadata.num_rows, len(reader.schema_arrow)
         limits.check_shape(file.source, *shape, transpose=options.transpose)
         return _cells(file.source, reader.read(), options.transpose)
-    except (ArrowException, OSError) as error:
+    except (ArrowException, OSError, JSONDecodeError, UnicodeError) as error:
         raise InputError(f"{file.source}: not a readable Parquet file: {error}") from error
 
 
