@@ -18,7 +18,6 @@ from mqsrun.datasets.formats.layout import even_rows, transposed
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.parsing.cells import Cells
 from mqsrun.errors import InputError
-from mqsrun.grouping import first_rows, group_rows
 
 _SAMPLE = "sample"
 _VCF_NOTES, _HAPMAP_NOTES = 9, 11  # the columns before the first sample
@@ -89,13 +88,18 @@ def _variants(source: str, reader: Any, copy: Path, names: dict[int, str]) -> It
 
 
 def _vcf_calls(alleles: np.ndarray) -> list[str | None]:
+    """Each sample's call as text, from a row of allele numbers for each sample."""
+    as_bytes = np.ascontiguousarray(alleles, np.int16).view(f"V{2 * alleles.shape[1]}")
+    return list(map(_vcf_call, as_bytes.ravel().tolist()))
+
+
+@lru_cache(maxsize=1024)
+def _vcf_call(packed: bytes) -> str | None:
     """Phase tells no samples apart, so 1|0 is 0/1. A call that is partly unknown is missing."""
-    groups = group_rows(alleles.T, len(alleles))
-    calls = [
-        None if _UNKNOWN_ALLELE in call else "/".join(str(a) for a in sorted(call) if a >= 0)
-        for call in alleles[first_rows(groups)].tolist()
-    ]
-    return np.array(calls, dtype=object)[groups].tolist()
+    alleles = sorted(np.frombuffer(packed, np.int16).tolist())
+    if _UNKNOWN_ALLELE in alleles:
+        return None
+    return "/".join(str(allele) for allele in alleles if allele >= 0)
 
 
 def read_hapmap(file: File, options: ReadOptions) -> Cells:
