@@ -17,6 +17,7 @@ from mqsrun.cover.lazy import (
     LazyCover,
     require_or_tools,
 )
+from mqsrun.cover.local_search import SwapSearch
 from mqsrun.cover.scan import Scan, Scanner, Table
 from mqsrun.cover.weighting import WeightingSearch, add_greedily, sample_size
 from mqsrun.errors import InputError
@@ -27,6 +28,7 @@ MAX_LIMITED_PAIRS = 10_000_000
 _FIRST_SEARCH_SHARE, _BITSET_SHARE, _CP_SAT_SHARE, _SWAP_SHARE = 0.05, 0.03, 0.15, 0.5
 _FEW_COLUMNS, _PROOF_FACTOR = 300, 4  # with so few columns, proofs get this many times more
 _SWAP_SECONDS = 0.002  # between two halvings of the weights
+_ROUNDS_PER_RESTART = 50  # from random columns, as some minima are too deep for the weights
 _CELLS_PER_ROUND = 2**25  # pairs × columns that are read to find short clauses
 _LITERALS_PER_ROUND = 40_000
 _MAX_CLAUSE_LENGTH = 200  # longer clauses give CP-SAT no better bound than entropy does
@@ -113,11 +115,15 @@ class Multicover:
 
     def _swap(self) -> None:
         """Where a few hard pairs decide, a search on their clauses alone makes many more moves."""
+        cover, rng, n_rounds = self.cover, np.random.default_rng(0), 0
         with self._scanner.budget.limited_to(_SWAP_SHARE):
-            while self.cover.is_open() and len(self.cover.clauses) < MAX_CLAUSES_FOR_SWAPS:
+            while cover.is_open() and len(cover.clauses) < MAX_CLAUSES_FOR_SWAPS:
                 self._report("Searching")
-                self.cover.swaps.halve_weights()
-                self.cover.swap(_SWAP_SECONDS)
+                cover.swap(_SWAP_SECONDS)
+                cover.swaps.halve_weights()
+                if (n_rounds := n_rounds + 1) % _ROUNDS_PER_RESTART == 0:
+                    start = rng.choice(cover.clauses.n_columns, len(cover.best), replace=False)
+                    cover.swaps = SwapSearch(start.tolist())
 
     def _report(self, activity: str) -> None:
         gap = f"at most {1 - self.cover.bound / self.cover.cost:.0%} can be saved"
