@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from benchmarks.plus.run import ABLATION, RUNS
 from mqsrun.evaluation.statistics import wilcoxon
 
-FIGURE = "docs/mqs-plus.png"
+FIGURE = "docs/images/mqs-plus.png"
 WIDE = ["development", "held out"]
 PARTS = {"wide": WIDE, **{part: [part] for part in (*WIDE, "unseen")}}
 RIVALS = [

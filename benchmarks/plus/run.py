@@ -36,10 +36,10 @@ TUNED = {
     "tuned cart, depth 4": CART({"max_depth": [1, 2, 3, 4]}),
 }
 OPTIMAL = {
-    "pycontree, depth 3": ConTree(3),
     "pycontree, depth 2": ConTree(2),
     **{f"pystreed, depth {depth}": STreeD(depth) for depth in (2, 3, 4)},
 }
+CONTREE = {"pycontree, depth 3": ConTree(3)}
 SIZES = {
     **{f"mqs-plus, {n} leaves": MQSPlusClassifier(max_leaves=n) for n in (4, 8)},
     **{f"cart, {n} leaves": CART(max_leaf_nodes=n) for n in (4, 8, 32)},
@@ -58,7 +58,9 @@ STUDIES = {
     "optimal": (suites.wide, OPTIMAL),
     "sizes": (suites.wide, SIZES),
     "ablation": (suites.small, ABLATION),
-    "unseen": (suites.unseen, TARGETS | TUNED | {"pycontree, depth 3": ConTree(3)}),
+    "unseen": (suites.unseen, TARGETS | TUNED),
+    "contree": (suites.wide, CONTREE),  # its time limit is by the clock: use an idle machine
+    "unseen-contree": (suites.unseen, CONTREE),
 }
 
 

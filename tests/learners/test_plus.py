@@ -340,3 +340,9 @@ def test_a_bad_parameter_is_named(params):
 def test_the_number_of_blends(n_rows, max_leaves, expected):
     _, data = bin_sample(to_sample(pd.DataFrame({"x": range(n_rows)}), np.zeros(n_rows))[0])
     assert augmentation.count_blends(data, 8, max_leaves) == expected
+
+
+def test_a_class_much_rarer_than_a_bin_is_found():
+    X = np.random.default_rng(0).normal(size=(30_000, 1))
+    y = X[:, 0] > np.sort(X[:, 0])[-21]
+    assert fit(X, y, query_sets=5, blends=1).score(X, y) == 1

@@ -15,6 +15,7 @@ from mqsrun.trees.sample import Sample
 
 MAX_BINS = 254  # for the values of one column
 RARE = MAX_BINS + 1  # the bin of all further categories; the final tree does not ask about it
+LEAST_CLASS_SHARE = 0.25  # in the quantiles, a class counts as about this much of a mean class
 
 
 class BinnedRows(NamedTuple):
@@ -47,7 +48,7 @@ class BinnedColumn:
             counts = np.unique(codes[~is_missing], return_counts=True)[1]
             tops = np.sort(values[np.argsort(-counts, kind="stable")[:MAX_BINS]])
         else:
-            tops = quantiles(codes, MAX_BINS)
+            tops = quantiles(codes.repeat(_repeats(sample.y)), MAX_BINS)
         return cls(index, kind, tops, values, bool(is_missing.any()))
 
     @property
@@ -78,6 +79,13 @@ class BinnedColumn:
         # If training saw no missing cell, one that comes later goes with most of the rows.
         says_yes = low == 0 if self.has_missing else 2 * np.sum(codes <= threshold) >= len(codes)
         return AtMost(self.index, threshold, YES if says_yes else NO)
+
+
+def _repeats(y: np.ndarray) -> np.ndarray:
+    """How often each row counts in the quantiles, so that a rare class gets bins of its own."""
+    sizes = np.bincount(y)
+    least = int(LEAST_CLASS_SHARE * sizes[sizes > 0].mean())
+    return np.maximum(least // sizes[y], 1)
 
 
 def bin_sample(sample: Sample) -> tuple[list[BinnedColumn], BinnedRows]:

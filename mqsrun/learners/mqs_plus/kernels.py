@@ -163,7 +163,7 @@ def locate(tree: np.ndarray, node: int, bins: np.ndarray) -> tuple[np.ndarray, i
             yes, no = tree[parent, YES_CHILD], tree[parent, NO_CHILD]
             n_leaves[parent] = n_leaves[yes] + n_leaves[no]
             is_above[parent] = is_above[yes] or is_above[no] or yes == node or no == node
-    rows, depth = np.arange(0, bins.shape[1], 1, np.uint32), 0
+    rows, depth = np.arange(bins.shape[1], dtype=np.uint32), 0
     starts, stops = np.zeros(len(tree), dtype=np.int64), np.full(len(tree), len(rows))
     for parent in range(node):
         if is_above[parent]:
@@ -185,7 +185,7 @@ def _separating_query(
     first = int(rng.random() * len(bins))
     for step in range(len(bins)):
         column = (first + step) % len(bins)
-        a, b = np.int64(bins[column, one]), np.int64(bins[column, rows[index]])
+        a, b = int(np.int64(bins[column, one])), int(np.int64(bins[column, rows[index]]))
         if a == b:
             continue
         if not data.has_thresholds[column] or (
@@ -357,7 +357,7 @@ def _majority(
     totals[:] = 0
     for row in rows:
         totals[y[row]] += weights[row]
-    label = totals.argmax()
+    label = int(totals.argmax())
     return label, totals.sum() - totals[label]
 
 

@@ -57,7 +57,7 @@ class Teacher:
         has_vote = self.unseen.any(axis=0)
         is_wrong = self.vote(data.bins, self.unseen).classes[0] != data.y
         errors = self.class_weight[data.y[is_wrong & has_vote]].sum()
-        return float(errors * len(has_vote) / max(has_vote.sum(), 1))
+        return float(errors * len(data.y) / max(has_vote.sum(), 1))
 
     def vote(self, bins: np.ndarray, voters: np.ndarray | None = None) -> Vote:
         """Let the trees vote on each row: all of them, or those marked in trees × rows."""
