@@ -42,20 +42,26 @@ def read_names(arguments: Iterable[str]) -> list[str]:
 
 
 def read_costs(path: str, columns: ColumnNames) -> dict[str, float]:
-    """A table of two columns, a name and a cost, with or without a header."""
+    """A table of names and costs. It needs a header only if it has further columns."""
     cells = read_cells(path, _NO_HEADER)
-    if len(cells.header) != 2:
+    texts = [cells.text(index) for index in range(len(cells.header))]
+    names = int(np.argmax([sum(name in columns for name in column) for column in texts]))
+    others = [index for index in range(len(texts)) if index != names]
+    if len(others) > 1:
+        others = [index for index in others if texts[index][0].casefold() == "cost"]
+    if len(others) != 1:
         raise InputError(
-            f"{path}: a file of costs needs two columns, the name and the cost, but this has "
-            f"{len(cells.header):,}"
+            f"{path}: a file of costs needs two columns, the name and the cost. If it has more, "
+            "the costs must be under the heading 'cost'"
         )
-    rows = zip(cells.text(0), cells.text(1), strict=True)
+    rows = zip(texts[names], texts[others[0]], strict=True)
     is_data = np.logical_or.accumulate([name in columns or is_number(cost) for name, cost in rows])
     if not is_data.any():
         raise InputError(f"{path}: it has no row with a column's name and then its cost")
     cells = cells.take(np.flatnonzero(is_data))
     costs: dict[str, float] = {}
-    for row, (name, cost) in enumerate(zip(cells.text(0), cells.numbers(1).tolist(), strict=True)):
+    amounts = cells.numbers(others[0]).tolist()
+    for row, (name, cost) in enumerate(zip(cells.text(names), amounts, strict=True)):
         if not cost > 0:
             raise InputError(f"{cells.place(row)}: the cost of {name!r} must be a number above 0")
         if costs.setdefault(columns.spelled(name), cost) != cost:

@@ -19,7 +19,7 @@ from mqsrun.phrases import listed
 MAX_ROWS = 100_000  # distinct ones; every pair of them is compared, 64 pairs at a time
 
 _COST_DIGITS = 9  # of the highest cost
-_USUALLY_MISSING = {"NN", "--", "./.", ".", "NA", "N/A", "-9", "-99", "-999"}
+_USUALLY_MISSING = {"", "?", "NN", "--", "./.", ".", "NA", "N/A", "-9", "-99", "-999"}
 
 
 class Problem:

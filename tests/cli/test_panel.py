@@ -42,7 +42,7 @@ def test_lists_of_columns_are_typed_or_read_from_a_file(mqsrun, panel):
 
 
 @pytest.mark.parametrize(
-    "text", ["m1,9\nm2,2.5\nm2b,2\nm3,1\nm4,1", "marker;cost\nM1;9\nm2;2,5\nm2b;2\n\nm3;1\nm4;1\n"]
+    "text", ["m1,9\nm2,2.5\nm2b,2\nm3,1\nm4,1", "marker;cost\nM1;9\nm2;2,5\nm2b;2\n\nm3;1\nm4;1\n", "Cost,n,marker\n9,1,m1\n3,1,m2\n2,1,m2b\n1,1,m3\n1,1,m4"]
 )
 def test_costs(panel, text):
     Path("costs.csv").write_text(text)

@@ -126,13 +126,13 @@ class MQSClassifier(TreeClassifier):
         tree = build_tree([queries[index] for index in ordering.order], distinct, train)
         tune_errors = ordering.errors
         if tune_errors is None:  # the search saw only some of the tune rows
-            tune_errors = np.count_nonzero(tree.predict(tune.X) != tune.y)
+            tune_errors = int(np.count_nonzero(tree.predict(tune.X) != tune.y))
         self.details_ = {
             "queries": [describe(query, train.schema) for query in queries],
             "optimal": False,
             **facts,
             "train_rows": len(train),
-            "tune_errors": int(tune_errors),
+            "tune_errors": tune_errors,
             "search_capped": ordering.capped,
         }
         return tree
