@@ -1,4 +1,4 @@
-"""The tutorial and the README's examples, run from an installed wheel in an empty folder."""
+"""The tutorial, run from an installed wheel in an empty folder."""
 
 import json
 import os

@@ -121,16 +121,17 @@ class TreeClassifier(ClassifierMixin, BaseEstimator, ABC):
         params = {field.name: getattr(self, field.name) for field in fields(self)}
         checked(type(self), params, convert=False)
         if isinstance(X, EncodedTable):
-            sample, self.classes_ = to_sample(X, y)
+            sample, classes = to_sample(X, y)
         else:
             table = as_table(X)
             validate_data(self, X, y, skip_check_array=True)
-            sample, self.classes_ = to_sample(table, y)
+            sample, classes = to_sample(table, y)
         sample = replace(
             sample,
             class_weight=class_weights(params.get("class_weight"), sample),
             groups=None if groups is None else _group_codes(groups, len(sample)),
         )
+        self.classes_: np.ndarray = classes
         self.details_: dict[str, Any] = {}
         self._target_name = getattr(y, "name", None)
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))

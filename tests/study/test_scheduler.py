@@ -80,3 +80,8 @@ def test_quick_runs_go_in_batches_and_slow_ones_singly():
         scheduler = Scheduler(runs_of("a", 100), ())
         scheduler.finished(scheduler.take(), BatchResult([Outcome(b"done")], [], seconds))
         assert len(scheduler.take()) == size
+
+
+def test_workers_begin_with_different_methods_so_that_each_is_compiled_once():
+    scheduler = Scheduler(runs_of("a", 2) + runs_of("b", 2), ())
+    assert [scheduler.take()[0].key for _ in range(4)] == ["a0", "b0", "a1", "b1"]

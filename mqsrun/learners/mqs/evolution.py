@@ -198,7 +198,9 @@ def _cross(
 
 
 @register_jitable
-def _swap(order: np.ndarray, one: int, other: int, multipliers: np.ndarray) -> np.uint64:
+def _swap(
+    order: np.ndarray, one: np.uint64, other: np.uint64, multipliers: np.ndarray
+) -> np.uint64:
     """Returns the change of the hash."""
     first, second = np.uint64(order[one]), np.uint64(order[other])
     order[one], order[other] = second, first

@@ -30,12 +30,17 @@ class _Queue:
     deaths_alone: int = 0
 
 
+def _kind(task: Task) -> tuple[str, bool]:
+    return task.cell.method, task.is_run
+
+
 class Scheduler:
     """Every task is handed out until it is settled, and is settled exactly once."""
 
     def __init__(self, runs: Iterable[Task], prepared: Container[str]) -> None:
         self.under_way = 0  # batches
         self._is_alone = False
+        self._is_warm: dict[tuple[str, bool], bool] = {}  # false while its first batch is out
         self._preparations: dict[Cell, _Queue] = defaultdict(_Queue)
         self._runs: dict[Cell, _Queue] = defaultdict(_Queue)
         self._waiting: dict[str, list[Task]] = defaultdict(list)  # by their preparation's key
@@ -56,11 +61,12 @@ class Scheduler:
         """The next batch, preparations first; empty if nothing can start now."""
         queues = chain(self._preparations.values(), self._runs.values())
         ready = (queue for queue in queues if queue.tasks)
-        queue = min(ready, key=lambda queue: queue.is_suspect, default=None)
+        queue = min(ready, key=self._reluctance, default=None)
         if queue is None or self._is_alone or (queue.is_suspect and self.under_way):
             return ()
         self.under_way += 1
         self._is_alone = queue.is_suspect
+        self._is_warm.setdefault(_kind(queue.tasks[0]), False)
         size = 1 if queue.is_suspect else min(queue.batch_size, len(queue.tasks))
         return tuple(queue.tasks.popleft() for _ in range(size))
 
@@ -69,7 +75,7 @@ class Scheduler:
         queue = self._queue_of(batch[0])
         self.under_way -= 1
         self._is_alone = queue.is_suspect = False
-        queue.has_finished_any = True
+        queue.has_finished_any = self._is_warm[_kind(batch[0])] = True
         count = len(result.outcomes)
         queue.tasks.extendleft(reversed(batch[count:]))
         if batch[0].is_run:  # one preparation's time says little about the next one's
@@ -92,6 +98,10 @@ class Scheduler:
             failed += [(task, given_up) for task in queue.tasks]
             queue.tasks.clear()
         return list(self._settle(failed))
+
+    def _reluctance(self, queue: _Queue) -> tuple[bool, bool]:
+        """A method's first batch may compile it. Other workers can then use the cached result."""
+        return queue.is_suspect, not self._is_warm.get(_kind(queue.tasks[0]), True)
 
     def _queue_of(self, task: Task) -> _Queue:
         return (self._runs if task.is_run else self._preparations)[task.cell]
