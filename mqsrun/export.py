@@ -11,10 +11,10 @@ from mqsrun.errors import InputError
 from mqsrun.fitting import model_of, tree_of
 from mqsrun.learners.base import TreeClassifier
 from mqsrun.learners.inputs import as_table
-from mqsrun.models import Model
+from mqsrun.models import Model, encode_new
 from mqsrun.phrases import counted
 from mqsrun.trees import drawing, text
-from mqsrun.trees.schema import MISSING, encode
+from mqsrun.trees.schema import MISSING, as_text, encode
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -91,6 +91,12 @@ class LoadedModel(TreeClassifier):
 
     _grow = fit
 
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: Any = None) -> float:
+        """The accuracy. The class 1 of a file is the text "1", so classes are compared as text."""
+        pairs = zip(self.predict(X), np.ravel(y), strict=True)
+        hits = [as_text(predicted) == as_text(true) for predicted, true in pairs]
+        return float(np.average(hits, weights=sample_weight))
+
     def _encode(self, X: ArrayLike) -> np.ndarray:
         table, schema = as_table(X), self.tree_.schema
         if not isinstance(X, pd.DataFrame):
@@ -107,5 +113,5 @@ class LoadedModel(TreeClassifier):
                 raise InputError(f"X has no column {name!r}, which the tree asks about")
             if names.count(name) > 1:
                 raise InputError(f"X has more than one column named {name!r}")
-            codes[:, index] = schema[index].encode(table.iloc[:, names.index(name)])
+            codes[:, index] = encode_new("X", schema[index], table.iloc[:, names.index(name)])
         return codes

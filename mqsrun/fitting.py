@@ -4,7 +4,9 @@ import inspect
 import json
 import math
 import pkgutil
+import re
 import sys
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
@@ -36,6 +38,8 @@ def fit_model(dataset: Dataset, method: str, params: dict[str, str], seed: int) 
     """Learn from every row. `method` is a name in the registry, or "module:Class"."""
     if ":" in method:
         estimator = _fit_users_estimator(dataset, method, params, seed)
+    elif method.endswith(".py"):
+        raise InputError(f"name the class in that file too, as in {method}:MyTree")
     else:
         estimator = _build(learner_class(method), params, seed).fit(dataset.X, dataset.y)
     target = str(dataset.y.name)
@@ -44,6 +48,8 @@ def fit_model(dataset: Dataset, method: str, params: dict[str, str], seed: int) 
 
 def tree_of(estimator: Any) -> Tree:
     """The estimator's tree, or an error that says why it has none that mqsrun can use."""
+    if isinstance(estimator, str | Path):
+        raise InputError("give a fitted model, not a path; `load_model` reads a model file")
     learner = innermost(estimator)[0]
     tree, name = getattr(learner, "tree_", None), type(learner).__name__
     if isinstance(tree, Tree):
@@ -117,7 +123,7 @@ def _build(factory: Any, params: dict[str, str], seed: int) -> Any:
     values: dict[str, Any] = {"random_state": seed} if "random_state" in accepted else {}
     for name, text in params.items():
         if name not in accepted and not takes_any:
-            raise InputError(unknown("parameter", name, accepted))
+            raise InputError(_unknown_parameter(name, accepted))
         values[name] = _structure(text)
         if name in typed:
             values |= checked(factory, {name: values[name]}, convert=True)
@@ -127,15 +133,21 @@ def _build(factory: Any, params: dict[str, str], seed: int) -> Any:
     return factory(**values)
 
 
+def _unknown_parameter(name: str, accepted: Iterable[str]) -> str:
+    if owners := [method for method in METHODS if name in learner_class(method)().get_params()]:
+        return f"this method has no parameter {name!r}; set --method to {' or '.join(owners)}"
+    return unknown("parameter", name, accepted)
+
+
 def _structure(text: str) -> Any:
     """None, a list or a mapping, which no declared type can read from text. All else stays text."""
     if text.casefold() in ("null", "none"):
         return None
     try:
-        if text.startswith(
-            "{"
-        ):  # the base loader needs no quotes, and keeps the class `no` as text
-            return yaml.load(text, yaml.BaseLoader)
+        if text.startswith("{"):
+            # The base loader needs no quotes, and keeps the class `no` as text.
+            spaced = re.sub(r":(?=[\d.]+\s*[,}])", ": ", text)  # YAML would take a:1 for a key
+            return yaml.load(spaced, yaml.BaseLoader)
         return json.loads(text) if text.startswith("[") else text
     except (ValueError, RecursionError, yaml.YAMLError) as error:
         raise InputError(

@@ -12,6 +12,7 @@ from pydantic import BaseModel, Field, StrictBool
 
 from mqsrun import __version__
 from mqsrun.datasets.dataset import Dataset
+from mqsrun.datasets.messages import option
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.parsing.cells import Cells
 from mqsrun.datasets.parsing.columns import Declared, convert
@@ -83,7 +84,7 @@ class Model:
             column = self.tree.schema[index]
             declared: Declared = "numeric" if column.kind == "numeric" else "nominal"
             values = convert(cells, cells.find(column.name), declared, options.missing)
-            X[:, index] = _codes(source, column, pd.Series(values))
+            X[:, index] = encode_new(source, column, pd.Series(values))
         return NewRows(cells.frame(), X, self._truth(cells, options))
 
     def predict(self, table: NewRows) -> tuple[pd.DataFrame, np.ndarray]:
@@ -114,7 +115,7 @@ class Model:
             message = _no_known_class(known, list(found.unique()))
             warnings.warn(f"{cells.source}: {message}", InputWarning, stacklevel=2)
             return np.full(len(cells), -1)
-        codes = _codes(cells.source, known, pd.Series(labels))
+        codes = encode_new(cells.source, known, pd.Series(labels))
         return np.nan_to_num(codes, nan=-1, posinf=len(self.tree.classes)).astype(int)
 
 
@@ -150,12 +151,14 @@ def _no_known_class(known: Column, found: list[str]) -> str:
     return message
 
 
-def _codes(source: str, column: Column, values: pd.Series) -> np.ndarray:
+def encode_new(source: str, column: Column, values: pd.Series) -> np.ndarray:
     codes = column.encode(values)
     if len(new := values[codes == UNSEEN]):
+        shown = listed(list(map(repr, new.unique().tolist())))
+        hint = "" if shown.isascii() else f". If they look wrong, set {option('encoding')}"
         warnings.warn(
             f"{source}: column {column.name!r} has, in {counted(len(new), 'row')}, values that "
-            f"the model never saw: {listed(list(map(repr, new.unique())))}",
+            f"the model never saw: {shown}{hint}",
             InputWarning,
             stacklevel=2,
         )

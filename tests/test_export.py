@@ -14,7 +14,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
-from mqsrun import C45Classifier, CARTClassifier, InputError, load_dataset
+from mqsrun import C45Classifier, CARTClassifier, InputError, InputWarning, load_dataset
 from mqsrun.cli import main
 from mqsrun.export import export_rules, export_text, load_model, plot_tree, save_model
 from mqsrun.learners.registry import METHODS, learner_class
@@ -137,3 +137,28 @@ def test_a_notebook_shows_the_top_of_a_fitted_tree():
     assert "image/svg+xml" not in model._repr_mimebundle_()
     picture = ElementTree.fromstring(model.fit(car.X, car.y)._repr_mimebundle_()["image/svg+xml"])
     assert 40 < len(picture.findall("*[@rx]")) <= 80 < model.tree_.n_nodes
+
+
+@pytest.mark.parametrize(("no", "yes"), [("FALSE", "TRUE"), ("false", "true"), ("False", "True")])
+def test_a_files_model_takes_pandas_own_truths_and_classes(path, no, yes):
+    table = path.with_name("t.csv")
+    table.write_text("vip,y\n" + f"{yes},1\n{no},0\n" * 4)
+    options = ["--method", "cart", "--set", "class_weight={1:2}", "--out", path]
+    assert CliRunner().invoke(main, ["fit", *map(str, [table, *options])]).exit_code == 0
+    frame = pd.read_csv(table)
+    assert frame["vip"].dtype == bool
+    assert load_model(path).score(frame, frame["y"]) == 1
+    with pytest.warns(InputWarning, match="never saw: 'maybe'"):
+        load_model(path).predict(pd.DataFrame({"vip": ["maybe"]}))
+
+
+@pytest.mark.parametrize(
+    ("options", "advice"),
+    [
+        (["--set", "max_leaves=4"], "set --method to mqs-plus or cart"),
+        (["--method", "mine.py"], "as in mine.py:MyTree"),
+        (["--drop", "legs,eggs"], "names several columns"),
+    ],
+)
+def test_a_near_miss_is_told_the_way_out(path, options, advice):
+    assert advice in CliRunner().invoke(main, ["fit", "zoo", "--out", str(path), *options]).stderr

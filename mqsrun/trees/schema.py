@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import permutations
 from typing import Literal, Self
 
 import numpy as np
@@ -16,7 +15,8 @@ MISSING = np.nan
 UNSEEN = np.inf  # a category that the column did not have when the tree was learned
 
 _NUMBER_TYPES = {"integer", "floating", "mixed-integer-float", "decimal"}
-_TRUTH_VALUES = (("False", "True"), ("0", "1"))  # a column of either kind takes the other too
+# As Python, spreadsheets, JSON and databases write them. A column of one kind takes the others too.
+_TRUTH_VALUES = (("False", "True"), ("FALSE", "TRUE"), ("false", "true"), ("0", "1"))
 
 
 def as_text(value: object) -> str:
@@ -77,9 +77,11 @@ class Column:
     @cached_property
     def _code_of_category(self) -> dict[str, float]:
         codes = {value: float(code) for code, value in enumerate(self.values)}
-        for ours, theirs in permutations(_TRUTH_VALUES):
-            if codes.keys() == set(ours):
-                return codes | dict(zip(theirs, map(codes.__getitem__, ours), strict=True))
+        for no, yes in _TRUTH_VALUES:
+            if codes.keys() == {no, yes}:
+                for other_no, other_yes in _TRUTH_VALUES:
+                    codes |= {other_no: codes[no], other_yes: codes[yes]}
+                break
         return codes
 
     def _codes(self, indices: np.ndarray, names: list[str]) -> np.ndarray:

@@ -182,7 +182,15 @@ def test_parquets_own_types(load):
     with pytest.warns(InputWarning, match="hold lists or records: tags"):
         dataset = load(content, "t.parquet")
     assert dataset.X.iloc[0].tolist() == ["1", 0.1] and dataset.X.iloc[1].isna().all()
-    assert dataset.y.tolist() == ["true", "false"]
+    assert dataset.y.tolist() == ["True", "False"]
+
+
+def test_parquet_spells_truths_and_dates_as_csv_does_and_an_index_is_no_class(load):
+    frame = pd.DataFrame(
+        {"vip": [True, False] * 3, "day": pd.to_datetime(["2020-01-01", None] * 3)}
+    )
+    frame = frame.assign(y=list("aabbab"), town=list("ppqqpq")).set_index("town")
+    assert load(frame.to_parquet(), "t.parquet").digest == load(frame.to_csv()).digest
 
 
 def test_transposed_parquet_is_named_by_its_index(load):

@@ -43,13 +43,14 @@ def _cells(source: str, table: Any, transpose: bool) -> Cells:
         warn(f"{source}: left out the columns that hold lists or records: {listed(nested)}")
     index = [name for name in table.column_names if name.startswith("__index_level_")]  # pandas'
     named = [name for name in table.column_names if name not in {*nested, *index}]
+    # pandas writes a named index last, where it would be taken for the class.
+    stored = (table.schema.pandas_metadata or {}).get("index_columns", [])
+    named.sort(key=lambda name: name not in stored)
     names = tuple(map(tidy, named))
     if not names or len(set(names)) < len(names):
         raise InputError(f"{source}: the table needs columns with distinct names")
     if transpose:
-        stored = (table.schema.pandas_metadata or {}).get("index_columns", [])
-        first = [name for name in stored if isinstance(name, str)]  # pandas writes them last
-        table = table.select([*first, *(name for name in named if name not in first)])
+        table = table.select([*index, *named])
         rows = chain([(0, table.column_names)], _rows(table))
         return replace(transposed(source, rows, table.num_columns), decimal=".")
     table = table.select(named)
@@ -81,7 +82,10 @@ def _rows(table: Any) -> Iterator[tuple[int, Any]]:
 
 def _texts(column: Any) -> list[str]:
     """As in a CSV file. A null is None."""
-    from pyarrow import compute
+    from pyarrow import compute, types
 
+    if types.is_boolean(column.type) or types.is_timestamp(column.type):
+        values = column.to_pandas()  # pyarrow would write `true`, and midnight after every date
+        return values.astype(str).astype(object).where(values.notna(), None).tolist()
     texts = compute.replace_substring(column.cast("string"), "\0", "\ufffd")
     return texts.to_numpy(zero_copy_only=False).tolist()

@@ -64,6 +64,9 @@ class Cells:
         """The column with this name: as written, or else in any letter case."""
         alike = self._columns_by_folded_name.get(tidy(name).casefold(), [])
         found = [column for column in alike if self.header[column] in (name, tidy(name))] or alike
+        parts = [tidy(part).casefold() for part in name.split(",")]
+        if not found and all(part in self._columns_by_folded_name for part in parts):
+            raise InputError(f"{self.source}: {name!r} names several columns; give each separately")
         if not found:
             raise InputError(f"{self.source}: {unknown('column', tidy(name), self.header)}")
         if len(found) > 1:
