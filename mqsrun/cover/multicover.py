@@ -26,7 +26,7 @@ MAX_LIMITED_PAIRS = 10_000_000
 
 # Shares of the budget, in the order of their use. The weighting search then has the rest.
 _FIRST_SEARCH_SHARE, _BITSET_SHARE, _CP_SAT_SHARE, _SWAP_SHARE = 0.05, 0.03, 0.15, 0.5
-_FEW_COLUMNS, _PROOF_FACTOR = 300, 4  # with so few columns, proofs get this many times more
+_FEW_COLUMNS, _PROOF_FACTOR = 100, 4  # with so few columns, proofs get this many times more
 _SWAP_SECONDS = 0.002  # between two halvings of the weights
 _ROUNDS_PER_RESTART = 50  # from random columns, as some minima are too deep for the weights
 _CELLS_PER_ROUND = 2**25  # pairs × columns that are read to find short clauses
