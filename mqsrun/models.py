@@ -56,6 +56,11 @@ class Model:
     tree: Tree
     metadata: Metadata
 
+    @property
+    def is_key(self) -> bool:
+        """Whether `mqsrun panel` wrote it, to identify samples."""
+        return self.metadata.method == "panel"
+
     def save(self, path: Path) -> None:
         head = {"format": FORMAT, "format_version": FORMAT_VERSION, "mqsrun": __version__}
         document = head | self.metadata.model_dump() | {"tree": tree_to_json(self.tree)}
@@ -112,8 +117,9 @@ class Model:
         labels = cells.categorical(cells.find(target), absent)
         found = pd.Series(labels).dropna()
         if len(found) and (known.encode(found) == UNSEEN).all():
-            message = _no_known_class(known, list(found.unique()))
-            warnings.warn(f"{cells.source}: {message}", InputWarning, stacklevel=2)
+            if not self.is_key:  # new specimens have names of their own
+                message = _no_known_class(known, list(found.unique()))
+                warnings.warn(f"{cells.source}: {message}", InputWarning, stacklevel=2)
             return np.full(len(cells), -1)
         codes = encode_new(cells.source, known, pd.Series(labels))
         return np.nan_to_num(codes, nan=-1, posinf=len(self.tree.classes)).astype(int)

@@ -61,7 +61,7 @@ def fit(
     """
     if Path(out).resolve() == Path(file).resolve():
         raise InputError(f"{out}: the model would overwrite the table; choose another --out")
-    _check_writable(Path(out))
+    check_writable(Path(out))
     dataset = read_dataset(file, reading)
     progress.update("Loading the method")
     from mqsrun.fitting import fit_model  # scikit-learn is slow to import, so mistakes come first
@@ -96,6 +96,10 @@ def predict(model_file: Path, file: str, reading: "ReadOptions", verbatim: bool)
     model = Model.load(model_file)
     table = model.read(file, reading)
     predicted, right = model.predict(table)
+    if model.is_key:
+        from mqsrun.panels.key import warn_of_ambiguous_rows
+
+        warn_of_ambiguous_rows(model.tree, table.X)
     rows = chain([predicted.columns], predicted.to_numpy())
     click.echo(csv_text(rows, verbatim=verbatim), nl=False, color=True)
     if len(right):
@@ -149,7 +153,7 @@ def show(
         echo_lines({"rules": text.rules, "dot": drawing.dot, "svg": drawing.svg}[form](tree))
 
 
-def _check_writable(path: Path) -> None:
+def check_writable(path: Path) -> None:
     """Find out now what saving would find out only after a long fit."""
     try:
         if not (path.is_char_device() or path.is_fifo()):

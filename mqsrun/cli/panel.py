@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,10 +11,10 @@ import click
 
 from mqsrun.cli.console import echo_json, echo_lines, note
 from mqsrun.cli.group import INTERRUPTED
-from mqsrun.cli.models import _check_writable
+from mqsrun.cli.models import check_writable
 from mqsrun.cli.options import FILE_FORM, as_json, reads_table
 from mqsrun.cli.queries import SECONDS, UNPROVED
-from mqsrun.errors import InputError
+from mqsrun.errors import InputError, unknown
 from mqsrun.phrases import counted, listed
 
 if TYPE_CHECKING:
@@ -52,6 +52,7 @@ def _columns_option(flag: str, help: str) -> Any:
 )
 @_columns_option("--require", "Columns that must be in the panel.")
 @_columns_option("--drop", "Columns that must not be in the panel.")
+@_columns_option("--drop-samples", "Samples or classes to leave out.")
 @click.option("--costs", metavar="FILE", help="A table of each column's name and cost.")
 @click.option(
     "--max-size", metavar="N", type=click.IntRange(1), help="The best panel of at most N columns."
@@ -66,6 +67,7 @@ def _columns_option(flag: str, help: str) -> Any:
 )
 @_columns_option("--check", "Judge this panel.")
 @click.option("--profiles", metavar="FILE.csv", type=_OUTPUT, help="Save each sample's profile.")
+@click.option("--verbatim", is_flag=True, help="Put no ' before profile cells such as +ve.")
 @click.option("--key", metavar="MODEL.json", type=_OUTPUT, help="Save an identification tree.")
 @click.option("--budget", metavar="S", type=SECONDS, help="Nominal seconds of work. [default: 4]")
 @click.option("--time-limit", metavar="S", type=SECONDS, help="Seconds on the clock, with reading.")
@@ -75,6 +77,8 @@ def panel(
     file: str,
     reading: "ReadOptions",
     profiles: Path | None,
+    verbatim: bool,
+    drop_samples: tuple[str, ...],
     key: Path | None,
     as_json: bool,
     **given: Any,
@@ -85,26 +89,32 @@ def panel(
     --transpose, and in a VCF or HapMap file, each sample is a class of its own.
     """
     start = time.perf_counter()
-    _check_outputs([path for path in (profiles, key) if path], [file, given["costs"]])
+    lists = chain(drop_samples, given["drop"], given["require"], given["check"])
+    inputs = [file, given["costs"], *(text[1:] for text in lists if text.startswith("@"))]
+    _check_outputs([path for path in (profiles, key) if path], inputs)
+    if profiles and profiles.suffix.lower() not in ("", ".csv", ".txt"):
+        raise InputError(f"{profiles}: the profiles are written as CSV, so end the name in .csv")
     from mqsrun.datasets.load import load_dataset
     from mqsrun.panels.lists import read_names
 
     dropped = read_names(given["drop"])
     dataset = load_dataset(file, reading.model_copy(update={"drop": dropped}), coding="states")
+    if drop_samples:
+        dataset = _without_samples(dataset, read_names(drop_samples))
     note(_summary(dataset))
     if given["time_limit"]:
         given["time_limit"] = max(given["time_limit"] - (time.perf_counter() - start), 1e-9)
     found = _find(dataset, dropped, given)
     try:
         if profiles:
-            _save_profiles(dataset, found, profiles)
+            _save_profiles(dataset, found, profiles, verbatim)
         if key:
             _save_key(dataset, found, given["either"], key)
     finally:  # a file that cannot be saved must not cost the result
         if as_json:
             echo_json({"size": found.size, **asdict(found)})
         else:
-            echo_lines(_panel_text(found, bool(given["costs"]), bool(given["check"])))
+            echo_lines(_panel_text(found, dataset, given))
     if found.stopped_by == "interrupt":
         click.get_current_context().exit(INTERRUPTED)
 
@@ -114,8 +124,16 @@ def _check_outputs(outputs: list[Path], inputs: list[str | None]) -> None:
     for path in outputs:
         if path.resolve() in taken:
             raise InputError(f"{path}: another option names this file too; choose another name")
-        _check_writable(path)
+        check_writable(path)
         taken.append(path.resolve())
+
+
+def _without_samples(dataset: "Dataset", names: list[str]) -> "Dataset":
+    known = dataset.y.unique().tolist()
+    if strays := sorted(set(names).difference(known)):
+        raise InputError(f"--drop-samples: {unknown('sample', strays[0], known)}")
+    is_kept = ~dataset.y.isin(names)
+    return replace(dataset, X=dataset.X[is_kept], y=dataset.y[is_kept])
 
 
 def _summary(dataset: "Dataset") -> str:
@@ -135,6 +153,8 @@ def _find(dataset: "Dataset", dropped: list[str], given: dict[str, Any]) -> "Pan
     columns, is_dropped = ColumnNames([*dataset.X.columns, *dropped]), ColumnNames(dropped)
     for name in options.keys() & {"require", "check"}:
         options[name] = list(map(columns.spelled, read_names(options[name])))
+        if files := [n for n in options[name] if n not in columns and Path(n[:200]).is_file()]:
+            raise InputError(f"--{name}: to read the names from a file, write @{files[0]}")
         if both := [column for column in options[name] if column in is_dropped]:
             raise InputError(f"--{name} and --drop both name the column {both[0]!r}")
     if "costs" in options:
@@ -148,14 +168,18 @@ def _find(dataset: "Dataset", dropped: list[str], given: dict[str, Any]) -> "Pan
         return minimum_panel(dataset.X, dataset.y, **options)
 
 
-def _panel_text(found: "Panel", has_costs: bool, is_given: bool) -> Iterator[str]:
+def _panel_text(found: "Panel", dataset: "Dataset", given: dict[str, Any]) -> Iterator[str]:
     from tabulate import tabulate
+
+    has_costs, is_given = bool(given["costs"]), bool(given["check"])
 
     def amount(cost: float) -> str:
         return f"a cost of {cost:,}" if has_costs else counted(int(cost), "column")
 
     size = counted(found.size, "column") + (f" at {amount(found.cost)}" if has_costs else "")
     best = "best of this size" if found.unresolved else "cheapest" if has_costs else "fewest"
+    if given["require"]:
+        best += " with the required columns"
     if found.optimal:
         verdict = f"proved to be the {best}"
     elif is_given:
@@ -167,6 +191,8 @@ def _panel_text(found: "Panel", has_costs: bool, is_given: bool) -> Iterator[str
         yield f"A complete panel needs at least {amount(found.lower_bound)}."
     if found.unresolved or found.best_known != found.cost:
         yield f"The best complete panel that was found has {amount(found.best_known)}."
+    if found.stopped_by == "budget":
+        yield "To search for longer, raise --budget."
     rows = [
         (name, _percent(share), listed(found.substitutes[name], 4))
         for name, share in zip(found.columns, found.resolved, strict=True)
@@ -181,6 +207,10 @@ def _panel_text(found: "Panel", has_costs: bool, is_given: bool) -> Iterator[str
     if found.inseparable:
         yield f"\nNo column separates {counted(len(found.inseparable), 'pair')}:"
         yield from _pairs_text(found.inseparable)
+        if not dataset.y.is_unique:
+            numbers = (dataset.y.index[list(pair)] + 1 for pair in found.inseparable_rows[:6])
+            examples = "; ".join(f"{one} and {other}" for one, other in numbers)
+            yield f"For example these samples, counted from 1: {examples}"
 
 
 def _percent(share: float) -> str:
@@ -194,14 +224,17 @@ def _pairs_text(pairs: tuple[tuple[str, str], ...]) -> Iterator[str]:
         yield "  and more, which --json lists"
 
 
-def _save_profiles(dataset: "Dataset", found: "Panel", path: Path) -> None:
+def _save_profiles(dataset: "Dataset", found: "Panel", path: Path, verbatim: bool) -> None:
     from mqsrun.files import csv_text, write_whole
     from mqsrun.trees.schema import as_text
 
     cells = dataset.X[list(found.columns)].astype(object).map(as_text, na_action="ignore")
     rows = ([name, *row] for name, row in zip(dataset.y, cells.fillna("").to_numpy(), strict=True))
-    write_whole(path, csv_text(chain([[dataset.y.name, *found.columns]], rows)))
+    table = [[dataset.y.name, *found.columns], *rows]
+    write_whole(path, text := csv_text(table, verbatim=verbatim))
     note(f"Saved the profiles to {path}")
+    if text != csv_text(table, verbatim=True):
+        note("Cells that look like formulas got a leading '. For `predict`, add --verbatim.")
 
 
 def _save_key(dataset: "Dataset", found: "Panel", either: str | None, path: Path) -> None:

@@ -89,6 +89,8 @@ def proof_text(facts: dict[str, Any]) -> str:
 
 def _queries_text(result: dict[str, Any]) -> Iterator[str]:
     yield f"Queries: {result['size']}, {proof_text(result)} ({result['seconds']:.2f} s)"
+    if result["stopped_by"] in ("budget", "candidate-cap") and not result["optimal"]:
+        yield "To search for longer, raise --budget."
     yield from (f"  {query}" for query in result["queries"])
     if result.get("optima"):
         least = "" if result["all_counted"] else "at least "

@@ -126,8 +126,10 @@ class Multicover:
                     cover.swaps = SwapSearch(start.tolist())
 
     def _report(self, activity: str) -> None:
-        gap = f"at most {1 - self.cover.bound / self.cover.cost:.0%} can be saved"
-        progress.update(f"{activity}; best so far: {len(self.cover.best):,} columns, {gap}")
+        message = f"{activity}; best so far: {len(self.cover.best):,} columns"
+        if self._costs.max() == 1:
+            message += f", and at least {self.cover.bound:,} are needed"
+        progress.update(message)
 
     def _first_clauses(self, greedy: list[int]) -> Clauses:
         """The pairs that the first greedy columns leave are the hardest to separate."""

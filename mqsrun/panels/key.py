@@ -12,8 +12,10 @@ import numpy as np
 import pandas as pd
 
 from mqsrun import progress
+from mqsrun.datasets.messages import warn_of_each
 from mqsrun.errors import InputError
 from mqsrun.panels.markers import factorize, reach, states_of
+from mqsrun.phrases import listed
 from mqsrun.trees.questions import UNDECIDED, AtMost, Multiway, Question
 from mqsrun.trees.schema import Column, as_text
 from mqsrun.trees.tree import Node, Tree
@@ -79,6 +81,21 @@ def identification_key(
 
     root = _Seed(np.arange(len(y)), np.ones(len(y), dtype=bool), frozenset())
     return Tree.build(schema, tuple(classes), root, expand, spreads=True)
+
+
+def warn_of_ambiguous_rows(key: Tree, X: np.ndarray) -> None:
+    """A key names one class, even for an encoded row that fits several."""
+    fits: dict[int, set[int]] = {}
+    for node, _, ended in key.visits(X):
+        for row in ended.rows.tolist():
+            fits.setdefault(row, set()).update(np.flatnonzero(key.counts[node]).tolist())
+    messages = [
+        f"row {row + 1} fits {listed([key.classes[index] for index in sorted(classes)], 6)}; "
+        "the prediction is only one of them"
+        for row, classes in sorted(fits.items())
+        if len(classes) > 1
+    ]
+    warn_of_each("The key", messages, "rows fit several classes")
 
 
 def _column(name: str, cells: pd.Series, either: str | None) -> tuple[Column, np.ndarray]:

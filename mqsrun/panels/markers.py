@@ -26,14 +26,20 @@ def factorize(cells: pd.Series) -> tuple[np.ndarray, np.ndarray]:
     """Each row's code, or -1 if it is missing, and the values in order of first appearance."""
     if not isinstance(cells.dtype, pd.CategoricalDtype):
         codes, values = pd.factorize(cells)
-        return codes, np.asarray(values.infer_objects())
+        return codes, _as_written(np.asarray(values.infer_objects()))
     own = cells.array.codes
     used = pd.unique(own[own >= 0])
     code_of = np.full(len(cells.dtype.categories) + 1, -1)
     code_of[used] = np.arange(len(used))
-    values = cells.dtype.categories.to_numpy()[used]
+    values = _as_written(cells.dtype.categories.to_numpy()[used])
     # Whole numbers that the caller has made categories are names, however many there are.
     return code_of[own], values.astype(object) if values.dtype.kind in "iu" else values
+
+
+def _as_written(values: np.ndarray) -> np.ndarray:
+    """float32's 0.1 becomes float64's 0.1, and not 0.10000000149."""
+    is_narrow = values.dtype.kind == "f" and values.itemsize < 8
+    return values.astype(str).astype(float) if is_narrow else values
 
 
 def is_continuous(values: np.ndarray) -> bool:
@@ -71,7 +77,7 @@ def encode(
         raise InputError(
             f"column {name!r} holds continuous numbers, such as {as_text(values[0])}. State the "
             f"least difference that separates two samples with {option('min_difference')}, or drop "
-            f"the column. If the numbers are codes, read them as text with {option('nominal')}"
+            "the column. If the numbers are codes, use --nominal (in Python, make them text)"
         )
     cells = _state_cells(tuple(values.tolist()), either)
     if cells is None:

@@ -19,12 +19,13 @@ from mqsrun.cover.scan import Scanner
 from mqsrun.cover.weighting import greedy_order
 from mqsrun.datasets.messages import option
 from mqsrun.errors import InputError, InputWarning, unknown
+from mqsrun.panels.doubts import warn_of_doubts
 from mqsrun.panels.problem import Problem, encode_columns
 from mqsrun.phrases import counted, listed
 from mqsrun.trees.schema import as_text
 
 DEFAULT_BUDGET = 4.0
-MAX_NAMED_PAIRS = 10_000  # of the unresolved ones
+MAX_NAMED_PAIRS = 10_000  # of rows
 
 _WHOLE_PANEL_SHARE = 0.4  # of the budget, if there is a `max_size` too
 
@@ -48,6 +49,7 @@ class Panel:
     unresolved: int  # those that the whole panel separates too seldom
     unresolved_pairs: NamePairs = field(repr=False)  # their classes, or a sample of them
     inseparable: NamePairs = field(repr=False)  # the classes of pairs that no column separates
+    inseparable_rows: tuple[tuple[int, int], ...] = field(repr=False)  # such pairs, as indices
     substitutes: dict[str, tuple[str, ...]] = field(repr=False)  # columns that are equivalent
     min_differences: dict[str, float] = field(repr=False)  # of its columns of measurements
     seconds: float  # without compilation
@@ -142,7 +144,9 @@ def minimum_panel(
         )
     except ValidationError as error:
         first = error.errors()[0]
-        name, cause = ": ".join(map(str, first["loc"])), first["msg"].replace("Input", "it", 1)
+        key, *inner = map(str, first["loc"])
+        name = " for ".join([option(key.removesuffix(" by column")), *inner])
+        cause = first["msg"].replace("Input", "it", 1).replace("String", "it", 1)
         raise InputError(f"{name} cannot be {first['input']!r}: {cause}") from None
     limits = Budget(options.budget, options.time_limit)
     table = as_frame(X)
@@ -154,7 +158,9 @@ def minimum_panel(
     named = [*options.require, *(options.check or ())]
     problem = Problem(cells, classes, _costs(options, cells), named, options.redundancy)
     options.differences = differences
-    return _solve(problem, options, class_names, limits, start)
+    found = _solve(problem, options, class_names, limits, start)
+    warn_of_doubts(table[list(found.columns)], options.either, differences)
+    return found
 
 
 def as_frame(X: ArrayLike) -> pd.DataFrame:
@@ -262,6 +268,8 @@ def _solve(
     is_settled = optimal or (not partial and whole.bound == whole.cost)
     names = [problem.names[column] for column in columns]
 
+    rows_of_pairs = problem.rows[np.column_stack(multicover.inseparable)[:MAX_NAMED_PAIRS]]
+
     def money(units: int) -> float:
         amount = float(units * problem.cost_unit)
         return int(amount) if amount.is_integer() else amount
@@ -283,6 +291,7 @@ def _solve(
         unresolved=unmet.n_unmet,
         unresolved_pairs=name_pairs(unmet.first, unmet.second),
         inseparable=name_pairs(*multicover.inseparable),
+        inseparable_rows=tuple(map(tuple, np.sort(rows_of_pairs, axis=1).tolist())),
         substitutes={
             name: tuple(other for other in problem.equivalents[name] if other not in names)
             for name in names

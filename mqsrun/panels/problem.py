@@ -19,7 +19,6 @@ from mqsrun.phrases import listed
 MAX_ROWS = 100_000  # distinct ones; every pair of them is compared, 64 pairs at a time
 
 _COST_DIGITS = 9  # of the highest cost
-_USUALLY_MISSING = {"", "?", "NN", "--", "./.", ".", "NA", "N/A", "-9", "-99", "-999"}
 
 
 class Problem:
@@ -68,7 +67,7 @@ def encode_columns(
     X: pd.DataFrame, either: str | None, min_difference: float | Mapping[str, float] | None
 ) -> tuple[dict[str, np.ndarray], dict[str, float]]:
     """Each column's cells, and the least difference of each column that has one."""
-    cells, differences, seen = {}, {}, set()
+    cells, differences, codes_of_numbers = {}, {}, []
     for index, (name, column) in enumerate(X.items()):
         progress.update(f"Encoding column {index + 1:,} of {X.shape[1]:,}")
         codes, values = markers.factorize(column)
@@ -77,26 +76,19 @@ def encode_columns(
         else:
             difference = min_difference if markers.is_continuous(values) else None
         cells[name] = markers.encode(name, codes, values, either, difference)
-        if difference is None:
-            seen.update(values[:20].tolist())
-        else:
+        if difference is not None:
             differences[name] = difference
-    _warn_of_missing_markers(set(map(markers.as_text, seen)))
+        elif values.dtype.kind in "iuf" and len(values) > 1:
+            codes_of_numbers.append(name)
+    if isinstance(min_difference, float) and (codes_of_numbers or not differences):
+        message = f"The least difference applies to {listed(differences, 5) or 'no column'}."
+        if codes_of_numbers:
+            message += (
+                f" The few whole numbers in {listed(codes_of_numbers, 5)} are read as codes. If "
+                f"they are measurements, give {option('min_difference')} for each column by name"
+            )
+        warnings.warn(message, InputWarning, stacklevel=3)
     return cells, differences
-
-
-def _warn_of_missing_markers(states: set[str]) -> None:
-    """A failed test that is read as a state would separate samples that it does not."""
-    doubtful = states & _USUALLY_MISSING
-    if {"-1", "2"} <= states and "-2" not in states:  # but -1, 0, 1 is a usual code for genotypes
-        doubtful.add("-1")
-    if doubtful:
-        warnings.warn(
-            f"the table has the value {listed(map(repr, sorted(doubtful)))}, which is read as a "
-            f"state. If it marks a test with no result, declare it with {option('missing')}",
-            InputWarning,
-            stacklevel=4,
-        )
 
 
 def _whole_costs(costs: list[float]) -> tuple[Decimal, np.ndarray]:

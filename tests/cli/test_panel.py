@@ -42,7 +42,12 @@ def test_lists_of_columns_are_typed_or_read_from_a_file(mqsrun, panel):
 
 
 @pytest.mark.parametrize(
-    "text", ["m1,9\nm2,2.5\nm2b,2\nm3,1\nm4,1", "marker;cost\nM1;9\nm2;2,5\nm2b;2\n\nm3;1\nm4;1\n", "Cost,n,marker\n9,1,m1\n3,1,m2\n2,1,m2b\n1,1,m3\n1,1,m4"]
+    "text",
+    [
+        "m1,9\nm2,2.5\nm2b,2\nm3,1\nm4,1",
+        "marker;cost\nM1;9\nm2;2,5\nm2b;2\n\nm3;1\nm4;1\n",
+        "Cost,n,marker\n9,1,m1\n3,1,m2\n2,1,m2b\n1,1,m3\n1,1,m4",
+    ],
 )
 def test_costs(panel, text):
     Path("costs.csv").write_text(text)
@@ -109,3 +114,36 @@ def test_ctrl_c_prints_the_best_so_far(mqsrun, panel, monkeypatch):
 
 def test_queries_says_when_it_relies_on_a_missing_value(mqsrun, panel):
     assert "mqsrun panel" in mqsrun("queries", "t.csv", "--solver", "bitset").stderr
+
+
+def test_columns_of_notes_can_be_left_out_of_a_transposed_table(mqsrun):
+    Path("m.csv").write_text("marker,pos,A,B,B\nm1,1500,AA,GG,AA\nm2,1700,AA,AA,AA\n")
+    text = mqsrun("panel", "m.csv", "--transpose", "--drop-samples", "pos", "--require=m2").stdout
+    assert "2 columns, proved to be the fewest with the required columns" in text
+    assert "counted from 1: 2 and 4" in text
+
+
+def test_a_key_names_the_candidates_and_reads_verbatim_profiles(mqsrun):
+    Path("t.csv").write_text("m1,m2,name\n+ve,-ve,A\n-ve,-ve,B\n+ve,+ve,C\n-ve,+ve,D\n")
+    assert "--verbatim" in mqsrun("panel", "t.csv", "--profiles", "p.csv").stderr
+    mqsrun("panel", "t.csv", "--profiles", "p.csv", "--verbatim", "--key", "k.json")
+    assert mqsrun("predict", "k.json", "p.csv").stderr.startswith("Accuracy: 1.0000")
+    Path("new.csv").write_text("m1,m2,name\n+ve,?,leaf\n")
+    assert mqsrun("predict", "k.json", "new.csv").stderr.splitlines() == [
+        "Warning: row 1 fits A and C; the prediction is only one of them"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("--check l.txt", "write @l.txt"),
+        ("--check @l.txt --profiles l.txt", "names this file too"),
+        ("--profiles p.xlsx", "written as CSV"),
+        ("--drop-samples Z", "unknown sample 'Z'"),
+        ("--min-difference 0", "--min-difference"),
+    ],
+)
+def test_mistakes_are_explained(mqsrun, panel, arguments, cause):
+    Path("l.txt").write_text("m1\n")
+    assert cause in mqsrun("panel", "t.csv", *arguments.split(), code=2).stderr

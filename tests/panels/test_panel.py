@@ -14,6 +14,7 @@ from mqsrun.panels.panel import minimum_panel
 from tests.panels import plain_panel as plain
 from tests.panels.tables import DIFFERENCE, OPTIONS, frame, random_table, seeds, small_tables
 
+pytestmark = pytest.mark.filterwarnings("ignore::mqsrun.InputWarning")  # random cells draw them
 redundancies = st.integers(1, 3)
 
 
@@ -67,6 +68,8 @@ def test_every_option_agrees_with_brute_force(budget, limited, table, redundancy
     inseparable = {frozenset({str(y[a]), str(y[b])}) for (a, b), c in pairs.items() if not c}
     assert set(map(frozenset, found.inseparable)) == inseparable
     assert len(found.inseparable) == len(inseparable)
+    assert {frozenset({str(y[a]), str(y[b])}) for a, b in found.inseparable_rows} == inseparable
+    assert not any(pairs[pair] for pair in found.inseparable_rows)
 
 
 @given(small_tables, redundancies, st.data())
@@ -158,10 +161,32 @@ def test_measurements_need_a_least_difference():
     assert minimum_panel(many.astype("category")).inseparable == ()
 
 
-@pytest.mark.parametrize("cells", [[0, 1, 2, -1], ["AA", "NN"]])
-def test_a_usual_marker_of_missing_values_draws_a_warning(cells):
-    with pytest.warns(InputWarning, match=f"'{cells[-1]}', which is read as a state"):
+@pytest.mark.parametrize(
+    ("cells", "doubt"),
+    [
+        ([0, 0, 2, -1], "the value '-1' in column 'm'"),
+        (["AA", "No Call"], "the value 'No Call'"),
+        (["AG", "ga"], "'AG' against 'ga'"),
+        (["120/124", "124/120"], "against"),
+        (["1", "1/3"], "--either"),
+        (["s1", "s2", "s3", "s4"], "a name or an ID"),
+    ],
+)
+def test_a_doubtful_column_of_the_panel_draws_a_warning(cells, doubt):
+    with pytest.warns(InputWarning, match=doubt):
         minimum_panel(pd.DataFrame({"m": cells}))
+
+
+@pytest.mark.filterwarnings("error::mqsrun.InputWarning")
+@pytest.mark.parametrize("cells", [["Y", "N"], [-1, 0, 1], ["0/0", "0/1", "1/1"]])
+def test_usual_codes_draw_no_warning(cells):
+    assert minimum_panel(pd.DataFrame({"m": cells})).size == 1
+
+
+def test_a_least_difference_says_where_it_applies_and_holds_for_float32():
+    X = pd.DataFrame({"a": np.float32([0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7]), "n": [1] * 6 + [2]})
+    with pytest.warns(InputWarning, match=r"applies to a\. The few whole numbers in n "):
+        assert minimum_panel(X, min_difference=0.1).inseparable == ()
 
 
 def test_a_column_without_a_cost_costs_one():
@@ -173,18 +198,18 @@ def test_a_column_without_a_cost_costs_one():
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"redundancy": 0}, "redundancy cannot be 0"),
+        ({"redundancy": 0}, "`redundancy` cannot be 0"),
         ({"require": ["aa"]}, "require: unknown column 'aa'; did you mean 'a'"),
         ({"require": ["a"], "drop": ["a"]}, "also dropped"),
         ({"drop": ["a", "b"]}, "leaves no column"),
         ({"require": ["a", "b"], "max_size": 1}, "2 columns are required"),
         ({"check": ["a"], "max_size": 1}, "cannot be combined"),
-        ({"costs": {"a": 0, "b": 1}}, "costs: a cannot be 0"),
+        ({"costs": {"a": 0, "b": 1}}, "`costs` for a cannot be 0"),
         ({"costs": {"a": float("nan"), "b": 1}}, "cannot be nan"),
         ({"costs": {"a": 1e-9, "b": 1e9}, "require": "b"}, "too far apart"),
         ({"costs": {"c": 1}}, "costs: unknown column"),
         ({"min_difference": {"b": 1}}, "does not hold only numbers"),
-        ({"either": "or"}, "either cannot be"),
+        ({"either": "or"}, "`either` cannot be"),
         ({"y": [1, None]}, "every row needs a class"),
         ({"y": [1]}, "2 classes"),
     ],
