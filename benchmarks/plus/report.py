@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from benchmarks.plus.run import ABLATION, RUNS
+from benchmarks.plus.run import ABLATION, MINIMAL, RUNS
 from mqsrun.evaluation.statistics import wilcoxon
 
 FIGURE = "docs/images/mqs-plus.png"
@@ -23,7 +23,7 @@ RIVALS = [
 ]
 # Each curve's colour, marker, and the pattern of its methods' names
 CURVES = {
-    "mqs-plus: 4, 8, 16 leaves, no limit": ("#0072b2", "o", r"mqs-plus(, \d+ leaves)?"),
+    "mqs-plus: 4 to 32 leaves, no limit": ("#0072b2", "o", r"mqs-plus(, \d+ leaves)?"),
     "mqs-plus: depth 3, 4": ("#56b4e9", "P", r"mqs-plus, depth \d"),
     "CART: 4 to 32 leaves, pruned": ("#e69f00", "s", r"cart, (\d+ leaves|pruned)"),
     "C4.5": ("#333333", "D", "c45"),
@@ -96,7 +96,8 @@ if __name__ == "__main__":
             show(title, summary(part))
             show(f"{title}: leads", comparisons(part, RIVALS))
     wide = means.loc[WIDE]
-    limits = {name: "".join(name.partition(",")[1:]) for name in ABLATION}
-    show("ablation", comparisons(wide, [(f"mqs-plus{limits[name]}", name) for name in ABLATION]))
+    # A variant is set against mqs-plus with the same limit, which follows the comma in its name.
+    pairs = [("mqs-plus" + "".join(name.partition(",")[1:]), name) for name in ABLATION | MINIMAL]
+    show("ablation", comparisons(wide, pairs))
     show("each data set", wide["accuracy"].unstack("method")[["mqs-plus", "c45"]])
     draw(summary(wide))

@@ -18,7 +18,7 @@ from mqsrun import C45Classifier, CARTClassifier, MQSPlusClassifier
 from mqsrun.learners.base import TreeClassifier
 
 RUNS = Path("results/plus/runs.csv")
-KEY = ["dataset", "seed", "method"]
+KEY = ["part", "dataset", "seed", "method"]
 
 TARGETS = {
     "mqs-plus": MQSPlusClassifier(),
@@ -41,23 +41,24 @@ OPTIMAL = {
 }
 CONTREE = {"pycontree, depth 3": ConTree(3)}
 SIZES = {
-    **{f"mqs-plus, {n} leaves": MQSPlusClassifier(max_leaves=n) for n in (4, 8)},
+    **{f"mqs-plus, {n} leaves": MQSPlusClassifier(max_leaves=n) for n in (4, 8, 32)},
     **{f"cart, {n} leaves": CART(max_leaf_nodes=n) for n in (4, 8, 32)},
     "forest": Forest(),
 }
 ABLATION = {
-    "minimal query sets": MinimalSets(),
     "no blends": MQSPlusClassifier(blends=0),
     "fixed penalty": FixedPenalty(),
     "no search": NoSearch(),
     "no search, 8 leaves": NoSearch(max_leaves=8),
 }
+MINIMAL = {"minimal query sets": MinimalSets()}  # too slow for the large data sets
 STUDIES = {
     "targets": (suites.wide, TARGETS),
     "tuned": (suites.wide, TUNED),
     "optimal": (suites.wide, OPTIMAL),
     "sizes": (suites.wide, SIZES),
-    "ablation": (suites.small, ABLATION),
+    "ablation": (suites.wide, ABLATION),
+    "minimal": (suites.small, MINIMAL),
     "unseen": (suites.unseen, TARGETS | TUNED),
     "contree": (suites.wide, CONTREE),  # its time limit is by the clock: use an idle machine
     "unseen-contree": (suites.unseen, CONTREE),
@@ -85,7 +86,7 @@ def run(suite, methods):
     for part, name, X, y in suite():
         for seed, train, test in suites.splits(len(y)):
             for method, model in methods.items():
-                if (name, seed, method) not in done:
+                if (part, name, seed, method) not in done:
                     row = {"part": part, "dataset": name, "seed": seed, "method": method}
                     row |= measure(model, X, np.asarray(y, dtype=str), seed, train, test)
                     pd.DataFrame([row]).to_csv(

@@ -6,6 +6,7 @@ import time
 import numpy as np
 import pandas as pd
 
+from benchmarks.plus.variants import FixedPenalty
 from mqsrun import MQSPlusClassifier
 
 N_TEST = 20_000
@@ -24,14 +25,14 @@ def categories(n_rows, rng):
     return X.assign(shop=rng.integers(5000, size=n_rows).astype(str)), y
 
 
-def measure(make_table, n_rows, **params):
+def measure(make_table, n_rows, learner=MQSPlusClassifier, **params):
     X, y = make_table(n_rows + N_TEST, np.random.default_rng(0))
     start = time.process_time()
-    model = MQSPlusClassifier(random_state=0, **params).fit(X[N_TEST:], y[N_TEST:])
+    model = learner(random_state=0, **params).fit(X[N_TEST:], y[N_TEST:])
     seconds = time.process_time() - start
     megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     print(
-        f"{n_rows:,} rows of {make_table.__name__} {params}: {seconds:.1f} s,",
+        f"{learner.__name__}{params}, {n_rows:,} rows of {make_table.__name__}: {seconds:.1f} s,",
         f"process peak so far {megabytes:.0f} MB, {model.tree_.n_nodes} nodes,",
         f"accuracy {model.score(X[:N_TEST], y[:N_TEST]):.3f}",
     )
@@ -43,3 +44,4 @@ if __name__ == "__main__":
     measure(categories, 20_000)
     measure(numbers, 200_000, max_leaves=16)
     measure(numbers, 200_000)
+    measure(numbers, 200_000, FixedPenalty)
