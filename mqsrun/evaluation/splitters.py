@@ -61,7 +61,7 @@ class ShuffleSplit:
         shares = [share for share in self.shares if share]
         part_of = _deal_groups(y, groups, shares, self.stratify, rng)
         parts = [rng.permutation(np.flatnonzero(part_of == part)) for part in range(len(shares))]
-        # A learner that drew its own tune rows would cut through groups.
+        # A user's learner that drew its own tune rows could cut through groups.
         return [Split(*parts) if tune else _with_tune(parts[0], parts[1], y, groups, rng)]
 
     def describe(self) -> str:
@@ -174,6 +174,8 @@ def _with_tune(
         tune_rows = len(order) * _TRAIN_AND_TUNE[1] // sum(_TRAIN_AND_TUNE)
         train_rows = max(len(order) - tune_rows, len(pd.unique(y[learning])))
         train, tune = np.split(order, [train_rows])
+    elif len(set(groups[learning])) == 1:
+        train, tune = learning, learning[:0]
     else:
         part_of = _deal_groups(y[learning], groups[learning], _TRAIN_AND_TUNE, True, rng)
         train, tune = learning[part_of == 0], learning[part_of == 1]
@@ -206,8 +208,7 @@ def _deal_groups(
     group_of, names = pd.factorize(groups)
     if len(names) < len(shares):
         raise InputError(
-            f"too few groups: {counted(len(names), 'group')} cannot fill {len(shares)} parts. "
-            "Each fold needs a group, and its learning rows need two"
+            f"too few groups: {counted(len(names), 'group')} cannot fill {len(shares)} parts"
         )
     class_of = pd.factorize(y)[0] if stratify else np.zeros(len(y), dtype=int)
     content = np.zeros((len(names), class_of.max() + 1))  # each group's share of each class

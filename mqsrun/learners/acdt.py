@@ -17,7 +17,7 @@ from mqsrun.learners.base import TreeClassifier
 from mqsrun.learners.parameters import Count, NonNegative, Probability
 from mqsrun.trees.questions import AtMost, Equals
 from mqsrun.trees.sample import Sample
-from mqsrun.trees.tree import Split, Tree
+from mqsrun.trees.tree import NodeSplit, Tree
 
 _MISSING = -np.inf  # a value of its own, below all others
 _CELLS_PER_CALL = 10**6  # ants × cells in one kernel call, which Ctrl-C has to wait for
@@ -159,11 +159,11 @@ def _part(sample: Sample, thresholds: list[np.ndarray]) -> Part:
 def _to_tree(nodes: np.ndarray, columns: np.ndarray, values: np.ndarray, train: Sample) -> Tree:
     tests, lefts = nodes["test"].tolist(), nodes["left"].tolist()
 
-    def split_at(node: int, _: np.ndarray) -> Split:
+    def split_at(node: int, _: np.ndarray) -> NodeSplit:
         if tests[node] == NO_TEST:
-            return Split()
+            return NodeSplit()
         column, value = int(columns[tests[node]]), float(values[tests[node]])
         query = Equals(column, None) if value == _MISSING else AtMost(column, value)
-        return Split(query, (lefts[node], lefts[node] + 1))
+        return NodeSplit(query, (lefts[node], lefts[node] + 1))
 
     return Tree.from_splits(train, split_at)

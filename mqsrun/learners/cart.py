@@ -16,7 +16,7 @@ from mqsrun.trees.pruning.by_counts import cut_where
 from mqsrun.trees.pruning.by_tune import errors_at, last_within, link_strengths
 from mqsrun.trees.questions import NO, YES, AtMost, Equals, Query, midpoint
 from mqsrun.trees.sample import Sample
-from mqsrun.trees.tree import Split, Tree
+from mqsrun.trees.tree import NodeSplit, Tree
 
 Encoding = Literal["codes", "one-hot", "queries"]
 Feature = int | Equals  # a column to put thresholds on, or an indicator
@@ -84,7 +84,7 @@ class CARTClassifier(TreeClassifier):
 
     def _fit_tree(self, sample: Sample, matrix: np.ndarray, features: list[Feature]) -> Tree:
         if self.max_leaves == 1:  # which scikit-learn does not allow
-            return Tree.from_splits(sample, lambda node, rows: Split())
+            return Tree.from_splits(sample, lambda node, rows: NodeSplit())
         limit = len(sample) + 1  # a higher one means the same, and could overflow in C
         grower = DecisionTreeClassifier(
             max_depth=self.max_depth and min(self.max_depth, limit),
@@ -161,13 +161,13 @@ def _convert(grown: Any, sample: Sample, matrix: np.ndarray, features: list[Feat
             threshold //= 1  # the code of a category
         return AtMost(feature, threshold, YES if missing_left[node] else NO)
 
-    def split_at(node: int, rows: np.ndarray) -> Split:
+    def split_at(node: int, rows: np.ndarray) -> NodeSplit:
         left, right = lefts[node], rights[node]
         if left < 0:
-            return Split()
+            return NodeSplit()
         question = query(node, rows)
         # An indicator is 1 for yes, and scikit-learn sends the higher value to the right.
-        return Split(question, (left, right) if isinstance(question, AtMost) else (right, left))
+        return NodeSplit(question, (left, right) if isinstance(question, AtMost) else (right, left))
 
     return Tree.from_splits(sample, split_at)
 

@@ -31,7 +31,7 @@ from mqsrun.learners.parameters import Count, NonNegative, Probability
 from mqsrun.learners.tables import domain
 from mqsrun.trees.questions import AtMost
 from mqsrun.trees.sample import Sample
-from mqsrun.trees.tree import Split, Tree
+from mqsrun.trees.tree import NodeSplit, Tree
 
 _WORK_PER_CALL = 10**7  # about trees × rows in one kernel call, which Ctrl-C has to wait for
 _FIRST_POOL_SIZE = 2**16
@@ -187,15 +187,15 @@ def _bit_table(columns: list[np.ndarray], values: list[np.ndarray]) -> BitTable:
 
 
 def _to_tree(nodes: np.ndarray, domains: Domains, train: Sample) -> Tree:
-    splits: dict[int, Split] = {}
+    splits: dict[int, NodeSplit] = {}
     subtrees: list[int] = []  # a stack of the roots of those that have been read
     for index, (threshold, value, is_test) in reversed(list(enumerate(nodes.tolist()))):
         if is_test:
             column, above, at_most = int(domains.column_of[value]), subtrees.pop(), subtrees.pop()
             if train.schema[column].kind != "numeric":
                 threshold = float(math.floor(threshold))
-            splits[index] = Split(AtMost(column, threshold), (at_most, above))
+            splits[index] = NodeSplit(AtMost(column, threshold), (at_most, above))
         else:
-            splits[index] = Split(label=int(domains.values[value]))
+            splits[index] = NodeSplit(label=int(domains.values[value]))
         subtrees.append(index)
     return Tree.from_splits(train, lambda index, _: splits[index])

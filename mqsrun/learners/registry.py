@@ -20,7 +20,7 @@ METHODS = {
     "mqs-plus": Method(
         "mqs_plus.classifier",
         "MQSPlusClassifier",
-        "one small tree that sums up a vote of query sets",
+        "one small tree, distilled from an ensemble",
     ),
     "c45": Method("c45", "C45Classifier", "C4.5, as Weka's J48"),
     "cart": Method("cart", "CARTClassifier", "scikit-learn's CART"),

@@ -1,8 +1,18 @@
-"""Finding a fitted learner inside scikit-learn's pipelines, searches and other wrappers."""
+"""Looking through pipelines, parameter searches and other estimators that wrap a learner.
 
+A wrapper must change nothing but what it does itself: the learner inside gets the same input,
+and is measured in the same way, as it would be alone.
+"""
+
+import inspect
+from collections.abc import Iterator
 from typing import Any
 
+from sklearn.model_selection._search import BaseSearchCV
 from sklearn.pipeline import Pipeline
+from sklearn.utils import InputTags, get_tags
+
+from mqsrun.learners.base import TreeClassifier
 
 
 def innermost(estimator: Any) -> tuple[Any, list[Any]]:
@@ -18,3 +28,113 @@ def innermost(estimator: Any) -> tuple[Any, list[Any]]:
             estimator = estimator.estimator_
         else:
             return estimator, steps
+
+
+def receivers(estimator: Any) -> Iterator[Any]:
+    """The estimators that are the first to see the rows that this one is given."""
+    inner = _members(estimator)
+    if not inner:
+        yield estimator
+    for member in inner[:1] if isinstance(estimator, Pipeline) else inner:
+        yield from receivers(member)
+
+
+def input_tags(estimator: Any) -> InputTags:
+    try:
+        return get_tags(estimator).input_tags
+    except AttributeError:  # it has `fit` and `predict`, but none of scikit-learn's base classes
+        return InputTags()
+
+
+def takes_nan(estimator: Any) -> bool:
+    """Whether everything inside does, or in a pipeline, everything up to an imputer."""
+    inner = _members(estimator)
+    if input_tags(estimator).allow_nan or not inner:
+        return input_tags(estimator).allow_nan
+    for member in inner:
+        if type(member).__module__.startswith("sklearn.impute"):
+            return True
+        if not takes_nan(member):
+            return False
+    return True
+
+
+def fit_keyword(estimator: Any, name: str) -> str | None:
+    """The keyword of `fit` that reaches the learner's own argument `name`, if it has one."""
+    if name in inspect.signature(estimator.fit).parameters:
+        return name
+    if isinstance(estimator, Pipeline):
+        step, last = estimator.steps[-1]
+        keyword = fit_keyword(last, name)
+        return keyword and f"{step}__{keyword}"
+    # A search passes its arguments on, except `groups`, which it keeps for its own folds.
+    if isinstance(estimator, BaseSearchCV) and name != "groups":
+        return fit_keyword(estimator.estimator, name)
+    return None
+
+
+def takes_tune_indirectly(estimator: Any) -> bool:
+    is_direct = "tune" in inspect.signature(estimator.fit).parameters
+    return not is_direct and fit_keyword(estimator, "tune") is not None
+
+
+def cross_validators(estimator: Any) -> list[Any]:
+    """scikit-learn's estimators in here that split the very rows that this one is given."""
+    from sklearn.ensemble import VotingClassifier  # slow to import, and needed only with groups
+    from sklearn.multiclass import OneVsRestClassifier
+
+    if _has_folds(estimator):
+        return [estimator]
+    if not isinstance(estimator, Pipeline | VotingClassifier | OneVsRestClassifier):
+        return []
+    return [found for member in _members(estimator) for found in cross_validators(member)]
+
+
+def hidden_splitter(estimator: Any) -> Any:
+    """An estimator inside that splits its rows, and that cannot be told the groups; or None."""
+    reached = cross_validators(estimator)
+    for part in descendants(estimator):
+        if _has_folds(part) and not any(part is other for other in reached):
+            return part
+        if isinstance(part, TreeClassifier):
+            if part.needs_tune and not fit_keyword(estimator, "tune"):
+                return part
+            if getattr(part, "cv", None) and not fit_keyword(estimator, "groups"):
+                return part
+    return None
+
+
+def thread_params(estimator: Any) -> list[str]:
+    """The `n_jobs` that would let a library, such as LightGBM, start a thread on every core."""
+    params = estimator.get_params()
+    return [
+        key
+        for key, value in params.items()
+        if key.rpartition("__")[2] == "n_jobs"
+        and (value is None or value == -1)
+        and not _is_sklearns(params.get(key.rpartition("__")[0], estimator))  # joblib governs it
+    ]
+
+
+def _members(estimator: Any) -> list[Any]:
+    """A pipeline's steps, the members of a vote, or the one estimator that is wrapped."""
+    named = getattr(estimator, "steps", None) or getattr(estimator, "estimators", None)
+    if isinstance(named, list):
+        inner = [pair[1] for pair in named if isinstance(pair, tuple)]
+    else:
+        inner = [getattr(estimator, "estimator", None)]
+    return [member for member in inner if hasattr(member, "fit")]  # not "passthrough" or "drop"
+
+
+def descendants(estimator: Any) -> Iterator[Any]:
+    for member in _members(estimator):
+        yield member
+        yield from descendants(member)
+
+
+def _has_folds(estimator: Any) -> bool:
+    return _is_sklearns(estimator) and not isinstance(getattr(estimator, "cv", "prefit"), str)
+
+
+def _is_sklearns(estimator: Any) -> bool:
+    return type(estimator).__module__.startswith("sklearn.")

@@ -31,7 +31,7 @@ def with_published_splits(
         splits = [published_split(planned.dataset) for planned in datasets]
     except NotFetched:
         lack = f"The published split is not downloaded (run `{fetch_command(config)}`)"
-        notices.lack(lack, "a seeded split is drawn in its place")
+        notices.not_downloaded(lack, "a seeded split is drawn in its place")
         drawn = config.split.model_copy(update={"draw": "once"})
         return config.model_copy(update={"split": drawn}), datasets
     description = "the published split (40% train, 30% tune, 30% holdout)"

@@ -24,8 +24,8 @@ class Node(NamedTuple):
     probabilities: np.ndarray | None = None
 
 
-class Split(NamedTuple):
-    """A node as a learner's own arrays describe it. `Split()` is a leaf."""
+class NodeSplit(NamedTuple):
+    """A node as a learner's own arrays describe it. `NodeSplit()` is a leaf."""
 
     query: Question | None = None  # with two branches, which between them take all training rows
     children: Sequence[int] = ()  # the learner's indices of the child for yes and the child for no
@@ -95,7 +95,7 @@ class Tree:
         return cls(schema, classes, questions, branches, counts, labels, spreads, estimates)
 
     @classmethod
-    def from_splits(cls, train: Sample, split_at: Callable[[int, np.ndarray], Split]) -> Self:
+    def from_splits(cls, train: Sample, split_at: Callable[[int, np.ndarray], NodeSplit]) -> Self:
         """Convert a learner's binary tree, and count the training rows that reach each node.
 
         `split_at` gets a node's index, which is 0 for the root, and the rows that reach it.

@@ -67,6 +67,11 @@ def test_impossible_splits():
         PredefinedFolds(np.array([0, 0, 0, 1]), "my folds").split(y, np.array(list("ppqq")), 0)
 
 
+def test_two_groups_make_two_folds():
+    splits = KFold(2).split(np.array(list("abab")), np.array(list("ppqq")), 0)
+    assert sorted(sorted(split.train) for split in splits) == [[0, 1], [2, 3]]
+
+
 LABELS = st.lists(st.sampled_from("abcd"), min_size=10, max_size=60).map(np.array)
 
 

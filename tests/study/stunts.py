@@ -42,6 +42,8 @@ class Guess(ClassifierMixin, BaseEstimator):
             print("chatter")
             warnings.warn("always", stacklevel=1)
             warnings.warn(f"seed {self.random_state}", stacklevel=1)
+        if self.stunt == "orphan":
+            hang(600) if os.fork() == 0 else os._exit(3)
         if self.stunt == "die" or (self.stunt == "die-once" and self._is_first_to_die(earlier)):
             os.kill(os.getpid(), signal.SIGKILL)
         if self.stunt == "stall" and earlier >= self.after and not Path(f"{self.log}.go").exists():

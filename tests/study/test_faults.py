@@ -110,3 +110,8 @@ def test_a_learner_that_always_kills_its_worker_fails_alone(lab):
     ]
     assert all("the worker died (Killed" in failure.message for failure in results.failures)
     assert found(results) == found(lab.configure("cart", seeds=8).run(lab.out / "alone"))
+
+
+def test_a_workers_death_is_seen_though_its_child_lives_on(lab):
+    (failure,) = lab.configure(lab.stunt("orphan"), seeds=1).run(jobs=1).failures
+    assert failure.message == "the worker died (exit code 3)"

@@ -189,3 +189,11 @@ class TestGivenQuerySets:
         study.write("q.csv", text)
         with pytest.raises(InputError, match=message):
             study.plan()
+
+
+def test_a_new_revision_changes_the_key_of_a_wrapper_around_that_learner(lab, monkeypatch):
+    imports = "from mqsrun import C45Classifier\nfrom sklearn.pipeline import make_pipeline\n"
+    lab.write("mine.py", imports + "def chain(): return make_pipeline(C45Classifier())")
+    before = keys(lab.configure("mine:chain").plan())
+    monkeypatch.setattr("mqsrun.learners.c45.C45Classifier.revision", 99)
+    assert not keys(lab.plan()).items() & before.items()

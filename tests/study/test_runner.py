@@ -6,7 +6,7 @@ from mqsrun.errors import InputError, InputWarning
 from mqsrun.experiment import describe_plan
 from mqsrun.learners.mqs.classifier import MQSClassifier
 from mqsrun.study.results import load_results, load_tree
-from tests.study.conftest import found
+from tests.study.conftest import InlineBackend, found
 from tests.study.test_plan import TABLE
 
 MQS = {"name": "mqs", "params": {"solver": "bitset", "restarts": 2}}
@@ -194,3 +194,18 @@ def test_progress_names_a_long_run(lab, monkeypatch):
     monkeypatch.setattr("mqsrun.progress.update", said.append)
     lab.configure("cart", seeds=1).run()
     assert any(text.startswith("Waiting for cart on monk1, seed 0, fold 0") for text in said)
+
+
+def test_runs_that_wait_for_a_commit_are_stored_at_ctrl_c(lab, monkeypatch):
+    wait = InlineBackend.wait
+
+    def interrupted(backend, seconds):
+        if len(backend.done) >= 2:
+            raise KeyboardInterrupt
+        return wait(backend, seconds)
+
+    monkeypatch.setattr(InlineBackend, "wait", interrupted)
+    monkeypatch.setattr("mqsrun.study.running.runner.COMMIT_SECONDS", 1000)
+    with pytest.raises(KeyboardInterrupt):
+        lab.configure("cart", seeds=4).run()
+    assert len(load_results(lab.out).runs) == 2

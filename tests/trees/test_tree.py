@@ -19,7 +19,7 @@ from mqsrun.trees.questions import UNDECIDED, AtMost, Multiway
 from mqsrun.trees.sample import Sample
 from mqsrun.trees.schema import UNSEEN, encode, infer_schema
 from mqsrun.trees.text import outline, rules
-from mqsrun.trees.tree import Node, Split, Tree
+from mqsrun.trees.tree import Node, NodeSplit, Tree
 from tests.trees.random_trees import CLASSES, SCHEMA, chain, random_rows, random_tree
 
 rngs = st.integers(0, 2**32 - 1).map(np.random.default_rng)
@@ -118,9 +118,9 @@ def test_a_damaged_tree_is_refused(change, cause):
 def test_a_learners_own_probabilities_decide_and_survive():
     train = Sample(SCHEMA, CLASSES, np.repeat([[0.0] * 3, [1] * 3], 9, axis=0), np.arange(18) // 9)
     splits = [
-        Split(AtMost(2, 0.5), (2, 1), probabilities=[0.3, 0.4, 0.3]),
-        Split(probabilities=[0.1, 0.2, 0.7]),
-        Split(probabilities=[0.8, 0.1, 0.1]),
+        NodeSplit(AtMost(2, 0.5), (2, 1), probabilities=[0.3, 0.4, 0.3]),
+        NodeSplit(probabilities=[0.1, 0.2, 0.7]),
+        NodeSplit(probabilities=[0.8, 0.1, 0.1]),
     ]
     tree = Tree.from_splits(train, lambda node, rows: splits[node])
     again, X = tree_from_json(json.loads(json.dumps(tree_to_json(tree)))), train.X[[0, 9]]

@@ -87,12 +87,12 @@ def _rows(source: str, content: bytes, name: str, decimal: str) -> Iterator[Row]
     for number, row in enumerate(_cells_of(_open(content)[name]), 1):
         cells_read += len(row) or 1
         limits.check(source, cells_read, limits.WORKBOOK_CELLS, "cells in a workbook")
-        if formulas := [place for place, cell in enumerate(row) if cell.data_type == "f"]:
+        if formulas := [index for index, cell in enumerate(row) if cell.data_type == "f"]:
             written, row = row, next(cells for found, cells in results if found == number)
-            for place in formulas:
-                if row[place].value is None and row[place].data_type == "n":
+            for index in formulas:
+                if row[index].value is None and row[index].data_type == "n":
                     raise InputError(
-                        f"{source}, cell {written[place].coordinate}: the formula has no stored "
+                        f"{source}, cell {written[index].coordinate}: the formula has no stored "
                         "result; open the workbook in a spreadsheet program and save it"
                     )
         texts = [_text(cell.value, decimal) for cell in row]

@@ -199,7 +199,7 @@ def _cross(
 
 @register_jitable
 def _swap(
-    order: np.ndarray, one: np.uint64, other: np.uint64, multipliers: np.ndarray
+    order: np.ndarray, one: int | np.uint64, other: int | np.uint64, multipliers: np.ndarray
 ) -> np.uint64:
     """Returns the change of the hash."""
     first, second = np.uint64(order[one]), np.uint64(order[other])

@@ -16,7 +16,7 @@ from mqsrun.learners.mqs_plus.search import TreeSearch
 from mqsrun.learners.mqs_plus.teacher import Teacher
 from mqsrun.learners.parameters import ClassWeight, Count, NonNegative
 from mqsrun.trees.sample import Sample
-from mqsrun.trees.tree import Split, Tree
+from mqsrun.trees.tree import NodeSplit, Tree
 
 TYPICAL_ERRORS = 20  # the teacher's errors for each class at which `leaf_penalty` is not scaled
 UNLIMITED_DEPTH = 32  # allows more leaves than any table has rows
@@ -69,7 +69,7 @@ class MQSPlusClassifier(TreeClassifier):
         self.details_["mean_set_size"] = teacher.mean_set_size()
 
         progress.update("labelling new rows")
-        blends = blend(real, count_blends(real, self.blends, self._most_leaves()), rng)
+        blends = blend(real, count_blends(real, self.blends, self._leaf_limit()), rng)
         data = augmented(real, class_weight, blends, teacher.vote(blends))
         row_weight = data.weights.sum() / len(train)  # of a real row with its blends
 
@@ -87,7 +87,7 @@ class MQSPlusClassifier(TreeClassifier):
     ) -> Teacher:
         return Teacher.fit(real, groups, class_weight, self.query_sets, rng)
 
-    def _most_leaves(self) -> int:
+    def _leaf_limit(self) -> int:
         """The number of leaves that both limits allow."""
         by_depth = 2 ** min(int(self.max_depth or UNLIMITED_DEPTH), UNLIMITED_DEPTH)
         return min(int(self.max_leaves or by_depth), by_depth)
@@ -121,11 +121,11 @@ def _as_tree(
 ) -> Tree:
     """The kernels' tree in the table's own terms. Its counts are of real rows only."""
 
-    def split_at(node: int, rows: np.ndarray) -> Split:
+    def split_at(node: int, rows: np.ndarray) -> NodeSplit:
         column, low, high, yes, no, _, _ = nodes[node].tolist()
         if column == LEAF:
-            return Split(probabilities=probabilities[node])
+            return NodeSplit(probabilities=probabilities[node])
         query = columns[column].query(low, high, train.X[rows, column])
-        return Split(query, (yes, no), probabilities=probabilities[node])
+        return NodeSplit(query, (yes, no), probabilities=probabilities[node])
 
     return Tree.from_splits(train, split_at)

@@ -57,6 +57,11 @@ class Config(Section):
         return given
 
     @property
+    def has_fixed_codes(self) -> bool:
+        """Whether a category keeps the code that it has in the whole file, in every split."""
+        return self.coding == "paper"
+
+    @property
     def path(self) -> Path:
         return self._top.path
 

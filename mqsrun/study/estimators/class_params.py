@@ -8,8 +8,8 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 from mqsrun.errors import InputError, unknown
+from mqsrun.learners import wrappers
 from mqsrun.learners.base import TreeClassifier
-from mqsrun.study.estimators import wrappers
 from mqsrun.trees.schema import as_text
 
 
@@ -68,8 +68,8 @@ def _coded_weights(
     weights: dict[Any, float], learned: Sequence[str], classes: Collection[str]
 ) -> dict[int, float]:
     by_name = {as_text(name): weight for name, weight in weights.items()}
-    if strangers := by_name.keys() - set(classes):
+    if not_classes := by_name.keys() - set(classes):
         if weights.keys() <= set(range(len(classes))):  # written in Python, for the codes in y
             return weights
-        raise InputError(f"class_weight: {unknown('class', min(strangers), sorted(classes))}")
+        raise InputError(f"class_weight: {unknown('class', min(not_classes), sorted(classes))}")
     return {code: by_name.get(label, 1) for code, label in enumerate(learned)}

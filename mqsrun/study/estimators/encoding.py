@@ -10,8 +10,8 @@ import pandas as pd
 from mqsrun.errors import InputError
 from mqsrun.evaluation.splitters import Groups, Split
 from mqsrun.learners.inputs import EncodedTable
+from mqsrun.learners.wrappers import input_tags, receivers
 from mqsrun.study.config import Encoding
-from mqsrun.study.estimators.wrappers import input_tags, receivers
 from mqsrun.trees.schema import Column, encode, infer_schema
 
 MAX_ENCODED_CELLS = 200_000_000

@@ -12,7 +12,7 @@ from mqsrun.errors import InputError, InputWarning
 from mqsrun.evaluation.metrics import Predictions
 from mqsrun.evaluation.search import Params
 from mqsrun.evaluation.splitters import KFold, Split
-from mqsrun.study.estimators import wrappers
+from mqsrun.learners import wrappers
 from mqsrun.study.estimators.class_params import coded_params, reads_class_names
 from mqsrun.study.estimators.encoding import StudyData, encoded_inputs, make_inputs
 from mqsrun.study.estimators.spec import EstimatorSpec
@@ -78,8 +78,10 @@ class Trial:
         predicted = np.ravel(self.estimator.predict(X)).tolist()
         if len(predicted) != len(X):
             raise InputError(f"predict gave {len(predicted)} values for {len(X)} rows")
-        if strangers := set(predicted) - self._class_of.keys():
-            raise InputError(f"predict gave {min(strangers, key=str)!r}, which is not a class in y")
+        if not_classes := set(predicted) - self._class_of.keys():
+            raise InputError(
+                f"predict gave {min(not_classes, key=str)!r}, which is not a class in y"
+            )
         return [self._class_of[value] for value in predicted]
 
     def _probabilities(self, classes: list[str]) -> np.ndarray | None:

@@ -74,7 +74,7 @@ class Reference:
 
 
 @contextmanager
-def blaming(entry: Entry, key: str, folder: Path) -> Iterator[None]:
+def as_config_error(entry: Entry, key: str, folder: Path) -> Iterator[None]:
     """Importing and building run the user's code, which may raise anything."""
     try:
         yield

@@ -12,9 +12,9 @@ import pandas as pd
 
 from mqsrun.evaluation.metrics import METRICS, Metric, Predictions, Undefined
 from mqsrun.learners.registry import learner_class
+from mqsrun.learners.wrappers import thread_params
 from mqsrun.study.config import Encoding
 from mqsrun.study.estimators.modules import Reference
-from mqsrun.study.estimators.wrappers import thread_params
 
 # A metric's function gets probabilities if its second parameter has one of these names.
 _PROBABILITY_NAMES = ("y_proba", "y_prob", "y_score", "probabilities")
@@ -36,21 +36,22 @@ class MetricSpec:
         if not self.function:
             return METRICS[self.name]
         function = self.function.load()
-        second = "".join(list(inspect.signature(function).parameters)[1:2])
+        names = list(inspect.signature(function).parameters)
+        second = names[1] if len(names) > 1 else ""
         score = partial(_own_score, partial(function, **self.params), second)
         return Metric(self.name, 4, self.lower_is_better, score, second in _PROBABILITY_NAMES)
 
 
 def _own_score(function: Callable[..., float], second: str, predictions: Predictions) -> float:
     """`second` is the name of the function's second parameter."""
-    said: Any = np.array(predictions.predicted)
+    y_pred: Any = np.array(predictions.predicted)
     if second in _PROBABILITY_NAMES:
         matrix = predictions.require_probabilities()
-        said = pd.DataFrame(matrix, columns=predictions.classes, copy=True)
+        y_pred = pd.DataFrame(matrix, columns=predictions.classes, copy=True)
     if second == "y_score" and len(predictions.classes) == 2:  # as scikit-learn's metrics expect
-        said = said.iloc[:, 1]
+        y_pred = y_pred.iloc[:, 1]
     try:
-        return float(function(np.array(predictions.truth), said))
+        return float(function(np.array(predictions.truth), y_pred))
     except Exception as error:
         raise Undefined(f"the function raised {type(error).__name__}: {error}") from error
 

@@ -43,7 +43,7 @@ def load_datasets(config: Config, notices: Notices) -> list[PlannedDataset]:
         lack = f"{names} {verb} not downloaded (run `{'; '.join(commands)}`)"
         if not loaded:
             raise InputError(lack)
-        notices.lack(lack, f"{verb} left out")
+        notices.not_downloaded(lack, f"{verb} left out")
     return loaded
 
 

@@ -20,6 +20,5 @@ def seed_of(**parts: Any) -> int:
 
 
 def _hash(parts: dict[str, Any]) -> str:
-    return hashlib.sha256(json.dumps(with_text_keys(parts), sort_keys=True).encode()).hexdigest()[
-        :32
-    ]
+    text = json.dumps(with_text_keys(parts), sort_keys=True)
+    return hashlib.sha256(text.encode()).hexdigest()[:32]

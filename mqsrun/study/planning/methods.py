@@ -9,11 +9,12 @@ from typing import Any
 from mqsrun.errors import InputError
 from mqsrun.evaluation.metrics import TRAIN_ACCURACY
 from mqsrun.evaluation.search import grid
+from mqsrun.learners import wrappers
+from mqsrun.learners.base import TreeClassifier
 from mqsrun.learners.registry import learner_class
 from mqsrun.study.config import Config, MethodEntry, MetricEntry
-from mqsrun.study.estimators import wrappers
 from mqsrun.study.estimators.encoding import suited_encoding
-from mqsrun.study.estimators.modules import Reference, blaming
+from mqsrun.study.estimators.modules import Reference, as_config_error
 from mqsrun.study.estimators.params import (
     ParamReader,
     declared_param,
@@ -86,7 +87,7 @@ def plan_method(entry: MethodEntry, config: Config) -> list[PlannedMethod]:
 def plan_metric(entry: MetricEntry, folder: Path) -> MetricSpec:
     if not entry.function:
         return MetricSpec(entry.name)
-    with blaming(entry, "function", folder):
+    with as_config_error(entry, "function", folder):
         function = Reference.find(entry.function, folder)
         declared = inspect.signature(function.load()).parameters
     params = read_params(entry, "params", partial(python_param, declared, is_metric=True))
@@ -113,6 +114,9 @@ def identity(spec: EstimatorSpec, estimator: Any) -> dict[str, Any]:
         parts["search"] = [list(search.grid.items()), search.folds, search.metric.identity()]
     if _needs_looking_through(estimator):
         parts["unwrapped"] = True
+    inside = [] if spec.is_ours else [estimator, *wrappers.descendants(estimator)]
+    if revised := [p.revision for p in inside if isinstance(p, TreeClassifier) and p.revision > 1]:
+        parts["revisions"] = revised  # of our learners inside the user's estimator
     return parts
 
 
@@ -131,19 +135,19 @@ def _ours(entry: MethodEntry) -> tuple[EstimatorSpec, ParamReader]:
 
 
 def _theirs(entry: MethodEntry, folder: Path) -> tuple[EstimatorSpec, ParamReader]:
-    with blaming(entry, "estimator", folder):
+    with as_config_error(entry, "estimator", folder):
         reference = Reference.find(str(entry.estimator), folder)
         declared = inspect.signature(reference.load()).parameters
         return EstimatorSpec(reference, {}, reference.digest()), partial(python_param, declared)
 
 
 def _with_encoding(spec: EstimatorSpec, entry: MethodEntry, config: Config) -> EstimatorSpec:
-    with blaming(entry, "estimator", config.path.parent):
+    with as_config_error(entry, "estimator", config.path.parent):
         estimator = spec.example()
         if not (hasattr(estimator, "fit") and hasattr(estimator, "predict")):
             raise InputError(f"{entry.estimator!r} is no classifier: it needs `fit` and `predict`")
         needs_probabilities = spec.search and spec.search.metric.build().needs_probabilities
         if needs_probabilities and not hasattr(estimator, "predict_proba"):
             raise InputError("its `search_metric` needs `predict_proba`, which it does not have")
-        suited = suited_encoding(estimator, prefers_codes=config.coding == "paper")
+        suited = suited_encoding(estimator, prefers_codes=config.has_fixed_codes)
     return replace(spec, encoding=entry.encoding or suited)

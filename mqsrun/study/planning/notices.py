@@ -13,7 +13,7 @@ class Notices:
     def add(self, sentence: str) -> None:
         self.sentences.append(sentence)
 
-    def lack(self, what: str, remedy: str) -> None:
+    def not_downloaded(self, what: str, remedy: str) -> None:
         """Something is not downloaded. A strict study stops here."""
         if self.strict:
             raise InputError(what)

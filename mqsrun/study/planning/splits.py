@@ -44,7 +44,7 @@ class PlannedSplit:
 
 def plan_splits(planned: PlannedDataset, config: Config) -> list[list[PlannedSplit]]:
     """For each repetition, a split for each fold."""
-    data = _study_data(planned, config.coding)
+    data = _study_data(planned, config)
 
     def repetition(number: int) -> list[PlannedSplit]:
         seed = seed_of(use="split", series=config.split.seed, number=number)
@@ -62,13 +62,17 @@ def plan_splits(planned: PlannedDataset, config: Config) -> list[list[PlannedSpl
         raise planned.entry.error(f"{planned.entry.name}: {error}") from error
 
 
-def _study_data(planned: PlannedDataset, coding: str) -> StudyData:
+def _study_data(planned: PlannedDataset, config: Config) -> StudyData:
     dataset, groups = planned.dataset, planned.groups
-    grouping = {} if groups is None else {"groups": _digest(pd.factorize(groups)[0])}
-    key = key_of(data=dataset.digest, coding=coding, **grouping)
-    # Under `coding: paper`, a category keeps the code that it has in the whole file.
-    declared = frozenset(dataset.X.columns) if coding == "paper" else dataset.declared_levels
-    return StudyData(key, dataset.X, dataset.y.to_numpy(dtype=object), declared, groups)
+    parts: dict[str, Any] = {"data": dataset.digest, "coding": config.coding}
+    if groups is not None:
+        parts["groups"] = _digest(pd.factorize(groups)[0])
+    declared = dataset.declared_levels
+    if config.has_fixed_codes:
+        declared = frozenset(dataset.X.columns)
+    elif declared:
+        parts["declared"] = sorted(declared)
+    return StudyData(key_of(**parts), dataset.X, dataset.y.to_numpy(dtype=object), declared, groups)
 
 
 @lru_cache(maxsize=2)  # the folds of a repetition are asked for one after another

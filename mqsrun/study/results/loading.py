@@ -42,7 +42,7 @@ def load_results(folder: str | Path) -> Results:
                     versions[library].add(version)
                 run = read_run(store, planned, record, holdout_of(split))
                 # The store may have it from a study with a longer limit, or with none.
-                if run.total_seconds > limit:
+                if max(run.total_seconds, record.get("limited_seconds", 0)) > limit:
                     timeouts.append(Timeout(dataset, method, repetition, fold))
                 else:
                     runs.append(_scored(run, outline.metrics, record, store.own_scores(key)))

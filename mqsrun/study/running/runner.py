@@ -60,9 +60,8 @@ def run_plan(
             _begin(plan, store)
             on_progress(done, total)
             queue = Scheduler(missing, store.keys("preparations"))
-            for settled in _gathered(_work_off(queue, backend, store, plan.outline.time_limit)):
-                store.add((task.key, task.is_run, outcome) for task, outcome in settled)
-                done += sum(task.is_run for task, _ in settled)
+            for count in _stored(_dispatch(queue, backend, store, plan.outline.time_limit), store):
+                done += count
                 on_progress(done, total)
         store_own_scores(plan.own_metrics, store)
 
@@ -119,7 +118,7 @@ def _begin(plan: Plan, store: Store) -> None:
     store.begin_study(outline, listed, (split.as_stored() for split in new.values()))
 
 
-def _work_off(
+def _dispatch(
     queue: Scheduler, backend: Backend, store: Store, time_limit: float | None
 ) -> Iterator[Settled]:
     """Keep the workers busy, and yield what is settled each time that one is done, or nothing."""
@@ -145,17 +144,27 @@ def _work_off(
             _pass_on(result.warnings, batch[0].cell.method, warned)
 
 
-def _gathered(arrivals: Iterator[Settled]) -> Iterator[Settled]:
-    """Join what arrives in quick succession. A preparation goes at once, as runs wait for it."""
+def _stored(arrivals: Iterator[Settled], store: Store) -> Iterator[int]:
+    """Store what arrives, and yield the number of runs in each commit."""
     pending: Settled = []
+
+    def commit() -> int:
+        settled, pending[:] = pending.copy(), []
+        store.add((task.key, task.is_run, outcome) for task, outcome in settled)
+        return sum(task.is_run for task, _ in settled)
+
     due = 0.0
-    for settled in arrivals:
-        pending += settled
-        if pending and (time.monotonic() >= due or not all(task.is_run for task, _ in settled)):
-            yield pending
-            pending, due = [], time.monotonic() + COMMIT_SECONDS
-    if pending:
-        yield pending
+    try:
+        for settled in arrivals:
+            pending += settled
+            is_awaited = not all(task.is_run for task, _ in settled)  # runs wait for a preparation
+            if pending and (is_awaited or time.monotonic() >= due):
+                yield commit()
+                due = time.monotonic() + COMMIT_SECONDS
+    finally:  # after Ctrl-C too
+        last = commit()
+    if last:
+        yield last
 
 
 def _jobs(batch: Batch, store: Store) -> list[Job]:

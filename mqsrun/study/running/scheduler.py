@@ -61,7 +61,7 @@ class Scheduler:
         """The next batch, preparations first; empty if nothing can start now."""
         queues = chain(self._preparations.values(), self._runs.values())
         ready = (queue for queue in queues if queue.tasks)
-        queue = min(ready, key=self._reluctance, default=None)
+        queue = min(ready, key=self._priority, default=None)
         if queue is None or self._is_alone or (queue.is_suspect and self.under_way):
             return ()
         self.under_way += 1
@@ -94,12 +94,12 @@ class Scheduler:
             return []
         failed = [(batch[0], Outcome(failure=cause))]
         if queue.deaths_alone > FATAL_TASKS_TO_GIVE_UP and not queue.has_finished_any:
-            given_up = Outcome(failure=f"not tried, as with other seeds {cause}")
+            given_up = Outcome(failure=f"not tried, because in other runs {cause}")
             failed += [(task, given_up) for task in queue.tasks]
             queue.tasks.clear()
         return list(self._settle(failed))
 
-    def _reluctance(self, queue: _Queue) -> tuple[bool, bool]:
+    def _priority(self, queue: _Queue) -> tuple[bool, bool]:
         """A method's first batch may compile it. Other workers can then use the cached result."""
         return queue.is_suspect, not self._is_warm.get(_kind(queue.tasks[0]), True)
 

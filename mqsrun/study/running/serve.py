@@ -17,9 +17,12 @@ def serve(parent: int) -> None:
     _end_with(parent)
     # The pipes are ours alone: what a learner prints goes to standard error.
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    null = os.open(os.devnull, os.O_RDWR)
+    os.dup2(null, 0)
     os.dup2(2, 1)
     sys.stdout = sys.stderr
+    if sys.platform != "win32":  # a forked child that held this pipe would hide our death
+        os.register_at_fork(after_in_child=lambda: os.dup2(null, replies.fileno()))
 
     gc.set_threshold(100_000)  # by default, the libraries' objects are searched far too often
 

@@ -75,6 +75,7 @@ def _run(
         TRAIN_ACCURACY.name: trial.train_accuracy(),
         "chosen": with_text_keys(chosen) or None,
         "seconds": max(seconds, 0.0),
+        "limited_seconds": stopwatch.seconds,  # all that a time limit covers
         "versions": _versions(spec),
     }
     tree = None if trial.has_class_codes else own_tree(trial.estimator)  # it must speak in names

@@ -11,6 +11,7 @@ import time
 import warnings
 from collections.abc import Callable
 from concurrent.futures import CancelledError
+from contextlib import suppress
 from typing import Any
 
 from mqsrun.errors import InputError, InputWarning
@@ -22,7 +23,7 @@ from mqsrun.study.running.process import WorkerProcess
 _LEAST_CAPACITY = 8  # an adaptive cluster grows only if it sees work waiting
 _PATIENCE_SECONDS = 10
 
-_this_thread = threading.local()
+_processes: dict[tuple[str, int], WorkerProcess] = {}  # in a dask worker, by study and thread
 
 
 class ClusterBackend:
@@ -51,7 +52,9 @@ class ClusterBackend:
             # Unlike scattered data, a task's result comes back when its worker has died.
             with warnings.catch_warnings(action="ignore"):  # dask advises scattering
                 self._shared[data] = self._client.submit(_Call(_same, data), pure=False)
-        future = self._client.submit(_Call(_work, batch), self._shared[data], pure=False)
+        future = self._client.submit(
+            _Call(_work, self._client.id, batch), self._shared[data], pure=False
+        )
         self._tickets[future] = ticket
         future.add_done_callback(self._ended.put)
 
@@ -80,6 +83,10 @@ class ClusterBackend:
             ) from error
 
     def close(self) -> None:
+        if self._client.status == "running":
+            with suppress(OSError, CancelledError):  # the scheduler may go at any moment
+                self._client.cancel(list(self._tickets))
+                self._client.run(_end_processes, self._client.id, on_error="ignore")
         self._client.close()
 
     def _warn_if_no_workers(self) -> None:
@@ -118,7 +125,11 @@ def _same(value: Any) -> Any:
     return value
 
 
-def _work(data: StudyData, batch: JobBatch) -> BatchResult | Died:
-    if not hasattr(_this_thread, "worker"):
-        _this_thread.worker = WorkerProcess()
-    return _this_thread.worker.work(data, batch)
+def _work(data: StudyData, study: str, batch: JobBatch) -> BatchResult | Died:
+    worker = _processes.setdefault((study, threading.get_ident()), WorkerProcess())
+    return worker.work(data, batch)
+
+
+def _end_processes(study: str) -> None:
+    for key in [key for key in list(_processes) if key[0] == study]:
+        _processes.pop(key).close()
