@@ -43,9 +43,19 @@ def pages_with(language):
 
 @pytest.mark.parametrize("page", [page for page in pages_with("sh") if page not in NOT_RUN])
 def test_commands(page, tmp_path):
+    check_commands(blocks(page, "sh"), blocks(page, "text"), tmp_path)
+
+
+def test_the_readmes_examples(tmp_path):
+    examples = [block for block in blocks("../README.md", "sh") if "mqsrun " in block]
+    assert len(examples) == 3
+    check_commands(examples, blocks("../README.md", "text"), tmp_path)
+
+
+def check_commands(commands, outputs, tmp_path):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     shell = subprocess.run(
-        ["bash", "-e", "-c", "\n".join(blocks(page, "sh"))],
+        ["bash", "-e", "-c", "\n".join(commands)],
         cwd=tmp_path,
         env=os.environ | {"PATH": path},
         stdout=subprocess.PIPE,
@@ -53,7 +63,7 @@ def test_commands(page, tmp_path):
         encoding="utf-8",
     )
     assert shell.returncode == 0, shell.stdout
-    for shown in blocks(page, "text"):
+    for shown in outputs:
         assert untimed(shown) in untimed(shell.stdout)
 
 

@@ -9,11 +9,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from pydantic import TypeAdapter
 
 from mqsrun import progress
 from mqsrun.errors import InputError, unknown
-from mqsrun.evaluation.metrics import METRICS, QUALITY, TRAIN_ACCURACY, Metric, Undefined
+from mqsrun.evaluation.metrics import TRAIN_ACCURACY, Metric, Undefined
 from mqsrun.evaluation.splitters import ShuffleSplit
 from mqsrun.study.results.records import Failure, Holdout, Outline, Results, Run, Timeout
 from mqsrun.study.results.store import PlannedRun, Store, reading
@@ -31,7 +30,7 @@ def load_results(folder: str | Path) -> Results:
     with reading(Path(folder)) as store:
         outline = _outline(store, folder)
         limit = outline.time_limit or np.inf
-        causes, limits_hit = store.failures(), store.timeouts()
+        causes, limits_hit, own_scores = store.failures(), store.timeouts(), store.own_scores()
         holdout_of = cache(lambda split: read_holdout(store, split))
         planned_runs = store.planned_runs()
         for number, planned in enumerate(planned_runs):
@@ -45,7 +44,7 @@ def load_results(folder: str | Path) -> Results:
                 if max(run.total_seconds, record.get("limited_seconds", 0)) > limit:
                     timeouts.append(Timeout(dataset, method, repetition, fold))
                 else:
-                    runs.append(_scored(run, outline.metrics, record, store.own_scores(key)))
+                    runs.append(_scored(run, outline.metrics, record, own_scores.get(key, {})))
             elif key in causes:
                 message, traceback = causes[key]
                 failures.append(Failure(dataset, method, repetition, message, fold, traceback))
@@ -140,18 +139,20 @@ def _scored(
     values = {metric.name: _NOT_RECORDED for metric in metrics} | values_of(run, metrics) | own
     if TRAIN_ACCURACY.name in record:
         values[TRAIN_ACCURACY.name] = record[TRAIN_ACCURACY.name]
-    scores = {name: value for name, value in values.items() if not isinstance(value, str)}
-    gaps = {name: value for name, value in values.items() if isinstance(value, str)}
-    return replace(run, scores=scores, gaps=gaps)
+    for name, value in values.items():
+        if isinstance(value, str):
+            run.gaps[name] = value
+        else:
+            run.scores[name] = value
+    return run
 
 
 def _outline(store: Store, folder: str | Path) -> Outline:
     if (stored := store.outline()) is None:
         raise InputError(f"{folder}: no study was run here")
-    metrics = [METRICS.get(fields[0]) or Metric(*fields) for fields in stored.pop("metrics", [])]
-    outline = TypeAdapter(Outline).validate_python(stored)
+    outline = Outline.from_json(stored)
     if outline.datasets[0].splitting:
-        return replace(outline, metrics=tuple(metrics))
+        return outline
     # Format 1 knew one protocol, for all data sets.
     is_drawn = outline.draw != "published"
     splitting = ShuffleSplit(outline.shares).describe() if is_drawn else "the published split"
@@ -159,7 +160,7 @@ def _outline(store: Store, folder: str | Path) -> Outline:
         replace(info, splitting=splitting, is_redrawn=outline.draw == "per-seed")
         for info in outline.datasets
     )
-    return replace(outline, datasets=datasets, metrics=QUALITY)
+    return replace(outline, datasets=datasets)
 
 
 def _labels(labels: list[str]) -> tuple[str, ...]:

@@ -1,12 +1,12 @@
 """The plain records that reports read. A field that older stores lack has a default."""
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from mqsrun.evaluation.metrics import QUALITY, Metric, Predictions
+from mqsrun.evaluation.metrics import METRICS, QUALITY, Metric, Predictions
 
 
 @dataclass(frozen=True)
@@ -136,6 +136,36 @@ class Outline:
     control: str | None = None  # the method that the others are compared with
     digits: int | None = None  # decimals in the results table, if the config chose them
     time_limit: float | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        metrics = [(one.name, one.digits, one.lower_is_better) for one in self.metrics]
+        return asdict(replace(self, metrics=())) | {"metrics": metrics}
+
+    @staticmethod
+    def from_json(stored: dict[str, Any]) -> "Outline":
+        """Written out, because importing pydantic for it would slow every report."""
+        given = _with_tuples({key: stored[key] for key in stored.keys() & _OUTLINE_FIELDS})
+        given["datasets"] = tuple(DatasetInfo(**_with_tuples(one)) for one in stored["datasets"])
+        given["methods"] = tuple(map(_method_from_json, stored["methods"]))
+        if "metrics" in stored:
+            metrics = (Metric(*parts) for parts in stored["metrics"])
+            given["metrics"] = tuple(METRICS.get(metric.name, metric) for metric in metrics)
+        return Outline(**given)
+
+
+_OUTLINE_FIELDS = {one.name for one in fields(Outline)}  # format 1 stored empty results beside them
+
+
+def _with_tuples(stored: dict[str, Any]) -> dict[str, Any]:
+    return {
+        key: tuple(value) if isinstance(value, list) else value for key, value in stored.items()
+    }
+
+
+def _method_from_json(stored: dict[str, Any]) -> MethodInfo:
+    search, sweep = stored.get("search"), stored.get("sweep")
+    nested = {"search": search and SearchInfo(**search), "sweep": sweep and SweepInfo(**sweep)}
+    return MethodInfo(**stored | nested)
 
 
 @dataclass(frozen=True)

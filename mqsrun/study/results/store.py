@@ -86,8 +86,8 @@ class Store:
         packed = self._blob("matrix", "probabilities", key)
         return None if packed is None else np.frombuffer(zlib.decompress(packed), "<f8")
 
-    def own_scores(self, key: str) -> dict[str, float | str]:
-        return self._unpacked("record", "own_scores", key) or {}
+    def own_scores(self) -> dict[str, dict[str, float | str]]:
+        return self._all_records("own_scores")
 
     def outline(self) -> Any:
         return self._unpacked("outline", "study")
@@ -102,8 +102,7 @@ class Store:
 
     def timeouts(self) -> dict[str, float]:
         """The longest time limit that each task has hit."""
-        rows = self._rows("SELECT key, CAST(record AS BLOB) FROM timeouts")
-        return {key: unpack(record) for key, record in rows}
+        return self._all_records("timeouts")
 
     def begin_study(
         self, outline: Any, runs: Sequence[PlannedRun], splits: Iterable[tuple[str, Any, Any]]
@@ -140,6 +139,10 @@ class Store:
 
     def _rows(self, query: str, *values: str) -> list[Any]:
         return self._connection.execute(query, values).fetchall()  # an open cursor blocks commits
+
+    def _all_records(self, table: str) -> dict[str, Any]:
+        rows = self._rows(f"SELECT key, CAST(record AS BLOB) FROM {table}")
+        return {key: unpack(record) for key, record in rows}
 
     def _blob(self, column: str, table: str, key: str | None) -> bytes | None:
         query = f"SELECT CAST({column} AS BLOB) FROM {table}"  # damage can change a cell's type

@@ -8,7 +8,6 @@ import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import asdict, replace
 from pathlib import Path
 
 from joblib import cpu_count
@@ -113,8 +112,7 @@ def _begin(plan: Plan, store: Store) -> None:
         key for key in store.keys("splits") if "commonest_class" in store.record("splits", key)
     }
     new = {run.split.key: run.split for run in plan.runs if run.split.key not in known}
-    metrics = [(m.name, m.digits, m.lower_is_better) for m in plan.outline.metrics]
-    outline = with_text_keys(asdict(replace(plan.outline, metrics=()))) | {"metrics": metrics}
+    outline = with_text_keys(plan.outline.to_json())
     store.begin_study(outline, listed, (split.as_stored() for split in new.values()))
 
 
