@@ -24,6 +24,7 @@ WIDTH = 6.3  # inches: the text width of a page
 LINE = 0.17  # inches for a line of text
 _FONT_SIZE = 9
 _DOTS_PER_INCH = 200
+_QUICK_PNG = {"compress_level": 3}  # a somewhat larger file, written in less time
 _LONGEST_LABEL = 32
 _BELOW_TICKS = 0.25  # inches from a panel to the name of its x axis
 _LEGEND_HANDLE = 0.5  # inches for an entry's mark and the space around it
@@ -108,7 +109,7 @@ def add_panels(
 def finish(drawing: figure.Figure, name: str, caption: str) -> Figure:
     """Save without dates or versions, so that the same results give the same bytes."""
     png, pdf = io.BytesIO(), io.BytesIO()
-    drawing.savefig(png, format="png", metadata={"Software": None})
+    drawing.savefig(png, format="png", metadata={"Software": None}, pil_kwargs=_QUICK_PNG)
     drawing.savefig(pdf, format="pdf", metadata=dict.fromkeys(["CreationDate", "Creator"]))
     return Figure(name, caption, png.getvalue(), pdf.getvalue())
 
