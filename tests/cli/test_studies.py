@@ -75,7 +75,7 @@ def test_list(mqsrun):
 
 
 def test_ctrl_c_ends_in_exit_code_130(mqsrun, monkeypatch):
-    def interrupt(*_):
+    def interrupt(*_, **__):
         raise KeyboardInterrupt
 
     monkeypatch.setattr("mqsrun.datasets.load.load_dataset", interrupt)
