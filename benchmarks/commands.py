@@ -32,7 +32,7 @@ def studies(programs: Programs) -> Iterator[Figure]:
     yield compared("`paper.yaml`", *checked(warm, "warm"), "2 times")
     yield compared("`paper.yaml`, the first time, with compiling", *cold)
     yield compared("`paper.yaml` with every run stored", *study("paper", "warm"))
-    yield compared("`mqsrun report` of that study", *quickest(2, "report", "warm"), "2 times")
+    yield compared("`mqsrun report` of that study", *quickest(7, "report", "warm"), "2 times")
     five = study("resampled", "resampled", "--methods", FIVE_METHODS)
     yield compared("`resampled.yaml`, the paper's five methods", *checked(five, "resampled"))
     yield compared("`mqsrun --help`", *quickest(7, "--help"), "0.3 s")
