@@ -165,7 +165,8 @@ def _with_tuples(stored: dict[str, Any]) -> dict[str, Any]:
 def _method_from_json(stored: dict[str, Any]) -> MethodInfo:
     search, sweep = stored.get("search"), stored.get("sweep")
     nested = {"search": search and SearchInfo(**search), "sweep": sweep and SweepInfo(**sweep)}
-    return MethodInfo(**stored | nested)
+    given: dict[str, Any] = stored | nested
+    return MethodInfo(**given)
 
 
 @dataclass(frozen=True)
