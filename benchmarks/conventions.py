@@ -15,7 +15,7 @@ from tabulate import tabulate
 from benchmarks.published import mean_scores
 from mqsrun import C45Classifier, CARTClassifier, MQSClassifier
 from mqsrun.errors import InputError
-from mqsrun.evaluation.metrics import ACCURACY, NODES, QUALITY
+from mqsrun.evaluation.metrics import ACCURACY, METRICS, NODES, QUALITY
 from mqsrun.replication.conventions import as_in_paper
 from mqsrun.replication.write import summary_of
 from mqsrun.report.summary import Summary
@@ -35,9 +35,8 @@ def scoring_effects(summary: Summary) -> Iterator[Effect]:
         return float(np.mean([np.equal(run.holdout.truth, run.predictions) for run in runs]))
 
     def equation_5(runs: list[Run]) -> float:
-        """Each error is a false positive of one class and a false negative of another."""
-        classes = runs[0].holdout.learned_classes | set(runs[0].holdout.truth)
-        return 1 - 2 * (1 - plain_accuracy(runs)) / len(classes)
+        metric = METRICS["mean_class_accuracy"]
+        return float(np.mean([metric.score(run.as_predictions()) for run in runs]))
 
     def printed_way(method: str, learner: str, measure: str) -> pd.Series:
         return each(method, lambda runs: as_in_paper(learner, runs)[measure])

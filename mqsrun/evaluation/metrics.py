@@ -97,6 +97,14 @@ def _balanced_accuracy(predictions: Predictions) -> float:
     return _sklearn("balanced_accuracy_score", *predictions.codes)
 
 
+def _mean_class_accuracy(predictions: Predictions) -> float:
+    """The accuracy of each class against the rest, averaged: equation 5 of the MQS paper.
+
+    A wrong row counts against two classes: its own, and the one that was predicted.
+    """
+    return 1 - 2 * (1 - predictions.quality["accuracy"]) / len(predictions.classes)
+
+
 def _kappa(predictions: Predictions) -> float:
     predictions.require_two_classes()
     return _sklearn("cohen_kappa_score", *predictions.codes)
@@ -157,6 +165,7 @@ METRICS = {
         *QUALITY,
         TRAIN_ACCURACY,
         Metric("balanced_accuracy", function=_balanced_accuracy),
+        Metric("mean_class_accuracy", function=_mean_class_accuracy),
         Metric("kappa", function=_kappa),
         Metric("mcc", function=_mcc),
         Metric("roc_auc", function=_roc_auc, needs_probabilities=True),

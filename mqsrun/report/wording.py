@@ -10,6 +10,7 @@ _METRIC_NAMES = {
     "f1": "F1",
     "train_accuracy": "train accuracy",
     "balanced_accuracy": "balanced accuracy",
+    "mean_class_accuracy": "mean class accuracy",
     "kappa": "Cohen's kappa",
     "mcc": "MCC",
     "roc_auc": "ROC AUC",

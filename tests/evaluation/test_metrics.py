@@ -25,6 +25,9 @@ def by_scikit_learn(truth, predicted, classes, probabilities):
         "recall": sk.recall_score(truth, predicted, **macro),
         "f1": sk.f1_score(truth, predicted, **macro),
         "balanced_accuracy": sk.balanced_accuracy_score(truth, predicted),
+        "mean_class_accuracy": np.mean(
+            [sk.accuracy_score(np.equal(truth, c), np.equal(predicted, c)) for c in classes]
+        ),
         "kappa": sk.cohen_kappa_score(truth, predicted),
         "mcc": sk.matthews_corrcoef(truth, predicted),
         "roc_auc": auc,
@@ -48,6 +51,11 @@ def test_a_class_that_the_holdout_lacks_is_left_out_of_the_average():
     probabilities = np.array([[0.6, 0.2, 0.2], [0.1, 0.3, 0.6], [0.7, 0.25, 0.05]])
     predictions = Predictions(list("abb"), list("aca"), list("abc"), probabilities)
     assert METRICS["roc_auc"].score(predictions) == (0.5 + 1) / 2
+
+
+def test_mean_class_accuracy_counts_a_class_that_only_the_learning_rows_have():
+    predictions = Predictions(list("aabb"), list("abbb"), list("abc"))
+    assert METRICS["mean_class_accuracy"].score(predictions) == pytest.approx((0.75 + 0.75 + 1) / 3)
 
 
 @pytest.mark.parametrize("name", ["kappa", "mcc", "roc_auc", "average_precision"])
