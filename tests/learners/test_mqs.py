@@ -170,3 +170,40 @@ def test_the_authors_query_sets_reach_the_authors_tune_errors(fetched, name):
     learner = MQSClassifier(queries=queries, duplicates="first", random_state=0)
     learner.fit(X.iloc[rows], data.y.iloc[rows], tune=np.isin(rows, split.tune))
     assert learner.details_["tune_errors"] == TUNE_ERRORS[name]
+
+
+def queries_of(X, y, **params):
+    learner = MQSClassifier(solver="bitset", restarts=1, **params).fit(*twice(X, y))
+    assert learner.score(X, y) == 1
+    return learner.details_["queries"], learner.details_["optimal"]
+
+
+def test_a_greedy_set_takes_the_bait_that_a_minimum_set_leaves():
+    # The class is a XOR b, so each separates half of the pairs. The bait separates more.
+    X = pd.DataFrame({"a": list("xxyy") * 2, "b": list("xyxy") * 2, "bait": list("xyyxxyyy")})
+    y = list("pqqp") * 2
+    assert queries_of(X, y) == (["a = x", "b = x"], True)
+    assert queries_of(X, y, query_set="greedy") == (["a = x", "b = x", "bait = x"], False)
+
+
+def test_all_queries_and_extra_ones():
+    every = [f"{name} = {value}" for name in GRID for value in GRID[name].unique()]
+    assert queries_of(GRID, RULE, query_set="all") == (every, False)
+    assert sorted(queries_of(GRID, RULE, extra_queries=100)[0]) == every
+    drawn = [queries_of(GRID, RULE, extra_queries=3, random_state=seed) for seed in (0, *range(5))]
+    assert drawn[0] == drawn[1]
+    assert any(one != drawn[0] for one in drawn)
+    for queries, optimal in drawn:
+        assert (queries[:2], len(set(queries)), optimal) == (["a = x", "b = y"], 5, False)
+
+
+@pytest.mark.parametrize("other", [{"draw_set": True}, {"queries": [("a", "x"), ("b", "y")]}])
+def test_two_ways_to_choose_the_set_are_refused(other):
+    with pytest.raises(InputError, match=f"cannot be combined with {next(iter(other))}"):
+        MQSClassifier(query_set="greedy", **other).fit(GRID, RULE)
+
+
+def test_too_many_queries_to_order_are_refused():
+    X = np.random.default_rng(0).integers(10, size=(100, 300))
+    with pytest.raises(InputError, match="at most 2,500 can be put in order"):
+        MQSClassifier(query_set="all").fit(X, np.arange(100) % 2)

@@ -15,8 +15,9 @@ from mqsrun.cover.lazy import Solver
 from mqsrun.errors import InputError, unknown
 from mqsrun.learners.base import TreeClassifier
 from mqsrun.learners.mqs.building import build_tree
-from mqsrun.learners.mqs.candidates import Thresholds, answers, families_outside
-from mqsrun.learners.mqs.distinct import Duplicates, distinct_rows
+from mqsrun.learners.mqs.candidates import Thresholds, answers, candidate_queries, families_outside
+from mqsrun.learners.mqs.distinct import Duplicates, distinct_rows, merge_rows
+from mqsrun.learners.mqs.larger_sets import QuerySetKind, greedy_queries, random_queries
 from mqsrun.learners.mqs.ordering import Evolution, best_order
 from mqsrun.learners.mqs.query_set import solve_query_set
 from mqsrun.learners.parameters import Probability
@@ -28,6 +29,7 @@ from mqsrun.trees.tree import Tree
 from mqsrun.trees.wording import describe
 
 _SEARCH_SHARE = 0.02  # of the budget; one query less does little for a tree, so the search is short
+_MAX_ENLARGED_SET = 2500  # stage 2 keeps 2·t·ln t orders of t queries: 400 MB at this size
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -48,6 +50,10 @@ class MQSClassifier(TreeClassifier):
         Solve even though `queries` is given, and refuse it if a smaller set exists.
     draw_set : bool
         Draw one of all the minimum sets at random, and not the one that the solver meets first.
+    query_set : {"minimum", "greedy", "all"}
+        The paper's minimum set, a greedy cover, or every candidate query.
+    extra_queries : int
+        How many other candidates to add to the set, drawn at random.
     restarts, iterations_per_query, tournament, mutation
         The genetic algorithm; the defaults are the paper's.
     search_budget : float or None
@@ -64,12 +70,15 @@ class MQSClassifier(TreeClassifier):
     queries: Sequence[Sequence[Any]] | None = None
     check_minimum: bool = False
     draw_set: bool = False
+    query_set: QuerySetKind = "minimum"
+    extra_queries: Annotated[int, Field(ge=0)] = 0
     restarts: Annotated[int, Field(ge=1, le=1_000_000)] = 30
     iterations_per_query: Annotated[int, Field(ge=0, le=1_000_000)] = 500
     tournament: Annotated[int, Field(ge=2, le=1000)] = 3
     mutation: Probability = 0.01
     search_budget: Seconds | None = 60.0
 
+    added_params: ClassVar[tuple[str, ...]] = ("query_set", "extra_queries")
     steers_by_tune: ClassVar[bool] = True
 
     def fit(
@@ -86,24 +95,28 @@ class MQSClassifier(TreeClassifier):
 
     def prepare(self, X: ArrayLike, y: ArrayLike, tune: ArrayLike) -> Json:
         """Stage 1 alone, as JSON. It needs no seed, so one result serves all the seeds."""
-        if not np.any(tune):  # each seed will draw other train rows
+        # Without tune rows, each seed will draw other train rows.
+        if not np.any(tune) or self.query_set != "minimum":
             return {}
         train, _, _ = clone(self)._start(X, y, tune)  # a fitted model must stay as it is
         return self._solve(train)
 
     def preparation_key(self) -> Json | None:
         """All that `prepare` depends on beside the rows; None if `fit` has no use for it."""
-        if self.queries is not None and not self.check_minimum:
+        if self.query_set != "minimum" or (self.queries is not None and not self.check_minimum):
             return None
         return {"stage": "query-set", "revision": self.revision, **self._solver_options()}
 
     def _grow(
         self, train: Sample, tune: Sample, rng: np.random.Generator, prepared: Json | None = None
     ) -> Tree:
-        distinct = distinct_rows(train, self.duplicates)
+        distinct, overruled = merge_rows(train, self.duplicates)
         if self.duplicates == "first":
             tune = distinct_rows(tune, "first")
-        if self.queries is None:
+        facts: Json
+        if self.query_set != "minimum":
+            queries, facts = self._unsolved_set(distinct), {"overruled_rows": overruled}
+        elif self.queries is None:
             solution = prepared or self._solve(train)
             queries, facts = _draw_set(solution, train.schema, rng), solution["facts"]
         else:
@@ -113,6 +126,13 @@ class MQSClassifier(TreeClassifier):
             if prepared and families_outside(queries, distinct, self.thresholds):
                 prepared = None
             facts = self._check_minimum(queries, train, prepared) if self.check_minimum else {}
+        if extra := self._extra_queries(queries, distinct, rng):
+            queries, facts = queries + extra, facts | {"optimal": False}
+        if (extra or self.query_set == "all") and len(queries) > _MAX_ENLARGED_SET:
+            raise InputError(
+                f"query_set and extra_queries give {len(queries):,} queries, and at most "
+                f"{_MAX_ENLARGED_SET:,} can be put in order"
+            )
 
         ordering = best_order(
             answers(queries, distinct.X),
@@ -136,6 +156,20 @@ class MQSClassifier(TreeClassifier):
             "search_capped": ordering.capped,
         }
         return tree
+
+    def _unsolved_set(self, distinct: Sample) -> list[Query]:
+        if self.queries is not None or self.draw_set:
+            other = "draw_set" if self.draw_set else "queries"
+            raise InputError(f"query_set={self.query_set!r} cannot be combined with {other}")
+        choose = greedy_queries if self.query_set == "greedy" else candidate_queries
+        return choose(distinct, self.thresholds)
+
+    def _extra_queries(
+        self, queries: list[Query], distinct: Sample, rng: np.random.Generator
+    ) -> list[Query]:
+        if not self.extra_queries:
+            return []
+        return random_queries(distinct, self.thresholds, self.extra_queries, queries, rng)
 
     def _solver_options(self) -> Json:
         names = ("solver", "thresholds", "duplicates", "budget", "time_limit")
