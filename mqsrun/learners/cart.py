@@ -10,6 +10,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from mqsrun import progress
 from mqsrun.learners.base import TreeClassifier
+from mqsrun.learners.criteria import information
 from mqsrun.learners.parameters import ClassWeight, Count, NonNegative
 from mqsrun.learners.tables import MANY_VALUES, as_values, is_continuous
 from mqsrun.trees.pruning.by_counts import cut_where
@@ -18,6 +19,7 @@ from mqsrun.trees.questions import NO, YES, AtMost, Equals, Query, midpoint
 from mqsrun.trees.sample import Sample
 from mqsrun.trees.tree import NodeSplit, Tree
 
+Criterion = Literal["gini", "entropy", "log_loss"]  # the last two are the same
 Encoding = Literal["codes", "one-hot", "queries"]
 Feature = int | Equals  # a column to put thresholds on, or an indicator
 
@@ -26,20 +28,21 @@ _MAX_INDICATOR_CELLS = 2**26  # 256 MB
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class CARTClassifier(TreeClassifier):
-    """scikit-learn's CART: two-way questions by Gini impurity, by default until leaves are pure.
+    """scikit-learn's CART: two-way questions by impurity, by default until leaves are pure.
 
     Parameters
     ----------
     encoding : {"one-hot", "codes", "queries"}, default="one-hot"
         Ordered and numeric columns always get thresholds. "one-hot" asks `x = v` of nominal
         columns. "codes" puts thresholds on their values' indices instead. "queries" is "one-hot"
-        with `x = v` also for ordered columns and for numeric ones of at max_values 12 values.
+        with `x = v` also for ordered columns and for numeric ones of at most 12 values.
+    criterion : {"gini", "entropy", "log_loss"}, default="gini"
     max_depth : int or None, default=None
     min_samples_leaf : int, default=1
     min_impurity_decrease : float, default=0.0
     ccp_alpha : float, default=0.0
     class_weight : dict, "balanced" or None, default=None
-        These five are scikit-learn's.
+        These six are scikit-learn's.
     max_leaves : int or None, default=None
         Grow best-first, up to this many leaves: scikit-learn's `max_leaf_nodes`.
     cv : int or None, default=None
@@ -51,6 +54,7 @@ class CARTClassifier(TreeClassifier):
     """
 
     encoding: Encoding = "one-hot"
+    criterion: Criterion = "gini"
     max_depth: Count | None = None
     min_samples_leaf: Count = 1
     min_impurity_decrease: NonNegative = 0.0
@@ -59,7 +63,12 @@ class CARTClassifier(TreeClassifier):
     max_leaves: Count | None = None
     cv: Annotated[int, Field(ge=2)] | None = None
 
-    added_params: ClassVar[tuple[str, ...]] = ("ccp_alpha", "class_weight", "max_leaves")
+    added_params: ClassVar[tuple[str, ...]] = (
+        "ccp_alpha",
+        "class_weight",
+        "criterion",
+        "max_leaves",
+    )
 
     def _grow(self, train: Sample, tune: Sample, rng: np.random.Generator) -> Tree:
         features, self.details_["values_left_out"] = choose_features(train, self.encoding)
@@ -72,14 +81,15 @@ class CARTClassifier(TreeClassifier):
         if n_folds == 1:  # all rows are of one group
             return tree
 
-        strengths = gini_strengths(tree)
+        strengths = ccp_strengths(tree, self.criterion)
         alphas = _candidate_alphas(strengths)
         errors = np.zeros(len(alphas))
         for fold in range(n_folds):
             progress.update(f"Cross-validating the pruning: fold {fold + 1} of {n_folds}")
             held = folds == fold
             trial = self._fit_tree(train.take(~held), matrix[~held], features)
-            errors += errors_at(alphas, trial, gini_strengths(trial), train.take(held))
+            trial_strengths = ccp_strengths(trial, self.criterion)
+            errors += errors_at(alphas, trial, trial_strengths, train.take(held))
         return cut_where(tree, strengths <= last_within(alphas, errors))
 
     def _fit_tree(self, sample: Sample, matrix: np.ndarray, features: list[Feature]) -> Tree:
@@ -87,6 +97,7 @@ class CARTClassifier(TreeClassifier):
             return Tree.from_splits(sample, lambda node, rows: NodeSplit())
         limit = len(sample) + 1  # a higher one means the same, and could overflow in C
         grower = DecisionTreeClassifier(
+            criterion=self.criterion,
             max_depth=self.max_depth and min(self.max_depth, limit),
             max_leaf_nodes=self.max_leaves and min(self.max_leaves, limit),
             min_samples_leaf=min(self.min_samples_leaf, limit),
@@ -172,8 +183,10 @@ def _convert(grown: Any, sample: Sample, matrix: np.ndarray, features: list[Feat
     return Tree.from_splits(sample, split_at)
 
 
-def gini_strengths(tree: Tree) -> np.ndarray:
+def ccp_strengths(tree: Tree, criterion: Criterion) -> np.ndarray:
     """The `ccp_alpha` at which scikit-learn would drop each question."""
+    if criterion != "gini":
+        return link_strengths(tree, information(tree.counts))
     rows = tree.counts.sum(axis=1)
     return link_strengths(tree, rows - (tree.counts**2).sum(axis=1) / rows)
 

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.tree import DecisionTreeClassifier
 
-from mqsrun.learners.cart import CARTClassifier, choose_features, gini_strengths
+from mqsrun.learners.cart import CARTClassifier, ccp_strengths, choose_features
 from mqsrun.learners.inputs import to_sample
 from mqsrun.learners.mqs.candidates import candidate_queries
 from mqsrun.trees.pruning.by_counts import cut_where
@@ -107,24 +107,26 @@ def test_of_thousands_of_values_the_commonest_get_an_indicator():
     assert model.details_["values_left_out"] == 3001 - 256
 
 
+@pytest.mark.parametrize("criterion", ["gini", "entropy", "log_loss"])
 @settings(max_examples=15)
 @given(st.integers(0, 10_000))
-def test_the_pruning_sequence_is_scikit_learns(seed):
-    rng = np.random.default_rng(seed)
+def test_the_pruning_sequence_is_scikit_learns(criterion, seed):
+    rng, shared = np.random.default_rng(seed), {"criterion": criterion, "random_state": seed}
     X, y = rng.integers(20, size=(80, 3)), rng.integers(3, size=80)
-    tree = CARTClassifier(random_state=seed).fit(X, y).tree_
-    for alpha in rng.uniform(0, 0.03, size=3):
-        theirs = DecisionTreeClassifier(random_state=seed, ccp_alpha=alpha).fit(X, y)
-        ours = cut_where(tree, gini_strengths(tree) <= alpha)
+    tree = CARTClassifier(**shared).fit(X, y).tree_
+    for alpha in rng.uniform(0, 0.03 if criterion == "gini" else 0.08, size=3):
+        theirs = DecisionTreeClassifier(**shared, ccp_alpha=alpha).fit(X, y)
+        ours = cut_where(tree, ccp_strengths(tree, criterion) <= alpha)
         assert ours.n_nodes == theirs.tree_.node_count
 
 
-def test_cross_validation_cuts_the_noise_and_keeps_the_rule():
+@pytest.mark.parametrize("criterion", ["gini", "entropy"])
+def test_cross_validation_cuts_the_noise_and_keeps_the_rule(criterion):
     rng = np.random.default_rng(0)
     X = rng.integers(10, size=(600, 4))
     rule = (X[:, 0] > 3) & (X[:, 1] > 3)
     y = rule ^ (rng.random(600) < 0.1)
-    model = CARTClassifier(cv=5, random_state=0).fit(X, y)
+    model = CARTClassifier(criterion=criterion, cv=5, random_state=0).fit(X, y)
     assert (model.tree_.n_nodes, model.score(X, rule)) == (5, 1)
     assert CARTClassifier(random_state=0).fit(X, y).tree_.n_nodes > 100
 
