@@ -51,7 +51,7 @@ methods:
   - name: acdt
     params:
       ants: 25
-      generations: 10
+      generations: 40 # the paper gives no number; this one is inferred from the fit to its tables
       greediness: 0.3
       heuristic_exponent: 3
       pheromone_exponent: 1

@@ -12,7 +12,7 @@ methods:
   - {name: c45, params: {nominal: true}}
   - {name: cart, params: {encoding: codes}}
   - evo-tree
-  - acdt
+  - {name: acdt, params: {generations: 40}} # as in paper.yaml
   - mqs-plus
   # A strong baseline for mqs-plus: the same queries, pruned by cross-validation.
   - {name: cart-cv, method: cart, params: {encoding: queries, cv: 5}}

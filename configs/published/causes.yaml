@@ -15,9 +15,3 @@
   datasets: [SHS, ttt, zoo]
   measures: [size]
   cause: our trees are larger, even with 300 seeds; the cause is not known
-- method: acdt
-  datasets: [monk1]
-  measures: [accuracy, precision, recall, f1]
-  cause: >-
-    the pruning rule, as we read it from the authors' executable, removes tests that help only in
-    pairs; we do not know why their runs lost less

@@ -38,7 +38,7 @@ class ACDTClassifier(TreeClassifier):
     ants : int, default=25
         The trees built in a generation, up to 100,000.
     generations : int, default=10
-        Up to 100,000. After each, its best tree lays pheromone.
+        Up to 100,000. After each, its best tree lays pheromone on its root and left children.
     greediness : float, default=0.3
         The chance (q0) that an ant takes the heaviest test, and does not draw one by weight.
     heuristic_exponent : float, default=3
@@ -72,6 +72,7 @@ class ACDTClassifier(TreeClassifier):
     size_weight: NonNegative = 0.05
     max_thresholds: Count = 255
 
+    revision: ClassVar[int] = 2
     steers_by_tune: ClassVar[bool] = True
 
     def _grow(self, train: Sample, tune: Sample, rng: np.random.Generator) -> Tree:
@@ -126,14 +127,21 @@ class _Pheromone:
         self._elsewhere *= 1 - share
 
     def lay(self, nodes: np.ndarray, amount: float) -> None:
-        keys = nodes["parent_test"] * self._n_tests + nodes["test"]
-        for key in keys[nodes["test"] != NO_TEST].tolist():
+        marked = _marked(nodes)
+        for key in (marked["parent_test"] * self._n_tests + marked["test"]).tolist():
             self._laid[key] = self._laid.get(key, self._elsewhere) + amount
 
     def trail(self, exponent: float) -> Trail:
         keys = sorted(self._laid)
         levels = np.array([*map(self._laid.get, keys), self._elsewhere]) ** exponent
         return Trail(np.array([*keys, self._n_tests**2]), levels[:-1], float(levels[-1]))
+
+
+def _marked(nodes: np.ndarray) -> np.ndarray:
+    """The tests that get pheromone. As in the authors' executable, no right child does."""
+    is_test = nodes["test"] != NO_TEST
+    root_and_lefts = np.append(0, nodes["left"][is_test])
+    return nodes[root_and_lefts[is_test[root_and_lefts]]]
 
 
 def _thresholds(codes: np.ndarray, limit: int) -> np.ndarray:

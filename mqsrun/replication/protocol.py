@@ -62,7 +62,7 @@ def note_departures(config: Config, methods: list[PlannedMethod], notices: Notic
     is_judged = config.compare_with_paper and config.split.draw == "published"
     if is_judged and (departures := list(_departures(config, methods))):
         notices.add(
-            "This is not the paper's protocol, so a miss may be due to the change: "
+            "This study differs from the shipped paper.yaml, so a miss may be due to the change: "
             f"{listed(departures)}."
         )
 
@@ -99,7 +99,7 @@ def _departures(config: Config, methods: list[PlannedMethod]) -> Iterator[str]:
                 yield f"{method.name} has a search"
             for key, value in plan_method(original, paper)[0].spec.params.items():
                 if (ours := method.spec.params[key]) != value:
-                    yield f"{method.name} has {key}={ours} (the paper: {value})"
+                    yield f"{method.name} has {key}={ours} (paper.yaml has {value})"
 
 
 def _role(entry: MethodEntry) -> tuple[str | None, bool] | None:

@@ -139,7 +139,7 @@ class PlainACDT:
             winners.append((quality, root))
             for pair in self.pheromone:
                 self.pheromone[pair] *= 1 - self.settings.evaporation
-            for node in root.preorder():
+            for node in [root, *(node.children[0] for node in root.preorder() if node.children)]:
                 if node.children:
                     self.pheromone[node.parent_test, node.test] += quality
         return max(winners, key=lambda x: x[0])

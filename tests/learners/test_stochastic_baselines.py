@@ -10,23 +10,23 @@ from mqsrun.replication.authors import published_split
 from mqsrun.shipped import CONFIGS
 
 
-def mean_accuracy(method, name):
+def mean_accuracy(method, params, name):
     dataset = load_dataset(name, coding="paper")
     split = published_split(dataset)
     X = np.column_stack([cells.cat.codes for _, cells in dataset.X.items()])
     y, rows = dataset.y.to_numpy(), np.concatenate([split.train, split.tune])
     tune = np.isin(rows, split.tune)
-    learners = (learner_class(method)(random_state=seed) for seed in range(30))
+    learners = (learner_class(method)(**params, random_state=seed) for seed in range(30))
     fitted = (learner.fit(X[rows], y[rows], tune=tune) for learner in learners)
     return np.mean([learner.score(X[split.holdout], y[split.holdout]) for learner in fitted])
 
 
 @pytest.mark.parametrize(
-    ("method", "tolerance", "known_misses"), [("evo-tree", 0.08, set()), ("acdt", 0.05, {"monk1"})]
+    ("method", "params", "tolerance"), [("evo-tree", {}, 0.08), ("acdt", {"generations": 40}, 0.05)]
 )
-def test_accuracy_is_near_the_papers(fetched, method, tolerance, known_misses):
+def test_accuracy_is_near_the_papers(fetched, method, params, tolerance):
     printed = pd.read_csv(CONFIGS / "published" / "tables-2-and-3.csv", index_col="dataset")
     accuracies = printed.loc[printed["measure"] == "accuracy", method].astype(float)
-    gaps = {name: abs(mean_accuracy(method, name) - value) for name, value in accuracies.items()}
-    assert len(gaps) == 11
-    assert {name for name, gap in gaps.items() if gap > tolerance} == known_misses
+    assert len(accuracies) == 11
+    ours = {name: mean_accuracy(method, params, name) for name in accuracies.index}
+    assert ours == pytest.approx(accuracies.to_dict(), abs=tolerance)

@@ -98,8 +98,9 @@ def test_the_store_reports_the_same_runs_in_the_same_files():
 
 
 def test_stored_runs_are_not_repeated():
-    """A repeated run would have other `seconds`. mqs-plus has changed, so its runs may be."""
-    kept = {name: row for name, row in SEEN["runs"].items() if row["method"] != "mqs-plus"}
+    """A repeated run would have other `seconds`. Two learners have changed, so theirs may be."""
+    revised = ("mqs-plus", "acdt")
+    kept = {name: row for name, row in SEEN["runs"].items() if row["method"] not in revised}
     methods = list(dict.fromkeys(row["method"] for row in kept.values()))
     study = mqsrun.run_study("study.yaml", "study", methods=methods, jobs=1)
     assert lost(kept, observe.runs(study.folder)) == []

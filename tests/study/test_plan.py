@@ -122,7 +122,7 @@ def test_a_judged_study_names_its_departures_from_the_paper(lab, fetched):
     keys = {"split": {"draw": "published"}, "compare_with_paper": True}
     zoo = {"name": "zoo", "drop": ["legs"]}
     lab.configure(cart(max_depth=2, encoding="codes"), "id3", datasets=[zoo], **keys)
-    departures = r"coding is natural, zoo is read with options and cart has max_depth=2 \(the paper"
+    departures = r"natural, zoo is read with options and cart has max_depth=2 \(paper.yaml has None"
     with pytest.warns(InputWarning, match=departures):
         lab.plan()
     lab.configure(cart(encoding="codes"), "id3", coding="paper", **keys)
