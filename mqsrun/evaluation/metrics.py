@@ -3,7 +3,7 @@
 import math
 import warnings
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean
@@ -26,6 +26,8 @@ class Predictions:
     predicted: Sequence[str]
     classes: Sequence[str]  # sorted
     probabilities: np.ndarray | None = None  # rows by classes
+    decisions: np.ndarray | None = None  # likewise, from `decision_function`
+    positive: str | None = None  # the class that the user named
 
     @cached_property
     def quality(self) -> dict[str, float]:
@@ -43,9 +45,26 @@ class Predictions:
             raise Undefined("the method gives no class probabilities")
         return self.probabilities
 
+    def require_scores(self) -> np.ndarray:
+        """Numbers that rank the rows for each class, and need not be probabilities."""
+        scores = self.decisions if self.probabilities is None else self.probabilities
+        if scores is None:
+            raise Undefined("the method gives no class probabilities and no decision_function")
+        return scores
+
+    def code_of(self, positive: str) -> int:
+        if positive not in self.classes:
+            raise Undefined(f"no row has the class {positive!r}")
+        return self.classes.index(positive)
+
     def require_two_classes(self) -> None:
         if len(set(self.truth)) < 2:
             raise Undefined("the holdout rows have only one class")
+
+
+def positive_class(classes: Sequence[str], named: str | None = None) -> str | None:
+    """The class that the user named, or else the second of two. `classes` is sorted."""
+    return named or (classes[1] if len(classes) == 2 else None)
 
 
 class Metric(NamedTuple):
@@ -54,6 +73,9 @@ class Metric(NamedTuple):
     lower_is_better: bool = False
     function: Callable[[Predictions], float] | None = None  # None if it is recorded, as time is
     needs_probabilities: bool = False
+    takes_decisions: bool = False  # in place of probabilities
+    # From the classes and the named one, the positive class; None if the value depends on none.
+    positive: Callable[[Sequence[str], str | None], str | None] = lambda classes, named: None
 
     def score(self, predictions: Predictions) -> float:
         """The value, which is always finite. Raises `Undefined` if there is none."""
@@ -62,6 +84,13 @@ class Metric(NamedTuple):
         if not math.isfinite(value):
             raise Undefined(f"the function gave {value}")
         return value
+
+
+def positives_of(
+    metrics: Iterable[Metric], classes: Sequence[str], named: str | None
+) -> dict[str, str]:
+    """By the metric's name, the positive class of each metric that depends on one."""
+    return {one.name: label for one in metrics if (label := one.positive(classes, named))}
 
 
 def quality(confusion: Confusion, classes: Collection[str] | None = None) -> dict[str, float]:
@@ -116,19 +145,29 @@ def _mcc(predictions: Predictions) -> float:
 
 
 def _roc_auc(predictions: Predictions) -> float:
-    return _mean_against_rest("roc_auc_score", predictions)
+    """Two classes have the same area, whichever is positive."""
+    named = _named_among_many(predictions.classes, predictions.positive)
+    return _against_rest("roc_auc_score", predictions, named)
 
 
 def _average_precision(predictions: Predictions) -> float:
-    return _mean_against_rest("average_precision_score", predictions)
+    return _against_rest("average_precision_score", predictions, predictions.positive)
 
 
-def _mean_against_rest(function: str, predictions: Predictions) -> float:
-    """Of two classes the second is the positive one. Of more, each in the truth takes a turn."""
-    probabilities, truth = predictions.require_probabilities(), predictions.codes[0]
+def _named_among_many(classes: Sequence[str], named: str | None) -> str | None:
+    return named if len(classes) > 2 else None
+
+
+def _against_rest(function: str, predictions: Predictions, named: str | None) -> float:
+    """Where there is no positive class, each class in the truth takes a turn."""
+    scores, truth = predictions.require_scores(), predictions.codes[0]
     predictions.require_two_classes()
-    positives = [1] if len(predictions.classes) == 2 else np.unique(truth).tolist()
-    return fmean(_sklearn(function, truth == code, probabilities[:, code]) for code in positives)
+    codes = np.unique(truth).tolist()
+    if positive := positive_class(predictions.classes, named):
+        if positive not in predictions.truth:
+            raise Undefined(f"no holdout row has the class {positive!r}")
+        codes = [predictions.code_of(positive)]
+    return fmean(_sklearn(function, truth == code, scores[:, code]) for code in codes)
 
 
 def _log_loss(predictions: Predictions) -> float:
@@ -158,6 +197,8 @@ NODES = Metric("nodes", 1, lower_is_better=True)
 HEIGHT = Metric("height", 1, lower_is_better=True)
 TIME = Metric("time", 3, lower_is_better=True)  # seconds of learning and of solving
 
+_RANKING: dict[str, Any] = {"needs_probabilities": True, "takes_decisions": True}
+
 # Those that a config can name.
 METRICS = {
     metric.name: metric
@@ -168,8 +209,10 @@ METRICS = {
         Metric("mean_class_accuracy", function=_mean_class_accuracy),
         Metric("kappa", function=_kappa),
         Metric("mcc", function=_mcc),
-        Metric("roc_auc", function=_roc_auc, needs_probabilities=True),
-        Metric("average_precision", function=_average_precision, needs_probabilities=True),
+        Metric("roc_auc", function=_roc_auc, positive=_named_among_many, **_RANKING),
+        Metric(
+            "average_precision", function=_average_precision, positive=positive_class, **_RANKING
+        ),
         Metric("log_loss", lower_is_better=True, function=_log_loss, needs_probabilities=True),
         Metric("brier", lower_is_better=True, function=_brier, needs_probabilities=True),
     )

@@ -19,6 +19,7 @@ def notices(summary: Summary) -> list[str]:
         *summary.results.notices,
         *_unfinished(summary),
         *_timeouts(summary),
+        *_positive_classes(summary),
         *_gaps(summary),
         *_no_better_than_guessing(summary),
     ]
@@ -68,6 +69,30 @@ def _timeouts(summary: Summary) -> Iterator[str]:
         yield (
             f"Within the time limit of {results.time_limit:g} s, {'; '.join(shortfalls)}. A method "
             "ranks last on each data set where any of its runs timed out, and it has no mean there."
+        )
+
+
+def _positive_classes(summary: Summary) -> Iterator[str]:
+    """Where the config names none though one is needed, and where it names one in vain."""
+    datasets = summary.results.datasets
+    if unnamed := [
+        f"{info.name} ({listed(f'“{label}”' for label in dict.fromkeys(info.positives.values()))})"
+        for info in datasets
+        if info.positives and not info.positive
+    ]:
+        yield (
+            f"The config names no positive class for {listed(unnamed)}, so the one in brackets is "
+            "used: the second in text order, or a metric's own `pos_label`. To choose, give the "
+            "data set the key `positive`."
+        )
+    if unused := [
+        f"“{info.positive}” on {info.name}"
+        for info in datasets
+        if info.positive and not info.positives
+    ]:
+        yield (
+            f"No metric of this study depends on the positive class ({listed(unused)}). Precision, "
+            "recall and F1 are macro averages, and two classes have the same ROC AUC."
         )
 
 

@@ -54,6 +54,14 @@ class Summary:
         runs = self.finished[dataset, method]
         return runs if len(runs) == self.planned(dataset) else []
 
+    def positives(self, metric: str) -> str:
+        """As in "“cancer” on a and b", or nothing if the metric depends on no positive class."""
+        datasets: dict[str, list[str]] = {}
+        for name, info in self.datasets.items():
+            if metric in info.positives:
+                datasets.setdefault(f"“{info.positives[metric]}”", []).append(name)
+        return "; ".join(f"{label} on {', '.join(names)}" for label, names in datasets.items())
+
     def progress(self, dataset: str, method: str) -> str:
         return f"{len(self.finished[dataset, method]):,} of {self.planned(dataset):,}"
 

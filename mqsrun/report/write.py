@@ -71,6 +71,7 @@ def compose(summary: Summary, added: Additions) -> Document:
     drawn = [file_stem(metric.name) for metric in (*scores.drawn_metrics(summary), NODES)]
     findings = [
         ranking.finding(summary.analysis(summary.lead)),
+        *protocol.positive_classes(summary),
         *scores.findings(summary),
         *added.findings,
     ]

@@ -81,6 +81,14 @@ def _splits(summary: Summary) -> Iterator[str]:
     )
 
 
+def positive_classes(summary: Summary) -> Iterator[str]:
+    metrics: dict[str, list[str]] = {}
+    for name in dict.fromkeys(name for one in summary.results.datasets for name in one.positives):
+        metrics.setdefault(summary.positives(name), []).append(in_print(name))
+    for classes, names in metrics.items():
+        yield f"For {listed(names, _ALL)}, the positive class is {classes}."
+
+
 def _inputs(summary: Summary) -> Iterator[str]:
     if summary.results.coding == "paper":
         yield "The values of each attribute were coded in text order, a missing value among them."
@@ -113,6 +121,10 @@ def _scoring(summary: Summary) -> Iterator[str]:
         f"We measured {listed(metrics, _ALL)}, and averaged each over the runs on a data set. "
         "Precision, recall and F1 are macro averages."
     )
+    yield from positive_classes(summary)
+    deciding = dict.fromkeys(run.method for run in results.runs if run.decisions is not None)
+    if deciding and any(metric.takes_decisions for metric in results.metrics):
+        yield f"For {listed(deciding, _ALL)}, the decision function ranked the rows."
     if results.time_limit:
         yield (
             f"Each run had a time limit of {results.time_limit:g} s, and a method ranks last on a "

@@ -168,6 +168,8 @@ def _caption(
     results, control = summary.results, summary.results.control
     direction = " (lower is better)" if metric.lower_is_better else ""
     yield f"Results for {in_print(metric.name)}{direction}{averaging(summary)}."
+    if positives := summary.positives(metric.name):
+        yield f"The positive class is {positives}."
     if control in summary.methods:
         yield from _marks_explained(summary)
     if has_footer and len(summary.methods) > 1:

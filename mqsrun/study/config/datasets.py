@@ -34,6 +34,7 @@ class DatasetEntry(ReadOptions, Entry):
     groups: Name | None = None  # a column; rows with equal values stay together in every split
     folds: Name | None = None  # a column that gives each row's fold
     holdout: Name | None = None  # a file of test rows
+    positive: Name | None = None  # the class that metrics such as average precision are about
 
     @model_validator(mode="before")
     @classmethod

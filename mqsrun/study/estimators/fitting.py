@@ -3,6 +3,7 @@
 import inspect
 import random
 import warnings
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -66,8 +67,12 @@ class Trial:
     def predict_holdout(self, with_probabilities: bool = True) -> Predictions:
         predicted = self._predict(self.inputs.holdout)
         classes = sorted({*self._learned, *self._truth})
-        probabilities = self._probabilities(classes) if with_probabilities else None
-        return Predictions(self._truth.tolist(), predicted, classes, probabilities)
+        probabilities = decisions = None
+        if with_probabilities:
+            probabilities = self._by_class("predict_proba", _as_probabilities, classes)
+            if probabilities is None:
+                decisions = self._by_class("decision_function", self._as_decisions, classes)
+        return Predictions(self._truth.tolist(), predicted, classes, probabilities, decisions)
 
     def train_accuracy(self) -> float:
         """On all the learning rows."""
@@ -84,25 +89,35 @@ class Trial:
             )
         return [self._class_of[value] for value in predicted]
 
-    def _probabilities(self, classes: list[str]) -> np.ndarray | None:
-        """Faulty probabilities cost the run nothing but the metrics that need them."""
-        if not hasattr(self.estimator, "predict_proba"):
+    def _by_class(
+        self, method: str, checked: Callable[[np.ndarray], np.ndarray], classes: list[str]
+    ) -> np.ndarray | None:
+        """Rows by classes. Faulty values cost the run nothing but the metrics that need them."""
+        if not hasattr(self.estimator, method):
             return None
         try:
-            given = np.asarray(self.estimator.predict_proba(self.inputs.holdout), dtype=float)
+            given = checked(np.asarray(getattr(self.estimator, method)(self.inputs.holdout), float))
             order = getattr(self.estimator, "classes_", sorted(self._class_of))
             columns = [classes.index(self._class_of[value]) for value in order]
             if given.shape != (len(self._truth), len(columns)):
                 raise ValueError(f"the shape {given.shape} is not that of rows by classes")
-            if not (np.all(given >= 0) and np.allclose(given.sum(axis=1), 1, atol=1e-4)):
-                raise ValueError("a row's values must not be negative, and must add up to 1")
         except Exception as error:
-            message = f"predict_proba is not used: {type(error).__name__}: {error}"
+            message = f"{method} is not used: {type(error).__name__}: {error}"
             warnings.warn(message, InputWarning, stacklevel=1)
             return None
-        probabilities = np.zeros((len(given), len(classes)))
-        probabilities[:, columns] = given.clip(max=1)  # a sum of shares can pass 1 by a hair
-        return probabilities
+        matrix = np.zeros((len(given), len(classes)))
+        matrix[:, columns] = given
+        return matrix
+
+    def _as_decisions(self, given: np.ndarray) -> np.ndarray:
+        if not np.isfinite(given).all():
+            raise ValueError("its values must be finite")
+        if given.size == len(self._truth):  # of two classes, it speaks for the second
+            return np.column_stack([-given, given])
+        learner = wrappers.innermost(self.estimator)[0]
+        if getattr(learner, "decision_function_shape", None) == "ovo":  # 3 classes have 3 pairs
+            raise ValueError("its columns are pairs of classes; use decision_function_shape: ovr")
+        return given
 
     def _keep_groups_in_own_folds(self, seed: int) -> None:
         """Give GridSearchCV and its like as many folds as they ask for, but of whole groups."""
@@ -116,3 +131,9 @@ class Trial:
             folds = check_cv(part.cv).get_n_splits(self.inputs.learning, self._y, groups)
             splits = KFold(folds, stratify=True).split(self._y, groups, seed)
             part.cv = [(split.learning, split.holdout) for split in splits]
+
+
+def _as_probabilities(given: np.ndarray) -> np.ndarray:
+    if not (np.all(given >= 0) and np.allclose(given.sum(axis=-1), 1, atol=1e-4)):
+        raise ValueError("a row's values must not be negative, and must add up to 1")
+    return given.clip(max=1)  # a sum of shares can pass 1 by a hair

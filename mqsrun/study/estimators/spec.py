@@ -2,15 +2,14 @@
 
 import copy
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from mqsrun.evaluation.metrics import METRICS, Metric, Predictions, Undefined
+from mqsrun.evaluation.metrics import METRICS, Metric, Predictions, Undefined, positive_class
 from mqsrun.learners.registry import learner_class
 from mqsrun.learners.wrappers import thread_params
 from mqsrun.study.config import Encoding
@@ -35,25 +34,72 @@ class MetricSpec:
     def build(self) -> Metric:
         if not self.function:
             return METRICS[self.name]
-        function = self.function.load()
+        own = _OwnFunction(self.function.load(), self.params)
+        return Metric(
+            self.name,
+            lower_is_better=self.lower_is_better,
+            function=own.score,
+            needs_probabilities=own.second in _PROBABILITY_NAMES,
+            takes_decisions=own.second == "y_score",
+            positive=own.positive,
+        )
+
+    def unusual_positive(self, classes: Sequence[str], named: str | None) -> str | None:
+        """The positive class, unless the scores are those that the second of two would give."""
+        if self.function:
+            own = _OwnFunction(self.function.load(), self.params)
+            positive, told = own.column(classes, named), own.pos_label(classes, named)
+        else:
+            positive, told = METRICS[self.name].positive(classes, named), None
+        return told or (None if positive == positive_class(classes) else positive)
+
+
+class _OwnFunction:
+    """A user's metric. It hears of the positive class through `y_score` and `pos_label`."""
+
+    def __init__(self, function: Callable[..., float], params: dict[str, Any]) -> None:
         names = list(inspect.signature(function).parameters)
-        second = names[1] if len(names) > 1 else ""
-        score = partial(_own_score, partial(function, **self.params), second)
-        return Metric(self.name, 4, self.lower_is_better, score, second in _PROBABILITY_NAMES)
+        self.second = names[1] if len(names) > 1 else ""
+        self._function, self._params, self._has_label = function, params, "pos_label" in names
+        self._is_sklearns = getattr(function, "__module__", "").startswith("sklearn.")
 
+    def positive(self, classes: Sequence[str], named: str | None) -> str | None:
+        if self._is_sklearns and not self._has_label:
+            return None
+        given = self._params.get("pos_label")
+        return self.column(classes, named) or self.pos_label(classes, named) or given
 
-def _own_score(function: Callable[..., float], second: str, predictions: Predictions) -> float:
-    """`second` is the name of the function's second parameter."""
-    y_pred: Any = np.array(predictions.predicted)
-    if second in _PROBABILITY_NAMES:
-        matrix = predictions.require_probabilities()
-        y_pred = pd.DataFrame(matrix, columns=predictions.classes, copy=True)
-    if second == "y_score" and len(predictions.classes) == 2:  # as scikit-learn's metrics expect
-        y_pred = y_pred.iloc[:, 1]
-    try:
-        return float(function(np.array(predictions.truth), y_pred))
-    except Exception as error:
-        raise Undefined(f"the function raised {type(error).__name__}: {error}") from error
+    def column(self, classes: Sequence[str], named: str | None) -> str | None:
+        """The class whose scores alone are `y_score`."""
+        if self.second != "y_score":
+            return None
+        if self._is_sklearns and not (self._has_label and len(classes) == 2):
+            return positive_class(classes)  # roc_auc_score, for one, cannot be told of another
+        given = self._params.get("pos_label") if named or len(classes) == 2 else None
+        return positive_class(classes, given or named)
+
+    def pos_label(self, classes: Sequence[str], named: str | None) -> str | None:
+        """The value for that parameter, where the config leaves it open."""
+        is_averaged = self.second != "y_score" and self._params.get("average", "binary") != "binary"
+        is_ignored = self._is_sklearns and (is_averaged or len(classes) > 2)
+        is_open = self._has_label and "pos_label" not in self._params
+        return named if is_open and not is_ignored else None
+
+    def score(self, predictions: Predictions) -> float:
+        classes, params = predictions.classes, self._params
+        y_pred: Any = np.array(predictions.predicted)
+        if self.second in _PROBABILITY_NAMES:
+            is_ranking = self.second == "y_score"
+            read = predictions.require_scores if is_ranking else predictions.require_probabilities
+            y_pred = pd.DataFrame(read(), columns=classes, copy=True)
+        if column := self.column(classes, predictions.positive):
+            y_pred = y_pred.iloc[:, predictions.code_of(column)]
+        if label := self.pos_label(classes, predictions.positive):
+            params = params | {"pos_label": label}
+        try:
+            return float(self._function(np.array(predictions.truth), y_pred, **params))
+        except Exception as error:
+            raise Undefined(f"the function raised {type(error).__name__}: {error}") from error
 
 
 @dataclass(frozen=True)
@@ -61,6 +107,7 @@ class SearchSpec:
     grid: dict[str, list[Any]]
     folds: int
     metric: MetricSpec
+    positive: str | None = None  # only where it changes the metric
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Finding a study's data sets and loading them."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -8,7 +9,7 @@ from mqsrun import progress
 from mqsrun.datasets.dataset import Dataset
 from mqsrun.datasets.load import load_dataset
 from mqsrun.datasets.sources.cache import File, NotFetched, data_folder
-from mqsrun.errors import InputError
+from mqsrun.errors import InputError, unknown
 from mqsrun.evaluation.splitters import Groups, Splitter
 from mqsrun.shipped import CONFIGS
 from mqsrun.study.config import Config, DatasetEntry
@@ -23,6 +24,10 @@ class PlannedDataset:
     splitter: Splitter
     is_redrawn: bool  # whether each repetition has new splits
     groups: Groups = None
+
+    @cached_property
+    def classes(self) -> list[str]:
+        return sorted(self.dataset.y.unique())
 
 
 def load_datasets(config: Config, notices: Notices) -> list[PlannedDataset]:
@@ -55,11 +60,14 @@ def _load(entry: DatasetEntry, config: Config) -> PlannedDataset:
     source = _source(entry, config)
     holdout = _find_file(entry, "holdout", config) if entry.holdout else None
     try:
-        return _read(entry, source, holdout, config)
+        planned = _read(entry, source, holdout, config)
     except NotFetched:
         raise
     except InputError as error:
         raise entry.error(error) from error
+    if entry.positive and entry.positive not in planned.classes:
+        raise entry.error(unknown("class", entry.positive, planned.classes), "positive")
+    return planned
 
 
 def _source(entry: DatasetEntry, config: Config) -> str | Path:

@@ -112,6 +112,8 @@ def identity(spec: EstimatorSpec, estimator: Any) -> dict[str, Any]:
     }
     if search := spec.search:
         parts["search"] = [list(search.grid.items()), search.folds, search.metric.identity()]
+        if search.positive:
+            parts["positive"] = search.positive
     if _needs_looking_through(estimator):
         parts["unwrapped"] = True
     inside = [] if spec.is_ours else [estimator, *wrappers.descendants(estimator)]
@@ -146,8 +148,10 @@ def _with_encoding(spec: EstimatorSpec, entry: MethodEntry, config: Config) -> E
         estimator = spec.example()
         if not (hasattr(estimator, "fit") and hasattr(estimator, "predict")):
             raise InputError(f"{entry.estimator!r} is no classifier: it needs `fit` and `predict`")
-        needs_probabilities = spec.search and spec.search.metric.build().needs_probabilities
-        if needs_probabilities and not hasattr(estimator, "predict_proba"):
-            raise InputError("its `search_metric` needs `predict_proba`, which it does not have")
+        if spec.search and (metric := spec.search.metric.build()).needs_probabilities:
+            sources = ["predict_proba", *["decision_function"] * metric.takes_decisions]
+            if not any(hasattr(estimator, source) for source in sources):
+                needed = "` or `".join(sources)
+                raise InputError(f"its `search_metric` needs `{needed}`, which it does not have")
         suited = suited_encoding(estimator, prefers_codes=config.has_fixed_codes)
     return replace(spec, encoding=entry.encoding or suited)

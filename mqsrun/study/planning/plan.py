@@ -2,12 +2,12 @@
 
 import warnings
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from mqsrun import progress
 from mqsrun.errors import InputWarning, unknown
-from mqsrun.evaluation.metrics import QUALITY, Metric
+from mqsrun.evaluation.metrics import QUALITY, Metric, positives_of
 from mqsrun.study.config import Config
 from mqsrun.study.estimators.spec import EstimatorSpec, MetricSpec
 from mqsrun.study.planning.datasets import PlannedDataset
@@ -44,13 +44,16 @@ def make_plan(
         progress.update(f"Splitting {name}")
         splits = plan_splits(planned, config)
         for method in methods:
-            runs += _runs(Cell(name, method.name, splits[0][0].data, method.spec_for(name)), splits)
+            spec = _with_positive(method.spec_for(name), planned)
+            runs += _runs(Cell(name, method.name, splits[0][0].data, spec), splits)
 
     for sentence in notices.sentences:
         warnings.warn(sentence, InputWarning, stacklevel=1)
+    searched = [method.spec.search.metric for method in methods if method.spec.search]
+    used = [spec.build() for spec in (*searched, *metrics)]
     outline = Outline(
         name=config.name,
-        datasets=tuple(map(_info, datasets)),
+        datasets=tuple(_info(planned, used) for planned in datasets),
         methods=tuple(method.info() for method in methods),
         seeds=tuple(range(config.seeds)),
         shares=config.split.shares,
@@ -90,7 +93,15 @@ def _with_quality(metrics: list[Metric]) -> tuple[Metric, ...]:
     return tuple({metric.name: metric for metric in (*metrics, *QUALITY)}.values())
 
 
-def _info(planned: PlannedDataset) -> DatasetInfo:
+def _with_positive(spec: EstimatorSpec, planned: PlannedDataset) -> EstimatorSpec:
+    """Only a search depends on the positive class. All else is scored from stored predictions."""
+    if not spec.search:
+        return spec
+    positive = spec.search.metric.unusual_positive(planned.classes, planned.entry.positive)
+    return replace(spec, search=replace(spec.search, positive=positive))
+
+
+def _info(planned: PlannedDataset, metrics: Sequence[Metric]) -> DatasetInfo:
     dataset = planned.dataset
     return DatasetInfo(
         planned.entry.name,
@@ -104,6 +115,8 @@ def _info(planned: PlannedDataset) -> DatasetInfo:
         groups=planned.entry.groups,
         credit=dataset.credit,
         left_out_rows=dataset.left_out_rows,
+        positive=planned.entry.positive,
+        positives=positives_of(metrics, planned.classes, planned.entry.positive),
     )
 
 

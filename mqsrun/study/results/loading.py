@@ -12,7 +12,7 @@ import numpy as np
 
 from mqsrun import progress
 from mqsrun.errors import InputError, unknown
-from mqsrun.evaluation.metrics import TRAIN_ACCURACY, Metric, Undefined
+from mqsrun.evaluation.metrics import TRAIN_ACCURACY, Metric, Undefined, positives_of
 from mqsrun.evaluation.splitters import ShuffleSplit
 from mqsrun.study.results.records import Failure, Holdout, Outline, Results, Run, Timeout
 from mqsrun.study.results.store import PlannedRun, Store, reading
@@ -22,6 +22,10 @@ if TYPE_CHECKING:
 
 _AS_RECORDED = ("seconds", "nodes", "leaves", "height", "importances", "details")
 _NOT_RECORDED = "the run has no value for it yet; run the experiment again"
+_NO_DECISIONS = (
+    "the run was stored with no class probabilities; if the method has a decision_function, run "
+    "the experiment again"
+)
 
 
 def load_results(folder: str | Path) -> Results:
@@ -32,6 +36,7 @@ def load_results(folder: str | Path) -> Results:
         limit = outline.time_limit or np.inf
         causes, limits_hit, own_scores = store.failures(), store.timeouts(), store.own_scores()
         holdout_of = cache(lambda split: read_holdout(store, split))
+        positives = {info.name: info.positive for info in outline.datasets}
         planned_runs = store.planned_runs()
         for number, planned in enumerate(planned_runs):
             progress.update(f"Scoring run {number:,} of {len(planned_runs):,}")
@@ -44,7 +49,8 @@ def load_results(folder: str | Path) -> Results:
                 if max(run.total_seconds, record.get("limited_seconds", 0)) > limit:
                     timeouts.append(Timeout(dataset, method, repetition, fold))
                 else:
-                    runs.append(_scored(run, outline.metrics, record, own_scores.get(key, {})))
+                    own = own_scores.get(key, {})
+                    runs.append(_scored(run, outline.metrics, positives[dataset], record, own))
             elif key in causes:
                 message, traceback = causes[key]
                 failures.append(Failure(dataset, method, repetition, message, fold, traceback))
@@ -53,7 +59,7 @@ def load_results(folder: str | Path) -> Results:
     # Runs of one study may come from before and after an upgrade, or from unlike machines.
     listed = {library: ", ".join(sorted(found)) for library, found in versions.items()}
     return Results(
-        **vars(outline),
+        **vars(_with_positives(outline, runs)),
         versions=listed,
         runs=tuple(runs),
         failures=tuple(failures),
@@ -105,7 +111,7 @@ def read_holdout(store: Store, split: str) -> Holdout:
 
 def read_run(store: Store, planned: PlannedRun, record: dict[str, Any], holdout: Holdout) -> Run:
     """The run, not yet scored."""
-    flat = store.probabilities(planned.key)
+    flat, decisions = store.probabilities(planned.key), record.get("decisions")
     return Run(
         planned.dataset,
         planned.method,
@@ -116,12 +122,13 @@ def read_run(store: Store, planned: PlannedRun, record: dict[str, Any], holdout:
         fold=planned.fold,
         probabilities=None if flat is None else flat.reshape(len(holdout.truth), -1),
         chosen=record.get("chosen"),
+        decisions=None if decisions is None else np.array(decisions),
     )
 
 
-def values_of(run: Run, metrics: Iterable[Metric]) -> dict[str, float | str]:
+def values_of(run: Run, metrics: Iterable[Metric], positive: str | None) -> dict[str, float | str]:
     """The run's score by each metric that has a function, or why there is none."""
-    predictions = run.as_predictions()
+    predictions = run.as_predictions(positive)
     values: dict[str, float | str] = {}
     for metric in metrics:
         try:
@@ -133,10 +140,17 @@ def values_of(run: Run, metrics: Iterable[Metric]) -> dict[str, float | str]:
 
 
 def _scored(
-    run: Run, metrics: tuple[Metric, ...], record: dict[str, Any], own: dict[str, float | str]
+    run: Run,
+    metrics: tuple[Metric, ...],
+    positive: str | None,
+    record: dict[str, Any],
+    own: dict[str, float | str],
 ) -> Run:
     """`own` has the values of the user's own functions."""
-    values = {metric.name: _NOT_RECORDED for metric in metrics} | values_of(run, metrics) | own
+    values = {metric.name: _NOT_RECORDED for metric in metrics} | values_of(run, metrics, positive)
+    if run.probabilities is None and "decisions" not in record:
+        values |= {metric.name: _NO_DECISIONS for metric in metrics if metric.takes_decisions}
+    values |= own
     if TRAIN_ACCURACY.name in record:
         values[TRAIN_ACCURACY.name] = record[TRAIN_ACCURACY.name]
     for name, value in values.items():
@@ -145,6 +159,16 @@ def _scored(
         else:
             run.scores[name] = value
     return run
+
+
+def _with_positives(outline: Outline, runs: list[Run]) -> Outline:
+    """Not every store says which class its metrics took as positive, but its runs tell."""
+    classes = {run.dataset: run.holdout.classes for run in runs}
+    datasets = []
+    for info in outline.datasets:
+        found = positives_of(outline.metrics, classes.get(info.name, ()), info.positive)
+        datasets.append(replace(info, positives=info.positives or found))
+    return replace(outline, datasets=tuple(datasets))
 
 
 def _outline(store: Store, folder: str | Path) -> Outline:

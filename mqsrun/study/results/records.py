@@ -48,15 +48,19 @@ class Run:
     chosen: dict[str, Any] | None = None  # the parameters that a search chose
     scores: dict[str, float] = field(default_factory=dict)  # by metric
     gaps: dict[str, str] = field(default_factory=dict)  # why a metric has no score
+    # The values of `decision_function`, rows by classes, if there are no probabilities.
+    decisions: np.ndarray | None = field(default=None, compare=False)
 
     @property
     def total_seconds(self) -> float:
         """With the time that the learner says it took for the step that runs can share."""
         return self.seconds + (self.details.get("solver_seconds") or 0)
 
-    def as_predictions(self) -> Predictions:
-        holdout = self.holdout
-        return Predictions(holdout.truth, self.predictions, holdout.classes, self.probabilities)
+    def as_predictions(self, positive: str | None = None) -> Predictions:
+        truth, classes = self.holdout.truth, self.holdout.classes
+        return Predictions(
+            truth, self.predictions, classes, self.probabilities, self.decisions, positive
+        )
 
 
 @dataclass(frozen=True)
@@ -92,6 +96,9 @@ class DatasetInfo:
     groups: str | None = None  # the column of the groups that no split cuts
     credit: str = ""
     left_out_rows: tuple[int, ...] = ()  # those of the file that have no class, and no row number
+    positive: str | None = None  # the class that the config names
+    # By metric, also of a search, the positive class on which its value depends.
+    positives: dict[str, str] = field(default_factory=dict, hash=False)
 
 
 @dataclass(frozen=True)

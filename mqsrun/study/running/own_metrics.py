@@ -20,9 +20,10 @@ def store_own_scores(specs: Sequence[MetricSpec], store: Store) -> None:
     progress.update("Computing your metrics")
     metrics = [spec.build() for spec in specs]
     holdout_of = cache(lambda split: read_holdout(store, split))
+    positives = {info["name"]: info["positive"] for info in store.outline()["datasets"]}
     scores = {}
     for planned in store.planned_runs():
         if record := store.record("runs", planned.key):
             run = read_run(store, planned, record, holdout_of(planned.split))
-            scores[planned.key] = values_of(run, metrics)
+            scores[planned.key] = values_of(run, metrics, positives[planned.dataset])
     store.add_own_scores(scores)

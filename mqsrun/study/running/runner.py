@@ -8,6 +8,7 @@ import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from functools import cache
 from pathlib import Path
 
 from joblib import cpu_count
@@ -15,6 +16,7 @@ from joblib import cpu_count
 from mqsrun import progress
 from mqsrun.errors import InputError, InputWarning
 from mqsrun.evaluation.metrics import TRAIN_ACCURACY
+from mqsrun.study.estimators.modules import temporary_imports
 from mqsrun.study.planning.plan import Plan
 from mqsrun.study.planning.tasks import Task
 from mqsrun.study.results.store import PlannedRun, Store, with_text_keys, writing
@@ -71,9 +73,25 @@ def missing_runs(plan: Plan, store: Store) -> list[Task]:
     # A run of the store's first format lacks both probabilities and train accuracy.
     needs_more = any(m.needs_probabilities or m == TRAIN_ACCURACY for m in outline.metrics)
     settled = store.keys("probabilities" if needs_more else "runs")
+    if any(metric.takes_decisions for metric in outline.metrics):
+        settled -= _lacking_decisions([run for run in plan.runs if run.key in settled], store)
     if limit := outline.time_limit:
         settled |= {key for key, hit in store.timeouts().items() if hit >= limit}
     return [run for run in plan.runs if run.key not in settled]
+
+
+@temporary_imports()
+def _lacking_decisions(runs: list[Task], store: Store) -> set[str]:
+    """The keys of the runs that were stored without their estimator's `decision_function`."""
+    decides = cache(lambda cell: hasattr(cell.spec.example(), "decision_function"))
+    return {
+        run.key
+        for run in runs
+        if not run.cell.spec.is_ours
+        and store.probabilities(run.key) is None
+        and "decisions" not in store.record("runs", run.key)
+        and decides(run.cell)
+    }
 
 
 def open_backend(jobs: int | None, scheduler: str | None, debug: bool = False) -> Backend:

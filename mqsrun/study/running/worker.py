@@ -5,6 +5,7 @@ import sys
 import traceback
 import warnings
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 
@@ -72,6 +73,7 @@ def _run(
         seconds -= record["details"].get("solver_seconds", 0)
     record |= {
         "predictions": predictions.predicted,
+        "decisions": predictions.decisions,
         TRAIN_ACCURACY.name: trial.train_accuracy(),
         "chosen": with_text_keys(chosen) or None,
         "seconds": max(seconds, 0.0),
@@ -94,7 +96,7 @@ def _search(
     def predict(params: Params, split: Split) -> Predictions:
         trial = Trial(spec, data, split, seed, params)
         trial.fit()
-        return trial.predict_holdout(metric.needs_probabilities)
+        return replace(trial.predict_holdout(metric.needs_probabilities), positive=search.positive)
 
     splits = inner_splits(outer, data.y, data.groups, search.folds, seed)
     return best_candidate(grid(search.grid), splits, predict, metric)
