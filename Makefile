@@ -17,7 +17,7 @@ ifeq ($(STRICT),1)
 	$(MQSRUN) fetch
 	$(MQSRUN) experiment configs/paper.yaml --strict
 else
-	-$(MQSRUN) fetch
+	$(MQSRUN) fetch --allow-missing
 	$(MQSRUN) experiment configs/paper.yaml
 endif
 

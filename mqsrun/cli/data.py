@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from mqsrun.cli.console import note
-from mqsrun.errors import InputError
+from mqsrun.errors import DownloadError, InputError
 
 if TYPE_CHECKING:
     from mqsrun.study.config import Config
@@ -19,13 +19,14 @@ if TYPE_CHECKING:
 @click.argument("config", nargs=-1)
 @click.option("--mirror", metavar="DIR|URL", help="Use this alone. [default: $MQSRUN_MIRROR]")
 @click.option("--force", is_flag=True, help="Fetch again what is already here.")
-def fetch(config: tuple[str, ...], mirror: str | None, force: bool) -> None:
+@click.option("--allow-missing", is_flag=True, help="Only count the files that cannot be fetched.")
+def fetch(config: tuple[str, ...], mirror: str | None, force: bool, allow_missing: bool) -> None:
     """Download and verify the data of a study.
 
     CONFIG is a config (by default the paper's) or the name of a data set, such as mushroom, uci:53
     or openml:31. Files go to $MQSRUN_DATA, or else to your cache folder.
     """
-    from mqsrun.datasets.sources.cache import data_folder
+    from mqsrun.datasets.sources.cache import NotFetched, data_folder
     from mqsrun.datasets.sources.fetch import fetch
 
     outcomes: Counter[str] = Counter()
@@ -40,9 +41,15 @@ def fetch(config: tuple[str, ...], mirror: str | None, force: bool) -> None:
     entries = [entry for study in studies for entry in study.datasets]
     splits = any(study.split.draw == "published" for study in studies)
     sources = [*names, *filter(None, (entry.download for entry in entries))]
-    fetch(sources, splits=splits, mirror=mirror, force=force, on_file=tell)
+    try:
+        fetch(sources, splits=splits, mirror=mirror, force=force, on_file=tell)
+    except DownloadError:
+        if not allow_missing:
+            raise
+        outcomes["not available"] = outcomes.pop("failed")
     for entry in entries:
-        entry.check_pin()
+        with suppress(NotFetched):  # which only --allow-missing lets through
+            entry.check_pin()
     told = ", ".join(f"{count} {outcome}" for outcome, count in outcomes.items())
     click.echo(f"Files: {told or 'none needed'}. Downloads are in {data_folder()}")
 
