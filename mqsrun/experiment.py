@@ -93,7 +93,7 @@ def plan_study(config: "Config", *, strict: bool = False) -> "Plan":
         config, datasets = protocol.with_published_splits(config, datasets, notices)
         methods = protocol.with_given_queries(config, datasets, plan_methods(config), notices)
         protocol.note_departures(config, methods, notices)
-        return make_plan(config, datasets, methods, notices)
+        return protocol.with_every_run_timed(make_plan(config, datasets, methods, notices))
 
 
 def describe_plan(plan: "Plan", folder: Path) -> str:

@@ -14,6 +14,7 @@ from mqsrun.study.config import Config, MethodEntry, load_config
 from mqsrun.study.planning.datasets import PlannedDataset, fetch_command
 from mqsrun.study.planning.methods import PlannedMethod, plan_method
 from mqsrun.study.planning.notices import Notices
+from mqsrun.study.planning.plan import Plan
 
 
 def with_published_splits(
@@ -65,6 +66,13 @@ def note_departures(config: Config, methods: list[PlannedMethod], notices: Notic
             "This study differs from the shipped paper.yaml, so a miss may be due to the change: "
             f"{listed(departures)}."
         )
+
+
+def with_every_run_timed(plan: Plan) -> Plan:
+    """Table 3 compares times, so there a method that ignores its seed is fitted for each seed."""
+    if not plan.outline.compare_with_paper:
+        return plan
+    return replace(plan, runs=tuple(replace(run, work_key=run.key) for run in plan.runs))
 
 
 def _with_queries(

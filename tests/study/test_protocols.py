@@ -161,6 +161,12 @@ def test_a_learner_that_ignores_its_seed_runs_once_on_a_split(lab):
     assert (len(lab.done), found(each_run)) == (3, found(results))
 
 
+def test_a_comparison_with_the_paper_times_every_run(lab):
+    shared = lab.configure("c45", split={"draw": "once"}).run(lab.out / "shared")
+    timed = lab.configure("c45", split={"draw": "once"}, compare_with_paper=True).run()
+    assert (len(lab.done), found(timed)) == (3, found(shared))
+
+
 @pytest.mark.parametrize(
     ("method", "keys", "message"),
     [
