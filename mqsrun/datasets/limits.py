@@ -4,6 +4,8 @@ from mqsrun.errors import InputError
 
 BYTES = 1_000_000_000  # unpacked
 LINE = 10_000_000  # characters
+LINES = 5_500_000  # the rows, with room for a header and blank lines
+BLANK_BYTES = 200_000_000  # in long stretches with no value
 ROWS = 5_000_000
 COLUMNS = 200_000
 CELLS = 200_000_000

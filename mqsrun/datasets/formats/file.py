@@ -6,10 +6,11 @@ import io
 import lzma
 import zlib
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 from zipfile import BadZipFile, ZipFile
 
 from mqsrun.datasets import limits
@@ -18,13 +19,17 @@ from mqsrun.datasets.messages import option
 from mqsrun.errors import InputError
 from mqsrun.phrases import listed
 
-_STREAMS: dict[str, Callable[[io.BytesIO], Any]] = {
+_STREAMS: dict[str, Callable[[IO[bytes]], Any]] = {
     ".gz": gzip.open,
     ".bz2": bz2.open,
     ".xz": lzma.open,
 }
 # zipfile raises RuntimeError for a password or a method that it lacks.
 _DAMAGED = (OSError, EOFError, zlib.error, lzma.LZMAError, BadZipFile, RuntimeError)
+_CHUNK = 2**16
+_TRUSTED = 200_000_000  # bytes that are held before the whole file is known to be within the limits
+_ZIP_RATIO = 1100  # above deflate's best; zipfile unpacks its other methods all at once
+_BLANK = b' \t\r\n\f\v,;|"\0'  # with UTF-16's NUL
 
 
 @dataclass(frozen=True)
@@ -33,16 +38,11 @@ class File:
     name: str  # whose ending tells the format: table.csv for table.csv.gz
     content: bytes
     declared_encoding: str | None = None
+    last_line: int = 0  # about how many lines there are, without the empty ones
 
     @cached_property
     def encoding(self) -> str:
         return self.declared_encoding or encoding_of(self.source, self.content, _advice())
-
-    @cached_property
-    def last_line(self) -> int:
-        """About how many lines there are, without the empty ones."""
-        ends = self.content.count(b"\n") or self.content.count(b"\r")
-        return ends - self.content.count(b"\n\n") - self.content.count(b"\n\r\n")
 
     def lines(self) -> Iterator[str]:
         text = io.TextIOWrapper(io.BytesIO(self.content), self.encoding)
@@ -61,31 +61,70 @@ def _advice() -> str:
     return f"name its encoding with {option('encoding')}, or save it as plain text in UTF-8"
 
 
-def _read_bytes(path: Path) -> bytes:
-    try:
-        size = path.stat().st_size
-        limits.check(str(path), size, limits.BYTES, "bytes")
-        with path.open("rb") as file:
-            return file.read(size or limits.BYTES + 1)  # a pipe has no size
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read: {error.strerror}") from error
+@dataclass
+class _TextSize:
+    """Counts text as it is unpacked, before its encoding is known. Oversized text ends early."""
+
+    source: str
+    lines: int = 0
+    unbroken: int = 0  # at least so many characters have come since the last line ended
+    blank: int = 0
+
+    def add(self, chunk: bytes) -> None:
+        if ends := chunk.count(b"\n") or chunk.count(b"\r"):
+            self.lines += ends - chunk.count(b"\n\n") - chunk.count(b"\n\r\n")
+            self.unbroken = 0
+        else:
+            widest = 1 if chunk.isascii() and b"\0" not in chunk else 4  # bytes in a character
+            self.unbroken += len(chunk) // widest
+        if not chunk.lstrip(_BLANK):
+            self.blank += len(chunk)
+        limits.check(self.source, self.lines, limits.LINES, "lines, and blank ones count too")
+        limits.check(self.source, self.unbroken, limits.LINE, "characters a line")
+        limits.check(self.source, self.blank, limits.BLANK_BYTES, "bytes of blank lines")
 
 
-def open_file(path: Path, encoding: str | None) -> File:
-    """The file itself or, if its ending says that it is compressed, the file inside it."""
-    source, name, ending, content = str(path), path.name, path.suffix.lower(), _read_bytes(path)
+def open_file(path: Path, encoding: str | None, is_text: Callable[[str], bool]) -> File:
+    """The file itself or, if its ending says that it is compressed, the file inside it.
+
+    `is_text` is asked with the name of that file.
+    """
+    source, name, ending = str(path), path.name, path.suffix.lower()
+    text = _TextSize(source)
+    problem = "cannot be read"
     try:
-        if ending == ".zip":
-            name, content = _only_member(source, ZipFile(io.BytesIO(content)))
-        elif ending in _STREAMS:
-            with _STREAMS[ending](io.BytesIO(content)) as stream:
-                name, content = path.stem, stream.read(limits.BYTES + 1)
+        with ExitStack() as opened:
+            stream: IO[bytes] = opened.enter_context(path.open("rb"))
+            limits.check(source, path.stat().st_size, limits.BYTES, "bytes")
+            is_pipe = not stream.seekable()
+            if ending == ".zip" or ending in _STREAMS:
+                problem = f"cannot be unpacked as a {ending} file"
+                name, stream = _unpacked(path, stream)
+                opened.enter_context(stream)
+            content = _read(source, stream, text if is_text(name) else None, is_pipe)
     except _DAMAGED as error:
-        raise InputError(f"{source}: cannot be unpacked as a {ending} file: {error}") from error
-    limits.check(source, len(content), limits.BYTES, "bytes")
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(f"{source}: {problem}: {cause}") from error
     if not content:
         raise InputError(f"{source}: the file is empty")
-    return File(source, name, content, encoding)
+    return File(source, name, content, encoding, text.lines)
+
+
+def _read(source: str, stream: IO[bytes], text: _TextSize | None, is_pipe: bool) -> bytes:
+    """A large file is measured first and then read again, so that a refusal takes little memory."""
+    held, size = io.BytesIO(), 0
+    while chunk := stream.read(_CHUNK):
+        size += len(chunk)
+        limits.check(source, size, limits.BYTES, "bytes")
+        if text:
+            text.add(chunk)
+        if size <= _TRUSTED or is_pipe:
+            held.write(chunk)
+    if held.tell() < size:
+        stream.seek(held.tell())
+        while held.tell() < size and (chunk := stream.read(_CHUNK)):
+            held.write(chunk)
+    return held.getvalue()
 
 
 def stem(path: str | Path) -> str:
@@ -94,7 +133,11 @@ def stem(path: str | Path) -> str:
     return Path(path.stem).stem if path.suffix.lower() in (".zip", *_STREAMS) else path.stem
 
 
-def _only_member(source: str, archive: ZipFile) -> tuple[str, bytes]:
+def _unpacked(path: Path, packed: IO[bytes]) -> tuple[str, IO[bytes]]:
+    """The name and the content of the file inside."""
+    if (ending := path.suffix.lower()) in _STREAMS:
+        return path.stem, _STREAMS[ending](packed)
+    source, archive = str(path), ZipFile(packed)
     names = [name for name in archive.namelist() if not name.endswith("/")]
     names = [name for name in names if not name.startswith("__MACOSX/")]  # the Finder's notes
     if len(names) != 1:
@@ -102,5 +145,7 @@ def _only_member(source: str, archive: ZipFile) -> tuple[str, bytes]:
             f"{source}: a zip archive must hold one file, but this holds "
             f"{listed(names) or 'none'}; unpack it, and name the table"
         )
-    limits.check(source, archive.getinfo(names[0]).file_size, limits.BYTES, "bytes")
-    return names[0], archive.read(names[0])
+    member = archive.getinfo(names[0])
+    limit = min(limits.BYTES, max(_TRUSTED, _ZIP_RATIO * member.compress_size))
+    limits.check(source, member.file_size, limit, "bytes, unpacked, for this archive")
+    return member.filename, archive.open(member)

@@ -40,8 +40,11 @@ FORMATS = {
 def read_cells(path: str | Path, options: ReadOptions | None = None) -> Cells:
     """The format follows from `options`, or else from the file's ending."""
     source, options = str(path), options or ReadOptions()
-    file = open_file(Path(path), options.encoding)
-    name = _format(file, options.format and options.format.lower())
+    declared = options.format and options.format.lower()
+    file = open_file(
+        Path(path), options.encoding, lambda name: FORMATS[_format(source, name, declared)].is_text
+    )
+    name = _format(source, file.name, declared)
     if options.sheet is not None and name != "xlsx":
         raise InputError(f"{source}: {option('sheet')} is set, but this is not an xlsx workbook")
     cells = FORMATS[name].read(file, options)
@@ -55,12 +58,12 @@ def read_cells(path: str | Path, options: ReadOptions | None = None) -> Cells:
     )
 
 
-def _format(file: File, declared: str | None) -> str:
+def _format(source: str, file_name: str, declared: str | None) -> str:
     by_ending = {ending: name for name, format in FORMATS.items() for ending in format.endings}
     if declared is None:
-        endings = [ending for ending in by_ending if file.name.lower().endswith(ending)]
+        endings = [ending for ending in by_ending if file_name.lower().endswith(ending)]
         return by_ending[max(endings, key=len, default=".csv")]
     name = by_ending.get(f".{declared}", declared)
     if name not in FORMATS:
-        raise InputError(f"{file.source}: {unknown('format', declared, FORMATS)}")
+        raise InputError(f"{source}: {unknown('format', declared, FORMATS)}")
     return name
