@@ -22,6 +22,7 @@ _FEWEST_ROWS = 10  # in fewer, values are all different by chance
 _SAMPLE = 1000
 _NEARLY_ALL = 0.9
 _ID_NAME = re.compile(r"(?i:(?:^|[\W_])(?:id|key|nr|no|index)\W*$)|[a-z]I[dD]$")
+_SHEET_ERROR = re.compile(r"#[A-Z/0]{3,}[!?]")  # as in #REF!, in a sheet that was saved as text
 _IN_QUOTES = re.compile(r"""'.*'|".*"|[“„\u2018].*[”“’]|b'.*'""")
 
 
@@ -139,7 +140,9 @@ def _doubt_markup(source: str, texts: dict[str, list[str]], options: ReadOptions
     enclosed: dict[str, str] = {}
     for name, categories in texts.items():
         for text in categories:
-            if options.missing is None and text in MISSING_AMONG_NUMBERS:
+            if options.missing is None and (
+                text in MISSING_AMONG_NUMBERS or _SHEET_ERROR.fullmatch(text)
+            ):
                 gaps.setdefault(name, text)
             elif _IN_QUOTES.fullmatch(text):
                 enclosed.setdefault(name, text)

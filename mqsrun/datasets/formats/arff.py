@@ -2,23 +2,30 @@
 
 The tokens are Weka's: commas and blanks are alike, braces stand alone, and outside quotes % starts
 a comment. liac-arff and SciPy each refuse or misread files that Weka reads.
+
+Other programs write an empty cell for a missing value, and 5% without quotes. So a line has a
+second, *literal* reading, in which every comma counts and a comment starts only after a blank.
 """
 
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 from mqsrun.datasets.formats.delimited import read_delimited
 from mqsrun.datasets.formats.file import File
-from mqsrun.datasets.messages import quoted
+from mqsrun.datasets.messages import quoted, warn_of_each
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.parsing.cells import Cells
 from mqsrun.datasets.parsing.texts import gather
 from mqsrun.errors import InputError
 
-_TOKEN = re.compile(r"""[^\0- ,{}%'"]++|'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|%.*|[{}'"]""")
+_IN_QUOTES = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+_TOKEN = re.compile(rf"""[^\0- ,{{}}%'"]++|{_IN_QUOTES}|%.*|[{{}}'"]""")
+_LITERAL_TOKEN = re.compile(rf"""(?<![^\s}}])%.*|([^\0- ,{{}}'"]++|{_IN_QUOTES}|[{{}},'"])""")
 _ESCAPE = re.compile(r"\\([0-3][0-7]{2}|[0-7]{1,2}|u[0-9a-fA-F]{4}|.)")
 _CONTROLS = dict(zip("abfnrtv", "\a\b\f\n\r\t\v", strict=True))
 _MISSING = ("?", "<null>")  # the second is KEEL's
@@ -72,10 +79,20 @@ class _Lines:
             tokens = _TOKEN.findall(unicodedata.normalize("NFC", text))
             if tokens and tokens[-1].startswith("%"):
                 tokens.pop()
-            if "'" in tokens or '"' in tokens:
-                raise _LineError("a quote is left open")
             if tokens:
-                yield tokens
+                yield _closed(tokens)
+
+    def literal(self) -> list[str]:
+        """The tokens of the current line's literal reading, with ? for an empty cell."""
+        found = filter(None, _LITERAL_TOKEN.findall(unicodedata.normalize("NFC", self.text)))
+        pairs = pairwise([",", *found, ","])
+        return _closed(["?" if b == "," else b for a, b in pairs if b != "," or a == ","])
+
+
+def _closed(tokens: list[str]) -> list[str]:
+    if "'" in tokens or '"' in tokens:
+        raise _LineError("a quote is left open")
+    return tokens
 
 
 def read_dat(file: File, options: ReadOptions) -> Cells:
@@ -89,7 +106,7 @@ def read_arff(file: File, options: ReadOptions) -> Cells:
     source, lines = file.source, _Lines(file.lines())
     try:
         attributes, inputs, outputs = _header(lines)
-        rows = _rows(lines, attributes)
+        rows = _rows(source, lines, attributes)
         texts, numbers = gather(source, rows, len(attributes), exact=True, last_line=file.last_line)
     except _LineError as error:
         line = quoted(lines.text.strip())
@@ -118,7 +135,10 @@ def _header(lines: _Lines) -> tuple[list[_Attribute], list[str], list[str]]:
     for keyword, *rest in lines:
         keyword = keyword.lower()
         if keyword == "@attribute" and rest:
-            attribute = _attribute(_unquoted(rest[0]), rest[1:])
+            try:
+                attribute = _attribute(*rest)
+            except _LineError:
+                attribute = _attribute(*lines.literal()[1:])
             if attributes.setdefault(attribute.name, attribute) is not attribute:
                 raise _LineError("an attribute's name is repeated")
         elif (names := roles.get(keyword.removesuffix("s"))) is not None:
@@ -132,8 +152,9 @@ def _header(lines: _Lines) -> tuple[list[_Attribute], list[str], list[str]]:
     raise _LineError(_NOT_ARFF)
 
 
-def _attribute(name: str, kind: list[str]) -> _Attribute:
-    if kind[:1] == ["{"] and kind[-1] == "}":
+def _attribute(token: str, *kind: str) -> _Attribute:
+    name = _unquoted(token)
+    if kind[:1] == ("{",) and kind[-1] == "}":
         return _Attribute(name, levels=tuple(dict.fromkeys(map(_unquoted, kind[1:-1]))))
     word = "".join(kind[:1]).lower().partition("[")[0]  # KEEL adds a range: real[0, 1]
     if word == "relational":
@@ -143,19 +164,47 @@ def _attribute(name: str, kind: list[str]) -> _Attribute:
     return _Attribute(name, numeric=word in _NUMERIC)
 
 
-def _rows(lines: _Lines, attributes: list[_Attribute]) -> Iterator[tuple[int, list[str | None]]]:
+def _rows(
+    source: str, lines: _Lines, attributes: list[_Attribute]
+) -> Iterator[tuple[int, list[str | None]]]:
+    doubts = []
     for tokens in lines:
-        if len(tokens) > 3 and tokens[-3] == "{" and tokens[-1] == "}":
-            raise _LineError("row weights are not supported; remove the weight in braces")
-        if tokens[0] == "{" and tokens[-1] == "}":
-            yield lines.number, _sparse_row(tokens[1:-1], attributes)
-        elif len(tokens) == len(attributes):
-            yield lines.number, list(map(_Attribute.cell, attributes, tokens))
+        try:
+            row = _row(tokens, attributes)
+        except _LineError:
+            if (literal := _literal_row(lines, attributes)) is None:
+                raise
+            row = literal
         else:
-            raise _LineError(
-                f"the row does not have one value for each attribute ({len(tokens):,} for "
-                f"{len(attributes):,}); a value with a space needs quotes, and a missing one is ?"
-            )
+            if "%" in lines.text and (other := _literal_row(lines, attributes) or row) != row:
+                if attributes[-1].levels or (other[-1] or "").endswith("%"):
+                    row = other  # the value is a declared one, or a share such as 5%
+                else:
+                    doubts.append(
+                        f"{source}, line {lines.number}: % starts a comment in "
+                        f"{quoted(other[-1] or '')}; to keep it, put the value in quotes"
+                    )
+        yield lines.number, row
+    warn_of_each(source, doubts, "values are cut short by a comment")
+
+
+def _literal_row(lines: _Lines, attributes: list[_Attribute]) -> list[str | None] | None:
+    with suppress(_LineError):
+        return _row(lines.literal(), attributes)
+    return None
+
+
+def _row(tokens: list[str], attributes: list[_Attribute]) -> list[str | None]:
+    if len(tokens) > 3 and tokens[-3] == "{" and tokens[-1] == "}":
+        raise _LineError("row weights are not supported; remove the weight in braces")
+    if tokens[0] == "{" and tokens[-1] == "}":
+        return _sparse_row(tokens[1:-1], attributes)
+    if len(tokens) != len(attributes):
+        raise _LineError(
+            f"the row does not have one value for each attribute ({len(tokens):,} for "
+            f"{len(attributes):,}); a value with a space needs quotes, and a missing one is ?"
+        )
+    return list(map(_Attribute.cell, attributes, tokens))
 
 
 def _sparse_row(tokens: list[str], attributes: list[_Attribute]) -> list[str | None]:

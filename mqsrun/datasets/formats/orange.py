@@ -7,6 +7,7 @@ from itertools import chain, zip_longest
 from mqsrun.datasets.formats.delimited import delimited_rows
 from mqsrun.datasets.formats.file import File
 from mqsrun.datasets.formats.layout import find_table, take_head, without_titles
+from mqsrun.datasets.messages import option, quoted, warn
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.parsing.cells import Cells, tidy
 from mqsrun.datasets.parsing.texts import Row
@@ -24,7 +25,7 @@ def read_orange(file: File, options: ReadOptions) -> Cells:
     rows, usual_decimal = delimited_rows(file, options)
     head = take_head(rows, lambda row: len(row[1]))
     head = without_titles(f"{file.source}, line", head, options.header)
-    columns, head = _header(head) if options.header and head else ([], head)
+    columns, head = _header(file.source, head, options) if options.header and head else ([], head)
     if columns:  # the header says which way the table runs
         options = options.model_copy(update={"transpose": False})
     cells = find_table(file.source, chain(head, rows), options, last_line=file.last_line)
@@ -46,10 +47,11 @@ def read_orange(file: File, options: ReadOptions) -> Cells:
     )
 
 
-def _header(head: list[Row]) -> tuple[list[Column], list[Row]]:
+def _header(source: str, head: list[Row], options: ReadOptions) -> tuple[list[Column], list[Row]]:
     """What the header declares, if anything, and the rows under a plain header of one row."""
     names = [tidy(cell) for cell in head[0][1]]
-    if any(map(_PREFIXED.fullmatch, names)):
+    prefixed = list(filter(_PREFIXED.fullmatch, names))
+    if prefixed and ((options.format or "").lower() == "orange" or _are_prefixes(names)):
         columns = list(map(_from_prefix, names))
         return columns, [(head[0][0], [name for name, _, _ in columns]), *head[1:]]
     if len(head) > 2 and _are_types(types := [tidy(cell) for cell in head[1][1]]):
@@ -57,7 +59,18 @@ def _header(head: list[Row]) -> tuple[list[Column], list[Row]]:
             return list(zip_longest(names, types, flags, fillvalue="")), [head[0], *head[3:]]
         if head[2][0] - head[1][0] > head[1][0] - head[0][0]:  # the row of flags is blank
             return list(zip_longest(names, types, [], fillvalue="")), [head[0], *head[2:]]
+    if prefixed:
+        warn(
+            f"{source}: {quoted(prefixed[0])} is read as a plain name; if it has Orange's prefix, "
+            f"use {option(format='orange')}"
+        )
     return [], head
+
+
+def _are_prefixes(names: list[str]) -> bool:
+    """Plain names have a # too. A lone m, i or S, which would drop its column, is no proof."""
+    prefixes = {match[1] + match[2] for match in map(_PREFIXED.fullmatch, names) if match}
+    return bool(prefixes - {"m", "i", "S"})
 
 
 def are_flags(cells: list[str]) -> bool:

@@ -17,6 +17,7 @@ from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.parsing.cells import Cells
 from mqsrun.datasets.parsing.texts import Row
 from mqsrun.errors import InputError, InputWarning, unknown
+from mqsrun.phrases import counted, listed
 
 _SMALL = 10_000_000  # bytes that may unpack from however few
 
@@ -84,6 +85,7 @@ def _has_table(sheet: Any) -> bool:
 def _rows(source: str, content: bytes, name: str, decimal: str) -> Iterator[Row]:
     results = _results(content, name)
     cells_read = characters = 0
+    errors: list[str] = []
     for number, row in enumerate(_cells_of(_open(content)[name]), 1):
         cells_read += len(row) or 1
         limits.check(source, cells_read, limits.WORKBOOK_CELLS, "cells in a workbook")
@@ -95,12 +97,15 @@ def _rows(source: str, content: bytes, name: str, decimal: str) -> Iterator[Row]
                         f"{source}, cell {written[index].coordinate}: the formula has no stored "
                         "result; open the workbook in a spreadsheet program and save it"
                     )
-        texts = [_text(cell.value, decimal) for cell in row]
+        errors += [f"{cell.coordinate} ({cell.value})" for cell in row if cell.data_type == "e"]
+        texts = ["" if cell.data_type == "e" else _text(cell.value, decimal) for cell in row]
         characters += sum(map(len, texts))
         limits.check(source, characters, limits.WORKBOOK_BYTES, "characters in a workbook")
         while texts and not texts[-1].strip():
             texts.pop()
         yield number, texts
+    if errors:
+        warn(f"{source}: read {counted(len(errors), 'error cell')} as missing: {listed(errors)}")
 
 
 def _results(content: bytes, name: str) -> Iterator[tuple[int, tuple[Any, ...]]]:
