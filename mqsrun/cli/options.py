@@ -37,6 +37,13 @@ def _levels(ctx: click.Context, option: click.Parameter, given: tuple[str, ...])
     return {column: names(ctx, option, (text,)) for column, text in levels.items()} or None
 
 
+def _renamings(_: click.Context, __: click.Parameter, given: tuple[tuple, ...]) -> dict | None:
+    rename: dict[str, dict[str, str]] = {}
+    for column, old, new in given:
+        rename.setdefault(column, {})[old] = new
+    return rename or None
+
+
 def _repeated(
     metavar: str, help: str, callback: Callable = lambda _, __, given: given or None
 ) -> dict[str, Any]:
@@ -50,7 +57,9 @@ _READ_OPTIONS: dict[str, dict[str, Any]] = {
     "numeric": _repeated("COL", "Read this column as numbers. Repeatable."),
     "ordered": _repeated("COL=LOW,...,HIGH", "A column's levels in order. Repeatable.", _levels),
     "missing": _repeated("TEXT", "A marker of missing values, in place of ? and NA. Repeatable."),
+    "rename": _repeated("COL OLD NEW", "Replace a value. Repeatable.", _renamings) | {"nargs": 3},
     "header": {"default": True, "help": "Whether a row names the columns."},
+    "header_row": {"type": int, "metavar": "N", "help": "The line or row that names the columns."},
     "separator": {"metavar": "CHAR", "help": "Between cells: a character, tab or space."},
     "decimal": {"metavar": "CHAR", "help": "The decimal mark: . or ,"},
     "sheet": {"metavar": "NAME", "help": "The sheet of a workbook."},
@@ -58,7 +67,16 @@ _READ_OPTIONS: dict[str, dict[str, Any]] = {
     "format": {"metavar": "NAME", "help": "The file's format, if its ending does not tell."},
     "transpose": {"is_flag": True, "help": "The file has a row for each attribute."},
 }
-FILE_FORM = ("separator", "decimal", "sheet", "encoding", "format", "transpose")
+FILE_FORM = (
+    "rename",
+    "header_row",
+    "separator",
+    "decimal",
+    "sheet",
+    "encoding",
+    "format",
+    "transpose",
+)
 
 
 def reads_table(*keys: str, **renamed: str) -> Callable[[Command], Command]:
@@ -66,7 +84,11 @@ def reads_table(*keys: str, **renamed: str) -> Callable[[Command], Command]:
 
     `renamed` gives another flag to a field whose own means something else in this command.
     """
-    flags = {key: renamed.get(key, f"--{key}") for key in _READ_OPTIONS if key in keys or not keys}
+    flags = {
+        key: renamed.get(key, f"--{key.replace('_', '-')}")
+        for key in _READ_OPTIONS
+        if key in keys or not keys
+    }
 
     def decorate(command: Command) -> Command:
         @wraps(command)

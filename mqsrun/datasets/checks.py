@@ -9,7 +9,14 @@ import pandas as pd
 
 from mqsrun.datasets.formats.layout import no_header_hint
 from mqsrun.datasets.formats.orange import are_flags
-from mqsrun.datasets.messages import option, quoted, warn, warn_of_each
+from mqsrun.datasets.messages import (
+    header_row_hint,
+    option,
+    quoted,
+    rename_hint,
+    warn,
+    warn_of_each,
+)
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.parsing.cells import MISSING_AMONG_NUMBERS, Cells
 from mqsrun.datasets.parsing.columns import Coding, Values
@@ -21,6 +28,8 @@ from mqsrun.phrases import counted, listed
 _FEWEST_ROWS = 10  # in fewer, values are all different by chance
 _SAMPLE = 1000
 _NEARLY_ALL = 0.9
+_NOTES = 10  # the first rows, which are searched for a header
+_MOST_TWINS = 20  # that a warning lists
 _ID_NAME = re.compile(r"(?i:(?:^|[\W_])(?:id|key|nr|no|index)\W*$)|[a-z]I[dD]$")
 _SHEET_ERROR = re.compile(r"#[A-Z/0]{3,}[!?]")  # as in #REF!, in a sheet that was saved as text
 _IN_QUOTES = re.compile(r"""'.*'|".*"|[“„\u2018].*[”“’]|b'.*'""")
@@ -35,6 +44,8 @@ def check_layout(cells: Cells, options: ReadOptions) -> None:
         )
     if options.header and not (cells.nominal or cells.numeric):
         _check_header(cells)
+        if cells.header_line and not options.header_row:
+            _doubt_later_header(cells)
 
 
 def _separator_hint(cells: Cells, options: ReadOptions) -> str:
@@ -73,10 +84,34 @@ def _check_header(cells: Cells) -> None:
         warn(f"{cells.source}: the header looks like a row of data: {header}; {no_header_hint()}")
 
 
+def _doubt_later_header(cells: Cells) -> None:
+    """A row of distinct words that never recur, above a column of numbers, may be the header."""
+    vocabulary, codes = cells.texts.vocabulary, cells.texts.codes[:_SAMPLE, :_SAMPLE]
+    numbers = vocabulary.traits[codes] & NUMBER > 0
+    absent = vocabulary.missing(cells.markers(None, among_numbers=True))[codes]
+    for row in range(min(len(codes) - 2, _NOTES)):
+        if (numbers[row] | absent[row]).any() or len(set(codes[row])) < codes.shape[1]:
+            continue
+        below = slice(row + 1, None)
+        is_numeric = (numbers | absent)[below].all(axis=0) & numbers[below].any(axis=0)
+        if is_numeric.any() and not (codes[below] == codes[row]).any():
+            names, line = quoted(", ".join(vocabulary.decode(codes[row]))), int(cells.lines[row])
+            warn(f"{cells.place(row)}: {names} is read as a row; {header_row_hint(line)}")
+            return
+
+
 def _are_column_numbers(header: tuple[str, ...]) -> bool:
     """0, 1, 2 and so on, as pandas names columns, or a run of years."""
     numbers = [int(name) for name in header if name.isdecimal() and len(name) < 10]
     return len(numbers) > 2 and set(np.diff(numbers)) == {1}
+
+
+def warn_of_absent_values(source: str, not_renamed: Iterable[tuple[str, str]]) -> None:
+    messages = [
+        f"{source}: column {name!r} has no value {quoted(old)} to rename"
+        for name, old in sorted(not_renamed)
+    ]
+    warn_of_each(source, messages, "values to rename were not found")
 
 
 def warn_of_doubts(
@@ -101,8 +136,8 @@ def warn_of_doubts(
 
 def _doubt_classes(source: str, y: pd.Categorical, target: str) -> None:
     labels = y.unique().tolist()
-    if twins := _twins(labels):
-        warn(f"{source}: the classes {twins}, and are kept apart")
+    if twins := _twins(target, labels):
+        warn(f"{source}: the classes {twins}")
     if len(y) >= _FEWEST_ROWS and 2 * len(labels) > len(y):
         warn(
             f"{source}: the target {target!r} has {len(labels):,} classes in {len(y):,} rows, "
@@ -126,8 +161,8 @@ def _doubt_attributes(source: str, columns: dict[str, Values], texts: dict[str, 
                 f"{source}: column {name!r} looks like an ID, which says nothing of new rows; "
                 f"leave it out with {option(drop=[name])}"
             )
-        elif twins := _twins(texts.get(name, ())):
-            near_equal.append(f"{source}: in column {name!r}, {twins}, and are kept apart")
+        elif twins := _twins(name, texts.get(name, ())):
+            near_equal.append(f"{source}: in column {name!r}, {twins}")
     if empty:
         warn(f"{source}: {counted(len(empty), 'column')} with no values: {listed(empty)}")
     warn_of_each(source, ids, "columns look like IDs")
@@ -176,15 +211,22 @@ def _categories(columns: dict[str, Values]) -> dict[str, list[str]]:
     }
 
 
-def _twins(values: Iterable[str]) -> str | None:
-    """Two values that were probably meant to be one, and how they differ."""
-    first: dict[str, str] = {}
+def _twins(column: str, values: Iterable[str]) -> str | None:
+    """Two values that were probably meant to be one, how they differ, and how to merge all such."""
+    alike: dict[str, list[str]] = {}
     for value in values:
         plain = " ".join(unicodedata.normalize("NFKC", value).casefold().split()).removesuffix(".")
-        if (other := first.setdefault(plain, value)) != value:
-            way = "letter case" if other.casefold() == value.casefold() else "how they are typed"
-            return f"{quoted(other)} and {quoted(value)} differ only in {way}"
-    return None
+        alike.setdefault(plain, []).append(value)
+    if not (groups := [group for group in alike.values() if len(group) > 1][:_MOST_TWINS]):
+        return None
+    one, other, *_ = groups[0]
+    way = "letter case" if one.casefold() == other.casefold() else "how they are typed"
+    shortest_first = (sorted(group, key=len) for group in groups)
+    merged = {old: new for new, *olds in shortest_first for old in olds}
+    return (
+        f"{quoted(one)} and {quoted(other)} differ only in {way}, and are kept apart; to merge "
+        f"them, use {rename_hint(column, merged)}"
+    )
 
 
 def _looks_like_id(name: str, cells: np.ndarray, is_nominal: bool) -> bool:

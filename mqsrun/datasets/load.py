@@ -54,8 +54,12 @@ def load_dataset(
     with progress.step(f"Reading {source}"):
         origin, cells, options = open_table(source, options)
         dataset = _dataset(origin, cells, options, coding, aside)
+        not_renamed = cells.not_renamed
         if holdout is not None:
-            dataset = with_holdout(dataset, read_cells(holdout, options), options.missing, coding)
+            cells = read_cells(holdout, options)
+            dataset = with_holdout(dataset, cells, options.missing, coding)
+            not_renamed &= cells.not_renamed
+        checks.warn_of_absent_values(str(source), not_renamed)
         return dataset
 
 

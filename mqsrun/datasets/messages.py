@@ -15,7 +15,7 @@ _FLAGS: ContextVar[Mapping[str, str] | None] = ContextVar("flags", default=None)
 _LONGEST_QUOTE = 60
 _MAX_REPEATS = 3
 
-Value = str | bool | list[str]
+Value = str | int | list[str]
 
 
 def quoted(text: str) -> str:
@@ -49,8 +49,23 @@ def option(*keys: str, **settings: Value) -> str:
     if (flags := _FLAGS.get()) is None:
         parts = [*keys, *(f"{key}: {_in_yaml(value)}" for key, value in settings.items())]
         return f"`{', '.join(parts)}`"
-    named = {key: flags.get(key, f"--{key}") for key in (*keys, *settings)}
+    named = {key: flags.get(key, f"--{key.replace('_', '-')}") for key in (*keys, *settings)}
     return f"`{' '.join(_in_shell(flag, settings.get(key, True)) for key, flag in named.items())}`"
+
+
+def header_row_hint(line: int | None = None) -> str:
+    if line is None:
+        return f"if the header is on another line, give its number with {option('header_row')}"
+    return f"if that is the header, use {option(header_row=line)}"
+
+
+def rename_hint(column: str, values: Mapping[str, str]) -> str:
+    """The line to write in a config and, in a command, the flags too."""
+    line = f"`rename: {json.dumps({column: values}, ensure_ascii=False)}`"
+    if "rename" not in (_FLAGS.get() or {}):
+        return line
+    flags = " ".join(shlex.join(["--rename", column, *pair]) for pair in values.items())
+    return f"`{flags}` or, in a config, {line}"
 
 
 def _in_yaml(value: Value) -> str:
@@ -60,5 +75,5 @@ def _in_yaml(value: Value) -> str:
 def _in_shell(flag: str, value: Value) -> str:
     if isinstance(value, bool):
         return flag if value else flag.replace("--", "--no-")
-    values = [value] if isinstance(value, str) else value
+    values = value if isinstance(value, list) else [str(value)]
     return " ".join(f"{flag} {shlex.quote(each)}" for each in values)

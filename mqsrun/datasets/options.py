@@ -4,6 +4,8 @@ from typing import Self
 
 from pydantic import BaseModel, ConfigDict, field_validator, model_validator
 
+from mqsrun.datasets import limits
+
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 
 
@@ -18,7 +20,9 @@ class ReadOptions(BaseModel):
     numeric: tuple[str, ...] = ()
     ordered: dict[str, tuple[str, ...]] = {}  # each column's levels, from low to high
     missing: tuple[str, ...] | None = None  # None stands for the default markers
+    rename: dict[str, dict[str, str]] = {}  # in each column, the new text for some values
     header: bool = True
+    header_row: int | None = None  # the header's line or row, counted from 1
     separator: str | None = None
     decimal: str | None = None
     sheet: str | None = None
@@ -35,6 +39,20 @@ class ReadOptions(BaseModel):
         if len(separator) != 1 or separator in '"\r\n':
             raise ValueError("the separator must be one character, or 'tab' or 'space'")
         return separator
+
+    @field_validator("header_row")
+    @classmethod
+    def _counted_from_one(cls, row: int | None) -> int | None:
+        if row is not None and not 1 <= row <= limits.LINES:
+            raise ValueError(f"the header's row must be from 1 to {limits.LINES:,}")
+        return row
+
+    @field_validator("rename")
+    @classmethod
+    def _to_text(cls, rename: dict[str, dict[str, str]]) -> dict[str, dict[str, str]]:
+        if any("\0" in new for values in rename.values() for new in values.values()):
+            raise ValueError("a value cannot have a NUL character")
+        return rename
 
     @field_validator("decimal")
     @classmethod
@@ -53,6 +71,12 @@ class ReadOptions(BaseModel):
                 f"unknown encoding {encoding!r}; examples are utf-8, cp1250, latin-1 and shift-jis"
             ) from None
         return encoding
+
+    @model_validator(mode="after")
+    def _header_row_has_a_header(self) -> Self:
+        if self.header_row and not self.header:
+            raise ValueError("a table with no header cannot have a header's row")
+        return self
 
     @model_validator(mode="after")
     def _levels_are_distinct(self) -> Self:

@@ -98,7 +98,7 @@ def _closed(tokens: list[str]) -> list[str]:
 def read_dat(file: File, options: ReadOptions) -> Cells:
     """KEEL's files end in .dat, and so do many that are plain delimited text."""
     first = next((line.strip() for line in file.lines() if line.strip()[:1] not in "%"), "")
-    is_keel = first.lower().startswith(("@relation", "@attribute"))
+    is_keel = first.lower().startswith(("@relation", "@attribute")) and not options.header_row
     return read_arff(file, options) if is_keel else read_delimited(file, options)
 
 

@@ -40,10 +40,11 @@ def delimited_rows(file: File, options: ReadOptions) -> tuple[Iterator[Row], str
     """The rows that are not blank, and the decimal mark that usually goes with their separator."""
     if options.format is None:
         refuse_other_formats(file)
-    lines = file.lines()
+    first = options.header_row or 1
+    lines = islice(file.lines(), first - 1, None)  # notes need not be valid CSV
     head = take_head(lines, len)
     separator = options.separator or _separator(file.source, head, options.header)
-    return _rows(file.source, chain(head, lines), separator), _USUAL_DECIMAL.get(separator)
+    return _rows(file.source, chain(head, lines), separator, first), _USUAL_DECIMAL.get(separator)
 
 
 def _separator(source: str, head: list[str], header: bool) -> str:
@@ -89,15 +90,16 @@ def _fit(lines: list[str], separator: str) -> _Fit:
     return _Fit(even_lines, stray_quotes, width)
 
 
-def _rows(source: str, lines: Iterable[str], separator: str) -> Iterator[Row]:
+def _rows(source: str, lines: Iterable[str], separator: str, start: int) -> Iterator[Row]:
     lines, written = tee(lines)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    line, doubts = 1, []
+    line, doubts = start, []
     try:
         for cells in reader:
             first = next(written)
-            if reader.line_num > line:
-                record = [first, *islice(written, reader.line_num - line)]
+            following = start + reader.line_num
+            if following > line + 1:
+                record = [first, *islice(written, following - line - 1)]
                 if _swallows_rows(record, separator, len(cells)):
                     doubts.append(
                         f"{source}, line {line}: quotes join {len(record)} lines that look like "
@@ -105,7 +107,7 @@ def _rows(source: str, lines: Iterable[str], separator: str) -> Iterator[Row]:
                     )
             if not is_blank(cells):
                 yield line, cells
-            line = reader.line_num + 1
+            line = following
     except csv.Error as error:
         raise InputError(
             f"{source}, line {line}: is a quote left open, or does the file need "

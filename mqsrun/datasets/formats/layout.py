@@ -9,7 +9,7 @@ from typing import TypeVar
 import numpy as np
 
 from mqsrun.datasets import limits
-from mqsrun.datasets.messages import option, quoted, warn, warn_of_each
+from mqsrun.datasets.messages import header_row_hint, option, quoted, warn, warn_of_each
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.parsing.cells import Cells, tidy
 from mqsrun.datasets.parsing.texts import Row, Texts, gather
@@ -56,10 +56,15 @@ def find_table(
         return len(row[1])
 
     rows = iter(rows)
-    if not (head := take_head(rows, checked_width)):
+    head, where = take_head(rows, checked_width), f"{source}, {line_word}"
+    if options.header_row and not (head and head[0][0] == options.header_row):
+        raise InputError(
+            f"{where} {options.header_row}: {option('header_row')} names it, but it is blank or "
+            "past the end; blank ones count too"
+        )
+    if not head:
         raise InputError(f"{source}: the table is empty")
-    where = f"{source}, {line_word}"
-    head = _without_rule(where, without_titles(where, head, options.header))
+    head = _without_rule(where, without_titles(where, head, options))
     usual = mode(len(cells) for _, cells in head)
     line, names = head.pop(0) if options.header else (0, [""] * usual)
     names = [tidy(name) for name in names]
@@ -68,7 +73,8 @@ def find_table(
             raise InputError(
                 f"{where} {head[0][0]}: the row has {len(names) + 1} cells, but the header has "
                 f"{len(names)}. R's write.table leaves the row names without a header cell: write "
-                "the file with row.names = FALSE, or add a name at the start of the header"
+                "the file with row.names = FALSE, or add a name at the start of the header. "
+                f"Or, {header_row_hint(head[0][0])}"
             )
         names.insert(0, "")
     rows = even_rows(where, chain(head, rows), names, usual)
@@ -78,7 +84,7 @@ def find_table(
     texts, lines = gather(source, rows, len(names), last_line=last_line)
     kept = [column for column, name in enumerate(names) if name or not texts.is_blank(column)]
     header = _header(source, f"{where} {line}", names, kept, options.header)
-    return Cells(source, header, _with_columns(texts, kept), lines, line_word)
+    return Cells(source, header, _with_columns(texts, kept), lines, line_word, header_line=line)
 
 
 def transposed(
@@ -129,6 +135,7 @@ def even_rows(where: str, rows: Iterable[Row], names: list[str], usual: int) -> 
                 raise InputError(
                     f"{where} {line}: the row has {found}, but {expected} {named}{hint}: "
                     + quoted(" | ".join(cells))
+                    + (f"; {header_row_hint()}" if any(names) and len(cells) == usual else "")
                 )
             cells = (cells + [""] * width)[:width]
         yield line, cells
@@ -138,24 +145,25 @@ def _has_quote(cells: list[str]) -> bool:
     return any(cell.startswith(("'", "“", "„")) for cell in cells)
 
 
-def without_titles(where: str, head: list[Row], header: bool) -> list[Row]:
-    if len(head) < 2:
+def without_titles(where: str, head: list[Row], options: ReadOptions) -> list[Row]:
+    if len(head) < 2 or options.header_row:
         return head
     full = max(count_filled(cells) for _, cells in head)
     usual = mode(len(cells) for _, cells in reversed(head))
     for index, ((line, cells), (next_line, _)) in enumerate(pairwise(head)):
         filled, misfit = count_filled(cells), len(cells) != usual
         set_apart = cells[0].startswith("#") or (next_line > line + 1 and filled < full)
-        if header:
+        if options.header:
             unnamed_first = len(cells) == full == 2 and not cells[0].strip()  # as pandas writes
             is_title = (filled * 2 <= full and not unnamed_first) or (misfit and set_apart)
         else:  # a row with many empty cells is data
             is_title = misfit and (filled == 1 or set_apart)
         if not is_title:
             return head[index:]
-        if filled > 1 or not header:
+        if filled > 1 or not options.header:
             text = quoted(" ".join(cells).strip())
-            warn(f"{where} {line}: {text} was taken for a title and left out")
+            hint = f"; {header_row_hint(line)}" if options.header else ""
+            warn(f"{where} {line}: {text} was taken for a title and left out{hint}")
     return head[-1:]
 
 
@@ -182,7 +190,7 @@ def _header(
         if numbers.setdefault(name, number) != number:
             raise InputError(
                 f"{where}: the column name {quoted(name)} is repeated, in columns {numbers[name]} "
-                f"and {number}; rename one or, {no_header_hint()}"
+                f"and {number}; rename one or, {no_header_hint()}; {header_row_hint()}"
             )
         if expected and not names[column] and column:  # programs leave row names unnamed
             unnamed.append(f"{where}: column {number} has no name and is called {name}")

@@ -24,7 +24,7 @@ def read_orange(file: File, options: ReadOptions) -> Cells:
     """A .tab file with no such header is plain delimited text."""
     rows, usual_decimal = delimited_rows(file, options)
     head = take_head(rows, lambda row: len(row[1]))
-    head = without_titles(f"{file.source}, line", head, options.header)
+    head = without_titles(f"{file.source}, line", head, options)
     columns, head = _header(file.source, head, options) if options.header and head else ([], head)
     if columns:  # the header says which way the table runs
         options = options.model_copy(update={"transpose": False})

@@ -47,12 +47,14 @@ def read_cells(path: str | Path, options: ReadOptions | None = None) -> Cells:
     name = _format(source, file.name, declared)
     if options.sheet is not None and name != "xlsx":
         raise InputError(f"{source}: {option('sheet')} is set, but this is not an xlsx workbook")
+    if options.header_row and name in ("arff", "parquet", "vcf"):
+        raise InputError(f"{source}: {option('header_row')} does not apply to the format {name}")
     cells = FORMATS[name].read(file, options)
     if options.transpose and not cells.transposed:
         raise InputError(f"{source}: {option('transpose')} does not apply to the format {name}")
     encoding = codecs.lookup(file.encoding).name if FORMATS[name].is_text else "utf-8"
     return replace(
-        cells,
+        cells.renamed(options.rename),
         decimal=cells.decimal or options.decimal,
         encoding=None if encoding.startswith("utf-8") else encoding,
     )

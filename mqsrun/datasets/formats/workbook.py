@@ -30,7 +30,8 @@ def read_workbook(file: File, options: ReadOptions) -> Cells:
             warnings.filterwarnings("ignore", module="openpyxl")  # about styles and extensions
             name = _choose_sheet(source, _open(content), options.sheet)
             source = f"{source}, sheet {name!r}"
-            rows = _padded(_rows(source, content, name, options.decimal or "."))
+            rows = _rows(source, content, name, options.decimal or ".")
+            rows = _padded(islice(rows, (options.header_row or 1) - 1, None))
             cells = find_table(source, rows, options, line_word="row")
     except (InputError, InputWarning):
         raise

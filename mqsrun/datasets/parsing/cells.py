@@ -1,7 +1,7 @@
 """A table as text, whatever file it came from, with the place of every cell for messages."""
 
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
@@ -9,13 +9,15 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from mqsrun.datasets.messages import option, quoted
+from mqsrun.datasets.messages import header_row_hint, option, quoted
 from mqsrun.datasets.parsing import numerals
 from mqsrun.datasets.parsing.texts import Texts
+from mqsrun.datasets.parsing.vocabulary import Vocabulary
 from mqsrun.errors import InputError, unknown
 
 MISSING = ("?",)
 MISSING_AMONG_NUMBERS = ("NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null")
+_NOTES = 100  # the first rows, where a header that was missed may be
 
 
 def tidy(text: str) -> str:
@@ -32,6 +34,7 @@ class Cells:
     texts: Texts
     lines: np.ndarray  # each row's line in the file, or its number in a sheet
     line_word: str = "line"
+    header_line: int = 0  # 0 unless another line could have been the header
     transposed: bool = False  # then `lines` numbers the file's columns
     encoding: str | None = None  # if it is not UTF-8
     decimal: str | None = None  # the decimal mark, if it was declared or the format fixes it
@@ -44,6 +47,7 @@ class Cells:
     ordered: dict[str, tuple[str, ...]] = field(default_factory=dict)
     targets: tuple[str, ...] = ()
     ignored: frozenset[str] = frozenset()
+    not_renamed: frozenset[tuple[str, str]] = frozenset()  # columns, and old values that they lack
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -68,13 +72,56 @@ class Cells:
         if not found and all(part in self._columns_by_folded_name for part in parts):
             raise InputError(f"{self.source}: {name!r} names several columns; give each separately")
         if not found:
-            raise InputError(f"{self.source}: {unknown('column', tidy(name), self.header)}")
+            problem = unknown("column", tidy(name), self.header)
+            raise InputError(f"{self.source}: {problem}{self._as_later_header(name)}")
         if len(found) > 1:
             names = " or ".join(repr(self.header[column]) for column in found)
             raise InputError(f"{self.source}: {name!r} could be column {names}")
         return found[0]
 
-    def take(self, rows: np.ndarray) -> Self:
+    def _as_later_header(self, name: str) -> str:
+        """Advice, if one of the first rows has this name."""
+        for row in range(min(len(self), _NOTES) if self.header_line else 0):
+            texts = self.texts.vocabulary.decode(self.texts.codes[row])
+            if tidy(name).casefold() in map(str.casefold, texts):
+                line = int(self.lines[row])
+                return f"\n{self.line_word.capitalize()} {line} has it; {header_row_hint(line)}"
+        return ""
+
+    def renamed(self, rename: Mapping[str, Mapping[str, str]]) -> Self:
+        """With new texts for some values of some columns. Values that get one text are merged."""
+        if not rename:
+            return self
+        old_texts = self.texts.vocabulary.texts
+        added = [tidy(new) for values in rename.values() for new in values.values()]
+        texts = np.concatenate([old_texts, np.array(added, old_texts.dtype)])
+        code_of = {text: code for code, text in enumerate(added, len(old_texts))}
+        codes = self.texts.codes.astype(np.min_scalar_type(len(texts)), order="F")
+        levels, ordered, not_renamed = dict(self.levels), dict(self.ordered), set()
+        for given, values in rename.items():
+            name = self.header[column := self.find(given)]
+            new = {old if self.exact else tidy(old): tidy(text) for old, text in values.items()}
+            inverse, used = pd.factorize(codes[:, column])
+            found = Vocabulary(texts).decode(used)
+            recoded = [
+                code_of[new[text]] if text in new else code
+                for text, code in zip(found, used.tolist(), strict=True)
+            ]
+            codes[:, column] = np.array(recoded)[inverse]
+            for declared in (levels, ordered):
+                if name in declared:
+                    found += declared[name]
+                    declared[name] = tuple(dict.fromkeys(new.get(x, x) for x in declared[name]))
+            not_renamed |= {(name, old) for old in set(new).difference(found)}
+        return replace(
+            self,
+            texts=Texts(Vocabulary(texts), codes),
+            levels=levels,
+            ordered=ordered,
+            not_renamed=frozenset(not_renamed),
+        )
+
+    def take(self, rows: np.ndarray | slice) -> Self:
         texts = self.texts._replace(codes=self.texts.codes[rows])
         return replace(self, texts=texts, lines=self.lines[rows])
 

@@ -8,7 +8,7 @@ from mqsrun.datasets.sources.catalogue import Entry
 
 def read_entry(entry: Entry, options: ReadOptions) -> tuple[Cells, ReadOptions]:
     """The cells, and the user's options completed from the catalogue."""
-    cells = _cells(entry)
+    cells = _cells(entry).renamed(options.rename)
     named = (options.target or entry.target, *options.drop, *options.nominal, *options.numeric)
     taken = {cells.header[cells.find(name)] for name in (*named, *options.ordered)}
     ordered = {name: tuple(levels) for name, levels in entry.ordered.items() if name not in taken}

@@ -16,7 +16,7 @@ from mqsrun.datasets.sources.pins import RepositoryId
 from mqsrun.errors import InputError
 from mqsrun.phrases import listed
 
-_COLUMN_OPTIONS = {"target", "drop", "nominal", "numeric", "ordered", "missing"}
+_COLUMN_OPTIONS = {"target", "drop", "nominal", "numeric", "ordered", "missing", "rename"}
 
 
 class Origin(NamedTuple):
@@ -64,7 +64,7 @@ def _open_pinned(name: RepositoryId, options: ReadOptions) -> tuple[Origin, Cell
     pin = name.pin()
     path = name.file(pin).verified(f"the data set {name}", f"mqsrun fetch {name}")
     form = ReadOptions(separator=",", decimal=".") if path.suffix == ".csv" else ReadOptions()
-    cells = replace(read_cells(path, form), source=str(name))
+    cells = replace(read_cells(path, form), source=str(name)).renamed(options.rename)
 
     def spelled(*names: str) -> frozenset[str]:
         return frozenset(cells.header[cells.find(name)] for name in names)
