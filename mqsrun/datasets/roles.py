@@ -37,6 +37,12 @@ def _default_target(cells: Cells, kept: list[int]) -> int:
             f"{cells.source}: the file has several targets, {listed(cells.targets)}; choose one "
             f"with {option('target')}, and leave out the others with {option('drop')}"
         )
+    if cells.targets and not declared:
+        warn(
+            f"{cells.source}: the declared target {listed(map(repr, cells.targets))} is left out, "
+            f"so the last column, {cells.header[kept[-1]]!r}, is the target; to choose, use "
+            f"{option('target')}"
+        )
     return (declared or kept)[-1]
 
 

@@ -10,8 +10,9 @@ import numpy as np
 
 from mqsrun.datasets import limits
 from mqsrun.datasets.messages import header_row_hint, option, quoted, warn, warn_of_each
+from mqsrun.datasets.names import tidy
 from mqsrun.datasets.options import ReadOptions
-from mqsrun.datasets.parsing.cells import Cells, tidy
+from mqsrun.datasets.parsing.cells import Cells
 from mqsrun.datasets.parsing.texts import Row, Texts, gather
 from mqsrun.errors import InputError
 from mqsrun.phrases import counted

@@ -8,8 +8,9 @@ from mqsrun.datasets.formats.delimited import delimited_rows
 from mqsrun.datasets.formats.file import File
 from mqsrun.datasets.formats.layout import find_table, take_head, without_titles
 from mqsrun.datasets.messages import option, quoted, warn
+from mqsrun.datasets.names import tidy
 from mqsrun.datasets.options import ReadOptions
-from mqsrun.datasets.parsing.cells import Cells, tidy
+from mqsrun.datasets.parsing.cells import Cells
 from mqsrun.datasets.parsing.texts import Row
 from mqsrun.errors import InputError
 

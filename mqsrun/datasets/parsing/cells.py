@@ -1,6 +1,5 @@
 """A table as text, whatever file it came from, with the place of every cell for messages."""
 
-import unicodedata
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -10,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from mqsrun.datasets.messages import header_row_hint, option, quoted
+from mqsrun.datasets.names import tidy
 from mqsrun.datasets.parsing import numerals
 from mqsrun.datasets.parsing.texts import Texts
 from mqsrun.datasets.parsing.vocabulary import Vocabulary
@@ -18,11 +18,6 @@ from mqsrun.errors import InputError, unknown
 MISSING = ("?",)
 MISSING_AMONG_NUMBERS = ("NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null")
 _NOTES = 100  # the first rows, where a header that was missed may be
-
-
-def tidy(text: str) -> str:
-    """Without surrounding space, and with one spelling for accents that have two."""
-    return unicodedata.normalize("NFC", text.strip())
 
 
 @dataclass(frozen=True)
@@ -47,6 +42,7 @@ class Cells:
     ordered: dict[str, tuple[str, ...]] = field(default_factory=dict)
     targets: tuple[str, ...] = ()
     ignored: frozenset[str] = frozenset()
+    gaps: tuple[str, ...] = ()  # more markers of a missing value, for the numeric columns
     not_renamed: frozenset[tuple[str, str]] = frozenset()  # columns, and old values that they lack
 
     def __len__(self) -> int:
@@ -157,9 +153,13 @@ class Cells:
 
     def numbers(self, column: int, missing: Collection[str] | None = None) -> np.ndarray:
         """A column as floats, with NaN for the `missing` markers (None: the default ones)."""
-        values, stray = self.parse(column, missing)
+        values, stray = self.parse(column, missing and [*missing, *self.gaps])
         if stray.any():
-            raise InputError(self.not_a_number(column, stray))
+            text, hint = self.text(column)[stray.argmax()], ""
+            if not any(map(str.isdigit, text)):
+                markers = [*(MISSING if missing is None else missing), text]
+                hint = f"; if it marks a missing value, use {option(missing=markers)}"
+            raise InputError(self.not_a_number(column, stray) + hint)
         return values
 
     def parse(self, column: int, missing: Collection[str] | None) -> tuple[np.ndarray, np.ndarray]:

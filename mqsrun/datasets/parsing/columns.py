@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from mqsrun.datasets.messages import option, warn_of_each
+from mqsrun.datasets.names import tidy
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.parsing import numerals
-from mqsrun.datasets.parsing.cells import Cells, tidy
+from mqsrun.datasets.parsing.cells import Cells
 from mqsrun.datasets.parsing.vocabulary import categorical
 from mqsrun.errors import InputError
 from mqsrun.phrases import listed

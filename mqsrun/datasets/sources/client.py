@@ -7,7 +7,7 @@ from pydantic import BaseModel, ValidationError
 
 from mqsrun.datasets import limits
 from mqsrun.datasets.sources.cache import is_web_address
-from mqsrun.datasets.sources.download import Downloader, Failure
+from mqsrun.datasets.sources.download import Downloader, Explain, Failure
 
 MAX_REPLY_BYTES = 100_000_000  # a description lists every column, and there may be 200,000
 
@@ -18,6 +18,7 @@ Reply = TypeVar("Reply", bound=BaseModel)
 class Client:
     downloader: Downloader
     address: str = ""  # the latest one asked, which a failure is reported under
+    explain: Explain | None = None
 
     def json(self, url: str, shape: type[Reply]) -> Reply:
         return parsed(self.data(url, MAX_REPLY_BYTES), shape)
@@ -26,7 +27,7 @@ class Client:
         if not is_web_address(url):
             raise Failure(f"the reply names {url!r}, which is not an http or https address")
         self.address = url
-        if content := self.downloader.get(url, max_bytes):
+        if content := self.downloader.get(url, max_bytes, self.explain):
             return content
         raise Failure("the reply is empty")
 

@@ -3,6 +3,7 @@
 import io
 import time
 from collections import Counter
+from collections.abc import Callable
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -44,6 +45,10 @@ class GivenUp(Failure):
     """The address was not tried, because its host has failed before."""
 
 
+# What a server means by a status and the start of the body, if it has errors of its own.
+Explain = Callable[[int, bytes], Failure | None]
+
+
 @dataclass
 class Downloader:
     """Remembers how hosts behave, so that a dead one costs one wait and not one for each file."""
@@ -51,7 +56,7 @@ class Downloader:
     answered: set[str] = field(default_factory=set)
     strikes: Counter[str] = field(default_factory=Counter)
 
-    def get(self, url: str, max_bytes: int) -> bytes:
+    def get(self, url: str, max_bytes: int, explain: Explain | None = None) -> bytes:
         host = urlsplit(url).netloc
         if self.strikes[host] >= _MAX_STRIKES:
             raise GivenUp(host)
@@ -68,7 +73,7 @@ class Downloader:
             wait=_pause,
         )
         try:
-            content = retrying(_attempt, url, max_bytes)
+            content = retrying(_attempt, url, max_bytes, explain)
         except tenacity.RetryError as error:
             self.strikes[host] += 1
             last = error.last_attempt
@@ -87,13 +92,13 @@ def _pause(state: tenacity.RetryCallState) -> float:
     return max(failure.retry_after, PAUSES[min(state.attempt_number, len(PAUSES)) - 1])
 
 
-def _attempt(url: str, max_bytes: int) -> bytes:
+def _attempt(url: str, max_bytes: int, explain: Explain | None) -> bytes:
     """A socket's time-out starts again with every byte, so a thread sets the deadline."""
     outcome: Future[None] = Future()
 
     def transfer() -> None:
         try:
-            _transfer(url, body, max_bytes)
+            _transfer(url, body, max_bytes, explain)
             outcome.set_result(None)
         except Exception as error:
             outcome.set_exception(error if isinstance(error, Failure) else _explained(error))
@@ -110,10 +115,13 @@ def _attempt(url: str, max_bytes: int) -> bytes:
         return body.getvalue()
 
 
-def _transfer(url: str, body: io.BytesIO, max_bytes: int) -> None:
+def _transfer(url: str, body: io.BytesIO, max_bytes: int, explain: Explain | None) -> None:
     with requests.get(url, stream=True, timeout=(CONNECT_SECONDS, SILENT_SECONDS)) as response:
         if not response.ok:
-            raise _refusal(response)
+            own = explain and explain(
+                response.status_code, response.raw.read(_CHUNK_BYTES, decode_content=True)
+            )
+            raise own or _refusal(response)
         # Some servers call a .gz file "gzip-encoded". Its hash is that of the packed bytes.
         unpack = not urlsplit(url).path.endswith(".gz")
         for chunk in response.raw.stream(_CHUNK_BYTES, decode_content=unpack):

@@ -1,5 +1,7 @@
 """From what a user calls a table (a path, a catalogued name, uci:53) to its cells."""
 
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -7,16 +9,18 @@ from typing import NamedTuple
 from mqsrun.datasets.formats.file import stem
 from mqsrun.datasets.formats.read import read_cells
 from mqsrun.datasets.messages import option, warn
+from mqsrun.datasets.names import tidy, told_apart
 from mqsrun.datasets.options import ReadOptions
-from mqsrun.datasets.parsing.cells import Cells
+from mqsrun.datasets.parsing.cells import MISSING_AMONG_NUMBERS, Cells
 from mqsrun.datasets.sources.cache import is_web_address
 from mqsrun.datasets.sources.catalogue import Entry, lookup
 from mqsrun.datasets.sources.catalogued import read_entry
-from mqsrun.datasets.sources.pins import RepositoryId
+from mqsrun.datasets.sources.pins import Pin, RepositoryId
 from mqsrun.errors import InputError
 from mqsrun.phrases import listed
 
 _COLUMN_OPTIONS = {"target", "drop", "nominal", "numeric", "ordered", "missing", "rename"}
+_UCI_MISSING = ("NaNN",)  # in some of its files, though no description says so
 
 
 class Origin(NamedTuple):
@@ -63,26 +67,54 @@ def _named(source: str | Path) -> Entry | RepositoryId | None:
 def _open_pinned(name: RepositoryId, options: ReadOptions) -> tuple[Origin, Cells, ReadOptions]:
     pin = name.pin()
     path = name.file(pin).verified(f"the data set {name}", f"mqsrun fetch {name}")
-    form = ReadOptions(separator=",", decimal=".") if path.suffix == ".csv" else ReadOptions()
-    cells = replace(read_cells(path, form), source=str(name)).renamed(options.rename)
+    cells, written = _read_pinned(path)
+    cells = replace(cells, source=str(name)).renamed(options.rename)
+    occurrences = Counter(written)
 
-    def spelled(*names: str) -> frozenset[str]:
-        return frozenset(cells.header[cells.find(name)] for name in names)
+    def spelled(names: Iterable[str]) -> frozenset[str]:
+        """As in the header. The second mention of a repeated name means its second column."""
+        mentions = [tidy(name) if occurrences[tidy(name)] > 1 else name for name in names]
+        return frozenset(
+            cells.header[cells.find(apart if occurrences[name] > 1 else name)]
+            for name, apart in zip(mentions, told_apart(mentions), strict=True)
+        )
 
-    if options.target is None and len(pin.targets) != 1:
-        found = f"the targets {listed(map(repr, pin.targets))}" if pin.targets else "no target"
-        raise InputError(f"{name}: its source names {found}; choose one with {option('target')}")
+    folded = {tidy(column).casefold() for column in cells.header}
+    targets = [target for target in pin.targets if tidy(target).casefold() in folded]
+    if options.target is None and (problem := _no_one_target(pin, targets)):
+        raise InputError(f"{name}: its source names {problem}; choose one with {option('target')}")
     for warning in pin.warnings:
         warn(f"{name}: {warning}")
     # Of several targets, the others would give the chosen one away.
-    usable = pin.features if len(pin.targets) > 1 else [*pin.features, *pin.targets]
+    usable = pin.features if len(pin.targets) > 1 else [*pin.features, *targets]
     cells = replace(
         cells,
-        nominal=cells.nominal | spelled(*pin.nominal),
-        numeric=cells.numeric | spelled(*pin.numeric),
-        targets=tuple(pin.targets),
-        ignored=frozenset(cells.header) - spelled(*usable),
+        nominal=cells.nominal | spelled(pin.nominal),
+        numeric=cells.numeric | spelled(pin.numeric),
+        targets=tuple(sorted(spelled(targets))),
+        ignored=frozenset(cells.header) - spelled(usable),
+        gaps=MISSING_AMONG_NUMBERS,
     )
     if pin.missing and options.missing is None:
-        options = options.model_copy(update={"missing": tuple(pin.missing)})
+        options = options.model_copy(update={"missing": (*pin.missing, *_UCI_MISSING)})
     return Origin(str(name), credit=pin.credit), cells, options
+
+
+def _read_pinned(path: Path) -> tuple[Cells, Iterable[str]]:
+    """The cells, and the names as written. These may repeat, as nobody can edit the file."""
+    if path.suffix != ".csv":
+        return (cells := read_cells(path)), cells.header
+    cells = read_cells(path, ReadOptions(separator=",", decimal=".", header=False))
+    first_row = cells.texts.vocabulary.decode(cells.texts.codes[0])
+    written = [name or number for name, number in zip(first_row, cells.header, strict=True)]
+    return replace(cells.take(slice(1, None)), header=tuple(told_apart(written))), written
+
+
+def _no_one_target(pin: Pin, in_file: list[str]) -> str | None:
+    if len(pin.targets) != 1:
+        return f"the targets {listed(map(repr, pin.targets))}" if pin.targets else "no target"
+    if not in_file:
+        return f"the target {pin.targets[0]!r}, which is not a column of the file"
+    if pin.targets[0] in pin.features:
+        return f"{pin.targets[0]!r} both as the target and as an attribute"
+    return None

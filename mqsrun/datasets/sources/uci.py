@@ -5,6 +5,7 @@ import hashlib
 
 from pydantic import BaseModel
 
+from mqsrun.datasets.names import tidy, told_apart
 from mqsrun.datasets.sources.client import Client
 from mqsrun.datasets.sources.download import Failure
 from mqsrun.datasets.sources.pins import Pin
@@ -46,8 +47,11 @@ def download(number: int, client: Client) -> tuple[Pin, bytes]:
             "with `url` and `sha256`"
         )
     content = client.data(about.data_url)
-    _check_columns(content, about)
+    header = _checked_header(content, about)
     variables = about.variables
+    for one, apart in zip(variables, told_apart(tidy(one.name) for one in variables), strict=True):
+        if apart != tidy(one.name) and apart in header:  # columns of one name may differ in role
+            one.name = apart
     pin = Pin(
         url=about.data_url,
         sha256=hashlib.sha256(content).hexdigest(),
@@ -67,17 +71,19 @@ def download(number: int, client: Client) -> tuple[Pin, bytes]:
     return pin, content
 
 
-def _check_columns(content: bytes, about: _Description) -> None:
+def _checked_header(content: bytes, about: _Description) -> set[str]:
     """UCI gives no checksum, so this is what keeps an error page from being pinned as data."""
     first_line, _, rows = content.partition(b"\n")
     try:
-        header = {name.strip() for name in next(csv.reader([first_line.decode("utf-8-sig")]), [])}
+        names = next(csv.reader([first_line.decode("utf-8-sig")]), [])
     except (UnicodeError, csv.Error):
-        header = set()
-    if absent := [repr(one.name) for one in about.variables if one.name.strip() not in header]:
+        names = []
+    header = set(told_apart(map(tidy, names)))
+    if absent := [repr(one.name) for one in about.variables if tidy(one.name) not in header]:
         raise Failure(f"the file lacks columns that UCI describes: {listed(absent, 5)}")
     if not rows.strip():
         raise Failure("the file has no rows")
+    return header
 
 
 def _credit(about: _Description) -> str:

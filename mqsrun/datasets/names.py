@@ -1,0 +1,21 @@
+"""The spelling of names and values. `mqsrun fetch` needs it too, and starts without pandas."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+
+def tidy(text: str) -> str:
+    """Without surrounding space, and with one spelling for accents that have two."""
+    return unicodedata.normalize("NFC", text.strip())
+
+
+def told_apart(names: Iterable[str]) -> Iterator[str]:
+    """A name that comes again gets #2, #3 and so on."""
+    seen: Counter[str] = Counter()
+    for name in names:
+        while seen[name]:
+            seen[name] += 1
+            name = f"{name}#{seen[name]}"
+        seen[name] = 1
+        yield name
