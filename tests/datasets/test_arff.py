@@ -1,6 +1,6 @@
 import pytest
 
-from mqsrun.errors import InputError
+from mqsrun.errors import InputError, InputWarning
 
 HEADER = """% a comment
 @RELATION\tpeople
@@ -83,3 +83,33 @@ def test_keels_inputs_and_outputs(load):
     assert load(content, "t.dat").digest == load(content, format="keel").digest
     dataset = load(content, "t.dat")
     assert (dataset.y.name, dataset.X.fillna(-1).to_dict("list")) == ("c", {"x": [-1, 2.5]})
+
+
+SHARES = "@relation r\n@attribute c {p,q}\n@attribute n numeric\n@attribute last TYPE\n@data\n"
+
+
+@pytest.mark.parametrize(
+    ("kind", "row", "values"),
+    [
+        ("{x}", "p,,x", [-1, "x"]),
+        ("{x}", "p, 1, % no value", [1, -1]),
+        ("{x}", "p,,", [-1, -1]),
+        ("{x}", "p,,1,x,", [1, "x"]),  # Weka's reading fits
+        ("{x}", "p,1,x%note", [1, "x"]),
+        ("{5%,<1%} % shares", "p,1,<1% % note", [1, "<1%"]),
+        ("{5,5%}", "p,1,5%", [1, "5%"]),
+        ("{5,5%}", "{1 1, 2 5%}", [1, "5%"]),
+        ("string", "p,1,50%", [1, "50%"]),
+        ("string", "p,1,50 %", [1, "50"]),
+    ],
+)
+def test_empty_cells_and_per_cent_signs(load, kind, row, values):
+    content = SHARES.replace("TYPE", kind) + f"{row}\nq,2,?\n"
+    dataset = load(content, "t.arff", target="c", numeric=["n"], nominal=["last"])
+    assert dataset.X.astype(object).fillna(-1).iloc[0].tolist() == values
+
+
+def test_a_comment_that_may_be_part_of_a_string_is_doubted(load):
+    content = SHARES.replace("TYPE", "string") + "p,1,5%off\nq,2,x\n"
+    with pytest.warns(InputWarning, match="line 6: % starts a comment in '5%off'"):
+        assert load(content, "t.arff", target="c").X["last"][0] == "5"

@@ -160,3 +160,33 @@ def test_a_markdown_table(load):
     header, *rows = (f"| {line.replace(',', ' | ')} |\n" for line in CLEAN.splitlines())
     with pytest.warns(InputWarning, match="line 2: the rule under the header was left out"):
         assert load("".join([header, "|---|--:|:-:|\n", *rows])).digest == load(CLEAN).digest
+
+
+@pytest.mark.parametrize("notes", ["a,b,c\n\n", 'an "open\n"quote;;\n', "x,x,x\r\nk;l\r\n"])
+@pytest.mark.parametrize("name", ["t.csv", "t.tab", "t.dat"])
+def test_all_above_the_headers_row_is_left_out(load, notes, name):
+    assert load(notes + CLEAN, name, header_row=3).digest == load(CLEAN).digest
+    with pytest.raises(InputError, match="line 9: the row has 1 cell"):
+        load(notes + CLEAN + '"a\nb",1,no\nx\n', name, header_row=3)
+
+
+def test_the_headers_row_is_never_taken_for_a_title(load):
+    with pytest.warns(InputWarning, match="column 2 has no name"):
+        assert load("note\n,,y\n1,2,p\n3,4,q\n", header_row=2).X.shape == (2, 2)
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "message"),
+    [
+        ("a,b\nx,left\nz,no\n", {"target": "LEFT"}, "Line 2 has it.*`header_row: 2`"),
+        (f"kept,by\n{CLEAN}", {}, "`header_row: 2`"),
+        (f"a,b,c,d\n{CLEAN}", {}, "`header_row`"),
+        (f"a,a,b\n{CLEAN}", {}, "`header_row`"),
+        (f"\n{CLEAN}", {"header_row": 1}, "line 1: .* blank or past the end"),
+        (CLEAN, {"header_row": 9}, "line 9: .* blank or past the end"),
+        (CLEAN, {"header_row": 1, "format": "arff"}, "does not apply to the format arff"),
+    ],
+)
+def test_a_header_in_the_wrong_place(load, content, options, message):
+    with pytest.raises(InputError, match=message):
+        load(content, **options)

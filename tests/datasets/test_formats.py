@@ -6,12 +6,14 @@ import io
 import json
 import lzma
 import sys
+import tracemalloc
 from zipfile import ZipFile
 
 import pandas as pd
 import pytest
 
 from mqsrun.datasets import limits
+from mqsrun.datasets.formats import file as files
 from mqsrun.datasets.formats import read
 from mqsrun.datasets.formats.layout import find_table
 from mqsrun.errors import InputError, InputWarning
@@ -52,6 +54,36 @@ def test_the_limit_is_on_unpacked_bytes(load, monkeypatch):
     for name, content in ("t.gz", gzip.compress(b"a,b\n" * 999)), ("t.zip", zipped(a="a," * 201)):
         with pytest.raises(InputError, match="the limit is 400 bytes"):
             load(content, name)
+
+
+@pytest.mark.parametrize("name", ["t.csv.gz", "t.arff.gz", "t.vcf.gz"])
+@pytest.mark.parametrize(
+    ("unit", "things"),
+    [(b"\n", "lines"), (b" ,,\r\n", "lines"), (b"\r", "lines"), (b"x", "characters a line")],
+)
+def test_oversized_text_is_refused_in_little_memory(load, name, unit, things):
+    packed = gzip.compress(unit * (10**6 // len(unit)), 1) * 900
+    tracemalloc.start()
+    try:
+        with pytest.raises(InputError, match=f"too large: the limit is [0-9,]+ {things}"):
+            load(packed, name)
+        assert tracemalloc.get_traced_memory()[1] < 100e6
+    finally:
+        tracemalloc.stop()
+
+
+def test_long_blank_lines_have_a_limit(load, monkeypatch):
+    monkeypatch.setattr(limits, "BLANK_BYTES", 200_000)
+    with pytest.raises(InputError, match="200,000 bytes of blank lines"):
+        load(CSV + ("," * 999 + "\n") * 400)
+
+
+def test_a_file_that_is_measured_first_is_read_whole(load, monkeypatch):
+    content = CSV + "Bern,3,yes\n" * 20_000
+    digest = load(content).digest
+    monkeypatch.setattr(files, "_TRUSTED", 100_000)
+    packed = {"t.csv": content, "t.gz": gzip.compress(content.encode()), "t.zip": zipped(a=content)}
+    assert {load(each, name).digest for name, each in packed.items()} == {digest}
 
 
 def test_the_option_goes_before_the_ending(load):
@@ -150,6 +182,13 @@ def test_oranges_types_and_roles(load, content):
     assert dataset.digest == load("kind,size,play\n1,1.5,yes\n2,,no\n", nominal=["kind"]).digest
     assert "1 left out by its source: id" in dataset.describe()
     assert list(load(content, "t.tab", nominal=["id"]).X) == ["id", "kind", "size"]
+
+
+@pytest.mark.parametrize("name", ["m#1", "i#2", "S#x"])
+def test_a_name_alone_does_not_drop_its_column(load, name):
+    with pytest.warns(InputWarning, match="is read as a plain name"):
+        assert list(load(f"{name}\ta\ty\n1\t2\tp\n3\t4\tq\n", "t.tab").X) == [name, "a"]
+    assert list(load(f"{name}\ta\tc#y\n1\t2\tp\n3\t4\tq\n", "t.tab").X) == ["a"]
 
 
 def test_oranges_flags_may_be_blank(load):

@@ -90,3 +90,17 @@ def test_a_far_cell_counts_against_the_limit(load, monkeypatch):
     monkeypatch.setattr(limits, "WORKBOOK_CELLS", 1000)
     with pytest.raises(InputError, match="the limit is 1,000 cells"):
         load(edited(workbook(one=TABLE), b'<row r="3"', b'<row r="999999999"'), "t.xlsx")
+
+
+def test_error_cells_are_missing_even_as_a_formulas_result(load):
+    content = workbook(one=[*TABLE, ["#DIV/0!", "q"], ["=1/0", "p"]])
+    saved = edited(edited(content, b'r="A5"', b'r="A5" t="e"'), b"</f><v", b"</f><v>#NUM!</v><x")
+    with pytest.warns(InputWarning, match=r"2 error cells as missing: A4 .#DIV/0!. and A5"):
+        assert load(saved, "t.xlsx").X["a"].fillna(-1).tolist() == [1, 2, -1, -1]
+    with pytest.warns(InputWarning, match="'#REF!' is read as a value"):
+        load("a,y\nx,p\n#REF!,q\n")
+
+
+def test_the_headers_row_is_numbered_as_in_the_sheet(load):
+    content = workbook(one=[[], ["kept", "by", "the", "office"], [], *TABLE])
+    assert load(content, "t.xlsx", header_row=4).digest == load("a,y\n1,p\n2,q\n").digest

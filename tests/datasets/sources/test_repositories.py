@@ -42,13 +42,13 @@ def offer_uci(server, variables=VARIABLES, **changes):
     server.replies |= {API: [reply], DATA: [CSV]}
 
 
-def offer_openml(server, number):
+def offer_openml(server, number, **changes):
     """The replies that scikit-learn recorded for its tests, with the download moved here."""
     folder = RECORDED / f"id_{number}"
     if not folder.is_dir():
         pytest.skip("this scikit-learn was installed without its tests")
     about = json.loads(gzip.decompress((folder / f"api-v1-jd-{number}.json.gz").read_bytes()))
-    about["data_set_description"]["url"] = f"{server.url}/download"
+    about["data_set_description"] |= {"url": f"{server.url}/download", **changes}
 
     def packed(pattern):
         return [(200, {"Content-Encoding": "gzip"}, next(folder.glob(pattern)).read_bytes())]
@@ -199,6 +199,102 @@ def test_a_bad_reply_from_openml_pins_nothing(server, folder, path, reply, cause
     with pytest.raises(DownloadError, match=f"{path}: .*{cause}"):
         fetch(["openml:61"], splits=False)
     assert not list(folder.glob("*"))
+
+
+def offer_table(server, content, *variables):
+    offer_uci(server, variables={})
+    reply = json.loads(server.replies[API][0])
+    keys = ("name", "role", "type")
+    reply["data"]["variables"] = [dict(zip(keys, one.split("/"), strict=True)) for one in variables]
+    server.replies |= {API: [json.dumps(reply).encode()], DATA: [content]}
+
+
+def test_repeated_names_are_told_apart_and_keep_their_roles(server, folder):
+    variables = "x/ID/", "x/Feature/Integer", "x/Feature/Binary", "y/Target/"
+    offer_table(server, b"x,x,x,y\n1,5,0,p\n2,6,1,q\n", *variables)
+    assert fetched_set("uci:7").X.to_dict("list") == {"x#2": [5, 6], "x#3": ["0", "1"]}
+    pin = json.loads((folder / "uci-7.json").read_text())
+    repeating = pin | {"features": ["x"] * 3, "nominal": [], "numeric": ["x"] * 3}
+    (folder / "uci-7.json").write_text(json.dumps(repeating))
+    assert list(load_dataset("uci:7").X) == ["x", "x#2", "x#3"]
+
+
+def test_ucis_unnamed_markers_are_missing(server):
+    variables = "a/Feature/Categorical", "n/Feature/Integer", "y/Target/"
+    offer_table(server, b"a,n,y\nNA,1,p\nNaNN,NaNN,q\nx,NA,p\n", *variables)
+    assert fetched_set("uci:7").X.isna().sum().tolist() == [1, 2]
+
+
+@pytest.mark.parametrize("target", ["Class ", "class"])
+def test_the_declared_target_never_gives_way_silently(server, folder, target):
+    offer_table(server, b"Class ,a,b\ny,1,m\nn,2,f\n", "Class /Target/", "a/Feature/", "b/Feature/")
+    fetch(["uci:7"], splits=False)
+    pin = json.loads((folder / "uci-7.json").read_text())
+    (folder / "uci-7.json").write_text(json.dumps(pin | {"targets": [target]}))
+    assert load_dataset("uci:7").y.name == "Class"
+    with pytest.warns(InputWarning, match="the declared target 'Class' is left out"):
+        load_dataset("uci:7", ReadOptions(drop=["class"]))
+    (folder / "uci-7.json").write_text(json.dumps(pin | {"targets": ["kind"]}))
+    with pytest.raises(InputError, match="'kind', which is not a column"):
+        load_dataset("uci:7")
+    assert load_dataset("uci:7", ReadOptions(target="class")).y.name == "Class"
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"ignore_attribute": ["sepallength", "sepalwidth"]},
+        {"ignore_attribute": '"sepallength", "SepalWidth"'},
+        {"ignore_attribute": "sepallength", "row_id_attribute": "sepalwidth"},
+    ],
+)
+def test_what_openmls_description_excludes_is_left_out(server, changes):
+    offer_openml(server, 61, **changes)
+    assert list(fetched_set("openml:61").X) == ["petallength", "petalwidth"]
+
+
+@pytest.mark.parametrize(
+    ("changes", "doubt", "target"),
+    [
+        ({"default_target_attribute": "petalwidth"}, "flags 'class'", "petalwidth"),
+        ({"default_target_attribute": "kind"}, "'kind' as the target, but there is no", "class"),
+        ({"ignore_attribute": "id"}, "'id' as a column to leave out, but there is no", "class"),
+    ],
+)
+def test_openmls_replies_never_disagree_silently(server, changes, doubt, target):
+    offer_openml(server, 61, **changes)
+    with pytest.warns(InputWarning) as caught:
+        dataset = fetched_set("openml:61")
+    assert doubt in str(caught[0].message)
+    assert dataset.y.name == target and "class" not in dataset.X
+
+
+def openml_error(code):
+    return 412, {}, json.dumps({"error": {"code": str(code), "message": "Its words"}}).encode()
+
+
+@pytest.mark.parametrize(
+    ("code", "cause", "attempts"),
+    [
+        (107, "busy", 3),
+        (111, "no such data set", 1),
+        (112, "private", 1),
+        (273, "not yet processed", 1),
+        (274, "'Its words' .HTTP 412, code 274", 1),
+    ],
+)
+def test_openmls_code_tells_the_cause(server, code, cause, attempts):
+    server.replies["/api/v1/json/data/61"] = [openml_error(code)]
+    with pytest.raises(DownloadError, match=cause):
+        fetch(["openml:61"], splits=False)
+    assert len(server.asked) == attempts
+
+
+def test_a_busy_openml_is_asked_again(server):
+    offer_openml(server, 61)
+    for replies in server.replies.values():
+        replies.insert(0, openml_error(107))
+    assert len(fetched_set("openml:61").y) == 150
 
 
 def test_the_commands_take_these_names(server, tmp_path):
