@@ -16,7 +16,7 @@ from mqsrun.report.sections.protocol import paragraph
 from mqsrun.report.summary import Summary
 from mqsrun.report.write import Additions, compose, terminal_text, write
 from mqsrun.study.results import Failure, MethodInfo, SearchInfo, SweepInfo, Timeout
-from tests.report.studies import HOLDOUT, NO_TREE, ODD_NAMES, grid, rows_of, run, study
+from tests.report.studies import HOLDOUT, NO_TREE, ODD_NAMES, grid, rows_of, run, study, table_of
 
 AUC = METRICS["roc_auc"]
 
@@ -347,3 +347,15 @@ def test_reporting_imports_no_slow_library():
         [sys.executable, "-c", program], capture_output=True, text=True, check=True
     )
     assert not {"sklearn", "scipy.stats", "numba", "ortools"} & set(done.stdout.split())
+
+
+def test_the_caption_says_which_times_are_shared_between_runs():
+    runs = [
+        *(run("d", "each", seed, seconds=1 + seed) for seed in range(3)),
+        *(run("d", "once", seed, seconds=1) for seed in range(3)),
+        *(run("d", "staged", s, seconds=1 + s, details={"solver_seconds": 9}) for s in range(3)),
+    ]
+    caption = table_of(composed(study(runs)), "cost").caption
+    assert "For staged it includes stage 1" in caption
+    assert "For once on d, the seed changes nothing" in caption
+    assert "For " not in table_of(composed(study(runs[:3])), "cost").caption

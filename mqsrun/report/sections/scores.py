@@ -10,6 +10,7 @@ from mqsrun.report.figures.boxes import box_plots
 from mqsrun.report.figures.size import against_size, sweep_curves
 from mqsrun.report.sections.results import averaging, cells, overall_means, partial_means_explained
 from mqsrun.report.summary import Summary
+from mqsrun.report.wording import on_which
 
 
 def findings(summary: Summary) -> Iterator[str]:
@@ -37,8 +38,8 @@ def quality_section(summary: Summary) -> Section:
 
 def cost_section(summary: Summary) -> Section:
     caption = (
-        f"Time, size and height{averaging(summary)}. Time is in seconds, and height is the number "
-        "of tests on the longest path."
+        f"Time, size and height{averaging(summary)}. {' '.join(_time_explained(summary))} Height "
+        "is the number of tests on the longest path."
     )
     blocks: list[Block] = []
     for metric in drawn_metrics(summary):
@@ -48,6 +49,27 @@ def cost_section(summary: Summary) -> Section:
         _table(summary, "cost", caption, (TIME, NODES, HEIGHT)),
     ]
     return Section("Time and size", blocks)
+
+
+def _time_explained(summary: Summary) -> Iterator[str]:
+    yield "Time is the seconds of learning, without prediction and compilation."
+    staged: dict[str, None] = {}  # as an ordered set
+    copied: dict[str, list[str]] = {}
+    for dataset, method, runs in summary.complete():
+        if any(run.details.get("solver_seconds") for run in runs):
+            staged[method] = None
+        # Runs that share a fit have the very same time. Few others do, and only by chance.
+        if 2 * len({run.seconds for run in runs}) <= len(runs):
+            copied.setdefault(method, []).append(dataset)
+    if staged:
+        yield (
+            f"For {listed(staged)} it includes stage 1, which finds the query set. Where runs "
+            "share that stage, it is timed once and each run counts its whole time."
+        )
+    if copied:
+        yield (
+            f"For {on_which(copied)}, the seed changes nothing, so one fit on each split is timed."
+        )
 
 
 def drawn_metrics(summary: Summary) -> list[Metric]:
