@@ -1,6 +1,6 @@
 """Other readings of ACDT against the paper's tables: the evidence for the one in paper.yaml.
 
-Run `mqsrun fetch`, then `python -m benchmarks.acdt_readings`. It takes about two minutes.
+Run `mqsrun fetch`, then `python -m benchmarks.acdt_readings`.
 """
 
 from collections.abc import Iterator

@@ -10,8 +10,22 @@
   measures: [precision]
   correct: 0.9370
   cause: a misprint, as the authors' own confusion matrix gives 0.9370
-# The evidence for these two is in docs/replication.md.
+# The evidence for these is in docs/replication.md, under EVO-Tree.
 - method: evo-tree
-  datasets: [SHS, ttt, zoo]
+  datasets: [bcw, monk1, zoo]
   measures: [size]
-  cause: our trees are larger, even with 300 seeds; the cause is not known
+  cause: >-
+    size varies between batches of runs: an earlier batch of the authors' own program misses this
+    cell too
+- method: evo-tree
+  datasets: [lymp]
+  measures: [size]
+  cause: chance, as the mean of 300 seeds is within 2% of the printed size
+- method: evo-tree
+  datasets: [ttt, zoo]
+  measures: [height]
+  cause: partly chance, as the mean of 300 seeds is higher too, but within the tolerance
+- method: evo-tree
+  datasets: [SHS, ttt]
+  measures: [size]
+  cause: the cause is not known; our trees are larger even with 300 seeds
