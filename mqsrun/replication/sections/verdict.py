@@ -106,6 +106,11 @@ def _other_caveats(summary: Summary, cells: Sequence[Cell]) -> Iterator[str]:
         "The tolerances were fixed before our learners first ran, but not blindly: several were "
         "chosen in view of the results of a separate prototype on the same split."
     )
+    if "acdt" in grouped(cells, "method"):
+        yield (
+            "The paper gives no number of generations for ACDT, so the number in paper.yaml was "
+            "inferred from the fit to the printed values."
+        )
     if (seeds := len(summary.results.seeds)) < published.REPETITIONS:
         yield (
             f"They are meant for {published.REPETITIONS} seeds and this study has {seeds}, so a "
