@@ -13,6 +13,7 @@ from mqsrun.learners import wrappers
 from mqsrun.learners.base import TreeClassifier
 from mqsrun.learners.registry import learner_class
 from mqsrun.study.config import Config, MethodEntry, MetricEntry
+from mqsrun.study.estimators.class_params import has_own_weights
 from mqsrun.study.estimators.encoding import suited_encoding
 from mqsrun.study.estimators.modules import Reference, as_config_error
 from mqsrun.study.estimators.params import (
@@ -114,6 +115,8 @@ def identity(spec: EstimatorSpec, estimator: Any) -> dict[str, Any]:
         parts["search"] = [list(search.grid.items()), search.folds, search.metric.identity()]
         if search.positive:
             parts["positive"] = search.positive
+    if has_own_weights(estimator, search.grid if search else {}):
+        parts["weights_by_text"] = True
     if _needs_looking_through(estimator):
         parts["unwrapped"] = True
     inside = [] if spec.is_ours else [estimator, *wrappers.descendants(estimator)]

@@ -9,6 +9,7 @@ from mqsrun import progress
 from mqsrun.errors import InputWarning, unknown
 from mqsrun.evaluation.metrics import QUALITY, Metric, positives_of
 from mqsrun.study.config import Config
+from mqsrun.study.estimators.class_params import notice_of_codes
 from mqsrun.study.estimators.spec import EstimatorSpec, MetricSpec
 from mqsrun.study.planning.datasets import PlannedDataset
 from mqsrun.study.planning.keys import key_of
@@ -45,6 +46,7 @@ def make_plan(
         splits = plan_splits(planned, config)
         for method in methods:
             spec = _with_positive(method.spec_for(name), planned)
+            _note_codes(method.name, spec, planned, notices)
             runs += _runs(Cell(name, method.name, splits[0][0].data, spec), splits)
 
     for sentence in notices.sentences:
@@ -99,6 +101,13 @@ def _with_positive(spec: EstimatorSpec, planned: PlannedDataset) -> EstimatorSpe
         return spec
     positive = spec.search.metric.unusual_positive(planned.classes, planned.entry.positive)
     return replace(spec, search=replace(spec.search, positive=positive))
+
+
+def _note_codes(name: str, spec: EstimatorSpec, planned: PlannedDataset, notices: Notices) -> None:
+    searched, is_encoded = spec.search.grid if spec.search else {}, spec.encoding != "none"
+    text = notice_of_codes(spec.example(), spec.params, searched, planned.classes, is_encoded)
+    if text and (sentence := f"{name} {text}") not in notices.sentences:
+        notices.add(sentence)
 
 
 def _info(planned: PlannedDataset, metrics: Sequence[Metric]) -> DatasetInfo:
