@@ -75,9 +75,19 @@ def _splits(summary: Summary) -> Iterator[str]:
     for text, names in splittings.items():
         subject = "We" if len(splittings) == 1 else f"For {listed(names, _ALL)}, we"
         yield f"{subject} {text}."
+    copies = [
+        f"{dataset.copied_rows:,} of the holdout rows of {dataset.name}"
+        for dataset in summary.results.datasets
+        if dataset.copied_rows
+    ]
     yield (
         "All methods had the same splits. A method that needs validation (tune) rows took them "
-        "from its learning rows, and no holdout row was used for learning."
+        "from its learning rows"
+        + (
+            f". However, {listed(copies, _ALL)} equal a learning row, more than chance explains."
+            if copies
+            else ", and no holdout row was used for learning."
+        )
     )
 
 

@@ -13,7 +13,7 @@ from mqsrun.errors import InputError, unknown
 from mqsrun.evaluation.splitters import Groups, Splitter
 from mqsrun.shipped import CONFIGS
 from mqsrun.study.config import Config, DatasetEntry
-from mqsrun.study.planning.given_splits import given_splitter
+from mqsrun.study.planning.given_splits import copied_rows, given_splitter
 from mqsrun.study.planning.notices import Notices
 
 
@@ -24,6 +24,7 @@ class PlannedDataset:
     splitter: Splitter
     is_redrawn: bool  # whether each repetition has new splits
     groups: Groups = None
+    copied_rows: int = 0  # of a holdout file
 
     @cached_property
     def classes(self) -> list[str]:
@@ -49,6 +50,14 @@ def load_datasets(config: Config, notices: Notices) -> list[PlannedDataset]:
         if not loaded:
             raise InputError(lack)
         notices.not_downloaded(lack, f"{verb} left out")
+    for planned in loaded:
+        if copied := planned.copied_rows:
+            held = planned.dataset.holdout_rows
+            notices.add(
+                f"In {planned.entry.name}, {copied:,} of the {held:,} holdout rows "
+                f"({100 * copied / held:.3g}%) equal a learning row, which is more than chance "
+                f"explains. The scores may be too high; check {planned.entry.holdout}."
+            )
     return loaded
 
 
@@ -97,7 +106,7 @@ def _read(
         dataset = replace(dataset, credit=entry.credit)
     groups = dataset.aside[entry.groups] if entry.groups else None
     if given := given_splitter(entry, dataset):
-        return PlannedDataset(entry, dataset, given, False, groups)
+        return PlannedDataset(entry, dataset, given, False, groups, copied_rows(dataset))
     is_redrawn = config.split.draw == "per-seed"
     return PlannedDataset(entry, dataset, config.split.splitter, is_redrawn, groups)
 

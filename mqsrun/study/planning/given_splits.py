@@ -8,8 +8,11 @@ import pandas as pd
 from mqsrun.datasets.dataset import Dataset
 from mqsrun.errors import InputError
 from mqsrun.evaluation.splitters import PredefinedFolds
+from mqsrun.grouping import group_rows
 from mqsrun.study.config import DatasetEntry
 from mqsrun.study.config.entry import MAX_FOLDS
+
+_CHANCE = 0.001
 
 
 def given_splitter(entry: DatasetEntry, dataset: Dataset) -> PredefinedFolds | None:
@@ -21,6 +24,28 @@ def given_splitter(entry: DatasetEntry, dataset: Dataset) -> PredefinedFolds | N
         fold_of = np.repeat([-1, 0], [len(dataset.y) - held, held])
         return PredefinedFolds(fold_of, f"the holdout file {Path(entry.holdout).name}")
     return None
+
+
+def copied_rows(dataset: Dataset) -> int:
+    """How many rows of a holdout file equal a learning row; 0 if chance can explain them.
+
+    By chance, a holdout row has an equal among the learning rows about as often as one of those
+    has. Fisher's exact test compares the two shares.
+    """
+    if not (held := dataset.holdout_rows):
+        return 0
+    columns = [*(column.values for _, column in dataset.X.items()), dataset.y.to_numpy()]
+    kinds = group_rows(columns, len(dataset.y))
+    learning, holdout = kinds[:-held], kinds[-held:]
+    counts = np.bincount(learning, minlength=len(kinds))
+    copied, repeated = int((counts[holdout] > 0).sum()), int((counts[learning] > 1).sum())
+    # A whole copy is no chance, even where every row has its equals.
+    if not copied or np.array_equal(np.sort(learning), np.sort(holdout)):
+        return copied
+    from scipy.stats import hypergeom  # slow to import
+
+    p = hypergeom.sf(copied - 1, len(kinds), copied + repeated, held)
+    return copied if p < _CHANCE else 0
 
 
 def _numbered(column: str, labels: np.ndarray) -> np.ndarray:

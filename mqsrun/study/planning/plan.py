@@ -124,6 +124,7 @@ def _info(planned: PlannedDataset, metrics: Sequence[Metric]) -> DatasetInfo:
         groups=planned.entry.groups,
         credit=dataset.credit,
         left_out_rows=dataset.left_out_rows,
+        copied_rows=planned.copied_rows,
         positive=planned.entry.positive,
         positives=positives_of(metrics, planned.classes, planned.entry.positive),
     )

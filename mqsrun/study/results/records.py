@@ -96,6 +96,7 @@ class DatasetInfo:
     groups: str | None = None  # the column of the groups that no split cuts
     credit: str = ""
     left_out_rows: tuple[int, ...] = ()  # those of the file that have no class, and no row number
+    copied_rows: int = 0  # of a holdout file that equal a learning row, if not by chance
     positive: str | None = None  # the class that the config names
     # By metric, also of a search, the positive class on which its value depends.
     positives: dict[str, str] = field(default_factory=dict, hash=False)
