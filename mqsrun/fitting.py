@@ -2,7 +2,6 @@
 
 import inspect
 import json
-import math
 import pkgutil
 import re
 import sys
@@ -25,6 +24,7 @@ from mqsrun.learners.parameters import checked
 from mqsrun.learners.registry import METHODS, learner_class
 from mqsrun.learners.wrappers import innermost
 from mqsrun.models import Metadata, Model
+from mqsrun.study.estimators.inspection import as_json
 from mqsrun.trees.tree import Tree
 
 _ONLY_OUR_TREES = (
@@ -70,13 +70,14 @@ def model_of(estimator: Any, **about_data: Any) -> Model:
         )
     if len({column.name for column in tree.schema}) < len(tree.schema):
         raise InputError("a model file needs a different name for each column of X")
-    details, target = getattr(learner, "details_", {}), getattr(learner, "_target_name", None)
+    details, target = getattr(learner, "details_", None), getattr(learner, "_target_name", None)
+    details = as_json(details, strict=True) if isinstance(details, dict) else {}
     labels = np.asarray(getattr(learner, "classes_", tree.classes)).tolist()
     described = {
         "method": _method_name(type(learner)),
-        "params": _as_json(learner.get_params() if hasattr(learner, "get_params") else {}),
+        "params": as_json(getattr(learner, "get_params", dict)(), strict=True),
         # Without the timings, the same call writes the same bytes.
-        "details": {k: v for k, v in _as_json(details).items() if not k.endswith("seconds")},
+        "details": {k: v for k, v in details.items() if not k.endswith("seconds")},
         "target": "class" if target is None else str(target),
         "labels": labels if all(isinstance(label, int | float) for label in labels) else None,
     }
@@ -159,19 +160,3 @@ def _method_name(learner: type) -> str:
     ours = {f"mqsrun.learners.{m.module}:{m.estimator}": name for name, m in METHODS.items()}
     path = f"{learner.__module__}:{learner.__qualname__}"
     return ours.get(path, path)
-
-
-def _as_json(value: Any) -> Any:
-    """For the record only, so a value that JSON cannot hold becomes text."""
-    if isinstance(value, np.generic | np.ndarray):
-        value = value.tolist()
-    if isinstance(value, dict):
-        return {str(key): _as_json(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return list(map(_as_json, value))
-    is_plain = (
-        value is None
-        or isinstance(value, int)
-        or (isinstance(value, float) and math.isfinite(value))
-    )
-    return value if is_plain else str(value)

@@ -164,7 +164,7 @@ def check_writable(path: Path) -> None:
 
 
 def _fit_text(result: dict[str, Any], method: str, out: str) -> Iterator[str]:
-    has_query_set = "optimal" in result and "queries" in result
+    has_query_set = "optimal" in result and isinstance(result.get("queries"), list)
     if has_query_set:
         yield f"Queries: {len(result['queries'])}, {proof_text(result)}"
     if result.get("search_capped"):

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator, Mapping
-from math import isfinite
+from math import inf
 from typing import Any
 
 import numpy as np
@@ -31,7 +31,7 @@ def runs_csv(results: Results, added: Mapping[str, Callable[[Run], Field]]) -> s
     for run in results.runs:
         record = _run_record(run) | {name: value(run) for name, value in added.items()}
         for key, value in run.details.items():
-            if key not in added and isinstance(value, int | float) and isfinite(value):
+            if key not in added and isinstance(value, int | float) and -inf < value < inf:
                 column = f"details_{key}" if key in fixed else key
                 record[column], columns[column] = value, None
         records.append(record)

@@ -1,8 +1,15 @@
 """What a user's learner is told of the classes, and what it may say of itself."""
 
+import csv
+import math
+
 import pytest
 
+from mqsrun.datasets.load import load_dataset
 from mqsrun.errors import InputWarning
+from mqsrun.experiment import report_study
+from mqsrun.fitting import fit_model
+from mqsrun.models import Model
 
 WEIGHING = """
 import numpy as np
@@ -54,3 +61,46 @@ def test_names_that_cannot_become_codes_get_a_notice_whose_advice_works(lab, kin
     assert f"`{name}` is not turned into those codes" in notice
     results = weighing(lab, kind, params={name: WEIGHTS}, encoding="none").run()
     assert (results.notices, set(results.runs[0].predictions)) == ((), {"negative"})
+
+
+ODD = """
+import math
+from fractions import Fraction
+import numpy as np
+from mqsrun import CARTClassifier
+
+class Mute:
+    def __str__(self):
+        raise RuntimeError
+
+class Odd(CARTClassifier):
+    def fit(self, X, y):
+        super().fit(X, y)
+        deep, loop = [], []
+        for _ in range(5000):
+            deep = [deep]
+        loop += [loop] * 9
+        self.details_ = {
+            "orders": math.factorial(200), "more": math.factorial(5000), "nan": math.nan,
+            "bytes": b"\\xff", "deep": deep, "loop": loop, "mute": Mute(), Mute(): 1,
+            "\\ud800": 2, (1, 2): {3}, "array": np.eye(2), "wide": np.longdouble(0.5),
+            "class": np.ndarray, "complex": np.complex64(1j), "share": Fraction(1, 3),
+            "queries": ["a"], "optimal": True, "tune_errors": 10**400, "count": np.int8(3),
+        }
+        return self
+"""
+
+
+def test_odd_details_cost_neither_the_run_nor_the_report(lab):
+    lab.write("mine.py", ODD)
+    assert not lab.configure("mine:Odd", seeds=1).run().failures
+    report_study(lab.out)
+    (row,) = csv.DictReader((lab.out / "runs.csv").read_text().splitlines())
+    assert (row["orders"], row["wide"], row["count"]) == (str(math.factorial(200)), "0.5", "3")
+
+
+def test_odd_details_fit_into_a_model_file(lab):
+    lab.write("odd.py", ODD)
+    fit_model(load_dataset("zoo"), f"{lab.folder}/odd.py:Odd", {}, 0).save(lab.folder / "m.json")
+    details = Model.load(lab.folder / "m.json").metadata.details
+    assert (details["orders"], details["nan"]) == (math.factorial(200), "nan")

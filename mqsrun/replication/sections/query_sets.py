@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from math import isfinite
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,7 +33,7 @@ def _detail(run: Run, key: str) -> Any:
     value = run.details.get(key)
     if not isinstance(value, _DETAIL_TYPES[key]):
         return None
-    if isinstance(value, float) and not isfinite(value):
+    if isinstance(value, int | float) and not abs(value) < 2**63:  # NaN, too
         return None
     return list(map(str, value)) if key == "queries" else value
 
