@@ -1,18 +1,13 @@
 """From an estimator, or its name on the command line, to a model that can be saved."""
 
 import inspect
-import json
 import pkgutil
-import re
 import sys
-from collections.abc import Iterable
-from contextlib import suppress
-from dataclasses import fields
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import yaml
 from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
@@ -20,11 +15,12 @@ from sklearn.utils.validation import check_is_fitted
 from mqsrun.datasets.dataset import Dataset
 from mqsrun.errors import InputError, unknown
 from mqsrun.learners.base import TreeClassifier
-from mqsrun.learners.parameters import checked
 from mqsrun.learners.registry import METHODS, learner_class
 from mqsrun.learners.wrappers import innermost
 from mqsrun.models import Metadata, Model
+from mqsrun.study.config.document import read_value
 from mqsrun.study.estimators.inspection import as_json
+from mqsrun.study.estimators.params import declared_param, estimator_param
 from mqsrun.trees.tree import Tree
 
 _ONLY_OUR_TREES = (
@@ -41,7 +37,8 @@ def fit_model(dataset: Dataset, method: str, params: dict[str, str], seed: int) 
     elif method.endswith(".py"):
         raise InputError(f"name the class in that file too, as in {method}:MyTree")
     else:
-        estimator = _build(learner_class(method), params, seed).fit(dataset.X, dataset.y)
+        estimator = _build(learner_class(method), declared_param, params, seed)
+        estimator.fit(dataset.X, dataset.y)
     target = str(dataset.y.name)
     return model_of(estimator, target=target, missing=dataset.missing, decimal=dataset.decimal)
 
@@ -100,7 +97,7 @@ def _fit_users_estimator(dataset: Dataset, method: str, params: dict[str, str], 
     step = "loaded"
     try:
         factory = pkgutil.resolve_name(f"{Path(module).name.removesuffix('.py')}:{name}")
-        estimator = _build(factory, params, seed)
+        estimator = _build(factory, estimator_param, params, seed)
         step = "fitted"
         estimator.fit(dataset.X, dataset.y)
     except InputError:
@@ -115,22 +112,15 @@ def _fit_users_estimator(dataset: Dataset, method: str, params: dict[str, str], 
     return estimator
 
 
-def _build(factory: Any, params: dict[str, str], seed: int) -> Any:
-    """A parameter is read as the type that it declares, or else as JSON, or else as text."""
+def _build(factory: Any, read: Callable[..., Any], params: dict[str, str], seed: int) -> Any:
+    """The parameters are read as those of a config are."""
     accepted = inspect.signature(factory).parameters
     takes_any = any(given.kind is given.VAR_KEYWORD for given in accepted.values())
-    is_learner = isinstance(factory, type) and issubclass(factory, TreeClassifier)
-    typed = {field.name for field in fields(factory)} if is_learner else set()
     values: dict[str, Any] = {"random_state": seed} if "random_state" in accepted else {}
     for name, text in params.items():
         if name not in accepted and not takes_any:
             raise InputError(_unknown_parameter(name, accepted))
-        values[name] = _structure(text)
-        if name in typed:
-            values |= checked(factory, {name: values[name]}, convert=True)
-        else:
-            with suppress(ValueError):
-                values[name] = json.loads(text.lower() if text in ("True", "False") else text)
+        values[name] = read(factory, name, read_value(text))
     return factory(**values)
 
 
@@ -138,22 +128,6 @@ def _unknown_parameter(name: str, accepted: Iterable[str]) -> str:
     if owners := [method for method in METHODS if name in learner_class(method)().get_params()]:
         return f"this method has no parameter {name!r}; set --method to {' or '.join(owners)}"
     return unknown("parameter", name, accepted)
-
-
-def _structure(text: str) -> Any:
-    """None, a list or a mapping, which no declared type can read from text. All else stays text."""
-    if text.casefold() in ("null", "none"):
-        return None
-    try:
-        if text.startswith("{"):
-            # The base loader needs no quotes, and keeps the class `no` as text.
-            spaced = re.sub(r":(?=[\d.]+\s*[,}])", ": ", text)  # YAML would take a:1 for a key
-            return yaml.load(spaced, yaml.BaseLoader)
-        return json.loads(text) if text.startswith("[") else text
-    except (ValueError, RecursionError, yaml.YAMLError) as error:
-        raise InputError(
-            f"{text} is neither a list in JSON nor a mapping like {{a: 1, b: 5}}"
-        ) from error
 
 
 def _method_name(learner: type) -> str:

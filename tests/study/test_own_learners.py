@@ -2,6 +2,7 @@
 
 import csv
 import math
+import sys
 
 import pytest
 
@@ -104,3 +105,46 @@ def test_odd_details_fit_into_a_model_file(lab):
     fit_model(load_dataset("zoo"), f"{lab.folder}/odd.py:Odd", {}, 0).save(lab.folder / "m.json")
     details = Model.load(lab.folder / "m.json").metadata.details
     assert (details["orders"], details["nan"]) == (math.factorial(200), "nan")
+
+
+KEEPING = """
+from mqsrun import CARTClassifier
+
+class Keeps(CARTClassifier):
+    def __init__(self, shortcut=True, word="a", sizes=(1,), anything=None, max_depth=None):
+        super().__init__(max_depth=max_depth)
+        self.shortcut, self.word, self.sizes, self.anything = shortcut, word, sizes, anything
+
+    def fit(self, X, y):
+        super().fit(X, y)
+        self.details_ = {name: repr(value) for name, value in self.get_params().items()}
+        return self
+"""
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "value"),
+    [
+        ("shortcut", "no", False),
+        ("shortcut", "TRUE", True),
+        ("word", "no", "no"),
+        ("word", "'5'", "5"),
+        ("sizes", "[2, a, null]", (2, "a", None)),
+        ("anything", "1e-3", 0.001),
+        ("anything", "010", 10),
+        ("anything", "None", None),
+        ("anything", '{a: 1, "2": [true]}', {"a": 1, "2": [True]}),
+        ("max_depth", "none", None),
+        ("max_depth", "2.0", 2),
+    ],
+)
+def test_fit_and_a_config_read_a_parameter_alike(lab, name, text, value):
+    lab.write("keeping.py", KEEPING)
+    method = f"{{estimator: 'keeping:Keeps', params: {{{name}: {text}}}}}"
+    lab.write("s.yaml", f"datasets: [zoo]\nseeds: 1\nmethods: [{method}]")
+    assert repr(lab.plan().runs[0].cell.spec.params[name]) == repr(value)
+    try:
+        model = fit_model(load_dataset("zoo"), f"{lab.folder}/keeping.py:Keeps", {name: text}, 0)
+    finally:
+        sys.modules.pop("keeping", None)
+    assert model.metadata.details[name] == repr(value)

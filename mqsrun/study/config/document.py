@@ -53,6 +53,21 @@ def read_document(path: Path) -> tuple[Any, Location]:
     return (None if root is None else _Expansion(top).value(root, top)), top
 
 
+def read_value(text: str) -> Any:
+    """A value that is given alone, as it would be read after its key in a document."""
+    if not text.startswith(("[", "{", '"', "'")):
+        return Unquoted(text)
+    top = Location(Path(), {})
+    # YAML would take the a:1 of {a:1} for a key.
+    spaced = re.sub(r":(?=[\d.]+\s*[,}])", ": ", text) if text.startswith("{") else text
+    try:
+        return _Expansion(top).value(yaml.compose(spaced, yaml.SafeLoader), top)
+    except (yaml.YAMLError, RecursionError, InputError) as error:
+        raise InputError(
+            f"{text} is neither quoted text, a list like [1, 2] nor a mapping like {{a: 1, b: 5}}"
+        ) from error
+
+
 def _compose(path: Path) -> yaml.Node | None:
     try:
         with path.open("rb") as file:

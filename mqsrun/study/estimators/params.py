@@ -1,12 +1,15 @@
-"""From the text of a config's parameters to the values that an estimator takes."""
+"""From the text of parameters, in a config or after `--set`, to their values."""
 
 import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import fields
 from functools import partial
-from inspect import Parameter
+from inspect import Parameter, signature
 from typing import Any
 
 from mqsrun.errors import InputError, unknown
+from mqsrun.learners.base import TreeClassifier
 from mqsrun.learners.parameters import checked
 from mqsrun.study.config.document import Unquoted
 from mqsrun.study.config.entry import Entry
@@ -39,7 +42,23 @@ def read_grid(entry: Entry, key: str, read: ParamReader) -> dict[str, list[Any]]
 
 def declared_param(learner: type, name: str, given: Any) -> Any:
     """A parameter of one of our learners, read as the type that it declares."""
+    if isinstance(given, Unquoted) and given.casefold() in ("none", "null"):
+        with suppress(InputError):
+            return checked(learner, {name: None}, convert=True)[name]
     return checked(learner, {name: _read(given, _text, str)}, convert=True)[name]
+
+
+def estimator_param(factory: Any, name: str, given: Any) -> Any:
+    """A parameter of a user's estimator. Its declared type reads a value that would not fit."""
+    value = python_param(signature(factory).parameters, name, given)
+    is_learner = isinstance(factory, type) and issubclass(factory, TreeClassifier)
+    if is_learner and name in {field.name for field in fields(factory)}:
+        try:
+            checked(factory, {name: value}, convert=False)
+        except InputError:
+            with suppress(InputError):  # the learner itself says what is wrong
+                return declared_param(factory, name, given)
+    return value
 
 
 def python_param(

@@ -19,6 +19,7 @@ from mqsrun.study.estimators.modules import Reference, as_config_error
 from mqsrun.study.estimators.params import (
     ParamReader,
     declared_param,
+    estimator_param,
     python_param,
     read_grid,
     read_params,
@@ -142,8 +143,8 @@ def _ours(entry: MethodEntry) -> tuple[EstimatorSpec, ParamReader]:
 def _theirs(entry: MethodEntry, folder: Path) -> tuple[EstimatorSpec, ParamReader]:
     with as_config_error(entry, "estimator", folder):
         reference = Reference.find(str(entry.estimator), folder)
-        declared = inspect.signature(reference.load()).parameters
-        return EstimatorSpec(reference, {}, reference.digest()), partial(python_param, declared)
+        read = partial(estimator_param, reference.load())
+        return EstimatorSpec(reference, {}, reference.digest()), read
 
 
 def _with_encoding(spec: EstimatorSpec, entry: MethodEntry, config: Config) -> EstimatorSpec:
