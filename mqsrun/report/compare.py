@@ -17,9 +17,8 @@ from mqsrun.phrases import counted, listed
 from mqsrun.report.document import Document, Entry, Section, Table, best_marked, number
 from mqsrun.report.folder import files_of, replace_files
 from mqsrun.report.formats.terminal import to_text
-from mqsrun.report.score_files import names
-from mqsrun.report.score_files.layout import Layout
-from mqsrun.report.score_files.read import matching, read_scores
+from mqsrun.report.score_columns import COSTS, Layout, words
+from mqsrun.report.score_file import matching, read_scores
 from mqsrun.report.sections import ranking
 
 # The files have names of their own, so that they can share a folder with a study's report.
@@ -34,6 +33,7 @@ class Comparison:
     text: str
     analysis: Analysis
     notices: list[str]
+    read: str = ""  # what each column was taken for
 
     def as_json(self) -> dict[str, Any]:
         """What cannot be computed is None, never NaN."""
@@ -63,6 +63,7 @@ class Comparison:
             "control": analysis.control,
             "methods": list(analysis.methods),
             "datasets": list(analysis.datasets),
+            "read": self.read,
             "notices": self.notices,
         }
 
@@ -83,10 +84,10 @@ def compare_scores(
     """Rank and test the methods in a file. The arguments are those of `mqsrun compare`."""
     if not 0 < alpha < 1:
         raise InputError(f"alpha must lie between 0 and 1, not {alpha:g}")
-    layout = Layout(dataset_column, method_column, score, where)
-    name, means, columns, notices = read_scores(path, options or ReadOptions(), layout)
+    layout = Layout(dataset_column, method_column, score)
+    name, means, account, notices = read_scores(path, options or ReadOptions(), layout, where)
     labels = " ".join([name, *(value for _, value in where), path.stem if name == "score" else ""])
-    if not lower_is_better and (costs := names.words(labels) & names.COSTS):
+    if not lower_is_better and (costs := words(labels) & COSTS):
         notices.append(
             f"Higher {min(costs)} counts as better here; --lower-is-better turns that round."
         )
@@ -101,7 +102,7 @@ def compare_scores(
             f"Left out of the ranks and tests because scores are missing: {listed(left_out)}."
         )
     sections = [
-        Section("What was compared", [columns, *_taken(analysis)]),
+        Section("What was compared", [account, *_taken(analysis)]),
         Section("Findings", [ranking.finding(analysis)]),
         Section("Scores", [_table(means, analysis.metric)]),
         ranking.section({_STEM: analysis}, overview=_STEM, drawn=[_STEM] if out else []),
@@ -115,7 +116,7 @@ def compare_scores(
                 f"{path}: would be overwritten by the comparison; choose another --out"
             )
         replace_files(out, _STEM, files)
-    return Comparison(to_text(document), analysis, notices)
+    return Comparison(to_text(document), analysis, notices, account)
 
 
 def _taken(analysis: Analysis) -> list[str]:

@@ -1,6 +1,9 @@
 import json
+import re
+import shlex
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from click.testing import CliRunner
 
@@ -117,8 +120,6 @@ def test_small_tables_fall_back_and_never_give_nan(compare, text, test, p_value)
         (long("dataset,method,auc,f1", "{0},{1},{2},{2}"), {}, "'auc' and 'f1'.*--score"),
         (long("dataset,method,auc", "{},{},{}"), {"score": "acu"}, "unknown column 'acu'"),
         (WIDE, {"score": "a"}, "--score needs a column of methods"),
-        (long("one,other,bleu", "{},{},{}"), {}, "could be in 'one' and 'other'"),
-        (long("data,learner,model,f1", "{0},{1},m,{2}"), {}, "'learner' and 'model' with --method"),
         (
             long("dataset,method,split,f1", "{0},{1},train,1\n{0},{1},test,{2}"),
             {},
@@ -177,6 +178,7 @@ WEKA = {"dataset_column": "Key_Dataset", "method_column": "Key_Scheme", "score":
         ("methods-named-split-and-fold", {}, "SPLIT FOLD C45 CART", 3, 0.0293, "4 methods"),
         ("summary-rows", {}, "b a c", 5, 0.0224, "'Average_Rank' is left out"),
         ("plus-minus", {}, "a b c", 6, 0.0175, "0.81 in '0.81 ± 0.02'"),
+        ("experimenter", {}, "REPTree OneR J48", 4, 0.0183, "methods from 'Key_Scheme'"),
         ("experimenter", WEKA, "REPTree OneR J48", 4, 0.0183, "'Key_Run' and 'Key_Fold'"),
         ("two-metrics", {"where": [("metric", "accuracy")]}, "a b", 6, 0.03125, "from 'value'"),
     ],
@@ -194,7 +196,6 @@ def test_tables_as_people_keep_them(name, options, methods, datasets, p, said):
     [
         ("no-names", {"lower_is_better": True}, "no column names the data sets"),
         ("two-metrics", {"score": "value"}, "column 'metric' .* --where metric=accuracy"),
-        ("experimenter", {}, "--dataset-column .* --method-column"),
     ],
 )
 def test_a_refusal_names_the_way_out(name, options, message):
@@ -249,3 +250,127 @@ def test_the_flags_reach_the_comparison():
     )
     assert (result["control"], result["datasets"]) == ("J48", ["d0", "d2"])
     assert [pair["against"] for pair in result["pairs"]] == ["J48", "J48"]
+
+
+@pytest.mark.parametrize(
+    ("name", "datasets", "read"),
+    [
+        ("benchmark-remark", "name", "not used: 'benchmark'"),
+        ("caret-folds", "dataset", "repeats from 'Resample'"),
+        ("data-and-task", "data", "not used: 'task'"),
+        ("decimal-runs", "dataset", "repeats from 'run'"),
+        ("numbered-sets", "openml_id", "methods from the header"),
+        ("one-seed-each", "dataset", "repeats from 'seed'"),
+        ("split-in-score-name", "dataset", "scores from 'test_split_acc'"),
+        ("split-ratio", "dataset", "repeats from 'split'"),
+        ("status-column", "name", "not used: 'status'"),
+    ],
+)
+def test_ranks_are_those_of_the_right_columns(name, datasets, read):
+    table = pd.read_csv(SCORES / f"{name}.csv")
+    if "cart" not in table:
+        score = table.select_dtypes(float).columns[0]
+        table = table.pivot_table(score, datasets, table.columns[1])
+    means = table.groupby(datasets)[["cart", "c45", "rf"]].mean().round(9)
+
+    result = compare_scores(SCORES / f"{name}.csv").as_json()
+
+    assert result["mean_ranks"] == pytest.approx(dict(means.rank(axis=1, ascending=False).mean()))
+    assert f"data sets from {datasets!r}" in result["read"]
+    assert read in result["read"]
+
+
+def laid_out(header, line):
+    """WIDE in another layout. A line with {run} is there twice, and one with {method} is long."""
+    rows = [header]
+    for place, (dataset, *scores) in enumerate(row.split(",") for row in WIDE.split()[1:]):
+        fields = {
+            "name": dataset,
+            "id": (31, 7, 50)[place],
+            "place": place + 1,
+            "scores": ",".join(scores),
+            "whole": ",".join(score[2:] + "0" for score in scores),
+        }
+        for method, score in list(zip("abc", scores, strict=True))[
+            : 3 if "{method}" in line else 1
+        ]:
+            for repeat in (1, 2) if "{run}" in line else (1,):
+                more = {"method": method, "score": score, "run": repeat, "row": len(rows) - 1}
+                rows.append(line.format(**fields, **more))
+    return "\n".join(rows)
+
+
+@pytest.mark.parametrize(
+    ("header", "line"),
+    [
+        ("instance,a,b,c", "{id},{scores}"),
+        ("function,a,b,c", "{place},{whole}"),
+        (",openml_id,a,b,c", "{row},{id},{whole}"),
+        ("task_id,learner,fold,acc", "{id},{method},{run},{score}"),
+        ("name,Task ID,a,b,c", "{name},{id},{scores}"),
+        ("fold,a,b,c", "{place},{scores}"),
+        ("system,a,b,c", "{name},{scores}"),
+        ("system,testset,bleu", "{method},{name},{score}"),
+        ("name,system,a,b,c", "{name},linux,{scores}"),
+        ("one,other,bleu", "{name},{method},{score}"),
+        ("approach,task,auc", "{method},{name},{score}"),
+        ("family,benchmark,a,b,c", "UCI,{name},{scores}"),
+        ("name,task,seed,a,b,c", "{name},binary,{run},{scores}"),
+        ("stamp,task,fold,a,b,c", "t{row},{name},{run},{scores}"),
+        ("status,name,method,accuracy", "ok,{name},{method},{score}"),
+        ("data,learner,model,f1", "{name},{method},tree,{score}"),
+        ("data,algorithm,model,f1", "{name},SAMME,{method},{score}"),
+        ("dataset,split,a,b,c", "{name},70/30,{scores}"),
+        ("dataset,split,a,b,c", "{name},0.{run},{scores}"),
+        ("dataset,split_ratio,a,b,c", "{name},0.3,{scores}"),
+        ("dataset,run,a,b,c", "{name},{id},{whole}"),
+        ("dataset,random_seed,a,b,c", "{name},{id},{scores}"),
+        ("dataset,cpu,a,b,c", "{name},2.5 GHz,{scores}"),
+        ("dataset,model,id,.estimate", "{name},{method},Fold0{run},{score}"),
+        ("dataset,method,fold,mean_fold_score", "{name},{method},{run},{score}"),
+        ("dataset,method,run_time", "{name},{method},{score}"),
+        ("nr,task_id,learner_id,iteration,classif.acc", "{row},{name},{method},{run},{score}"),
+    ],
+)
+def test_layouts_of_programs_and_spreadsheets(compare, header, line):
+    result = compare(laid_out(header, line)).as_json()
+    assert result["mean_ranks"] == pytest.approx(RANKS)
+    assert len(result["datasets"]) == 3
+
+
+@pytest.mark.parametrize(
+    ("header", "line", "taken"),
+    [
+        ("task,framework,fold,version,acc", "{name},{method},0,1.0.{method},{score}", "method"),
+        ("Key_Dataset,Key_Scheme,% correct,Kappa", "{name},{method},{score},0.1", "method|score"),
+        ("dataset,model,auc,f1", "{name},{method},{score},0.5", "score"),
+        ("dataset,model,my host,value", "{name},{method},{run}{method} it,{score}", "drop"),
+        ("dataset,the part,a,b,c", "{name},part {run},{scores}", "where"),
+        ("dataset,the part,a,b,c", "{name},part {run},{scores}", "drop"),
+    ],
+)
+def test_the_flags_of_a_refusal_work_as_printed(tmp_path, header, line, taken):
+    path = tmp_path / "scores.csv"
+    path.write_text(laid_out(header, line))
+    with pytest.raises(InputError) as refusal:
+        compare_scores(path)
+    flags = re.findall(rf"--(?:{taken})\S* (?:'.*?'|\w+)", str(refusal.value))
+
+    output = CliRunner().invoke(command, [str(path), "--json", *shlex.split(" ".join(flags))])
+
+    assert json.loads(output.stdout)["mean_ranks"] == pytest.approx(RANKS)
+
+
+def test_methods_in_a_column_of_unknown_name_are_asked_for():
+    with pytest.raises(InputError, match="give --method-column framework"):
+        compare_scores(SCORES / "framework.csv")
+    found = compare_scores(SCORES / "framework.csv", method_column="framework")
+    assert found.analysis.methods == ("b", "a")
+
+
+@pytest.mark.parametrize(
+    ("column", "cell"), [("alpha", "0.05"), ("k", "{place}"), ("split", "0.{id}"), ("t", "{id}.5")]
+)
+def test_no_setting_is_ranked_without_a_notice(compare, column, cell):
+    notices = compare(laid_out(f"dataset,{column},a,b,c", f"{{name}},{cell},{{scores}}")).notices
+    assert f"something else: {column!r}." in notices[0]

@@ -1,0 +1,219 @@
+"""What each column of a table of scores holds. docs/compare.md states these rules.
+
+Here a table is text, in which a gap is empty.
+"""
+
+import re
+from dataclasses import dataclass
+from shlex import quote
+
+import pandas as pd
+
+from mqsrun.datasets.parsing.numerals import is_number
+from mqsrun.errors import InputError
+from mqsrun.phrases import listed
+
+# Of two columns with such names, the earlier name counts.
+_DATASET = ("dataset", "datasets", "data", "problem", "task", "corpus", "benchmark")
+_METHOD = ("method", "algorithm", "classifier", "learner", "learnerid", "model", "system")
+_SCORE = ("score", "accuracy")
+_REPEAT = {"seed", "fold", "run", "repeat", "repetition", "rep", "split", "trial", "iteration"}
+_REPEAT |= {"resample", "replicate"}
+_PARTS = {"train", "training", "test", "valid", "validation", "val", "tune", "holdout"}
+COSTS = {"nodes", "leaves", "height", "size", "seconds", "time", "runtime"}
+COSTS |= {"error", "errors", "loss", "rmse", "mse", "mae", "brier"}
+METRICS = {*COSTS, "accuracy", "acc", "auc", "f1", "precision", "recall", "kappa", "mcc"}
+_COUNTS = {"n", "rows", "instances", "inst", "samples", "examples", "cases", "objects", "year"}
+_COUNTS |= {"features", "attributes", "attrs", "columns", "classes"}
+_SUMMARIES = {"mean", "means", "average", "avg", "median", "geomean", "total", "sum", "overall"}
+_SUMMARIES |= {"rank", "ranks", "ranking", "win", "wins", "ties", "losses", "wtl", "best", "worst"}
+_SUMMARIES |= {"min", "max", "sd", "std", "stdev", "deviation", "count", "pvalue"}
+_FILLERS = {"of", "no", "num", "number", "s", "score", "geometric", "standard", "dev", "tie"}
+
+# The reader calls an unnamed first column column1, and pandas calls it Unnamed: 0.
+_ID = re.compile(r"(?i)(.*[ _.-])?(id|no|nr|number|index)\.?|(task|data.*|d)id|column1|unnamed: 0")
+_MARKED_SCORE = re.compile(r"[-+−]?\d*[.,]\d+(?![\d.,]| ?[a-zA-Z]{2})")  # 0.93* but not 2.5 GHz
+_MEAN = re.compile(r"[ _.-]+\(?mean\)?$")
+_SPREAD = re.compile(r"(.+?)[ _.-]+\(?(?:sd|std|stdev)\)?")
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The columns with a role. If data sets or methods have none, the header names them."""
+
+    dataset: str | None = None
+    method: str | None = None
+    score: str | None = None
+
+    @property
+    def keys(self) -> list[str]:
+        return [column for column in (self.dataset, self.method) if column]
+
+
+def find_layout(source: str, table: pd.DataFrame, given: Layout) -> Layout:
+    """Fill in the roles that the user has not given."""
+    free = [column for column in table if column not in (*given.keys, given.score)]
+    labels = [column for column in free if not _holds_decimals(table[column])]
+    named = sorted(_named(labels, _METHOD), key=lambda column: table[column].nunique() == 1)
+    method = given.method or next(iter(named), None)
+    dataset = given.dataset or _dataset_column(table, [c for c in labels if c != method], method)
+    if dataset is None and given.method and not given.score:
+        return given
+    if dataset is None and named and _squeezed(named[0]) == "system":  # software, in defect data
+        dataset, method = named[0], given.method
+    if dataset is None:
+        advice = "add a first column of names"
+        if method and not given.method:
+            advice = f"give --method-column {quote(method)}, if each other column is a data set"
+        raise InputError(
+            f"{source}: no column names the data sets. If one numbers them, give it to "
+            f"--dataset-column. Otherwise {advice}"
+        )
+
+    rest = [c for c in free if c not in (dataset, method) and not is_index(table, c, dataset)]
+    texts = [c for c in rest if holds_words(table[c]) and not _is_repeat_name(c)]
+    scores = score_columns(table, rest)
+    if not method and len(texts) == 1 and len(scores) <= 1 and _divides(table, [dataset], texts[0]):
+        method = texts[0]
+    scores = [given.score] if given.score else scores
+    is_long = method and (given.method or _divides(table, [dataset], method))
+    if method and len(scores) == 1 and (is_long or holds_words(table[method])):
+        return Layout(dataset, method, scores[0])
+    if is_long:
+        raise InputError(f"{source}: {method!r} names the methods; {score_advice(scores)}")
+    if given.score:
+        raise InputError(f"{source}: --score needs a column of methods; give --method-column")
+    return Layout(dataset)
+
+
+def _dataset_column(table: pd.DataFrame, labels: list[str], method: str | None) -> str | None:
+    """By its name; or else the first column of text; or else a column of IDs."""
+    texts = [column for column in labels if holds_words(table[column])]
+    texts.sort(key=lambda column: _is_repeat_name(column) or table[column].nunique() == 1)
+    if found := [*_named(labels, _DATASET), *texts[:1]]:
+        # `task` and `benchmark` may only group the data sets, as in "binary" or "UCI".
+        run = [c for c in table if c == method or (c in labels and _is_repeat_name(c))]
+        finer = [c for c in found if not _divides(table, [c], found[0])]
+        finer = [c for c in finer if not method or _divides(table, [c], method)]
+        if _squeezed(found[0]) == "dataset" or not finer:
+            return found[0]
+        return min(finer, key=lambda column: table.duplicated(list({column, *run})).sum())
+    if ids := [column for column in labels if _ID.fullmatch(column)]:
+        return ids[-1]  # an index would come first
+    if method or not labels or labels[0] != table.columns[0]:
+        return None
+    is_like_scores = all(_holds_whole(table[column]) for column in table)
+    return None if is_like_scores and not _counts_rows(table[labels[0]]) else labels[0]
+
+
+def score_columns(table: pd.DataFrame, columns: list[str]) -> list[str]:
+    """Those that could be the score in the long form."""
+    numeric = [c for c in columns if not holds_words(table[c]) and _squeezed(c) not in _REPEAT]
+    return _named(numeric, _SCORE)[:1] or [c for c in numeric if not _is_repeat_name(c)] or numeric
+
+
+def score_advice(scores: list[str]) -> str:
+    if not scores:
+        return "no other column holds scores"
+    return f"choose among {listed(map(repr, scores), 30)}, as in --score {quote(scores[0])}"
+
+
+def repeat_columns(table: pd.DataFrame, keys: list[str], others: list[str]) -> list[str]:
+    """Those with a name such as `seed`, unless they hold scores: SPLIT and FOLD are methods too."""
+    found: list[str] = []
+    all_whole = all(_holds_whole(table[c]) or holds_words(table[c]) for c in others)
+    for column in sorted(filter(_is_repeat_name, others), key=lambda c: table[c].nunique()):
+        values, name = table[column], _squeezed(column).removeprefix("random")
+        is_like_scores = not _holds_whole(values) or (all_whole and name in ("split", "fold"))
+        if holds_words(values):
+            is_repeat = not set(values.str.casefold()) & _PARTS
+        elif _holds_whole(values) and _divides(table, [*keys, *found], column):
+            is_repeat = True
+        elif name in _REPEAT:
+            is_repeat = not is_like_scores or values.nunique() <= len(values) / 2
+        else:
+            is_repeat = len(values) > 1 and values.nunique() == 1
+        if is_repeat:
+            found.append(column)
+    return found
+
+
+def why_no_method(table: pd.DataFrame, column: str) -> str | None:
+    """In the wide form, whose `table` has neither names nor repeats."""
+    spread = _SPREAD.fullmatch(column.casefold())
+    if holds_words(table[column]):
+        return "it is text"
+    if spread and spread[1] in {_MEAN.sub("", other.casefold()) for other in table}:
+        return "it is a standard deviation"
+    is_count = _consists_of(column, _COUNTS) or _ID.fullmatch(column)
+    if is_count and _holds_whole(table[column]):
+        return "it is a count or an ID"
+    scored = (other for other in table if not holds_words(table[other]))
+    if _is_metric(column) and not all(map(_is_metric, scored)):
+        return "it is another metric"
+    return None
+
+
+def is_odd_name(name: str) -> bool:
+    """Whether a method is unlikely to be called so."""
+    return _consists_of(name, _REPEAT | _COUNTS | _SUMMARIES | METRICS, *_PARTS)
+
+
+def is_summary(name: str) -> bool:
+    """Such as `Average_Rank`, `Mean accuracy` or `W/T/L`."""
+    return _squeezed(name) in _SUMMARIES or _consists_of(name, _SUMMARIES, *METRICS)
+
+
+def is_index(table: pd.DataFrame, column: str, key: str) -> bool:
+    """Whether this is the index that pandas and R write ahead of a table."""
+    is_ahead = table.columns.get_loc(column) < table.columns.get_loc(key)
+    return is_ahead and bool(_ID.fullmatch(column) or _counts_rows(table[column]))
+
+
+def holds_words(values: pd.Series) -> bool:
+    present = set(values) - {""}
+    return bool(present) and not any(is_number(v) or _MARKED_SCORE.match(v) for v in present)
+
+
+def words(name: str) -> set[str]:
+    return set(re.findall(r"[^\W_]+", name.casefold()))
+
+
+def _holds_decimals(values: pd.Series) -> bool:
+    present = set(values) - {""}
+    return all(map(is_number, present)) and not all(value.isdigit() for value in present)
+
+
+def _holds_whole(values: pd.Series) -> bool:
+    return all(re.fullmatch(r"(-?\d+([.,]0+)?)?", value) for value in set(values))
+
+
+def _counts_rows(values: pd.Series) -> bool:
+    return any(list(values) == [str(row + start) for row in range(len(values))] for start in (0, 1))
+
+
+def _divides(table: pd.DataFrame, keys: list[str], column: str) -> bool:
+    """Whether the column tells apart some rows that agree in the keys."""
+    return bool(table.duplicated(list({*keys, column})).sum() < table.duplicated(keys).sum())
+
+
+def _squeezed(name: str) -> str:
+    """So that `Data set`, `data_set` and `dataset_name` are the same."""
+    return re.sub(r"[\W_]", "", name.casefold()).removesuffix("name")
+
+
+def _named(columns: list[str], names: tuple[str, ...]) -> list[str]:
+    return [column for name in names for column in columns if _squeezed(column) == name]
+
+
+def _is_repeat_name(name: str) -> bool:
+    return bool(words(name) & _REPEAT) and not words(name) & (METRICS - COSTS)
+
+
+def _is_metric(name: str) -> bool:
+    """Such as `Time (s)` or `train accuracy`."""
+    return _consists_of(name, METRICS, *_PARTS)
+
+
+def _consists_of(name: str, needed: set[str], *allowed: str) -> bool:
+    return bool(words(name) & needed) and words(name) <= {*needed, *allowed, *_FILLERS}

@@ -1,0 +1,256 @@
+"""From anyone's table, in wide or long form, to each method's mean score on each data set."""
+
+import re
+import unicodedata
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import astuple, replace
+from pathlib import Path
+from shlex import quote
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from mqsrun.datasets.formats.read import read_cells
+from mqsrun.datasets.options import ReadOptions
+from mqsrun.datasets.parsing.cells import MISSING, MISSING_AMONG_NUMBERS, Cells
+from mqsrun.datasets.parsing.numerals import is_number
+from mqsrun.datasets.parsing.texts import gather
+from mqsrun.errors import InputError, unknown
+from mqsrun.phrases import counted, listed
+from mqsrun.report import score_columns as columns
+from mqsrun.report.score_columns import Layout
+from mqsrun.report.wording import span
+
+MAX_METHODS = 200
+MAX_DATASETS = 10_000
+_LARGEST_SCORE = 1e100  # far from where sums and squares overflow
+_ROUNDING = 0.01  # how far a printed summary may lie from its exact value, as a share of that
+_SUMMARIES = ("mean", "median", "min", "max", "sum")
+_GAPS = (*MISSING, *MISSING_AMONG_NUMBERS, "-", "–")
+# 0.81 ± 0.02, or 0.81 (2) with a deviation or a rank
+_SCORE_AND_MORE = re.compile(r"([-+−]?[\d.,]+%?) *(?:(?:±|\+/?-) *[\d.,]+%?|\([\d.,]+%?\))")
+
+
+class Scores(NamedTuple):
+    name: str  # of what is measured
+    means: pd.DataFrame  # data sets by methods, with NaN for a gap
+    account: str  # of what each column was taken for, in a sentence
+    notices: list[str]
+
+
+def read_scores(
+    path: Path, options: ReadOptions, given: Layout, where: Sequence[tuple[str, str]] = ()
+) -> Scores:
+    notices: list[str] = []
+    cells = _first_numbers(_selected(read_cells(path, options), where), notices)
+    gaps = _GAPS if options.missing is None else options.missing
+    roles = [name and cells.header[cells.find(name)] for name in astuple(given)]
+    if any(name and roles.count(name) > 1 for name in roles):
+        raise InputError("--dataset-column, --method-column and --score need different columns")
+    unwanted = {cells.header[cells.find(name)] for name in (*options.drop, *dict(where))}
+    dropped = [column for column in cells.header if column in unwanted - set(roles)]
+    table = cells.frame().mask(lambda texts: texts.isin(gaps), "")
+    layout = columns.find_layout(cells.source, table.drop(columns=dropped), Layout(*roles))
+
+    keys = layout.keys
+    table[keys] = cells.frame()[keys]  # a method may be called NA
+    summaries = list(filter(columns.is_summary, table[keys[0]].unique()))
+    notices += [f"The row {name!r} is left out, as it sums up the others." for name in summaries]
+    table = table[~table[keys[0]].isin(summaries)]
+    cells, table = cells.take(table.index.to_numpy()), table.reset_index(drop=True)
+    for key in keys:
+        if (unnamed := (table[key] == "").to_numpy()).any():
+            raise InputError(
+                f"{cells.place(unnamed.argmax(), cells.find(key))}: the name is missing"
+            )
+
+    others = [c for c in table if c not in (*keys, layout.score, *dropped)]
+    others = [c for c in others if not columns.is_index(table, c, keys[0])]
+    repeats = columns.repeat_columns(table, keys, others)
+    others = [column for column in others if column not in repeats]
+    repeats += [column for column in dropped if _is_setting(table, [*keys, *repeats], column)]
+    notices += _check_averaging(cells, table, layout, repeats, others)
+
+    if layout.score:
+        scores = pd.DataFrame({layout.score: _numbers(cells, layout.score, gaps)})
+    else:
+        scores = _wide_scores(cells, table[others], gaps, notices)
+    means = _means(cells.source, scores, table[keys], layout, notices)
+    notices += _doubts(means, named_in_header=layout.method is None)
+    parts = {
+        "data sets from": [layout.dataset],
+        "methods from": [layout.method],
+        "scores from": list(scores),
+        "repeats from": repeats,
+        "not used:": [column for column in table if column not in (*keys, *scores, *repeats)],
+    }
+    account = "; ".join(
+        f"{role} {listed(repr(column) if column else 'the header' for column in found)}"
+        for role, found in parts.items()
+        if found
+    )
+    return Scores(layout.score or "score", means, f"Read: {account}.", notices)
+
+
+def matching(name: str, known: Collection[str], where: str, kind: str) -> str:
+    """The known name that is meant: as written, or else in any letter case."""
+    alike = [name] if name in known else [one for one in known if one.casefold() == name.casefold()]
+    if len(alike) != 1:
+        raise InputError(f"{where}: {unknown(kind, name, known)}")
+    return alike[0]
+
+
+def _selected(cells: Cells, where: Sequence[tuple[str, str]]) -> Cells:
+    """The rows that meet the conditions. Values of one column are alternatives."""
+    wanted: dict[int, list[str]] = {}
+    for name, value in where:
+        wanted.setdefault(cells.find(name), []).append(value)
+    for column, values in wanted.items():
+        texts, flag = cells.text(column), f"{cells.source}: --where {cells.header[column]}"
+        found = [matching(value, dict.fromkeys(texts), flag, "value") for value in values]
+        cells = cells.take(np.flatnonzero([text in found for text in texts]))
+    return cells
+
+
+def _first_numbers(cells: Cells, notices: list[str]) -> Cells:
+    """With the 0.81 alone of `0.81 ± 0.02`."""
+    table = cells.frame().to_numpy()
+    matches = filter(None, map(_SCORE_AND_MORE.fullmatch, pd.unique(table.ravel())))
+    if not (scores := {match[0]: match[1] for match in matches}):
+        return cells
+    text = next(iter(scores))
+    notices.append(f"Only the first number of a cell counts: {scores[text]} in {text!r}.")
+    rows = ([scores.get(text, text) for text in row] for row in table)
+    texts, _ = gather(cells.source, enumerate(rows), len(cells.header))
+    return replace(cells, texts=texts)
+
+
+def _check_averaging(
+    cells: Cells, table: pd.DataFrame, layout: Layout, repeats: list[str], others: list[str]
+) -> Iterator[str]:
+    """Rows of one data set and method are averaged, which is right only for repeated runs."""
+    run = [*layout.keys, *repeats]
+    settings = [column for column in others if _is_setting(table, run, column)]
+    for column in others:
+        values = table[column]
+        is_metric = column.casefold() in ("metric", "measure") and values.nunique() > 1
+        if is_metric or (column in settings and columns.holds_words(values)):
+            is_numbered = values.str.replace(r"\d+", "", regex=True).nunique() == 1  # cv1, cv2
+            if is_metric or not (is_numbered and layout.score):
+                raise _unlike(cells.source, table, layout, column, others)
+    if not (twice := table.duplicated(run)).any():
+        return
+    row = int(twice.argmax())
+    if len(run) == 1:
+        raise InputError(
+            f"{cells.place(row, cells.find(run[0]))}: {table[run[0]][row]!r} has a row already. "
+            "If a column numbers the repeats, give it to --drop; if one names the data sets or "
+            "the methods, to --dataset-column or --method-column. Otherwise keep one row"
+        )
+    if settings and layout.score:
+        yield f"The scores are averaged over {listed(map(repr, settings))}; --where picks one."
+    elif repeats or table.groupby(run).size().nunique() > 1:
+        named = ", ".join(f"{column} {table[column][row]}" for column in run)
+        place = f"{cells.line_word} {cells.lines[row]}"
+        yield f"A run is there twice, and both rows count: {named} ({place})."
+
+
+def _is_setting(table: pd.DataFrame, run: list[str], column: str) -> bool:
+    """Whether the column has a few values, which tell the rows of each run apart."""
+    rows = table[table.duplicated(run, keep=False)]
+    values = rows.groupby(run)[column].nunique()
+    return values.median() > 1 and rows[column].nunique() <= max(len(rows) / 2, values.max())
+
+
+def _unlike(
+    source: str, table: pd.DataFrame, layout: Layout, column: str, others: list[str]
+) -> InputError:
+    found, flag = table[column].unique(), quote(column)
+    problem = f"{source}: the column {column!r} holds {listed(map(repr, found), 6)}."
+    if not layout.method and (scores := columns.score_columns(table, others)):
+        problem += f" If these are the methods, give --method-column {flag}"
+        problem += f", and {columns.score_advice(scores)}." if scores[1:] else "."
+    return InputError(
+        f"{problem} To use one of them, give --where {quote(f'{column}={found[0]}')}. "
+        f"To average them, give --drop {flag}"
+    )
+
+
+def _numbers(cells: Cells, column: str, gaps: tuple[str, ...]) -> np.ndarray:
+    scores = cells.numbers(cells.find(column), gaps)
+    if (is_huge := abs(scores) > _LARGEST_SCORE).any():
+        place = cells.place(int(is_huge.argmax()), cells.find(column))
+        raise InputError(f"{place}: the score is too large")
+    return scores
+
+
+def _wide_scores(
+    cells: Cells, table: pd.DataFrame, gaps: tuple[str, ...], notices: list[str]
+) -> pd.DataFrame:
+    reasons = {column: why for column in table if (why := columns.why_no_method(table, column))}
+    scores = pd.DataFrame({c: _numbers(cells, c, gaps) for c in table if c not in reasons})
+    # The name is not enough: BEST is a learner, and the mean is a way to fill gaps.
+    summaries = list(filter(columns.is_summary, scores))
+    parts = scores.drop(columns=summaries)
+    reasons |= {c: "it sums up the others" for c in summaries if _sums_up(scores[c], parts)}
+    notices += [f"The column {column!r} is left out: {why}." for column, why in reasons.items()]
+    return scores.drop(columns=list(reasons), errors="ignore")
+
+
+def _sums_up(given: pd.Series, parts: pd.DataFrame, *ways: str) -> bool:
+    """Within rounding, and far closer than the parts, which are in rows, lie to each other."""
+    spread = (parts.max(axis=1) - parts.min(axis=1)).sum()
+    errors = ((given - parts.agg(way, axis=1)).abs() for way in ways or _SUMMARIES)
+    return any((e <= _ROUNDING * given.abs()).all() and e.sum() < spread / 20 for e in errors)
+
+
+def _means(
+    source: str, scores: pd.DataFrame, names: pd.DataFrame, layout: Layout, notices: list[str]
+) -> pd.DataFrame:
+    if scores.isna().all(axis=None):
+        raise InputError(f"{source}: holds no scores")
+    datasets, methods = (
+        names[key].unique() if key else scores.columns for key in (layout.dataset, layout.method)
+    )
+    if len(methods) > MAX_METHODS or len(datasets) > MAX_DATASETS:
+        raise InputError(
+            f"{source}: has {counted(len(methods), 'method')} and "
+            f"{counted(len(datasets), 'data set')}; the limits are {MAX_METHODS} and "
+            f"{MAX_DATASETS:,}"
+        )
+    runs = scores.groupby([names[key] for key in names])
+    sizes = runs.count().stack()
+    if sizes.max() > 1:
+        notices.append(f"Each score is the mean of {span(sizes[sizes > 0], ',')} rows.")
+    means = runs.mean()[layout.score].unstack() if layout.score else runs.mean()
+    return (means if layout.dataset else means.T).reindex(index=datasets, columns=methods)
+
+
+def _doubts(means: pd.DataFrame, *, named_in_header: bool) -> Iterator[str]:
+    """What stays in the comparison, though the user should look at it."""
+    if named_in_header and (odd := [repr(name) for name in means if _is_odd(name, means)]):
+        yield (
+            f"Taken as a method, though it may be something else: {listed(odd)}. "
+            "--drop leaves a column out."
+        )
+    if len(metrics := columns.words(" ".join(means.columns)) & columns.METRICS) > 1:
+        yield f"The methods' names hold more than one metric: {listed(sorted(metrics))}."
+    if all(is_number(name) and not name.isdigit() for name in means):
+        yield "The methods' names are numbers. Does the file lack a header?"
+    if min(means.shape) > 1 and len(means) > 3 and _sums_up(means.iloc[-1], means[:-1].T, "mean"):
+        yield f"{means.index[-1]!r} is taken as a data set, but is the mean of the others."
+    for names in means.axes:
+        keys = [unicodedata.normalize("NFKC", name).casefold().rstrip(".") for name in names]
+        for group in names.groupby(np.array(keys)).values():
+            if len(group) > 1:
+                yield f"{listed(map(repr, group))} are counted apart; are they meant to be one?"
+
+
+def _is_odd(name: str, means: pd.DataFrame) -> bool:
+    """By its name, or as it is constant, whole among fractions, or above 1 among shares."""
+    scores, others = means[name].dropna(), means.drop(columns=name)
+    is_constant = len(scores) > 2 and scores.nunique() == 1
+    is_whole = len(scores) > 0 and (scores % 1 == 0).all() and (others % 1 > 0).any(axis=None)
+    is_large = scores.median() > 1 and (others.abs().max() <= 1).mean() >= 0.5
+    return bool(columns.is_odd_name(name) or is_constant or is_whole or is_large)
