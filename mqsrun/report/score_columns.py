@@ -30,8 +30,8 @@ _SUMMARIES |= {"rank", "ranks", "ranking", "win", "wins", "ties", "losses", "wtl
 _SUMMARIES |= {"min", "max", "sd", "std", "stdev", "deviation", "count", "pvalue"}
 _FILLERS = {"of", "no", "num", "number", "s", "score", "geometric", "standard", "dev", "tie"}
 
-# The reader calls an unnamed first column column1, and pandas calls it Unnamed: 0.
-_ID = re.compile(r"(?i)(.*[ _.-])?(id|no|nr|number|index)\.?|(task|data.*|d)id|column1|unnamed: 0")
+_UNNAMED = ("column1", "Unnamed: 0")  # as the reader and pandas call a first column without a name
+ID = re.compile(r"(?i)(.*[ _.-])?(id|no|nr|number|index|instance)\.?|(task|data.*|d)id")
 _MARKED_SCORE = re.compile(r"[-+−]?\d*[.,]\d+(?![\d.,]| ?[a-zA-Z]{2})")  # 0.93* but not 2.5 GHz
 _MEAN = re.compile(r"[ _.-]+\(?mean\)?$")
 _SPREAD = re.compile(r"(.+?)[ _.-]+\(?(?:sd|std|stdev)\)?")
@@ -70,7 +70,7 @@ def find_layout(source: str, table: pd.DataFrame, given: Layout) -> Layout:
             f"--dataset-column. Otherwise {advice}"
         )
 
-    rest = [c for c in free if c not in (dataset, method) and not is_index(table, c, dataset)]
+    rest = [c for c in free if c not in (dataset, method) and not is_index(table, c)]
     texts = [c for c in rest if holds_words(table[c]) and not _is_repeat_name(c)]
     scores = score_columns(table, rest)
     if not method and len(texts) == 1 and len(scores) <= 1 and _divides(table, [dataset], texts[0]):
@@ -88,28 +88,32 @@ def find_layout(source: str, table: pd.DataFrame, given: Layout) -> Layout:
 
 def _dataset_column(table: pd.DataFrame, labels: list[str], method: str | None) -> str | None:
     """By its name; or else the first column of text; or else a column of IDs."""
-    texts = [column for column in labels if holds_words(table[column])]
-    texts.sort(key=lambda column: _is_repeat_name(column) or table[column].nunique() == 1)
-    if found := [*_named(labels, _DATASET), *texts[:1]]:
-        # `task` and `benchmark` may only group the data sets, as in "binary" or "UCI".
-        run = [c for c in table if c == method or (c in labels and _is_repeat_name(c))]
+    first = [column for column in labels if column == table.columns[0]]
+    texts = [
+        c for c in labels if not _holds_whole(table[c]) and (c in first or holds_words(table[c]))
+    ]
+    ids = [c for c in labels if ID.fullmatch(c) and not is_index(table, c)]
+    likely = [c for c in texts + ids if not _is_repeat_name(c) and table[c].nunique() > 1]
+    if found := _named(labels, _DATASET) + (likely[:1] or texts[:1]) + ids:
+        # A column may only group the data sets, as a task of "binary" or a benchmark of "UCI" does.
+        scores = [c for c in table if c not in labels and not _holds_whole(table[c])]
+        run = [c for c in table if c == method or (_is_repeat_name(c) and c not in scores)]
         finer = [c for c in found if not _divides(table, [c], found[0])]
         finer = [c for c in finer if not method or _divides(table, [c], method)]
         if _squeezed(found[0]) == "dataset" or not finer:
             return found[0]
         return min(finer, key=lambda column: table.duplicated(list({column, *run})).sum())
-    if ids := [column for column in labels if _ID.fullmatch(column)]:
-        return ids[-1]  # an index would come first
-    if method or not labels or labels[0] != table.columns[0]:
+    if not first or (method and first[0] not in _UNNAMED):
         return None
     is_like_scores = all(_holds_whole(table[column]) for column in table)
-    return None if is_like_scores and not _counts_rows(table[labels[0]]) else labels[0]
+    return None if is_like_scores and not is_index(table, first[0]) else first[0]
 
 
 def score_columns(table: pd.DataFrame, columns: list[str]) -> list[str]:
     """Those that could be the score in the long form."""
     numeric = [c for c in columns if not holds_words(table[c]) and _squeezed(c) not in _REPEAT]
-    return _named(numeric, _SCORE)[:1] or [c for c in numeric if not _is_repeat_name(c)] or numeric
+    likely = [c for c in numeric if not _is_repeat_name(c) and not _is_count(table, c)]
+    return _named(numeric, _SCORE)[:1] or likely or numeric
 
 
 def score_advice(scores: list[str]) -> str:
@@ -145,8 +149,7 @@ def why_no_method(table: pd.DataFrame, column: str) -> str | None:
         return "it is text"
     if spread and spread[1] in {_MEAN.sub("", other.casefold()) for other in table}:
         return "it is a standard deviation"
-    is_count = _consists_of(column, _COUNTS) or _ID.fullmatch(column)
-    if is_count and _holds_whole(table[column]):
+    if _is_count(table, column):
         return "it is a count or an ID"
     scored = (other for other in table if not holds_words(table[other]))
     if _is_metric(column) and not all(map(_is_metric, scored)):
@@ -164,10 +167,11 @@ def is_summary(name: str) -> bool:
     return _squeezed(name) in _SUMMARIES or _consists_of(name, _SUMMARIES, *METRICS)
 
 
-def is_index(table: pd.DataFrame, column: str, key: str) -> bool:
+def is_index(table: pd.DataFrame, column: str) -> bool:
     """Whether this is the index that pandas and R write ahead of a table."""
-    is_ahead = table.columns.get_loc(column) < table.columns.get_loc(key)
-    return is_ahead and bool(_ID.fullmatch(column) or _counts_rows(table[column]))
+    counts = ([str(row + start) for row in range(len(table))] for start in (0, 1))
+    may_count = column == table.columns[0] or bool(ID.fullmatch(column))
+    return column in _UNNAMED or (may_count and list(table[column]) in counts)
 
 
 def holds_words(values: pd.Series) -> bool:
@@ -188,10 +192,6 @@ def _holds_whole(values: pd.Series) -> bool:
     return all(re.fullmatch(r"(-?\d+([.,]0+)?)?", value) for value in set(values))
 
 
-def _counts_rows(values: pd.Series) -> bool:
-    return any(list(values) == [str(row + start) for row in range(len(values))] for start in (0, 1))
-
-
 def _divides(table: pd.DataFrame, keys: list[str], column: str) -> bool:
     """Whether the column tells apart some rows that agree in the keys."""
     return bool(table.duplicated(list({*keys, column})).sum() < table.duplicated(keys).sum())
@@ -207,7 +207,13 @@ def _named(columns: list[str], names: tuple[str, ...]) -> list[str]:
 
 
 def _is_repeat_name(name: str) -> bool:
-    return bool(words(name) & _REPEAT) and not words(name) & (METRICS - COSTS)
+    return bool(words(name) & _REPEAT) and not words(name) & {"score", *METRICS - COSTS}
+
+
+def _is_count(table: pd.DataFrame, column: str) -> bool:
+    """Such as `n_samples`, `#Classes` or `openml_id`."""
+    is_named = _consists_of(column, _COUNTS) or ID.fullmatch(column)
+    return bool(is_named) and _holds_whole(table[column])
 
 
 def _is_metric(name: str) -> bool:

@@ -65,8 +65,8 @@ def read_scores(
                 f"{cells.place(unnamed.argmax(), cells.find(key))}: the name is missing"
             )
 
-    others = [c for c in table if c not in (*keys, layout.score, *dropped)]
-    others = [c for c in others if not columns.is_index(table, c, keys[0])]
+    taken = {*keys, layout.score, *dropped}
+    others = [c for c in table if c not in taken and not columns.is_index(table, c)]
     repeats = columns.repeat_columns(table, keys, others)
     others = [column for column in others if column not in repeats]
     repeats += [column for column in dropped if _is_setting(table, [*keys, *repeats], column)]
@@ -135,10 +135,11 @@ def _check_averaging(
     for column in others:
         values = table[column]
         is_metric = column.casefold() in ("metric", "measure") and values.nunique() > 1
-        if is_metric or (column in settings and columns.holds_words(values)):
-            is_numbered = values.str.replace(r"\d+", "", regex=True).nunique() == 1  # cv1, cv2
-            if is_metric or not (is_numbered and layout.score):
-                raise _unlike(cells.source, table, layout, column, others)
+        is_label = column in settings and (
+            columns.holds_words(values) or columns.ID.fullmatch(column)
+        )
+        if is_metric or (is_label and not (layout.score and _is_numbered(values))):
+            raise _unlike(cells.source, table, layout, column, others)
     if not (twice := table.duplicated(run)).any():
         return
     row = int(twice.argmax())
@@ -163,12 +164,19 @@ def _is_setting(table: pd.DataFrame, run: list[str], column: str) -> bool:
     return values.median() > 1 and rows[column].nunique() <= max(len(rows) / 2, values.max())
 
 
+def _is_numbered(labels: pd.Series) -> bool:
+    """Such as cv1 and cv2."""
+    return labels.str.replace(r"\d+", "", regex=True).nunique() == 1
+
+
 def _unlike(
     source: str, table: pd.DataFrame, layout: Layout, column: str, others: list[str]
 ) -> InputError:
     found, flag = table[column].unique(), quote(column)
     problem = f"{source}: the column {column!r} holds {listed(map(repr, found), 6)}."
-    if not layout.method and (scores := columns.score_columns(table, others)):
+    if columns.ID.fullmatch(column):
+        problem += f" If these are the data sets, give --dataset-column {flag}."
+    elif not layout.method and (scores := columns.score_columns(table, others)):
         problem += f" If these are the methods, give --method-column {flag}"
         problem += f", and {columns.score_advice(scores)}." if scores[1:] else "."
     return InputError(

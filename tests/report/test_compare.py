@@ -308,6 +308,8 @@ def laid_out(header, line):
         (",openml_id,a,b,c", "{row},{id},{whole}"),
         ("task_id,learner,fold,acc", "{id},{method},{run},{score}"),
         ("name,Task ID,a,b,c", "{name},{id},{scores}"),
+        ("openml_id,type,seed,a,b,c", "{id},binary,{run},{scores}"),
+        ("task_id,model,Resample,auc,classes", "{id},{method},Fold{run},{score},2"),
         ("fold,a,b,c", "{place},{scores}"),
         ("system,a,b,c", "{name},{scores}"),
         ("system,testset,bleu", "{method},{name},{score}"),
@@ -343,6 +345,7 @@ def test_layouts_of_programs_and_spreadsheets(compare, header, line):
     [
         ("task,framework,fold,version,acc", "{name},{method},0,1.0.{method},{score}", "method"),
         ("Key_Dataset,Key_Scheme,% correct,Kappa", "{name},{method},{score},0.1", "method|score"),
+        ("task_id,framework,fold,acc", "{id},{method},{run},{score}", "dataset"),
         ("dataset,model,auc,f1", "{name},{method},{score},0.5", "score"),
         ("dataset,model,my host,value", "{name},{method},{run}{method} it,{score}", "drop"),
         ("dataset,the part,a,b,c", "{name},part {run},{scores}", "where"),
