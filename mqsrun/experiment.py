@@ -3,6 +3,7 @@
 Each step imports its own libraries, so that a report does not wait for those of the learners.
 """
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from mqsrun import progress
-from mqsrun.errors import InputError
+from mqsrun.errors import InputError, InputWarning
 from mqsrun.study.results import Failure, Timeout, load_results
 from mqsrun.study.results.lock import locked
 from mqsrun.study.results.store import FILE_NAME, reading
@@ -78,8 +79,11 @@ def run_study(
     return carry_out(plan, folder, how, full=full, predictions=predictions)
 
 
-def plan_study(config: "Config", *, strict: bool = False) -> "Plan":
-    """Load and check everything. What is not fetched is a warning, or with `strict` an error."""
+def plan_study(config: "Config", *, strict: bool = False, warn: bool = True) -> "Plan":
+    """Load and check everything. What is not fetched is a notice, or with `strict` an error.
+
+    The report has the notices. With `warn`, they are also given now, as warnings.
+    """
     from mqsrun.replication import protocol
     from mqsrun.study.estimators.modules import temporary_imports
     from mqsrun.study.planning.datasets import load_datasets
@@ -93,7 +97,11 @@ def plan_study(config: "Config", *, strict: bool = False) -> "Plan":
         config, datasets = protocol.with_published_splits(config, datasets, notices)
         methods = protocol.with_given_queries(config, datasets, plan_methods(config), notices)
         protocol.note_departures(config, methods, notices)
-        return protocol.with_every_run_timed(make_plan(config, datasets, methods, notices))
+        plan = protocol.with_every_run_timed(make_plan(config, datasets, methods, notices))
+    if warn:
+        for sentence in notices.sentences:
+            warnings.warn(sentence, InputWarning, stacklevel=1)
+    return plan
 
 
 def describe_plan(plan: "Plan", folder: Path) -> str:

@@ -50,7 +50,8 @@ def experiment(
     from mqsrun.experiment import carry_out, describe_plan, folder_of, plan_study
     from mqsrun.study.config import load_config
 
-    plan = plan_study(load_config(config, **chosen), strict=strict)
+    # A real run prints the notices at its end, where they stay on the screen.
+    plan = plan_study(load_config(config, **chosen), strict=strict, warn=dry_run)
     for reading in plan.readings:
         note(reading)
     folder = folder_of(plan, out)

@@ -41,10 +41,12 @@ def test_a_study_its_report_and_one_of_its_trees(mqsrun):
 def test_without_downloads_the_paper_study_says_what_it_left_out(mqsrun):
     few = ("--methods", "c45,cart", "--seeds", 1, "--jobs", 1)
     assert "SHS" in mqsrun("experiment", "paper", *few, "--strict", code=2).stderr
+    planned = mqsrun("experiment", "paper", *few, "--dry-run")
     result = mqsrun("experiment", "paper", *few)
     opening = Path("results/paper/report.md").read_text("utf-8")[:1500]
     for told in ("SHS is not downloaded", "The published split is not downloaded"):
-        assert told in result.stderr
+        assert (result.stderr + result.stdout).count(told) == 1
+        assert told in planned.stderr
         assert told in opening
     assert pd.read_csv("results/paper/runs.csv")["dataset"].nunique() == 10
 

@@ -1,12 +1,11 @@
 """A study's runs, each with its key. A run is a data set, a method, a repetition and a fold."""
 
-import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from mqsrun import progress
-from mqsrun.errors import InputWarning, unknown
+from mqsrun.errors import unknown
 from mqsrun.evaluation.metrics import QUALITY, Metric, positives_of
 from mqsrun.study.config import Config
 from mqsrun.study.estimators.class_params import notice_of_codes
@@ -49,8 +48,6 @@ def make_plan(
             _note_codes(method.name, spec, planned, notices)
             runs += _runs(Cell(name, method.name, splits[0][0].data, spec), splits)
 
-    for sentence in notices.sentences:
-        warnings.warn(sentence, InputWarning, stacklevel=1)
     searched = [method.spec.search.metric for method in methods if method.spec.search]
     used = [spec.build() for spec in (*searched, *metrics)]
     outline = Outline(
