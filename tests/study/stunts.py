@@ -3,6 +3,7 @@
 import ctypes
 import os
 import signal
+import subprocess
 import warnings
 from pathlib import Path
 
@@ -36,6 +37,12 @@ class Guess(ClassifierMixin, BaseEstimator):
                 file.write(f"{step} {os.getpid()}\n")
                 file.seek(0)
                 earlier = file.read().count(step) - 1
+        if self.stunt == "spawn":
+            for is_apart in False, True:
+                child = subprocess.Popen(["sleep", "600"], start_new_session=is_apart)
+                with Path(self.log).open("a") as file:
+                    file.write(f"child {child.pid}\n")
+            hang(self.after)
         if self.stunt == "raise":
             raise ArithmeticError("no luck today")
         if self.stunt == "warn":

@@ -14,6 +14,7 @@ from mqsrun.study.results import load_results
 from tests.study.conftest import found, posix_only, wait_until
 
 pytestmark = posix_only
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="only Linux hands over orphans")
 
 # No `if __name__ == "__main__"`: workers must not run a caller's script again.
 SCRIPT = """
@@ -21,6 +22,7 @@ import signal, sys
 from mqsrun import run_study
 
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a background shell job ignores it
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
 try:
     run_study(sys.argv[1], sys.argv[2], jobs=2)
 except KeyboardInterrupt:
@@ -83,6 +85,29 @@ def test_a_killed_study_leaves_no_worker_and_resumes(lab, start, number, code):
     wait_until(lambda: all(map(is_gone, family)))
     assert parent.stderr.read() == b""
     check_resumption(lab)
+
+
+def all_end(pids):
+    assert len(pids) == 2
+    wait_until(lambda: not any(map(psutil.pid_exists, pids)))
+
+
+@linux_only
+@pytest.mark.parametrize("number", [signal.SIGHUP, signal.SIGKILL])
+def test_a_learners_subprocesses_end_with_the_study(lab, number):
+    lab.configure(lab.stunt("spawn", after=600), seeds=1).write("script.py", SCRIPT)
+    command = [sys.executable, lab.folder / "script.py", lab.config, lab.out]
+    with subprocess.Popen(command) as parent:
+        wait_until(lambda: parent.poll() or len(lab.logged("child")) == 2)
+        parent.send_signal(number)
+    all_end(lab.logged("child"))
+
+
+@linux_only
+def test_a_learners_subprocesses_end_at_the_time_limit(lab):
+    lab.configure(lab.stunt("spawn", after=600), seeds=1, time_limit=1)
+    assert len(lab.run(jobs=1).timeouts) == 1
+    all_end(lab.logged("child"))
 
 
 def test_ctrl_c_keeps_finished_runs_and_no_unfinished_preparation(lab, start):

@@ -94,6 +94,9 @@ def _kill(process: subprocess.Popen) -> None:
     if sys.platform == "win32":
         process.kill()
         return
+    process.terminate()  # it is the worker's guard, which ends the worker and its descendants
+    with suppress(subprocess.TimeoutExpired):
+        process.wait(timeout=5)
     with suppress(ProcessLookupError, PermissionError):
         os.killpg(process.pid, signal.SIGKILL)
 

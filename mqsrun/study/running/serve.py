@@ -9,12 +9,14 @@ import sys
 import threading
 import time
 from contextlib import suppress
+from pathlib import Path
 
-_PR_SET_PDEATHSIG = 1
+_PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
 
 
 def serve(parent: int) -> None:
-    _end_with(parent)
+    if sys.platform != "win32":
+        _fork_under_guard(parent)
     # The pipes are ours alone: what a learner prints goes to standard error.
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     null = os.open(os.devnull, os.O_RDWR)
@@ -41,15 +43,53 @@ def serve(parent: int) -> None:
                 replies.flush()
 
 
-def _end_with(parent: int) -> None:
-    """A parent that is killed outright cannot stop its workers."""
-    if sys.platform == "linux":  # the kernel acts even while a learner holds the GIL
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+def _fork_under_guard(parent: int) -> None:
+    """Return in a new process, the worker. This one stays to end all that the worker starts.
 
-    def watch() -> None:
+    A worker cannot do that itself: it may be killed outright, or be stuck in a learner's C code.
+    """
+    _prctl(_PR_SET_CHILD_SUBREAPER, 1)  # orphans come to us, even from sessions of their own
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])  # until there is a handler
+    if worker := os.fork():
+        signal.signal(signal.SIGTERM, lambda *_: os.kill(worker, signal.SIGKILL))
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])
+    if not worker:
+        _prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+        return
+
+    def watch() -> None:  # a parent that is killed outright cannot tell us
         while os.getppid() == parent:
             time.sleep(0.25)
-        os._exit(1)
+        os.kill(worker, signal.SIGKILL)
 
-    if sys.platform != "win32":  # there, a launcher may stand between us and the parent
-        threading.Thread(target=watch, daemon=True).start()
+    os.closerange(0, 2)  # the pipes must end with the worker
+    threading.Thread(target=watch, daemon=True).start()
+    while (ended := os.wait())[0] != worker:
+        pass
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    _kill_descendants()
+    if os.getppid() != parent:
+        os.killpg(0, signal.SIGKILL)
+    # The parent reads the cause of the worker's end from ours.
+    if (code := os.waitstatus_to_exitcode(ended[1])) < 0:
+        with suppress(OSError):  # SIGKILL has no handler
+            signal.signal(-code, signal.SIG_DFL)
+        signal.raise_signal(-code)
+    os._exit(code)
+
+
+def _kill_descendants() -> None:
+    """On Linux, a generation at a time. Elsewhere only the process group can be ended."""
+    listing = Path(f"/proc/self/task/{os.getpid()}/children")
+    with suppress(OSError):
+        while children := list(map(int, listing.read_text().split())):
+            for child in children:
+                os.kill(child, signal.SIGKILL)
+            for child in children:
+                os.waitpid(child, 0)
+
+
+def _prctl(option: int, value: int) -> None:
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(option, value, 0, 0, 0)
