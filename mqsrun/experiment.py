@@ -47,6 +47,7 @@ def run_study(
     datasets: Sequence[str] | None = None,
     methods: Sequence[str] | None = None,
     seeds: int | None = None,
+    rerun: str | Sequence[str] | None = None,
     strict: bool = False,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -63,6 +64,8 @@ def run_study(
         A YAML file, or the name of a shipped config.
     out : str or Path, optional
         The study's folder; by default ``results/<name>``.
+    rerun : str or list of str, optional
+        Methods whose stored runs are discarded and done again.
     dry_run : bool
         Check everything and write nothing. The summary says what is left to do.
     debug : bool
@@ -71,7 +74,7 @@ def run_study(
     from mqsrun.study.config import load_config
 
     chosen = load_config(config, datasets=datasets, methods=methods, seeds=seeds)
-    plan = plan_study(chosen, strict=strict)
+    plan = plan_study(chosen, strict=strict, rerun=[rerun] if isinstance(rerun, str) else rerun)
     folder = folder_of(plan, out)
     if dry_run:
         return Study(folder, describe_plan(plan, folder), ())
@@ -79,7 +82,9 @@ def run_study(
     return carry_out(plan, folder, how, full=full, predictions=predictions)
 
 
-def plan_study(config: "Config", *, strict: bool = False, warn: bool = True) -> "Plan":
+def plan_study(
+    config: "Config", *, strict: bool = False, rerun: Sequence[str] | None = None, warn: bool = True
+) -> "Plan":
     """Load and check everything. What is not fetched is a notice, or with `strict` an error.
 
     The report has the notices. With `warn`, they are also given now, as warnings.
@@ -97,7 +102,8 @@ def plan_study(config: "Config", *, strict: bool = False, warn: bool = True) -> 
         config, datasets = protocol.with_published_splits(config, datasets, notices)
         methods = protocol.with_given_queries(config, datasets, plan_methods(config), notices)
         protocol.note_departures(config, methods, notices)
-        plan = protocol.with_every_run_timed(make_plan(config, datasets, methods, notices))
+        plan = make_plan(config, datasets, methods, notices, rerun or ())
+        plan = protocol.with_every_run_timed(plan)
     if warn:
         for sentence in notices.sentences:
             warnings.warn(sentence, InputWarning, stacklevel=1)
@@ -106,12 +112,13 @@ def plan_study(config: "Config", *, strict: bool = False, warn: bool = True) -> 
 
 def describe_plan(plan: "Plan", folder: Path) -> str:
     """Say what `carry_out` would do, and write nothing."""
+    from mqsrun.study.running.outdated import outdated_keys
     from mqsrun.study.running.runner import missing_runs
 
     outline, missing = plan.outline, len(plan.runs)
     if (folder / FILE_NAME).exists():
         with reading(folder) as store:
-            missing = len(missing_runs(plan, store))
+            missing = len(missing_runs(plan, store, outdated_keys(plan, store)))
     splittings = dict.fromkeys(
         f"{dataset.splitting}, {'per-seed' if dataset.is_redrawn else 'the same for every seed'}"
         for dataset in outline.datasets

@@ -24,6 +24,7 @@ _predictions = click.option(
 @click.option("--datasets", metavar="A,B", multiple=True, callback=names, help="Only these.")
 @click.option("--methods", metavar="A,B", multiple=True, callback=names, help="Only these.")
 @click.option("--seeds", metavar="N", type=int, help="In place of the config's number.")
+@click.option("--rerun", metavar="METHOD", multiple=True, callback=names, help="Do its runs again.")
 @click.option("--strict", is_flag=True, help="Stop if a download is missing.")
 @click.option("--dry-run", is_flag=True, help="Check the config and say what is left to do.")
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this dask.distributed cluster.")
@@ -34,6 +35,7 @@ def experiment(
     config: str,
     out: Path | None,
     jobs: int | None,
+    rerun: list[str] | None,
     strict: bool,
     dry_run: bool,
     scheduler: str | None,
@@ -51,7 +53,7 @@ def experiment(
     from mqsrun.study.config import load_config
 
     # A real run prints the notices at its end, where they stay on the screen.
-    plan = plan_study(load_config(config, **chosen), strict=strict, warn=dry_run)
+    plan = plan_study(load_config(config, **chosen), strict=strict, rerun=rerun, warn=dry_run)
     for reading in plan.readings:
         note(reading)
     folder = folder_of(plan, out)

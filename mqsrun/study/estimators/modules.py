@@ -1,35 +1,37 @@
-"""A user's Python files, carried by content.
+"""A user's Python files, wherever they lie, carried by content.
 
 A worker then needs no shared disk, and runs the very code that the run's key covers, even if the
 file is edited meanwhile. cloudpickle cannot stand in for this: it sends what a module has already
 imported, and so misses a neighbouring file that is imported inside `fit`.
 """
 
-import ast
 import hashlib
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from importlib import import_module
+from functools import cache
+from importlib import import_module, invalidate_caches
 from importlib.abc import MetaPathFinder
-from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
-from importlib.util import resolve_name, spec_from_file_location
+from importlib.machinery import ExtensionFileLoader, ModuleSpec, SourceFileLoader
+from importlib.util import spec_from_file_location
 from operator import attrgetter
 from pathlib import Path
 from types import CodeType, ModuleType
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 from mqsrun.errors import InputError
 from mqsrun.study.config.entry import Entry
+from mqsrun.study.estimators.sources import (
+    Source,
+    Sources,
+    file_hash,
+    gather,
+    imports,
+    installed_spec,
+)
 
-
-class Source(NamedTuple):
-    path: str
-    code: bytes
-
-
-Sources = dict[str, Source]  # by module name
+_first_hash = cache(file_hash)  # a process cannot load a compiled file a second time
 
 
 @dataclass(frozen=True)
@@ -38,13 +40,26 @@ class Reference:
 
     module: str
     name: str
-    sources: Sources = field(default_factory=dict)  # empty if the module is installed
+    sources: Sources = field(default_factory=dict)  # all of its code that is no library's
+    libraries: dict[str, str] = field(default_factory=dict)  # the versions of those it imports
 
     @classmethod
-    def find(cls, text: str, folder: Path) -> Self:
+    def find(cls, text: str, folder: Path, texts: Iterable[str] = ()) -> Self:
+        """`texts` are the values of its parameters, which may name more modules."""
         module, _, name = text.partition(":")
-        module = module.removesuffix(".py")
-        return cls(module, name, _gather_sources(module, folder))
+        module, texts = module.removesuffix(".py"), list(texts)
+        invalidate_caches()
+        searched: set[str] = set()
+        while not searched or not searched.issuperset(sys.path):  # its import may add folders
+            searched.update(sys.path)
+            found = cls(module, name, *gather(module, folder, texts))
+            for key, source in found.sources.items():
+                if source.is_beside_config:
+                    _refuse_taken_name(key, Path(source.path))
+                if source.is_compiled:
+                    _first_hash(source.path)
+            found.load()
+        return found
 
     def __str__(self) -> str:
         return f"{self.module}:{self.name}"
@@ -55,22 +70,32 @@ class Reference:
 
     def digest(self) -> str:
         """A hash of the code that this process would run."""
-        if self.sources:
-            parts = [self.sources[name].code for name in sorted(self.sources)]
-        else:
+        parts = [self.sources[name].code for name in sorted(self.sources)]
+        if self.module not in self.sources:
             module = self.load().__module__
             file = getattr(sys.modules[module], "__file__", None)
             version = getattr(sys.modules[module.partition(".")[0]], "__version__", "")
-            parts = [Path(file).read_bytes() if file else b"", str(version).encode()]
+            parts += [Path(file).read_bytes() if file else b"", str(version).encode()]
         return hashlib.sha256(b"\0".join(parts)).hexdigest()
 
-    def libraries(self) -> set[str]:
+    def check_compiled_files(self) -> None:
+        """They do not travel, so this process must find the very ones that the key covers."""
+        for name, source in self.sources.items():
+            if not source.is_compiled or not Path(path := _path_here(name, source)).is_file():
+                continue
+            if _first_hash(path) != source.code:
+                raise InputError(
+                    f"{path}: this process has another build of it than the study; "
+                    "run the study again, from a new Python process"
+                )
+
+    def packages(self) -> set[str]:
         """The installed packages that it comes from, or that the user's files import."""
         modules = {self.module}
         for name, source in self.sources.items():
-            modules.update(_imports(name, source))
-        packages = {module.partition(".")[0] for module in modules}
-        return packages - self.sources.keys() - sys.stdlib_module_names
+            modules.update(() if source.is_compiled else imports(name, source))
+        beside = {name for name, source in self.sources.items() if source.is_beside_config}
+        return {module.partition(".")[0] for module in modules} - beside - sys.stdlib_module_names
 
 
 @contextmanager
@@ -96,34 +121,6 @@ def temporary_imports() -> Iterator[None]:
         _finder.withdraw()
 
 
-def _gather_sources(module: str, folder: Path) -> Sources:
-    """The module and all that it imports from `folder`; nothing if it does not live there."""
-    sources: Sources = {}
-    pending = [module]
-    while pending:
-        name = pending.pop()
-        if name in sources or not (path := _file_of(name, folder)):
-            continue
-        _refuse_taken_name(name, path)
-        sources[name] = Source(str(path), path.read_bytes() if path.is_file() else b"")
-        pending += _imports(name, sources[name])
-    return sources if module in sources else {}
-
-
-def _file_of(module: str, folder: Path) -> Path | None:
-    parts = module.split(".")
-    if not all(parts) or parts[0] == "mqsrun":  # a config may lie at the top of a checkout
-        return None
-    base = folder.resolve().joinpath(*parts)
-    package, file = base / "__init__.py", base.with_suffix(".py")
-    if package.is_file() or file.is_file():
-        return package if package.is_file() else file
-    # A folder of Python files is a package even without `__init__.py`, if nothing else is.
-    installed = PathFinder.find_spec(parts[0])
-    is_free = len(parts) > 1 or not (installed and installed.origin)
-    return package if is_free and any(base.glob("*.py")) else None
-
-
 def _refuse_taken_name(name: str, path: Path) -> None:
     loaded = None if name in _finder.sources else sys.modules.get(name)
     file = getattr(loaded, "__file__", None)
@@ -131,17 +128,15 @@ def _refuse_taken_name(name: str, path: Path) -> None:
         raise InputError(f"{path}: rename this file, as Python already has a module {name!r}")
 
 
-def _imports(name: str, source: Source) -> Iterator[str]:
-    """The modules that this one may bring in, its own package among them."""
-    package = name if Path(source.path).name == "__init__.py" else name.rpartition(".")[0]
-    if package:
-        yield package
-    for node in ast.walk(ast.parse(source.code, source.path)):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            module = resolve_name("." * node.level + (node.module or ""), package)
-            yield from (module, *(f"{module}.{alias.name}" for alias in node.names))
+def _spec_here(name: str, source: Source) -> ModuleSpec | None:
+    """An installed package may lie in another folder on each machine."""
+    spec = None if source.is_beside_config or name.startswith("/") else installed_spec(name)
+    return spec if spec and spec.origin else None
+
+
+def _path_here(name: str, source: Source) -> str:
+    spec = _spec_here(name, source)
+    return str(spec.origin) if spec else source.path
 
 
 class _Loader(SourceFileLoader):
@@ -149,9 +144,23 @@ class _Loader(SourceFileLoader):
         return self.source_to_code(_finder.sources[fullname].code, self.path)
 
 
+class _CompiledLoader(ExtensionFileLoader):
+    """Many an extension refuses to be set up twice, so one that was loaded is handed out again."""
+
+    def create_module(self, spec: ModuleSpec) -> ModuleType:
+        return _finder.removed.get(self.path) or super().create_module(spec)
+
+    def exec_module(self, module: ModuleType) -> None:
+        if self.path not in _finder.removed:
+            super().exec_module(module)
+
+
 class _Finder(MetaPathFinder):
+    serves_sources = True  # so `installed_spec` passes over it
+
     def __init__(self) -> None:
         self.sources: Sources = {}
+        self.removed: dict[str, ModuleType] = {}  # compiled modules, by file
         self._displaced: dict[str, ModuleType] = {}
 
     def offer(self, sources: Sources) -> None:
@@ -161,24 +170,31 @@ class _Finder(MetaPathFinder):
         for name in (sources.keys() - self.sources.keys()) & sys.modules.keys():
             self._displaced[name] = sys.modules[name]
         self.sources |= sources
-        for name in self.sources:
-            sys.modules.pop(name, None)
+        self._remove_modules()
         if self not in sys.meta_path:
             sys.meta_path.insert(0, self)
 
     def withdraw(self) -> None:
-        for name in self.sources:
-            sys.modules.pop(name, None)
+        self._remove_modules()
         sys.modules.update(self._displaced)
         self.sources, self._displaced = {}, {}
 
     def find_spec(
         self, fullname: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        if fullname not in self.sources:
+        if not (source := self.sources.get(fullname)):
             return None
-        file = self.sources[fullname].path
-        return spec_from_file_location(fullname, file, loader=_Loader(fullname, file))
+        file = _path_here(fullname, source)
+        loader = (_CompiledLoader if source.is_compiled else _Loader)(fullname, file)
+        spec = spec_from_file_location(fullname, file, loader=loader)
+        if spec and (installed := _spec_here(fullname, source)):
+            spec.submodule_search_locations = installed.submodule_search_locations
+        return spec
+
+    def _remove_modules(self) -> None:
+        for name, source in self.sources.items():
+            if (module := sys.modules.pop(name, None)) and source.is_compiled:
+                self.removed[str(module.__file__)] = module
 
 
 _finder = _Finder()

@@ -122,6 +122,17 @@ class EstimatorSpec:
     def is_ours(self) -> bool:
         return isinstance(self.learner, str)
 
+    @property
+    def references(self) -> list[Reference]:
+        """To all of the user's code that decides a run."""
+        parts = self.learner, self.search and self.search.metric.function
+        return [part for part in parts if isinstance(part, Reference)]
+
+    @property
+    def libraries(self) -> dict[str, str]:
+        """The version of each library that the user's code imports."""
+        return dict(item for part in self.references for item in part.libraries.items())
+
     def factory(self) -> Any:
         learner = self.learner
         return learner.load() if isinstance(learner, Reference) else learner_class(learner)

@@ -1,6 +1,7 @@
 """From a config's methods and metrics to specs, checked as far as can be done without rows."""
 
 import inspect
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -11,7 +12,7 @@ from mqsrun.evaluation.metrics import TRAIN_ACCURACY
 from mqsrun.evaluation.search import grid
 from mqsrun.learners import wrappers
 from mqsrun.learners.base import TreeClassifier
-from mqsrun.learners.registry import learner_class
+from mqsrun.learners.registry import METHODS, learner_class
 from mqsrun.study.config import Config, MethodEntry, MetricEntry
 from mqsrun.study.estimators.class_params import has_own_weights
 from mqsrun.study.estimators.encoding import suited_encoding
@@ -26,6 +27,10 @@ from mqsrun.study.estimators.params import (
 )
 from mqsrun.study.estimators.spec import EstimatorSpec, MetricSpec, SearchSpec
 from mqsrun.study.results import MethodInfo, SearchInfo, SweepInfo
+
+# Release 0.2.0 left a learner out of the key if only the user's code named it. Each is still left
+# out while it has that release's revision: this one, or else 1.
+_UNKEYED_REVISIONS = {"mqs-plus": 2}
 
 
 @dataclass(frozen=True)
@@ -90,7 +95,7 @@ def plan_metric(entry: MetricEntry, folder: Path) -> MetricSpec:
     if not entry.function:
         return MetricSpec(entry.name)
     with as_config_error(entry, "function", folder):
-        function = Reference.find(entry.function, folder)
+        function = Reference.find(entry.function, folder, _texts(entry.params))
         declared = inspect.signature(function.load()).parameters
     params = read_params(entry, "params", partial(python_param, declared, is_metric=True))
     return MetricSpec(entry.name, function, params, entry.lower_is_better)
@@ -123,7 +128,25 @@ def identity(spec: EstimatorSpec, estimator: Any) -> dict[str, Any]:
     inside = [] if spec.is_ours else [estimator, *wrappers.descendants(estimator)]
     if revised := [p.revision for p in inside if isinstance(p, TreeClassifier) and p.revision > 1]:
         parts["revisions"] = revised  # of our learners inside the user's estimator
+    named = {name: learner_class(name).revision for name in _named_learners(spec)}
+    if named := {name: n for name, n in named.items() if n > _UNKEYED_REVISIONS.get(name, 1)}:
+        parts["named"] = named
     return parts
+
+
+def _named_learners(spec: EstimatorSpec) -> list[str]:
+    """Our learners whose classes the user's code names. It may build them inside `fit`."""
+    codes = [source.code for part in spec.references for source in part.sources.values()]
+    codes = [code for code in codes if b"mqsrun" in code]
+    return [name for name, m in METHODS.items() if any(m.estimator.encode() in c for c in codes)]
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list | tuple):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts(item)
 
 
 def _needs_looking_through(estimator: Any) -> bool:
@@ -142,7 +165,8 @@ def _ours(entry: MethodEntry) -> tuple[EstimatorSpec, ParamReader]:
 
 def _theirs(entry: MethodEntry, folder: Path) -> tuple[EstimatorSpec, ParamReader]:
     with as_config_error(entry, "estimator", folder):
-        reference = Reference.find(str(entry.estimator), folder)
+        texts = _texts([entry.params, entry.search, entry.sweep])
+        reference = Reference.find(str(entry.estimator), folder, texts)
         read = partial(estimator_param, reference.load())
         return EstimatorSpec(reference, {}, reference.digest()), read
 

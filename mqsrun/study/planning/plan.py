@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from mqsrun import progress
-from mqsrun.errors import unknown
+from mqsrun.errors import InputError, unknown
 from mqsrun.evaluation.metrics import QUALITY, Metric, positives_of
 from mqsrun.study.config import Config
 from mqsrun.study.estimators.class_params import notice_of_codes
@@ -27,6 +27,7 @@ class Plan:
     runs: tuple[Task, ...]  # by data set, method, repetition and fold
     own_metrics: tuple[MetricSpec, ...]  # the user's functions
     readings: tuple[str, ...]  # what was read from each of the user's own files
+    rerun: frozenset[str] = frozenset()  # the methods whose stored runs are not to be used
 
 
 def make_plan(
@@ -34,9 +35,11 @@ def make_plan(
     datasets: Sequence[PlannedDataset],
     methods: Sequence[PlannedMethod],
     notices: Notices,
+    rerun: Sequence[str] = (),
 ) -> Plan:
     _check_size(config, datasets, methods)
     control = _control(config, methods)
+    again = _named(rerun, methods)
     metrics = [plan_metric(entry, config.path.parent) for entry in config.metrics]
     runs: list[Task] = []
     for planned in datasets:
@@ -68,7 +71,8 @@ def make_plan(
     )
     unknown_to_us = (p for p in datasets if not (p.entry.is_catalogued or p.entry.url))
     readings = tuple(planned.dataset.describe() for planned in unknown_to_us)
-    return Plan(outline, tuple(runs), tuple(spec for spec in metrics if spec.function), readings)
+    own_metrics = tuple(spec for spec in metrics if spec.function)
+    return Plan(outline, tuple(runs), own_metrics, readings, again)
 
 
 def _check_size(
@@ -86,6 +90,19 @@ def _control(config: Config, methods: Sequence[PlannedMethod]) -> str | None:
     if config.control.casefold() not in names:
         raise config.error(unknown("method", config.control, names.values()), "control")
     return names[config.control.casefold()]
+
+
+def _named(names: Sequence[str], methods: Sequence[PlannedMethod]) -> frozenset[str]:
+    """The name of a sweep stands for all of its values."""
+    found: set[str] = set()
+    for name in names:
+        meant = [
+            m for m in methods if name.casefold() in (m.name.casefold(), m.entry.name.casefold())
+        ]
+        if not meant:
+            raise InputError(f"rerun: {unknown('method', name, [m.name for m in methods])}")
+        found.update(method.name for method in meant)
+    return frozenset(found)
 
 
 def _with_quality(metrics: list[Metric]) -> tuple[Metric, ...]:
@@ -151,4 +168,9 @@ def _preparation(spec: EstimatorSpec, estimator: Any) -> dict[str, Any] | None:
     if (step := estimator.preparation_key()) is None:
         return None
     code = None if spec.is_ours else spec.revision
-    return {"preparation": step, "code": code, "encoding": spec.encoding}
+    return {
+        "preparation": step,
+        "code": code,
+        "encoding": spec.encoding,
+        "libraries": spec.libraries,
+    }

@@ -128,6 +128,13 @@ class Store:
                 else:
                     self._put("preparations", key, outcome.record)
 
+    def forget(self, keys: Iterable[str]) -> None:
+        """Remove all that is stored of these runs and preparations."""
+        rows = [(key,) for key in keys]
+        with self._connection as database:
+            for table in ("runs", "probabilities", "preparations", "timeouts"):
+                database.executemany(f"DELETE FROM {table} WHERE key = ?", rows)
+
     def add_own_scores(self, scores: dict[str, dict[str, float | str]]) -> None:
         with self._connection:
             for key, by_metric in scores.items():

@@ -18,6 +18,8 @@ def store_own_scores(specs: Sequence[MetricSpec], store: Store) -> None:
     if not specs:
         return
     progress.update("Computing your metrics")
+    for function in filter(None, (spec.function for spec in specs)):
+        function.check_compiled_files()
     metrics = [spec.build() for spec in specs]
     holdout_of = cache(lambda split: read_holdout(store, split))
     positives = {info["name"]: info["positive"] for info in store.outline()["datasets"]}

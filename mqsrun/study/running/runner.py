@@ -25,6 +25,7 @@ from mqsrun.study.running.backends.cluster import ClusterBackend
 from mqsrun.study.running.backends.debug import DebugBackend
 from mqsrun.study.running.backends.local import LocalBackend
 from mqsrun.study.running.jobs import Died, Job, JobBatch
+from mqsrun.study.running.outdated import outdated_keys
 from mqsrun.study.running.own_metrics import store_own_scores
 from mqsrun.study.running.scheduler import Batch, Scheduler, Settled
 
@@ -52,12 +53,14 @@ def run_plan(
     """
     if jobs is not None and not 1 <= jobs <= MAX_JOBS:
         raise InputError(f"jobs must be from 1 to {MAX_JOBS:,}, not {jobs:,}")
-    with _exiting_on_sigterm(), writing(out) as store:
-        missing = missing_runs(plan, store)
+    with _exiting_on_signals(), writing(out) as store:
+        outdated = outdated_keys(plan, store)
+        missing = missing_runs(plan, store, outdated)
         total = len(plan.runs)
         done = total - len(missing)
         # Nothing is connected to for nothing, and a wrong address leaves the last study in place.
         with closing(open_backend(jobs, scheduler if missing else None, debug)) as backend:
+            store.forget(outdated)
             _begin(plan, store)
             on_progress(done, total)
             queue = Scheduler(missing, store.keys("preparations"))
@@ -67,7 +70,7 @@ def run_plan(
         store_own_scores(plan.own_metrics, store)
 
 
-def missing_runs(plan: Plan, store: Store) -> list[Task]:
+def missing_runs(plan: Plan, store: Store, outdated: set[str]) -> list[Task]:
     """A run that hit a time limit is missing only if the limit has grown."""
     outline = plan.outline
     # A run of the store's first format lacks both probabilities and train accuracy.
@@ -77,7 +80,7 @@ def missing_runs(plan: Plan, store: Store) -> list[Task]:
         settled -= _lacking_decisions([run for run in plan.runs if run.key in settled], store)
     if limit := outline.time_limit:
         settled |= {key for key, hit in store.timeouts().items() if hit >= limit}
-    return [run for run in plan.runs if run.key not in settled]
+    return [run for run in plan.runs if run.key not in settled or run.key in outdated]
 
 
 @temporary_imports()
@@ -101,16 +104,21 @@ def open_backend(jobs: int | None, scheduler: str | None, debug: bool = False) -
 
 
 @contextmanager
-def _exiting_on_sigterm() -> Iterator[None]:
-    """Unlike the signal's own effect, an exit stops the workers on its way."""
+def _exiting_on_signals() -> Iterator[None]:
+    """Unlike a signal's own effect, an exit stops the workers on its way."""
     if threading.current_thread() is not threading.main_thread():  # only that one gets signals
         yield
         return
-    previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    numbers = [signal.SIGTERM]
+    # Under `nohup` it is ignored, and must stay so.
+    if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:
+        numbers.append(signal.SIGHUP)
+    previous = [signal.signal(n, lambda number, _: sys.exit(128 + number)) for n in numbers]
     try:
         yield
     finally:
-        signal.signal(signal.SIGTERM, signal.SIG_DFL if previous is None else previous)
+        for number, handler in zip(numbers, previous, strict=True):
+            signal.signal(number, signal.SIG_DFL if handler is None else handler)
 
 
 def _begin(plan: Plan, store: Store) -> None:

@@ -45,6 +45,8 @@ def do(data: StudyData, spec: EstimatorSpec, job: Job, stopwatch: Stopwatch) -> 
     # The study fills the cores already, and processes of a worker's own would outlive it.
     with warnings.catch_warnings(record=True) as caught, parallel_config(backend="sequential"):
         spec.factory()  # its import is no part of the run
+        for reference in spec.references:
+            reference.check_compiled_files()
         if spec.revision_here() != spec.revision:
             raise InputError(f"the worker has another version of {spec.learner} than the study")
         with stopwatch.running():
@@ -79,6 +81,7 @@ def _run(
         "seconds": max(seconds, 0.0),
         "limited_seconds": stopwatch.seconds,  # all that a time limit covers
         "versions": _versions(spec),
+        "libraries": spec.libraries,
     }
     tree = None if trial.has_class_codes else own_tree(trial.estimator)  # it must speak in names
     return Outcome(
@@ -123,7 +126,7 @@ def _printable(text: str) -> str:
 
 def _versions(spec: EstimatorSpec) -> dict[str, str]:
     """Of mqsrun, its libraries, and those that the user's estimator brings."""
-    theirs = spec.learner.libraries() if isinstance(spec.learner, Reference) else set()
+    theirs = spec.learner.packages() if isinstance(spec.learner, Reference) else set()
     versions = {"mqsrun": __version__, "python": platform.python_version()}
     for name in (*_LIBRARIES, *sorted(theirs - {"mqsrun", "sklearn"})):
         if found := _version_of(name):
