@@ -23,7 +23,11 @@ UNPROVED = {
 
 @click.command()
 @click.argument("file")
-@click.option("--solver", type=click.Choice(["cp-sat", "bitset"]), help="[default: cp-sat]")
+@click.option(
+    "--solver",
+    type=click.Choice(["cp-sat", "bitset"]),
+    help="Which one makes the proof; bitset is faster. [default: cp-sat]",
+)
 @click.option(
     "--thresholds",
     type=click.Choice(["never", "auto", "always"]),
@@ -53,6 +57,7 @@ def queries(
     result: dict[str, Any] = {
         "size": len(found.queries),
         "optimal": found.optimal,
+        "proved_by": found.proved_by,
         "lower_bound": found.lower_bound,
         "stopped_by": found.stopped_by,
         "queries": found.describe(),

@@ -64,6 +64,17 @@ def solve_cover(
     return Cover(best, loop.bound, None if finished else budget.stop, all_sets, all_counted)
 
 
+def prove_bound(
+    answers: np.ndarray, y: np.ndarray, exact: ExactSolver, size: int, budget: Budget
+) -> int:
+    """The lower bound, up to `size`, that `exact` proves alone: it starts from a bound of 0."""
+    splits = pack(answers.T)
+    pairs = Pairs(splits[_distinct_splits(splits, len(y))], y, budget)
+    loop = _Loop(pairs, 0, budget, ceiling=size)
+    loop.minimise(exact)
+    return loop.bound
+
+
 def class_bound(y: np.ndarray) -> int:
     """The bound that the classes alone give: t columns have at most 2**t sets of answers."""
     return max(0, len(np.unique(y)) - 1).bit_length()
@@ -82,18 +93,26 @@ def _distinct_splits(splits: np.ndarray, n_rows: int) -> list[int]:
 class _Loop(LazyCover):
     """Here the local search works on the solver's clauses, and adds to them."""
 
-    def __init__(self, pairs: Pairs, bound: int, budget: Budget) -> None:
+    def __init__(
+        self, pairs: Pairs, bound: int, budget: Budget, ceiling: int | None = None
+    ) -> None:
+        """With a `ceiling`, the solver looks only for covers that are smaller than that."""
         clauses, costs = pairs.unseparated([], FIRST_CLAUSES), np.ones(pairs.n_columns, dtype=int)
         super().__init__(pairs, clauses, costs, greedy_cover([], pairs, budget), bound, budget)
         self._pairs = pairs
+        self._ceiling = pairs.n_columns if ceiling is None else ceiling
         self._rng = np.random.default_rng(0)
+
+    @property
+    def cost(self) -> int:
+        return min(len(self.best), self._ceiling)
 
     def minimise(self, exact: ExactSolver) -> None:
         """Local search and the solver take turns until the bound meets the best cover."""
         self._search_locally(_PATIENCE_PER_COLUMN * self._pairs.n_columns)
         while self.is_open():
             start = self._budget.spent
-            progress.update(f"Solving: best so far {len(self.best):,}, at least {self.bound:,}")
+            progress.update(f"Solving: best so far {self.cost:,}, at least {self.bound:,}")
             self.advance(exact)
             self._search_locally(_PATIENCE_SHARE * (self._budget.spent - start))
 

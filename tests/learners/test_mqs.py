@@ -141,6 +141,16 @@ def test_the_bound_holds_for_given_queries_of_another_form(values, classes, quer
     assert (details["optimal"], details["lower_bound"]) == (True, 1)
 
 
+def test_a_given_set_that_meets_the_trials_bound_is_still_proved_by_cp_sat():
+    data = twice(GRID, RULE)
+    learner = MQSClassifier(queries=[("a", "x"), ("b", "y")], check_minimum=True)
+    unproved = learner.prepare(*data)
+    unproved["sets"][0].append(0)  # as if stage 1 had ended one query above its bound
+    unproved["facts"] |= {"optimal": False, "proved_by": None, "stopped_by": "budget"}
+    details = learner.fit(*data, prepared=unproved).details_
+    assert (details["optimal"], details["proved_by"]) == (True, "cp-sat")
+
+
 def test_given_thresholds_are_compared_with_other_thresholds():
     data = twice(pd.DataFrame({"a": range(1, 7)}), list("pppqqq"))
     learner = MQSClassifier(queries=[("a", "<=", 2), ("a", "<=", 3)], check_minimum=True)

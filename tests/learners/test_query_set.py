@@ -73,7 +73,7 @@ def test_published_sizes_by_both_solvers_and_the_counts(name, fetched):
     size, optima = PUBLISHED[name]
     proved = minimum_query_set(X, y, duplicates="first", solver="cp-sat")
     counted = minimum_query_set(X, y, duplicates="first", solver="bitset", count=True)
-    assert (len(proved.queries), proved.optimal) == (size, True)
+    assert (len(proved.queries), proved.optimal, proved.proved_by) == (size, True, "cp-sat")
     assert (len(counted.queries), counted.optimal) == (size, True)
     assert (counted.optima, counted.all_counted) == (optima, True)
     assert proved.queries in counted.all_sets
@@ -260,3 +260,41 @@ def test_the_result_speaks_in_the_table_s_own_words():
 def test_a_bad_option_is_named(option):
     with pytest.raises(InputError, match=next(iter(option))):
         minimum_query_set([[0], [1]], [0, 1], **option)
+
+
+def powers_of_two():
+    """Eight classes and three queries: the number of classes alone shows that to be the least."""
+    return [[number >> bit & 1 for bit in range(3)] for number in range(8)], list(range(8))
+
+
+def capped_with_a_rare_class():
+    x = np.arange(3000.0)
+    return x[:, None], np.sign(x - 1501)
+
+
+def quick_trial():
+    monk = load_dataset("monk1")
+    return monk.X, monk.y
+
+
+@pytest.mark.parametrize(
+    ("table", "size"), [(quick_trial, 5), (powers_of_two, 3), (capped_with_a_rare_class, 2)]
+)
+def test_no_shortcut_makes_the_proof_for_cp_sat(table, size, monkeypatch):
+    found = minimum_query_set(*table())
+    assert (len(found.queries), found.optimal, found.proved_by) == (size, True, "cp-sat")
+
+    def prove_nothing(_, clauses, bound, cost, budget):
+        budget.spent = budget.seconds
+        return bound, None
+
+    monkeypatch.setattr(CpSatSolver, "advance", prove_nothing)
+    found = minimum_query_set(*table())
+    assert (len(found.queries), found.optimal, found.proved_by) == (size, False, None)
+    assert found.stopped_by == "budget"
+    assert minimum_query_set(*table(), solver="bitset").proved_by == "bitset"
+
+
+def test_one_class_needs_no_query_and_no_proof():
+    found = minimum_query_set([[0], [1]], [0, 0])
+    assert (found.queries, found.optimal, found.proved_by) == ((), True, None)

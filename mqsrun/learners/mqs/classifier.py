@@ -105,7 +105,7 @@ class MQSClassifier(TreeClassifier):
         """All that `prepare` depends on beside the rows; None if `fit` has no use for it."""
         if self.query_set != "minimum" or (self.queries is not None and not self.check_minimum):
             return None
-        return {"stage": "query-set", "revision": self.revision, **self._solver_options()}
+        return {"stage": "query-set-and-proof", "revision": self.revision, **self._solver_options()}
 
     def _grow(
         self, train: Sample, tune: Sample, rng: np.random.Generator, prepared: Json | None = None
@@ -127,7 +127,7 @@ class MQSClassifier(TreeClassifier):
                 prepared = None
             facts = self._check_minimum(queries, train, prepared) if self.check_minimum else {}
         if extra := self._extra_queries(queries, distinct, rng):
-            queries, facts = queries + extra, facts | {"optimal": False}
+            queries, facts = queries + extra, facts | {"optimal": False, "proved_by": None}
         if (extra or self.query_set == "all") and len(queries) > _MAX_ENLARGED_SET:
             raise InputError(
                 f"query_set and extra_queries give {len(queries):,} queries, and at most "
@@ -150,6 +150,7 @@ class MQSClassifier(TreeClassifier):
         self.details_ = {
             "queries": [describe(query, train.schema) for query in queries],
             "optimal": False,
+            "proved_by": None,
             **facts,
             "train_rows": len(train),
             "tune_errors": tune_errors,
@@ -187,6 +188,7 @@ class MQSClassifier(TreeClassifier):
             "sets": [[index_of[query] for query in queries] for queries in sets],
             "facts": {
                 "optimal": found.optimal,
+                "proved_by": found.proved_by,
                 "lower_bound": found.lower_bound,
                 "stopped_by": found.stopped_by,
                 "solver_seconds": found.seconds,
@@ -196,13 +198,13 @@ class MQSClassifier(TreeClassifier):
 
     def _check_minimum(self, queries: list[Query], train: Sample, prepared: Json | None) -> Json:
         """Refuse the given queries if fewer are enough; else return what is proved of them."""
+        if prepared and len(queries) == prepared["facts"]["lower_bound"] < len(prepared["sets"][0]):
+            prepared = None  # fewer than stage 1 found, so no proof of this size has been made
         solution = prepared or self._solve(train, queries)
         if len(queries) > (fewest := len(solution["sets"][0])):
             raise InputError(
                 f"the {len(queries)} given queries are not a minimum set: {fewest} are enough"
             )
-        if len(queries) == solution["facts"]["lower_bound"]:
-            return solution["facts"] | {"optimal": True, "stopped_by": None}
         return solution["facts"]
 
 

@@ -11,7 +11,7 @@ from mqsrun.compiled import clock
 from mqsrun.cover.bitset import BitsetSolver
 from mqsrun.cover.budget import DEFAULT_BUDGET, Budget, Seconds, Stop
 from mqsrun.cover.lazy import Solver, load_solver
-from mqsrun.cover.solve import Cover, class_bound, solve_cover
+from mqsrun.cover.solve import Cover, class_bound, prove_bound, solve_cover
 from mqsrun.learners.inputs import as_table, to_sample
 from mqsrun.learners.mqs.all_queries import search_all_queries
 from mqsrun.learners.mqs.candidates import (
@@ -55,6 +55,9 @@ class QuerySet:
     all_sets: tuple[tuple[Query, ...], ...] = field(default=(), repr=False)  # those counted
     # The columns whose missing values are all that separates some rows of different class.
     relies_on_missing: tuple[str, ...] = ()
+    proved_by: Solver | None = (
+        None  # None if it is not optimal, or empty and so in no need of proof
+    )
 
     def describe(self) -> list[str]:
         """The queries in the table's own names and values."""
@@ -96,7 +99,7 @@ def minimum_query_set(
     duplicates : {"majority", "first"}, default="majority"
         Whose class stands for rows with equal attributes.
     solver : {"cp-sat", "bitset"}, default="cp-sat"
-        Which one completes the proof after a short trial by `bitset`. Both are exact.
+        Which one proves that no smaller set exists. Both are exact; the second is faster.
     budget : float, default=50
         Counted work, in nominal seconds. The result does not depend on the machine's speed.
     time_limit : float, optional
@@ -133,7 +136,7 @@ def solve_query_set(
 ) -> QuerySet:
     """`minimum_query_set` for encoded rows and checked options.
 
-    Queries of the same forms as the `given` ones are candidates too.
+    The `given` queries are a cover. Queries of the same forms are candidates too.
     """
     load_solver(solver)  # imports are not timed
     start, limits = clock(), Budget(budget, time_limit)
@@ -144,21 +147,31 @@ def solve_query_set(
     candidates, capped = choose_candidates(rows, families)
     table = answers(candidates, rows.X)
     if capped:
-        cover = _solve_capped(table, rows, families, limits, count)
+        cover, bound_by = _solve_capped(table, rows, families, limits, count), "bitset"
     else:
-        cover = _solve(table, rows.y, solver, limits, count)
+        cover, bound_by = _solve(table, rows.y, solver, limits, count)
     queries, stop = tuple(candidates[index] for index in cover.columns), cover.stopped_by
     if not cover.optimal and stop != "time-limit":
         search_limits = limits.part(search_share)
         queries = search_all_queries(queries, cover.lower_bound, rows, families, search_limits)
         if search_limits.timed_out:
             stop = "time-limit"
-        elif len(queries) == cover.lower_bound and not count:
-            stop = None
+    if given and len(given) < len(queries):
+        queries = tuple(given)
+    bound = cover.lower_bound
+    if len(queries) == bound and not count:
+        stop = None
+    if len(queries) == bound and bound_by != solver:
+        # That bound served to find the set. The proof is the chosen solver's, made from nothing.
+        proof_limits = limits.part(1)
+        of_proof = _uncapped_part(rows, families, every_class=True) if capped else (table, rows.y)
+        bound = prove_bound(*of_proof, load_solver(solver), len(queries), proof_limits)
+        stop = stop if bound == len(queries) else proof_limits.stop
     return QuerySet(
         queries=queries,
-        optimal=len(queries) == cover.lower_bound,
-        lower_bound=cover.lower_bound,
+        optimal=len(queries) == bound,
+        lower_bound=bound,
+        proved_by=solver if len(queries) == bound > 0 else None,
         stopped_by=stop,
         seconds=clock() - start,
         overruled_rows=overruled,
@@ -169,9 +182,19 @@ def solve_query_set(
     )
 
 
-def _solve(table: np.ndarray, y: np.ndarray, solver: Solver, budget: Budget, count: bool) -> Cover:
-    """Try a proof briefly, and spend the whole budget only if one seems within reach."""
-    cover = solve_cover(table, y, BitsetSolver(), budget.part(_TRIAL_SHARE))
+def _solve(
+    table: np.ndarray, y: np.ndarray, solver: Solver, budget: Budget, count: bool
+) -> tuple[Cover, str]:
+    """A cover, and the solver that its lower bound comes from."""
+    trial = solve_cover(table, y, BitsetSolver(), budget.part(_TRIAL_SHARE))
+    cover = _after_trial(trial, table, y, solver, budget, count)
+    return cover, solver if cover.lower_bound > trial.lower_bound else "bitset"
+
+
+def _after_trial(
+    cover: Cover, table: np.ndarray, y: np.ndarray, solver: Solver, budget: Budget, count: bool
+) -> Cover:
+    """Spend the whole budget only if the trial's `cover` shows a proof to be within reach."""
     is_done = solver == "bitset" and cover.optimal and not count
     if is_done or cover.stopped_by == "time-limit" or cover.gap > cover.lower_bound:
         return cover
@@ -202,11 +225,8 @@ def _solve_capped(
 
     The bound comes from rows few enough to need no cap: what they need, the whole table needs too.
     """
-    n_rows = min(len(rows), max(2, MAX_CANDIDATES // 2 // len(families)))
-    by_class = np.argsort(rows.y, kind="stable")
-    few = rows.take(by_class[np.linspace(0, len(rows) - 1, n_rows, dtype=int)])
-    uncapped = answers(all_queries([family.on(few.X) for family in families]), few.X)
-    of_few = solve_cover(uncapped, few.y, BitsetSolver(), budget.part(_TRIAL_SHARE / 2))
+    few = _uncapped_part(rows, families, every_class=False)
+    of_few = solve_cover(*few, BitsetSolver(), budget.part(_TRIAL_SHARE / 2))
     bound = max(of_few.lower_bound, class_bound(rows.y))
     share = _TRIAL_SHARE * min(max(len(rows) / 5000, 1 / 2), 10)  # more rows make slower rounds
     cover = solve_cover(table, rows.y, BitsetSolver(), budget.part(share), count=count, bound=bound)
@@ -215,3 +235,17 @@ def _solve_capped(
     if "time-limit" in (cover.stopped_by, of_few.stopped_by):
         stop = "time-limit"
     return Cover(cover.columns, bound, stop, cover.all_sets if optimal else ())
+
+
+def _uncapped_part(
+    rows: Sample, families: list[Family], *, every_class: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """The answers of a few rows to all queries, and their classes."""
+    n_rows = min(len(rows), max(2, MAX_CANDIDATES // 2 // len(families)))
+    by_class = np.argsort(rows.y, kind="stable")
+    chosen = by_class[np.linspace(0, len(rows) - 1, n_rows, dtype=int)]
+    if every_class:  # so that these rows imply the bound that the number of classes gives
+        classes, firsts = np.unique(rows.y, return_index=True)
+        chosen = np.r_[chosen, firsts[~np.isin(classes, rows.y[chosen])]]
+    few = rows.take(chosen)
+    return answers(all_queries([family.on(few.X) for family in families]), few.X), few.y

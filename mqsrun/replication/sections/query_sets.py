@@ -15,11 +15,13 @@ from mqsrun.report.wording import on_which, span
 from mqsrun.study.results import Run
 
 _MAX_SETS_SHOWN = 30
+_UNKNOWN_SOLVER = "not recorded"
 # The keys of `details_` that are read here. Another learner may mean something else by one of
 # them, so a value of another type is ignored.
 _DETAIL_TYPES: dict[str, Any] = {
     "queries": list,
     "optimal": bool,
+    "proved_by": str,
     "lower_bound": int,
     "stopped_by": str,
     "overruled_rows": int,
@@ -69,14 +71,21 @@ def findings(summary: Summary) -> Iterator[str]:
     groups = _run_groups(summary, summary.methods)
     proofs = [proof for group in groups for proof in group.details("optimal")]
     if proofs and all(proofs):
-        solvers = dict.fromkeys(group.method for group in groups if group.details("optimal"))
-        yield f"Every query set of {listed(solvers)} is proved to be of minimum size."
+        methods = dict.fromkeys(group.method for group in groups if group.details("optimal"))
+        yield f"Every query set of {listed(methods)} is proved to be of minimum size."
     elif proofs:
         limits = sorted({limit for group in groups for limit in group.details("stopped_by")})
         yield (
             "The query sets are valid, but not proved to be minimum for "
             f"{_where(groups, 'optimal', False)}."
             + (f" The solver was stopped by its {listed(limits)}." if limits else "")
+        )
+    for_cp_sat = {m.name for m in summary.results.methods if m.params.get("solver") == "cp-sat"}
+    unknown = (group.method for group in groups if _UNKNOWN_SOLVER in (_proved_by(group) or ""))
+    if methods := dict.fromkeys(method for method in unknown if method in for_cp_sat):
+        yield (
+            f"Stored runs of {listed(methods)} do not record which solver made their proof, and it "
+            "may not be CP-SAT. For its proofs, run the study in a new folder."
         )
     if where := _where(groups, "search_capped", True):
         yield f"The search for the best order of the queries was capped before its end for {where}."
@@ -159,11 +168,13 @@ def _solving(groups: Sequence[RunGroup]) -> Table:
             _proved(group),
             group.mean("solver_seconds", 2),
             group.mean("tune_errors", 1),
+            _proved_by(group),
         ]
         for group in groups
         if (sizes := np.array([len(queries) for queries in group.details("queries")])).size
     ]
-    header = ["method", "dataset", "queries", "proved minimum", "solver seconds", "tune errors"]
+    header = ["method", "dataset", "queries", "proved minimum"]
+    header += ["solver seconds", "tune errors", "proved by"]
     caption = "The query sets' sizes, the time to find them, and the errors on the tune rows."
     return Table("query-sets", caption, header, rows, keys=2)
 
@@ -175,6 +186,12 @@ def _proved(group: RunGroup) -> str | None:
         return "yes" if all(proofs) else f"{sum(proofs)} of {len(proofs)} runs"
     bounds = group.details("lower_bound")
     return f"no; at least {min(bounds)}" if bounds else "no"
+
+
+def _proved_by(group: RunGroup) -> str | None:
+    proved = [run for run in group.runs if _detail(run, "optimal") and _detail(run, "queries")]
+    solvers = {_detail(run, "proved_by") or _UNKNOWN_SOLVER for run in proved}
+    return ", ".join(sorted(solvers)) or None
 
 
 def _spread(groups: Sequence[RunGroup]) -> Table:
