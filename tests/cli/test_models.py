@@ -50,6 +50,7 @@ def test_queries(mqsrun, table, solver):
         2,
         1,
     )
+    assert found["proved_by"] == solver
     assert found["queries"][0] == f"{NAME} = 01"
     assert 2.25 <= float(found["queries"][1].removeprefix("größe <= ")) < 2.5
     assert "120 rows" in result.stderr

@@ -108,6 +108,15 @@ def test_any_study_has_the_query_set_columns_and_ignores_other_meanings(undrawn,
     assert "paper" not in text
 
 
+@pytest.mark.parametrize("recorded", [{"proved_by": "cp-sat"}, {}])
+def test_the_solver_of_a_proof_is_named_only_if_the_run_recorded_it(undrawn, recorded):
+    methods = (method("m", "mqs", solver="cp-sat"),)
+    page = composed(study([run(details=SOLVED | recorded)], methods=methods))
+    table = next(table for table in page.every(Table) if table.name == "query-sets")
+    assert table.rows[0][-1] == recorded.get("proved_by", "not recorded")
+    assert ("may not be CP-SAT" in to_markdown(page)) == (not recorded)
+
+
 def test_doubts_about_a_result_are_among_the_findings(undrawn):
     details = SOLVED | {"optimal": False, "lower_bound": 1, "stopped_by": "budget"}
     details |= {"search_capped": True, "overruled_rows": 4}
