@@ -1,13 +1,18 @@
-"""Write results/reference/ afresh. Each study runs strictly, from an empty store."""
+"""Write results/reference/ afresh. Each study runs strictly, from an empty store.
+
+Name some studies as arguments to write only those.
+"""
 
 import shutil
+import sys
+from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from mqsrun import run_study
 
 REFERENCE = Path(__file__).parents[1] / "results" / "reference"
-STUDIES = ("paper", "resampled", "luck", "pruning")
+STUDIES = ("paper", "resampled", "luck", "minimality", "pruning")
 KEPT = (
     "report.md",
     "replication.csv",
@@ -22,13 +27,14 @@ KEPT = (
 )
 
 
-def main() -> None:
+def main(studies: Sequence[str]) -> None:
     with TemporaryDirectory() as scratch:
-        for name in STUDIES:
+        for name in studies:
             print(f"Running {name}")
             if failures := run_study(name, Path(scratch, name), strict=True).failures:
                 raise SystemExit(f"{name}: {failures[0]}")
-        shutil.rmtree(REFERENCE, ignore_errors=True)
+        for name in studies:
+            shutil.rmtree(REFERENCE / name, ignore_errors=True)
         for pattern in KEPT:
             for file in Path(scratch).glob(f"*/{pattern}"):
                 copy = REFERENCE / file.relative_to(scratch)
@@ -37,4 +43,6 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    if unknown := set(sys.argv[1:]) - set(STUDIES):
+        raise SystemExit(f"{min(unknown)} is none of {', '.join(STUDIES)}")
+    main(sys.argv[1:] or STUDIES)
