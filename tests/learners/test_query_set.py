@@ -151,7 +151,7 @@ def test_capped_candidates_still_separate_and_the_bound_is_true(kind, monkeypatc
     @given(tables(values=6))
     def check(table):
         sample = sample_of(*table, kind)
-        found = solve_query_set(sample, solver="bitset")
+        found = solve_query_set(sample, solver="bitset", budget=0.2)  # the search uses its share up
         least = brute_force(*table, equality=kind == "nominal", thresholds=kind == "numeric")[0]
         assert separates(found.queries, sample)
         assert found.lower_bound <= len(least)
