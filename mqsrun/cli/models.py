@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -166,7 +167,8 @@ def check_writable(path: Path) -> None:
 def _fit_text(result: dict[str, Any], method: str, out: str) -> Iterator[str]:
     has_query_set = "optimal" in result and isinstance(result.get("queries"), list)
     if has_query_set:
-        yield f"Queries: {len(result['queries'])}, {proof_text(result)}"
+        with suppress(KeyError, TypeError, ValueError):  # a user's learner may mean other things
+            yield f"Queries: {len(result['queries'])}, {proof_text(result)}"
     if result.get("search_capped"):
         yield "The search for the best order stopped early, at its budget."
     yield f"Nodes: {result['nodes']:,}; height: {result['height']:,}"

@@ -200,6 +200,8 @@ def test_fit_takes_a_learner_from_the_users_file(mqsrun, method):
         "    def __init__(self, levels=1, max_leaves=None):\n"
         "        super().__init__(max_depth=levels, max_leaves=max_leaves)\n"
         "        self.levels = levels\n"
+        "    def fit(self, X, y):\n"
+        "        super().fit(X, y).details_ = {'queries': [], 'optimal': 0, 'stopped_by': 'me'}\n"
     )
     options = "--set", "levels=2", "--set", "max_leaves=3", "--out", "m.json"
     assert "Nodes: 5; height: 2" in mqsrun("fit", "zoo", "--method", method, *options).stdout

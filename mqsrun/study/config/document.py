@@ -61,7 +61,8 @@ def read_value(text: str) -> Any:
     # YAML would take the a:1 of {a:1} for a key.
     spaced = re.sub(r":(?=[\d.]+\s*[,}])", ": ", text) if text.startswith("{") else text
     try:
-        return _Expansion(top).value(yaml.compose(spaced, yaml.SafeLoader), top)
+        node = yaml.compose(spaced, yaml.SafeLoader)
+        return node and _Expansion(top).value(node, top)
     except (yaml.YAMLError, RecursionError, InputError) as error:
         raise InputError(
             f"{text} is neither quoted text, a list like [1, 2] nor a mapping like {{a: 1, b: 5}}"
