@@ -84,7 +84,9 @@ class _TextSize:
         limits.check(self.source, self.blank, limits.BLANK_BYTES, "bytes of blank lines")
 
 
-def open_file(path: Path, encoding: str | None, is_text: Callable[[str], bool]) -> File:
+def open_file(
+    path: Path, encoding: str | None, is_text: Callable[[str], bool] = lambda name: True
+) -> File:
     """The file itself or, if its ending says that it is compressed, the file inside it.
 
     `is_text` is asked with the name of that file.
