@@ -1,23 +1,27 @@
-"""Pin the installed release: write a store, model files and its interface to `<version>/`.
+"""Pin the installed release: write a store, model files, its interface and results to `<version>/`.
 
 Run it once for a release, with that release's Python and the downloads in place:
 
     RELEASE/bin/python tests/release/record.py
+
+It never replaces a file. To pin more inputs, add them to `behaviour.py`, delete each release's
+`behaviour.json`, and run it again with each release.
 """
 
 import json
 import shutil
 import tempfile
-from contextlib import chdir
+from contextlib import chdir, suppress
 from pathlib import Path
 
+import behaviour
 import observe
 
 import mqsrun
 from mqsrun.cli import main
 
 
-def record(pinned):
+def record_interface(pinned):
     observe.run("experiment", "study.yaml", "--out", "study", "--jobs", 1)
     observe.run("experiment", *observe.SMALL_PAPER, "--out", "paper", "--strict")
     models = {method: pinned / f"{method}.json" for method in observe.METHODS}
@@ -37,13 +41,28 @@ def record(pinned):
         "predictions": {method: observe.predictions(path) for method, path in models.items()},
     }
     shutil.copy("study/runs.sqlite", pinned)
-    lines = ",\n".join(f"{json.dumps(key)}: {json.dumps(value)}" for key, value in seen.items())
-    (pinned / "seen.json").write_text(f"{{\n{lines}\n}}\n")
+    write(pinned / "seen.json", seen)
+
+
+def record_behaviour(pinned):
+    results = {}
+    for name, result in behaviour.cases().items():
+        with suppress(behaviour.Refused):
+            results[name] = result()
+    write(pinned / "behaviour.json", results)
+
+
+def write(path, facts):
+    lines = ",\n".join(f"{json.dumps(key)}: {json.dumps(value)}" for key, value in facts.items())
+    path.write_text(f"{{\n{lines}\n}}\n")
 
 
 if __name__ == "__main__":
     pinned = Path(__file__).resolve().parent / mqsrun.__version__
-    pinned.mkdir()
+    pinned.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
         shutil.copytree(observe.INPUTS, ".", dirs_exist_ok=True)
-        record(pinned)
+        if not (pinned / "seen.json").exists():
+            record_interface(pinned)
+        if not (pinned / "behaviour.json").exists():
+            record_behaviour(pinned)

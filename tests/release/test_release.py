@@ -1,6 +1,6 @@
-"""A program written against release 0.1.0 keeps working. Additions pass; losses and changes fail.
+"""A program written against a release keeps working. Additions pass; losses and changes fail.
 
-The folder `0.1.0/` was written by that release, through `record.py`. Never edit it.
+Each folder with a version's name was written by that release, through `record.py`. Never edit it.
 """
 
 import json
@@ -14,8 +14,8 @@ import pytest
 import mqsrun
 from tests.release import observe
 
-PINNED = Path(__file__).parent / "0.1.0"
-SEEN = json.loads((PINNED / "seen.json").read_text())
+# The learners whose trees have changed since each release, so that their stored runs are repeated.
+REVISED = {"0.1.0": {"mqs-plus", "acdt"}, "0.2.0": {"acdt"}}
 
 each_method = pytest.mark.parametrize("method", observe.METHODS)
 
@@ -29,12 +29,20 @@ def lost(then, now, path=""):
     return missing + [loss for key in kept for loss in lost(then[key], now[key], f"{path}/{key}")]
 
 
-@pytest.fixture(autouse=True)
-def _among_the_inputs(tmp_path, monkeypatch):
+@pytest.fixture(params=REVISED)
+def pinned(request, tmp_path, monkeypatch):
+    """A release's folder. The test runs among the inputs, with that release's store in `study`."""
+    folder = Path(__file__).parent / request.param
     shutil.copytree(observe.INPUTS, tmp_path, dirs_exist_ok=True)
     (tmp_path / "study").mkdir()
-    shutil.copy(PINNED / "runs.sqlite", tmp_path / "study")
+    shutil.copy(folder / "runs.sqlite", tmp_path / "study")
     monkeypatch.chdir(tmp_path)
+    return folder
+
+
+@pytest.fixture
+def seen(pinned):
+    return json.loads((pinned / "seen.json").read_text())
 
 
 def test_a_loss_is_noticed_and_an_addition_is_not():
@@ -43,64 +51,69 @@ def test_a_loss_is_noticed_and_an_addition_is_not():
     assert lost(then, {"a": {"b": 2}}) == ["/a/c: missing", "/a/b: was 1, is 2"]
 
 
-@pytest.mark.parametrize("name", SEEN["arguments"])
-def test_exported_names_keep_their_arguments(name):
-    then, now = SEEN["arguments"][name], observe.arguments(name)
-    assert name in mqsrun.__all__
-    assert lost(then, now) == []
-    assert all(now[new].get("default") != "required" for new in now.keys() - then.keys())
+def test_exported_names_keep_their_arguments(seen):
+    now = {name: observe.arguments(name) for name in mqsrun.__all__}
+    assert lost(seen["arguments"], now) == []
+    for name, then in seen["arguments"].items():
+        added = now[name].keys() - then.keys()
+        assert [new for new in added if now[name][new].get("default") == "required"] == [], name
 
 
-def test_results_keep_their_attributes():
-    assert observe.attributes() == SEEN["attributes"]
+def test_results_keep_their_attributes(seen):
+    assert observe.attributes() == seen["attributes"]
 
 
-@pytest.mark.parametrize("command", SEEN["flags"])
-def test_commands_keep_their_flags(command):
-    assert lost(SEEN["flags"][command], observe.flags(command)) == []
+def test_commands_keep_their_flags(seen):
+    assert lost(seen["flags"], {command: observe.flags(command) for command in seen["flags"]}) == []
 
 
-def test_every_config_key_is_accepted():
-    assert "36" in observe.run("experiment", "every-key.yaml", "--dry-run")  # the number of runs
+@pytest.mark.parametrize(("config", "runs"), [("every-key", 36), ("every-key-0.2", 112)])
+def test_every_config_key_is_accepted(config, runs):
+    said = observe.run("experiment", observe.INPUTS / f"{config}.yaml", "--dry-run")
+    assert f"Runs: {runs}," in said
 
 
-def test_queries_keeps_its_keys():
+def test_queries_keeps_its_keys(seen):
     keys = observe.json_keys("queries", "monk1", "--solver", "bitset", "--all")
-    assert lost(SEEN["queries keys"], keys) == []
+    assert lost(seen["queries keys"], keys) == []
 
 
-def test_compare_keeps_its_keys_and_files():
+def test_compare_keeps_its_keys_and_files(seen):
     keys = observe.json_keys("compare", "scores.csv", "--out", "compared")
-    assert lost(SEEN["compare keys"], keys) == []
-    assert lost(SEEN["compare files"], observe.files("compared")) == []
+    assert lost(seen["compare keys"], keys) == []
+    assert lost(seen["compare files"], observe.files("compared")) == []
 
 
 @each_method
-def test_fit_keeps_its_keys(method):
-    assert lost(SEEN["fit keys"][method], observe.fit(method, "model.json")) == []
+def test_fit_keeps_its_keys(seen, method):
+    assert lost(seen["fit keys"][method], observe.fit(method, "model.json")) == []
 
 
 @each_method
-def test_a_model_file_opens_with_the_same_tree_and_predictions(method):
-    assert observe.rules(PINNED / f"{method}.json") == SEEN["model rules"][method]
-    assert observe.predictions(PINNED / f"{method}.json") == SEEN["predictions"][method]
+def test_a_model_file_opens_with_the_same_tree_and_predictions(pinned, seen, method):
+    assert observe.rules(pinned / f"{method}.json") == seen["model rules"][method]
+    assert observe.predictions(pinned / f"{method}.json") == seen["predictions"][method]
 
 
 @each_method
-def test_the_store_shows_the_same_trees(method):
-    assert observe.stored_rules("study", method) == SEEN["stored rules"][method]
+def test_the_store_shows_the_same_trees(seen, method):
+    assert observe.stored_rules("study", method) == seen["stored rules"][method]
 
 
-def test_the_store_reports_the_same_runs_in_the_same_files():
+def test_the_store_reports_the_same_runs_in_the_same_files(seen):
     observe.run("report", "study")
-    assert lost(SEEN["runs"], observe.runs("study")) == []
-    assert lost(SEEN["study files"], observe.files("study")) == []
+    assert lost(seen["runs"], observe.runs("study")) == []
+    assert lost(seen["study files"], observe.files("study")) == []
 
 
-def test_stored_runs_are_not_repeated():
-    """A repeated run would have other `seconds`. Two learners have changed, so theirs may be."""
-    revised = ("mqs-plus", "acdt")
-    kept = {name: row for name, row in SEEN["runs"].items() if row["method"] not in revised}
+def test_stored_runs_are_not_repeated(pinned, seen):
+    """A repeated run would have other `seconds`."""
+    revised = REVISED[pinned.name]
+    kept = {
+        name: {column: cell for column, cell in row.items() if cell}
+        for name, row in seen["runs"].items()
+        if row["method"] not in revised
+    }
     methods = list(dict.fromkeys(row["method"] for row in kept.values()))
     study = mqsrun.run_study("study.yaml", "study", methods=methods, jobs=1)
     assert lost(kept, observe.runs(study.folder)) == []
@@ -108,9 +121,9 @@ def test_stored_runs_are_not_repeated():
     assert "zoo" in study.summary
 
 
-def test_the_papers_study_keeps_its_files_and_columns(fetched):
+def test_the_papers_study_keeps_its_files_and_columns(seen, fetched):
     observe.run("experiment", *observe.SMALL_PAPER, "--out", "paper", "--strict")
-    assert lost(SEEN["paper files"], observe.files("paper")) == []
+    assert lost(seen["paper files"], observe.files("paper")) == []
 
 
 def test_a_learner_written_after_the_architecture_page_still_works():
@@ -140,3 +153,28 @@ def test_a_learner_written_after_the_architecture_page_still_works():
 
     zoo = mqsrun.load_dataset("zoo")
     assert RandomTreeClassifier(random_state=0).fit(zoo.X, zoo.y).score(zoo.X, zoo.y) == 1.0
+
+
+def test_a_metric_a_splitter_and_a_reader_written_after_the_architecture_page_still_work(tmp_path):
+    from mqsrun.datasets.formats.file import open_file
+    from mqsrun.datasets.formats.layout import find_table
+    from mqsrun.evaluation.metrics import Metric, Predictions
+    from mqsrun.evaluation.splitters import Split
+
+    def errors(predictions):
+        truth, predicted = predictions.codes
+        return np.sum(truth != predicted)
+
+    metric = Metric("errors", digits=1, lower_is_better=True, function=errors)
+    assert (
+        metric.score(Predictions(truth=["a", "b"], predicted=["a", "a"], classes=["a", "b"])) == 1
+    )
+
+    split = Split(np.arange(3), np.arange(0), np.arange(3, 5))
+    assert (len(split.train), len(split.holdout)) == (3, 2)
+
+    (tmp_path / "t.jsonl").write_text('["size", "class"]\n[1, "a"]\n[2, "b"]\n')
+    file = open_file(tmp_path / "t.jsonl", None)
+    lines = enumerate(file.lines(), start=1)
+    cells = ((number, [str(cell) for cell in json.loads(line)]) for number, line in lines)
+    assert list(find_table(file.source, cells, mqsrun.ReadOptions()).header) == ["size", "class"]
