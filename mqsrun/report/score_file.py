@@ -1,7 +1,6 @@
 """From anyone's table, in wide or long form, to each method's mean score on each data set."""
 
 import re
-import unicodedata
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import astuple, replace
 from pathlib import Path
@@ -48,8 +47,11 @@ def read_scores(
     roles = [name and cells.header[cells.find(name)] for name in astuple(given)]
     if any(name and roles.count(name) > 1 for name in roles):
         raise InputError("--dataset-column, --method-column and --score need different columns")
-    unwanted = {cells.header[cells.find(name)] for name in (*options.drop, *dict(where))}
-    dropped = [column for column in cells.header if column in unwanted - set(roles)]
+    # A column of --where has done its work, unless it chose some of the data sets or methods.
+    used = [name for name in dict(where) if name.casefold() not in ("dataset", "method")]
+    used += [name for name in dict(where) if len(set(cells.text(cells.find(name)))) == 1]
+    unwanted = {cells.header[cells.find(name)] for name in (*options.drop, *used)}
+    dropped = [column for column in cells.header if column in unwanted and column not in roles]
     table = cells.frame().mask(lambda texts: texts.isin(gaps), "")
     layout = columns.find_layout(cells.source, table.drop(columns=dropped), Layout(*roles))
 
@@ -59,17 +61,15 @@ def read_scores(
     notices += [f"The row {name!r} is left out, as it sums up the others." for name in summaries]
     table = table[~table[keys[0]].isin(summaries)]
     cells, table = cells.take(table.index.to_numpy()), table.reset_index(drop=True)
-    for key in keys:
-        if (unnamed := (table[key] == "").to_numpy()).any():
-            raise InputError(
-                f"{cells.place(unnamed.argmax(), cells.find(key))}: the name is missing"
-            )
+    if len(unnamed := np.argwhere(table[keys] == "")):
+        row, key = unnamed[0]
+        raise InputError(f"{cells.place(row, cells.find(keys[key]))}: the name is missing")
 
     taken = {*keys, layout.score, *dropped}
     others = [c for c in table if c not in taken and not columns.is_index(table, c)]
     repeats = columns.repeat_columns(table, keys, others)
     others = [column for column in others if column not in repeats]
-    repeats += [column for column in dropped if _is_setting(table, [*keys, *repeats], column)]
+    repeats += _settings(table, [*keys, *repeats], dropped)
     notices += _check_averaging(cells, table, layout, repeats, others)
 
     if layout.score:
@@ -83,7 +83,7 @@ def read_scores(
         "methods from": [layout.method],
         "scores from": list(scores),
         "repeats from": repeats,
-        "not used:": [column for column in table if column not in (*keys, *scores, *repeats)],
+        "not used:": list(table.columns.drop([*keys, *scores, *repeats])),
     }
     account = "; ".join(
         f"{role} {listed(repr(column) if column else 'the header' for column in found)}"
@@ -131,15 +131,15 @@ def _check_averaging(
 ) -> Iterator[str]:
     """Rows of one data set and method are averaged, which is right only for repeated runs."""
     run = [*layout.keys, *repeats]
-    settings = [column for column in others if _is_setting(table, run, column)]
-    for column in others:
-        values = table[column]
-        is_metric = column.casefold() in ("metric", "measure") and values.nunique() > 1
-        is_label = column in settings and (
-            columns.holds_words(values) or columns.ID.fullmatch(column)
-        )
-        if is_metric or (is_label and not (layout.score and _is_numbered(values))):
-            raise _unlike(cells.source, table, layout, column, others)
+    settings = _settings(table, run, others)
+    metrics = [
+        c for c in others if c.casefold() in ("metric", "measure") and table[c].nunique() > 1
+    ]
+    labels = [c for c in settings if columns.holds_words(table[c]) or columns.ID.fullmatch(c)]
+    if layout.score:  # cv1 and cv2 differ only in a number, so they are as alike as 1 and 2
+        labels = [c for c in labels if table[c].str.replace(r"\d+", "", regex=True).nunique() > 1]
+    if unlike := metrics + labels:
+        raise _unlike(cells.source, table, layout, unlike[0], others)
     if not (twice := table.duplicated(run)).any():
         return
     row = int(twice.argmax())
@@ -157,16 +157,14 @@ def _check_averaging(
         yield f"A run is there twice, and both rows count: {named} ({place})."
 
 
-def _is_setting(table: pd.DataFrame, run: list[str], column: str) -> bool:
-    """Whether the column has a few values, which tell the rows of each run apart."""
+def _settings(table: pd.DataFrame, run: list[str], among: list[str]) -> list[str]:
+    """The columns with a few values that tell the rows of most runs apart."""
     rows = table[table.duplicated(run, keep=False)]
-    values = rows.groupby(run)[column].nunique()
-    return values.median() > 1 and rows[column].nunique() <= max(len(rows) / 2, values.max())
-
-
-def _is_numbered(labels: pd.Series) -> bool:
-    """Such as cv1 and cv2."""
-    return labels.str.replace(r"\d+", "", regex=True).nunique() == 1
+    if rows.empty:
+        return []
+    values = rows.groupby(run)[among].nunique()
+    is_few = rows[among].nunique() <= values.max().clip(lower=len(rows) / 2)
+    return list(values.columns[is_few & (values.median() > 1)])
 
 
 def _unlike(
@@ -249,10 +247,10 @@ def _doubts(means: pd.DataFrame, *, named_in_header: bool) -> Iterator[str]:
     if min(means.shape) > 1 and len(means) > 3 and _sums_up(means.iloc[-1], means[:-1].T, "mean"):
         yield f"{means.index[-1]!r} is taken as a data set, but is the mean of the others."
     for names in means.axes:
-        keys = [unicodedata.normalize("NFKC", name).casefold().rstrip(".") for name in names]
-        for group in names.groupby(np.array(keys)).values():
-            if len(group) > 1:
-                yield f"{listed(map(repr, group))} are counted apart; are they meant to be one?"
+        folded = names.str.normalize("NFKC").str.casefold().str.rstrip(".")
+        for key in folded[folded.duplicated()].unique():
+            alike = listed(map(repr, names[folded == key]))
+            yield f"{alike} are counted apart; are they meant to be one?"
 
 
 def _is_odd(name: str, means: pd.DataFrame) -> bool:

@@ -377,3 +377,8 @@ def test_methods_in_a_column_of_unknown_name_are_asked_for():
 def test_no_setting_is_ranked_without_a_notice(compare, column, cell):
     notices = compare(laid_out(f"dataset,{column},a,b,c", f"{{name}},{cell},{{scores}}")).notices
     assert f"something else: {column!r}." in notices[0]
+
+
+def test_where_can_choose_among_the_methods(compare):
+    text = long("dataset,method,score", "{},{},{}")
+    assert compare(text, where=[("method", "c"), ("method", "a")]).analysis.methods == ("a", "c")
