@@ -16,13 +16,9 @@ RESULTS = {
 CASES = behaviour.cases()
 
 # What each release got wrong. The right results are in the tests of the readers and of `compare`.
-IN_BOTH = {
-    "read tables/error-cell.xlsx": "#REF! was a category",
-    "read tables/note-above.csv": "a line of notes was the header",
-}
 WRONG = {
     "0.1.0": {
-        **IN_BOTH,
+        "read tables/error-cell.xlsx": "#REF! was a category",
         "read tables/escaped-name.arff": "the backslash stayed in the name",
         "read tables/orange.tab": "the rows of types and flags were data",
         "read tables/pipe-comment.data": "the separator was the comment's bar",
@@ -34,7 +30,7 @@ WRONG = {
         "compare scores/summary-rows.csv": "the rows of means were data sets",
     },
     "0.2.0": {
-        **IN_BOTH,
+        "read tables/error-cell.xlsx": "#REF! was a category",
         "read tables/not-orange.tab": "a column and a row were left out",
         "compare scores/one-seed-each.csv": "the seed was a method",
         "compare scores/split-ratio.csv": "the split was a method",
