@@ -108,7 +108,7 @@ def installed_spec(name: str) -> ModuleSpec | None:
         if not (parent and (path := list(parent.submodule_search_locations or ()))):
             return None
     for finder in sys.meta_path:
-        if getattr(finder, "serves_sources", False):
+        if hasattr(finder, "serves_sources") or not hasattr(finder, "find_spec"):
             continue
         # By its full name, PathFinder would look for the parent among the imported modules.
         if spec := finder.find_spec(last if finder is PathFinder else name, path):
