@@ -85,7 +85,7 @@ def findings(summary: Summary) -> Iterator[str]:
     if methods := dict.fromkeys(method for method in unknown if method in for_cp_sat):
         yield (
             f"Stored runs of {listed(methods)} do not record which solver made their proof, and it "
-            "may not be CP-SAT. For its proofs, run the study in a new folder."
+            "may not be CP-SAT. For its proofs, repeat those runs with `--rerun`."
         )
     if where := _where(groups, "search_capped", True):
         yield f"The search for the best order of the queries was capped before its end for {where}."
