@@ -62,7 +62,7 @@ def read_value(text: str) -> Any:
     spaced = re.sub(r":(?=[\d.]+\s*[,}])", ": ", text) if text.startswith("{") else text
     try:
         node = yaml.compose(spaced, yaml.SafeLoader)
-        return node and _Expansion(top).value(node, top)
+        return None if node is None else _Expansion(top).value(node, top)
     except (yaml.YAMLError, RecursionError, InputError) as error:
         raise InputError(
             f"{text} is neither quoted text, a list like [1, 2] nor a mapping like {{a: 1, b: 5}}"
