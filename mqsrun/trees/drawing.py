@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mqsrun.trees.layout import FONT_SIZE, LINE_COLOUR, picture
+from mqsrun.trees.picture import FONT_SIZE, LINE_COLOUR, class_colours, node_colour, picture
 from mqsrun.trees.questions import Multiway
 from mqsrun.trees.text import class_name, row_count
 from mqsrun.trees.tree import Tree
@@ -15,10 +15,6 @@ from mqsrun.trees.wording import describe, predicates, printable
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_DOT_COLOURS = (
-    *("#a6cee3", "#fdbf6f", "#b2df8a", "#fbb4ae", "#cab2d6", "#ffffb3"),
-    *("#8dd3c7", "#fccde5", "#e5d8bd", "#d9d9d9"),
-)
 _CORNER = 5  # the radius of a node's corners
 _PIXELS_PER_INCH = 96
 _MAX_INCHES = 100  # a larger plot is scaled down, as its bitmap would fill the memory
@@ -29,11 +25,11 @@ def dot(tree: Tree) -> Iterator[str]:
     yield "digraph tree {"
     yield '  node [shape=box, style="rounded,filled", fontname=Helvetica];'
     yield "  edge [fontname=Helvetica];"
+    colours = class_colours(tree)
     for node, question in enumerate(tree.questions):
-        colour, answers = "#ffffff", ["yes", "no"]
+        colour, answers = node_colour(tree, node, colours), ["yes", "no"]
         if question is None:
             title = class_name(tree, node)
-            colour = _DOT_COLOURS[tree.labels[node] % len(_DOT_COLOURS)]
         elif isinstance(question, Multiway):
             title = printable(tree.schema[question.column].name)
             answers = list(map(printable, predicates(question, tree.schema[question.column])))

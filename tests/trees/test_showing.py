@@ -1,3 +1,4 @@
+import re
 import shutil
 import subprocess
 from itertools import combinations
@@ -83,6 +84,13 @@ def test_no_two_boxes_of_a_drawing_overlap(seed):
     assert all(0 <= x < x + width <= int(picture.get("width")) for _, x, width in boxes)
     for (top, x, width), (other_top, other_x, _) in combinations(sorted(boxes), 2):
         assert top != other_top or x + width < other_x
+
+
+def test_dot_and_svg_give_a_node_the_same_colour():
+    boxes = ElementTree.fromstring("".join(svg(SMALL))).findall(f"{SVG}rect[@rx]")
+    in_dot = re.findall('fillcolor="(.*?)"', "".join(dot(SMALL)))
+    assert in_dot == [box.get("fill") for box in boxes]
+    assert len(set(in_dot)) == 4
 
 
 def awkward_tree():

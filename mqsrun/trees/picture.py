@@ -8,6 +8,7 @@ from unicodedata import east_asian_width
 
 import numpy as np
 
+from mqsrun.palette import FILL_COLOURS
 from mqsrun.phrases import counted
 from mqsrun.trees.text import class_name
 from mqsrun.trees.tree import Tree
@@ -17,12 +18,6 @@ FONT_SIZE = 12
 LINE_COLOUR = "#8a8f98"
 
 _INK, _FAINT_INK, _OTHER_CLASSES = "#1b1f24", "#4d545e", "#c4c4c4"
-# Okabe and Ito's colours, which colour-blind readers can tell apart, come first.
-_COLOURS = (
-    *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", "#332288"),
-    *("#999933", "#882255", "#44aa99", "#aa4499", "#117733", "#ee8866", "#6699cc", "#661100"),
-    *("#bbcc33", "#ffaabb", "#555555", "#99ddff"),
-)
 _LINE, _BAR, _PADDING, _GAP, _STEM = 15, 6, 6, 10, 10
 _MAX_CHARACTERS, _MAX_LINES = 26, 4  # longer text is wrapped, and then shortened
 _SIGNS = {"<=": "≤", "!=": "≠"}
@@ -79,7 +74,7 @@ def picture(tree: Tree, max_depth: int | None = None) -> Picture:
     """A box for each node down to `max_depth`, with a bar of its class shares, and a legend."""
     cards = _cards(tree, tree.height if max_depth is None else max_depth)
     centres, width = _centres(tree, cards)
-    colours = _class_colours(tree)
+    colours = class_colours(tree)
     drawn = Picture(max(width + 2 * _GAP, 240), 0, [], [], [])
     tops, forks = _levels(tree, cards, top=_add_legend(drawn, tree, colours))
     margin = (drawn.width - width) / 2
@@ -91,8 +86,7 @@ def picture(tree: Tree, max_depth: int | None = None) -> Picture:
                 fork, child_x = forks[depth], margin + centres[child]
                 start = tops[depth] + card.box_height
                 drawn.edges.append([(x, start), (x, fork), (child_x, fork), (child_x, end)])
-        is_leaf = tree.questions[node] is None
-        fill = _tint(colours[tree.labels[node]]) if is_leaf else "#ffffff"
+        fill = node_colour(tree, node, colours)
         box = Box(x - card.box_width / 2, tops[depth], card.box_width, card.box_height, fill, True)
         drawn.boxes.extend([box, *_share_bar(box, tree.row_counts[node], colours)])
         drawn.texts.extend(_card_texts(card, x, box.y))
@@ -214,15 +208,19 @@ def _share_bar(node: Box, counts: np.ndarray, colours: list[str]) -> Iterator[Bo
         x += width
 
 
-def _class_colours(tree: Tree) -> list[str]:
+def class_colours(tree: Tree) -> list[str]:
     """If the classes are too many, only the most common ones get a colour of their own."""
-    common = np.argsort(-tree.row_counts[0], kind="stable")[: len(_COLOURS)]
-    own = dict(zip(sorted(common.tolist()), _COLOURS, strict=False))
+    common = np.argsort(-tree.row_counts[0], kind="stable")[: len(FILL_COLOURS)]
+    own = dict(zip(sorted(common.tolist()), FILL_COLOURS, strict=False))
     return [own.get(label, _OTHER_CLASSES) for label in range(len(tree.classes))]
 
 
-def _tint(colour: str) -> str:
-    return "#" + bytes(round(255 - (255 - part) * 0.2) for part in bytes.fromhex(colour[1:])).hex()
+def node_colour(tree: Tree, node: int, colours: list[str]) -> str:
+    """White for a question, and a pale tint of its class's colour for a leaf."""
+    if tree.questions[node] is not None:
+        return "#ffffff"
+    parts = bytes.fromhex(colours[tree.labels[node]][1:])
+    return "#" + bytes(round(255 - (255 - part) * 0.2) for part in parts).hex()
 
 
 def _add_legend(drawn: Picture, tree: Tree, colours: list[str]) -> float:
