@@ -14,8 +14,7 @@ import pandas as pd
 from mqsrun import progress
 from mqsrun.errors import InputError, InputWarning
 from mqsrun.study.results import Failure, Timeout, load_results
-from mqsrun.study.results.lock import locked
-from mqsrun.study.results.store import FILE_NAME, reading
+from mqsrun.study.results.store import FILE_NAME, locked, reading
 
 if TYPE_CHECKING:
     from mqsrun.study.config import Config
@@ -91,9 +90,8 @@ def plan_study(
     """
     from mqsrun.replication import protocol
     from mqsrun.study.estimators.modules import temporary_imports
-    from mqsrun.study.planning.datasets import load_datasets
+    from mqsrun.study.planning.datasets import Notices, load_datasets
     from mqsrun.study.planning.methods import plan_methods
-    from mqsrun.study.planning.notices import Notices
     from mqsrun.study.planning.plan import make_plan
 
     notices = Notices(strict)
@@ -112,7 +110,7 @@ def plan_study(
 
 def describe_plan(plan: "Plan", folder: Path) -> str:
     """Say what `carry_out` would do, and write nothing."""
-    from mqsrun.study.running.outdated import outdated_keys
+    from mqsrun.study.running.missing import outdated_keys
     from mqsrun.study.running.runner import missing_runs
 
     outline, missing = plan.outline, len(plan.runs)

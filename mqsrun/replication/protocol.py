@@ -11,9 +11,8 @@ from mqsrun.phrases import listed
 from mqsrun.replication.authors import QuerySets, published_split
 from mqsrun.shipped import CONFIGS
 from mqsrun.study.config import Config, MethodEntry, load_config
-from mqsrun.study.planning.datasets import PlannedDataset, fetch_command
+from mqsrun.study.planning.datasets import Notices, PlannedDataset, fetch_command
 from mqsrun.study.planning.methods import PlannedMethod, plan_method
-from mqsrun.study.planning.notices import Notices
 from mqsrun.study.planning.plan import Plan
 
 

@@ -13,7 +13,7 @@ from mqsrun.experiment import plan_study
 from mqsrun.study.config import load_config
 from mqsrun.study.estimators.modules import temporary_imports
 from mqsrun.study.results import load_results
-from mqsrun.study.results.lock import locked
+from mqsrun.study.results.store import locked
 from mqsrun.study.running import runner
 from mqsrun.study.running.jobs import BatchResult
 from mqsrun.study.running.stopwatch import Stopwatch

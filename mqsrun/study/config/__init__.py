@@ -1,11 +1,14 @@
 """What a config may say, and how one is found and checked."""
 
-from mqsrun.study.config.datasets import DatasetEntry
 from mqsrun.study.config.load import load_config, shipped_configs
-from mqsrun.study.config.methods import Encoding, MethodEntry
-from mqsrun.study.config.metrics import MetricEntry
-from mqsrun.study.config.split import SplitSettings
-from mqsrun.study.config.study import Config
+from mqsrun.study.config.schema import (
+    Config,
+    DatasetEntry,
+    Encoding,
+    MethodEntry,
+    MetricEntry,
+    SplitSettings,
+)
 
 __all__ = [
     "Config",

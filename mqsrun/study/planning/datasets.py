@@ -1,20 +1,38 @@
-"""Finding a study's data sets and loading them."""
+"""Finding a study's data sets, and loading them with any splits that they come with."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from urllib.parse import urlsplit
+
+import numpy as np
+import pandas as pd
 
 from mqsrun import progress
 from mqsrun.datasets.dataset import Dataset
 from mqsrun.datasets.load import load_dataset
 from mqsrun.datasets.sources.cache import File, NotFetched, data_folder
 from mqsrun.errors import InputError, unknown
-from mqsrun.evaluation.splitters import Groups, Splitter
+from mqsrun.evaluation.splitters import Groups, PredefinedFolds, Splitter
+from mqsrun.grouping import group_rows
 from mqsrun.shipped import CONFIGS
 from mqsrun.study.config import Config, DatasetEntry
-from mqsrun.study.planning.given_splits import copied_rows, given_splitter
-from mqsrun.study.planning.notices import Notices
+from mqsrun.study.config.schema import MAX_FOLDS
+
+
+@dataclass
+class Notices:
+    strict: bool = False
+    sentences: list[str] = field(default_factory=list)
+
+    def add(self, sentence: str) -> None:
+        self.sentences.append(sentence)
+
+    def not_downloaded(self, what: str, remedy: str) -> None:
+        """Something is not downloaded. A strict study stops here."""
+        if self.strict:
+            raise InputError(what)
+        self.add(f"{what} and {remedy}.")
 
 
 @dataclass(frozen=True)
@@ -134,3 +152,57 @@ def _find_file(entry: DatasetEntry, key: str, config: Config) -> Path:
 
 def _is_shipped(config: Config) -> bool:
     return config.path.resolve().parent == CONFIGS.resolve()
+
+
+_CHANCE = 0.001
+
+
+def given_splitter(entry: DatasetEntry, dataset: Dataset) -> PredefinedFolds | None:
+    if entry.folds:
+        fold_of = _numbered(entry.folds, dataset.aside[entry.folds])
+        return PredefinedFolds(fold_of, f"the folds given in the column {entry.folds!r}")
+    if entry.holdout:
+        held = dataset.holdout_rows
+        fold_of = np.repeat([-1, 0], [len(dataset.y) - held, held])
+        return PredefinedFolds(fold_of, f"the holdout file {Path(entry.holdout).name}")
+    return None
+
+
+def copied_rows(dataset: Dataset) -> int:
+    """How many rows of a holdout file equal a learning row; 0 if chance can explain them.
+
+    By chance, a holdout row has an equal among the learning rows about as often as one of those
+    has. Fisher's exact test compares the two shares.
+    """
+    if not (held := dataset.holdout_rows):
+        return 0
+    columns = [*(column.values for _, column in dataset.X.items()), dataset.y.to_numpy()]
+    kinds = group_rows(columns, len(dataset.y))
+    learning, holdout = kinds[:-held], kinds[-held:]
+    counts = np.bincount(learning, minlength=len(kinds))
+    copied, repeated = int((counts[holdout] > 0).sum()), int((counts[learning] > 1).sum())
+    # A whole copy is no chance, even where every row has its equals.
+    if not copied or np.array_equal(np.sort(learning), np.sort(holdout)):
+        return copied
+    from scipy.stats import hypergeom  # slow to import
+
+    p = hypergeom.sf(copied - 1, len(kinds), copied + repeated, held)
+    return copied if p < _CHANCE else 0
+
+
+def _numbered(column: str, labels: np.ndarray) -> np.ndarray:
+    """The folds from 0, in the order of their numbers or names.
+
+    As in scikit-learn's PredefinedSplit, the rows of fold -1 are always learned from.
+    """
+    numbers = pd.to_numeric(labels, errors="coerce")
+    if np.any(numbers % 1 > 0):
+        raise InputError(f"the column {column!r} has fractions, so it cannot number the folds")
+    is_held = numbers != -1
+    keys = labels if np.isnan(numbers).any() else numbers
+    names, numbered = np.unique(keys[is_held], return_inverse=True)
+    if not 2 <= len(names) + (not is_held.all()) <= MAX_FOLDS:
+        raise InputError(f"the column {column!r} must name from 2 to {MAX_FOLDS:,} folds")
+    fold_of = np.full(len(labels), -1)
+    fold_of[is_held] = numbered
+    return fold_of

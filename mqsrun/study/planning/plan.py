@@ -10,10 +10,9 @@ from mqsrun.evaluation.metrics import QUALITY, Metric, positives_of
 from mqsrun.study.config import Config
 from mqsrun.study.estimators.class_params import notice_of_codes
 from mqsrun.study.estimators.spec import EstimatorSpec, MetricSpec
-from mqsrun.study.planning.datasets import PlannedDataset
+from mqsrun.study.planning.datasets import Notices, PlannedDataset
 from mqsrun.study.planning.keys import key_of
 from mqsrun.study.planning.methods import PlannedMethod, identity, plan_metric
-from mqsrun.study.planning.notices import Notices
 from mqsrun.study.planning.splits import PlannedSplit, plan_splits
 from mqsrun.study.planning.tasks import Cell, Task, fold_part
 from mqsrun.study.results import DatasetInfo, Outline

@@ -7,11 +7,12 @@ import json
 import sqlite3
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
+from filelock import FileLock, Timeout
 
 from mqsrun.errors import InputError
 from mqsrun.study.results.database import open_to_read, open_to_write
@@ -175,3 +176,18 @@ def reading(folder: Path) -> Iterator[Store]:
         raise InputError(f"{folder}: no study was run here: there is no {FILE_NAME}")
     with open_to_read(folder / FILE_NAME) as connection:
         yield Store(connection)
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Make the folder and hold it. The lock ends with the process, however that ends."""
+    with ExitStack() as stack:
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            stack.enter_context(FileLock(folder / ".lock", timeout=0.5))
+        except Timeout:
+            cause = "another study is running here; wait for it, or choose another folder"
+            raise InputError(f"{folder}: {cause}") from None
+        except OSError as error:
+            raise InputError(f"{folder}: cannot be written: {error.strerror}") from error
+        yield

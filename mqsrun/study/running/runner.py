@@ -20,12 +20,9 @@ from mqsrun.study.estimators.modules import temporary_imports
 from mqsrun.study.planning.plan import Plan
 from mqsrun.study.planning.tasks import Task
 from mqsrun.study.results.store import PlannedRun, Store, with_text_keys, writing
-from mqsrun.study.running.backends import Backend
-from mqsrun.study.running.backends.cluster import ClusterBackend
-from mqsrun.study.running.backends.debug import DebugBackend
-from mqsrun.study.running.backends.local import LocalBackend
+from mqsrun.study.running.backends import Backend, ClusterBackend, DebugBackend, LocalBackend
 from mqsrun.study.running.jobs import Died, Job, JobBatch
-from mqsrun.study.running.outdated import outdated_keys
+from mqsrun.study.running.missing import outdated_keys
 from mqsrun.study.running.own_metrics import store_own_scores
 from mqsrun.study.running.scheduler import Batch, Scheduler, Settled
 
