@@ -31,10 +31,14 @@ def last_nodes(
 def _as_interval(question: Question | None) -> tuple[int, float, float, int, int]:
     """The column, the lowest and highest code for yes, and the branches for missing and unseen."""
     match question:
-        case Equals(column, None):
-            return column, np.nan, np.nan, YES, NO
-        case Equals(column, value) if value is not None:
-            return column, value, value, NO, NO
+        case None:
+            return 0, np.nan, np.nan, UNDECIDED, UNDECIDED
+        case Equals(column, value):
+            return (
+                (column, np.nan, np.nan, YES, NO)
+                if value is None
+                else (column, value, value, NO, NO)
+            )
         case AtMost(column, value, missing):
             return column, -np.inf, value, missing, missing
-    return 0, np.nan, np.nan, UNDECIDED, UNDECIDED
+    raise TypeError(f"{question} is no interval")

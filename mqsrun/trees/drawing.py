@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from mqsrun.trees.picture import FONT_SIZE, LINE_COLOUR, class_colours, node_colour, picture
-from mqsrun.trees.questions import Multiway
+from mqsrun.trees.questions import Query
 from mqsrun.trees.text import class_name, row_count
 from mqsrun.trees.tree import Tree
 from mqsrun.trees.wording import describe, predicates, printable
@@ -27,17 +27,16 @@ def dot(tree: Tree) -> Iterator[str]:
     yield "  edge [fontname=Helvetica];"
     colours = class_colours(tree)
     for node, question in enumerate(tree.questions):
-        colour, answers = node_colour(tree, node, colours), ["yes", "no"]
         if question is None:
-            title = class_name(tree, node)
-        elif isinstance(question, Multiway):
+            title, answers = class_name(tree, node), []
+        elif isinstance(question, Query):
+            title, answers = f"{describe(question, tree.schema)}?", ["yes", "no"]
+        else:
             title = printable(tree.schema[question.column].name)
             answers = list(map(printable, predicates(question, tree.schema[question.column])))
-        else:
-            title = f"{describe(question, tree.schema)}?"
         label = f"{_dot_text(title)}\\n{row_count(tree, node)}"
-        yield f'  {node} [label="{label}", fillcolor="{colour}"];'
-        for child, answer in zip(tree.children[node], answers, strict=False):
+        yield f'  {node} [label="{label}", fillcolor="{node_colour(tree, node, colours)}"];'
+        for child, answer in zip(tree.children[node], answers, strict=True):
             yield f'  {node} -> {child} [label="{_dot_text(answer)}"];'
     yield "}"
 

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
 from itertools import chain
-from typing import Annotated, Any
+from typing import Annotated, Any, assert_never
 
 import numpy as np
 from pydantic import BaseModel, Field, StrictBool, ValidationError
@@ -141,6 +141,7 @@ def question_to_json(question: Question, schema: Schema) -> Json:
         case Multiway(groups=groups):
             values = [[column.decode(code) for code in group] for group in groups]
             return {"column": column.name, "one_of": values}
+    assert_never(question)
 
 
 def question_from_json(document: Json, schema: Schema) -> Question:

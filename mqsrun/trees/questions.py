@@ -1,4 +1,9 @@
-"""What an inner node can ask about one column. Each question sorts codes into its branches."""
+"""What an inner node can ask about one column. Each question sorts codes into its branches.
+
+Prediction, pruning and importances need only `column`, `n_branches` and `branch`. A new kind also
+needs its words in `text.predicates` and its JSON in `model_file.py`. Once it is in `Question`, mypy
+points to both.
+"""
 
 import math
 from dataclasses import dataclass
@@ -54,7 +59,7 @@ class Multiway:
         return np.array([branch_of.get(value, UNDECIDED) for value in values], dtype=int)[indices]
 
 
-Query = Equals | AtMost
+Query = Equals | AtMost  # the yes-or-no questions that a query set holds
 Question = Equals | AtMost | Multiway
 
 

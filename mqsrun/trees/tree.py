@@ -9,7 +9,7 @@ import numpy as np
 
 from mqsrun.trees.binary import last_nodes
 from mqsrun.trees.cases import EPSILON, Cases
-from mqsrun.trees.questions import YES, Multiway, Question
+from mqsrun.trees.questions import YES, AtMost, Equals, Question
 from mqsrun.trees.sample import Sample
 from mqsrun.trees.schema import Schema, as_text
 
@@ -182,7 +182,7 @@ class Tree:
             pending += [state for state in zip(children, parts, strict=True) if len(state[1].rows)]
 
     def predict_proba(self, X: np.ndarray) -> np.ndarray:
-        if not (self.spreads or any(isinstance(asked, Multiway) for asked in self.questions)):
+        if not self.spreads and all(isinstance(q, Equals | AtMost | None) for q in self.questions):
             return self.probabilities[last_nodes(self.questions, self.children, X)]
         probabilities = np.zeros((len(X), len(self.classes)))
         for node, _, (rows, weights) in self.visits(X):

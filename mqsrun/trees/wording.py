@@ -1,6 +1,7 @@
 """Questions and their branches in the user's own names and values."""
 
 from collections.abc import Iterable
+from typing import assert_never
 
 from mqsrun.trees.questions import NO, YES, AtMost, Equals, Multiway, Query, Question
 from mqsrun.trees.schema import Column, Schema, as_text
@@ -33,6 +34,7 @@ def predicates(question: Question, column: Column) -> list[str]:
             return _sides(question, column)
         case Multiway(groups=groups):
             return [_membership(column, group) for group in groups]
+    assert_never(question)
 
 
 def _sides(question: AtMost, column: Column) -> list[str]:
