@@ -50,7 +50,7 @@ def queries(
     """
     dataset = read_dataset(file, reading)
     from mqsrun.learners.mqs.query_set import minimum_query_set
-    from mqsrun.trees.wording import describe
+    from mqsrun.trees.text import describe
 
     settings = {key: value for key, value in given.items() if value is not None}
     found = minimum_query_set(dataset.X, dataset.y, count=count or list_sets, **settings)

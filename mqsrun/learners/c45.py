@@ -12,12 +12,10 @@ from mqsrun.learners.base import TreeClassifier
 from mqsrun.learners.criteria import bits_gained, split_bits, x_log_x
 from mqsrun.learners.parameters import ClassWeight, Count
 from mqsrun.learners.tables import Tabulator, branch_per_value, domain
-from mqsrun.trees.cases import EPSILON, Cases
-from mqsrun.trees.pruning import Pruning
-from mqsrun.trees.pruning.by_counts import collapse
-from mqsrun.trees.pruning.error_based import DEFAULT_CONFIDENCE, error_based
+from mqsrun.trees.error_based import DEFAULT_CONFIDENCE, error_based
+from mqsrun.trees.pruning import Pruning, collapse
 from mqsrun.trees.questions import UNDECIDED, AtMost, Question, midpoint
-from mqsrun.trees.sample import Sample
+from mqsrun.trees.sample import EPSILON, Cases, Sample
 from mqsrun.trees.tree import Node, Tree
 
 _MAX_MIN_SIDE = 25  # large nodes need more weight on each side of a threshold, up to this

@@ -13,8 +13,7 @@ from mqsrun.learners.base import TreeClassifier
 from mqsrun.learners.criteria import information
 from mqsrun.learners.parameters import ClassWeight, Count, NonNegative
 from mqsrun.learners.tables import MANY_VALUES, as_values, is_continuous
-from mqsrun.trees.pruning.by_counts import cut_where
-from mqsrun.trees.pruning.by_tune import errors_at, last_within, link_strengths
+from mqsrun.trees.pruning import cut_where, errors_at, last_within, link_strengths
 from mqsrun.trees.questions import NO, YES, AtMost, Equals, Query, midpoint
 from mqsrun.trees.sample import Sample
 from mqsrun.trees.tree import NodeSplit, Tree

@@ -18,9 +18,8 @@ from mqsrun.learners.tables import (
     is_continuous,
     quantiles,
 )
-from mqsrun.trees.cases import Cases
 from mqsrun.trees.questions import NO, UNDECIDED, YES, AtMost, Equals, Multiway, Question
-from mqsrun.trees.sample import Sample
+from mqsrun.trees.sample import Cases, Sample
 from mqsrun.trees.schema import Column
 from mqsrun.trees.tree import Node, Tree
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from mqsrun.learners.tables import Tables
-from mqsrun.trees.cases import EPSILON
+from mqsrun.trees.sample import EPSILON
 
 
 def x_log_x(weights: np.ndarray) -> np.ndarray:

@@ -17,9 +17,8 @@ from mqsrun.learners.tables import (
     is_continuous,
     quantiles,
 )
-from mqsrun.trees.cases import Cases
 from mqsrun.trees.questions import AtMost, Equals, Question
-from mqsrun.trees.sample import Sample
+from mqsrun.trees.sample import Cases, Sample
 from mqsrun.trees.tree import Node, Tree
 
 Criterion = Literal["gain", "gain-ratio", "false-positives"]

@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mqsrun.trees.cases import Cases
 from mqsrun.trees.questions import Multiway
-from mqsrun.trees.sample import Sample
+from mqsrun.trees.sample import Cases, Sample
 
 FEW_VALUES = 12  # a numeric column with no more may hold mere labels
 # Past this, a column's values are too many to carry every one of them to every node.

@@ -8,9 +8,8 @@ import numpy as np
 
 from mqsrun.trees.picture import FONT_SIZE, LINE_COLOUR, class_colours, node_colour, picture
 from mqsrun.trees.questions import Query
-from mqsrun.trees.text import class_name, row_count
+from mqsrun.trees.text import class_name, describe, predicates, printable, row_count
 from mqsrun.trees.tree import Tree
-from mqsrun.trees.wording import describe, predicates, printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

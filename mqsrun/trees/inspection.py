@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mqsrun.trees.cases import EPSILON
+from mqsrun.trees.sample import EPSILON
 from mqsrun.trees.tree import Tree, Visit, majority
 
 

@@ -10,9 +10,8 @@ import numpy as np
 
 from mqsrun.palette import FILL_COLOURS
 from mqsrun.phrases import counted
-from mqsrun.trees.text import class_name
+from mqsrun.trees.text import class_name, predicates, printable
 from mqsrun.trees.tree import Tree
-from mqsrun.trees.wording import predicates, printable
 
 FONT_SIZE = 12
 LINE_COLOUR = "#8a8f98"

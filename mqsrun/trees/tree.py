@@ -7,10 +7,8 @@ from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 
-from mqsrun.trees.binary import last_nodes
-from mqsrun.trees.cases import EPSILON, Cases
-from mqsrun.trees.questions import YES, AtMost, Equals, Question
-from mqsrun.trees.sample import Sample
+from mqsrun.trees.questions import NO, UNDECIDED, YES, AtMost, Equals, Question
+from mqsrun.trees.sample import EPSILON, Cases, Sample
 from mqsrun.trees.schema import Schema, as_text
 
 State = TypeVar("State")
@@ -183,7 +181,7 @@ class Tree:
 
     def predict_proba(self, X: np.ndarray) -> np.ndarray:
         if not self.spreads and all(isinstance(q, Equals | AtMost | None) for q in self.questions):
-            return self.probabilities[last_nodes(self.questions, self.children, X)]
+            return self.probabilities[_last_nodes(self, X)]
         probabilities = np.zeros((len(X), len(self.classes)))
         for node, _, (rows, weights) in self.visits(X):
             if len(rows):
@@ -221,3 +219,43 @@ def _labels(nodes: list[Node], counts: np.ndarray, parents: list[int]) -> np.nda
         elif index and is_empty[index]:
             labels[index] = labels[parents[index]]
     return labels
+
+
+def _last_nodes(tree: Tree, X: np.ndarray) -> np.ndarray:
+    """The node at which each encoded row stops: a leaf, or a node where it fits no branch.
+
+    This is the fast path for `Equals` and `AtMost`: all rows move down one level at a time.
+    """
+    columns, lows, highs, if_missing, if_unseen = np.array(
+        list(map(_as_interval, tree.questions))
+    ).T
+    columns, if_missing, if_unseen = np.array([columns, if_missing, if_unseen], dtype=int)
+    # For each node: where yes leads, where no leads, and itself, for UNDECIDED (which is -1).
+    moves = np.array([(*(pair or (node, node)), node) for node, pair in enumerate(tree.children)])
+    nodes, moving = np.zeros(len(X), dtype=int), np.arange(len(X))
+    while len(moving):
+        at = nodes[moving]
+        codes = X[moving, columns[at]]
+        branches = np.where((lows[at] <= codes) & (codes <= highs[at]), YES, NO)
+        if not np.isfinite(codes).all():
+            special = np.where(np.isnan(codes), if_missing[at], if_unseen[at])
+            branches = np.where(np.isfinite(codes), branches, special)
+        nodes[moving] = following = moves[at, branches]
+        moving = moving[following != at]
+    return nodes
+
+
+def _as_interval(question: Question | None) -> tuple[int, float, float, int, int]:
+    """The column, the lowest and highest code for yes, and the branches for missing and unseen."""
+    match question:
+        case None:
+            return 0, np.nan, np.nan, UNDECIDED, UNDECIDED
+        case Equals(column, value):
+            return (
+                (column, np.nan, np.nan, YES, NO)
+                if value is None
+                else (column, value, value, NO, NO)
+            )
+        case AtMost(column, value, missing):
+            return column, -np.inf, value, missing, missing
+    raise TypeError(f"{question} is no interval")

@@ -8,7 +8,7 @@ from sklearn.tree import DecisionTreeClassifier
 from mqsrun.learners.cart import CARTClassifier, ccp_strengths, choose_features
 from mqsrun.learners.inputs import to_sample
 from mqsrun.learners.mqs.candidates import candidate_queries
-from mqsrun.trees.pruning.by_counts import cut_where
+from mqsrun.trees.pruning import cut_where
 from mqsrun.trees.questions import AtMost, Equals
 from tests.learners.paper_splits import learning_and_holdout
 

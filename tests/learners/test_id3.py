@@ -8,8 +8,8 @@ from mqsrun.learners.criteria import bits_gained, false_positives_scores, split_
 from mqsrun.learners.id3 import ID3Classifier
 from mqsrun.learners.inputs import to_sample
 from mqsrun.learners.tables import Tabulator, domain, quantiles
-from mqsrun.trees.cases import Cases
 from mqsrun.trees.questions import AtMost, Equals
+from mqsrun.trees.sample import Cases
 from tests.learners.paper_splits import learning_and_holdout
 
 CRITERIA = ["gain", "gain-ratio", "false-positives"]

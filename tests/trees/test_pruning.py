@@ -10,10 +10,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import chi2_contingency
 
-from mqsrun.trees.pruning import NEEDS_TUNE, Pruning, prune
-from mqsrun.trees.pruning.by_counts import cut_where, minimum_error, pessimistic
-from mqsrun.trees.pruning.by_tune import chi_square_strengths
-from mqsrun.trees.pruning.error_based import added_errors
+from mqsrun.trees.error_based import added_errors
+from mqsrun.trees.pruning import (
+    NEEDS_TUNE,
+    Pruning,
+    chi_square_strengths,
+    cut_where,
+    minimum_error,
+    pessimistic,
+    prune,
+)
 from mqsrun.trees.questions import UNDECIDED, AtMost, Equals, Multiway
 from mqsrun.trees.sample import Sample
 from mqsrun.trees.tree import Node, Tree

@@ -12,9 +12,8 @@ from hypothesis import strategies as st
 from mqsrun.trees.drawing import dot, svg
 from mqsrun.trees.questions import NO, AtMost, Equals, Multiway
 from mqsrun.trees.schema import Column
-from mqsrun.trees.text import outline, rules
+from mqsrun.trees.text import conditions, outline, rules
 from mqsrun.trees.tree import Node, Tree
-from mqsrun.trees.wording import conditions
 from tests.trees.random_trees import CLASSES, SCHEMA, random_tree
 
 SVG = "{http://www.w3.org/2000/svg}"

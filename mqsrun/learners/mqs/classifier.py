@@ -25,8 +25,8 @@ from mqsrun.trees.model_file import Json, question_from_json, question_to_json
 from mqsrun.trees.questions import AtMost, Equals, Query
 from mqsrun.trees.sample import Sample
 from mqsrun.trees.schema import Column, Schema
+from mqsrun.trees.text import describe
 from mqsrun.trees.tree import Tree
-from mqsrun.trees.wording import describe
 
 _SEARCH_SHARE = 0.02  # of the budget; one query less does little for a tree, so the search is short
 _MAX_ENLARGED_SET = 2500  # stage 2 keeps 2·t·ln t orders of t queries: 400 MB at this size

@@ -30,7 +30,7 @@ from mqsrun.learners.parameters import checked
 from mqsrun.trees.questions import Query
 from mqsrun.trees.sample import Sample
 from mqsrun.trees.schema import Schema
-from mqsrun.trees.wording import describe
+from mqsrun.trees.text import describe
 
 # Shares of the budget: for the trial of a proof, and for the search that follows a failed proof.
 _TRIAL_SHARE, _SEARCH_SHARE = 0.01, 0.1

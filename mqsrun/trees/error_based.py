@@ -6,9 +6,8 @@ from statistics import NormalDist
 
 import numpy as np
 
-from mqsrun.trees.cases import EPSILON, Cases
 from mqsrun.trees.questions import Question
-from mqsrun.trees.sample import Sample
+from mqsrun.trees.sample import EPSILON, Cases, Sample
 from mqsrun.trees.tree import Node, Tree
 
 DEFAULT_CONFIDENCE = 0.25

@@ -1,21 +1,69 @@
-"""Pruning that is judged on rows the tree was not grown on.
+"""Pruning methods, each a function from any tree to a smaller one.
 
-Cost-complexity and critical-value pruning each give a sequence of nested trees. It is held as one
-number a node, its strength: the tree for a threshold keeps the questions that are stronger. So the
-errors of the whole sequence come from one pass of the rows, and only the chosen tree is built.
+Cost-complexity and critical-value pruning each give a sequence of nested trees. The sequence is
+held as a strength for each node: the tree for a threshold keeps the questions that are stronger.
+So the errors of all its trees come from one pass of the tune rows, and only one tree is built.
 """
 
 import heapq
 import math
+from collections.abc import Callable
+from typing import Literal
 
 import numpy as np
 
-from mqsrun.trees.cases import EPSILON, Cases
-from mqsrun.trees.pruning.by_counts import bottom_up, cut_where, leaf_errors
-from mqsrun.trees.sample import Sample
+from mqsrun.trees.error_based import error_based
+from mqsrun.trees.sample import EPSILON, Cases, Sample
 from mqsrun.trees.tree import Tree
 
-_DECIMALS = 9  # strengths that differ only by rounding must fall together
+Pruning = Literal[
+    "cost-complexity",
+    "reduced-error",
+    "pessimistic",
+    "minimum-error",
+    "critical-value",
+    "error-based",
+]
+
+_MIN_GAIN = 1e-3  # in rows, as in Weka
+_DECIMALS = 9  # strengths that differ only by rounding must be cut together
+
+
+def prune(tree: Tree, method: Pruning, train: Sample, tune: Sample) -> Tree:
+    """Prune a tree that was grown on `train`. A method that lacks its tune rows cuts nothing."""
+    if method in _BY_TUNE:
+        return _BY_TUNE[method](tree, tune) if len(tune) else tree
+    if method == "error-based":
+        return error_based(tree, train)
+    return _BY_COUNTS[method](tree)
+
+
+def collapse(tree: Tree) -> Tree:
+    """Remove each subtree that makes as many training errors as a single leaf would."""
+    errors = leaf_errors(tree)
+    return cut_where(tree, _sum_over_leaves(tree, errors) >= errors - _MIN_GAIN)
+
+
+def pessimistic(tree: Tree) -> Tree:
+    """Quinlan's method: each leaf counts 0.5 errors more than it makes.
+
+    A subtree is removed unless it beats a single leaf by one standard error.
+    """
+    rows = tree.counts.sum(axis=1)
+    as_leaf = leaf_errors(tree) + 0.5
+    as_subtree = _sum_over_leaves(tree, as_leaf)
+    variance = as_subtree * np.maximum(rows - as_subtree, 0) / np.maximum(rows, EPSILON)
+    return cut_where(tree, as_leaf <= as_subtree + np.sqrt(variance) + EPSILON)
+
+
+def minimum_error(tree: Tree) -> Tree:
+    """Niblett and Bratko's method: keep a subtree only if it lowers Laplace's error estimate."""
+    rows, n_classes = tree.counts.sum(axis=1), np.count_nonzero(tree.counts[0])
+    as_leaf = rows * (leaf_errors(tree) + n_classes - 1) / (rows + n_classes)
+    if_pruned = as_leaf.tolist()
+    for node, children in bottom_up(tree):
+        if_pruned[node] = min(if_pruned[node], sum(if_pruned[child] for child in children))
+    return cut_where(tree, as_leaf <= np.array(if_pruned) + EPSILON)
 
 
 def reduced_error(tree: Tree, tune: Sample) -> Tree:
@@ -42,6 +90,40 @@ def critical_value(tree: Tree, tune: Sample) -> Tree:
     thresholds = np.unique(strengths)
     errors = errors_at(thresholds, tree, strengths, tune)
     return cut_where(tree, strengths <= last_within(thresholds, errors))
+
+
+_BY_TUNE: dict[Pruning, Callable[[Tree, Sample], Tree]] = {
+    "cost-complexity": cost_complexity,
+    "reduced-error": reduced_error,
+    "critical-value": critical_value,
+}
+_BY_COUNTS: dict[Pruning, Callable[[Tree], Tree]] = {
+    "pessimistic": pessimistic,
+    "minimum-error": minimum_error,
+}
+NEEDS_TUNE = frozenset(_BY_TUNE)
+
+
+def leaf_errors(tree: Tree) -> np.ndarray:
+    """The growing rows that each node would get wrong as a leaf, by its own label."""
+    return tree.counts.sum(axis=1) - tree.counts[np.arange(tree.n_nodes), tree.labels]
+
+
+def bottom_up(tree: Tree) -> list[tuple[int, tuple[int, ...]]]:
+    """The inner nodes with their children, each after all its descendants."""
+    return [(node, children) for node, children in enumerate(tree.children) if children][::-1]
+
+
+def cut_where(tree: Tree, is_cut: np.ndarray) -> Tree:
+    nodes = {node for node in np.flatnonzero(is_cut).tolist() if tree.children[node]}
+    return tree.cut(nodes) if nodes else tree
+
+
+def _sum_over_leaves(tree: Tree, amounts: np.ndarray) -> np.ndarray:
+    sums = amounts.tolist()
+    for node, children in bottom_up(tree):
+        sums[node] = sum(sums[child] for child in children)
+    return np.array(sums)
 
 
 def link_strengths(tree: Tree, costs: np.ndarray) -> np.ndarray:
