@@ -190,7 +190,7 @@ def _depths_text(tree: "Tree", table: "NewRows | None", data: str | None) -> str
 
     columns = {
         "Depth": range(tree.height + 1),
-        "Accuracy on the growing rows": training_accuracy_by_depth(tree),
+        "Accuracy on the training rows": training_accuracy_by_depth(tree),
     }
     if table:
         if not (known := table.truth >= 0).any():
@@ -200,5 +200,5 @@ def _depths_text(tree: "Tree", table: "NewRows | None", data: str | None) -> str
         columns[f"Accuracy on {data}"] = accuracy_by_depth(tree, table.X[known], table.truth[known])
     text = tabulate(columns, headers="keys", floatfmt=".4f")
     if not np.allclose(tree.row_counts, tree.row_counts.round(), rtol=0):
-        text = f"A growing row with a missing value counts in parts, one for each branch.\n{text}"
+        text = f"A training row with a missing value counts in parts, one for each branch.\n{text}"
     return text

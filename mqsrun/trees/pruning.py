@@ -105,7 +105,7 @@ NEEDS_TUNE = frozenset(_BY_TUNE)
 
 
 def leaf_errors(tree: Tree) -> np.ndarray:
-    """The growing rows that each node would get wrong as a leaf, by its own label."""
+    """The training rows that each node would get wrong as a leaf, by its own label."""
     return tree.counts.sum(axis=1) - tree.counts[np.arange(tree.n_nodes), tree.labels]
 
 

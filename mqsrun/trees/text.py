@@ -12,7 +12,7 @@ from mqsrun.trees.tree import Tree
 
 def outline(tree: Tree) -> Iterator[str]:
     """A line for each node, indented below its parent."""
-    pending = [(0, "all growing rows", "")]
+    pending = [(0, "all training rows", "")]
     while pending:
         node, head, indent = pending.pop()
         question, children = tree.questions[node], tree.children[node]
@@ -69,7 +69,7 @@ def class_name(tree: Tree, node: int) -> str:
 
 
 def row_count(tree: Tree, node: int) -> str:
-    """How many growing rows reach the node and, for a leaf, how many it gets wrong."""
+    """How many training rows reach the node and, for a leaf, how many it gets wrong."""
     counts = tree.row_counts[node]
     rows, wrong = round(counts.sum(), 1), round(counts.sum() - counts[tree.labels[node]], 1)
     text = f"{rows:,.10g} {'row' if rows == 1 else 'rows'}"

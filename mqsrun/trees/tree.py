@@ -15,7 +15,7 @@ State = TypeVar("State")
 
 
 class Node(NamedTuple):
-    counts: np.ndarray  # the growing rows of each class that get here; C4.5's may be fractions
+    counts: np.ndarray  # the training rows of each class that get here; C4.5's may be fractions
     question: Question | None = None  # None in a leaf
     label: int | None = None  # by default the majority, or the parent's label if no row gets here
     # A learner may estimate these for all its nodes. The label is then the most probable class.
@@ -52,7 +52,7 @@ class Tree:
     classes: tuple[str, ...]
     questions: tuple[Question | None, ...]
     children: tuple[tuple[int, ...], ...]  # one for each branch of the node's question
-    counts: np.ndarray  # nodes × classes: the growing rows, each times its class's weight
+    counts: np.ndarray  # nodes × classes: the training rows, each times its class's weight
     labels: np.ndarray
     # A row that fits no branch takes them all in proportion, as in C4.5, or else stops there.
     spreads: bool = False

@@ -53,7 +53,7 @@ def test_questions_are_worded_in_the_users_values(question, expected):
 
 def test_the_outline():
     assert list(outline(SMALL)) == [
-        "all growing rows (1,205 rows)",
+        "all training rows (1,205 rows)",
         "|-- colour = red -> a (4 rows, 1 wrong)",
         "`-- colour != red (1,201 rows)",
         "    |-- colour = blue -> b (1,200 rows)",
