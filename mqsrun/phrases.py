@@ -1,6 +1,6 @@
 """Counts, lists and long texts as they stand in a message."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 
 
 def counted(number: int, noun: str) -> str:
@@ -21,3 +21,19 @@ def shortened(text: str, limit: int) -> str:
         return text
     half = limit // 2
     return f"{text[:half]} [{counted(len(text) - 2 * half, 'character')} left out] {text[-half:]}"
+
+
+def span(values: Iterable[float], form: str = "g") -> str:
+    """As in "3 to 5", or "3" if that is all."""
+    ordered = sorted(values)
+    low, high = format(ordered[0], form), format(ordered[-1], form)
+    return low if low == high else f"{low} to {high}"
+
+
+def on_which(datasets_by_method: Mapping[str, Sequence[str]]) -> str:
+    """As in "a and b on x; c on x and y"."""
+    methods: dict[str, list[str]] = {}
+    for method, datasets in datasets_by_method.items():
+        if datasets:
+            methods.setdefault(listed(datasets), []).append(method)
+    return "; ".join(f"{listed(names)} on {datasets}" for datasets, names in methods.items())

@@ -217,3 +217,22 @@ METRICS = {
         Metric("brier", lower_is_better=True, function=_brier, needs_probabilities=True),
     )
 }
+
+
+_PRINTED_NAMES = {
+    "f1": "F1",
+    "train_accuracy": "train accuracy",
+    "balanced_accuracy": "balanced accuracy",
+    "mean_class_accuracy": "mean class accuracy",
+    "kappa": "Cohen's kappa",
+    "mcc": "MCC",
+    "roc_auc": "ROC AUC",
+    "average_precision": "average precision",
+    "log_loss": "log loss",
+    "brier": "Brier score",
+}
+
+
+def in_print(metric: str) -> str:
+    """A metric's name as a paper writes it."""
+    return _PRINTED_NAMES.get(metric, metric)

@@ -82,7 +82,7 @@ def replicate(summary: Summary) -> Replication:
     unjudged: list[Cell] = []
     for method in results.methods:
         is_papers = method.learner in printed.columns and method.name == method.learner
-        if not results.compare_with_paper or not (is_papers or method.given_queries):
+        if not (is_papers or method.given_queries):
             continue
         cells = list(_cells(summary, method.name, method.learner))
         if results.draw == "published" and (method.given_queries or method.learner != "mqs"):

@@ -13,7 +13,7 @@ from mqsrun.evaluation.statistics import friedman, ranks
 from mqsrun.study.results import Run
 
 PRINTED_FROM_ONE_RUN = ("c45", "cart")  # the paper takes both to be deterministic
-_PRINTED_DIGITS = 4
+PRINTED_DIGITS = 4
 
 
 class PaperTest(NamedTuple):
@@ -56,7 +56,7 @@ def shape(learner: str, run: Run) -> tuple[int, int]:
 
 def paper_tests(blocks: pd.DataFrame, alpha: float) -> list[PaperTest]:
     """Table 4, and Table 5 without the method ranked last; fewer if there is too little to test."""
-    blocks = blocks.dropna().round(_PRINTED_DIGITS)
+    blocks = blocks.dropna().round(PRINTED_DIGITS)
     tests: list[PaperTest] = []
     while min(blocks.shape) > 1 and len(tests) < 2:
         tests.append(_test(blocks, alpha))

@@ -1,5 +1,6 @@
 """What a report says, apart from how it is written down. All text here is plain, never markup."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -7,10 +8,9 @@ from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 
-from mqsrun.report.wording import p_text
-
 GAP = "–"
 BETTER, WORSE = "○", "●"  # than the control, as Weka's Experimenter marks them
+_SMALLEST_P = 0.0001
 
 
 class Number(NamedTuple):
@@ -43,7 +43,11 @@ def mean_of(values: np.ndarray, digits: int) -> Number | None:
 
 
 def p_number(p: float) -> Number:
-    return Number(p, p_text(p))
+    return Number(p, f"< {_SMALLEST_P}" if p < _SMALLEST_P else f"{p:.4f}")
+
+
+def p_clause(p: float) -> str:
+    return f"p < {_SMALLEST_P}" if p < _SMALLEST_P else f"p = {p:.4f}"
 
 
 def best_marked(entries: Sequence[Number | None], lower_is_better: bool) -> list[Number | None]:
@@ -58,6 +62,11 @@ def best_marked(entries: Sequence[Number | None], lower_is_better: bool) -> list
 def text_of(entry: Entry) -> str:
     """An entry on one line."""
     return GAP if entry is None else " ".join(str(entry).split())
+
+
+def file_stem(name: str) -> str:
+    """A user's name for a metric, made safe for a file's name and a LaTeX label."""
+    return re.sub(r"[^A-Za-z0-9_-]", lambda char: f"-{ord(char[0]):x}-", name)
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from statistics import fmean
 
 from mqsrun.evaluation.metrics import ACCURACY
-from mqsrun.phrases import counted, listed
+from mqsrun.phrases import counted, listed, on_which
+from mqsrun.report.document import Entry, Section, Table, number
 from mqsrun.report.summary import Pair, Summary
-from mqsrun.report.wording import on_which
 from mqsrun.study.results import Run
 
 _MAX_REASONS = 5  # for the gaps in one metric; a user's function can give any number of them
@@ -144,3 +144,37 @@ def _no_better_than_guessing(summary: Summary) -> Iterator[str]:
 def _baseline_accuracy(runs: Sequence[Run]) -> float:
     holdouts = (run.holdout for run in runs)
     return fmean(each.truth.count(each.commonest_class) / len(each.truth) for each in holdouts)
+
+
+def unfinished_section(summary: Summary) -> Section:
+    return Section(
+        "Unfinished runs", [_finished(summary), _failures(summary), _each_timeout(summary)]
+    )
+
+
+def _finished(summary: Summary) -> Table:
+    pairs = dict.fromkeys((timeout.dataset, timeout.method) for timeout in summary.results.timeouts)
+    rows = [[*pair, summary.progress(*pair)] for pair in pairs]
+    caption = "The runs that finished in time, wherever a method timed out. It ranks last there."
+    return Table("finished", caption, ["dataset", "method", "finished"], rows, keys=2)
+
+
+def _failures(summary: Summary) -> Table:
+    runs = Counter((each.dataset, each.method, each.message) for each in summary.results.failures)
+    rows: list[list[Entry]] = [
+        [dataset, method, number(n), message] for (dataset, method, message), n in runs.items()
+    ]
+    caption = (
+        "The failures. The column “seeds” gives the number of runs that had each one, and "
+        "failures.txt has the tracebacks."
+    )
+    return Table("failures", caption, ["dataset", "method", "seeds", "message"], rows, keys=2)
+
+
+def _each_timeout(summary: Summary) -> Table:
+    rows: list[list[Entry]] = [
+        [timeout.dataset, timeout.method, number(timeout.seed), number(timeout.fold)]
+        for timeout in summary.results.timeouts
+    ]
+    header = ["dataset", "method", "seed", "fold"]
+    return Table("timeouts", "Each run that timed out.", header, rows, keys=2, detail=True)

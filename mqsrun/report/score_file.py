@@ -16,10 +16,9 @@ from mqsrun.datasets.parsing.cells import MISSING, MISSING_AMONG_NUMBERS, Cells
 from mqsrun.datasets.parsing.numerals import is_number
 from mqsrun.datasets.parsing.texts import gather
 from mqsrun.errors import InputError, unknown
-from mqsrun.phrases import counted, listed
+from mqsrun.phrases import counted, listed, span
 from mqsrun.report import score_columns as columns
 from mqsrun.report.score_columns import Layout
-from mqsrun.report.wording import span
 
 MAX_METHODS = 200
 MAX_DATASETS = 10_000

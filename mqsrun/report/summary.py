@@ -1,7 +1,7 @@
 """A study's runs, grouped by data set and method. Only this module decides which of them count."""
 
 from collections import defaultdict
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 from functools import cache
 
 import numpy as np
@@ -23,10 +23,11 @@ def score(run: Run, metric: Metric) -> float | None:
 class Summary:
     """A method counts on a data set only if all its runs finished, so that means compare."""
 
-    def __init__(self, results: Results, unranked: Container[str] = ()) -> None:
+    def __init__(self, results: Results) -> None:
         self.results = results
         self.datasets = {dataset.name: dataset for dataset in results.datasets}
-        self.methods = [method.name for method in results.methods if method.name not in unranked]
+        # A method that is given its query sets has had help, so it is not ranked.
+        self.methods = [method.name for method in results.methods if not method.given_queries]
         self.timed_out = {(timeout.dataset, timeout.method) for timeout in results.timeouts}
         self.finished: dict[Pair, list[Run]] = defaultdict(list)
         for run in results.runs:

@@ -1,22 +1,19 @@
 """A study's report: its sections in order, its files, and the part that the terminal shows."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from mqsrun import progress
 from mqsrun.evaluation.metrics import HEIGHT, NODES
 from mqsrun.report import records
-from mqsrun.report.document import Block, Bullets, Document, Section, Table
+from mqsrun.report.document import Block, Bullets, Document, Section, Table, file_stem
 from mqsrun.report.folder import files_of, replace_files
 from mqsrun.report.formats.latex_text import paragraph_to_latex
-from mqsrun.report.formats.spreadsheet import Field
 from mqsrun.report.formats.terminal import to_text
-from mqsrun.report.notices import notices
-from mqsrun.report.sections import importances, protocol, ranking, results, scores, unfinished
+from mqsrun.report.notices import notices, unfinished_section
+from mqsrun.report.sections import protocol, query_sets, ranking, results, scores
 from mqsrun.report.summary import Summary
-from mqsrun.report.wording import file_stem
-from mqsrun.study.results import Run
 
 _FINDINGS = "Findings"
 _MAX_LINES = 150
@@ -37,7 +34,6 @@ class Additions:
     findings: Sequence[str] = ()
     titles: Mapping[str, str] = field(default_factory=dict)  # by table, to start its caption
     printed: Sequence[str] = ()  # the tables for the terminal, in place of the usual ones
-    columns: Mapping[str, Callable[[Run], Field]] = field(default_factory=dict)  # of runs.csv
     files: Mapping[str, str] = field(default_factory=dict)
 
 
@@ -53,7 +49,7 @@ def write(
     progress.update("Writing the report")
     study, document = summary.results, compose(summary, added)
     files = files_of(document, "report") | dict(added.files)
-    files["runs.csv"] = records.runs_csv(study, added.columns)
+    files["runs.csv"] = records.runs_csv(study, query_sets.RUN_COLUMNS)
     files["protocol.tex"] = paragraph_to_latex(protocol.paragraph(summary))
     if study.failures:
         files["failures.txt"] = records.failures_text(study)
@@ -74,17 +70,20 @@ def compose(summary: Summary, added: Additions) -> Document:
         *protocol.positive_classes(summary),
         *scores.findings(summary),
         *added.findings,
+        *protocol.reconstructions(summary),
+        *query_sets.findings(summary),
     ]
     sections = [
         *added.opening,
         Section(_FINDINGS, [protocol.outline(summary), Bullets(findings)]),
         results.section(summary),
-        unfinished.section(summary),
+        unfinished_section(summary),
         scores.quality_section(summary),
         scores.cost_section(summary),
         ranking.section(analyses, overview="measures", drawn=drawn),
         *added.sections,
-        importances.section(summary),
+        query_sets.section(summary),
+        scores.importance_section(summary),
         protocol.section(summary),
     ]
     title = f"Study: {summary.results.name}"

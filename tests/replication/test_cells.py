@@ -11,9 +11,9 @@ from sklearn.metrics import accuracy_score, precision_recall_fscore_support
 from mqsrun.evaluation.metrics import quality
 from mqsrun.replication import published
 from mqsrun.replication.cells import Cell, replicate, replication_csv
+from mqsrun.replication.comparison import printed_tests
 from mqsrun.replication.conventions import as_in_paper
-from mqsrun.replication.sections.paper_tests import printed_tests
-from mqsrun.replication.write import summary_of
+from mqsrun.report.summary import Summary
 from mqsrun.study.results import DatasetInfo, Holdout
 from tests.report.studies import method, run, study
 
@@ -82,7 +82,7 @@ def paper_study(**changes):
     runs = [run("monk1", "mqs", errors=8), run("monk1", "authors", errors=1, nodes=23)]
     methods = (method("mqs"), method("authors", "mqs", given_queries=True))
     settings = {"methods": methods, "compare_with_paper": True, "draw": "published"}
-    return summary_of(study(runs, **settings | changes))
+    return Summary(study(runs, **settings | changes))
 
 
 def test_the_mqs_rows_come_from_the_authors_sets():
@@ -100,7 +100,6 @@ def test_the_mqs_rows_come_from_the_authors_sets():
     [
         {"draw": "once"},
         {"draw": "per-seed"},
-        {"compare_with_paper": False},
         {"datasets": (DatasetInfo("monk1", 432, 6, 2, catalogued=False),)},
         {"seeds": (0, 1)},
     ],

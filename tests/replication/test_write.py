@@ -1,20 +1,16 @@
 import re
 from dataclasses import replace
 
-import pytest
-
 from mqsrun.replication import published
-from mqsrun.replication.write import additions, summary_of, write_report
+from mqsrun.replication.write import additions, write_report
 from mqsrun.report.document import Figure, Table
-from mqsrun.report.formats.markdown import to_markdown
+from mqsrun.report.summary import Summary
 from mqsrun.report.write import compose, terminal_text
-from tests.report.studies import NO_TREE, grid, method, rows_of, run, study
-
-SOLVED = {"queries": ["a = 1", "b = 2"], "optimal": True, "solver_seconds": 1.5, "tune_errors": 3}
+from tests.report.studies import SOLVED, grid, method, run, study
 
 
 def composed(results):
-    summary = summary_of(results)
+    summary = Summary(results)
     return compose(summary, additions(summary))
 
 
@@ -47,7 +43,7 @@ def test_the_papers_study_gets_every_file_and_a_page_that_stands_alone(tmp_path)
 
 def test_the_whole_study_prints_its_tables_and_tests_in_150_lines(undrawn):
     printed = published.tables_2_and_3()
-    summary = summary_of(paper_study(printed.index.unique("dataset"), printed.columns))
+    summary = Summary(paper_study(printed.index.unique("dataset"), printed.columns))
     added = additions(summary)
     text = terminal_text(compose(summary, added), added, full=False)
     assert len(text.splitlines()) <= 150
@@ -90,55 +86,3 @@ def test_other_splits_show_the_papers_values_without_a_verdict(undrawn, tmp_path
     assert "without a verdict" in text
     assert "reproduce" not in text
     assert not (tmp_path / "replication.csv").exists()
-
-
-def test_any_study_has_the_query_set_columns_and_ignores_other_meanings(undrawn, tmp_path):
-    other = {"queries": 12, "optimal": "very", "tune_errors": float("nan")}
-    runs = [run(errors=4, details=SOLVED), run(method="forest", details=other, **NO_TREE)]
-    write_report(study(runs), tmp_path, digits=1)
-    assert (tmp_path / "runs.csv").read_text(encoding="utf-8").splitlines() == [
-        "dataset,method,seed,accuracy,precision,recall,f1,nodes,height,holdout_rows,seconds,"
-        "queries,optimal,solver_seconds,tune_errors,fold,train_accuracy,chosen",
-        "d,m,0,0.9,0.9,0.9,0.9,7,2,40,0.25,2,true,1.5,3,0,,",
-        "d,forest,0,1,1,1,1,,,40,0.25,,,,,0,,",
-    ]
-    text = (tmp_path / "report.md").read_text(encoding="utf-8")
-    assert "| m | d | a = 1; b = 2 |" in text
-    assert "| d | 0.9 | **1.0** |" in text
-    assert "paper" not in text
-
-
-@pytest.mark.parametrize("recorded", [{"proved_by": "cp-sat"}, {}])
-def test_the_solver_of_a_proof_is_named_only_if_the_run_recorded_it(undrawn, recorded):
-    methods = (method("m", "mqs", solver="cp-sat"),)
-    page = composed(study([run(details=SOLVED | recorded)], methods=methods))
-    table = next(table for table in page.every(Table) if table.name == "query-sets")
-    assert table.rows[0][-1] == recorded.get("proved_by", "not recorded")
-    assert ("may not be CP-SAT" in to_markdown(page)) == (not recorded)
-
-
-def test_doubts_about_a_result_are_among_the_findings(undrawn):
-    details = SOLVED | {"optimal": False, "lower_bound": 1, "stopped_by": "budget"}
-    details |= {"search_capped": True, "overruled_rows": 4}
-    methods = (method("m", "mqs"), method("fp", "id3", criterion="false-positives"))
-    text = to_markdown(composed(study([run(details=details), run(method="fp")], methods=methods)))
-    findings = text[: text.index("## Results")]
-    assert "not proved to be minimum for m on d. The solver was stopped by its budget." in findings
-    assert "capped before its end for m on d" in findings
-    assert "4 in d" in findings
-    assert "criterion of fp is a reconstruction" in findings
-    assert "no; at least 1" in text
-
-
-@pytest.mark.parametrize("is_redrawn", [False, True])
-def test_sets_that_differ_between_seeds_are_counted_not_listed(undrawn, is_redrawn):
-    runs = [
-        run(seed=seed, errors=4 * seed, details=SOLVED | {"queries": queries})
-        for seed, queries in enumerate([["a = 1", "b = 2"], ["b = 2", "a = 1"], ["c = 3", "a = 1"]])
-    ]
-    document = composed(study(runs, is_redrawn=is_redrawn))
-    spread = ["m", "d", "2", "0.9000 ± 0.1000", "0.8000", "1.0000"]
-    assert rows_of(document, "query-set-spread") == [spread]
-    assert "c = 3" not in to_markdown(document)
-    # With a new split for each seed, the sets are not the only cause of the spread.
-    assert ("0.800 to 1.000, over 2 sets" in to_markdown(document)) != is_redrawn

@@ -31,6 +31,7 @@ HOLDOUT = Holdout(
     commonest_class="a",
 )
 NO_TREE = {"nodes": None, "leaves": None, "height": None}
+SOLVED = {"queries": ["a = 1", "b = 2"], "optimal": True, "solver_seconds": 1.5, "tune_errors": 3}
 
 
 def run(dataset="d", method="m", seed=0, *, errors=0, holdout=HOLDOUT, scores=(), **changes):

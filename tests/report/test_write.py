@@ -45,9 +45,10 @@ def test_runs_csv_has_every_metric_the_choice_and_a_learners_own_numbers(undrawn
     write_report(study([first, second], metrics=(AUC, *QUALITY)), tmp_path)
     assert lines(tmp_path / "runs.csv") == [
         "dataset,method,seed,accuracy,precision,recall,f1,nodes,height,holdout_rows,seconds,"
+        "queries,optimal,solver_seconds,tune_errors,"
         "fold,train_accuracy,roc_auc,chosen,gap,proved,details_nodes",
-        '\'=d,m,0,0.9,0.9,0.9,0.9,7,2,40,0.25,0,1,0.75,"{""depth"": 2}",0.5,true,99',
-        "'=d,forest,0,1,1,1,1,,,40,0.25,0,,,,,,",
+        '\'=d,m,0,0.9,0.9,0.9,0.9,7,2,40,0.25,,,,,0,1,0.75,"{""depth"": 2}",0.5,true,99',
+        "'=d,forest,0,1,1,1,1,,,40,0.25,,,,,0,,,,,,",
     ]
 
 

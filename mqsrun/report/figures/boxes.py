@@ -13,7 +13,7 @@ from matplotlib import figure
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.transforms import Bbox, BboxTransform, Transform
 
-from mqsrun.evaluation.metrics import Metric
+from mqsrun.evaluation.metrics import Metric, in_print
 from mqsrun.report.document import Figure
 from mqsrun.report.figures.canvas import (
     LINE,
@@ -23,11 +23,11 @@ from mqsrun.report.figures.canvas import (
     finish,
     grid_of,
     label,
+    pages,
     round_numbers,
     text_width,
 )
 from mqsrun.report.summary import Summary
-from mqsrun.report.wording import in_print, pages
 
 _INCHES_PER_BOX = 0.16
 _NARROWEST_PANEL = 1.7

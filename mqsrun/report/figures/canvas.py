@@ -4,7 +4,7 @@ Margins are computed here, because matplotlib's layout engines are slow.
 """
 
 import io
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
 from math import ceil, floor, log10
@@ -193,3 +193,9 @@ def _installed_fonts() -> list[str]:
 def _has_glyph(char: str) -> bool:
     fonts = (font_manager.get_font(font_manager.findfont(font)) for font in _installed_fonts())
     return any(font.get_char_index(ord(char)) for font in fonts)
+
+
+def pages(stem: str, items: Sequence[str], per_page: int) -> Iterator[tuple[str, list[str]]]:
+    """The items of each page, under the names stem, stem-2, stem-3 and so on."""
+    for page, start in enumerate(range(0, len(items), per_page), start=1):
+        yield f"{stem}-{page}" if start else stem, list(items[start : start + per_page])

@@ -4,6 +4,7 @@ from math import ceil
 
 from matplotlib.axes import Axes
 
+from mqsrun.evaluation.metrics import in_print
 from mqsrun.evaluation.statistics import Analysis
 from mqsrun.phrases import counted
 from mqsrun.report.document import Figure
@@ -16,7 +17,6 @@ from mqsrun.report.figures.canvas import (
     label,
     text_width,
 )
-from mqsrun.report.wording import in_print
 
 # The axis of ranks is at 0, and heights count lines of text downwards from it.
 _ABOVE_AXIS = 3.5

@@ -6,8 +6,8 @@ from math import ceil
 import pandas as pd
 from matplotlib.artist import Artist
 
-from mqsrun.evaluation.metrics import NODES, Metric
-from mqsrun.report.document import Figure
+from mqsrun.evaluation.metrics import NODES, Metric, in_print
+from mqsrun.report.document import Figure, file_stem
 from mqsrun.report.figures.canvas import (
     LINE,
     Margins,
@@ -18,11 +18,11 @@ from mqsrun.report.figures.canvas import (
     finish,
     label,
     legend_height,
+    pages,
     plain_log_ticks,
     series_style,
 )
 from mqsrun.report.summary import Summary
-from mqsrun.report.wording import file_stem, in_print, pages
 
 _COLUMNS, _PANELS_PER_FIGURE = 3, 12
 _PANEL_HEIGHT = 1.75

@@ -6,8 +6,7 @@ from math import ceil
 from typing import NamedTuple
 
 from mqsrun.report.document import Entry, Number, Table
-from mqsrun.report.formats.latex_text import escape, with_definitions
-from mqsrun.report.formats.latex_widths import TINY, longest_word, width
+from mqsrun.report.formats.latex_text import TINY, escape, longest_word, width, with_definitions
 
 # Lengths are in points.
 _WIDEST_KEY, _NARROWEST_TEXT = 80, 140

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
+from mqsrun.evaluation.metrics import in_print
 from mqsrun.phrases import counted, listed
 from mqsrun.report.document import Entry, Section, Table, number
 from mqsrun.report.summary import Summary
-from mqsrun.report.wording import in_print
 from mqsrun.study.results import DatasetInfo, MethodInfo
 
 _LONGEST_SETTING = 60
@@ -97,6 +97,18 @@ def positive_classes(summary: Summary) -> Iterator[str]:
         metrics.setdefault(summary.positives(name), []).append(in_print(name))
     for classes, names in metrics.items():
         yield f"For {listed(names, _ALL)}, the positive class is {classes}."
+
+
+def reconstructions(summary: Summary) -> Iterator[str]:
+    if methods := [
+        method.name
+        for method in summary.results.methods
+        if method.learner == "id3" and method.params.get("criterion") == "false-positives"
+    ]:
+        yield (
+            f"The False-Positives criterion of {listed(methods)} is a reconstruction, because only "
+            "a part of its authors' formula was available."
+        )
 
 
 def _inputs(summary: Summary) -> Iterator[str]:

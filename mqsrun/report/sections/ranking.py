@@ -5,9 +5,8 @@ from math import isclose, isfinite
 
 from mqsrun.evaluation.statistics import Analysis
 from mqsrun.phrases import counted, listed
-from mqsrun.report.document import Block, Entry, Section, Table, number, p_number
+from mqsrun.report.document import Block, Entry, Section, Table, number, p_clause, p_number
 from mqsrun.report.figures.ranks import critical_difference
-from mqsrun.report.wording import p_clause
 
 _MAX_PAIRS_SHOWN = 28
 

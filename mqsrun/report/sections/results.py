@@ -6,9 +6,17 @@ from statistics import fmean
 
 import numpy as np
 
-from mqsrun.evaluation.metrics import ACCURACY, HEIGHT, NODES, TIME, TRAIN_ACCURACY, Metric
+from mqsrun.evaluation.metrics import (
+    ACCURACY,
+    HEIGHT,
+    NODES,
+    TIME,
+    TRAIN_ACCURACY,
+    Metric,
+    in_print,
+)
 from mqsrun.evaluation.statistics import corrected_t_test
-from mqsrun.phrases import listed
+from mqsrun.phrases import listed, span
 from mqsrun.report.document import (
     BETTER,
     WORSE,
@@ -18,11 +26,11 @@ from mqsrun.report.document import (
     Section,
     Table,
     best_marked,
+    file_stem,
     mean_of,
     number,
 )
 from mqsrun.report.summary import Summary, score
-from mqsrun.report.wording import file_stem, in_print, span
 from mqsrun.study.results import Run
 
 _DIGITS = 3  # unless the user chose

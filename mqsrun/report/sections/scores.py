@@ -1,16 +1,22 @@
-"""Every method's quality and cost on every data set, in tables and figures."""
+"""All that was measured of each method on each data set: quality, cost and importances."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from math import isfinite
 
+import numpy as np
+
 from mqsrun.evaluation.metrics import ACCURACY, HEIGHT, NODES, TIME, Metric
-from mqsrun.phrases import listed
-from mqsrun.report.document import Block, Entry, Section, Table
+from mqsrun.phrases import listed, on_which
+from mqsrun.report.document import Block, Entry, Section, Table, mean_of
 from mqsrun.report.figures.boxes import box_plots
 from mqsrun.report.figures.size import against_size, sweep_curves
 from mqsrun.report.sections.results import averaging, cells, overall_means, partial_means_explained
 from mqsrun.report.summary import Summary
-from mqsrun.report.wording import on_which
+from mqsrun.study.results import Run
+
+_MAX_ATTRIBUTES = 10
+_MAX_ROWS_SHOWN = 30
 
 
 def findings(summary: Summary) -> Iterator[str]:
@@ -109,3 +115,33 @@ def _table(summary: Summary, name: str, caption: str, metrics: Sequence[Metric])
     caption = " ".join([caption, *partial_means_explained(rows)])
     header = ["dataset", "measure", *summary.methods]
     return Table(name, caption, header, rows, keys=2)
+
+
+def importance_section(summary: Summary) -> Section:
+    runs: dict[str, dict[str, list[Run]]] = {}
+    for dataset, method, own in summary.complete():
+        if any(run.importances for run in own):
+            runs.setdefault(dataset, {})[method] = own
+    methods = [m for m in summary.methods if any(m in by_method for by_method in runs.values())]
+    rows: list[list[Entry]] = [
+        [dataset, attribute, *(_mean_importance(by_method.get(m, []), attribute) for m in methods)]
+        for dataset, by_method in runs.items()
+        for attribute in _leading_attributes([run for own in by_method.values() for run in own])
+    ]
+    caption = (
+        f"The most important attributes, up to {_MAX_ATTRIBUTES} for each data set: each one's "
+        "share of a tree's decrease in impurity, or the importance that another estimator reports."
+    )
+    header, is_long = ["dataset", "attribute", *methods], len(rows) > _MAX_ROWS_SHOWN
+    return Section("Attributes", [Table("importances", caption, header, rows, 2, detail=is_long)])
+
+
+def _leading_attributes(runs: Sequence[Run]) -> list[str]:
+    totals: Counter[str] = Counter()
+    for run in runs:
+        totals.update(run.importances)
+    return [attribute for attribute, total in totals.most_common(_MAX_ATTRIBUTES) if total > 0]
+
+
+def _mean_importance(runs: Sequence[Run], attribute: str) -> Entry:
+    return mean_of(np.array([run.importances.get(attribute, 0.0) for run in runs]), digits=3)

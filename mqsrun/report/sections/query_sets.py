@@ -7,11 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mqsrun.evaluation.metrics import ACCURACY
-from mqsrun.phrases import counted, listed
+from mqsrun.phrases import counted, listed, on_which, span
 from mqsrun.report.document import Entry, Number, Section, Table, mean_of, number
 from mqsrun.report.formats.spreadsheet import Field
 from mqsrun.report.summary import Summary
-from mqsrun.report.wording import on_which, span
 from mqsrun.study.results import Run
 
 _MAX_SETS_SHOWN = 30

@@ -8,9 +8,8 @@ from mqsrun.replication import published
 from mqsrun.replication.cells import Cell, Replication, accuracies, grouped
 from mqsrun.replication.conventions import PaperTest
 from mqsrun.replication.figure import against_published
-from mqsrun.report.document import Block, Entry, Section, Table
+from mqsrun.report.document import Block, Entry, Section, Table, p_clause
 from mqsrun.report.summary import Summary
-from mqsrun.report.wording import p_clause
 
 _MOSTLY = 0.9  # the share of cells from which the answer is "mostly"
 

@@ -1,1 +1,0 @@
-"""The sections that the replication adds to a report."""
