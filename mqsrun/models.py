@@ -11,12 +11,12 @@ import pandas as pd
 from pydantic import BaseModel, Field, StrictBool
 
 from mqsrun import __version__
+from mqsrun.datasets.cells import Cells
+from mqsrun.datasets.columns import Declared, convert
 from mqsrun.datasets.dataset import Dataset
 from mqsrun.datasets.messages import option
+from mqsrun.datasets.numerals import is_number
 from mqsrun.datasets.options import ReadOptions
-from mqsrun.datasets.parsing.cells import Cells
-from mqsrun.datasets.parsing.columns import Declared, convert
-from mqsrun.datasets.parsing.numerals import is_number
 from mqsrun.datasets.sources.opening import open_table
 from mqsrun.errors import InputError, InputWarning
 from mqsrun.files import write_whole

@@ -10,9 +10,9 @@ from mqsrun.cli.console import note
 from mqsrun.errors import InputError
 
 if TYPE_CHECKING:
+    from mqsrun.datasets.columns import Coding
     from mqsrun.datasets.dataset import Dataset
     from mqsrun.datasets.options import ReadOptions
-    from mqsrun.datasets.parsing.columns import Coding
 
 Command = Callable[..., None]
 

@@ -7,6 +7,8 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
+from mqsrun.datasets.cells import MISSING_AMONG_NUMBERS, Cells
+from mqsrun.datasets.columns import Coding, Values
 from mqsrun.datasets.formats.layout import no_header_hint
 from mqsrun.datasets.formats.orange import are_flags
 from mqsrun.datasets.messages import (
@@ -17,11 +19,9 @@ from mqsrun.datasets.messages import (
     warn,
     warn_of_each,
 )
+from mqsrun.datasets.numerals import NUMBER, is_number
 from mqsrun.datasets.options import ReadOptions
-from mqsrun.datasets.parsing.cells import MISSING_AMONG_NUMBERS, Cells
-from mqsrun.datasets.parsing.columns import Coding, Values
-from mqsrun.datasets.parsing.numerals import NUMBER, is_number
-from mqsrun.datasets.parsing.vocabulary import among
+from mqsrun.datasets.vocabulary import among
 from mqsrun.errors import InputError
 from mqsrun.phrases import counted, listed
 
@@ -62,7 +62,7 @@ def _separator_hint(cells: Cells, options: ReadOptions) -> str:
 
 
 def _check_header(cells: Cells) -> None:
-    vocabulary, codes = cells.texts
+    vocabulary, codes = cells.vocabulary, cells.codes
     repeats = np.arange(len(cells))
     for column, name in enumerate(cells.header):
         if not len(repeats := repeats[among(vocabulary.decode(codes[repeats, column]), [name])]):
@@ -70,7 +70,7 @@ def _check_header(cells: Cells) -> None:
     else:
         place = cells.place(int(repeats[0]))
         raise InputError(f"{place}: the row repeats the header; delete it or, {no_header_hint()}")
-    if len(cells) > 1 and "class" in (flags := vocabulary.decode(codes[1])) and are_flags(flags):
+    if len(cells) > 1 and "class" in (flags := cells.row(1)) and are_flags(flags):
         warn(f"{cells.place(1)}: this looks like Orange's header; use {option(format='orange')}")
     names = cells.header[:_SAMPLE]
     alike = sum(
@@ -86,7 +86,7 @@ def _check_header(cells: Cells) -> None:
 
 def _doubt_later_header(cells: Cells) -> None:
     """A row of distinct words that never recur, above a column of numbers, may be the header."""
-    vocabulary, codes = cells.texts.vocabulary, cells.texts.codes[:_SAMPLE, :_SAMPLE]
+    vocabulary, codes = cells.vocabulary, cells.codes[:_SAMPLE, :_SAMPLE]
     numbers = vocabulary.traits[codes] & NUMBER > 0
     absent = vocabulary.missing(cells.markers(None, among_numbers=True))[codes]
     for row in range(min(len(codes) - 2, _NOTES)):

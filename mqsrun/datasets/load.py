@@ -5,19 +5,21 @@ from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
+import numpy as np
 import pandas as pd
+from pandas.api.types import union_categoricals
 
 from mqsrun import progress
-from mqsrun.datasets import checks, roles
+from mqsrun.datasets import checks, columns, roles
+from mqsrun.datasets.cells import Cells, Missing
+from mqsrun.datasets.columns import Coding, Values
 from mqsrun.datasets.dataset import Dataset
 from mqsrun.datasets.formats.read import read_cells
-from mqsrun.datasets.holdout import with_holdout
+from mqsrun.datasets.messages import option, quoted, warn
 from mqsrun.datasets.options import ReadOptions
-from mqsrun.datasets.parsing import columns
-from mqsrun.datasets.parsing.cells import Cells
-from mqsrun.datasets.parsing.columns import Coding
 from mqsrun.datasets.sources.opening import Origin, open_table
 from mqsrun.errors import InputError
+from mqsrun.phrases import listed
 
 
 def load_dataset(
@@ -57,7 +59,7 @@ def load_dataset(
         not_renamed = cells.not_renamed
         if holdout is not None:
             cells = read_cells(holdout, options)
-            dataset = with_holdout(dataset, cells, options.missing, coding)
+            dataset = _with_holdout(dataset, cells, options.missing, coding)
             not_renamed &= cells.not_renamed
         checks.warn_of_absent_values(str(source), not_renamed)
         return dataset
@@ -72,10 +74,14 @@ def _dataset(
         cells = replace(cells, targets=cells.header[:1])
     target, attributes = roles.target_and_attributes(cells, options, aside)
     named_rows = coding == "states" and cells.transposed and target == 0
-    cells, labels, left_out = roles.with_classes(cells, target, options.missing)
+    cells, left_out = roles.with_classes(cells, target, options.missing)
+    labels = columns.as_nominal(cells, target, options.missing)
     y = pd.Series(labels, name=cells.header[target]).astype(str)
-    if not named_rows:
-        roles.require_two_classes(cells.source, y)
+    if not named_rows and y.nunique() < 2:
+        raise InputError(
+            f"{cells.source}: the target {y.name!r} has a single class, {quoted(y.iloc[0])}; "
+            f"there must be two classes or more. To choose another column, use {option('target')}"
+        )
     X = columns.convert_all(cells, attributes, options, coding)
     if not origin.catalogued:
         checks.warn_of_doubts(cells, X, labels, str(y.name), options, coding)
@@ -99,3 +105,50 @@ def _dataset(
         encoding=cells.encoding,
         credit=origin.credit,
     )
+
+
+def _with_holdout(dataset: Dataset, cells: Cells, missing: Missing, coding: Coding) -> Dataset:
+    """Append the rows of a test file. Its columns are found by name, and get the known types."""
+    cells = replace(cells, usual_decimal=dataset.decimal or cells.usual_decimal)
+    target = cells.find(str(dataset.y.name))
+    cells, left_out = roles.with_classes(cells, target, missing)
+    if dataset.declared_classes:
+        labels = columns.with_levels(cells, target, dataset.declared_classes, missing)
+    else:
+        labels = columns.as_nominal(cells, target, missing)
+    y = pd.Series(labels, name=dataset.y.name).astype(str)
+    if new := sorted(set(y.unique()) - set(dataset.y.unique())):
+        warn(f"{cells.source}: the training file lacks the classes {listed(map(quoted, new))}")
+    X = {
+        name: _joined(values.values, cells, name, name in dataset.declared_levels, missing, coding)
+        for name, values in dataset.X.items()
+    }
+    aside = {
+        name: np.concatenate([values, roles.set_aside(cells, name, missing)])
+        for name, values in dataset.aside.items()
+    }
+    rows_before = len(dataset.y) + len(dataset.left_out_rows)
+    return replace(
+        dataset,
+        X=pd.DataFrame(X, copy=False),
+        y=pd.concat([dataset.y, y], ignore_index=True),
+        aside=aside,
+        holdout_rows=len(y),
+        left_out_rows=(*dataset.left_out_rows, *(rows_before + row for row in left_out)),
+    )
+
+
+def _joined(
+    first: Values, cells: Cells, name: str, has_levels: bool, missing: Missing, coding: Coding
+) -> Values:
+    column = cells.find(name)
+    if not isinstance(first, pd.Categorical):
+        return np.concatenate([first, columns.as_numbers(cells, column, missing)])
+    if has_levels or first.ordered:
+        second = columns.with_levels(cells, column, first.categories, missing)
+        return pd.Categorical.from_codes(np.r_[first.codes, second.codes], dtype=first.dtype)
+    if coding == "paper":
+        second = columns.as_in_paper(cells, column, missing)
+    else:
+        second = cells.categorical(column, cells.markers(missing))
+    return union_categoricals([first, second], sort_categories=True)

@@ -1,14 +1,16 @@
-"""Which column is the target and which are attributes, and which rows have a class."""
+"""The part that each cell plays: the target, the attributes, and the rows that have a class.
+
+All this is decided on the text, so that a row of totals cannot change the type of a column.
+"""
 
 from collections.abc import Iterable
 
 import numpy as np
-import pandas as pd
 
-from mqsrun.datasets.messages import option, quoted, warn
+from mqsrun.datasets.cells import Cells, Missing
+from mqsrun.datasets.messages import option, warn
+from mqsrun.datasets.numerals import is_number
 from mqsrun.datasets.options import ReadOptions
-from mqsrun.datasets.parsing import columns
-from mqsrun.datasets.parsing.cells import Cells
 from mqsrun.errors import InputError
 from mqsrun.phrases import counted, listed
 
@@ -46,12 +48,10 @@ def _default_target(cells: Cells, kept: list[int]) -> int:
     return (declared or kept)[-1]
 
 
-def with_classes(
-    cells: Cells, target: int, missing: columns.Missing
-) -> tuple[Cells, pd.Categorical, tuple[int, ...]]:
-    """The rows that have a class, their classes, and the numbers of the other rows."""
-    name, labels = cells.header[target], columns.classes(cells, target, missing)
-    if (unlabelled := labels.isna()).all():
+def with_classes(cells: Cells, target: int, missing: Missing) -> tuple[Cells, tuple[int, ...]]:
+    """The rows that have a class, and the numbers of the other rows."""
+    name, unlabelled = cells.header[target], _lacks_label(cells, target, missing)
+    if unlabelled.all():
         raise InputError(f"{cells.source}: the target {name!r} has no values")
     if unlabelled.any():
         lines = list(map(str, cells.lines[unlabelled].tolist()))
@@ -59,21 +59,22 @@ def with_classes(
             f"{cells.source}: left out {counted(len(lines), 'row')} with no class in {name!r}: "
             f"{cells.line_word}{'s' * (len(lines) > 1)} {listed(lines)}"
         )
-        cells, labels = cells.take(np.flatnonzero(~unlabelled)), labels[~unlabelled]
-    return cells, labels, tuple(np.flatnonzero(unlabelled).tolist())
+        cells = cells.take(np.flatnonzero(~unlabelled))
+    return cells, tuple(np.flatnonzero(unlabelled).tolist())
 
 
-def require_two_classes(source: str, y: pd.Series) -> None:
-    if y.nunique() < 2:
-        raise InputError(
-            f"{source}: the target {y.name!r} has a single class, {quoted(y.iloc[0])}; "
-            f"there must be two classes or more. To choose another column, use {option('target')}"
-        )
-
-
-def set_aside(cells: Cells, name: str, missing: columns.Missing) -> np.ndarray:
+def set_aside(cells: Cells, name: str, missing: Missing) -> np.ndarray:
     """The text of a column that every row must fill, such as its group or fold."""
     column = cells.find(name)
-    if (absent := columns.classes(cells, column, missing).isna()).any():
+    if (absent := _lacks_label(cells, column, missing)).any():
         raise InputError(f"{cells.cite(column, absent)} is missing, but every row needs a value")
     return np.array(cells.text(column), dtype=object)
+
+
+def _lacks_label(cells: Cells, column: int, missing: Missing) -> np.ndarray:
+    """Labels stay text. But if all others are numbers, NA is a missing one."""
+    if cells.header[column] not in cells.levels:
+        labels = cells.categorical(column, cells.markers(missing, among_numbers=True))
+        if len(labels.categories) and all(map(is_number, labels.categories)):
+            return labels.isna()
+    return cells.is_missing(column, cells.markers(missing))

@@ -4,10 +4,11 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from mqsrun.datasets.columns import as_numbers
 from mqsrun.datasets.formats.read import read_cells
+from mqsrun.datasets.names import tidy
+from mqsrun.datasets.numerals import is_number
 from mqsrun.datasets.options import ReadOptions
-from mqsrun.datasets.parsing.cells import tidy
-from mqsrun.datasets.parsing.numerals import is_number
 from mqsrun.errors import InputError
 
 _NO_HEADER = ReadOptions(header=False)
@@ -60,7 +61,7 @@ def read_costs(path: str, columns: ColumnNames) -> dict[str, float]:
         raise InputError(f"{path}: it has no row with a column's name and then its cost")
     cells = cells.take(np.flatnonzero(is_data))
     costs: dict[str, float] = {}
-    amounts = cells.numbers(others[0]).tolist()
+    amounts = as_numbers(cells, others[0]).tolist()
     for row, (name, cost) in enumerate(zip(cells.text(names), amounts, strict=True)):
         if not cost > 0:
             raise InputError(f"{cells.place(row)}: the cost of {name!r} must be a number above 0")

@@ -9,7 +9,7 @@ from shlex import quote
 
 import pandas as pd
 
-from mqsrun.datasets.parsing.numerals import is_number
+from mqsrun.datasets.numerals import is_number
 from mqsrun.errors import InputError
 from mqsrun.phrases import listed
 

@@ -10,11 +10,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from mqsrun.datasets.cells import MISSING, MISSING_AMONG_NUMBERS, Cells
+from mqsrun.datasets.columns import as_numbers
 from mqsrun.datasets.formats.read import read_cells
+from mqsrun.datasets.numerals import is_number
 from mqsrun.datasets.options import ReadOptions
-from mqsrun.datasets.parsing.cells import MISSING, MISSING_AMONG_NUMBERS, Cells
-from mqsrun.datasets.parsing.numerals import is_number
-from mqsrun.datasets.parsing.texts import gather
+from mqsrun.datasets.vocabulary import gather
 from mqsrun.errors import InputError, unknown
 from mqsrun.phrases import counted, listed, span
 from mqsrun.report import score_columns as columns
@@ -121,8 +122,8 @@ def _first_numbers(cells: Cells, notices: list[str]) -> Cells:
     text = next(iter(scores))
     notices.append(f"Only the first number of a cell counts: {scores[text]} in {text!r}.")
     rows = ([scores.get(text, text) for text in row] for row in table)
-    texts, _ = gather(cells.source, enumerate(rows), len(cells.header))
-    return replace(cells, texts=texts)
+    vocabulary, codes, _ = gather(cells.source, enumerate(rows), len(cells.header))
+    return replace(cells, vocabulary=vocabulary, codes=codes)
 
 
 def _check_averaging(
@@ -183,7 +184,7 @@ def _unlike(
 
 
 def _numbers(cells: Cells, column: str, gaps: tuple[str, ...]) -> np.ndarray:
-    scores = cells.numbers(cells.find(column), gaps)
+    scores = as_numbers(cells, cells.find(column), gaps)
     if (is_huge := abs(scores) > _LARGEST_SCORE).any():
         place = cells.place(int(is_huge.argmax()), cells.find(column))
         raise InputError(f"{place}: the score is too large")

@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
+from mqsrun.datasets import numerals
 from mqsrun.datasets.load import load_dataset
 from mqsrun.datasets.options import ReadOptions
-from mqsrun.datasets.parsing import numerals
-from mqsrun.datasets.parsing.vocabulary import Vocabulary
+from mqsrun.datasets.vocabulary import Vocabulary
 from mqsrun.errors import InputError, InputWarning
 
 MEASUREMENTS = [f"{n}.5" for n in range(20)]

@@ -6,9 +6,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from mqsrun.datasets import limits
+from mqsrun.datasets import limits, vocabulary
 from mqsrun.datasets.formats.read import read_cells
-from mqsrun.datasets.parsing import texts
 from mqsrun.errors import InputError, InputWarning
 
 CLEAN = "city,size,left\nZürich,1.5,yes\nSão Paulo,20,no\nZürich,,no\n"
@@ -65,7 +64,7 @@ def test_short_texts_keep_their_letters(load, text, encoding):
 def test_what_the_csv_module_writes_is_read_back_across_batches(
     tmp_path, monkeypatch, rows, separator
 ):
-    monkeypatch.setattr(texts, "BATCH", 6)
+    monkeypatch.setattr(vocabulary, "BATCH", 6)
     rows = [("k", "k", "k", *row) for row in rows]
     file = io.StringIO()
     csv.writer(file, delimiter=separator).writerows(["vwxyz", *rows])

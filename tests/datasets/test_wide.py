@@ -2,8 +2,7 @@
 
 import pytest
 
-from mqsrun.datasets import limits
-from mqsrun.datasets.parsing import texts, vocabulary
+from mqsrun.datasets import limits, vocabulary
 from mqsrun.errors import InputError, InputWarning
 
 
@@ -18,8 +17,7 @@ def test_batches_change_nothing(load, monkeypatch, merged):
     columns = ["1.5", "?", " 1.5", "7"], ["b" * 30, "a ", "", "a"], ["01", "1", "1", "01"]
     whole = load(table(*columns, copies=9))
     assert whole.X["c25"].cat.codes.tolist() == [1, 0, -1, 0]
-    monkeypatch.setattr(texts, "BATCH", 5)
-    monkeypatch.setattr(texts, "_MAX_MERGED", merged)
+    monkeypatch.setattr(vocabulary, "_MAX_MERGED", merged)
     monkeypatch.setattr(vocabulary, "BATCH", 3)
     assert load(table(*columns, copies=9)).digest == whole.digest
 
@@ -52,7 +50,7 @@ def test_more_than_ten_thousand_columns(load):
 
 @pytest.mark.parametrize(("limit", "transpose"), [("ROWS", False), ("COLUMNS", True)])
 def test_a_long_file_is_refused_before_its_end_is_read(load, monkeypatch, limit, transpose):
-    monkeypatch.setattr(texts, "BATCH", 10)
+    monkeypatch.setattr(vocabulary, "BATCH", 10)
     monkeypatch.setattr(limits, limit, 200)
     with pytest.raises(InputError, match=f"the limit is 200 {limit.lower()}"):
         load(table(["a"] * 150) + "\nragged" * 150, transpose=transpose)

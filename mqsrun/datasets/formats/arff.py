@@ -15,12 +15,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
+from mqsrun.datasets.cells import Cells
 from mqsrun.datasets.formats.delimited import read_delimited
 from mqsrun.datasets.formats.file import File
 from mqsrun.datasets.messages import quoted, warn_of_each
 from mqsrun.datasets.options import ReadOptions
-from mqsrun.datasets.parsing.cells import Cells
-from mqsrun.datasets.parsing.texts import gather
+from mqsrun.datasets.vocabulary import gather
 from mqsrun.errors import InputError
 
 _IN_QUOTES = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
@@ -107,7 +107,7 @@ def read_arff(file: File, options: ReadOptions) -> Cells:
     try:
         attributes, inputs, outputs = _header(lines)
         rows = _rows(source, lines, attributes)
-        texts, numbers = gather(source, rows, len(attributes), exact=True, last_line=file.last_line)
+        gathered = gather(source, rows, len(attributes), exact=True, last_line=file.last_line)
     except _LineError as error:
         line = quoted(lines.text.strip())
         raise InputError(f"{source}, line {lines.number}: {error}: {line}") from None
@@ -116,8 +116,7 @@ def read_arff(file: File, options: ReadOptions) -> Cells:
     return Cells(
         source,
         names,
-        texts,
-        numbers,
+        *gathered,
         decimal=".",
         exact=True,
         nominal=frozenset(names) - numeric,

@@ -8,14 +8,14 @@ from dataclasses import replace
 from itertools import chain, islice, tee
 from typing import NamedTuple
 
+from mqsrun.datasets.cells import Cells
 from mqsrun.datasets.formats.file import File
 from mqsrun.datasets.formats.foreign import refuse_other_formats
 from mqsrun.datasets.formats.layout import count_filled, find_table, is_blank, take_head
 from mqsrun.datasets.messages import option, warn, warn_of_each
+from mqsrun.datasets.numerals import is_number
 from mqsrun.datasets.options import ReadOptions
-from mqsrun.datasets.parsing.cells import Cells
-from mqsrun.datasets.parsing.numerals import is_number
-from mqsrun.datasets.parsing.texts import Row
+from mqsrun.datasets.vocabulary import Row
 from mqsrun.errors import InputError
 
 _SEPARATORS = "\t;|,"  # the first wins a tie: a comma is the likeliest to stand inside a value

@@ -12,11 +12,11 @@ from typing import Any
 
 import numpy as np
 
+from mqsrun.datasets.cells import Cells
 from mqsrun.datasets.formats.delimited import delimited_rows
 from mqsrun.datasets.formats.file import File
 from mqsrun.datasets.formats.layout import even_rows, transposed
 from mqsrun.datasets.options import ReadOptions
-from mqsrun.datasets.parsing.cells import Cells
 from mqsrun.errors import InputError
 
 _SAMPLE = "sample"

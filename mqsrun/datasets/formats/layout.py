@@ -9,11 +9,11 @@ from typing import TypeVar
 import numpy as np
 
 from mqsrun.datasets import limits
+from mqsrun.datasets.cells import Cells
 from mqsrun.datasets.messages import header_row_hint, option, quoted, warn, warn_of_each
 from mqsrun.datasets.names import tidy
 from mqsrun.datasets.options import ReadOptions
-from mqsrun.datasets.parsing.cells import Cells
-from mqsrun.datasets.parsing.texts import Row, Texts, gather
+from mqsrun.datasets.vocabulary import Row, Vocabulary, gather
 from mqsrun.errors import InputError
 from mqsrun.phrases import counted
 
@@ -82,10 +82,11 @@ def find_table(
     if options.transpose:
         rows = chain([(line, names)], rows) if options.header else rows
         return transposed(source, rows, len(names), header=options.header, last_line=last_line)
-    texts, lines = gather(source, rows, len(names), last_line=last_line)
-    kept = [column for column, name in enumerate(names) if name or not texts.is_blank(column)]
+    vocabulary, codes, lines = gather(source, rows, len(names), last_line=last_line)
+    kept = [j for j, name in enumerate(names) if name or _has_text(vocabulary, codes[:, j])]
     header = _header(source, f"{where} {line}", names, kept, options.header)
-    return Cells(source, header, _with_columns(texts, kept), lines, line_word, header_line=line)
+    codes = _with_columns(codes, kept)
+    return Cells(source, header, vocabulary, codes, lines, line_word, header_line=line)
 
 
 def transposed(
@@ -97,9 +98,9 @@ def transposed(
     last_line: int = 0,
 ) -> Cells:
     """The table whose columns are these rows. With `header`, each row starts with its name."""
-    texts, _ = gather(source, rows, width, last_line=last_line, transpose=True)
-    kept = [column for column in range(width) if not texts.is_blank(column)]
-    names = texts.column(kept[0]) if header else [""] * len(texts.codes)
+    vocabulary, codes, _ = gather(source, rows, width, last_line=last_line, transpose=True)
+    kept = [column for column in range(width) if _has_text(vocabulary, codes[:, column])]
+    names = vocabulary.decode(codes[:, kept[0]]) if header else [""] * len(codes)
     titles = _header(source, f"{source}, transposed", names, range(len(names)), header)
     if header:
         kept.pop(0)
@@ -107,8 +108,8 @@ def transposed(
         raise InputError(
             f"{source}: found only one column; if there are more, use {option('separator')}"
         )
-    texts = texts._replace(codes=_with_columns(texts, kept).codes.T)
-    return Cells(source, titles, texts, np.array(kept) + 1, "column", transposed=True)
+    codes = _with_columns(codes, kept).T
+    return Cells(source, titles, vocabulary, codes, np.array(kept) + 1, "column", transposed=True)
 
 
 def is_blank(cells: list[str]) -> bool:
@@ -174,9 +175,13 @@ def _without_rule(where: str, head: list[Row]) -> list[Row]:
     return head
 
 
-def _with_columns(texts: Texts, kept: list[int]) -> Texts:
+def _has_text(vocabulary: Vocabulary, codes: np.ndarray) -> bool:
+    return not vocabulary.missing(frozenset([""]))[codes].all()
+
+
+def _with_columns(codes: np.ndarray, kept: list[int]) -> np.ndarray:
     adjacent = kept[-1] - kept[0] + 1 == len(kept)  # then a slice spares a copy
-    return texts._replace(codes=texts.codes[:, slice(kept[0], kept[-1] + 1) if adjacent else kept])
+    return codes[:, slice(kept[0], kept[-1] + 1) if adjacent else kept]
 
 
 def _header(

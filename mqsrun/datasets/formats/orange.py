@@ -4,14 +4,14 @@ import re
 from dataclasses import replace
 from itertools import chain, zip_longest
 
+from mqsrun.datasets.cells import Cells
 from mqsrun.datasets.formats.delimited import delimited_rows
 from mqsrun.datasets.formats.file import File
 from mqsrun.datasets.formats.layout import find_table, take_head, without_titles
 from mqsrun.datasets.messages import option, quoted, warn
 from mqsrun.datasets.names import tidy
 from mqsrun.datasets.options import ReadOptions
-from mqsrun.datasets.parsing.cells import Cells
-from mqsrun.datasets.parsing.texts import Row
+from mqsrun.datasets.vocabulary import Row
 from mqsrun.errors import InputError
 
 _TYPES = {"c", "continuous", "d", "discrete", "s", "string", "text", "t", "time"}

@@ -8,13 +8,13 @@ from json import JSONDecodeError
 from typing import Any
 
 from mqsrun.datasets import limits
+from mqsrun.datasets.cells import Cells
 from mqsrun.datasets.formats.file import File
 from mqsrun.datasets.formats.layout import transposed
 from mqsrun.datasets.messages import warn
 from mqsrun.datasets.names import tidy
 from mqsrun.datasets.options import ReadOptions
-from mqsrun.datasets.parsing.cells import Cells
-from mqsrun.datasets.parsing.texts import gather
+from mqsrun.datasets.vocabulary import gather
 from mqsrun.errors import InputError
 from mqsrun.phrases import listed
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from mqsrun.datasets.cells import Cells
 from mqsrun.datasets.formats.arff import read_arff, read_dat
 from mqsrun.datasets.formats.delimited import read_delimited
 from mqsrun.datasets.formats.file import File, open_file
@@ -15,7 +16,6 @@ from mqsrun.datasets.formats.parquet import read_parquet
 from mqsrun.datasets.formats.workbook import read_workbook
 from mqsrun.datasets.messages import option
 from mqsrun.datasets.options import ReadOptions
-from mqsrun.datasets.parsing.cells import Cells
 from mqsrun.errors import InputError, unknown
 
 

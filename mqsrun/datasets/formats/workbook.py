@@ -10,12 +10,12 @@ from typing import Any
 from zipfile import ZipFile
 
 from mqsrun.datasets import limits
+from mqsrun.datasets.cells import Cells
 from mqsrun.datasets.formats.file import File
 from mqsrun.datasets.formats.layout import HEAD, find_table, is_blank
 from mqsrun.datasets.messages import option, warn
 from mqsrun.datasets.options import ReadOptions
-from mqsrun.datasets.parsing.cells import Cells
-from mqsrun.datasets.parsing.texts import Row
+from mqsrun.datasets.vocabulary import Row
 from mqsrun.errors import InputError, InputWarning, unknown
 from mqsrun.phrases import counted, listed
 

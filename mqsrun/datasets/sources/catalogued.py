@@ -1,9 +1,9 @@
 """Reading a catalogued file. Its hash is known, so nothing about its form has to be guessed."""
 
+from mqsrun.datasets.cells import Cells
 from mqsrun.datasets.options import ReadOptions
-from mqsrun.datasets.parsing.cells import Cells
-from mqsrun.datasets.parsing.texts import gather
 from mqsrun.datasets.sources.catalogue import Entry
+from mqsrun.datasets.vocabulary import gather
 
 
 def read_entry(entry: Entry, options: ReadOptions) -> tuple[Cells, ReadOptions]:

@@ -6,12 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from mqsrun.datasets.cells import MISSING_AMONG_NUMBERS, Cells
 from mqsrun.datasets.formats.file import stem
 from mqsrun.datasets.formats.read import read_cells
 from mqsrun.datasets.messages import option, warn
 from mqsrun.datasets.names import tidy, told_apart
 from mqsrun.datasets.options import ReadOptions
-from mqsrun.datasets.parsing.cells import MISSING_AMONG_NUMBERS, Cells
 from mqsrun.datasets.sources.cache import is_web_address
 from mqsrun.datasets.sources.catalogue import Entry, lookup
 from mqsrun.datasets.sources.catalogued import read_entry
@@ -105,8 +105,7 @@ def _read_pinned(path: Path) -> tuple[Cells, Iterable[str]]:
     if path.suffix != ".csv":
         return (cells := read_cells(path)), cells.header
     cells = read_cells(path, ReadOptions(separator=",", decimal=".", header=False))
-    first_row = cells.texts.vocabulary.decode(cells.texts.codes[0])
-    written = [name or number for name, number in zip(first_row, cells.header, strict=True)]
+    written = [name or number for name, number in zip(cells.row(0), cells.header, strict=True)]
     return replace(cells.take(slice(1, None)), header=tuple(told_apart(written))), written
 
 

@@ -8,16 +8,17 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from mqsrun.datasets.messages import header_row_hint, option, quoted
+from mqsrun.datasets import numerals
+from mqsrun.datasets.messages import header_row_hint, quoted
 from mqsrun.datasets.names import tidy
-from mqsrun.datasets.parsing import numerals
-from mqsrun.datasets.parsing.texts import Texts
-from mqsrun.datasets.parsing.vocabulary import Vocabulary
+from mqsrun.datasets.vocabulary import Vocabulary
 from mqsrun.errors import InputError, unknown
 
 MISSING = ("?",)
 MISSING_AMONG_NUMBERS = ("NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null")
-_NOTES = 100  # the first rows, where a header that was missed may be
+_FIRST_ROWS = 100  # where the real header may be, if a line of notes was taken for it
+
+Missing = Collection[str] | None  # the declared markers; None for the default ones
 
 
 @dataclass(frozen=True)
@@ -26,16 +27,17 @@ class Cells:
 
     source: str  # the file, as messages name it
     header: tuple[str, ...]
-    texts: Texts
+    vocabulary: Vocabulary
+    codes: np.ndarray  # the cell in row i and column j is `vocabulary.texts[codes[i, j]]`
     lines: np.ndarray  # each row's line in the file, or its number in a sheet
     line_word: str = "line"
-    header_line: int = 0  # 0 unless another line could have been the header
+    header_line: int = 0  # 0 if there is no header, or if the format fixes its place
     transposed: bool = False  # then `lines` numbers the file's columns
     encoding: str | None = None  # if it is not UTF-8
     decimal: str | None = None  # the decimal mark, if it was declared or the format fixes it
     usual_decimal: str | None = None  # the mark that files of this form have, if there is one
     exact: bool = False  # the format has its own sign for a missing cell, so that ? is a value
-    # What the file itself declares; it gives way to the user's options.
+    # What the file itself declares. The user's options override it.
     nominal: frozenset[str] = frozenset()
     numeric: frozenset[str] = frozenset()
     levels: dict[str, tuple[str, ...]] = field(default_factory=dict)  # of nominal columns
@@ -43,7 +45,7 @@ class Cells:
     targets: tuple[str, ...] = ()
     ignored: frozenset[str] = frozenset()
     gaps: tuple[str, ...] = ()  # more markers of a missing value, for the numeric columns
-    not_renamed: frozenset[tuple[str, str]] = frozenset()  # columns, and old values that they lack
+    not_renamed: frozenset[tuple[str, str]] = frozenset()  # (column, old value), if not found
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -57,8 +59,9 @@ class Cells:
     def cite(self, column: int, marked: np.ndarray) -> str:
         """The place and the text of a column's first cell in the marked rows."""
         row = int(marked.argmax())
-        text = self.texts.vocabulary.texts[self.texts.codes[row, column]]
-        return f"{self.place(row, column)}: {quoted(text)}"
+        return (
+            f"{self.place(row, column)}: {quoted(self.vocabulary.texts[self.codes[row, column]])}"
+        )
 
     def find(self, name: str) -> int:
         """The column with this name: as written, or else in any letter case."""
@@ -77,9 +80,8 @@ class Cells:
 
     def _as_later_header(self, name: str) -> str:
         """Advice, if one of the first rows has this name."""
-        for row in range(min(len(self), _NOTES) if self.header_line else 0):
-            texts = self.texts.vocabulary.decode(self.texts.codes[row])
-            if tidy(name).casefold() in map(str.casefold, texts):
+        for row in range(min(len(self), _FIRST_ROWS) if self.header_line else 0):
+            if tidy(name).casefold() in map(str.casefold, self.row(row)):
                 line = int(self.lines[row])
                 return f"\n{self.line_word.capitalize()} {line} has it; {header_row_hint(line)}"
         return ""
@@ -88,11 +90,11 @@ class Cells:
         """With new texts for some values of some columns. Values that get one text are merged."""
         if not rename:
             return self
-        old_texts = self.texts.vocabulary.texts
+        old_texts = self.vocabulary.texts
         added = [tidy(new) for values in rename.values() for new in values.values()]
         texts = np.concatenate([old_texts, np.array(added, old_texts.dtype)])
         code_of = {text: code for code, text in enumerate(added, len(old_texts))}
-        codes = self.texts.codes.astype(np.min_scalar_type(len(texts)), order="F")
+        codes = self.codes.astype(np.min_scalar_type(len(texts)), order="F")
         levels, ordered, not_renamed = dict(self.levels), dict(self.ordered), set()
         for given, values in rename.items():
             name = self.header[column := self.find(given)]
@@ -111,27 +113,28 @@ class Cells:
             not_renamed |= {(name, old) for old in set(new).difference(found)}
         return replace(
             self,
-            texts=Texts(Vocabulary(texts), codes),
+            vocabulary=Vocabulary(texts),
+            codes=codes,
             levels=levels,
             ordered=ordered,
             not_renamed=frozenset(not_renamed),
         )
 
     def take(self, rows: np.ndarray | slice) -> Self:
-        texts = self.texts._replace(codes=self.texts.codes[rows])
-        return replace(self, texts=texts, lines=self.lines[rows])
+        return replace(self, codes=self.codes[rows], lines=self.lines[rows])
+
+    def row(self, row: int) -> list[str]:
+        return self.vocabulary.decode(self.codes[row])
 
     def text(self, column: int) -> list[str]:
-        return self.texts.column(column)
+        return self.vocabulary.decode(self.codes[:, column])
 
     def frame(self) -> pd.DataFrame:
         """The whole table as text."""
-        cells = self.texts.vocabulary.texts.astype(object)[self.texts.codes]
+        cells = self.vocabulary.texts.astype(object)[self.codes]
         return pd.DataFrame(cells, columns=self.header, dtype=object)
 
-    def markers(
-        self, declared: Collection[str] | None, *, among_numbers: bool = False
-    ) -> frozenset[str]:
+    def markers(self, declared: Missing, *, among_numbers: bool = False) -> frozenset[str]:
         """The texts that stand for a missing value: the `declared` ones, or else the defaults."""
         if declared is not None:
             markers = list(map(tidy, declared))
@@ -141,82 +144,25 @@ class Cells:
         return frozenset(markers if self.exact else ["", *markers])
 
     def is_missing(self, column: int, markers: frozenset[str]) -> np.ndarray:
-        return self.texts.vocabulary.missing(markers)[self.texts.codes[:, column]]
+        return self.vocabulary.missing(markers)[self.codes[:, column]]
 
     def traits(self, column: int) -> np.ndarray:
         """For each cell, the bits of `numerals.traits`."""
-        return self.texts.vocabulary.traits[self.texts.codes[:, column]]
+        return self.vocabulary.traits[self.codes[:, column]]
 
     def categorical(self, column: int, markers: frozenset[str]) -> pd.Categorical:
         """A column as categories that are sorted as text."""
-        return self.texts.vocabulary.categorical(self.texts.codes[:, column], markers)
-
-    def numbers(self, column: int, missing: Collection[str] | None = None) -> np.ndarray:
-        """A column as floats, with NaN for the `missing` markers (None: the default ones)."""
-        values, stray = self.parse(column, missing and [*missing, *self.gaps])
-        if stray.any():
-            text, hint = self.text(column)[stray.argmax()], ""
-            if not any(map(str.isdigit, text)):
-                markers = [*(MISSING if missing is None else missing), text]
-                hint = f"; if it marks a missing value, use {option(missing=markers)}"
-            raise InputError(self.not_a_number(column, stray) + hint)
-        return values
-
-    def parse(self, column: int, missing: Collection[str] | None) -> tuple[np.ndarray, np.ndarray]:
-        """For each cell of a column its number or NaN, and whether it is a stray word."""
-        present = ~self.is_missing(column, self.markers(missing, among_numbers=True))
-        traits = self.traits(column) * present
-        seen = int(np.bitwise_or.reduce(traits))
-        mark = self.decimal or self._decimal_mark(column, traits, seen)
-        values = self.texts.vocabulary.numbers(mark)[self.texts.codes[:, column]]
-        stray = present & np.isnan(values)
-        if seen & numerals.ANY_UNIT:
-            self._check_units(column, traits, present & ~stray)
-        for marker in missing or ():  # -999 is also -999.0, as a program that writes floats has it
-            present &= values != numerals.number(marker, mark)
-        values[~present] = np.nan
-        return values, stray
-
-    def not_a_number(self, column: int, stray: np.ndarray) -> str:
-        wrong_mark = numerals.is_number(self.text(column)[stray.argmax()])
-        reason = " with this column's decimal mark" if wrong_mark else ""
-        return f"{self.cite(column, stray)} is not a number{reason}"
+        return self.vocabulary.categorical(self.codes[:, column], markers)
 
     def unusual_decimal(self) -> str | None:
         """The decimal mark that was declared or is evident, unless it is the usual one."""
-        mark = self.decimal or self._evident_mark
+        mark = self.decimal or self.evident_mark
         return None if mark == self.usual_decimal else mark
 
-    def _decimal_mark(self, column: int, traits: np.ndarray, seen: int) -> str:
-        """1.234 and 1,234 can each be read in two ways: go by other numbers, or else refuse."""
-        own = numerals.evident_mark(traits)
-        mark = own or self._evident_mark or self.usual_decimal
-        for sign, ambiguous in numerals.AMBIGUOUS.items():
-            if sign == mark or not seen & ambiguous:
-                continue
-            # A wrong guess costs a factor of 1000, so other columns alone are not proof enough.
-            is_shown = own or (self._evident_mark and self.usual_decimal)
-            if sign == self.usual_decimal or not is_shown:
-                raise InputError(
-                    f"{self.cite(column, traits & ambiguous > 0)} is ambiguous, as {sign!r} may "
-                    f"mark decimals or thousands; use {option(decimal='.')} or "
-                    f"{option(decimal=',')}"
-                )
-        return mark or "."
-
-    def _check_units(self, column: int, traits: np.ndarray, numeric: np.ndarray) -> None:
-        """5% is 0.05 and $5 is 5, which is only sound if the whole column agrees."""
-        units = (traits & numerals.ANY_UNIT) * numeric
-        first = units[(units > 0).argmax()]
-        odd = numeric & (units != first) & ((units > 0) | (first == numerals.UNITS["%"]))
-        if odd.any():
-            sign = next(sign for sign, bit in numerals.UNITS.items() if bit == first)
-            raise InputError(f"{self.cite(column, odd)} is among numbers in {sign}; use one unit")
-
     @cached_property
-    def _evident_mark(self) -> str | None:
+    def evident_mark(self) -> str | None:
         """The decimal mark that the table's numbers show, if they agree."""
-        if numerals.evident_mark(self.texts.vocabulary.traits) is None:
+        if numerals.evident_mark(self.vocabulary.traits) is None:
             return None
         columns = map(self.traits, range(len(self.header)))
         marks = set(map(numerals.evident_mark, columns)) - {None}

@@ -1,19 +1,30 @@
 """The texts of a table's cells. Each cell is stored as a small code for its text.
 
-Whatever is asked of a text, such as its number, is worked out once for the whole table. A column
-then costs a few array look-ups, so that time follows the cells and not the columns.
+The codes of a hundred million cells fit in memory, where their strings would not. What a text
+means, such as its number, is worked out once for the whole table. A column then costs only a few
+array look-ups.
 """
 
-from collections.abc import Collection, Iterator
+import unicodedata
+from array import array
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
+from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from mqsrun.datasets.parsing import numerals
+from mqsrun.datasets import limits, numerals
+from mqsrun.errors import InputError
 
 NULL = 0  # the code of a cell that its format marks as missing; its text is empty
 BATCH = 100_000  # the most texts that are Python objects at one time
+# A text that is in several batches gets one code, if the table has no more texts than this. A table
+# with more holds measurements, which seldom recur, so merging would cost time and save little.
+_MAX_MERGED = 500_000
+
+Row = tuple[int, list[str]]  # the line that it starts on, and its cells
 
 
 class Vocabulary:
@@ -84,3 +95,65 @@ def _new_dtype(categories: tuple[str | float, ...]) -> pd.CategoricalDtype:
 
 
 _shared_dtype = lru_cache(maxsize=1024)(_new_dtype)
+
+
+class _Batch(NamedTuple):
+    joined: str  # its distinct texts; one string is far smaller than many
+    size: int
+    codes: np.ndarray  # count from 1 within the batch
+
+
+def gather(
+    source: str,
+    rows: Iterable[tuple[int, Sequence[str | None]]],
+    width: int,
+    *,
+    exact: bool = False,
+    last_line: int = 0,
+    transpose: bool = False,
+) -> tuple[Vocabulary, np.ndarray, np.ndarray]:
+    """Rows of `width` cells as a vocabulary, a matrix of its codes, and each row's line.
+
+    A cell that is None is missing. Spaces around a cell are removed unless `exact`. Given the
+    file's `last_line`, a table that is too large is refused at its start. With `transpose`, the
+    limits apply to the transposed table.
+    """
+    limits.check_shape(source, 1, width, transpose=transpose)
+    rows, lines, batches = iter(rows), array("i"), []
+    while True:
+        cells: list[str | None] = []
+        for line, row in islice(rows, BATCH // width + 1):
+            lines.append(line)
+            cells += row
+        if not cells:
+            break
+        expected = max(len(lines), last_line - lines[0] + 1)
+        limits.check_shape(source, expected, width, transpose=transpose)
+        batches.append(_encoded(np.array(cells, dtype=object).reshape(-1, width), exact))
+    if not lines:
+        raise InputError(f"{source}: there is a header but no rows")
+    return *_joined(batches, (len(lines), width)), np.array(lines)
+
+
+def _encoded(cells: np.ndarray, exact: bool) -> _Batch:
+    codes, texts = pd.factorize(cells.ravel())
+    joined = numerals.BETWEEN.join(texts.tolist() if exact else map(str.strip, texts.tolist()))
+    codes = (codes + 1).astype(np.min_scalar_type(len(texts))).reshape(cells.shape)
+    return _Batch(unicodedata.normalize("NFC", joined), len(texts), codes)
+
+
+def _joined(batches: list[_Batch], shape: tuple[int, int]) -> tuple[Vocabulary, np.ndarray]:
+    texts = np.empty(1 + sum(batch.size for batch in batches), np.dtypes.StringDType())
+    codes = np.empty(shape, np.min_scalar_type(len(texts)), order="F")
+    row, first = 0, NULL + 1
+    while batches:  # each is freed once it is copied
+        batch = batches.pop(0)
+        texts[first : first + batch.size] = batch.joined.split(numerals.BETWEEN)
+        renumbered = np.r_[NULL, first : first + batch.size].astype(codes.dtype)
+        codes[row : row + len(batch.codes)] = renumbered[batch.codes]
+        row, first = row + len(batch.codes), first + batch.size
+    if len(texts) > _MAX_MERGED:
+        return Vocabulary(texts), codes
+    merged, distinct = pd.factorize(texts[1:].astype(object))
+    renumbered = np.r_[NULL, merged + 1].astype(np.min_scalar_type(len(distinct)))
+    return Vocabulary(np.array(["", *distinct], texts.dtype)), renumbered[codes]

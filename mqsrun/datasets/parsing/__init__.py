@@ -1,1 +1,0 @@
-"""From cells of text to typed columns."""
