@@ -13,8 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from mqsrun import progress
 from mqsrun.errors import InputError
-from mqsrun.learners.class_weights import class_weights
-from mqsrun.learners.inputs import EncodedTable, as_table, to_sample
+from mqsrun.learners.inputs import EncodedTable, as_table, class_weights, to_sample
 from mqsrun.learners.parameters import RandomState, checked
 from mqsrun.trees.drawing import preview
 from mqsrun.trees.inspection import importances

@@ -44,7 +44,7 @@ class C45Classifier(TreeClassifier):
     prune : str or None, default="error-based"
         How to prune the grown tree. The default is J48's own, with subtree raising.
     random_state : int, RandomState or None
-        Only draws a tune part, for the pruning methods that need candidate.
+        Only draws a tune part, for the pruning methods that need one.
     """
 
     nominal: bool = False

@@ -45,7 +45,7 @@ class CARTClassifier(TreeClassifier):
     max_leaves : int or None, default=None
         Grow best-first, up to this many leaves: scikit-learn's `max_leaf_nodes`.
     cv : int or None, default=None
-        Prune by cost-complexity, as strongly as cross-validation in so many folds finds best.
+        Prune by cost-complexity, as strongly as cross-validation in this many folds finds best.
     prune : str or None, default=None
         How to prune the tree after that.
     random_state : int, RandomState or None

@@ -1,6 +1,6 @@
-"""Which fits release 0.1.0 did in another way, though the learner's revision is the same.
+"""Finding the runs stored by release 0.1.0 that would give another result today.
 
-A new revision would repeat all of a learner's stored runs, and these are only a few of them.
+They are few, so they are picked out here: raising a learner's revision would repeat all its runs.
 """
 
 from typing import Any
@@ -18,7 +18,7 @@ _TRIAL_SHARE, _SAFE_GAP = 0.01, 4
 def differs(learner: TreeClassifier, X: Any, y: Any, n_train: int, details: dict[str, Any]) -> bool:
     """The rows after the first `n_train` are the tune rows. `details` are those of the old fit."""
     train, tune, _ = learner._start(X, y, np.arange(len(y)) >= n_train)
-    # A drawn tune part is smaller than its share if it gave back the last rows of a class.
+    # Today a class's last row is kept for training, which leaves a drawn tune part smaller.
     if n_train == len(y) and len(tune) < int(len(y) * TUNE_SHARE):
         return True
     if "lower_bound" not in details:  # no query set was solved for

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, get_type_hints
 import numpy as np
 from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
 
-from mqsrun.errors import InputError, unknown
+from mqsrun.errors import InputError, reworded, unknown
 
 Count = Annotated[int, Field(ge=1)]
 NonNegative = Annotated[float, Field(ge=0, allow_inf_nan=False)]
@@ -32,7 +32,7 @@ def checked(learner: type, params: Mapping[str, Any], *, convert: bool) -> dict[
             # Of the types that a union allows, those that matched furthest explain best.
             depth = max(len(problem["loc"]) for problem in error.errors())
             causes = dict.fromkeys(p["msg"] for p in error.errors() if len(p["loc"]) == depth)
-            cause = ", or ".join(text.replace("Input", "it", 1) for text in causes)
+            cause = ", or ".join(map(reworded, causes))
             raise InputError(f"parameter {name!r} cannot be {given!r}: {cause}") from None
     return valid
 

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
 
-from mqsrun.errors import InputError, unknown
+from mqsrun.errors import spelled
 
 if TYPE_CHECKING:
     from mqsrun.learners.base import TreeClassifier
@@ -33,7 +33,5 @@ METHODS = {
 
 def learner_class(name: str) -> "type[TreeClassifier]":
     """Import only the learner that is asked for, as each brings its own heavy libraries."""
-    if name.casefold() not in METHODS:
-        raise InputError(unknown("method", name, METHODS))
-    method = METHODS[name.casefold()]
+    method = METHODS[spelled("method", name, METHODS)]
     return getattr(import_module(f"mqsrun.learners.{method.module}"), method.estimator)

@@ -9,7 +9,7 @@ import numpy as np
 from mqsrun.trees.questions import Multiway
 from mqsrun.trees.sample import Cases, Sample
 
-FEW_VALUES = 12  # a numeric column with no more may hold mere labels
+FEW_VALUES = 12  # a numeric column with at most this many values is read as categories
 # Past this, a column's values are too many to carry every one of them to every node.
 MANY_VALUES = 256
 
@@ -81,7 +81,7 @@ def is_continuous(sample: Sample) -> np.ndarray:
 
 
 def quantiles(codes: np.ndarray, n_intervals: int) -> np.ndarray:
-    """The upper edges of at most so many intervals, of about as many rows each."""
+    """The upper edges of at most `n_intervals` intervals, which hold about equally many rows."""
     values, counts = np.unique(codes[~np.isnan(codes)], return_counts=True)
     if len(values) <= n_intervals:
         return values

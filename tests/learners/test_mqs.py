@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from mqsrun import MQSClassifier, load_dataset
 from mqsrun.errors import InputError
 from mqsrun.learners.mqs import classifier
-from mqsrun.learners.mqs.building import build_tree
+from mqsrun.learners.mqs.ordering import build_tree
 from mqsrun.replication.authors import published_split
 from mqsrun.shipped import CONFIGS
 from mqsrun.trees.questions import Equals

@@ -12,10 +12,9 @@ from mqsrun import InputError, load_dataset, minimum_query_set
 from mqsrun.cover.budget import Budget
 from mqsrun.cover.cp_sat import CpSatSolver
 from mqsrun.learners.mqs import candidates, greedy, query_set
-from mqsrun.learners.mqs.all_queries import QueryTable, search_all_queries
 from mqsrun.learners.mqs.candidates import answers, candidate_queries, query_families
 from mqsrun.learners.mqs.distinct import distinct_rows, merge_rows
-from mqsrun.learners.mqs.families import short_number
+from mqsrun.learners.mqs.families import QueryTable, search_all_queries, short_number
 from mqsrun.learners.mqs.query_set import solve_query_set
 from mqsrun.replication.authors import published_split
 from mqsrun.trees.questions import AtMost, Equals

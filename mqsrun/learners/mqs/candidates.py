@@ -1,4 +1,4 @@
-"""The yes-or-no queries that a table offers, thinned where they are too many."""
+"""The yes-or-no queries that a table offers, and the sets of them that need no solver."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -90,3 +90,23 @@ def _spread(family: Family, sample: Sample, share: int) -> list[int]:
         return np.argsort(-counts, kind="stable")[:share].tolist()
     quantiles = len(sample) * np.arange(1, share + 1) // (share + 1)
     return np.searchsorted(counts.cumsum()[:-2], quantiles).tolist()
+
+
+def greedy_queries(rows: Sample, thresholds: Thresholds) -> list[Query]:
+    """The textbook greedy cover: each query is taken for separating the most pairs left."""
+    families = query_families(rows, thresholds)
+    taken = zip(families, greedy_ranks(rows, families), strict=True)
+    return [family.query(rank) for family, ranks in taken for rank in sorted(ranks)]
+
+
+def random_queries(
+    rows: Sample,
+    thresholds: Thresholds,
+    count: int,
+    taken: Sequence[Query],
+    rng: np.random.Generator,
+) -> list[Query]:
+    """`count` random candidates that are not yet taken, or all of them if they are fewer."""
+    excluded = set(taken)
+    others = [query for query in candidate_queries(rows, thresholds) if query not in excluded]
+    return [others[index] for index in sorted(rng.permutation(len(others))[:count])]

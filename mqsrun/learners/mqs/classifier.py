@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar, Self, cast
+from typing import Annotated, Any, ClassVar, Literal, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,11 +14,16 @@ from mqsrun.cover.budget import DEFAULT_BUDGET, Seconds
 from mqsrun.cover.lazy import Solver
 from mqsrun.errors import InputError, unknown
 from mqsrun.learners.base import TreeClassifier
-from mqsrun.learners.mqs.building import build_tree
-from mqsrun.learners.mqs.candidates import Thresholds, answers, candidate_queries, families_outside
+from mqsrun.learners.mqs.candidates import (
+    Thresholds,
+    answers,
+    candidate_queries,
+    families_outside,
+    greedy_queries,
+    random_queries,
+)
 from mqsrun.learners.mqs.distinct import Duplicates, distinct_rows, merge_rows
-from mqsrun.learners.mqs.larger_sets import QuerySetKind, greedy_queries, random_queries
-from mqsrun.learners.mqs.ordering import Evolution, best_order
+from mqsrun.learners.mqs.ordering import Evolution, best_order, build_tree
 from mqsrun.learners.mqs.query_set import solve_query_set
 from mqsrun.learners.parameters import Probability
 from mqsrun.trees.model_file import Json, question_from_json, question_to_json
@@ -70,7 +75,7 @@ class MQSClassifier(TreeClassifier):
     queries: Sequence[Sequence[Any]] | None = None
     check_minimum: bool = False
     draw_set: bool = False
-    query_set: QuerySetKind = "minimum"
+    query_set: Literal["minimum", "greedy", "all"] = "minimum"
     extra_queries: Annotated[int, Field(ge=0)] = 0
     restarts: Annotated[int, Field(ge=1, le=1_000_000)] = 30
     iterations_per_query: Annotated[int, Field(ge=0, le=1_000_000)] = 500

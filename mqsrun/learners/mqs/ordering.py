@@ -1,13 +1,18 @@
 """Stage 2 of MQS: search for the order of the queries whose tree errs least on tune."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from mqsrun import progress
+from mqsrun.learners.mqs.candidates import answers
 from mqsrun.learners.mqs.evolution import MEMO_BITS, Memo, Population, Scratch, evolve
 from mqsrun.learners.mqs.rivals import RivalSearch, find_rivals
+from mqsrun.trees.questions import Query
+from mqsrun.trees.sample import Sample
+from mqsrun.trees.tree import Node, Tree
 
 # The budget counts work, not time, so that a capped search is repeatable. These rates turn work
 # into nominal seconds, which are longer than a current processor's. To change one changes trees.
@@ -16,6 +21,7 @@ _SECONDS_PER_COMPARISON = 3e-9  # in finding rivals
 _SECONDS_PER_POSITION = 10e-9  # one position of an order, in one step of the genetic algorithm
 _SECONDS_PER_CALL = 0.1  # Ctrl-C waits for a kernel
 _MIN_SCORINGS = 20_000  # under a budget, a search of fewer tune rows beats a shorter one
+_Seed = tuple[np.ndarray, np.ndarray, int]  # rows of `distinct`, rows of `train`, the next query
 
 
 class Evolution(NamedTuple):
@@ -119,3 +125,26 @@ def _search(
             if population.best_errors[0] == 0:  # only rows that no order gets right are left
                 return True
     return True
+
+
+def build_tree(queries: Sequence[Query], distinct: Sample, train: Sample) -> Tree:
+    """The paper's Algorithm 1: each node asks the first query that splits its rows, until pure.
+
+    `distinct`, which the queries must cover, shapes the tree; all of `train` is counted in it.
+    """
+    distinct_says, train_says = answers(queries, distinct.X).T, answers(queries, train.X).T
+
+    def expand(seed: _Seed) -> tuple[Node, Sequence[_Seed]]:
+        rows, counted, first = seed
+        counts, labels = train.class_counts(counted), distinct.y[rows]
+        if not np.count_nonzero(labels - labels[0]):
+            return Node(counts, label=labels[0]), ()
+        index = first
+        while np.count_nonzero(yes := distinct_says[index][rows]) in (0, len(rows)):
+            index += 1
+        also = train_says[index][counted]
+        sides = (rows[yes], counted[also], index + 1), (rows[~yes], counted[~also], index + 1)
+        return Node(counts, queries[index]), sides
+
+    root = np.arange(len(distinct)), np.arange(len(train)), 0
+    return Tree.build(train.schema, train.classes, root, expand)

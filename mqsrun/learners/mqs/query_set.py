@@ -8,12 +8,14 @@ from numpy.typing import ArrayLike
 
 from mqsrun import progress
 from mqsrun.compiled import clock
+from mqsrun.cover.bits import pack
 from mqsrun.cover.bitset import BitsetSolver
 from mqsrun.cover.budget import DEFAULT_BUDGET, Budget, Seconds, Stop
 from mqsrun.cover.lazy import Solver, load_solver
+from mqsrun.cover.scan import Scanner
 from mqsrun.cover.solve import Cover, class_bound, prove_bound, solve_cover
+from mqsrun.grouping import first_rows, group_rows
 from mqsrun.learners.inputs import as_table, to_sample
-from mqsrun.learners.mqs.all_queries import search_all_queries
 from mqsrun.learners.mqs.candidates import (
     MAX_CANDIDATES,
     Thresholds,
@@ -24,8 +26,7 @@ from mqsrun.learners.mqs.candidates import (
     query_families,
 )
 from mqsrun.learners.mqs.distinct import Duplicates, distinct_rows, merge_rows
-from mqsrun.learners.mqs.families import Family
-from mqsrun.learners.mqs.missing import columns_relying_on_missing
+from mqsrun.learners.mqs.families import Family, search_all_queries
 from mqsrun.learners.parameters import checked
 from mqsrun.trees.questions import Query
 from mqsrun.trees.sample import Sample
@@ -34,9 +35,11 @@ from mqsrun.trees.text import describe
 
 # Shares of the budget: for the trial of a proof, and for the search that follows a failed proof.
 _TRIAL_SHARE, _SEARCH_SHARE = 0.01, 0.1
-# Each step of the gap between a set and its bound makes the proof several times harder. These
-# are the gaps that still deserve the whole budget, after the first trial and after the second.
+# The gap is a set's size less its lower bound. Each unit of it makes a proof several times harder,
+# so the whole budget is spent only on gaps up to these, after the first trial and after the second.
 _FIRST_GAP, _SECOND_GAP = 4, 2
+# The check for missing values looks at an even sample of a table that has more than these.
+_MAX_PROFILES, _MAX_PAIRS = 50_000, 100_000
 
 
 @dataclass(frozen=True)
@@ -55,9 +58,7 @@ class QuerySet:
     all_sets: tuple[tuple[Query, ...], ...] = field(default=(), repr=False)  # those counted
     # The columns whose missing values are all that separates some rows of different class.
     relies_on_missing: tuple[str, ...] = ()
-    proved_by: Solver | None = (
-        None  # None if it is not optimal, or empty and so in no need of proof
-    )
+    proved_by: Solver | None = None  # None if the set is not optimal, or is empty
 
     def describe(self) -> list[str]:
         """The queries in the table's own names and values."""
@@ -162,7 +163,7 @@ def solve_query_set(
     if len(queries) == bound and not count:
         stop = None
     if len(queries) == bound and bound_by != solver:
-        # That bound served to find the set. The proof is the chosen solver's, made from nothing.
+        # Another solver gave this bound. The one that the user chose must prove it by itself.
         proof_limits = limits.part(1)
         of_proof = _uncapped_part(rows, families, every_class=True) if capped else (table, rows.y)
         bound = prove_bound(*of_proof, load_solver(solver), len(queries), proof_limits)
@@ -249,3 +250,29 @@ def _uncapped_part(
         chosen = np.r_[chosen, firsts[~np.isin(classes, rows.y[chosen])]]
     few = rows.take(chosen)
     return answers(all_queries([family.on(few.X) for family in families]), few.X), few.y
+
+
+class _KnownAnswers:
+    """Queries that separate two rows only if the values of both are known."""
+
+    def __init__(self, is_yes: np.ndarray, is_known: np.ndarray) -> None:
+        self._codes = np.where(is_known, is_yes, 2).astype(np.int32)
+
+    def separated_rows(self, column: int) -> tuple[np.ndarray, np.ndarray]:
+        codes = self._codes[:, column]
+        return codes, pack(np.array([codes == 1, codes == 0, np.zeros_like(codes, dtype=bool)]))
+
+
+def columns_relying_on_missing(queries: Sequence[Query], rows: Sample) -> list[int]:
+    """The columns that separate a pair of the distinct `rows` which no known values separate."""
+    columns = np.array([query.column for query in queries], dtype=int)
+    is_yes, is_known = answers(queries, rows.X), ~np.isnan(rows.X[:, columns])
+    if is_known.all():
+        return []
+    profiles = first_rows(group_rows([*is_yes.T, *is_known.T], len(rows)))
+    profiles = profiles[np.argsort(rows.y[profiles], kind="stable")]
+    profiles = profiles[:: 1 + len(profiles) // _MAX_PROFILES]
+    is_yes, is_known = is_yes[profiles], is_known[profiles]
+    scanner = Scanner(_KnownAnswers(is_yes, is_known), rows.y[profiles], Budget(0))
+    unmet = scanner.scan(range(len(queries)), _MAX_PAIRS)
+    return np.unique(columns[(is_yes[unmet.first] != is_yes[unmet.second]).any(axis=0)]).tolist()
