@@ -1,5 +1,6 @@
 """Counts, lists and long texts as they stand in a message."""
 
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 
 
@@ -37,3 +38,9 @@ def on_which(datasets_by_method: Mapping[str, Sequence[str]]) -> str:
         if datasets:
             methods.setdefault(listed(datasets), []).append(method)
     return "; ".join(f"{listed(names)} on {datasets}" for datasets, names in methods.items())
+
+
+def terminal_width(text: str) -> int:
+    """The columns that it fills: two for an East Asian letter, and none for a combining mark."""
+    shown = (letter for letter in text if unicodedata.category(letter) not in ("Mn", "Me", "Cf"))
+    return sum(2 if unicodedata.east_asian_width(letter) in ("W", "F") else 1 for letter in shown)

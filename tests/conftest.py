@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from mqsrun.cli import status
+from mqsrun.cli import console
 
 # Seeded and quick; no deadline, because a kernel's first call compiles it.
 settings.register_profile(
@@ -34,7 +34,7 @@ def _nothing_fetched(tmp_path_factory, monkeypatch):
 @pytest.fixture(autouse=True)
 def _no_status_lines(monkeypatch):
     """What a command prints must not depend on how busy the machine is."""
-    monkeypatch.setattr(status, "DELAY", 3600)
+    monkeypatch.setattr(console, "DELAY", 3600)
 
 
 @pytest.fixture

@@ -3,14 +3,66 @@
 Each imports what it needs inside its body, so that `--help` waits for no library.
 """
 
+import atexit
+import errno
+import gc
 import io
 import sys
+import warnings
+from contextlib import suppress
+from typing import Any
 
 import click
 
 from mqsrun import __version__
 from mqsrun.cli import compare, data, models, panel, queries, studies
-from mqsrun.cli.group import Commands
+from mqsrun.cli.console import BAD_INPUT, FAILED, INTERRUPTED, Status, note
+from mqsrun.errors import DownloadError, InputError
+from mqsrun.phrases import shortened
+
+_MAX_WARNING_LENGTH, _MAX_ERROR_LENGTH = 1_000, 10_000
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+class Commands(click.Group):
+    """Shows progress, and turns what a user can act on into one message and an exit code."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        # Importing the libraries makes many objects and no garbage. Searching them for cycles,
+        # again and again and once more at exit, would add half a second to every command.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
+        try:
+            return super().main(*args, **kwargs)
+        except OSError as error:  # not in `invoke`, because click prints `--help` before that
+            if error.errno not in _NO_ROOM:
+                raise
+            with suppress(OSError):
+                note(f"Error: {error.filename or 'the output'} cannot be written: {error.strerror}")
+            with suppress(OSError):
+                sys.stdout.close()  # or Python would try the same write again when it exits
+            sys.exit(BAD_INPUT)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            with warnings.catch_warnings(), ctx.ensure_object(Status).shown():
+                warnings.showwarning = _show_warning
+                result = super().invoke(ctx)
+                sys.stdout.flush()  # so that a full disk shows while it can still be reported
+                return result
+        except (InputError, DownloadError) as error:
+            note(f"Error: {shortened(str(error), _MAX_ERROR_LENGTH)}")
+            ctx.exit(BAD_INPUT if isinstance(error, InputError) else FAILED)
+        except KeyboardInterrupt:
+            note("Interrupted.")
+            ctx.exit(INTERRUPTED)
+
+
+def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    note(f"Warning: {shortened(str(message), _MAX_WARNING_LENGTH)}")
 
 
 @click.group(

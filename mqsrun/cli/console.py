@@ -1,16 +1,26 @@
 """Results go to standard output; notes and progress go to standard error."""
 
+import itertools
 import json
+import os
 import sys
+import threading
+import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from typing import Any
+from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout, suppress
+from typing import Any, TextIO
 
 import click
 
-from mqsrun.cli.status import Status
+from mqsrun.phrases import terminal_width
+from mqsrun.progress import latest, update
 
+FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130  # exit codes
 _PLAIN_STEPS = 5  # lines of progress where there is no terminal
+DELAY = 1.5  # seconds; a command that is quicker shows nothing
+_SPINNER_INTERVAL = 0.2
+_MAX_PLAIN_INTERVAL = 300
+_BAR_WIDTH = 20
 
 
 def note(text: str) -> None:
@@ -46,5 +56,110 @@ def hide_progress() -> None:
     _status().stop()
 
 
-def _status() -> Status:
+def _status() -> "Status":
     return click.get_current_context().ensure_object(Status)
+
+
+class Status:
+    """Shows `progress.latest()`: in one line on a terminal, and in a few plain lines elsewhere."""
+
+    def __init__(self) -> None:
+        self.runs: tuple[int, int] | None = None  # in a study: those done, and all
+        self._stream = sys.stderr
+        self._start = time.monotonic()
+        self._stopped = threading.Event()
+        self._lock = threading.RLock()  # held for every write to either stream
+        self._drawn_width = 0
+        self._in_mid_line = False  # the command's last output did not end its line
+
+    @contextmanager
+    def shown(self) -> Iterator[None]:
+        update("")
+        show = self._spin if self._stream.isatty() else self._print_lines
+        thread = threading.Thread(target=show, daemon=True)
+        with ExitStack() as stack:
+            stack.enter_context(redirect_stderr(_SharedStream(sys.stderr, self)))
+            if self._stream.isatty():
+                stack.enter_context(redirect_stdout(_SharedStream(sys.stdout, self)))
+            thread.start()
+            stack.callback(thread.join)
+            stack.callback(self.stop)
+            yield
+
+    def stop(self) -> None:
+        with self._lock:
+            self._stopped.set()
+            self._erase()
+
+    def write(self, stream: TextIO, text: str) -> int:
+        """Write the command's own output, which must not share a line with the status."""
+        with self._lock:
+            self._erase()
+            written = stream.write(text)
+            if text and (stream is self._stream or stream.isatty()):
+                self._in_mid_line = not text.endswith("\n")
+            return written
+
+    def _spin(self) -> None:
+        self._stopped.wait(DELAY)
+        for frame in itertools.cycle("|/-\\"):
+            if self._stopped.is_set():
+                return
+            self._draw(f"{frame} {self._elapsed()} {self._bar()}{self._activity()}")
+            self._stopped.wait(_SPINNER_INTERVAL)
+
+    def _print_lines(self) -> None:
+        """The pauses grow, so that the log of a long job stays short."""
+        pause = DELAY
+        while not self._stopped.wait(pause):
+            with self._lock, suppress(OSError):
+                if not self._in_mid_line:
+                    print(f"[{self._elapsed()}] {self._activity()}", file=self._stream, flush=True)
+            pause = min(3 * pause, _MAX_PLAIN_INTERVAL)
+
+    def _draw(self, line: str) -> None:
+        with self._lock, suppress(OSError):
+            width = (os.get_terminal_size(self._stream.fileno()).columns or 80) - 1
+            if not self._in_mid_line and not self._stopped.is_set():
+                line = line[:width]
+                while (room := width - terminal_width(line)) < 0:
+                    line = line[:-1]
+                print("\r" + line + " " * room, end="", file=self._stream, flush=True)
+                self._drawn_width = width
+
+    def _erase(self) -> None:
+        if self._drawn_width:
+            print("\r" + " " * self._drawn_width, end="\r", file=self._stream, flush=True)
+            self._drawn_width = 0
+
+    def _elapsed(self) -> str:
+        minutes, seconds = divmod(round(time.monotonic() - self._start), 60)
+        return f"{minutes}:{seconds:02}"
+
+    def _bar(self) -> str:
+        if not self.runs:
+            return ""
+        done, total = self.runs
+        return f"[{'#' * (_BAR_WIDTH * done // total):.<{_BAR_WIDTH}}] "
+
+    def _activity(self) -> str:
+        count = "{:,} of {:,} runs".format(*self.runs) if self.runs else ""
+        text = ". ".join(filter(None, [count, latest()])) or "Working"
+        return "".join(letter if letter.isprintable() else " " for letter in text)
+
+
+class _SharedStream:
+    """A stream whose writes go through the status display."""
+
+    def __init__(self, stream: TextIO, status: Status) -> None:
+        self._stream, self._status = stream, status
+
+    def write(self, text: str) -> int:
+        return self._status.write(self._stream, text)
+
+    def writelines(self, lines: Iterable[str]) -> None:
+        for line in lines:
+            self.write(line)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)

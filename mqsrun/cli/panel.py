@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from mqsrun.cli.console import echo_json, echo_lines, note
-from mqsrun.cli.group import INTERRUPTED
+from mqsrun.cli.console import INTERRUPTED, echo_json, echo_lines, note
 from mqsrun.cli.models import check_writable
 from mqsrun.cli.options import FILE_FORM, as_json, reads_table
 from mqsrun.cli.queries import SECONDS, UNPROVED

@@ -15,19 +15,18 @@ import pytest
 from click.testing import CliRunner
 
 from mqsrun import progress
-from mqsrun.cli import status
-from mqsrun.cli.group import Commands
+from mqsrun.cli import Commands, console
 
 SLOW_COMMAND = """
 import time, click
 from mqsrun import progress
-from mqsrun.cli import console, group, status
+from mqsrun.cli import Commands, console
 
 @click.command()
 def slow():
     with console.progress() as tell:
         tell(1, 4)
-        progress.update("Running a\\x1b[2J")
+        progress.update("Running a\\x1b[2J" + "表" * 100)
         while not console._status()._drawn_width:
             time.sleep(0.01)
         time.sleep(0.5)
@@ -35,8 +34,8 @@ def slow():
         click.echo("a result")
         time.sleep(0.3)
 
-status.DELAY = 0
-group.Commands(commands=[slow])(["slow"])
+console.DELAY = 0
+Commands(commands=[slow])(["slow"])
 """
 
 
@@ -45,7 +44,7 @@ def invoke(body):
 
 
 def test_a_quick_command_shows_no_progress(monkeypatch):
-    monkeypatch.setattr(status, "DELAY", 60)
+    monkeypatch.setattr(console, "DELAY", 60)
     assert invoke(lambda: progress.update("Reading")).output == ""
 
 
@@ -55,7 +54,7 @@ def test_without_a_terminal_a_slow_command_names_its_step_in_a_few_lines(monkeyp
         time.sleep(1)
         click.echo("result")
 
-    monkeypatch.setattr(status, "DELAY", 0.02)
+    monkeypatch.setattr(console, "DELAY", 0.02)
     result = invoke(slow)
     assert result.stdout == "result\n"
     assert re.search(r"^\[0:0\d\] Reading t.csv$", result.stderr, re.MULTILINE)
@@ -73,6 +72,7 @@ def test_on_a_terminal_the_status_line_leaves_no_trace():
     os.close(ours)
     assert child.wait() == 0
     assert b"[#####...............] 1 of 4 runs. Running a [2J" in sent
+    assert f"[2J{'表' * 11} \r".encode() in sent  # 23 of the 79 columns were left
 
     def as_seen(line):
         seen = ""

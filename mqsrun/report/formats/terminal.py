@@ -2,9 +2,9 @@
 
 import textwrap
 
-from rich.cells import cell_len
 from tabulate import tabulate
 
+from mqsrun.phrases import terminal_width
 from mqsrun.report.document import Block, Bullets, Document, Entry, Figure, Number, Table, text_of
 
 _LINE = 100
@@ -35,7 +35,9 @@ def _block(block: Block) -> str:
 
 def _table(table: Table) -> str:
     columns = zip(table.header, *table.rows, strict=True)
-    widths = [min(max(cell_len(_entry(e)) for e in column), _WIDEST_TEXT) + 2 for column in columns]
+    widths = [
+        min(max(terminal_width(_entry(e)) for e in column), _WIDEST_TEXT) + 2 for column in columns
+    ]
     parts = [
         tabulate(
             [list(map(_entry, row)) for row in part.rows],
@@ -73,4 +75,4 @@ def _wrapped(text: str, width: int = _LINE, indent: str = "") -> str:
 
 
 def _underlined(text: str, rule: str) -> str:
-    return f"{text_of(text)}\n{rule * cell_len(text)}"
+    return f"{text_of(text)}\n{rule * terminal_width(text)}"
