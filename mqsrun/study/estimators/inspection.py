@@ -1,22 +1,18 @@
 """What can be said about any fitted estimator: its size, what it relies on, its own numbers."""
 
-import math
 import warnings
-from contextlib import suppress
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 from mqsrun.errors import InputWarning
 from mqsrun.learners.wrappers import innermost
+from mqsrun.plain_json import as_json
 from mqsrun.trees.inspection import importances
 from mqsrun.trees.tree import Tree
 
 # The methods by which an estimator states its size. The last two are scikit-learn's.
 _SIZE_METHODS = {"nodes": "get_n_nodes", "leaves": "get_n_leaves", "height": "get_depth"}
-_MAX_DEPTH = 50
-_MAX_BITS = 13_000  # Python writes and reads whole numbers of up to 4,300 digits
 _MAX_SECONDS = 1e9
 
 
@@ -35,36 +31,6 @@ def inspect_estimator(estimator: Any, attributes: list[str]) -> dict[str, Any]:
         "importances": {} if shares is None else _by_attribute(list(shares), steps, attributes),
         "details": _details(learner),
     }
-
-
-def as_json(value: Any, *, strict: bool = False, within: tuple[int, ...] = ()) -> Any:
-    """A copy for the record, in which a value that JSON cannot hold is text.
-
-    With `strict`, so are NaN and infinity. `within` has the ids of the containers around it.
-    """
-    if id(value) in within or len(within) > _MAX_DEPTH:
-        return "..."
-    inner = partial(as_json, strict=strict, within=(*within, id(value)))
-    if isinstance(value, float | np.floating):
-        return str(value) if strict and not math.isfinite(value) else float(value)
-    if isinstance(value, int) and value.bit_length() > _MAX_BITS:
-        return f"a whole number of {value.bit_length():,} bits"
-    if value is None or isinstance(value, int):
-        return value
-    if isinstance(value, dict):
-        return {_as_text(key): inner(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return list(map(inner, value))
-    with suppress(Exception):  # most objects are no arrays
-        return inner(value.tolist())
-    return _as_text(value)
-
-
-def _as_text(value: Any) -> str:
-    try:
-        return str(value).encode(errors="replace").decode()
-    except Exception:  # a user's object may raise anything
-        return type(value).__name__
 
 
 def _size(learner: Any) -> dict[str, int | None]:

@@ -4,7 +4,7 @@ import hashlib
 import json
 from typing import Any
 
-from mqsrun.study.results.store import with_text_keys
+from mqsrun.plain_json import as_json
 
 # Raise it whenever a change to how runs are done or recorded makes stored ones wrong.
 REVISION = 1
@@ -20,5 +20,5 @@ def seed_of(**parts: Any) -> int:
 
 
 def _hash(parts: dict[str, Any]) -> str:
-    text = json.dumps(with_text_keys(parts), sort_keys=True)
+    text = json.dumps(as_json(parts, whole=True), sort_keys=True)
     return hashlib.sha256(text.encode()).hexdigest()[:32]

@@ -34,12 +34,12 @@ class PlannedSplit:
         split, y = self.rows(), self.data.y
         learned = Counter(y[split.learning])
         holdout = {
-            "truth": y[split.holdout],
-            "first_of_its_kind": ~self.data.X.take(split.holdout).duplicated(),
+            "truth": y[split.holdout].tolist(),
+            "first_of_its_kind": (~self.data.X.take(split.holdout).duplicated()).tolist(),
             "learned_classes": sorted(learned),
             "commonest_class": max(sorted(learned), key=learned.__getitem__),
         }
-        return self.key, holdout, vars(split)
+        return self.key, holdout, {part: rows.tolist() for part, rows in vars(split).items()}
 
 
 def plan_splits(planned: PlannedDataset, config: Config) -> list[list[PlannedSplit]]:

@@ -15,6 +15,7 @@ import numpy as np
 from filelock import FileLock, Timeout
 
 from mqsrun.errors import InputError
+from mqsrun.plain_json import as_json
 from mqsrun.study.results.database import open_to_read, open_to_write
 
 FILE_NAME = "runs.sqlite"
@@ -43,7 +44,7 @@ class Outcome(NamedTuple):
 
 
 def pack(record: Any) -> bytes:
-    return zlib.compress(json.dumps(record, default=_plain).encode(), level=1)
+    return zlib.compress(json.dumps(record, default=as_json).encode(), level=1)
 
 
 def unpack(packed: bytes) -> Any:
@@ -52,17 +53,6 @@ def unpack(packed: bytes) -> Any:
 
 def pack_matrix(matrix: np.ndarray) -> bytes:
     return zlib.compress(matrix.astype("<f8").tobytes(), level=1)
-
-
-def with_text_keys(value: Any) -> Any:
-    """JSON takes neither NumPy's numbers nor tuples as keys."""
-    if isinstance(value, dict):
-        return {str(key): with_text_keys(item) for key, item in value.items()}
-    return list(map(with_text_keys, value)) if isinstance(value, list | tuple) else value
-
-
-def _plain(value: Any) -> Any:
-    return value.tolist() if hasattr(value, "tolist") else str(value)
 
 
 class Store:

@@ -16,10 +16,11 @@ from joblib import cpu_count
 from mqsrun import progress
 from mqsrun.errors import InputError, InputWarning
 from mqsrun.evaluation.metrics import TRAIN_ACCURACY
+from mqsrun.plain_json import as_json
 from mqsrun.study.estimators.modules import temporary_imports
 from mqsrun.study.planning.plan import Plan
 from mqsrun.study.planning.tasks import Task
-from mqsrun.study.results.store import PlannedRun, Store, with_text_keys, writing
+from mqsrun.study.results.store import PlannedRun, Store, writing
 from mqsrun.study.running.backends import Backend, ClusterBackend, DebugBackend, LocalBackend
 from mqsrun.study.running.jobs import Died, Job, JobBatch
 from mqsrun.study.running.missing import outdated_keys
@@ -135,7 +136,7 @@ def _begin(plan: Plan, store: Store) -> None:
         key for key in store.keys("splits") if "commonest_class" in store.record("splits", key)
     }
     new = {run.split.key: run.split for run in plan.runs if run.split.key not in known}
-    outline = with_text_keys(plan.outline.to_json())
+    outline = as_json(plan.outline.to_json(), whole=True)
     store.begin_study(outline, listed, (split.as_stored() for split in new.values()))
 
 

@@ -17,12 +17,13 @@ from mqsrun.evaluation.metrics import TRAIN_ACCURACY, Predictions
 from mqsrun.evaluation.search import Params, best_candidate, grid, inner_splits
 from mqsrun.evaluation.splitters import Split
 from mqsrun.phrases import shortened
+from mqsrun.plain_json import as_json
 from mqsrun.study.estimators.encoding import StudyData
 from mqsrun.study.estimators.fitting import Trial
 from mqsrun.study.estimators.inspection import inspect_estimator, own_tree
 from mqsrun.study.estimators.modules import Reference
 from mqsrun.study.estimators.spec import EstimatorSpec, SearchSpec
-from mqsrun.study.results.store import Outcome, pack, pack_matrix, with_text_keys
+from mqsrun.study.results.store import Outcome, pack, pack_matrix
 from mqsrun.study.running.jobs import Job, JobResult
 from mqsrun.study.running.stopwatch import Stopwatch
 from mqsrun.trees.model_file import tree_to_json
@@ -52,7 +53,7 @@ def do(data: StudyData, spec: EstimatorSpec, job: Job, stopwatch: Stopwatch) -> 
         with stopwatch.running():
             if job.random_state is None:
                 prepared = Trial(spec, data, job.split, 0, {}).prepare()
-                outcome = Outcome(pack(with_text_keys(prepared)))
+                outcome = Outcome(pack(as_json(prepared, whole=True)))
             else:
                 outcome = _run(data, spec, job, job.random_state, stopwatch)
     said = (shortened(_warning_text(found), _MAX_MESSAGE) for found in caught)
@@ -75,9 +76,9 @@ def _run(
         seconds -= record["details"].get("solver_seconds", 0)
     record |= {
         "predictions": predictions.predicted,
-        "decisions": predictions.decisions,
+        "decisions": None if predictions.decisions is None else predictions.decisions.tolist(),
         TRAIN_ACCURACY.name: trial.train_accuracy(),
-        "chosen": with_text_keys(chosen) or None,
+        "chosen": as_json(chosen, whole=True) or None,
         "seconds": max(seconds, 0.0),
         "limited_seconds": stopwatch.seconds,  # all that a time limit covers
         "versions": _versions(spec),
