@@ -55,9 +55,8 @@ def fetch(config: tuple[str, ...], mirror: str | None, force: bool, allow_missin
 
 
 def _is_dataset(name: str) -> bool:
-    from mqsrun.datasets.sources.cache import is_web_address
+    from mqsrun.datasets.sources.cache import RepositoryId, is_web_address
     from mqsrun.datasets.sources.catalogue import lookup
-    from mqsrun.datasets.sources.pins import RepositoryId
 
     if is_web_address(name):
         raise InputError(f"{name}: declare an address in a config, with `url` and `sha256`")
@@ -79,8 +78,8 @@ def list_all() -> None:
     """List the data sets, methods and configs."""
     from tabulate import tabulate
 
+    from mqsrun.datasets.sources.cache import pinned
     from mqsrun.datasets.sources.catalogue import CATALOGUE
-    from mqsrun.datasets.sources.pins import pinned
     from mqsrun.learners.registry import METHODS
     from mqsrun.study.config import shipped_configs
 

@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import lzma
+import math
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
@@ -13,8 +14,9 @@ from pathlib import Path
 from typing import IO, Any
 from zipfile import BadZipFile, ZipFile
 
+import charset_normalizer
+
 from mqsrun.datasets import limits
-from mqsrun.datasets.formats.decoding import encoding_of, refuse_nul
 from mqsrun.datasets.messages import option
 from mqsrun.errors import InputError
 from mqsrun.phrases import listed
@@ -26,6 +28,7 @@ _STREAMS: dict[str, Callable[[IO[bytes]], Any]] = {
 }
 # zipfile raises RuntimeError for a password or a method that it lacks.
 _DAMAGED = (OSError, EOFError, zlib.error, lzma.LZMAError, BadZipFile, RuntimeError)
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # the first that fits is taken
 _CHUNK = 2**16
 _TRUSTED = 200_000_000  # bytes that are held before the whole file is known to be within the limits
 _ZIP_RATIO = 1100  # above deflate's best; zipfile unpacks its other methods all at once
@@ -51,7 +54,7 @@ class File:
                 if len(line) > limits.LINE or "\0" in line:
                     where = f"{self.source}, line {number}"
                     limits.check(where, len(line), limits.LINE, "characters a line")
-                    refuse_nul(self.source, line, _advice(), number)
+                    _refuse_nul(self.source, line, _advice(), number)
                 yield line if number > 1 else line.removeprefix("\ufeff")
         except UnicodeError as error:
             raise InputError(f"{self.source}: not text in {self.encoding}; {_advice()}") from error
@@ -151,3 +154,22 @@ def _unpacked(path: Path, packed: IO[bytes]) -> tuple[str, IO[bytes]]:
     limit = min(limits.BYTES, max(_TRUSTED, _ZIP_RATIO * member.compress_size))
     limits.check(source, member.file_size, limit, "bytes, unpacked, for this archive")
     return member.filename, archive.open(member)
+
+
+def encoding_of(source: str, content: bytes, advice: str = "save it as plain text in UTF-8") -> str:
+    # Tables and configs are not prose. Left to judge how plausible the text is, the library
+    # rejects those full of symbols and prefers Windows-1252 for UTF-8 such as "°C".
+    matches = charset_normalizer.from_bytes(
+        content, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+    )
+    match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
+    if match is None:
+        raise InputError(f"{source}: not text in UTF-8, UTF-16 or Windows-1252; {advice}")
+    _refuse_nul(source, str(match), advice)
+    return "utf-8-sig" if match.encoding == "utf_8" else match.encoding
+
+
+def _refuse_nul(source: str, text: str, advice: str, first_line: int = 1) -> None:
+    if (nul := text.find("\0")) >= 0:
+        line = first_line + text.count("\n", 0, nul)
+        raise InputError(f"{source}, line {line}: not text, as it has a NUL character; {advice}")

@@ -1,19 +1,27 @@
-"""Files with a known hash, and where they are kept."""
+"""The data folder: the files in it, each with a known hash, and the pins.
+
+A data set such as uci:53 has no hash in advance. So its first fetch writes a pin: the data's hash,
+and what the repository said of the columns. From then on only the pin counts, so that a change at
+the repository cannot change a study.
+"""
 
 import hashlib
 import os
 import re
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import Self
+from typing import Annotated, Self
 from urllib.parse import unquote, urlsplit
 
 from platformdirs import user_cache_path
+from pydantic import BaseModel, Field, ValidationError, field_validator
 
 from mqsrun.datasets import limits
 from mqsrun.errors import InputError
 from mqsrun.shipped import DATA
 
+SHA256 = r"^[0-9a-fA-F]{64}$"
+_ENDINGS = {"uci": "csv", "openml": "arff"}
 _MAX_NAME = 100  # characters, to stay within the limits of file systems
 
 
@@ -73,7 +81,7 @@ class File:
         return True
 
     def verified(self, what: str, command: str) -> Path:
-        """The path, if the hash is right. For messages, `command` fetches the file of `what`."""
+        """The path, if the hash is right. An error calls the file `what`, and advises `command`."""
         try:
             with self.path.open("rb") as file:
                 found = hashlib.file_digest(file, "sha256").hexdigest()
@@ -88,3 +96,76 @@ class File:
 
     def read(self, what: str, command: str) -> bytes:
         return self.verified(what, command).read_bytes()
+
+
+class Pin(BaseModel):
+    url: str
+    sha256: Annotated[str, Field(pattern=SHA256)]
+    title: str
+    credit: str
+    targets: list[str]
+    features: list[str]  # every other column is an ID or a remark, and is left out
+    nominal: list[str] = []  # these three are for a file that does not declare them itself
+    numeric: list[str] = []
+    missing: list[str] | None = None
+    warnings: list[str] = []
+
+    @field_validator("url")
+    @classmethod
+    def _on_the_web(cls, url: str) -> str:
+        if not is_web_address(url):
+            raise ValueError("must be an http or https address")
+        return url
+
+
+@dataclass(frozen=True)
+class RepositoryId:
+    """A data set that is named by its number in a repository, as uci:53 is."""
+
+    repository: str
+    number: int
+
+    @classmethod
+    def parse(cls, name: str) -> Self | None:
+        """None if the name does not start with a repository's."""
+        repository, colon, number = (part.strip() for part in name.casefold().partition(":"))
+        if not colon or repository not in _ENDINGS:
+            return None
+        if not re.fullmatch(r"[0-9]{1,9}", number):
+            raise InputError(
+                f"{name!r}: give the number from the address of the data set's web page, as in "
+                "uci:53 or openml:31"
+            )
+        return cls(repository, int(number))
+
+    def __str__(self) -> str:
+        return f"{self.repository}:{self.number}"
+
+    @property
+    def pin_path(self) -> Path:
+        return data_folder() / f"{self.repository}-{self.number}.json"
+
+    def pin(self) -> Pin:
+        try:
+            return Pin.model_validate_json(self.pin_path.read_bytes())
+        except FileNotFoundError:
+            raise NotFetched(
+                f"the data set {self} is not here; `mqsrun fetch {self}` downloads it"
+            ) from None
+        except OSError as error:
+            raise InputError(f"{self.pin_path}: cannot be read: {error.strerror}") from error
+        except ValidationError:
+            raise InputError(
+                f"{self.pin_path} is damaged; delete it and run `mqsrun fetch {self}`"
+            ) from None
+
+    def file(self, pin: Pin) -> File:
+        name = f"{self.pin_path.stem}.{_ENDINGS[self.repository]}"
+        return File(name, pin.sha256, (pin.url,))
+
+
+def pinned() -> list[RepositoryId]:
+    """The data sets of repositories that have been fetched."""
+    names = (path.stem for path in data_folder().glob("*.json"))
+    found = (re.fullmatch(rf"({'|'.join(_ENDINGS)})-([0-9]+)", name) for name in sorted(names))
+    return [RepositoryId(match[1], int(match[2])) for match in found if match]

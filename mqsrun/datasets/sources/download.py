@@ -8,23 +8,30 @@ from concurrent.futures import Future, wait
 from contextlib import suppress
 from dataclasses import dataclass, field
 from threading import Thread
+from typing import TypeVar
 from urllib.parse import urlsplit
 
 import requests
 import tenacity
 import urllib3
+from pydantic import BaseModel, ValidationError
 
 from mqsrun import progress
+from mqsrun.datasets import limits
+from mqsrun.datasets.sources.cache import is_web_address
 
 CONNECT_SECONDS = 5.0
 SILENT_SECONDS = 15.0
 TOTAL_SECONDS = 60.0  # and one more for each `_SLOWEST_RATE` bytes that have arrived
 PAUSES = (0.5, 2.0)  # before the second and the third attempt
 MAX_PAUSE = 60.0  # that a server may ask for
+MAX_REPLY_BYTES = 100_000_000  # a description lists every column, and there may be 200,000
 _SLOWEST_RATE = 20_000
 _CHUNK_BYTES = 2**16
 _MAX_STRIKES = 3  # addresses in a row that fail every attempt, before their host is given up
 _TRANSIENT_STATUSES = {408, 429, 500, 502, 503, 504}
+
+Reply = TypeVar("Reply", bound=BaseModel)
 
 
 class Failure(Exception):
@@ -158,3 +165,32 @@ def _explained(error: BaseException) -> Failure:
     if "ProtocolError" in kinds:
         return Transient(f"the download was cut short: {cause}")
     return Failure(cause)
+
+
+@dataclass
+class Client:
+    """Makes the several requests that one data set of a repository needs."""
+
+    downloader: Downloader
+    address: str = ""  # of the latest request, which a failure names
+    explain: Explain | None = None
+
+    def json(self, url: str, shape: type[Reply]) -> Reply:
+        return parsed(self.data(url, MAX_REPLY_BYTES), shape)
+
+    def data(self, url: str, max_bytes: int = limits.BYTES) -> bytes:
+        if not is_web_address(url):
+            raise Failure(f"the reply names {url!r}, which is not an http or https address")
+        self.address = url
+        if content := self.downloader.get(url, max_bytes, self.explain):
+            return content
+        raise Failure("the reply is empty")
+
+
+def parsed(content: bytes, shape: type[Reply]) -> Reply:
+    try:
+        return shape.model_validate_json(content)
+    except ValidationError as error:
+        first = error.errors()[0]
+        cause = ": ".join(filter(None, [".".join(map(str, first["loc"])), first["msg"]]))
+        raise Failure(f"the reply does not have the expected form ({cause})") from error

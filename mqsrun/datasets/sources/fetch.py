@@ -12,11 +12,16 @@ from urllib.request import url2pathname
 from zipfile import BadZipFile, ZipFile
 
 from mqsrun.datasets.sources import openml, uci
-from mqsrun.datasets.sources.cache import File, is_web_address
+from mqsrun.datasets.sources.cache import File, Pin, RepositoryId, is_web_address
 from mqsrun.datasets.sources.catalogue import lookup
-from mqsrun.datasets.sources.client import MAX_REPLY_BYTES, Client, parsed
-from mqsrun.datasets.sources.download import Downloader, Failure, GivenUp
-from mqsrun.datasets.sources.pins import Pin, RepositoryId
+from mqsrun.datasets.sources.download import (
+    MAX_REPLY_BYTES,
+    Client,
+    Downloader,
+    Failure,
+    GivenUp,
+    parsed,
+)
 from mqsrun.errors import DownloadError, InputError
 from mqsrun.files import write_whole
 from mqsrun.phrases import counted

@@ -12,10 +12,9 @@ from mqsrun.datasets.formats.read import read_cells
 from mqsrun.datasets.messages import option, warn
 from mqsrun.datasets.names import tidy, told_apart
 from mqsrun.datasets.options import ReadOptions
-from mqsrun.datasets.sources.cache import is_web_address
+from mqsrun.datasets.sources.cache import Pin, RepositoryId, is_web_address
 from mqsrun.datasets.sources.catalogue import Entry, lookup
-from mqsrun.datasets.sources.catalogued import read_entry
-from mqsrun.datasets.sources.pins import Pin, RepositoryId
+from mqsrun.datasets.vocabulary import gather
 from mqsrun.errors import InputError
 from mqsrun.phrases import listed
 
@@ -40,7 +39,7 @@ def open_table(
     for key in options.model_dump(exclude=_COLUMN_OPTIONS, exclude_defaults=True):
         raise InputError(f"{source}: {option(key)} applies to files, not to named data sets")
     if isinstance(named, Entry):
-        return Origin(named.name, True, named.citation), *read_entry(named, options)
+        return _open_catalogued(named, options)
     return _open_pinned(named, options)
 
 
@@ -117,3 +116,38 @@ def _no_one_target(pin: Pin, in_file: list[str]) -> str | None:
     if pin.targets[0] in pin.features:
         return f"{pin.targets[0]!r} both as the target and as an attribute"
     return None
+
+
+def _open_catalogued(entry: Entry, options: ReadOptions) -> tuple[Origin, Cells, ReadOptions]:
+    cells = _read_catalogued(entry).renamed(options.rename)
+    named = (options.target or entry.target, *options.drop, *options.nominal, *options.numeric)
+    taken = {cells.header[cells.find(name)] for name in (*named, *options.ordered)}
+    ordered = {name: tuple(levels) for name, levels in entry.ordered.items() if name not in taken}
+    completed = {
+        "target": options.target or entry.target,
+        "drop": (*options.drop, *(name for name in entry.drop if name not in taken)),
+        "ordered": ordered | options.ordered,
+        "missing": tuple(entry.missing) if options.missing is None else options.missing,
+    }
+    return Origin(entry.name, True, entry.citation), cells, options.model_copy(update=completed)
+
+
+def _read_catalogued(entry: Entry) -> Cells:
+    """The file's hash is known, so nothing about its form has to be worked out."""
+    content = entry.file.read(f"the data set {entry.name}", f"mqsrun fetch {entry.name}")
+    lines = list(enumerate(content.decode(entry.encoding).splitlines(), 1))[entry.header :]
+    rows = ((number, _fields(line, entry)) for number, line in lines if line)
+    numeric = frozenset(entry.columns if entry.numeric == "all" else entry.numeric)
+    return Cells(
+        entry.name,
+        tuple(entry.columns),
+        *gather(entry.name, rows, len(entry.columns)),
+        decimal=".",
+        nominal=frozenset(entry.columns) - numeric,
+        numeric=numeric,
+    )
+
+
+def _fields(line: str, entry: Entry) -> list[str]:
+    *fields, last = line.strip().split(entry.separator)
+    return [*fields, *last.strip()] if entry.letters else [*fields, last]

@@ -6,9 +6,8 @@ from collections.abc import Collection
 
 from pydantic import AliasPath, BaseModel, Field
 
-from mqsrun.datasets.sources.client import Client
-from mqsrun.datasets.sources.download import Failure, Transient
-from mqsrun.datasets.sources.pins import Pin
+from mqsrun.datasets.sources.cache import Pin
+from mqsrun.datasets.sources.download import Client, Failure, Transient
 from mqsrun.phrases import listed
 
 API = "https://www.openml.org/api/v1/json/data/{}"

@@ -6,9 +6,8 @@ import hashlib
 from pydantic import BaseModel
 
 from mqsrun.datasets.names import tidy, told_apart
-from mqsrun.datasets.sources.client import Client
-from mqsrun.datasets.sources.download import Failure
-from mqsrun.datasets.sources.pins import Pin
+from mqsrun.datasets.sources.cache import Pin
+from mqsrun.datasets.sources.download import Client, Failure
 from mqsrun.phrases import listed
 
 API = "https://archive.ics.uci.edu/api/dataset?id={}"

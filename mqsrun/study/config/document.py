@@ -12,7 +12,7 @@ from typing import Any, Self
 
 import yaml
 
-from mqsrun.datasets.formats.decoding import encoding_of
+from mqsrun.datasets.formats.file import encoding_of
 from mqsrun.errors import InputError
 
 MAX_BYTES = 200_000

@@ -18,10 +18,9 @@ from pydantic import (
 
 from mqsrun.datasets.formats.file import stem
 from mqsrun.datasets.options import ReadOptions
-from mqsrun.datasets.sources.cache import File, is_web_address, name_in
+from mqsrun.datasets.sources.cache import SHA256, File, RepositoryId, is_web_address, name_in
 from mqsrun.datasets.sources.catalogue import lookup
 from mqsrun.datasets.sources.patterns import is_pattern, matching_files
-from mqsrun.datasets.sources.pins import SHA256, RepositoryId
 from mqsrun.errors import InputError, unknown
 from mqsrun.evaluation.metrics import METRICS
 from mqsrun.evaluation.splitters import KFold, ShuffleSplit, Splitter
