@@ -5,7 +5,7 @@ Each step imports its own libraries, so that a report does not wait for those of
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -88,7 +88,6 @@ def plan_study(
 
     The report has the notices. With `warn`, they are also given now, as warnings.
     """
-    from mqsrun.replication import protocol
     from mqsrun.study.estimators.modules import temporary_imports
     from mqsrun.study.planning.datasets import Notices, load_datasets
     from mqsrun.study.planning.methods import plan_methods
@@ -97,15 +96,22 @@ def plan_study(
     notices = Notices(strict)
     with temporary_imports():
         datasets = load_datasets(config, notices)
-        config, datasets = protocol.with_published_splits(config, datasets, notices)
-        methods = protocol.with_given_queries(config, datasets, plan_methods(config), notices)
-        protocol.note_departures(config, methods, notices)
-        plan = make_plan(config, datasets, methods, notices, rerun or ())
-        plan = protocol.with_every_run_timed(plan)
+        if _uses_paper(config):
+            from mqsrun.replication.protocol import plan_replication
+
+            plan = plan_replication(config, datasets, notices, rerun or ())
+        else:
+            plan = make_plan(config, datasets, plan_methods(config), notices, rerun or ())
     if warn:
         for sentence in notices.sentences:
             warnings.warn(sentence, InputWarning, stacklevel=1)
     return plan
+
+
+def _uses_paper(config: "Config") -> bool:
+    """Whether the study asks for the paper's values, its split or its query sets."""
+    has_query_sets = any(method.queries for method in config.methods)
+    return config.compare_with_paper or config.split.draw == "published" or has_query_sets
 
 
 def describe_plan(plan: "Plan", folder: Path) -> str:
@@ -152,7 +158,14 @@ def report_study(
     """Write the reports of the runs that the folder has stored."""
     results = load_results(folder)
     progress.update("Writing the report")
-    from mqsrun.replication.write import write_report
+    from mqsrun.report.write import write_report
 
-    summary = write_report(results, folder, full=full, predictions=predictions, digits=digits)
+    add = None
+    if results.compare_with_paper:
+        from mqsrun.replication.additions import additions
+
+        add = additions
+    if digits is not None:
+        results = replace(results, digits=digits)
+    summary = write_report(results, folder, add, full=full, predictions=predictions)
     return Study(folder, summary, results.failures, results.timeouts)

@@ -1,6 +1,6 @@
 """The paper's part in planning a study: its split, its query sets, and departures from it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from mqsrun.datasets.sources.cache import NotFetched
@@ -12,11 +12,21 @@ from mqsrun.replication.authors import QuerySets, published_split
 from mqsrun.shipped import CONFIGS
 from mqsrun.study.config import Config, MethodEntry, load_config
 from mqsrun.study.planning.datasets import Notices, PlannedDataset, fetch_command
-from mqsrun.study.planning.methods import PlannedMethod, plan_method
-from mqsrun.study.planning.plan import Plan
+from mqsrun.study.planning.methods import PlannedMethod, plan_method, plan_methods
+from mqsrun.study.planning.plan import Plan, make_plan
 
 
-def with_published_splits(
+def plan_replication(
+    config: Config, datasets: list[PlannedDataset], notices: Notices, rerun: Sequence[str]
+) -> Plan:
+    """The general plan, with whatever the config asks for of the paper."""
+    config, datasets = _with_published_splits(config, datasets, notices)
+    methods = _with_given_queries(config, datasets, plan_methods(config), notices)
+    _note_departures(config, methods, notices)
+    return _with_every_run_timed(make_plan(config, datasets, methods, notices, rerun))
+
+
+def _with_published_splits(
     config: Config, datasets: list[PlannedDataset], notices: Notices
 ) -> tuple[Config, list[PlannedDataset]]:
     """All data sets get theirs, or none: a study never mixes published and drawn splits."""
@@ -41,7 +51,7 @@ def with_published_splits(
     ]
 
 
-def with_given_queries(
+def _with_given_queries(
     config: Config, datasets: list[PlannedDataset], methods: list[PlannedMethod], notices: Notices
 ) -> list[PlannedMethod]:
     usable = []
@@ -57,7 +67,7 @@ def with_given_queries(
     return usable
 
 
-def note_departures(config: Config, methods: list[PlannedMethod], notices: Notices) -> None:
+def _note_departures(config: Config, methods: list[PlannedMethod], notices: Notices) -> None:
     """A study that is judged against the paper says where it does not do what the paper did."""
     is_judged = config.compare_with_paper and config.split.draw == "published"
     if is_judged and (departures := list(_departures(config, methods))):
@@ -67,8 +77,8 @@ def note_departures(config: Config, methods: list[PlannedMethod], notices: Notic
         )
 
 
-def with_every_run_timed(plan: Plan) -> Plan:
-    """Table 3 compares times, so there a method that ignores its seed is fitted for each seed."""
+def _with_every_run_timed(plan: Plan) -> Plan:
+    """Table 3 compares times, so even a method that ignores its seed is fitted for each seed."""
     if not plan.outline.compare_with_paper:
         return plan
     return replace(plan, runs=tuple(replace(run, work_key=run.key) for run in plan.runs))
@@ -110,7 +120,7 @@ def _departures(config: Config, methods: list[PlannedMethod]) -> Iterator[str]:
 
 
 def _role(entry: MethodEntry) -> tuple[str | None, bool] | None:
-    """Reports set a method beside the paper's if it bears its name or is given query sets."""
+    """Which of the paper's methods this one stands for: its learner, and if it is given queries."""
     if entry.queries or (entry.name == entry.method and not entry.sweep):
         return entry.method, bool(entry.queries)
     return None

@@ -10,7 +10,7 @@ import pandas as pd
 
 from mqsrun import progress
 from mqsrun.datasets.options import ReadOptions
-from mqsrun.errors import InputError
+from mqsrun.errors import InputError, spelled
 from mqsrun.evaluation.metrics import Metric
 from mqsrun.evaluation.statistics import Analysis, analyse
 from mqsrun.phrases import counted, listed
@@ -18,7 +18,7 @@ from mqsrun.report.document import Document, Entry, Section, Table, best_marked,
 from mqsrun.report.folder import files_of, replace_files
 from mqsrun.report.formats.terminal import to_text
 from mqsrun.report.score_columns import COSTS, Layout, words
-from mqsrun.report.score_file import matching, read_scores
+from mqsrun.report.score_file import read_scores
 from mqsrun.report.sections import ranking
 
 # The files have names of their own, so that they can share a folder with a study's report.
@@ -92,7 +92,7 @@ def compare_scores(
             f"Higher {min(costs)} counts as better here; --lower-is-better turns that round."
         )
     if control is not None:
-        control = matching(control, list(means.columns), "--control", "method")
+        control = spelled("method", control, list(means.columns), "--control")
     progress.update(f"Testing {counted(len(means.columns), 'method')}")
     analysis = analyse(means, Metric(name, _decimals(means), lower_is_better), alpha, control)
     if control != analysis.control:

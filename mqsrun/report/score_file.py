@@ -1,7 +1,7 @@
 """From anyone's table, in wide or long form, to each method's mean score on each data set."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import astuple, replace
 from pathlib import Path
 from shlex import quote
@@ -16,7 +16,7 @@ from mqsrun.datasets.formats.read import read_cells
 from mqsrun.datasets.numerals import is_number
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.vocabulary import gather
-from mqsrun.errors import InputError, unknown
+from mqsrun.errors import InputError, spelled
 from mqsrun.phrases import counted, listed, span
 from mqsrun.report import score_columns as columns
 from mqsrun.report.score_columns import Layout
@@ -93,14 +93,6 @@ def read_scores(
     return Scores(layout.score or "score", means, f"Read: {account}.", notices)
 
 
-def matching(name: str, known: Collection[str], where: str, kind: str) -> str:
-    """The known name that is meant: as written, or else in any letter case."""
-    alike = [name] if name in known else [one for one in known if one.casefold() == name.casefold()]
-    if len(alike) != 1:
-        raise InputError(f"{where}: {unknown(kind, name, known)}")
-    return alike[0]
-
-
 def _selected(cells: Cells, where: Sequence[tuple[str, str]]) -> Cells:
     """The rows that meet the conditions. Values of one column are alternatives."""
     wanted: dict[int, list[str]] = {}
@@ -108,7 +100,7 @@ def _selected(cells: Cells, where: Sequence[tuple[str, str]]) -> Cells:
         wanted.setdefault(cells.find(name), []).append(value)
     for column, values in wanted.items():
         texts, flag = cells.text(column), f"{cells.source}: --where {cells.header[column]}"
-        found = [matching(value, dict.fromkeys(texts), flag, "value") for value in values]
+        found = [spelled("value", value, dict.fromkeys(texts), flag) for value in values]
         cells = cells.take(np.flatnonzero([text in found for text in texts]))
     return cells
 

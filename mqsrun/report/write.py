@@ -1,6 +1,6 @@
 """A study's report: its sections in order, its files, and the part that the terminal shows."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from mqsrun.report.formats.terminal import to_text
 from mqsrun.report.notices import notices, unfinished_section
 from mqsrun.report.sections import protocol, query_sets, ranking, results, scores
 from mqsrun.report.summary import Summary
+from mqsrun.study.results import Results
 
 _FINDINGS = "Findings"
 _MAX_LINES = 150
@@ -37,17 +38,18 @@ class Additions:
     files: Mapping[str, str] = field(default_factory=dict)
 
 
-def write(
-    summary: Summary,
-    added: Additions,
+def write_report(
+    study: Results,
     folder: Path,
+    add: Callable[[Summary], Additions] | None = None,
     *,
     full: bool = False,
     predictions: bool = False,
 ) -> str:
     """Write every file of the report into the folder, and return the text for the terminal."""
-    progress.update("Writing the report")
-    study, document = summary.results, compose(summary, added)
+    summary = Summary(study)
+    added = add(summary) if add else Additions()
+    document = compose(summary, added)
     files = files_of(document, "report") | dict(added.files)
     files["runs.csv"] = records.runs_csv(study, query_sets.RUN_COLUMNS)
     files["protocol.tex"] = paragraph_to_latex(protocol.paragraph(summary))
@@ -92,6 +94,7 @@ def compose(summary: Summary, added: Additions) -> Document:
 
 def terminal_text(document: Document, added: Additions, full: bool) -> str:
     """The tables come first, so that the notices and findings are on the screen at the end."""
+    # The findings, and the opening sections before them, close the text in reverse order.
     start = [section.heading for section in document.sections].index(_FINDINGS) + 1
     closing, body = document.sections[:start][::-1], document.sections[start:]
     closing = [Section("", [f"Notice: {notice}" for notice in document.notices]), *closing]

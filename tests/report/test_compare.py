@@ -10,8 +10,8 @@ from click.testing import CliRunner
 from mqsrun.cli.compare import compare as command
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.errors import InputError
-from mqsrun.replication.write import write_report
 from mqsrun.report.compare import compare_scores
+from mqsrun.report.write import write_report
 from tests.report.studies import run, study
 
 WIDE = "dataset,a,b,c\nx,0.9,0.8,0.7\ny,0.9,0.7,0.8\nz,0.6,0.5,0.4\n"

@@ -1,11 +1,14 @@
+import sys
 from dataclasses import replace
 
 import pytest
 
+from mqsrun import run_study
 from mqsrun.report.document import Table
 from mqsrun.report.formats.markdown import to_markdown
+from mqsrun.report.write import write_report
 from tests.report.studies import NO_TREE, SOLVED, method, rows_of, run, study
-from tests.report.test_write import composed, write_report
+from tests.report.test_write import composed
 
 
 def test_any_study_has_the_query_set_columns_and_ignores_other_meanings(undrawn, tmp_path):
@@ -58,3 +61,18 @@ def test_sets_that_differ_between_seeds_are_counted_not_listed(undrawn, is_redra
     assert "c = 3" not in to_markdown(document)
     # With a new split for each seed, the sets are not the only cause of the spread.
     assert ("0.800 to 1.000, over 2 sets" in to_markdown(document)) != is_redrawn
+
+
+def test_a_study_that_is_not_the_papers_needs_no_replication(undrawn, tmp_path, monkeypatch):
+    loaded = [name for name in sys.modules if name.startswith("mqsrun.replication.")]
+    for name in ["mqsrun.replication", *loaded]:
+        monkeypatch.setitem(sys.modules, name, None)  # so that importing it fails
+    config, text = tmp_path / "mine.yaml", "datasets: [zoo]\nmethods: [mqs]\nseeds: 1\n"
+    config.write_text(text)
+    done = run_study(config, tmp_path / "out", debug=True)
+    assert done.runs["optimal"].tolist() == [True]
+    assert (done.folder / "tables" / "query-sets.csv").is_file()
+
+    config.write_text(text + "compare_with_paper: true\n")
+    with pytest.raises(ImportError, match="replication"):
+        run_study(config, dry_run=True)

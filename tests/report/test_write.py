@@ -14,7 +14,7 @@ from mqsrun.report.document import Figure
 from mqsrun.report.formats.markdown import to_markdown
 from mqsrun.report.sections.protocol import paragraph
 from mqsrun.report.summary import Summary
-from mqsrun.report.write import Additions, compose, terminal_text, write
+from mqsrun.report.write import Additions, compose, terminal_text, write_report
 from mqsrun.study.results import Failure, MethodInfo, SearchInfo, SweepInfo, Timeout
 from tests.report.studies import HOLDOUT, NO_TREE, ODD_NAMES, grid, rows_of, run, study, table_of
 
@@ -27,10 +27,6 @@ def composed(results):
 
 def markdown(results):
     return to_markdown(composed(results))
-
-
-def write_report(results, folder, **options):
-    return write(Summary(results), Additions(), folder, **options)
 
 
 def lines(path):
@@ -343,7 +339,7 @@ def test_a_folder_that_cannot_be_written_is_named(undrawn, tmp_path):
 
 
 def test_reporting_imports_no_slow_library():
-    program = "import sys, mqsrun.experiment, mqsrun.replication.write; print(*sys.modules)"
+    program = "import sys, mqsrun.experiment, mqsrun.replication.additions; print(*sys.modules)"
     done = subprocess.run(
         [sys.executable, "-c", program], capture_output=True, text=True, check=True
     )

@@ -1,27 +1,9 @@
-"""The general report, with all that is added about the paper."""
-
-from dataclasses import replace
-from pathlib import Path
+"""What the comparison with the paper adds to the general report."""
 
 from mqsrun.replication import comparison, verdict
 from mqsrun.replication.cells import replicate, replication_csv
 from mqsrun.report.summary import Summary
-from mqsrun.report.write import Additions, write
-from mqsrun.study.results import Results
-
-
-def write_report(
-    results: Results,
-    folder: Path,
-    *,
-    full: bool = False,
-    predictions: bool = False,
-    digits: int | None = None,
-) -> str:
-    """Write every file of the report into the folder, and return the text for the terminal."""
-    summary = Summary(results if digits is None else replace(results, digits=digits))
-    added = additions(summary) if results.compare_with_paper else Additions()
-    return write(summary, added, folder, full=full, predictions=predictions)
+from mqsrun.report.write import Additions
 
 
 def additions(summary: Summary) -> Additions:

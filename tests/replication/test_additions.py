@@ -2,10 +2,10 @@ import re
 from dataclasses import replace
 
 from mqsrun.replication import published
-from mqsrun.replication.write import additions, write_report
+from mqsrun.replication.additions import additions
 from mqsrun.report.document import Figure, Table
 from mqsrun.report.summary import Summary
-from mqsrun.report.write import compose, terminal_text
+from mqsrun.report.write import compose, terminal_text, write_report
 from tests.report.studies import SOLVED, grid, method, run, study
 
 
@@ -25,7 +25,7 @@ def paper_study(datasets=("car", "zoo"), methods=("mqs", "c45", "cart"), **chang
 
 
 def test_the_papers_study_gets_every_file_and_a_page_that_stands_alone(tmp_path):
-    text = write_report(paper_study(notices=("SHS is left out.",)), tmp_path)
+    text = write_report(paper_study(notices=("SHS is left out.",)), tmp_path, additions)
 
     assert text.index("Our Table 2") < text.index("SHS is left out.") < text.index("of 36 cells")
     figures = {path.name for path in (tmp_path / "figures").iterdir()}
@@ -80,7 +80,7 @@ def test_a_method_with_given_queries_enters_no_ranking_or_main_table(undrawn):
 
 
 def test_other_splits_show_the_papers_values_without_a_verdict(undrawn, tmp_path):
-    write_report(paper_study(draw="once"), tmp_path)
+    write_report(paper_study(draw="once"), tmp_path, additions)
     text = (tmp_path / "report.md").read_text(encoding="utf-8")
     assert "| car | accuracy | 0.9210 |" in text
     assert "without a verdict" in text
