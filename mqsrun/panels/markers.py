@@ -5,15 +5,18 @@ cell has a first and a last rank. Two cells differ if they do not overlap, and a
 overlaps everything.
 """
 
-from collections.abc import Hashable
+import warnings
+from collections.abc import Hashable, Mapping
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from mqsrun import progress
 from mqsrun.datasets.messages import option
-from mqsrun.errors import InputError
+from mqsrun.errors import InputError, InputWarning
+from mqsrun.phrases import listed
 from mqsrun.trees.schema import as_text
 
 MAX_WHOLE_NUMBERS = 12  # a column with more is taken for a measurement
@@ -59,7 +62,35 @@ def reach(numbers: Any, difference: float) -> Any:
     return numbers + difference - 4 * np.spacing(np.abs(numbers) + difference)
 
 
-def encode(
+def encode_columns(
+    X: pd.DataFrame, either: str | None, min_difference: float | Mapping[str, float] | None
+) -> tuple[dict[str, np.ndarray], dict[str, float]]:
+    """Each column's cells, and the least difference of each column that has one."""
+    cells, differences, codes_of_numbers = {}, {}, []
+    for index, (name, column) in enumerate(X.items()):
+        progress.update(f"Encoding column {index + 1:,} of {X.shape[1]:,}")
+        codes, values = factorize(column)
+        if isinstance(min_difference, Mapping):
+            difference = min_difference.get(name)
+        else:
+            difference = min_difference if is_continuous(values) else None
+        cells[name] = _encode(name, codes, values, either, difference)
+        if difference is not None:
+            differences[name] = difference
+        elif values.dtype.kind in "iuf" and len(values) > 1:
+            codes_of_numbers.append(name)
+    if isinstance(min_difference, float) and (codes_of_numbers or not differences):
+        message = f"The least difference applies to {listed(differences, 5) or 'no column'}."
+        if codes_of_numbers:
+            message += (
+                f" The few whole numbers in {listed(codes_of_numbers, 5)} are read as codes. If "
+                f"they are measurements, give {option('min_difference')} for each column by name"
+            )
+        warnings.warn(message, InputWarning, stacklevel=3)
+    return cells, differences
+
+
+def _encode(
     name: str, codes: np.ndarray, values: np.ndarray, either: str | None, difference: float | None
 ) -> np.ndarray:
     """A factorized column as sets (one number a row) or as ranges (two numbers a row).

@@ -20,7 +20,8 @@ from mqsrun.cover.weighting import greedy_order
 from mqsrun.datasets.messages import option
 from mqsrun.errors import InputError, InputWarning, unknown
 from mqsrun.panels.doubts import warn_of_doubts
-from mqsrun.panels.problem import Problem, encode_columns
+from mqsrun.panels.markers import encode_columns
+from mqsrun.panels.table import ReducedTable
 from mqsrun.phrases import counted, listed
 from mqsrun.trees.schema import as_text
 
@@ -156,9 +157,9 @@ def minimum_panel(
     min_difference = options.differences or options.min_difference
     cells, differences = encode_columns(table, options.either, min_difference)
     named = [*options.require, *(options.check or ())]
-    problem = Problem(cells, classes, _costs(options, cells), named, options.redundancy)
+    reduced = ReducedTable(cells, classes, _costs(options, cells), named, options.redundancy)
     options.differences = differences
-    found = _solve(problem, options, class_names, limits, start)
+    found = _solve(reduced, options, class_names, limits, start)
     warn_of_doubts(table[list(found.columns)], options.either, differences)
     return found
 
@@ -231,15 +232,15 @@ def _costs(options: _Options, columns: Collection[str]) -> dict[str, float]:
 
 
 def _solve(
-    problem: Problem, options: _Options, class_names: list[str], budget: Budget, start: float
+    reduced: ReducedTable, options: _Options, class_names: list[str], budget: Budget, start: float
 ) -> Panel:
-    scanner = Scanner(problem.table, problem.y, budget, options.redundancy, problem.copies)
-    required = problem.indices(options.require)
-    given = None if options.check is None else problem.indices(dict.fromkeys(options.check))
-    multicover = Multicover(scanner, problem.costs, required)
+    scanner = Scanner(reduced.table, reduced.y, budget, options.redundancy, reduced.copies)
+    required = reduced.indices(options.require)
+    given = None if options.check is None else reduced.indices(dict.fromkeys(options.check))
+    multicover = Multicover(scanner, reduced.costs, required)
     whole, partial = multicover.cover, None
     budget.spent = 0  # the budget is for improving the first panel
-    if given is not None and problem.costs[given].sum() <= whole.cost and whole.is_cover(given):
+    if given is not None and reduced.costs[given].sum() <= whole.cost and whole.is_cover(given):
         whole.best = given
     stop: Stop | None = None
     try:
@@ -248,7 +249,7 @@ def _solve(
     except KeyboardInterrupt:
         stop = "interrupt"
     if options.max_size and len(whole.best) > options.max_size:
-        partial = PartialCover(scanner, problem.costs, required, options.max_size)
+        partial = PartialCover(scanner, reduced.costs, required, options.max_size)
         partial.offer(greedy_order(scanner, required, whole.best, options.max_size))
         try:
             if not stop:
@@ -262,20 +263,20 @@ def _solve(
     columns += [column for column in chosen if column not in columns]
     n_pairs, *n_unmet = (scanner.count_unmet(columns[:size]) for size in range(len(columns) + 1))
     unmet = scanner.scan(columns, MAX_NAMED_PAIRS)
-    cost = int(problem.costs[columns].sum())
+    cost = int(reduced.costs[columns].sum())
     is_least = unmet.n_unmet == 0 and cost == whole.bound
     optimal = is_least or bool(partial and partial.is_proved)
     is_settled = optimal or (not partial and whole.bound == whole.cost)
-    names = [problem.names[column] for column in columns]
+    names = [reduced.names[column] for column in columns]
 
-    rows_of_pairs = problem.rows[np.column_stack(multicover.inseparable)[:MAX_NAMED_PAIRS]]
+    rows_of_pairs = reduced.rows[np.column_stack(multicover.inseparable)[:MAX_NAMED_PAIRS]]
 
     def money(units: int) -> float:
-        amount = float(units * problem.cost_unit)
+        amount = float(units * reduced.cost_unit)
         return int(amount) if amount.is_integer() else amount
 
     def name_pairs(first: np.ndarray, second: np.ndarray) -> NamePairs:
-        pairs = np.unique(problem.y[first] * len(class_names) + problem.y[second])
+        pairs = np.unique(reduced.y[first] * len(class_names) + reduced.y[second])
         indices = (divmod(pair, len(class_names)) for pair in pairs.tolist())
         return tuple((class_names[one], class_names[other]) for one, other in indices)
 
@@ -293,7 +294,7 @@ def _solve(
         inseparable=name_pairs(*multicover.inseparable),
         inseparable_rows=tuple(map(tuple, np.sort(rows_of_pairs, axis=1).tolist())),
         substitutes={
-            name: tuple(other for other in problem.equivalents[name] if other not in names)
+            name: tuple(other for other in reduced.equivalents[name] if other not in names)
             for name in names
         },
         min_differences={n: d for n, d in (options.differences or {}).items() if n in names},

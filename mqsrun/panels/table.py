@@ -1,6 +1,8 @@
-"""The columns of a panel problem in the form that the cover engine asks about."""
+"""A user's table in the form that the cover engine asks about."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Collection, Mapping, Sequence
+from decimal import Decimal
 from itertools import groupby
 
 import numpy as np
@@ -8,17 +10,71 @@ import numpy as np
 from mqsrun.compiled import kernel
 from mqsrun.cover.bits import lowest_bit, pack
 from mqsrun.cover.budget import Budget
+from mqsrun.errors import InputError
+from mqsrun.grouping import first_rows, group_rows
 
+MAX_ROWS = 100_000  # distinct ones; every pair of them is compared, 64 pairs at a time
+
+_COST_DIGITS = 9  # of the highest cost
 _TILE = 4096  # columns whose sums stay in the processor's first cache
 _CELLS_AT_ONCE = 2**22
 
 
-class MarkerTable:
-    """Columns as `markers.encode` gives them. Those of one form should stand together.
+class ReducedTable:
+    """The distinct rows and columns, with whole numbers for costs.
 
-    A cell is either a set of states, as bits, or a range of ranks, as its two ends. Two cells
-    differ if they do not overlap. A missing cell overlaps everything.
+    The engine's columns are indices into `names`, and its rows are indices into `rows`. Columns
+    are equivalent if they separate the same rows. Of these, the `n_copies` cheapest are kept, and
+    any that the user `named`.
     """
+
+    def __init__(
+        self,
+        cells: Mapping[str, np.ndarray],
+        y: np.ndarray,
+        costs: Mapping[str, float],
+        named: Collection[str],
+        n_copies: int,
+    ) -> None:
+        groups: dict[tuple[str, bytes], list[str]] = {}
+        for name in sorted(cells, key=costs.__getitem__):
+            groups.setdefault((cells[name].dtype.str, cells[name].tobytes()), []).append(name)
+        self.equivalents = {name: group for group in groups.values() for name in group}
+        kept = {*named, *(name for group in groups.values() for name in group[:n_copies])}
+        self.names = sorted(filter(kept.__contains__, cells), key=lambda n: cells[n].dtype.str)
+        self.cost_unit, self.costs = _whole_costs([costs[name] for name in self.names])
+
+        columns = [cells[name] for name in self.names]
+        keys = (column if column.ndim == 1 else column[:, 0] for column in columns)
+        equal_rows = group_rows([y, *keys], len(y))
+        firsts = first_rows(equal_rows)
+        if len(firsts) > MAX_ROWS:
+            raise InputError(
+                f"the table has {len(firsts):,} different rows, and the limit for a panel is "
+                f"{MAX_ROWS:,}"
+            )
+        by_class = np.argsort(y[firsts], kind="stable")
+        self.rows, self.copies = firsts[by_class], np.bincount(equal_rows)[by_class]
+        self.y = y[self.rows]
+        self.table = MarkerTable(columns, self.rows)
+
+    def indices(self, names: Collection[str]) -> list[int]:
+        index_of = {name: index for index, name in enumerate(self.names)}
+        return [index_of[name] for name in names]
+
+
+def _whole_costs(costs: list[float]) -> tuple[Decimal, np.ndarray]:
+    """The largest unit that divides all the costs, and the costs in that unit."""
+    unit = Decimal(10) ** (math.floor(math.log10(max(costs))) + 1 - _COST_DIGITS)
+    if min(costs) < unit:
+        raise InputError(f"the costs {min(costs):g} and {max(costs):g} are too far apart")
+    whole = np.rint(np.array(costs) / float(unit)).astype(np.int64)
+    divisor = int(np.gcd.reduce(whole))
+    return unit * divisor, whole // divisor
+
+
+class MarkerTable:
+    """Columns of sets or of ranges, as in `markers`. Those of one form should stand together."""
 
     def __init__(self, columns: Sequence[np.ndarray], rows: np.ndarray) -> None:
         self.n_columns = len(columns)

@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 
 from mqsrun import InputError, InputWarning, ReadOptions, load_dataset
 from mqsrun.cover import multicover, weighting
-from mqsrun.panels import problem
 from mqsrun.panels.panel import minimum_panel
 from tests.panels import plain_panel as plain
 from tests.panels.tables import DIFFERENCE, OPTIONS, frame, random_table, seeds, small_tables
@@ -224,7 +223,7 @@ def test_a_table_past_a_limit_is_refused(monkeypatch):
     monkeypatch.setattr(multicover, "MAX_LIMITED_PAIRS", 100)
     with pytest.raises(InputError, match="more than 100 pairs"):
         minimum_panel(markers(50, 1))
-    monkeypatch.setattr(problem, "MAX_ROWS", 10)
+    monkeypatch.setattr("mqsrun.panels.table.MAX_ROWS", 10)
     with pytest.raises(InputError, match="50 different rows"):
         minimum_panel(markers(50, 1))
 
