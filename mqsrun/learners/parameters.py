@@ -1,6 +1,6 @@
-"""Checking a learner's parameters against the types that its class declares."""
+"""Checking parameters against the types that a learner, or another dataclass, declares."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import fields
 from functools import cache
 from typing import Annotated, Any, Literal, get_type_hints
@@ -18,9 +18,18 @@ ClassWeight = Literal["balanced"] | dict[Any, Positive] | None
 RandomState = Annotated[int, Field(ge=0, lt=2**32)] | np.random.RandomState | None
 
 
-def checked(learner: type, params: Mapping[str, Any], *, convert: bool) -> dict[str, Any]:
-    """The parameters, if they are valid. With `convert`, text is read as the declared type."""
-    adapters = _adapters(learner)
+def checked(
+    declared: type,
+    params: Mapping[str, Any],
+    *,
+    convert: bool,
+    subject: Callable[[str], str] = "parameter {!r}".format,
+) -> dict[str, Any]:
+    """The parameters, if they fit the fields of the dataclass `declared`.
+
+    With `convert`, text is read as the declared type. `subject` names a parameter in an error.
+    """
+    adapters = _adapters(declared)
     valid = {}
     for name, given in params.items():
         if name not in adapters:
@@ -29,16 +38,22 @@ def checked(learner: type, params: Mapping[str, Any], *, convert: bool) -> dict[
         try:
             valid[name] = adapters[name].validate_python(value, strict=not convert)
         except ValidationError as error:
-            # Of the types that a union allows, those that matched furthest explain best.
-            depth = max(len(problem["loc"]) for problem in error.errors())
-            causes = dict.fromkeys(p["msg"] for p in error.errors() if len(p["loc"]) == depth)
-            cause = ", or ".join(map(reworded, causes))
-            raise InputError(f"parameter {name!r} cannot be {given!r}: {cause}") from None
+            raise InputError(_refusal(subject(name), given, error)) from None
     return valid
 
 
+def _refusal(subject: str, given: Any, error: ValidationError) -> str:
+    # Of the types that a union allows, those that matched furthest explain best.
+    depth = max(len(problem["loc"]) for problem in error.errors())
+    problems = [problem for problem in error.errors() if len(problem["loc"]) == depth]
+    if isinstance(given, dict) and depth and (key := problems[0]["loc"][-1]) in given:
+        subject, given, problems = f"{subject} for {key}", given[key], problems[:1]
+    causes = dict.fromkeys(reworded(problem["msg"]) for problem in problems)
+    return f"{subject} cannot be {given!r}: {', or '.join(causes)}"
+
+
 @cache
-def _adapters(learner: Any) -> dict[str, TypeAdapter]:
-    types = get_type_hints(learner, include_extras=True)
+def _adapters(declared: Any) -> dict[str, TypeAdapter]:
+    types = get_type_hints(declared, include_extras=True)
     config = ConfigDict(arbitrary_types_allowed=True)
-    return {field.name: TypeAdapter(types[field.name], config=config) for field in fields(learner)}
+    return {f.name: TypeAdapter(types[f.name], config=config) for f in fields(declared)}

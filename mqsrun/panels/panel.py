@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import Field
 
 from mqsrun import progress
 from mqsrun.compiled import clock
@@ -19,6 +19,7 @@ from mqsrun.cover.scan import Scanner
 from mqsrun.cover.weighting import greedy_order
 from mqsrun.datasets.messages import option
 from mqsrun.errors import InputError, InputWarning, unknown
+from mqsrun.learners.parameters import Count, checked
 from mqsrun.panels.doubts import warn_of_doubts
 from mqsrun.panels.markers import encode_columns
 from mqsrun.panels.table import ReducedTable
@@ -32,6 +33,7 @@ _WHOLE_PANEL_SHARE = 0.4  # of the budget, if there is a `max_size` too
 
 Stop = Literal["budget", "time-limit", "interrupt"]
 NamePairs = tuple[tuple[str, str], ...]
+_Name = Annotated[str, Field(coerce_numbers_to_str=True)]
 _Positive = Annotated[float, Field(gt=0, le=1e15)]
 
 
@@ -60,16 +62,16 @@ class Panel:
         return len(self.columns)
 
 
-class _Options(BaseModel, coerce_numbers_to_str=True):
-    redundancy: int = Field(ge=1, le=100)
-    require: list[str]
-    drop: list[str]
-    costs: dict[str, _Positive] | None
-    max_size: int | None = Field(ge=1)
-    either: str | None = Field(min_length=1, max_length=1)
-    min_difference: _Positive | None
-    differences: dict[str, _Positive] | None = Field(alias="min_difference by column")
-    check: list[str] | None
+@dataclass
+class _Options:
+    redundancy: Annotated[int, Field(ge=1, le=100)]
+    require: list[_Name]
+    drop: list[_Name]
+    costs: dict[_Name, _Positive] | None
+    max_size: Count | None
+    either: Annotated[_Name, Field(min_length=1, max_length=1)] | None
+    min_difference: _Positive | dict[_Name, _Positive] | None
+    check: list[_Name] | None
     budget: Seconds
     time_limit: Seconds | None
 
@@ -126,40 +128,28 @@ def minimum_panel(
         Always a valid panel, with a true lower bound, whether or not it was proved optimal.
     """
     start = clock()
-    by_column = hasattr(min_difference, "items")
-    try:
-        options = _Options.model_validate(
-            {
-                "redundancy": redundancy,
-                "require": [require] if isinstance(require, str) else require,
-                "drop": [drop] if isinstance(drop, str) else drop,
-                "costs": None if costs is None else dict(costs),
-                "max_size": max_size,
-                "either": either,
-                "min_difference": None if by_column else min_difference,
-                "min_difference by column": min_difference if by_column else None,
-                "check": [check] if isinstance(check, str) else check,
-                "budget": budget,
-                "time_limit": time_limit,
-            }
-        )
-    except ValidationError as error:
-        first = error.errors()[0]
-        key, *inner = map(str, first["loc"])
-        name = " for ".join([option(key.removesuffix(" by column")), *inner])
-        cause = first["msg"].replace("Input", "it", 1).replace("String", "it", 1)
-        raise InputError(f"{name} cannot be {first['input']!r}: {cause}") from None
+    given = {
+        "redundancy": redundancy,
+        "require": [require] if isinstance(require, str) else require,
+        "drop": [drop] if isinstance(drop, str) else drop,
+        "costs": None if costs is None else dict(costs),
+        "max_size": max_size,
+        "either": either,
+        "min_difference": min_difference,
+        "check": [check] if isinstance(check, str) else check,
+        "budget": budget,
+        "time_limit": time_limit,
+    }
+    options = _Options(**checked(_Options, given, convert=True, subject=option))
     limits = Budget(options.budget, options.time_limit)
     table = as_frame(X)
     classes, class_names = _classes(table, y)
     _check_names(options, list(table.columns))
     table = table.drop(columns=options.drop) if options.drop else table
-    min_difference = options.differences or options.min_difference
-    cells, differences = encode_columns(table, options.either, min_difference)
+    cells, differences = encode_columns(table, options.either, options.min_difference)
     named = [*options.require, *(options.check or ())]
     reduced = ReducedTable(cells, classes, _costs(options, cells), named, options.redundancy)
-    options.differences = differences
-    found = _solve(reduced, options, class_names, limits, start)
+    found = _solve(reduced, options, differences, class_names, limits, start)
     warn_of_doubts(table[list(found.columns)], options.either, differences)
     return found
 
@@ -194,12 +184,13 @@ def _classes(table: pd.DataFrame, y: ArrayLike | None) -> tuple[np.ndarray, list
 
 def _check_names(options: _Options, columns: list[str]) -> None:
     options.require = list(dict.fromkeys(options.require))
+    by_column = options.min_difference if isinstance(options.min_difference, dict) else None
     known, dropped = set(columns), set(options.drop)
     lists: dict[str, Iterable[str] | None] = {
         "require": options.require,
         "drop": options.drop,
         "check": options.check,
-        "min_difference": options.differences,
+        "min_difference": by_column,
     }
     for key, names in lists.items():
         for name in names or ():
@@ -232,7 +223,12 @@ def _costs(options: _Options, columns: Collection[str]) -> dict[str, float]:
 
 
 def _solve(
-    reduced: ReducedTable, options: _Options, class_names: list[str], budget: Budget, start: float
+    reduced: ReducedTable,
+    options: _Options,
+    differences: dict[str, float],
+    class_names: list[str],
+    budget: Budget,
+    start: float,
 ) -> Panel:
     scanner = Scanner(reduced.table, reduced.y, budget, options.redundancy, reduced.copies)
     required = reduced.indices(options.require)
@@ -297,6 +293,6 @@ def _solve(
             name: tuple(other for other in reduced.equivalents[name] if other not in names)
             for name in names
         },
-        min_differences={n: d for n, d in (options.differences or {}).items() if n in names},
+        min_differences={n: d for n, d in differences.items() if n in names},
         seconds=clock() - start,
     )
