@@ -18,15 +18,15 @@ _HOMES = {
     "MQSClassifier": "learners.mqs.classifier",
     "MQSPlusClassifier": "learners.mqs_plus.classifier",
     "ReadOptions": "datasets.options",
-    "export_rules": "export",
-    "export_text": "export",
+    "export_rules": "models.export",
+    "export_text": "models.export",
     "load_dataset": "datasets.load",
-    "load_model": "export",
+    "load_model": "models.export",
     "minimum_panel": "panels.panel",
     "minimum_query_set": "learners.mqs.query_set",
-    "plot_tree": "export",
+    "plot_tree": "models.export",
     "run_study": "experiment",
-    "save_model": "export",
+    "save_model": "models.export",
 }
 __all__ = list(_HOMES)
 

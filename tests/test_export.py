@@ -16,8 +16,8 @@ from sklearn.tree import DecisionTreeClassifier
 
 from mqsrun import C45Classifier, CARTClassifier, InputError, InputWarning, load_dataset
 from mqsrun.cli import main
-from mqsrun.export import export_rules, export_text, load_model, plot_tree, save_model
 from mqsrun.learners.registry import METHODS, learner_class
+from mqsrun.models.export import export_rules, export_text, load_model, plot_tree, save_model
 from tests.learners.test_battery import QUICK, mixed_table
 
 X = pd.DataFrame({"age": [20, 30, 60, 70] * 2, "town": ["a"] * 8})

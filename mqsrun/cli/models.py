@@ -14,10 +14,11 @@ from mqsrun.cli.console import echo_json, echo_lines, note
 from mqsrun.cli.options import FILE_FORM, as_json, pairs, read_dataset, reads_table
 from mqsrun.cli.queries import proof_text
 from mqsrun.errors import InputError
+from mqsrun.models import EXPORTERS, export_lines
 
 if TYPE_CHECKING:
     from mqsrun.datasets.options import ReadOptions
-    from mqsrun.models import NewRows
+    from mqsrun.models.model import NewRows
     from mqsrun.trees.tree import Tree
 
 _MANY_LEAVES = 50  # more than a page can show
@@ -65,7 +66,9 @@ def fit(
     check_writable(Path(out))
     dataset = read_dataset(file, reading)
     progress.update("Loading the method")
-    from mqsrun.fitting import fit_model  # scikit-learn is slow to import, so mistakes come first
+    from mqsrun.models.fitting import (
+        fit_model,
+    )  # scikit-learn is slow to import, so mistakes come first
 
     model = fit_model(dataset, method, params, seed)
     model.save(Path(out))
@@ -92,7 +95,7 @@ def predict(model_file: Path, file: str, reading: "ReadOptions", verbatim: bool)
     goes to standard error.
     """
     from mqsrun.files import csv_text
-    from mqsrun.models import Model
+    from mqsrun.models.model import Model
 
     model = Model.load(model_file)
     table = model.read(file, reading)
@@ -112,7 +115,7 @@ def predict(model_file: Path, file: str, reading: "ReadOptions", verbatim: bool)
 @click.option(
     "--format",
     "form",
-    type=click.Choice(["text", "rules", "dot", "svg"]),
+    type=click.Choice(list(EXPORTERS)),
     default="text",
     show_default=True,
 )
@@ -133,8 +136,7 @@ def show(
     fold: int,
 ) -> None:
     """Print or draw a model's tree, or that of a run in a study's folder."""
-    from mqsrun.models import Model
-    from mqsrun.trees import drawing, text
+    from mqsrun.models.model import Model
 
     if data and (source.is_dir() or form != "text"):
         raise click.UsageError("--data goes with a model file and the text format")
@@ -148,10 +150,8 @@ def show(
     else:
         model = Model.load(source)
         tree, table = model.tree, model.read(data, reading) if data else None
-    if form == "text":
-        echo_lines([*text.outline(tree), "", _depths_text(tree, table, data)])
-    else:
-        echo_lines({"rules": text.rules, "dot": drawing.dot, "svg": drawing.svg}[form](tree))
+    depths = ["", _depths_text(tree, table, data)] if form == "text" else []
+    echo_lines(chain(export_lines(tree, form), depths))
 
 
 def check_writable(path: Path) -> None:

@@ -237,7 +237,7 @@ def _save_profiles(dataset: "Dataset", found: "Panel", path: Path, verbatim: boo
 
 
 def _save_key(dataset: "Dataset", found: "Panel", either: str | None, path: Path) -> None:
-    from mqsrun.models import Metadata, Model
+    from mqsrun.models.model import Metadata, Model
     from mqsrun.panels.key import identification_key
 
     X = dataset.X[list(found.columns)]

@@ -9,8 +9,8 @@ import pytest
 from mqsrun.datasets.load import load_dataset
 from mqsrun.errors import InputWarning
 from mqsrun.experiment import report_study
-from mqsrun.fitting import fit_model
-from mqsrun.models import Model
+from mqsrun.models.fitting import fit_model
+from mqsrun.models.model import Model
 
 WEIGHING = """
 import numpy as np

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 
-from mqsrun.trees.drawing import dot, svg
+from mqsrun.models import EXPORTERS, export_lines
 from mqsrun.trees.inspection import accuracy_by_depth, importances
 from mqsrun.trees.model_file import tree_to_json
 from mqsrun.trees.pruning import Pruning, prune
 from mqsrun.trees.questions import NO, YES
 from mqsrun.trees.sample import Sample
-from mqsrun.trees.text import outline, rules
 from mqsrun.trees.tree import NodeSplit, Tree
 from tests.trees.random_trees import CLASSES, SCHEMA
 
@@ -42,7 +41,12 @@ def test_pruning_keeps_it(method):
     assert prune(TREE, method, ROWS, ROWS).questions == (IsOdd(2), None, None)
 
 
-@pytest.mark.parametrize("write", [tree_to_json, outline, rules, dot, svg])
-def test_it_cannot_be_written_until_it_has_words_and_json(write):
+@pytest.mark.parametrize("form", EXPORTERS)
+def test_no_exporter_takes_it_until_it_has_words(form):
     with pytest.raises(AssertionError, match="IsOdd"):
-        list(write(TREE))
+        list(export_lines(TREE, form))
+
+
+def test_no_model_file_takes_it_until_it_has_json():
+    with pytest.raises(AssertionError, match="IsOdd"):
+        tree_to_json(TREE)

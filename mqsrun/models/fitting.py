@@ -17,7 +17,7 @@ from mqsrun.errors import InputError, unknown
 from mqsrun.learners.base import TreeClassifier
 from mqsrun.learners.registry import METHODS, learner_class
 from mqsrun.learners.wrappers import innermost
-from mqsrun.models import Metadata, Model
+from mqsrun.models.model import Metadata, Model
 from mqsrun.plain_json import as_json
 from mqsrun.study.config.document import read_value
 from mqsrun.study.estimators.params import declared_param, estimator_param

@@ -8,12 +8,13 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from mqsrun.errors import InputError
-from mqsrun.fitting import model_of, tree_of
 from mqsrun.learners.base import TreeClassifier
 from mqsrun.learners.inputs import as_table
-from mqsrun.models import Model, encode_new
+from mqsrun.models import export_lines
+from mqsrun.models.fitting import model_of, tree_of
+from mqsrun.models.model import Model, encode_new
 from mqsrun.phrases import counted
-from mqsrun.trees import drawing, text
+from mqsrun.trees import drawing
 from mqsrun.trees.schema import MISSING, as_text, encode
 
 if TYPE_CHECKING:
@@ -26,12 +27,12 @@ def export_text(model: Any) -> str:
     `model` is a fitted classifier of mqsrun, a pipeline or parameter search around one, or a
     result of `load_model`.
     """
-    return "\n".join(text.outline(tree_of(model)))
+    return "\n".join(export_lines(tree_of(model), "text"))
 
 
 def export_rules(model: Any) -> str:
     """The tree as if-then rules, with a line for each leaf. `model` is as for `export_text`."""
-    return "\n".join(text.rules(tree_of(model)))
+    return "\n".join(export_lines(tree_of(model), "rules"))
 
 
 def plot_tree(model: Any, *, max_depth: int | None = None, ax: "Axes | None" = None) -> "Axes":
