@@ -100,10 +100,6 @@ def predict(model_file: Path, file: str, reading: "ReadOptions", verbatim: bool)
     model = Model.load(model_file)
     table = model.read(file, reading)
     predicted, right = model.predict(table)
-    if model.is_key:
-        from mqsrun.panels.key import warn_of_ambiguous_rows
-
-        warn_of_ambiguous_rows(model.tree, table.X)
     rows = chain([predicted.columns], predicted.to_numpy())
     click.echo(csv_text(rows, verbatim=verbatim), nl=False, color=True)
     if len(right):

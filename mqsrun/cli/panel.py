@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,7 +13,7 @@ from mqsrun.cli.console import INTERRUPTED, echo_json, echo_lines, note
 from mqsrun.cli.models import check_writable
 from mqsrun.cli.options import FILE_FORM, as_json, reads_table
 from mqsrun.cli.queries import SECONDS, UNPROVED
-from mqsrun.errors import InputError, unknown
+from mqsrun.errors import InputError
 from mqsrun.phrases import counted, listed
 
 if TYPE_CHECKING:
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from mqsrun.panels.panel import Panel
 
 _MAX_PAIRS_SHOWN = 20
-_FLAGS = {"min_difference": "--min-difference", "max_size": "--max-size"}
 _OUTPUT = click.Path(dir_okay=False, path_type=Path)
 
 
@@ -93,17 +92,14 @@ def panel(
     _check_outputs([path for path in (profiles, key) if path], inputs)
     if profiles and profiles.suffix.lower() not in ("", ".csv", ".txt"):
         raise InputError(f"{profiles}: the profiles are written as CSV, so end the name in .csv")
-    from mqsrun.datasets.load import load_dataset
-    from mqsrun.panels.lists import read_names
+    from mqsrun.panels.files import dataset_panel, load_samples, read_names
 
-    dropped = read_names(given["drop"])
-    dataset = load_dataset(file, reading.model_copy(update={"drop": dropped}), coding="states")
-    if drop_samples:
-        dataset = _without_samples(dataset, read_names(drop_samples))
+    dropped = read_names(given.pop("drop"))
+    dataset = load_samples(file, reading, dropped, drop_samples)
     note(_summary(dataset))
     if given["time_limit"]:
         given["time_limit"] = max(given["time_limit"] - (time.perf_counter() - start), 1e-9)
-    found = _find(dataset, dropped, given)
+    found = dataset_panel(dataset, dropped, given)
     try:
         if profiles:
             _save_profiles(dataset, found, profiles, verbatim)
@@ -127,44 +123,11 @@ def _check_outputs(outputs: list[Path], inputs: list[str | None]) -> None:
         taken.append(path.resolve())
 
 
-def _without_samples(dataset: "Dataset", names: list[str]) -> "Dataset":
-    known = dataset.y.unique().tolist()
-    if strays := sorted(set(names).difference(known)):
-        raise InputError(f"--drop-samples: {unknown('sample', strays[0], known)}")
-    is_kept = ~dataset.y.isin(names)
-    return replace(dataset, X=dataset.X[is_kept], y=dataset.y[is_kept])
-
-
 def _summary(dataset: "Dataset") -> str:
     size = f"{counted(len(dataset.y), 'sample')} and {counted(dataset.X.shape[1], 'column')}"
     if dataset.named_rows:
         return f"{dataset.name}: {size}; each sample is a class of its own"
     return f"{dataset.name}: {size}; {dataset.y.nunique():,} classes in the column {dataset.y.name}"
-
-
-def _find(dataset: "Dataset", dropped: list[str], given: dict[str, Any]) -> "Panel":
-    from mqsrun.datasets.messages import advising_flags
-    from mqsrun.panels.lists import ColumnNames, read_costs, read_names
-    from mqsrun.panels.panel import minimum_panel
-
-    options = {key: value for key, value in given.items() if value not in (None, ())}
-    options.pop("drop", None)  # those columns were not read
-    columns, is_dropped = ColumnNames([*dataset.X.columns, *dropped]), ColumnNames(dropped)
-    for name in options.keys() & {"require", "check"}:
-        options[name] = list(map(columns.spelled, read_names(options[name])))
-        if files := [n for n in options[name] if n not in columns and Path(n[:200]).is_file()]:
-            raise InputError(f"--{name}: to read the names from a file, write @{files[0]}")
-        if both := [column for column in options[name] if column in is_dropped]:
-            raise InputError(f"--{name} and --drop both name the column {both[0]!r}")
-    if "costs" in options:
-        costs = read_costs(options["costs"], columns).items()
-        options["costs"] = {name: cost for name, cost in costs if name not in is_dropped}
-    if isinstance(differences := options.get("min_difference"), dict):
-        options["min_difference"] = {columns.spelled(n): d for n, d in differences.items()}
-    with advising_flags(_FLAGS):
-        if dataset.named_rows:
-            return minimum_panel(dataset.X.set_axis(dataset.y), **options)
-        return minimum_panel(dataset.X, dataset.y, **options)
 
 
 def _panel_text(found: "Panel", dataset: "Dataset", given: dict[str, Any]) -> Iterator[str]:
@@ -225,11 +188,9 @@ def _pairs_text(pairs: tuple[tuple[str, str], ...]) -> Iterator[str]:
 
 def _save_profiles(dataset: "Dataset", found: "Panel", path: Path, verbatim: bool) -> None:
     from mqsrun.files import csv_text, write_whole
-    from mqsrun.trees.schema import as_text
+    from mqsrun.panels.files import profile_rows
 
-    cells = dataset.X[list(found.columns)].astype(object).map(as_text, na_action="ignore")
-    rows = ([name, *row] for name, row in zip(dataset.y, cells.fillna("").to_numpy(), strict=True))
-    table = [[dataset.y.name, *found.columns], *rows]
+    table = profile_rows(dataset, found.columns)
     write_whole(path, text := csv_text(table, verbatim=verbatim))
     note(f"Saved the profiles to {path}")
     if text != csv_text(table, verbatim=True):
@@ -237,18 +198,10 @@ def _save_profiles(dataset: "Dataset", found: "Panel", path: Path, verbatim: boo
 
 
 def _save_key(dataset: "Dataset", found: "Panel", either: str | None, path: Path) -> None:
-    from mqsrun.models.model import Metadata, Model
-    from mqsrun.panels.key import identification_key
+    from mqsrun.models.model import Model
 
-    X = dataset.X[list(found.columns)]
-    tree = identification_key(X, dataset.y, either, found.min_differences)
-    metadata = Metadata(
-        method="panel",
-        params={"either": either, "min_difference": found.min_differences},
-        details={"columns": found.columns},
-        target=str(dataset.y.name),
-        missing=dataset.missing,
-        decimal=dataset.decimal,
+    key = Model.key(dataset, found.columns, either, found.min_differences)
+    key.save(path)
+    note(
+        f"Saved a key of {counted(key.tree.n_nodes, 'node')} and height {key.tree.height} to {path}"
     )
-    Model(tree, metadata).save(path)
-    note(f"Saved a key of {counted(tree.n_nodes, 'node')} and height {tree.height} to {path}")

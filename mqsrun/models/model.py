@@ -2,6 +2,7 @@
 
 import json
 import warnings
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -20,6 +21,7 @@ from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.sources.opening import open_table
 from mqsrun.errors import InputError, InputWarning
 from mqsrun.files import write_whole
+from mqsrun.panels.key import identification_key, warn_of_ambiguous_rows
 from mqsrun.phrases import counted, listed
 from mqsrun.trees.model_file import explain, tree_from_json, tree_to_json
 from mqsrun.trees.schema import MISSING, UNSEEN, Column, as_text, encode
@@ -61,6 +63,26 @@ class Model:
         """Whether `mqsrun panel` wrote it, to identify samples."""
         return self.metadata.method == "panel"
 
+    @classmethod
+    def key(
+        cls,
+        dataset: Dataset,
+        columns: Sequence[str],
+        either: str | None,
+        differences: Mapping[str, float],
+    ) -> Self:
+        """An identification key that asks for the columns of a panel."""
+        tree = identification_key(dataset.X[list(columns)], dataset.y, either, differences)
+        metadata = Metadata(
+            method="panel",
+            params={"either": either, "min_difference": differences},
+            details={"columns": columns},
+            target=str(dataset.y.name),
+            missing=dataset.missing,
+            decimal=dataset.decimal,
+        )
+        return cls(tree, metadata)
+
     def save(self, path: Path) -> None:
         head = {"format": FORMAT, "format_version": FORMAT_VERSION, "mqsrun": __version__}
         document = head | self.metadata.model_dump() | {"tree": tree_to_json(self.tree)}
@@ -94,6 +116,8 @@ class Model:
 
     def predict(self, table: NewRows) -> tuple[pd.DataFrame, np.ndarray]:
         """The table with a column of predictions, and whether each row that has a class got it."""
+        if self.is_key:
+            warn_of_ambiguous_rows(self.tree, table.X)
         former = PREDICTION
         while former in table.cells:
             former = f"former {former}"
