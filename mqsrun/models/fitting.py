@@ -20,6 +20,7 @@ from mqsrun.learners.wrappers import innermost
 from mqsrun.models.model import Metadata, Model
 from mqsrun.plain_json import as_json
 from mqsrun.study.config.document import read_value
+from mqsrun.study.estimators.inspection import own_tree
 from mqsrun.study.estimators.params import declared_param, estimator_param
 from mqsrun.trees.tree import Tree
 
@@ -47,10 +48,10 @@ def tree_of(estimator: Any) -> Tree:
     """The estimator's tree, or an error that says why it has none that mqsrun can use."""
     if isinstance(estimator, str | Path):
         raise InputError("give a fitted model, not a path; `load_model` reads a model file")
+    if tree := own_tree(estimator):
+        return tree
     learner = innermost(estimator)[0]
     tree, name = getattr(learner, "tree_", None), type(learner).__name__
-    if isinstance(tree, Tree):
-        return tree
     if isinstance(learner, BaseEstimator) and tree is None:
         check_is_fitted(learner)
     found = "has no `tree_`" if tree is None else "has another library's tree in `tree_`"
@@ -113,7 +114,7 @@ def _fit_users_estimator(dataset: Dataset, method: str, params: dict[str, str], 
 
 
 def _build(factory: Any, read: Callable[..., Any], params: dict[str, str], seed: int) -> Any:
-    """The parameters are read as those of a config are."""
+    """The parameters are read as a config's are. Unlike a study, it seeds no inner estimator."""
     accepted = inspect.signature(factory).parameters
     takes_any = any(given.kind is given.VAR_KEYWORD for given in accepted.values())
     values: dict[str, Any] = {"random_state": seed} if "random_state" in accepted else {}

@@ -11,7 +11,7 @@ from typing import Annotated, Any, assert_never
 import numpy as np
 from pydantic import BaseModel, Field, StrictBool, ValidationError
 
-from mqsrun.errors import unknown
+from mqsrun.errors import invalid, unknown
 from mqsrun.trees.questions import NO, UNDECIDED, YES, AtMost, Equals, Multiway, Question
 from mqsrun.trees.schema import Schema
 from mqsrun.trees.tree import Node, Tree, majority
@@ -94,13 +94,7 @@ def explain(error: Exception) -> str:
     """What is wrong with a document, in one line."""
     if isinstance(error, KeyError):
         return f"{error} is missing"
-    if not isinstance(error, ValidationError):
-        return str(error)
-    first = error.errors()[0]
-    key = ".".join(map(str, first["loc"]))
-    if first["type"] == "missing":
-        return f"{key!r} is missing"
-    return f"{key!r}: {first['msg'].replace('Input', 'it', 1)}"
+    return invalid(error) if isinstance(error, ValidationError) else str(error)
 
 
 def _node(entry: _NodeEntry, whole: _TreeEntry) -> Node:
