@@ -83,7 +83,7 @@ def model_of(estimator: Any, **about_data: Any) -> Model:
 
 
 def _overrules(estimator: Any) -> bool:
-    """Whether a wrapper, such as one with its own threshold, may not predict as the tree does."""
+    """Whether a wrapper can change the tree's predictions, as one with its own threshold does."""
     learner = innermost(estimator)[0]
     while estimator is not learner:
         if hasattr(estimator, "estimator_"):

@@ -50,7 +50,7 @@ class NewRows(NamedTuple):
 
     cells: pd.DataFrame  # as the file has them
     X: np.ndarray
-    truth: np.ndarray  # a class's index in the tree's classes; one past them if new; -1 if none
+    truth: np.ndarray  # each row's index in `tree.classes`; their number if new; -1 if missing
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,7 @@ class Model:
         if options.missing is None:
             options = options.model_copy(update={"missing": self.metadata.missing})
         _, cells, options = open_table(source, options)
-        # The table that the model learned from says more than the new file's separator does.
+        # Expect the training table's decimal mark, whatever this file's separator suggests.
         cells = replace(cells, usual_decimal=self.metadata.decimal or cells.usual_decimal)
         X = np.full((len(cells), len(self.tree.schema)), MISSING)
         for index in self.tree.columns_used:
@@ -115,7 +115,7 @@ class Model:
         return NewRows(cells.frame(), X, self._truth(cells, options))
 
     def predict(self, table: NewRows) -> tuple[pd.DataFrame, np.ndarray]:
-        """The table with a column of predictions, and whether each row that has a class got it."""
+        """The table with a column of predictions, and for each row with a class: is it right?"""
         if self.is_key:
             warn_of_ambiguous_rows(self.tree, table.X)
         former = PREDICTION
@@ -136,7 +136,7 @@ class Model:
         if not options.target and target.casefold() not in map(str.casefold, cells.header):
             return np.full(len(cells), -1)
         known = Column(target, "nominal", self.tree.classes)
-        # Whether NA is a class was settled by the table that the model learned from.
+        # The model's classes decide whether NA is missing: among text, it may be a class.
         absent = cells.markers(options.missing, among_numbers=all(map(is_number, known.values)))
         labels = cells.categorical(cells.find(target), absent)
         found = pd.Series(labels).dropna()

@@ -69,6 +69,6 @@ def _alleles(value: str) -> tuple[str, ...]:
 
 
 def _alternatives(values: list[str]) -> str | None:
-    """A cell such as 1/3 beside a plain 1. Genotypes such as 0/1 all have the slash."""
+    """A cell such as 1/3 in a column that also has a plain 1, as genotypes do not."""
     plain = {value for value in values if "/" not in value}
     return next((v for v in values if "/" in v and states_of(v, "/") & plain), None)

@@ -26,16 +26,20 @@ MAX_COUNTS = 50_000_000  # nodes × classes, as a model file has a count for eac
 _THRESHOLDS = 15  # tried at each node, in each column of measurements
 
 
-class _Seed(NamedTuple):
+class _Pending(NamedTuple):
+    """A node that is still to be grown."""
+
     rows: np.ndarray  # all that may belong here
     arrives: np.ndarray  # whether `predict` sends the row itself here
     asked: frozenset[int]
 
 
-class _Offer(NamedTuple):
+class _Candidate(NamedTuple):
+    """A question that a node could ask."""
+
     question: Question
     members: np.ndarray  # branches × rows, true where the row may belong to the branch
-    n_plain: int  # the first branches; the others are for cells such as 1/3
+    n_plain: int  # how many branches are for one state; the later ones are for cells such as 1/3
 
 
 def identification_key(
@@ -47,15 +51,15 @@ def identification_key(
     labels, classes = pd.factorize(y.map(as_text), sort=True)
     max_nodes, n_nodes = min(MAX_NODES, MAX_COUNTS // len(classes)), 0
 
-    def offers(seed: _Seed) -> Iterator[_Offer]:
+    def candidates(pending: _Pending) -> Iterator[_Candidate]:
         for index, column in enumerate(schema):
-            cells = codes[index][seed.rows]
+            cells = codes[index][pending.rows]
             if column.name in differences:
-                yield from _thresholds(index, cells, labels[seed.rows], differences[column.name])
-            elif index not in seed.asked:
-                yield _states(index, column, cells, seed.arrives, either)
+                yield from _thresholds(index, cells, labels[pending.rows], differences[column.name])
+            elif index not in pending.asked:
+                yield _states(index, column, cells, pending.arrives, either)
 
-    def expand(seed: _Seed) -> tuple[Node, Sequence[_Seed]]:
+    def expand(pending: _Pending) -> tuple[Node, Sequence[_Pending]]:
         nonlocal n_nodes
         progress.update(f"Building the key: {n_nodes:,} nodes so far")
         if (n_nodes := n_nodes + 1) > max_nodes:
@@ -63,23 +67,25 @@ def identification_key(
                 f"the key needs more than {max_nodes:,} nodes, which is the limit for "
                 f"{len(classes):,} classes. The panel's profiles identify the samples too"
             )
-        own = labels[seed.rows]
+        own = labels[pending.rows]
         counts = np.bincount(own, minlength=len(classes))
-        label = int(np.bincount(own[seed.arrives] if seed.arrives.any() else own).argmax())
-        ranked = sorted(offers(seed), key=lambda o: _entropy(o, own)) if np.ptp(own) else []
-        best = next((offer for offer in ranked if _separates(offer, own)), None)
+        label = int(np.bincount(own[pending.arrives] if pending.arrives.any() else own).argmax())
+        ranked = sorted(candidates(pending), key=lambda c: _entropy(c, own)) if np.ptp(own) else []
+        best = next((candidate for candidate in ranked if _separates(candidate, own)), None)
         if best is None:
             return Node(counts, label=label), ()
-        taken = best.question.branch(codes[best.question.column][seed.rows])
-        asked = seed.asked | {best.question.column}
+        taken = best.question.branch(codes[best.question.column][pending.rows])
+        asked = pending.asked | {best.question.column}
         return Node(counts, best.question, label), [
-            _Seed(
-                seed.rows[fits], (seed.arrives & np.isin(taken, [branch, UNDECIDED]))[fits], asked
+            _Pending(
+                pending.rows[fits],
+                (pending.arrives & np.isin(taken, [branch, UNDECIDED]))[fits],
+                asked,
             )
             for branch, fits in enumerate(best.members)
         ]
 
-    root = _Seed(np.arange(len(y)), np.ones(len(y), dtype=bool), frozenset())
+    root = _Pending(np.arange(len(y)), np.ones(len(y), dtype=bool), frozenset())
     return Tree.build(schema, tuple(classes), root, expand, spreads=True)
 
 
@@ -111,7 +117,7 @@ def _column(name: str, cells: pd.Series, either: str | None) -> tuple[Column, np
 
 def _states(
     index: int, column: Column, cells: np.ndarray, arrives: np.ndarray, either: str | None
-) -> _Offer:
+) -> _Candidate:
     """A branch for each state, and one for each cell with alternatives that arrives here."""
 
     def plain_codes(code: float) -> set[float]:
@@ -127,38 +133,38 @@ def _states(
     for branch, code in enumerate(branches):
         wanted = states.get(code, {code})
         members[branch] |= np.isin(cells, [cell for cell in states if states[cell] & wanted])
-    return _Offer(Multiway(index, tuple((code,) for code in branches)), members, len(plain))
+    return _Candidate(Multiway(index, tuple((code,) for code in branches)), members, len(plain))
 
 
 def _thresholds(
     index: int, cells: np.ndarray, y: np.ndarray, difference: float
-) -> Iterator[_Offer]:
+) -> Iterator[_Candidate]:
     """Numbers within half the `difference` of a threshold belong to both of its branches."""
     order = np.argsort(cells)[: np.count_nonzero(~np.isnan(cells))]
     if not len(order):
         return
-    # If any threshold separates two classes, the one after the least number of all does, or the
-    # one after the least number of another class.
+    # Try quantiles, and the first number whose class differs from that of the least number. If any
+    # threshold separates two classes, the one just above either of those two numbers does.
     ranks = np.arange(_THRESHOLDS + 1) * len(order) // (_THRESHOLDS + 1)
     for low in np.unique(cells[order[[*ranks, np.argmax(y[order] != y[order[0]])]]]).tolist():
         is_far_above = (cells >= reach(low, difference)) & (cells > low)
         question = AtMost(index, float(f"{low + difference / 2:.15g}"), UNDECIDED)
-        yield _Offer(question, np.array([~is_far_above, ~(cells <= low)]), 2)
+        yield _Candidate(question, np.array([~is_far_above, ~(cells <= low)]), 2)
 
 
-def _entropy(offer: _Offer, y: np.ndarray) -> float:
-    """Summed over the rows of each branch, so a row that is in several counts several times."""
+def _entropy(candidate: _Candidate, y: np.ndarray) -> float:
+    """The class entropy of each branch times its rows. A row counts in every branch it fits."""
     total = 0.0
-    for fits in offer.members[: offer.n_plain]:
+    for fits in candidate.members[: candidate.n_plain]:
         counts = np.unique(y[fits], return_counts=True)[1]
         total += float(counts @ np.log2(counts.sum() / counts))
     return round(total, 6)
 
 
-def _separates(offer: _Offer, y: np.ndarray) -> bool:
+def _separates(candidate: _Candidate, y: np.ndarray) -> bool:
     """Whether two rows of different class have no plain branch in common."""
     classes_in: dict[frozenset[int], set[int]] = {}
-    for fits, label in zip(offer.members[: offer.n_plain].T, y.tolist(), strict=True):
+    for fits, label in zip(candidate.members[: candidate.n_plain].T, y.tolist(), strict=True):
         classes_in.setdefault(frozenset(np.flatnonzero(fits).tolist()), set()).add(label)
     return any(
         one.isdisjoint(other) and len(classes_in[one] | classes_in[other]) > 1

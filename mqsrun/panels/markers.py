@@ -21,7 +21,7 @@ from mqsrun.trees.schema import as_text
 
 MAX_WHOLE_NUMBERS = 12  # a column with more is taken for a measurement
 MAX_OVERLAPPING_STATES = 64
-_MAX_VALUES_TIMES_ROWS = 400_000_000  # the engine holds a bit for each
+_MAX_VALUES_TIMES_ROWS = 400_000_000  # the engine holds a bit for each value and row
 _MISSING_RANGE = (-1, np.iinfo(np.int32).max)
 
 

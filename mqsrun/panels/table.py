@@ -119,7 +119,7 @@ class MarkerTable:
 
 
 def _entropies(counts: np.ndarray) -> np.ndarray:
-    """Along the last axis, which ends with the missing cells. They join the largest count."""
+    """Along the last axis. Its last count is of missing cells, and is added to the largest."""
     known = np.sort(counts[..., :-1], axis=-1)
     known[..., -1] += counts[..., -1]
     shares = known / known.sum(axis=-1, keepdims=True)

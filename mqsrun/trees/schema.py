@@ -15,7 +15,7 @@ MISSING = np.nan
 UNSEEN = np.inf  # a category that the column did not have when the tree was learned
 
 _NUMBER_TYPES = {"integer", "floating", "mixed-integer-float", "decimal"}
-# As Python, spreadsheets, JSON and databases write them. A column of one kind takes the others too.
+# As Python, spreadsheets, JSON and databases write them. A column with one pair accepts them all.
 _TRUTH_VALUES = (("False", "True"), ("FALSE", "TRUE"), ("false", "true"), ("0", "1"))
 
 

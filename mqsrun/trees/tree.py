@@ -54,7 +54,7 @@ class Tree:
     children: tuple[tuple[int, ...], ...]  # one for each branch of the node's question
     counts: np.ndarray  # nodes × classes: the training rows, each times its class's weight
     labels: np.ndarray
-    # A row that fits no branch takes them all in proportion, as in C4.5, or else stops there.
+    # If true, a row that fits no branch is shared among all branches, as in C4.5. If not, it stops.
     spreads: bool = False
     estimates: np.ndarray | None = None  # nodes × classes: the learner's own probabilities
     class_weight: np.ndarray | None = None
