@@ -5,8 +5,7 @@ import numpy as np
 from mqsrun.compiled import kernel
 from mqsrun.cover.bits import ONE, ZERO, lowest_bit, sizes
 from mqsrun.cover.budget import STEPS_PER_SECOND, Budget
-from mqsrun.cover.clauses import Clauses
-from mqsrun.cover.pairs import Pairs
+from mqsrun.cover.clauses import Clauses, Pairs
 
 _CLAUSES_PER_ROUND = 128
 

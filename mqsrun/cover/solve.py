@@ -8,9 +8,9 @@ from mqsrun import progress
 from mqsrun.cover.bits import ONE, pack
 from mqsrun.cover.bitset import Search
 from mqsrun.cover.budget import Budget, Stop
+from mqsrun.cover.clauses import Pairs
 from mqsrun.cover.lazy import FIRST_CLAUSES, MAX_CLAUSES_FOR_SWAPS, ExactSolver, LazyCover
 from mqsrun.cover.local_search import greedy_cover
-from mqsrun.cover.pairs import Pairs
 
 MAX_SETS = 100_000  # counting stops here
 

@@ -14,9 +14,8 @@ from mqsrun import InputError
 from mqsrun.cover import bitset, cp_sat, lazy, local_search, solve
 from mqsrun.cover.bits import pack, transpose, unpack
 from mqsrun.cover.budget import DEFAULT_BUDGET, Budget
-from mqsrun.cover.clauses import Clauses
+from mqsrun.cover.clauses import Clauses, Pairs
 from mqsrun.cover.lazy import load_solver
-from mqsrun.cover.pairs import Pairs
 from mqsrun.cover.solve import solve_cover
 from tests.cover import plain_cover
 
