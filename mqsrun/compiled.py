@@ -1,16 +1,12 @@
 """Compiling kernels with numba, and timing work without the compilation."""
 
-import pickle
 import time
-import zlib
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 
 import numba
-from numba.core import caching, event, serialize
-from numba.core.registry import CPUDispatcher
-from numba.extending import register_jitable
+from numba.core import event
+from numba.extending import register_jitable, typeof_impl
 
 from mqsrun import progress
 
@@ -19,33 +15,44 @@ inlined = register_jitable(forceinline=True)
 
 
 def kernel(function: Callable[..., Any], **options: bool) -> Any:
-    """Like `numba.njit(cache=True)`, but safe against Ctrl-C and a full or damaged cache.
+    """`numba.njit(cache=True)`, but safe against Ctrl-C and a cache that cannot be used.
 
     The cache notices edits to the function's own file only, so delete it after an edit to
     `cover/bits.py` or `learners/pcg.py`, the only other files that kernels call into. Ctrl-C waits
-    for a kernel to return, so each call must be short.
+    for a kernel to return, so each call must be short. A kernel must raise no error of its own,
+    because an error is blamed on the cache, and the call is then made again.
     """
-    if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
-        return function
-    settings = {"nopython": True, "nogil": True, "error_model": "numpy", **options}
-    compiled: Any = _Kernel(function, locals={}, targetoptions=settings)
-    with suppress(RuntimeError):  # no folder for the cache can be written
-        compiled._cache = _OptionalCache(function)
-    return compiled
+    return _Kernel(function, {"nogil": True, "error_model": "numpy", **options})
 
 
 def in_place_kernel(function: Callable[..., Any]) -> Any:
     """A kernel that creates and returns no array, so that numba need not count references.
 
     The counting is an atomic operation for every slice and every array passed to a function.
+    No public option turns it off, so `pyproject.toml` caps numba's version.
     """
     return kernel(function, _nrt=False)
 
 
-class _Kernel(CPUDispatcher):
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+class _Kernel:
+    def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
+        self._function, self._options = function, options
+        self.dispatcher = self._jit(cache=True)
+        _kernels.append(self)
+
+    def __call__(self, *args: Any) -> Any:
         try:
-            return super().__call__(*args, **kwargs)
+            return self._run(args)
+        except MemoryError:
+            raise
+        except Exception as error:  # a damaged pickle can raise anything
+            for each in _kernels:  # the fault may be in the cache of a kernel that this one calls
+                each._start_afresh(cache=not isinstance(error, OSError))
+            return self._run(args)
+
+    def _run(self, args: tuple) -> Any:
+        try:
+            return self.dispatcher(*args)
         except SystemError as error:
             # Signal handlers run while numba converts the result, and it wraps what they raise.
             cause: BaseException = error
@@ -53,48 +60,41 @@ class _Kernel(CPUDispatcher):
                 cause = cause.__cause__
             raise cause from None
 
-    def compile(self, signature: Any) -> Any:
-        with progress.step("Preparing compiled code, which is slow only the first time"):
-            return super().compile(signature)
-
-
-class _Checksummed(caching.CompileResultCacheImpl):
-    """zlib's checksum finds damaged machine code, which would crash the process if it ran."""
-
-    def reduce(self, result: Any) -> bytes:
-        return zlib.compress(serialize.dumps(super().reduce(result)), level=1)
-
-    def rebuild(self, context: Any, payload: bytes) -> Any:
-        return super().rebuild(context, pickle.loads(zlib.decompress(payload)))
-
-
-class _OptionalCache(caching.FunctionCache):
-    """The cache only saves time. If it cannot be read or written, the kernel is compiled again."""
-
-    _impl_class = _Checksummed
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
+    def _jit(self, cache: bool) -> Any:
         try:
-            return super().load_overload(signature, context)
-        except Exception:  # a damaged pickle can raise anything
-            with suppress(OSError):
-                self.flush()
-            return None
+            return numba.njit(cache=cache, **self._options)(self._function)
+        except RuntimeError:  # no folder for the cache can be written
+            return numba.njit(**self._options)(self._function)
 
-    def save_overload(self, signature: Any, result: Any) -> None:
-        with suppress(Exception):  # it reads the index first, which may still be damaged
-            super().save_overload(signature, result)
+    def _start_afresh(self, cache: bool) -> None:
+        self.dispatcher = self._jit(cache)
+        self.dispatcher.recompile()  # nothing is compiled yet, so this only empties the cache
 
 
-class _CompilerTime(event.TimingListener):
-    """All the time that this process has spent on compiling kernels or loading them."""
-
-    @property
-    def seconds(self) -> float:
-        return self.duration if self.done else 0.0
+_kernels: list[_Kernel] = []
+# So that one kernel can call another.
+typeof_impl.register(_Kernel, lambda kernel, _: numba.typeof(kernel.dispatcher))
 
 
-_compiler = _CompilerTime()
+class _Compiler(event.Listener):
+    """Names the step while numba compiles kernels or loads them, and adds up that time."""
+
+    def __init__(self) -> None:
+        self.seconds = 0.0
+        self._open: list[tuple[float, str]] = []  # compilations nest
+
+    def on_start(self, _: event.Event) -> None:
+        self._open.append((time.perf_counter(), progress.latest()))
+        progress.update("Preparing compiled code, which is slow only the first time")
+
+    def on_end(self, _: event.Event) -> None:
+        start, activity = self._open.pop()
+        progress.update(activity)
+        if not self._open:
+            self.seconds += time.perf_counter() - start
+
+
+_compiler = _Compiler()
 event.register("numba:compiler_lock", _compiler)
 
 

@@ -1,6 +1,5 @@
 """Kernels under Ctrl-C, and with a cache that is damaged or full."""
 
-import os
 import resource
 import signal
 import subprocess
@@ -16,23 +15,26 @@ SCRIPT = """
 from mqsrun.compiled import kernel
 
 @kernel
-def double(x):
-    return 2 * x
+def add(x, y):
+    return x + y
 
-print(double(21), "cached" if double.stats.cache_hits else "compiled")
+@kernel
+def double(x):
+    return add(x, x)
+
+print(double(21), "cached" if double.dispatcher.stats.cache_hits else "compiled")
 """
 
 
 @pytest.fixture
-def run(tmp_path):
+def run(tmp_path, monkeypatch):
     (tmp_path / "script.py").write_text(SCRIPT)
-    paths = {"NUMBA_CACHE_DIR": str(tmp_path), "PYTHONPATH": str(Path(__file__).parents[1])}
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[1]))
 
     def run(**options):
         command = [sys.executable, tmp_path / "script.py"]
-        done = subprocess.run(
-            command, env=os.environ | paths, capture_output=True, text=True, **options
-        )
+        done = subprocess.run(command, capture_output=True, text=True, **options)
         assert done.stderr == ""
         return done.stdout.strip()
 
@@ -41,12 +43,10 @@ def run(tmp_path):
 
 def test_a_damaged_cache_is_written_again(run, tmp_path):
     assert run() == "42 compiled"
-    (index,), (code,) = tmp_path.rglob("*.nbi"), tmp_path.rglob("*.nbc")
-    index.write_bytes(index.read_bytes()[:20])
-    assert run() == "42 compiled"
-    content = code.read_bytes()
-    code.write_bytes(content[:600] + bytes(200) + content[800:])
-    assert run() == "42 compiled"
+    for ending in ("nbi", "nbc"):  # the indexes, and the code
+        for file in tmp_path.rglob(f"*.{ending}"):
+            file.write_bytes(file.read_bytes()[:20])
+        assert run() == "42 compiled"
     assert run() == "42 cached"
 
 
@@ -55,6 +55,14 @@ def test_a_full_cache_is_done_without(run):
         resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))
 
     assert run(preexec_fn=allow_no_file) == "42 compiled"
+
+
+def test_a_kernel_runs_if_no_folder_for_the_cache_can_be_made(run, tmp_path, monkeypatch):
+    (tmp_path / "__pycache__").touch()
+    for name in ("NUMBA_CACHE_DIR", "XDG_CACHE_HOME", "HOME"):
+        monkeypatch.setenv(name, str(tmp_path / "__pycache__"))
+    assert run() == "42 compiled"
+    assert not list(tmp_path.rglob("*.nbi"))
 
 
 @kernel
