@@ -29,18 +29,18 @@ def studies(programs: Programs) -> Iterator[Figure]:
         return list(map(min, *(programs.command(*args) for _ in range(repeats))))
 
     cold, warm = study("paper", "cold"), study("paper", "warm")
-    yield compared("`paper.yaml`", *checked(warm, "warm"), "2 times")
-    yield compared("`paper.yaml`, the first time, with compiling", *cold)
-    yield compared("`paper.yaml` with every run stored", *study("paper", "warm"))
-    yield compared("`mqsrun report` of that study", *quickest(7, "report", "warm"), "2 times")
+    yield compared("`paper.yaml`", checked(warm, "warm"), "2 times")
+    yield compared("`paper.yaml`, the first time, with compiling", cold)
+    yield compared("`paper.yaml` with every run stored", study("paper", "warm"))
+    yield compared("`mqsrun report` of that study", quickest(7, "report", "warm"), "2 times")
     five = study("resampled", "resampled", "--methods", FIVE_METHODS)
-    yield compared("`resampled.yaml`, the paper's five methods", *checked(five, "resampled"))
-    yield compared("`mqsrun --help`", *quickest(7, "--help"), "0.3 s")
+    yield compared("`resampled.yaml`, the paper's five methods", checked(five, "resampled"))
+    yield compared("`mqsrun --help`", quickest(7, "--help"), "0.3 s")
 
 
 def fits(programs: Programs) -> Iterator[Figure]:
     def both(work: str, source: object, target: str) -> Figure:
-        return compared(work, *(_fit(program, source) for program in programs), target)
+        return compared(work, (_fit(program, source) for program in programs), target)
 
     table = programs.folder / "table.csv"
     for program in programs:  # compiles

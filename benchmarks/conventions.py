@@ -17,6 +17,7 @@ from mqsrun import C45Classifier, CARTClassifier, MQSClassifier
 from mqsrun.errors import InputError
 from mqsrun.evaluation.metrics import ACCURACY, METRICS, NODES, QUALITY
 from mqsrun.replication.conventions import as_in_paper
+from mqsrun.report.notices import notices
 from mqsrun.report.summary import Summary
 from mqsrun.study.results import Run, load_results
 
@@ -96,7 +97,7 @@ def _line(change: str, measure: str, one: pd.Series, other: pd.Series) -> list[s
 
 def main(folder: str = "results/paper") -> None:
     summary = Summary(load_results(folder))
-    if summary.notices or summary.results.draw != "published":
+    if notices(summary) or summary.results.draw != "published":
         raise InputError(f"{folder}: needs a complete run of paper.yaml on the published split")
     effects = [*scoring_effects(summary), *learning_effects()]
     header = ["one way, the other", "measure", "means", "largest difference"]

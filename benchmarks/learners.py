@@ -60,14 +60,14 @@ def _plain_seconds(X, y, tune, queries) -> float:
     with patch.object(classifier, "best_order", wraps=ordering.best_order) as search:
         solved = paper_mqs(queries, 0).fit(X, y, tune=tune).details_["tune_errors"] == 0
     train, train_y, tune, tune_y, settings, *_ = search.call_args.args
-    rows = [
+    train_rows, tune_rows = [
         list(zip(answers.tolist(), classes.tolist(), strict=True))
         for answers, classes in [(train, train_y), (tune, tune_y)]
     ]
     rng, t = np.random.default_rng(0), len(queries)
     start = time.process_time()
     for _ in range(PLAIN_ORDERS):
-        plain.count_errors(*rows, rng.permutation(t).tolist())
+        plain.count_errors(train_rows, tune_rows, rng.permutation(t).tolist())
     each = (time.process_time() - start) / PLAIN_ORDERS
     steps = ordering.population_size(t, settings.tournament) + settings.iterations_per_query * t
     return each * (1 if solved else settings.restarts * steps)

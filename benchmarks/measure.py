@@ -6,7 +6,7 @@ import resource
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -30,7 +30,8 @@ class Usage(NamedTuple):
         return ", ".join(filter(None, [f"{self.seconds:.3g} s", self.note]))
 
 
-def compared(work: str, release: Usage, now: Usage, target: str = "") -> Figure:
+def compared(work: str, usages: Iterable[Usage], target: str = "") -> Figure:
+    release, now = usages
     return Figure(work, str(now), target, str(release), f"{release.seconds / now.seconds:.2f}")
 
 
@@ -77,7 +78,7 @@ class Programs(NamedTuple):
         before, now = (program.script(name, *args, **variables) for program in self)
         for work, (seconds, result) in now.items():
             note = "same result" if result == before[work][1] else "ANOTHER RESULT"
-            yield compared(work, Usage(before[work][0]), Usage(seconds, note))
+            yield compared(work, [Usage(before[work][0]), Usage(seconds, note)])
 
 
 def _watch(command: list[str]) -> None:

@@ -80,7 +80,7 @@ class STreeD:
 
     def _useful_tests(self, X, y):
         forest = RandomForestClassifier(20, criterion="entropy", max_depth=4, max_features=0.5)
-        gains = Counter()
+        gains: Counter = Counter()
         for estimator in forest.set_params(random_state=0).fit(X, y):
             tree = estimator.tree_
             impurity = tree.impurity * tree.weighted_n_node_samples

@@ -40,7 +40,8 @@ def splits(n_rows):
         yield seed, *np.split(np.random.RandomState(seed).permutation(n_rows), [n_rows * 7 // 10])
 
 
-def with_wrong_classes(X, y, share, rng):
+def with_wrong_classes(table, share, rng):
+    X, y = table
     n_classes = y.max() + 1
     others = (y + rng.randint(1, n_classes, len(y))) % n_classes
     return X, np.where(rng.rand(len(y)) < share, others, y)
@@ -81,6 +82,6 @@ def bundled_tables():
         "led7": led(200, 0, rng),
         "led24": led(300, 17, rng),
         "waveform": waveform(300, rng),
-        "noisy-iris": with_wrong_classes(*iris, 0.2, rng),
-        "noisy-wine": with_wrong_classes(*wine, 0.2, rng),
+        "noisy-iris": with_wrong_classes(iris, 0.2, rng),
+        "noisy-wine": with_wrong_classes(wine, 0.2, rng),
     }
