@@ -14,10 +14,9 @@ import pandas as pd
 
 from mqsrun.errors import InputError
 from mqsrun.phrases import counted
+from mqsrun.trees.sample import TRAIN_AND_TUNE
 
 Groups = np.ndarray | None  # each row's group
-
-_TRAIN_AND_TUNE = (4, 3)  # how the learning rows are divided where no shares are given
 
 
 @dataclass(frozen=True, eq=False)
@@ -171,13 +170,13 @@ def _with_tune(
     """Draw a stratified tune part from the learning rows, for the learners that need one."""
     if groups is None:
         order = learning[_spread_evenly(y[learning], rng)]
-        tune_rows = len(order) * _TRAIN_AND_TUNE[1] // sum(_TRAIN_AND_TUNE)
+        tune_rows = len(order) * TRAIN_AND_TUNE[1] // sum(TRAIN_AND_TUNE)
         train_rows = max(len(order) - tune_rows, len(pd.unique(y[learning])))
         train, tune = np.split(order, [train_rows])
     elif len(set(groups[learning])) == 1:
         train, tune = learning, learning[:0]
     else:
-        part_of = _deal_groups(y[learning], groups[learning], _TRAIN_AND_TUNE, True, rng)
+        part_of = _deal_groups(y[learning], groups[learning], TRAIN_AND_TUNE, True, rng)
         train, tune = learning[part_of == 0], learning[part_of == 1]
     return Split(rng.permutation(train), rng.permutation(tune), holdout)
 

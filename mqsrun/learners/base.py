@@ -18,11 +18,11 @@ from mqsrun.learners.parameters import RandomState, checked
 from mqsrun.trees.drawing import preview
 from mqsrun.trees.inspection import importances
 from mqsrun.trees.pruning import NEEDS_TUNE, Pruning, prune
-from mqsrun.trees.sample import Sample
+from mqsrun.trees.sample import TRAIN_AND_TUNE, Sample
 from mqsrun.trees.schema import encode
 from mqsrun.trees.tree import Tree
 
-TUNE_SHARE = 3 / 7  # the paper's 30% tune beside 40% train
+TUNE_SHARE = TRAIN_AND_TUNE[1] / sum(TRAIN_AND_TUNE)
 
 
 @dataclass(kw_only=True, repr=False, eq=False)

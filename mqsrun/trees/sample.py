@@ -10,6 +10,7 @@ from mqsrun.trees.questions import UNDECIDED, Question
 from mqsrun.trees.schema import Schema
 
 EPSILON = 1e-6  # weights this close are equal, as in Weka; sums of fractions are not exact
+TRAIN_AND_TUNE = (4, 3)  # the paper's division of the learning rows, used where none is given
 
 Rows = np.ndarray | slice  # row numbers, a mask or a slice
 
