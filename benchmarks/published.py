@@ -9,7 +9,7 @@ from mqsrun import MQSClassifier, load_dataset
 from mqsrun.learners.base import TreeClassifier
 from mqsrun.replication.authors import published_split
 from mqsrun.study.config import load_config
-from mqsrun.study.planning.keys import seed_of
+from mqsrun.study.planning.tasks import seed_of
 
 DATASETS = [entry.name for entry in load_config("paper").datasets]
 

@@ -11,8 +11,9 @@ from mqsrun.phrases import listed
 from mqsrun.replication.authors import QuerySets, published_split
 from mqsrun.shipped import CONFIGS
 from mqsrun.study.config import Config, MethodEntry, load_config
+from mqsrun.study.estimators.spec import MethodSpec
 from mqsrun.study.planning.datasets import Notices, PlannedDataset, fetch_command
-from mqsrun.study.planning.methods import PlannedMethod, plan_method, plan_methods
+from mqsrun.study.planning.methods import plan_method, plan_methods
 from mqsrun.study.planning.plan import Plan, make_plan
 
 
@@ -52,11 +53,11 @@ def _with_published_splits(
 
 
 def _with_given_queries(
-    config: Config, datasets: list[PlannedDataset], methods: list[PlannedMethod], notices: Notices
-) -> list[PlannedMethod]:
+    config: Config, datasets: list[PlannedDataset], methods: list[MethodSpec], notices: Notices
+) -> list[MethodSpec]:
     usable = []
     for method in methods:
-        if not method.entry.queries:
+        if not method.given_queries:
             usable.append(method)
         elif config.split.draw == "published":
             usable.append(_with_queries(method, config, datasets))
@@ -67,7 +68,7 @@ def _with_given_queries(
     return usable
 
 
-def _note_departures(config: Config, methods: list[PlannedMethod], notices: Notices) -> None:
+def _note_departures(config: Config, methods: list[MethodSpec], notices: Notices) -> None:
     """A study that is judged against the paper says where it does not do what the paper did."""
     is_judged = config.compare_with_paper and config.split.draw == "published"
     if is_judged and (departures := list(_departures(config, methods))):
@@ -84,11 +85,9 @@ def _with_every_run_timed(plan: Plan) -> Plan:
     return replace(plan, runs=tuple(replace(run, work_key=run.key) for run in plan.runs))
 
 
-def _with_queries(
-    method: PlannedMethod, config: Config, datasets: list[PlannedDataset]
-) -> PlannedMethod:
-    entry = method.entry
-    if "queries" not in method.spec.params:
+def _with_queries(method: MethodSpec, config: Config, datasets: list[PlannedDataset]) -> MethodSpec:
+    entry = config.entry_of(method.entry_name)
+    if "queries" not in method.params:
         raise entry.error(f"{entry.method} takes no query set", "queries")
     if config.coding != "paper":
         raise entry.error("the file holds the paper's codes: set `coding: paper`", "queries")
@@ -100,7 +99,7 @@ def _with_queries(
     return replace(method, params_by_dataset=params)
 
 
-def _departures(config: Config, methods: list[PlannedMethod]) -> Iterator[str]:
+def _departures(config: Config, methods: list[MethodSpec]) -> Iterator[str]:
     if config.coding != "paper":
         yield f"the coding is {config.coding}"
     if config.time_limit:
@@ -111,11 +110,11 @@ def _departures(config: Config, methods: list[PlannedMethod]) -> Iterator[str]:
     paper = load_config(CONFIGS / "paper.yaml")
     originals = {_role(entry): entry for entry in paper.methods}
     for method in methods:
-        if original := originals.get(_role(method.entry)):
-            if method.spec.search:
+        if original := originals.get(_role(config.entry_of(method.entry_name))):
+            if method.search:
                 yield f"{method.name} has a search"
-            for key, value in plan_method(original, paper)[0].spec.params.items():
-                if (ours := method.spec.params[key]) != value:
+            for key, value in plan_method(original, paper)[0].params.items():
+                if (ours := method.params[key]) != value:
                     yield f"{method.name} has {key}={ours} (paper.yaml has {value})"
 
 

@@ -15,7 +15,6 @@ from mqsrun.study.estimators.modules import temporary_imports
 from mqsrun.study.results import load_results
 from mqsrun.study.results.store import locked
 from mqsrun.study.running import runner
-from mqsrun.study.running.jobs import BatchResult
 from mqsrun.study.running.stopwatch import Stopwatch
 from mqsrun.study.running.worker import attempt
 
@@ -29,16 +28,15 @@ class InlineBackend:
     def capacity(self):
         return 2
 
-    def submit(self, ticket, *call):
-        self.calls.append((ticket, pickle.dumps(call)))
+    def submit(self, data, batch):
+        self.calls.append((batch, pickle.dumps((data, batch))))
 
     def wait(self, seconds):
-        ticket, call = self.calls.popleft()
-        data, batch = pickle.loads(call)
-        self.done += ticket
+        batch, call = self.calls.popleft()
+        data, sent = pickle.loads(call)
+        self.done += batch
         with temporary_imports():
-            results = [attempt(data, batch.spec, job, Stopwatch()) for job in batch.jobs]
-        return ticket, BatchResult.of(results)
+            return batch, [attempt(data, task, Stopwatch()) for task in sent]
 
     def close(self):
         pass

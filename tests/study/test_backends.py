@@ -115,7 +115,7 @@ def test_a_learner_that_always_kills_its_dask_worker_fails_alone(lab, scheduler)
 def test_a_scheduler_without_workers_and_then_none_at_all(tmp_path, monkeypatch):
     monkeypatch.setattr("mqsrun.study.running.backends._PATIENCE_SECONDS", 0.05)
     with scheduler_in(tmp_path) as (address, process), closing(open_backend(1, address)) as backend:
-        backend.submit("waiting", "data", "batch")
+        backend.submit("data", "batch")
         warned = []
         monkeypatch.setattr(
             "warnings.warn", lambda *args, **_: (warned.append(args), process.kill())

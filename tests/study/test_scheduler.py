@@ -1,16 +1,16 @@
 from collections import Counter
+from types import SimpleNamespace
 
 from hypothesis import given
 from hypothesis import strategies as st
 
 from mqsrun.study.planning.tasks import Cell, Task
 from mqsrun.study.results.store import Outcome
-from mqsrun.study.running.jobs import BatchResult
 from mqsrun.study.running.scheduler import Scheduler
 
 
 def runs_of(method, seeds, prepared=False):
-    cell = Cell("data", method, None, None)
+    cell = Cell("data", SimpleNamespace(name=method))
     needs = Task("preparation", cell, None) if prepared else None
     return [Task(f"{method}{seed}", cell, None, seed, needs) for seed in range(seeds)]
 
@@ -35,9 +35,7 @@ def simulate(runs, killers, workers=2, random=None):
             bystanders = [busy.pop()] if random and busy and random.random() < 0.5 else []
             news = [pair for lost in (batch, *bystanders) for pair in scheduler.lost(lost, "died")]
         else:
-            news = scheduler.finished(
-                batch, BatchResult([Outcome(b"done")] * len(batch), [], 0.1 * len(batch))
-            )
+            news = scheduler.finished(batch, [Outcome(b"done", seconds=0.1)] * len(batch))
         settled += [(task.key, outcome.failure) for task, outcome in news]
 
 
@@ -78,7 +76,7 @@ def test_others_run_while_a_preparation_is_under_way():
 def test_quick_runs_go_in_batches_and_slow_ones_singly():
     for seconds, size in [(0.01, 50), (60, 1)]:
         scheduler = Scheduler(runs_of("a", 100), ())
-        scheduler.finished(scheduler.take(), BatchResult([Outcome(b"done")], [], seconds))
+        scheduler.finished(scheduler.take(), [Outcome(b"done", seconds=seconds)])
         assert len(scheduler.take()) == size
 
 

@@ -159,7 +159,7 @@ def test_a_metric_in_an_editable_package(lab, src):
 
 def test_our_learner_inside_fit_is_known_by_its_revision(lab, monkeypatch):
     lab.write("mine.py", learner("SIZE = 1", "from mqsrun import ID3Classifier"))
-    assert lab.configure("mine:Mine").plan().runs[0].cell.spec.learner.sources.keys() == {"mine"}
+    assert lab.configure("mine:Mine").plan().runs[0].cell.spec.code.sources.keys() == {"mine"}
     key = lab.plan().runs[0].key
     monkeypatch.setattr(learner_class("id3"), "revision", 99)
     assert lab.plan().runs[0].key != key

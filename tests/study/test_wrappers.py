@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from mqsrun.study.estimators.fitting import Trial
+from mqsrun.study.estimators.fitting import EstimatorOnSplit
 from mqsrun.study.results import load_tree
 from tests.study.test_estimators import MIXED
 from tests.study.test_protocols import table
@@ -106,13 +106,16 @@ def test_class_weights_reach_their_class_through_any_wrapper(lab):
         assert set(run.predictions) <= set(results.runs[0].predictions), run.method
 
 
-def trial_of(task):
-    return Trial(task.cell.spec, task.cell.data, task.split.rows(), 0, {})
+def on_split(lab, task):
+    return EstimatorOnSplit(task.cell.spec, lab.plan().data["t"], task.split.rows(), 0, {})
 
 
 def test_a_pipeline_gets_nan_only_if_it_can_deal_with_it(lab):
     run_each(lab, ["scaled", "imputed"], "", "t.csv")
-    assert [np.isnan(trial_of(task).inputs.learning).any() for task in lab.done] == [False, True]
+    assert [np.isnan(on_split(lab, task).inputs.learning).any() for task in lab.done] == [
+        False,
+        True,
+    ]
 
 
 @pytest.mark.filterwarnings("ignore::mqsrun.errors.InputWarning")
@@ -126,6 +129,6 @@ def test_groups_reach_a_search_inside_a_wrapper_or_the_run_is_refused(lab):
     ).run()
     assert ["cannot reach it" in failure.message for failure in results.failures] == [True, True]
     task = lab.plan().runs[0]
-    groups = task.cell.data.groups[task.split.rows().learning]
-    folds = trial_of(task).estimator.estimators[0][1].cv
+    groups = lab.plan().data["t"].groups[task.split.rows().learning]
+    folds = on_split(lab, task).estimator.estimators[0][1].cv
     assert [set(groups[one]) & set(groups[other]) for one, other in folds] == [set(), set()]

@@ -362,5 +362,8 @@ class Config(Section):
     def path(self) -> Path:
         return self._top.path
 
+    def entry_of(self, name: str) -> MethodEntry:
+        return next(entry for entry in self.methods if entry.name == name)
+
     def error(self, cause: object, *keys: str) -> InputError:
         return self._top.at(*keys).error(cause)

@@ -4,6 +4,7 @@ import inspect
 import random
 import warnings
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,17 +12,19 @@ from sklearn.model_selection import check_cv
 
 from mqsrun.errors import InputError, InputWarning
 from mqsrun.evaluation.metrics import Predictions
-from mqsrun.evaluation.search import Params
+from mqsrun.evaluation.search import Params, best_candidate, grid, inner_splits
 from mqsrun.evaluation.splitters import KFold, Split
 from mqsrun.learners import wrappers
 from mqsrun.study.estimators.class_params import coded_params, reads_class_names
 from mqsrun.study.estimators.encoding import StudyData, encoded_inputs, make_inputs
-from mqsrun.study.estimators.spec import EstimatorSpec
+from mqsrun.study.estimators.spec import MethodSpec
 
 
-class Trial:
+class EstimatorOnSplit:
+    """It needs only a table in memory: no config, no store and no worker."""
+
     def __init__(
-        self, spec: EstimatorSpec, data: StudyData, split: Split, seed: int, changes: Params
+        self, spec: MethodSpec, data: StudyData, split: Split, seed: int, changes: Params
     ) -> None:
         """`changes` replaces some of the spec's parameters."""
         random.seed(seed)  # for estimators that take no seed
@@ -112,7 +115,7 @@ class Trial:
     def _as_decisions(self, given: np.ndarray) -> np.ndarray:
         if not np.isfinite(given).all():
             raise ValueError("its values must be finite")
-        if given.size == len(self._truth):  # of two classes, it speaks for the second
+        if given.size == len(self._truth):  # with two classes, it scores only the second
             return np.column_stack([-given, given])
         learner = wrappers.innermost(self.estimator)[0]
         if getattr(learner, "decision_function_shape", None) == "ovo":  # 3 classes have 3 pairs
@@ -133,7 +136,22 @@ class Trial:
             part.cv = [(split.learning, split.holdout) for split in splits]
 
 
+def searched_params(spec: MethodSpec, data: StudyData, outer: Split, seed: int) -> Params:
+    """What the method's search chooses on the learning rows; nothing if it has no search."""
+    if not (spec.search and spec.search_metric):
+        return {}
+    metric = spec.search_metric.build()
+
+    def predict(params: Params, split: Split) -> Predictions:
+        model = EstimatorOnSplit(spec, data, split, seed, params)
+        model.fit()
+        return replace(model.predict_holdout(metric.needs_probabilities), positive=spec.positive)
+
+    splits = inner_splits(outer, data.y, data.groups, spec.search.folds, seed)
+    return best_candidate(grid(spec.grid), splits, predict, metric)
+
+
 def _as_probabilities(given: np.ndarray) -> np.ndarray:
     if not (np.all(given >= 0) and np.allclose(given.sum(axis=-1), 1, atol=1e-4)):
         raise ValueError("a row's values must not be negative, and must add up to 1")
-    return given.clip(max=1)  # a sum of shares can pass 1 by a hair
+    return given.clip(max=1)  # rounding can take a sum of shares just past 1

@@ -21,19 +21,16 @@ def own_tree(estimator: Any) -> Tree | None:
     return tree if isinstance(tree, Tree) else None
 
 
-def inspect_estimator(estimator: Any, attributes: list[str]) -> dict[str, Any]:
+def importances_of(estimator: Any, attributes: list[str]) -> dict[str, float]:
     """`attributes` names the attribute behind each column that the estimator was given."""
     learner, steps = innermost(estimator)
     tree = own_tree(estimator)
     shares = importances(tree).values() if tree else getattr(learner, "feature_importances_", None)
-    return {
-        **_size(learner),
-        "importances": {} if shares is None else _by_attribute(list(shares), steps, attributes),
-        "details": _details(learner),
-    }
+    return {} if shares is None else _by_attribute(list(shares), steps, attributes)
 
 
-def _size(learner: Any) -> dict[str, int | None]:
+def size_of(estimator: Any) -> dict[str, int | None]:
+    learner = innermost(estimator)[0]
     tree = getattr(learner, "tree_", None)
     size: dict[str, int | None] = dict.fromkeys(_SIZE_METHODS)
     if isinstance(tree, Tree):
@@ -56,8 +53,8 @@ def _binary_nodes(leaves: int, height: int | None) -> int | None:
     return 2 * leaves - 1 if is_possible else None
 
 
-def _details(learner: Any) -> dict[str, Any]:
-    details = getattr(learner, "details_", None)
+def details_of(estimator: Any) -> dict[str, Any]:
+    details = getattr(innermost(estimator)[0], "details_", None)
     if not isinstance(details, dict):
         return {}
     details = as_json(details)

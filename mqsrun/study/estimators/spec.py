@@ -3,7 +3,7 @@
 import copy
 import inspect
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from mqsrun.learners.registry import learner_class
 from mqsrun.learners.wrappers import thread_params
 from mqsrun.study.config import Encoding
 from mqsrun.study.estimators.modules import Reference
+from mqsrun.study.results import MethodInfo
 
 # A metric's function gets probabilities if its second parameter has one of these names.
 _PROBABILITY_NAMES = ("y_proba", "y_prob", "y_score", "probabilities")
@@ -102,30 +103,34 @@ class _OwnFunction:
             raise Undefined(f"the function raised {type(error).__name__}: {error}") from error
 
 
-@dataclass(frozen=True)
-class SearchSpec:
-    grid: dict[str, list[Any]]
-    folds: int
-    metric: MetricSpec
-    positive: str | None = None  # only where it changes the metric
+@dataclass(frozen=True, kw_only=True)
+class MethodSpec(MethodInfo):
+    """A method's description, with the code that a worker needs and a store does not keep."""
 
-
-@dataclass(frozen=True)
-class EstimatorSpec:
-    learner: str | Reference  # a name in the registry, or a user's class or function
-    params: dict[str, Any]
     revision: int | str  # of our own learner, or a hash of an estimator's source
+    code: Reference | None = None  # a user's class or function; None for a learner of ours
     encoding: Encoding = "none"
-    search: SearchSpec | None = None
+    search_metric: MetricSpec | None = None
+    positive: str | None = None  # the positive class, only where it changes the search's metric
+    params_by_dataset: dict[str, dict[str, Any]] = field(default_factory=dict)
 
     @property
     def is_ours(self) -> bool:
-        return isinstance(self.learner, str)
+        return self.code is None
+
+    @property
+    def entry_name(self) -> str:
+        """The name of its entry in the config."""
+        return self.sweep.name if self.sweep else self.name
+
+    @property
+    def grid(self) -> dict[str, list[Any]]:
+        return self.search.grid if self.search else {}
 
     @property
     def references(self) -> list[Reference]:
         """To all of the user's code that decides a run."""
-        parts = self.learner, self.search and self.search.metric.function
+        parts = self.code, self.search_metric and self.search_metric.function
         return [part for part in parts if isinstance(part, Reference)]
 
     @property
@@ -133,14 +138,20 @@ class EstimatorSpec:
         """The version of each library that the user's code imports."""
         return dict(item for part in self.references for item in part.libraries.items())
 
+    @property
+    def sources_naming_mqsrun(self) -> list[bytes]:
+        codes = (source.code for part in self.references for source in part.sources.values())
+        return [code for code in codes if b"mqsrun" in code]
+
+    def info(self) -> MethodInfo:
+        return MethodInfo(**{one.name: getattr(self, one.name) for one in fields(MethodInfo)})
+
     def factory(self) -> Any:
-        learner = self.learner
-        return learner.load() if isinstance(learner, Reference) else learner_class(learner)
+        return self.code.load() if self.code else learner_class(self.learner)
 
     def revision_here(self) -> int | str:
         """The revision of the code that this process would run."""
-        learner = self.learner
-        return learner.digest() if isinstance(learner, Reference) else self.factory().revision
+        return self.code.digest() if self.code else self.factory().revision
 
     def build(self, random_state: int, **changes: Any) -> Any:
         """A new estimator with one thread, seeded throughout, unless the config says otherwise."""
@@ -160,8 +171,7 @@ class EstimatorSpec:
 
     def example(self) -> Any:
         """An estimator to look at, with the first values of any search."""
-        grid = self.search.grid if self.search else {}
-        return self.build(0, **{key: values[0] for key, values in grid.items()})
+        return self.build(0, **{key: values[0] for key, values in self.grid.items()})
 
 
 def _is_seed(parameter: str) -> bool:

@@ -22,6 +22,8 @@ from mqsrun.study.config.schema import MAX_FOLDS
 
 @dataclass
 class Notices:
+    """What a study leaves out or replaces. It is said in a warning and in the report."""
+
     strict: bool = False
     sentences: list[str] = field(default_factory=list)
 
@@ -136,7 +138,7 @@ def _public_part(url: str) -> str:
 
 
 def _find_file(entry: DatasetEntry, key: str, config: Config) -> Path:
-    """Beside the config. Nothing can be put beside a shipped one, so there, look elsewhere."""
+    """Look beside the user's config. If there is none, look here and in the data folder."""
     folders = [config.path.parent]
     if not entry.is_in_file or _is_shipped(config):
         folders = [Path(), data_folder()]
@@ -154,7 +156,7 @@ def _is_shipped(config: Config) -> bool:
     return config.path.resolve().parent == CONFIGS.resolve()
 
 
-_CHANCE = 0.001
+_CHANCE = 0.001  # the level of the test for copied holdout rows
 
 
 def given_splitter(entry: DatasetEntry, dataset: Dataset) -> PredefinedFolds | None:
@@ -181,7 +183,7 @@ def copied_rows(dataset: Dataset) -> int:
     learning, holdout = kinds[:-held], kinds[-held:]
     counts = np.bincount(learning, minlength=len(kinds))
     copied, repeated = int((counts[holdout] > 0).sum()), int((counts[learning] > 1).sum())
-    # A whole copy is no chance, even where every row has its equals.
+    # The test cannot see a copy of all learning rows if those repeat among themselves.
     if not copied or np.array_equal(np.sort(learning), np.sort(holdout)):
         return copied
     from scipy.stats import hypergeom  # slow to import

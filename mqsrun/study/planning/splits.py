@@ -1,9 +1,6 @@
 """A data set's splits in every repetition. All methods get the same ones."""
 
 import hashlib
-from collections import Counter
-from collections.abc import Callable
-from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import Any
 
@@ -15,43 +12,20 @@ from mqsrun.evaluation.splitters import Split, Splitter
 from mqsrun.study.config import Config
 from mqsrun.study.estimators.encoding import StudyData
 from mqsrun.study.planning.datasets import PlannedDataset
-from mqsrun.study.planning.keys import key_of, seed_of
+from mqsrun.study.planning.tasks import PlannedSplit, key_of, seed_of
 
 
-@dataclass(frozen=True, eq=False)
-class PlannedSplit:
-    key: str
-    data: StudyData
-    has_tune: bool
-    draw: Callable[[], list[Split]]  # called when needed, as all splits could outgrow the data
-    fold: int
-
-    def rows(self) -> Split:
-        return self.draw()[self.fold]
-
-    def as_stored(self) -> tuple[str, dict[str, Any], dict[str, Any]]:
-        """The key, what scoring a run needs to know of the split, and its row numbers."""
-        split, y = self.rows(), self.data.y
-        learned = Counter(y[split.learning])
-        holdout = {
-            "truth": y[split.holdout].tolist(),
-            "first_of_its_kind": (~self.data.X.take(split.holdout).duplicated()).tolist(),
-            "learned_classes": sorted(learned),
-            "commonest_class": max(sorted(learned), key=learned.__getitem__),
-        }
-        return self.key, holdout, {part: rows.tolist() for part, rows in vars(split).items()}
-
-
-def plan_splits(planned: PlannedDataset, config: Config) -> list[list[PlannedSplit]]:
+def plan_splits(
+    planned: PlannedDataset, data: StudyData, config: Config
+) -> list[list[PlannedSplit]]:
     """For each repetition, a split for each fold."""
-    data = _study_data(planned, config)
 
     def repetition(number: int) -> list[PlannedSplit]:
         seed = seed_of(use="split", series=config.split.seed, number=number)
-        draw = partial(_draw, planned.splitter, data, seed)
+        rows = partial(_rows, planned.splitter, data, seed)
         return [
-            PlannedSplit(_key(data, split), data, bool(split.tune.size), draw, fold)
-            for fold, split in enumerate(draw())
+            PlannedSplit(_key(data, split), fold, bool(split.tune.size), partial(rows, fold))
+            for fold, split in enumerate(_draw(planned.splitter, data, seed))
         ]
 
     try:
@@ -62,7 +36,7 @@ def plan_splits(planned: PlannedDataset, config: Config) -> list[list[PlannedSpl
         raise planned.entry.error(f"{planned.entry.name}: {error}") from error
 
 
-def _study_data(planned: PlannedDataset, config: Config) -> StudyData:
+def study_data(planned: PlannedDataset, config: Config) -> StudyData:
     dataset, groups = planned.dataset, planned.groups
     parts: dict[str, Any] = {"data": dataset.digest, "coding": config.coding}
     if groups is not None:
@@ -73,6 +47,10 @@ def _study_data(planned: PlannedDataset, config: Config) -> StudyData:
     elif declared:
         parts["declared"] = sorted(declared)
     return StudyData(key_of(**parts), dataset.X, dataset.y.to_numpy(dtype=object), declared, groups)
+
+
+def _rows(splitter: Splitter, data: StudyData, seed: int, fold: int) -> Split:
+    return _draw(splitter, data, seed)[fold]
 
 
 @lru_cache(maxsize=2)  # the folds of a repetition are asked for one after another

@@ -1,11 +1,30 @@
-"""The pieces of work that a study consists of."""
+"""A run to do, and the key under which its result is stored.
 
-from dataclasses import dataclass
+Keys and seeds are hashes of named parts, so that nothing else can change them.
+"""
 
-from mqsrun.study.estimators.encoding import StudyData
-from mqsrun.study.estimators.spec import EstimatorSpec
-from mqsrun.study.planning.keys import seed_of
-from mqsrun.study.planning.splits import PlannedSplit
+import hashlib
+import json
+from collections.abc import Callable, Iterator
+from copy import copy
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Self
+
+from mqsrun.evaluation.splitters import Split
+from mqsrun.learners import wrappers
+from mqsrun.learners.base import TreeClassifier
+from mqsrun.learners.registry import METHODS, learner_class
+from mqsrun.plain_json import as_json
+from mqsrun.study.estimators.class_params import has_own_weights
+from mqsrun.study.estimators.spec import MethodSpec
+
+# Raise it whenever a change to how runs are done or recorded makes stored ones wrong.
+REVISION = 1
+
+# In the keys of release 0.2.0, a learner that only the user's code names has no revision. To keep
+# those keys, it enters one only once its revision passes that release's: this one, or else 1.
+_UNKEYED_REVISIONS = {"mqs-plus": 2}
 
 
 @dataclass(frozen=True, eq=False)
@@ -13,35 +32,153 @@ class Cell:
     """One method on one data set."""
 
     dataset: str
-    method: str
-    data: StudyData
-    spec: EstimatorSpec
+    spec: MethodSpec
+    time_limit: float | None = None  # for each task
+
+    @property
+    def method(self) -> str:
+        return self.spec.name
+
+
+@dataclass(frozen=True, eq=False)
+class PlannedSplit:
+    key: str
+    fold: int
+    has_tune: bool
+    rows: Callable[[], Split]  # drawn when needed, as all splits together could outgrow the data
 
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Task:
-    """A run, or without a repetition the preparation that the runs on a split share."""
+    """A run to do. With no repetition, it is the preparation that the runs on a split share."""
 
     key: str
     cell: Cell
     split: PlannedSplit
     repetition: int | None = None
-    needs: "Task | None" = None
+    needs: "Task | None" = None  # the preparation that must be done first
     # Runs that are sure to give equal results have equal work keys, and only one of them is done.
     work_key: str | None = None
+    prepared: Any = None  # what its preparation gave
 
     @property
     def is_run(self) -> bool:
         return self.repetition is not None
 
     @property
-    def random_state(self) -> int | None:
+    def random_state(self) -> int:
         """The method plays no part, so that variants of a learner make the same random choices."""
         if not self.is_run:
-            return None
-        return seed_of(use="run", number=self.repetition, **fold_part(self.split))
+            return 0
+        return seed_of(use="run", number=self.repetition, **_fold_part(self.split))
+
+    def for_worker(self, preparation: Callable[[str], Any]) -> Self:
+        """A copy that holds its own rows, and what `preparation` finds under the needed key."""
+        split = replace(self.split, rows=partial(copy, self.split.rows()))
+        prepared = preparation(self.needs.key) if self.needs else self.prepared
+        return replace(self, split=split, needs=None, prepared=prepared)
 
 
-def fold_part(split: PlannedSplit) -> dict[str, int]:
+Batch = tuple[Task, ...]  # of one cell, for one worker
+
+
+def runs_of(cell: Cell, splits: list[list[PlannedSplit]]) -> Iterator[Task]:
+    """`splits` has the folds of each repetition."""
+    spec, estimator = cell.spec, cell.spec.example()
+    method = key_of(**_identity(spec, estimator))
+    shared = _preparation(spec, estimator)
+    for repetition, folds in enumerate(splits):
+        for split in folds:
+            key = key_of(split=split.key, method=method, seed=repetition, **_fold_part(split))
+            needs = Task(key_of(split=split.key, **shared), cell, split) if shared else None
+            work_key = key if _uses_seed(spec, estimator, split) else split.key + method
+            yield Task(key, cell, split, repetition, needs, work_key)
+
+
+def key_of(**parts: Any) -> str:
+    return _hash(parts | {"study_revision": REVISION})
+
+
+def seed_of(**parts: Any) -> int:
+    """A number below 2**31, which every library takes as a seed."""
+    return int(_hash(parts), 16) % 2**31
+
+
+def _hash(parts: dict[str, Any]) -> str:
+    text = json.dumps(as_json(parts, whole=True), sort_keys=True)
+    return hashlib.sha256(text.encode()).hexdigest()[:32]
+
+
+def _fold_part(split: PlannedSplit) -> dict[str, int]:
     """What the fold adds to a key or a seed: nothing for the first, as for a single split."""
     return {"fold": split.fold} if split.fold else {}
+
+
+def _identity(spec: MethodSpec, estimator: Any) -> dict[str, Any]:
+    """All that a run's result depends on, beside the rows and the seed.
+
+    A part that was added after the first release is present only where it has an effect, so that
+    all other stored runs keep their keys.
+    """
+    params = spec.params
+    if spec.is_ours:
+        defaults = spec.factory()().get_params()
+        unused = {key for key in estimator.added_params if params[key] == defaults[key]}
+        params = {key: value for key, value in params.items() if key not in unused}
+    parts: dict[str, Any] = {
+        "learner": spec.learner,
+        "params": params,
+        "revision": spec.revision,
+        "encoding": spec.encoding,
+    }
+    if spec.search and spec.search_metric:
+        parts["search"] = [
+            list(spec.grid.items()),
+            spec.search.folds,
+            spec.search_metric.identity(),
+        ]
+    if spec.positive:
+        parts["positive"] = spec.positive
+    if has_own_weights(estimator, spec.grid):
+        parts["weights_by_text"] = True
+    if _needs_looking_through(estimator):
+        parts["unwrapped"] = True
+    inside = [] if spec.is_ours else [estimator, *wrappers.descendants(estimator)]
+    if revised := [p.revision for p in inside if isinstance(p, TreeClassifier) and p.revision > 1]:
+        parts["revisions"] = revised  # of our learners inside the user's estimator
+    named = {name: learner_class(name).revision for name in _named_learners(spec)}
+    if named := {name: n for name, n in named.items() if n > _UNKEYED_REVISIONS.get(name, 1)}:
+        parts["named"] = named
+    return parts
+
+
+def _named_learners(spec: MethodSpec) -> list[str]:
+    """Our learners whose classes the user's code names. It may build them inside `fit`."""
+    codes = spec.sources_naming_mqsrun
+    return [name for name, m in METHODS.items() if any(m.estimator.encode() in c for c in codes)]
+
+
+def _needs_looking_through(estimator: Any) -> bool:
+    """Whether it is a wrapper that hides its learner's wish for tune rows or for NaN."""
+    hides_nan = wrappers.takes_nan(estimator) and not wrappers.input_tags(estimator).allow_nan
+    return hides_nan or wrappers.takes_tune_indirectly(estimator)
+
+
+def _uses_seed(spec: MethodSpec, estimator: Any, split: PlannedSplit) -> bool:
+    """Only our own learners can promise that they do not. A search draws its inner folds."""
+    return not spec.is_ours or spec.search is not None or estimator.uses_seed(split.has_tune)
+
+
+def _preparation(spec: MethodSpec, estimator: Any) -> dict[str, Any] | None:
+    """All that the method's preparation depends on beside the rows; None if it has none."""
+    if spec.search or not hasattr(estimator, "preparation_key"):
+        return None
+    if (step := estimator.preparation_key()) is None:
+        return None
+    code = None if spec.is_ours else spec.revision
+    return {
+        "preparation": step,
+        "code": code,
+        "encoding": spec.encoding,
+        "libraries": spec.libraries,
+    }

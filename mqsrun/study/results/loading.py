@@ -6,21 +6,20 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from mqsrun import progress
-from mqsrun.errors import InputError, unknown
+from mqsrun.errors import InputError, spelled
 from mqsrun.evaluation.metrics import TRAIN_ACCURACY, Metric, Undefined, positives_of
 from mqsrun.evaluation.splitters import ShuffleSplit
 from mqsrun.study.results.records import Failure, Holdout, Outline, Results, Run, Timeout
-from mqsrun.study.results.store import PlannedRun, Store, reading
+from mqsrun.study.results.store import PlannedRun, RunRecord, Store, reading
 
 if TYPE_CHECKING:
     from mqsrun.trees.tree import Tree
 
-_AS_RECORDED = ("seconds", "nodes", "leaves", "height", "importances", "details")
 _NOT_RECORDED = "the run has no value for it yet; run the experiment again"
 _NO_DECISIONS = (
     "the run was stored with no class probabilities; if the method has a decision_function, run "
@@ -41,7 +40,7 @@ def load_results(folder: str | Path) -> Results:
         for number, planned in enumerate(planned_runs):
             progress.update(f"Scoring run {number:,} of {len(planned_runs):,}")
             dataset, method, repetition, key, split, fold = planned
-            if record := store.record("runs", key):
+            if record := store.run(key):
                 for library, version in record["versions"].items():
                     versions[library].add(version)
                 run = read_run(store, planned, record, holdout_of(split))
@@ -74,8 +73,8 @@ def load_tree(folder: str | Path, dataset: str, method: str, seed: int, fold: in
     with reading(Path(folder)) as store:
         outline = _outline(store, folder)
         folds = {info.name: info.folds for info in outline.datasets}
-        dataset = _spelled(dataset, list(folds), "data set", folder)
-        method = _spelled(method, [info.name for info in outline.methods], "method", folder)
+        dataset = spelled("data set", dataset, folds, folder)
+        method = spelled("method", method, [info.name for info in outline.methods], folder)
         if seed not in outline.seeds:
             raise InputError(f"{folder}: no seed {seed}; the seeds are 0 to {outline.seeds[-1]}")
         if fold not in range(folds[dataset]):
@@ -87,7 +86,7 @@ def load_tree(folder: str | Path, dataset: str, method: str, seed: int, fold: in
         )
         if tree := store.tree(key):
             return tree_from_json(tree)
-        if store.record("runs", key):
+        if store.run(key):
             cause = "has no tree that mqsrun can show"
         elif failure := store.failures().get(key):
             cause = f"failed: {failure[0]}"
@@ -109,7 +108,7 @@ def read_holdout(store: Store, split: str) -> Holdout:
     )
 
 
-def read_run(store: Store, planned: PlannedRun, record: dict[str, Any], holdout: Holdout) -> Run:
+def read_run(store: Store, planned: PlannedRun, record: RunRecord, holdout: Holdout) -> Run:
     """The run, not yet scored."""
     flat, decisions = store.probabilities(planned.key), record.get("decisions")
     return Run(
@@ -118,7 +117,12 @@ def read_run(store: Store, planned: PlannedRun, record: dict[str, Any], holdout:
         planned.repetition,
         holdout,
         _labels(record["predictions"]),
-        **{key: record[key] for key in _AS_RECORDED},
+        record["seconds"],
+        record["nodes"],
+        record["leaves"],
+        record["height"],
+        record["importances"],
+        record["details"],
         fold=planned.fold,
         probabilities=None if flat is None else flat.reshape(len(holdout.truth), -1),
         chosen=record.get("chosen"),
@@ -143,7 +147,7 @@ def _scored(
     run: Run,
     metrics: tuple[Metric, ...],
     positive: str | None,
-    record: dict[str, Any],
+    record: RunRecord,
     own: dict[str, float | str],
 ) -> Run:
     """`own` has the values of the user's own functions."""
@@ -151,8 +155,8 @@ def _scored(
     if run.probabilities is None and "decisions" not in record:
         values |= {metric.name: _NO_DECISIONS for metric in metrics if metric.takes_decisions}
     values |= own
-    if TRAIN_ACCURACY.name in record:
-        values[TRAIN_ACCURACY.name] = record[TRAIN_ACCURACY.name]
+    if "train_accuracy" in record:
+        values[TRAIN_ACCURACY.name] = record["train_accuracy"]
     for name, value in values.items():
         if isinstance(value, str):
             run.gaps[name] = value
@@ -162,7 +166,7 @@ def _scored(
 
 
 def _with_positives(outline: Outline, runs: list[Run]) -> Outline:
-    """Not every store says which class its metrics took as positive, but its runs tell."""
+    """Older stores do not name each metric's positive class, so find it from the classes."""
     classes = {run.dataset: run.holdout.classes for run in runs}
     datasets = []
     for info in outline.datasets:
@@ -189,10 +193,3 @@ def _outline(store: Store, folder: str | Path) -> Outline:
 
 def _labels(labels: list[str]) -> tuple[str, ...]:
     return tuple(map(sys.intern, labels))  # one string for a class, not one for each row
-
-
-def _spelled(name: str, known: list[str], kind: str, folder: str | Path) -> str:
-    for spelling in known:
-        if spelling.casefold() == name.casefold():
-            return spelling
-    raise InputError(f"{folder}: {unknown(kind, name, known)}")

@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, NotRequired, TypedDict
 
 import numpy as np
 from filelock import FileLock, Timeout
@@ -24,6 +24,8 @@ TableName = Literal["splits", "preparations", "runs", "probabilities"]
 
 
 class PlannedRun(NamedTuple):
+    """A line in the store's list of the latest study's runs."""
+
     dataset: str
     method: str
     repetition: int
@@ -32,15 +34,37 @@ class PlannedRun(NamedTuple):
     fold: int = 0
 
 
-class Outcome(NamedTuple):
-    """How a task ended: with packed results, with a failure, or at the time limit."""
+class RunRecord(TypedDict):
+    """A finished run, as it is stored. `Run` says what the keys mean."""
 
-    record: bytes | None = None
+    predictions: list[str]
+    seconds: float
+    nodes: int | None
+    leaves: int | None
+    height: int | None
+    importances: dict[str, float]
+    details: dict[str, Any]
+    versions: dict[str, str]
+    # Runs of older releases lack these.
+    decisions: NotRequired[list[list[float]] | None]
+    train_accuracy: NotRequired[float]
+    chosen: NotRequired[dict[str, Any] | None]
+    limited_seconds: NotRequired[float]  # all that a time limit covers
+    libraries: NotRequired[dict[str, str]]  # the versions of those that the user's code imports
+
+
+class Outcome(NamedTuple):
+    """How a task ended: with results, which the worker packs, with a failure, or at the limit."""
+
+    record: bytes | None = None  # a `RunRecord`, or what a preparation gave
     tree: bytes | None = None
     probabilities: bytes | None = None
     failure: str | None = None
     traceback: str = ""
     limit_hit: float | None = None  # in seconds
+    # These two are for the runner, and are not stored.
+    warnings: tuple[str, ...] = ()
+    seconds: float = 0.0
 
 
 def pack(record: Any) -> bytes:
@@ -65,6 +89,9 @@ class Store:
     def record(self, table: TableName, key: str) -> Any:
         """The record, or None if there is none."""
         return self._unpacked("record", table, key)
+
+    def run(self, key: str) -> RunRecord | None:
+        return self.record("runs", key)
 
     def split_rows(self, key: str) -> dict[str, list[int]]:
         return self._unpacked("rows", "splits", key)
@@ -98,6 +125,7 @@ class Store:
     def begin_study(
         self, outline: Any, runs: Sequence[PlannedRun], splits: Iterable[tuple[str, Any, Any]]
     ) -> None:
+        """Each split comes as its key, its record and its row numbers."""
         packed = ((key, pack(record), pack(rows)) for key, record, rows in splits)
         with self._connection as database:
             for table in ("study", "failures", "own_scores"):

@@ -13,27 +13,41 @@ import warnings
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
-from queue import LifoQueue
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from mqsrun.errors import InputError, InputWarning
 from mqsrun.study.estimators.encoding import StudyData
 from mqsrun.study.estimators.modules import temporary_imports
+from mqsrun.study.planning.tasks import Batch
 from mqsrun.study.results.store import Outcome
-from mqsrun.study.running.jobs import BatchResult, Died, JobBatch, JobResult
 from mqsrun.study.running.stopwatch import TIMEOUT_MARK, Stopwatch
 from mqsrun.study.running.worker import do
 
-Ended = tuple[Any, BatchResult | Died]  # a batch's ticket, and how it ended
+_THREAD_COUNTS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+_START = (
+    "import sys; sys.path[:] = sys.argv[2:]; "
+    "from mqsrun.study.running.serve import serve; serve(int(sys.argv[1]))"
+)
+_LEAST_CAPACITY = 8  # an adaptive cluster grows only if it sees work waiting
+_PATIENCE_SECONDS = 10
+
+
+class Died(NamedTuple):
+    cause: str
+
+
+# An outcome for each task of a batch, up to the first that ran out of time; or the worker's death.
+Reply = list[Outcome] | Died
 
 
 class Backend(Protocol):
     def capacity(self) -> int:
         """How many batches should be under way at once."""
 
-    def submit(self, ticket: Any, data: StudyData, batch: JobBatch) -> None: ...
+    def submit(self, data: StudyData, batch: Batch) -> None:
+        """The data is apart, because many batches share it and a worker gets it only once."""
 
-    def wait(self, seconds: float) -> Ended | None:
+    def wait(self, seconds: float) -> tuple[Batch, Reply] | None:
         """The next batch to end; None if none does in that time."""
 
     def close(self) -> None:
@@ -41,32 +55,32 @@ class Backend(Protocol):
 
 
 class DebugBackend:
-    """A learner's exception is not caught, so it ends the study with its traceback."""
+    """This very process, so that a debugger can stop in a learner.
+
+    No time limit applies, and a learner's exception ends the study with its traceback.
+    """
 
     def capacity(self) -> int:
         return 1
 
-    def submit(self, ticket: Any, data: StudyData, batch: JobBatch) -> None:
+    def submit(self, data: StudyData, batch: Batch) -> None:
         with temporary_imports():
-            results = [do(data, batch.spec, job, Stopwatch()) for job in batch.jobs]
-        self._ended: Ended = ticket, BatchResult.of(results)
+            self._ended = batch, [do(data, task, Stopwatch()) for task in batch]
 
-    def wait(self, seconds: float) -> Ended | None:
+    def wait(self, seconds: float) -> tuple[Batch, Reply] | None:
         return self._ended
 
     def close(self) -> None:
         pass
 
 
-_THREAD_COUNTS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
-_START = (
-    "import sys; sys.path[:] = sys.argv[2:]; "
-    "from mqsrun.study.running.serve import serve; serve(int(sys.argv[1]))"
-)
-
-
 class WorkerProcess:
-    """It is started when it is first needed, and again after a death or a time-out."""
+    """A worker as its parent sees it. It starts on demand, and again after a death or a time-out.
+
+    Each has pipes of its own, since a pool would lose the work of all when one of them dies. It is
+    a plain subprocess: multiprocessing would run the caller's script again, and cannot start a
+    process from a dask worker.
+    """
 
     def __init__(self) -> None:
         self._process: subprocess.Popen | None = None
@@ -74,31 +88,30 @@ class WorkerProcess:
         self._is_closed = False
         self._lock = threading.Lock()  # `kill` comes from another thread than `work`
 
-    def work(self, data: StudyData, batch: JobBatch) -> BatchResult | Died:
+    def work(self, data: StudyData, batch: Batch) -> Reply:
         with self._lock:
             if self._is_closed:
                 return Died("the study has ended")
             process = self._process = self._process or _start()
         assert process.stdin and process.stdout
-        results = []
+        outcomes, limit = [], batch[0].cell.time_limit
         try:
             pickle.dump((None if data.key == self._data_key else data, batch), process.stdin)
             process.stdin.flush()
             self._data_key = data.key
-            for _ in batch.jobs:
+            for _ in batch:
                 if process.stdout.peek(1)[:1] == TIMEOUT_MARK[:1]:  # type: ignore[attr-defined]
-                    assert batch.time_limit
+                    assert limit
                     self._stop()
-                    timeout = Outcome(limit_hit=batch.time_limit)
-                    results.append(JobResult(timeout, [], batch.time_limit))
+                    outcomes.append(Outcome(limit_hit=limit, seconds=limit))
                     break
-                results.append(pickle.load(process.stdout))
+                outcomes.append(pickle.load(process.stdout))
         except (EOFError, OSError, pickle.UnpicklingError):
             with suppress(subprocess.TimeoutExpired):
                 process.wait(timeout=1)  # let it end in its own way
             self._stop()
             return Died(_cause(process.returncode))
-        return BatchResult.of(results)
+        return outcomes
 
     def kill(self) -> None:
         """Make any `work` return at once, and start no process again."""
@@ -147,23 +160,25 @@ def _cause(exit_code: int) -> str:
 
 
 class LocalBackend:
+    """Worker processes on this machine. A thread waits for each."""
+
     def __init__(self, jobs: int) -> None:
         self._workers = [WorkerProcess() for _ in range(jobs)]
-        self._idle: LifoQueue[WorkerProcess] = LifoQueue()
+        self._idle: queue.LifoQueue[WorkerProcess] = queue.LifoQueue()
         for worker in self._workers:
             self._idle.put(worker)
         self._threads = ThreadPoolExecutor(jobs)
-        self._tickets: dict[Future, Any] = {}
+        self._batches: dict[Future, Batch] = {}
 
     def capacity(self) -> int:
         return len(self._workers) + 1  # so that no worker waits while a result is stored
 
-    def submit(self, ticket: Any, data: StudyData, batch: JobBatch) -> None:
-        self._tickets[self._threads.submit(self._work, data, batch)] = ticket
+    def submit(self, data: StudyData, batch: Batch) -> None:
+        self._batches[self._threads.submit(self._work, data, batch)] = batch
 
-    def wait(self, seconds: float) -> Ended | None:
-        for future in wait(self._tickets, seconds, FIRST_COMPLETED).done:
-            return self._tickets.pop(future), future.result()
+    def wait(self, seconds: float) -> tuple[Batch, Reply] | None:
+        for future in wait(self._batches, seconds, FIRST_COMPLETED).done:
+            return self._batches.pop(future), future.result()
         return None
 
     def close(self) -> None:
@@ -173,7 +188,7 @@ class LocalBackend:
         for worker in self._workers:
             worker.close()
 
-    def _work(self, data: StudyData, batch: JobBatch) -> BatchResult | Died:
+    def _work(self, data: StudyData, batch: Batch) -> Reply:
         worker = self._idle.get()
         try:
             return worker.work(data, batch)
@@ -181,33 +196,36 @@ class LocalBackend:
             self._idle.put(worker)
 
 
-_LEAST_CAPACITY = 8  # an adaptive cluster grows only if it sees work waiting
-_PATIENCE_SECONDS = 10
-
 _processes: dict[tuple[str, int], WorkerProcess] = {}  # in a dask worker, by study and thread
 
 
 class ClusterBackend:
+    """The workers of a dask scheduler. All that they need travels with the calls.
+
+    Each thread of a dask worker hands its batches to a process of its own. dask cannot end a task
+    that is running, but that process can be ended at a time limit.
+    """
+
     def __init__(self, address: str) -> None:
         try:
             from distributed import Client
         except ImportError:
             raise InputError("a scheduler needs dask: pip install 'mqsrun[cluster]'") from None
-        logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # we say it ourselves
+        logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # `_gone` reports a loss
         self._address = address
         try:
             self._client = Client(address, set_as_default=False)
         except (OSError, ValueError) as error:
             raise InputError(f"{address}: no dask scheduler answers there: {error}") from error
         self._shared: dict[Any, Any] = {}
-        self._tickets: dict[Any, Any] = {}
+        self._batches: dict[Any, Batch] = {}
         self._ended: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._warn_at = time.monotonic() + _PATIENCE_SECONDS  # if there are no workers by then
 
     def capacity(self) -> int:
-        return max(2 * self._threads(), _LEAST_CAPACITY)  # the second hides the round trip
+        return max(2 * self._threads(), _LEAST_CAPACITY)  # one waits while another travels back
 
-    def submit(self, ticket: Any, data: StudyData, batch: JobBatch) -> None:
+    def submit(self, data: StudyData, batch: Batch) -> None:
         self._check_scheduler()
         if data not in self._shared:
             # Unlike scattered data, a task's result comes back when its worker has died.
@@ -216,10 +234,10 @@ class ClusterBackend:
         future = self._client.submit(
             _Call(_work, self._client.id, batch), self._shared[data], pure=False
         )
-        self._tickets[future] = ticket
+        self._batches[future] = batch
         future.add_done_callback(self._ended.put)
 
-    def wait(self, seconds: float) -> Ended | None:
+    def wait(self, seconds: float) -> tuple[Batch, Reply] | None:
         from distributed import KilledWorker
 
         try:
@@ -227,12 +245,12 @@ class ClusterBackend:
         except queue.Empty:
             self._warn_if_no_workers()
             return None
-        ticket = self._tickets.pop(future)
+        batch = self._batches.pop(future)
         try:
-            return ticket, future.result()
+            return batch, future.result()
         except KilledWorker:
             self._shared = {data: f for data, f in self._shared.items() if f.status != "error"}
-            return ticket, Died("the worker died")
+            return batch, Died("the worker died")
         except CancelledError as error:
             raise self._gone() from error
         except Exception as error:  # a learner's own exceptions come back as values
@@ -246,7 +264,7 @@ class ClusterBackend:
     def close(self) -> None:
         if self._client.status == "running":
             with suppress(OSError, CancelledError):  # the scheduler may go at any moment
-                self._client.cancel(list(self._tickets))
+                self._client.cancel(list(self._batches))
                 self._client.run(_end_processes, self._client.id, on_error="ignore")
         self._client.close()
 
@@ -286,7 +304,7 @@ def _same(value: Any) -> Any:
     return value
 
 
-def _work(data: StudyData, study: str, batch: JobBatch) -> BatchResult | Died:
+def _work(data: StudyData, study: str, batch: Batch) -> Reply:
     worker = _processes.setdefault((study, threading.get_ident()), WorkerProcess())
     return worker.work(data, batch)
 

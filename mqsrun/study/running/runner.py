@@ -5,27 +5,28 @@ import sys
 import threading
 import time
 import warnings
-from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
+from typing import Any
 
 from joblib import cpu_count
 
 from mqsrun import progress
 from mqsrun.errors import InputError, InputWarning
-from mqsrun.evaluation.metrics import TRAIN_ACCURACY
 from mqsrun.plain_json import as_json
+from mqsrun.study.estimators.encoding import StudyData
 from mqsrun.study.estimators.modules import temporary_imports
+from mqsrun.study.estimators.spec import MetricSpec
 from mqsrun.study.planning.plan import Plan
-from mqsrun.study.planning.tasks import Task
+from mqsrun.study.planning.tasks import Batch, PlannedSplit
+from mqsrun.study.results.loading import read_holdout, read_run, values_of
 from mqsrun.study.results.store import PlannedRun, Store, writing
-from mqsrun.study.running.backends import Backend, ClusterBackend, DebugBackend, LocalBackend
-from mqsrun.study.running.jobs import Died, Job, JobBatch
-from mqsrun.study.running.missing import outdated_keys
-from mqsrun.study.running.own_metrics import store_own_scores
-from mqsrun.study.running.scheduler import Batch, Scheduler, Settled
+from mqsrun.study.running.backends import Backend, ClusterBackend, DebugBackend, Died, LocalBackend
+from mqsrun.study.running.missing import missing_runs, outdated_keys
+from mqsrun.study.running.scheduler import Scheduler, Settled
 
 MAX_JOBS = 4096
 MAX_WARNINGS_PER_METHOD = 3
@@ -56,43 +57,16 @@ def run_plan(
         missing = missing_runs(plan, store, outdated)
         total = len(plan.runs)
         done = total - len(missing)
-        # Nothing is connected to for nothing, and a wrong address leaves the last study in place.
+        # Connect only if there is work, and before any write: a wrong address must change nothing.
         with closing(open_backend(jobs, scheduler if missing else None, debug)) as backend:
             store.forget(outdated)
             _begin(plan, store)
             on_progress(done, total)
             queue = Scheduler(missing, store.keys("preparations"))
-            for count in _stored(_dispatch(queue, backend, store, plan.outline.time_limit), store):
+            for count in _stored(_dispatch(queue, backend, store, plan.data), store):
                 done += count
                 on_progress(done, total)
-        store_own_scores(plan.own_metrics, store)
-
-
-def missing_runs(plan: Plan, store: Store, outdated: set[str]) -> list[Task]:
-    """A run that hit a time limit is missing only if the limit has grown."""
-    outline = plan.outline
-    # A run of the store's first format lacks both probabilities and train accuracy.
-    needs_more = any(m.needs_probabilities or m == TRAIN_ACCURACY for m in outline.metrics)
-    settled = store.keys("probabilities" if needs_more else "runs")
-    if any(metric.takes_decisions for metric in outline.metrics):
-        settled -= _lacking_decisions([run for run in plan.runs if run.key in settled], store)
-    if limit := outline.time_limit:
-        settled |= {key for key, hit in store.timeouts().items() if hit >= limit}
-    return [run for run in plan.runs if run.key not in settled or run.key in outdated]
-
-
-@temporary_imports()
-def _lacking_decisions(runs: list[Task], store: Store) -> set[str]:
-    """The keys of the runs that were stored without their estimator's `decision_function`."""
-    decides = cache(lambda cell: hasattr(cell.spec.example(), "decision_function"))
-    return {
-        run.key
-        for run in runs
-        if not run.cell.spec.is_ours
-        and store.probabilities(run.key) is None
-        and "decisions" not in store.record("runs", run.key)
-        and decides(run.cell)
-    }
+        _store_own_scores(plan.own_metrics, store)
 
 
 def open_backend(jobs: int | None, scheduler: str | None, debug: bool = False) -> Backend:
@@ -103,7 +77,7 @@ def open_backend(jobs: int | None, scheduler: str | None, debug: bool = False) -
 
 @contextmanager
 def _exiting_on_signals() -> Iterator[None]:
-    """Unlike a signal's own effect, an exit stops the workers on its way."""
+    """Turn SIGTERM and SIGHUP into SystemExit, so that the workers are stopped on the way out."""
     if threading.current_thread() is not threading.main_thread():  # only that one gets signals
         yield
         return
@@ -131,39 +105,55 @@ def _begin(plan: Plan, store: Store) -> None:
         )
         for run in plan.runs
     ]
-    # A split of the store's first format says less, and is written anew.
+    # A split of the store's first format lacks the commonest class, and is written anew.
     known = {
         key for key in store.keys("splits") if "commonest_class" in store.record("splits", key)
     }
-    new = {run.split.key: run.split for run in plan.runs if run.split.key not in known}
+    new = {run.split.key: run for run in plan.runs if run.split.key not in known}
     outline = as_json(plan.outline.to_json(), whole=True)
-    store.begin_study(outline, listed, (split.as_stored() for split in new.values()))
+    splits = (_as_stored(run.split, plan.data[run.cell.dataset]) for run in new.values())
+    store.begin_study(outline, listed, splits)
+
+
+def _as_stored(split: PlannedSplit, data: StudyData) -> tuple[str, dict[str, Any], dict[str, Any]]:
+    """The key, what scoring a run needs to know of the split, and its row numbers."""
+    rows = split.rows()
+    learned = Counter(data.y[rows.learning])
+    holdout = {
+        "truth": data.y[rows.holdout].tolist(),
+        "first_of_its_kind": (~data.X.take(rows.holdout).duplicated()).tolist(),
+        "learned_classes": sorted(learned),
+        "commonest_class": max(sorted(learned), key=learned.__getitem__),
+    }
+    return split.key, holdout, {part: numbers.tolist() for part, numbers in vars(rows).items()}
 
 
 def _dispatch(
-    queue: Scheduler, backend: Backend, store: Store, time_limit: float | None
+    queue: Scheduler, backend: Backend, store: Store, data: dict[str, StudyData]
 ) -> Iterator[Settled]:
-    """Keep the workers busy, and yield what is settled each time that one is done, or nothing."""
+    """Keep the workers busy. After each wait, yield the tasks that have ended, if any."""
     warned: dict[str, set[str]] = defaultdict(set)
     sent_at: dict[Batch, float] = {}
     while True:
         capacity = backend.capacity()
         while queue.under_way < capacity and (batch := queue.take()):
-            cell, sent_at[batch] = batch[0].cell, time.monotonic()
-            backend.submit(batch, cell.data, JobBatch(cell.spec, _jobs(batch, store), time_limit))
+            batch = tuple(task.for_worker(partial(store.record, "preparations")) for task in batch)
+            sent_at[batch] = time.monotonic()
+            backend.submit(data[batch[0].cell.dataset], batch)
         if not queue.under_way:
             return
         _name_long_run(sent_at)
         if not (ended := backend.wait(COMMIT_SECONDS)):
             yield []
             continue
-        batch, result = ended
+        batch, reply = ended
         del sent_at[batch]
-        if isinstance(result, Died):
-            yield queue.lost(batch, result.cause)
+        if isinstance(reply, Died):
+            yield queue.lost(batch, reply.cause)
         else:
-            yield queue.finished(batch, result)
-            _pass_on(result.warnings, batch[0].cell.method, warned)
+            yield queue.finished(batch, reply)
+            messages = [text for outcome in reply for text in outcome.warnings]
+            _pass_on(messages, batch[0].cell.method, warned)
 
 
 def _stored(arrivals: Iterator[Settled], store: Store) -> Iterator[int]:
@@ -189,17 +179,6 @@ def _stored(arrivals: Iterator[Settled], store: Store) -> Iterator[int]:
         yield last
 
 
-def _jobs(batch: Batch, store: Store) -> list[Job]:
-    return [
-        Job(
-            task.split.rows(),
-            task.random_state,
-            store.record("preparations", task.needs.key) if task.needs else None,
-        )
-        for task in batch
-    ]
-
-
 def _name_long_run(sent_at: dict[Batch, float]) -> None:
     (task, *others), since = next(iter(sent_at.items()))  # the oldest
     if (seconds := time.monotonic() - since) < LONG_RUN_SECONDS:
@@ -217,3 +196,22 @@ def _pass_on(messages: list[str], method: str, warned: dict[str, set[str]]) -> N
         if message not in warned[method] and len(warned[method]) < MAX_WARNINGS_PER_METHOD:
             warned[method].add(message)
             warnings.warn(f"{method}: {message}", InputWarning, stacklevel=1)
+
+
+@temporary_imports()
+def _store_own_scores(specs: Sequence[MetricSpec], store: Store) -> None:
+    """Scores by the user's functions are stored, so that `mqsrun report` needs no user's code."""
+    if not specs:
+        return
+    progress.update("Computing your metrics")
+    for function in filter(None, (spec.function for spec in specs)):
+        function.check_compiled_files()
+    metrics = [spec.build() for spec in specs]
+    holdout_of = cache(lambda split: read_holdout(store, split))
+    positives = {info["name"]: info["positive"] for info in store.outline()["datasets"]}
+    scores = {}
+    for planned in store.planned_runs():
+        if record := store.run(planned.key):
+            run = read_run(store, planned, record, holdout_of(planned.split))
+            scores[planned.key] = values_of(run, metrics, positives[planned.dataset])
+    store.add_own_scores(scores)

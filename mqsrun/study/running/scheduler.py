@@ -5,27 +5,26 @@ from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain
 
-from mqsrun.study.planning.tasks import Cell, Task
+from mqsrun.study.planning.tasks import Batch, Cell, Task
 from mqsrun.study.results.store import Outcome
-from mqsrun.study.running.jobs import BatchResult
 
 # Long enough to make sending and committing cheap, short enough to lose little to an interrupt.
 BATCH_SECONDS = 0.5
-# Each death costs a worker's start, so a cell that does nothing else is given up.
+# Each death costs a worker's start, so a cell whose tasks only kill workers is given up.
 FATAL_TASKS_TO_GIVE_UP = 2
 
-Batch = tuple[Task, ...]  # of one cell
 Settled = list[tuple[Task, Outcome]]
 
 
 @dataclass
 class _Queue:
-    """A cell's runs, or its preparations, that could start now; and how their like have fared."""
+    """A cell's runs, or its preparations, that could start now, and how earlier ones went."""
 
     tasks: deque[Task] = field(default_factory=deque)
     batch_size: int = 1  # until a run has been timed
     has_finished_any: bool = False
-    # A worker died with its work. It now runs alone, where a death can have no other cause.
+    # A worker died with one of its batches. Its next task runs while no other does, so that a
+    # second death can have no other cause.
     is_suspect: bool = False
     deaths_alone: int = 0
 
@@ -70,17 +69,17 @@ class Scheduler:
         size = 1 if queue.is_suspect else min(queue.batch_size, len(queue.tasks))
         return tuple(queue.tasks.popleft() for _ in range(size))
 
-    def finished(self, batch: Batch, result: BatchResult) -> Settled:
+    def finished(self, batch: Batch, outcomes: list[Outcome]) -> Settled:
         """A time-out ends a batch early. The tasks after it are handed out again."""
         queue = self._queue_of(batch[0])
         self.under_way -= 1
         self._is_alone = queue.is_suspect = False
         queue.has_finished_any = self._is_warm[_kind(batch[0])] = True
-        count = len(result.outcomes)
+        count, seconds = len(outcomes), sum(outcome.seconds for outcome in outcomes)
         queue.tasks.extendleft(reversed(batch[count:]))
         if batch[0].is_run:  # one preparation's time says little about the next one's
-            queue.batch_size = max(1, int(BATCH_SECONDS * count / max(result.seconds, 1e-3)))
-        return list(self._settle(zip(batch[:count], result.outcomes, strict=True)))
+            queue.batch_size = max(1, int(BATCH_SECONDS * count / max(seconds, 1e-3)))
+        return list(self._settle(zip(batch[:count], outcomes, strict=True)))
 
     def lost(self, batch: Batch, cause: str) -> Settled:
         """The worker died. The batch is tried again, unless it has been shown to be the cause."""
@@ -89,7 +88,8 @@ class Scheduler:
         was_alone, self._is_alone = self._is_alone, False
         queue.is_suspect = True
         queue.deaths_alone += was_alone
-        if not was_alone or queue.deaths_alone == 1:  # even that may be chance, once
+        # The first death while alone is forgiven too: its cause may lie outside, as with a `kill`.
+        if not was_alone or queue.deaths_alone == 1:
             queue.tasks.extendleft(reversed(batch))
             return []
         failed = [(batch[0], Outcome(failure=cause))]

@@ -1,4 +1,4 @@
-"""The main loop of a worker process: read a batch, answer each of its jobs."""
+"""The main loop of a worker process: read a batch, answer each of its tasks."""
 
 import ctypes
 import gc
@@ -26,9 +26,9 @@ def serve(parent: int) -> None:
     if sys.platform != "win32":  # a forked child that held this pipe would hide our death
         os.register_at_fork(after_in_child=lambda: os.dup2(null, replies.fileno()))
 
-    gc.set_threshold(100_000)  # by default, the libraries' objects are searched far too often
+    gc.set_threshold(100_000)  # by default, the collector scans the libraries far too often
 
-    # Only now, as a library may print when it is imported.
+    # Imported only now that the pipes are safe, as a library may print when it is imported.
     from mqsrun.study.running.stopwatch import Stopwatch
     from mqsrun.study.running.worker import attempt
 
@@ -37,9 +37,9 @@ def serve(parent: int) -> None:
             sent, batch = pickle.load(requests)
             if sent is not None:
                 data = sent
-            for job in batch.jobs:
-                stopwatch = Stopwatch(batch.time_limit, alarm=replies)
-                pickle.dump(attempt(data, batch.spec, job, stopwatch), replies)
+            for task in batch:
+                stopwatch = Stopwatch(task.cell.time_limit, alarm=replies)
+                pickle.dump(attempt(data, task, stopwatch), replies)
                 replies.flush()
 
 
