@@ -12,7 +12,6 @@ from typing import TypeVar
 from urllib.parse import urlsplit
 
 import requests
-import tenacity
 import urllib3
 from pydantic import BaseModel, ValidationError
 
@@ -67,36 +66,24 @@ class Downloader:
         host = urlsplit(url).netloc
         if self.strikes[host] >= _MAX_STRIKES:
             raise GivenUp(host)
-
-        def is_worth_retrying(failure: BaseException) -> bool:
-            is_dead = isinstance(failure, Unreachable) and host not in self.answered
-            is_transient = isinstance(failure, Transient) and failure.retry_after <= MAX_PAUSE
-            return is_transient and not is_dead
-
         # urllib3's own `Retry` would not repeat a transfer that breaks after the headers.
-        retrying = tenacity.Retrying(
-            retry=tenacity.retry_if_exception(is_worth_retrying),
-            stop=tenacity.stop_after_attempt(len(PAUSES) + 1),
-            wait=_pause,
-        )
-        try:
-            content = retrying(_attempt, url, max_bytes, explain)
-        except tenacity.RetryError as error:
-            self.strikes[host] += 1
-            last = error.last_attempt
-            raise Failure(f"{last.exception()} ({last.attempt_number} attempts)") from error
-        except Transient:
-            self.strikes[host] = _MAX_STRIKES
-            raise
-        self.answered.add(host)
-        self.strikes[host] = 0
-        return content
-
-
-def _pause(state: tenacity.RetryCallState) -> float:
-    failure = state.outcome and state.outcome.exception()
-    assert isinstance(failure, Transient)
-    return max(failure.retry_after, PAUSES[min(state.attempt_number, len(PAUSES)) - 1])
+        pauses = iter(PAUSES)
+        while True:
+            try:
+                content = _attempt(url, max_bytes, explain)
+            except Transient as failure:
+                is_dead = isinstance(failure, Unreachable) and host not in self.answered
+                if is_dead or failure.retry_after > MAX_PAUSE:
+                    self.strikes[host] = _MAX_STRIKES
+                    raise
+                if (pause := next(pauses, None)) is None:
+                    self.strikes[host] += 1
+                    raise Failure(f"{failure} ({len(PAUSES) + 1} attempts)") from failure
+                time.sleep(max(pause, failure.retry_after))
+            else:
+                self.answered.add(host)
+                self.strikes[host] = 0
+                return content
 
 
 def _attempt(url: str, max_bytes: int, explain: Explain | None) -> bytes:
