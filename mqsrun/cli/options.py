@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from mqsrun.cli.console import note
-from mqsrun.errors import InputError
+from mqsrun.errors import InputError, invalid
 
 if TYPE_CHECKING:
     from mqsrun.datasets.columns import Coding
@@ -102,7 +102,7 @@ def reads_table(*keys: str, **renamed: str) -> Callable[[Command], Command]:
             try:
                 reading = ReadOptions(**declared)
             except ValidationError as error:
-                raise InputError(error.errors()[0]["msg"].removeprefix("Value error, ")) from None
+                raise InputError(invalid(error)) from None
             with advising_flags(flags):
                 command(reading=reading, **given)
 

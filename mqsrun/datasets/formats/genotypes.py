@@ -1,11 +1,10 @@
 """VCF and HapMap files. They have a line for each marker, and become a row for each sample."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import replace
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, tee
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -16,6 +15,7 @@ from mqsrun.datasets.cells import Cells
 from mqsrun.datasets.formats.delimited import delimited_rows
 from mqsrun.datasets.formats.file import File
 from mqsrun.datasets.formats.layout import even_rows, transposed
+from mqsrun.datasets.names import told_apart
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.errors import InputError
 
@@ -125,15 +125,10 @@ def _hapmap_call(call: str) -> str | None:
 
 
 def _cells(file: File, samples: list[str], markers: Iterable[Marker]) -> Cells:
-    seen = Counter([_SAMPLE])
-
-    def distinct(name: str) -> str:
-        """Several variants may share a position or an ID."""
-        seen[name] += 1
-        return name if seen[name] == 1 else f"{name}#{seen[name]}"
-
-    named = chain([(_SAMPLE, samples)], ((distinct(name), calls) for name, calls in markers))
-    rows = ([name, *calls] for name, calls in named)
+    """Several variants may share a position or an ID, so their names are told apart."""
+    named, called = tee(chain([(_SAMPLE, samples)], markers))
+    names = told_apart(name for name, _ in named)
+    rows = ([name, *calls] for name, (_, calls) in zip(names, called, strict=True))
     cells = transposed(file.source, enumerate(rows), len(samples) + 1)
     return replace(
         cells,

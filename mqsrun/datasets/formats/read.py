@@ -16,7 +16,7 @@ from mqsrun.datasets.formats.parquet import read_parquet
 from mqsrun.datasets.formats.workbook import read_workbook
 from mqsrun.datasets.messages import option
 from mqsrun.datasets.options import ReadOptions
-from mqsrun.errors import InputError, unknown
+from mqsrun.errors import InputError, spelled
 
 
 class Format(NamedTuple):
@@ -65,7 +65,4 @@ def _format(source: str, file_name: str, declared: str | None) -> str:
     if declared is None:
         endings = [ending for ending in by_ending if file_name.lower().endswith(ending)]
         return by_ending[max(endings, key=len, default=".csv")]
-    name = by_ending.get(f".{declared}", declared)
-    if name not in FORMATS:
-        raise InputError(f"{source}: {unknown('format', declared, FORMATS)}")
-    return name
+    return spelled("format", by_ending.get(f".{declared}", declared), FORMATS, source)

@@ -18,6 +18,7 @@ from pydantic import BaseModel, ValidationError
 from mqsrun import progress
 from mqsrun.datasets import limits
 from mqsrun.datasets.sources.cache import is_web_address
+from mqsrun.errors import invalid
 
 CONNECT_SECONDS = 5.0
 SILENT_SECONDS = 15.0
@@ -178,6 +179,4 @@ def parsed(content: bytes, shape: type[Reply]) -> Reply:
     try:
         return shape.model_validate_json(content)
     except ValidationError as error:
-        first = error.errors()[0]
-        cause = ": ".join(filter(None, [".".join(map(str, first["loc"])), first["msg"]]))
-        raise Failure(f"the reply does not have the expected form ({cause})") from error
+        raise Failure(f"the reply does not have the expected form ({invalid(error)})") from error

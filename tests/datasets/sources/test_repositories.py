@@ -95,8 +95,12 @@ def test_of_several_targets_one_is_chosen_and_the_others_are_left_out(server):
         (API, b'{"status": 404, "message": "Not found"}', "UCI has no such data set: Not found"),
         (API, 500, "HTTP 500"),
         (API, b"", "the reply is empty"),
-        (API, b"<html>", "not have the expected form .Invalid JSON"),
-        (API, b'{"status": 200, "data": {"name": "x"}}', "expected form .data.data_url"),
+        (API, b"<html>", "not have the expected form .*Invalid JSON"),
+        (
+            API,
+            b'{"status": 200, "data": {"name": "x"}}',
+            "expected form .'data.data_url' is missing",
+        ),
         (DATA, 404, "HTTP 404"),
         (DATA, b"", "the reply is empty"),
         (DATA, b"<html>\n</html>", "lacks columns that UCI describes"),
@@ -189,7 +193,7 @@ def test_openmls_doubts_are_passed_on(server, number, doubt):
     ("path", "reply", "cause"),
     [
         ("/api/v1/json/data/61", 412, "OpenML has no such data set"),
-        ("/api/v1/json/data/features/61", b"{}", "expected form .data_features"),
+        ("/api/v1/json/data/features/61", b"{}", "expected form .'data_features"),
         ("/download", b"@relation changed", "wrong MD5"),
     ],
 )
