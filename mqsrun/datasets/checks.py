@@ -40,25 +40,13 @@ def check_layout(cells: Cells, options: ReadOptions) -> None:
     if len(cells.header) == 1:
         raise InputError(
             f"{cells.source}: found only one column, {quoted(cells.header[0])}, but a table needs "
-            f"an attribute and a class. {_separator_hint(cells, options)}"
+            f"an attribute and a class. If the file has more columns, name what separates them, "
+            f"as in {option(separator='space')}; {no_header_hint()}"
         )
     if options.header and not (cells.nominal or cells.numeric):
         _check_header(cells)
         if cells.header_line and not options.header_row:
             _doubt_later_header(cells)
-
-
-def _separator_hint(cells: Cells, options: ReadOptions) -> str:
-    first = (cells.header[0] if options.header else cells.text(0)[0]).split()
-    if len(first) < 2:
-        return f"If the file has more columns, use {option('separator')}"
-    if options.header and not any(map(is_number, first)):
-        return f"If spaces separate the columns, use {option(separator='space')}"
-    return (
-        "If spaces separate the columns and there is no header, use "
-        f"{option(separator='space', header=False)}. The class is then the last column; in such "
-        f"files it is often the first, and then you must add {option(target='column1')}"
-    )
 
 
 def _check_header(cells: Cells) -> None:

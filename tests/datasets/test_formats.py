@@ -101,16 +101,17 @@ def test_plain_text_under_other_endings(load, name):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (ARFF, "an ARFF file; use `format: arff`"),
-        (zipped(**{"xl/workbook.xml": ""}), "an xlsx workbook; use `format: xlsx`"),
+        (ARFF, "its format is arff; use `format: arff`"),
+        (zipped(**{"xl/workbook.xml": ""}), "its format is xlsx; use `format: xlsx`"),
         (gzip.compress(CSV.encode()), r"add \.gz to its name"),
         ("1 1:0.5 3:1\n0 2:1 3:1\n", "LIBSVM"),
         ('{"a": 1, "y": "p"}\n{"a": 2, "y": "q"}\n', "JSON"),
         ("\n<!DOCTYPE html>\n<p>Not found, sorry</p>", "HTML"),
         (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", "old Excel"),
         ("version https://git-lfs.github.com/spec/v1\n", "Git LFS"),
+        (b"SQLite format 3\0\x10\0", "not text"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_another_format_is_refused_by_its_name(load, content, message):
     with pytest.raises(InputError, match=message):

@@ -74,7 +74,7 @@ def test_read(fit, call, said):
     ("call", "said"),
     [
         ("row-weight.arff", ["line 6: row weights"]),
-        ("class-first.txt", ["`--separator space --no-header`", "first", "`--target column1`"]),
+        ("class-first.txt", ["`--separator space`", "`--no-header`", "`--target column1`"]),
         ("r-write-table.tsv", ["R's write.table leaves the row names without a header cell"]),
         ("note-above.csv --target left", ["`--header-row 3`"]),
         ("sparse.svm", ["LIBSVM"]),
@@ -106,7 +106,7 @@ def test_a_named_encoding_gives_the_letters():
 
 def test_advice_names_keys_outside_a_command(fit):
     fit("class-first.txt")
-    with pytest.raises(InputError, match="`separator: space, header: false`"):
+    with pytest.raises(InputError, match=r"`separator: space`.*`header: false`"):
         load_dataset(SAMPLES / "class-first.txt")
 
 

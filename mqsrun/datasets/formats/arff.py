@@ -16,7 +16,6 @@ from functools import cached_property
 from itertools import pairwise
 
 from mqsrun.datasets.cells import Cells
-from mqsrun.datasets.formats.delimited import read_delimited
 from mqsrun.datasets.formats.file import File
 from mqsrun.datasets.messages import quoted, warn_of_each
 from mqsrun.datasets.options import ReadOptions
@@ -95,11 +94,9 @@ def _closed(tokens: list[str]) -> list[str]:
     return tokens
 
 
-def read_dat(file: File, options: ReadOptions) -> Cells:
-    """KEEL's files end in .dat, and so do many that are plain delimited text."""
+def has_header(file: File) -> bool:
     first = next((line.strip() for line in file.lines() if line.strip()[:1] not in "%"), "")
-    is_keel = first.lower().startswith(("@relation", "@attribute")) and not options.header_row
-    return read_arff(file, options) if is_keel else read_delimited(file, options)
+    return first.lower().startswith(("@relation", "@attribute"))
 
 
 def read_arff(file: File, options: ReadOptions) -> Cells:

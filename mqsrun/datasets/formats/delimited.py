@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 from mqsrun.datasets.cells import Cells
 from mqsrun.datasets.formats.file import File
-from mqsrun.datasets.formats.foreign import refuse_other_formats
 from mqsrun.datasets.formats.layout import count_filled, find_table, is_blank, take_head
 from mqsrun.datasets.messages import option, warn, warn_of_each
 from mqsrun.datasets.numerals import is_number
@@ -38,8 +37,6 @@ def read_delimited(file: File, options: ReadOptions) -> Cells:
 
 def delimited_rows(file: File, options: ReadOptions) -> tuple[Iterator[Row], str | None]:
     """The rows that are not blank, and the decimal mark that usually goes with their separator."""
-    if options.format is None:
-        refuse_other_formats(file)
     first = options.header_row or 1
     lines = islice(file.lines(), first - 1, None)  # notes need not be valid CSV
     head = take_head(lines, len)

@@ -1,13 +1,14 @@
-"""Reading a user's file, of any supported format, as text cells."""
+"""Choosing the reader for a user's file, and refusing a file that none can read."""
 
 import codecs
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from mqsrun.datasets.cells import Cells
-from mqsrun.datasets.formats.arff import read_arff, read_dat
+from mqsrun.datasets.formats.arff import has_header, read_arff
 from mqsrun.datasets.formats.delimited import read_delimited
 from mqsrun.datasets.formats.file import File, open_file
 from mqsrun.datasets.formats.genotypes import read_hapmap, read_vcf
@@ -23,18 +24,51 @@ class Format(NamedTuple):
     read: Callable[[File, ReadOptions], Cells]
     endings: tuple[str, ...]
     is_text: bool = True
+    signature: bytes | None = None  # a pattern for how its files start
 
 
 FORMATS = {
     "csv": Format(read_delimited, (".csv", ".tsv", ".txt", ".data")),  # and any unknown ending
-    "arff": Format(read_arff, (".arff",)),
-    "keel": Format(read_dat, (".dat",)),
+    "arff": Format(read_arff, (".arff",), signature=rb"(?:\s|%[^\r\n]*+)*+(?i:@relation)\s"),
+    "keel": Format(read_arff, (".dat",)),
     "orange": Format(read_orange, (".tab",)),
-    "xlsx": Format(read_workbook, (".xlsx", ".xlsm"), is_text=False),
-    "parquet": Format(read_parquet, (".parquet", ".pq"), is_text=False),
-    "vcf": Format(read_vcf, (".vcf",)),
+    "xlsx": Format(
+        read_workbook,
+        (".xlsx", ".xlsm"),
+        is_text=False,
+        signature=rb"PK\x03\x04(?s:.*)(?:xl/|\[Content_Types\])",
+    ),
+    "parquet": Format(
+        read_parquet, (".parquet", ".pq"), is_text=False, signature=rb"PAR1[\0-\x1f]"
+    ),
+    "vcf": Format(read_vcf, (".vcf",), signature=rb"##fileformat=VCF"),
     "hapmap": Format(read_hapmap, (".hmp", ".hmp.txt")),
 }
+
+# Formats that could pass for a table of text, a workbook or a compressed file. Other binary files
+# need no entry: they are refused because they are not text.
+_UNREADABLE = {
+    rb"[-+\d.,eE]++(?:[ \t]++(?:\d++|qid):[-+\d.eE]++)++ *+[\r\n#]": "LIBSVM's sparse format",
+    rb"\s*+(?:\[\s*+[\[{]|\{\s*+\")": "JSON",
+    rb"\s*+<(?i:!doctype html|html|table)\b": "HTML",
+    rb"\s*+<\?xml": "XML",
+    rb"%PDF-": "PDF",
+    rb"version https://git-lfs": "a Git LFS pointer, which stands in for the real file",
+    rb"\xd0\xcf\x11\xe0": "an old Excel workbook (xls)",
+    rb"PK\x03\x04(?s:.{26})mimetype": "an OpenDocument spreadsheet",
+}
+_UNREADABLE_ENDINGS = {
+    (".names",): "C4.5's names file, which only describes the columns of a .data file",
+    (".svm", ".libsvm", ".svmlight"): "LIBSVM's sparse format",
+    (".rds", ".rda", ".rdata"): "R's format",
+}
+_COMPRESSED = {
+    ".gz": rb"\x1f\x8b",
+    ".bz2": rb"BZh\d1AY",
+    ".xz": rb"\xfd7zXZ",
+    ".zip": rb"PK\x03\x04",
+}
+_START = 100_000  # bytes in which a signature is looked for
 
 
 def read_cells(path: str | Path, options: ReadOptions | None = None) -> Cells:
@@ -49,6 +83,10 @@ def read_cells(path: str | Path, options: ReadOptions | None = None) -> Cells:
         raise InputError(f"{source}: {option('sheet')} is set, but this is not an xlsx workbook")
     if options.header_row and name in ("arff", "parquet", "vcf"):
         raise InputError(f"{source}: {option('header_row')} does not apply to the format {name}")
+    if name == "keel" and (not has_header(file) or options.header_row):
+        name = "csv"  # many .dat files are plain delimited text
+    if declared is None and name in ("csv", "orange", "hapmap"):
+        _refuse_other_formats(file)
     cells = FORMATS[name].read(file, options)
     if options.transpose and not cells.transposed:
         raise InputError(f"{source}: {option('transpose')} does not apply to the format {name}")
@@ -66,3 +104,21 @@ def _format(source: str, file_name: str, declared: str | None) -> str:
         endings = [ending for ending in by_ending if file_name.lower().endswith(ending)]
         return by_ending[max(endings, key=len, default=".csv")]
     return spelled("format", by_ending.get(f".{declared}", declared), FORMATS, source)
+
+
+def _refuse_other_formats(file: File) -> None:
+    """For a file that is about to be read as delimited text."""
+    source, start = file.source, file.content[:_START].removeprefix(codecs.BOM_UTF8)
+    found = [what for ends, what in _UNREADABLE_ENDINGS.items() if file.name.lower().endswith(ends)]
+    found += [what for signature, what in _UNREADABLE.items() if re.match(signature, start)]
+    if found:
+        raise InputError(
+            f"{source}: this is {found[0]}; mqsrun does not read it. Give the table as CSV "
+            f"or, if this file is CSV after all, use {option(format='csv')}"
+        )
+    for name, format in FORMATS.items():
+        if format.signature and re.match(format.signature, start):
+            raise InputError(f"{source}: its format is {name}; use {option(format=name)}")
+    for ending, signature in _COMPRESSED.items():
+        if re.match(signature, start):
+            raise InputError(f"{source}: the file is compressed; add {ending} to its name")
