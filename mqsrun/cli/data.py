@@ -90,7 +90,7 @@ def list_all() -> None:
         (
             entry.name,
             entry.title,
-            state(entry.is_shipped, entry.is_here()),
+            state(entry.file.is_shipped, entry.file.is_here()),
             state(False, all(part.is_here() for part in entry.split)) if entry.split else "none",
         )
         for entry in CATALOGUE.values()

@@ -9,10 +9,10 @@ import pandas as pd
 
 from mqsrun.datasets.cells import MISSING_AMONG_NUMBERS, Cells
 from mqsrun.datasets.columns import Coding, Values
-from mqsrun.datasets.formats.layout import no_header_hint
 from mqsrun.datasets.formats.orange import are_flags
 from mqsrun.datasets.messages import (
     header_row_hint,
+    no_header_hint,
     option,
     quoted,
     rename_hint,
@@ -25,10 +25,10 @@ from mqsrun.datasets.vocabulary import among
 from mqsrun.errors import InputError
 from mqsrun.phrases import counted, listed
 
-_FEWEST_ROWS = 10  # in fewer, values are all different by chance
-_SAMPLE = 1000
+_FEWEST_ROWS = 10  # in a shorter table, all values may differ by chance
+_SAMPLE = 1000  # rows and columns that are looked at
 _NEARLY_ALL = 0.9
-_NOTES = 10  # the first rows, which are searched for a header
+_FIRST_ROWS = 10  # where the real header may be, if a line of notes was taken for it
 _MOST_TWINS = 20  # that a warning lists
 _ID_NAME = re.compile(r"(?i:(?:^|[\W_])(?:id|key|nr|no|index)\W*$)|[a-z]I[dD]$")
 _SHEET_ERROR = re.compile(r"#[A-Z/0]{3,}[!?]")  # as in #REF!, in a sheet that was saved as text
@@ -73,11 +73,11 @@ def _check_header(cells: Cells) -> None:
 
 
 def _doubt_later_header(cells: Cells) -> None:
-    """A row of distinct words that never recur, above a column of numbers, may be the header."""
+    """A row may be the real header if its words are unique, and one stands above numbers."""
     vocabulary, codes = cells.vocabulary, cells.codes[:_SAMPLE, :_SAMPLE]
     numbers = vocabulary.traits[codes] & NUMBER > 0
     absent = vocabulary.missing(cells.markers(None, among_numbers=True))[codes]
-    for row in range(min(len(codes) - 2, _NOTES)):
+    for row in range(min(len(codes) - 2, _FIRST_ROWS)):
         if (numbers[row] | absent[row]).any() or len(set(codes[row])) < codes.shape[1]:
             continue
         below = slice(row + 1, None)
@@ -117,7 +117,7 @@ def warn_of_doubts(
     texts = _categories(columns | {target: y})
     if not cells.exact:
         _doubt_markup(cells.source, texts, options)
-    if coding != "states":  # there, a class for each row and unique values are as they should be
+    if coding != "states":  # in a table of markers, each row may well have its own class
         _doubt_classes(cells.source, y, target)
         _doubt_attributes(cells.source, columns, texts)
 
@@ -187,7 +187,7 @@ def _named(columns: dict[str, str]) -> str:
 
 
 def _categories(columns: dict[str, Values]) -> dict[str, list[str]]:
-    """Of the columns of text. They are listed once for all the columns that share a dtype."""
+    """The categories of each column of text. Columns that share a dtype share one list."""
     dtypes = {id(values.dtype): values.dtype for values in columns.values()}
     texts = {
         key: dtype.categories.tolist()

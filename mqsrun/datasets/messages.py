@@ -59,6 +59,13 @@ def header_row_hint(line: int | None = None) -> str:
     return f"if that is the header, use {option(header_row=line)}"
 
 
+def no_header_hint() -> str:
+    return (
+        f"if the file has no header, use {option(header=False)}, with "
+        f"{option(target='column1')} if the class comes first"
+    )
+
+
 def rename_hint(column: str, values: Mapping[str, str]) -> str:
     """The line to write in a config and, in a command, the flags too."""
     line = f"`rename: {json.dumps({column: values}, ensure_ascii=False)}`"

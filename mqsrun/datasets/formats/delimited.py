@@ -50,7 +50,7 @@ def _separator(source: str, head: list[str], header: bool) -> str:
     is_one_column = header and "," not in "".join(head[:1]) and _only_in_numbers(",", head)
     marks = _SEPARATORS.removesuffix(",") if is_one_column else _SEPARATORS
     found = [mark for mark in marks if any(mark in line for line in head)]
-    if len(found) == 1 and len(head[0]) > csv.field_size_limit():  # spare a wide table the trial
+    if len(found) == 1 and len(head[0]) > csv.field_size_limit():  # too wide to try quickly
         return found[0]
     fits = {mark: _fit(head, mark) for mark in found}
     scores = {mark: (fit.lines, -fit.stray_quotes) for mark, fit in fits.items() if fit.lines}
@@ -76,7 +76,7 @@ def _only_in_numbers(mark: str, cells: Iterable[str]) -> bool:
 def _fit(lines: list[str], separator: str) -> _Fit:
     lines_by_width: Counter[int] = Counter()
     stray_quotes = lines_read = 0
-    with suppress(csv.Error):  # reported when the file is read in earnest
+    with suppress(csv.Error):  # `_rows` reports it
         reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
         for cells in reader:
             if count_filled(cells) > 1:
@@ -114,9 +114,10 @@ def _rows(source: str, lines: Iterable[str], separator: str, start: int) -> Iter
 
 
 def _swallows_rows(record: list[str], separator: str, width: int) -> bool:
-    """A row on several lines has a line break in a value, or a stray quote that swallows rows.
+    """Whether each line of a row on several lines looks like a row, joined by a stray quote.
 
-    Only these are parsed strictly, as that also forbids a space after a closing quote.
+    Strict parsing raises an error for an open quote. It also forbids a space after a closing
+    quote, so rows on one line are spared it.
     """
     next(csv.reader(record, delimiter=separator, skipinitialspace=True, strict=True))
     return all(line.count(separator) == width - 1 for line in record)

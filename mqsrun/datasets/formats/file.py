@@ -30,9 +30,10 @@ _STREAMS: dict[str, Callable[[IO[bytes]], Any]] = {
 _DAMAGED = (OSError, EOFError, zlib.error, lzma.LZMAError, BadZipFile, RuntimeError)
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # the first that fits is taken
 _CHUNK = 2**16
-_TRUSTED = 200_000_000  # bytes that are held before the whole file is known to be within the limits
-_ZIP_RATIO = 1100  # above deflate's best; zipfile unpacks its other methods all at once
-_BLANK = b' \t\r\n\f\v,;|"\0'  # with UTF-16's NUL
+_TRUSTED = 200_000_000  # bytes that are kept in memory before the whole file has been measured
+# Deflate packs no better than this. Other methods do, but zipfile unpacks those all at once.
+_ZIP_RATIO = 1100
+_BLANK = b' \t\r\n\f\v,;|"\0'  # NUL is the other half of each of these in UTF-16
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,14 @@ import numpy as np
 
 from mqsrun.datasets import limits
 from mqsrun.datasets.cells import Cells
-from mqsrun.datasets.messages import header_row_hint, option, quoted, warn, warn_of_each
+from mqsrun.datasets.messages import (
+    header_row_hint,
+    no_header_hint,
+    option,
+    quoted,
+    warn,
+    warn_of_each,
+)
 from mqsrun.datasets.names import tidy
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.vocabulary import Row, Vocabulary, gather
@@ -18,18 +25,11 @@ from mqsrun.errors import InputError
 from mqsrun.phrases import counted
 
 HEAD = 100  # the rows that are looked at to learn a file's form
-_HEAD_SIZE = 1_000_000  # cells or characters, after which a few rows will do
+_HEAD_SIZE = 1_000_000  # cells or characters; a head that is larger has only `_FEW_ROWS`
 _FEW_ROWS = 10
 _RULE = re.compile(r"\s*(?::?[-=]{3,}:?|:-+:?|-+:)?\s*")  # as under a Markdown table's header
 
 Item = TypeVar("Item")
-
-
-def no_header_hint() -> str:
-    return (
-        f"if the file has no header, use {option(header=False)}, with "
-        f"{option(target='column1')} if the class comes first"
-    )
 
 
 def take_head(rows: Iterator[Item], size: Callable[[Item], int]) -> list[Item]:
@@ -50,7 +50,7 @@ def find_table(
     line_word: str = "line",
     last_line: int = 0,
 ) -> Cells:
-    """The table in `rows`, none of which is blank."""
+    """The table in `rows`, which come with their line numbers. Blank rows must be left out."""
 
     def checked_width(row: Row) -> int:
         limits.check_shape(source, 1, len(row[1]), transpose=options.transpose)
@@ -121,7 +121,11 @@ def count_filled(cells: list[str]) -> int:
 
 
 def even_rows(where: str, rows: Iterable[Row], names: list[str], usual: int) -> Iterator[Row]:
-    """Rows as wide as the header. Only a separator that ends most lines may differ from it."""
+    """Rows as wide as the header. Most rows have `usual` cells.
+
+    A row of another width is refused, unless the cause is a separator at the end of the header or
+    of most rows.
+    """
     width = len(names)
     named = max((column + 1 for column, name in enumerate(names) if name), default=width)
     for line, cells in rows:
@@ -148,6 +152,7 @@ def _has_quote(cells: list[str]) -> bool:
 
 
 def without_titles(where: str, head: list[Row], options: ReadOptions) -> list[Row]:
+    """A title is a row at the top that is mostly empty, or is of another width and set apart."""
     if len(head) < 2 or options.header_row:
         return head
     full = max(count_filled(cells) for _, cells in head)

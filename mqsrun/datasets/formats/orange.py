@@ -69,7 +69,7 @@ def _header(source: str, head: list[Row], options: ReadOptions) -> tuple[list[Co
 
 
 def _are_prefixes(names: list[str]) -> bool:
-    """Plain names have a # too. A lone m, i or S, which would drop its column, is no proof."""
+    """m#, i# and S# would drop a column, and plain names may start so. They alone do not count."""
     prefixes = {match[1] + match[2] for match in map(_PREFIXED.fullmatch, names) if match}
     return bool(prefixes - {"m", "i", "S"})
 

@@ -19,7 +19,7 @@ from mqsrun.datasets.vocabulary import Row
 from mqsrun.errors import InputError, InputWarning, unknown
 from mqsrun.phrases import counted, listed
 
-_SMALL = 10_000_000  # bytes that may unpack from however few
+_SMALL = 10_000_000  # unpacked bytes, up to which `WORKBOOK_RATIO` does not apply
 
 
 def read_workbook(file: File, options: ReadOptions) -> Cells:

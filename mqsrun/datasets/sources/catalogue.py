@@ -44,15 +44,8 @@ class Entry:
         return f"{self.title}, {self.credit}, UCI Machine Learning Repository, doi:{self.doi}"
 
     @property
-    def is_shipped(self) -> bool:
-        return self.file.is_shipped
-
-    @property
     def has_published_split(self) -> bool:
         return bool(self.split)
-
-    def is_here(self) -> bool:
-        return self.file.is_here()
 
 
 def _entry(name: str, facts: dict[str, Any], addresses: dict[str, str]) -> Entry:

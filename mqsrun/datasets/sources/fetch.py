@@ -73,7 +73,7 @@ class _Fetcher:
     failures: dict[str, Causes] = field(default_factory=dict)  # by the file's name
 
     def file(self, file: File, advice: str = "") -> str:
-        """Keep the first good copy. `advice` is for the case that a copy has another hash."""
+        """Try each address until one gives the right hash. `advice` is added to a wrong hash."""
         if file.is_shipped:
             return "shipped with mqsrun"
         if file.is_here() and not self.force:

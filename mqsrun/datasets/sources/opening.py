@@ -100,7 +100,7 @@ def _open_pinned(name: RepositoryId, options: ReadOptions) -> tuple[Origin, Cell
 
 
 def _read_pinned(path: Path) -> tuple[Cells, Iterable[str]]:
-    """The cells, and the names as written. These may repeat, as nobody can edit the file."""
+    """The cells, and the names as written. A user cannot mend repeated ones, so they get #2."""
     if path.suffix != ".csv":
         return (cells := read_cells(path)), cells.header
     cells = read_cells(path, ReadOptions(separator=",", decimal=".", header=False))

@@ -37,7 +37,7 @@ def shape(dataset):
 
 @pytest.mark.parametrize("name", SHIPPED)
 def test_shipped_sets_load_with_nothing_fetched(name):
-    assert CATALOGUE[name].is_shipped and CATALOGUE[name].is_here()
+    assert CATALOGUE[name].file.is_shipped and CATALOGUE[name].file.is_here()
     assert shape(load_dataset(name)) == SHIPPED[name]
 
 
@@ -55,7 +55,7 @@ def test_an_absent_or_damaged_set_says_how_to_get_it(tmp_path, monkeypatch):
     with pytest.raises(NotFetched, match=r"SHS is not here.*mqsrun fetch SHS"):
         load_dataset("SHS")
     CATALOGUE["SHS"].file.path.write_text("D,X1\n0,1\n")
-    assert not CATALOGUE["SHS"].is_here()
+    assert not CATALOGUE["SHS"].file.is_here()
     with pytest.raises(NotFetched, match="wrong SHA-256"):
         load_dataset("SHS")
 

@@ -175,7 +175,7 @@ def test_the_whole_catalogue_from_the_mirror(fetched, folder):
     heard = outcomes(CATALOGUE, splits=True, mirror=str(fetched))
     assert heard["car.data"] == "shipped with mqsrun"
     assert len(kept(folder)) == 5 + 11 * 3
-    assert all(entry.is_here() for entry in CATALOGUE.values())
+    assert all(entry.file.is_here() for entry in CATALOGUE.values())
 
 
 @pytest.mark.parametrize(
