@@ -8,7 +8,7 @@ RELEASE_COMMIT := 89f8ba3
 RELEASE ?= $(VENV)/release/bin/python
 COMPILE := uv pip compile pyproject.toml --python-version 3.11 --no-header --no-annotate --quiet
 
-.PHONY: reproduce test lint lowest bench reference lock
+.PHONY: reproduce test quick lint lowest bench reference lock
 
 # Set up, download, and run the paper's study. Without STRICT=1 a failed download is survived:
 # the study then runs on the shipped data and says what it left out.
@@ -23,6 +23,9 @@ endif
 
 test: $(INSTALLED)
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4
+
+quick: $(INSTALLED)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 -m "not slow"
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
