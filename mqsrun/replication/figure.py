@@ -9,10 +9,7 @@ from matplotlib.axes import Axes
 from mqsrun.replication.cells import Cell
 from mqsrun.report.document import Figure
 from mqsrun.report.figures.canvas import (
-    LINE,
-    Margins,
     add_legend,
-    add_panels,
     canvas,
     few_ticks,
     finish,
@@ -25,10 +22,10 @@ from mqsrun.report.figures.canvas import (
 def against_published(cells: Sequence[Cell], caption: str, *, mark_misses: bool) -> Figure:
     methods = list(dict.fromkeys(cell.method for cell in cells))
     marks: dict[str, Artist] = {}
-    outer = Margins(left=LINE, bottom=legend_height([*methods, "miss"]))
-    with canvas(2.3 + outer.bottom) as drawing:
-        panels = add_panels(drawing, 3, 3, outer, Margins(0.36, 0.08, 0.25, 0.43))
-        for axes, measure in zip(panels, ["accuracy", "size", "height"], strict=True):
+    with canvas(2.3 + legend_height([*methods, "miss"])) as drawing:
+        for axes, measure in zip(
+            drawing.subplots(ncols=3), ["accuracy", "size", "height"], strict=True
+        ):
             axes.set(title=measure, xlabel="printed")
             shown = [cell for cell in cells if cell.measure == measure]
             for method in methods:

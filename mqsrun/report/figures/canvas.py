@@ -1,23 +1,21 @@
-"""What all figures share: a style for print, safe labels, the layout, and the two file formats.
-
-Margins are computed here, because matplotlib's layout engines are slow.
-"""
+"""What all figures share: a style for print, safe labels, the layout, and the two file formats."""
 
 import io
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
-from math import ceil, floor, log10
-from typing import Any, NamedTuple
+from math import ceil
+from typing import Any
 
 from matplotlib import figure, font_manager, style
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.textpath import text_to_path
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
-from matplotlib.transforms import Bbox
 
+from mqsrun.palette import LINE_COLOURS
 from mqsrun.report.document import Figure, text_of
 
 WIDTH = 6.3  # inches: the text width of a page
@@ -26,12 +24,10 @@ _FONT_SIZE = 9
 _DOTS_PER_INCH = 200
 _QUICK_PNG = {"compress_level": 3}  # a somewhat larger file, written in less time
 _LONGEST_LABEL = 32
-_BELOW_TICKS = 0.25  # inches from a panel to the name of its x axis
+_POINTS_PER_LETTER = 5  # at most, on average; wider labels would leave no room for the panels
 _LEGEND_HANDLE = 0.5  # inches for an entry's mark and the space around it
 
-# Okabe and Ito's colours, which colour-blind readers can tell apart. In grey, the shapes differ.
-_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#333333")
-_MARKERS = "osD^vP<X>*h"
+_MARKERS = "osD^vP<X>*h"  # so that methods differ in grey print, too
 # A character comes from the first font that has it. The first two come with matplotlib: STIX
 # matches the Times of most papers, and goes into a PDF four times as fast as DejaVu.
 _FONTS = (
@@ -46,7 +42,8 @@ _FONTS = (
 _STYLE = {
     "font.size": _FONT_SIZE,
     "axes.titlesize": 10,
-    "axes.titley": 1.0,  # or matplotlib searches for the place at each drawing
+    "axes.titley": 1.0,  # a fixed place saves matplotlib a slow search for one
+    "figure.labelsize": _FONT_SIZE,
     "axes.titlepad": 4,
     "axes.linewidth": 0.6,
     "axes.spines.top": False,
@@ -61,15 +58,6 @@ _STYLE = {
 }
 
 
-class Margins(NamedTuple):
-    """Inches beside an area, for its labels."""
-
-    left: float = 0
-    right: float = 0
-    top: float = 0
-    bottom: float = 0
-
-
 @contextmanager
 def canvas(height: float) -> Iterator[figure.Figure]:
     """A blank figure in our style, whatever the user's matplotlib settings are."""
@@ -77,37 +65,16 @@ def canvas(height: float) -> Iterator[figure.Figure]:
         yield figure.Figure(figsize=(WIDTH, height), dpi=_DOTS_PER_INCH)
 
 
-def grid_of(
-    drawing: figure.Figure, count: int, columns: int, outer: Margins, inner: Margins
-) -> Iterator[Bbox]:
-    """Each panel's area in inches, row by row. `outer` goes round all, and `inner` round each."""
-    width, height = drawing.get_size_inches()
-    cell_width = (width - outer.left - outer.right) / columns
-    cell_height = (height - outer.top - outer.bottom) / ceil(count / columns)
-    for index in range(count):
-        row, column = divmod(index, columns)
-        left, top = outer.left + column * cell_width, height - outer.top - row * cell_height
-        right, bottom = left + cell_width, top - cell_height
-        yield Bbox.from_extents(
-            left + inner.left, bottom + inner.bottom, right - inner.right, top - inner.top
-        )
-
-
-def add_panels(
-    drawing: figure.Figure, count: int, columns: int, outer: Margins, inner: Margins
-) -> list[Axes]:
-    inches_to_figure = drawing.dpi_scale_trans - drawing.transFigure
-    panels: list[Axes] = []
-    for area in grid_of(drawing, count, columns, outer, inner):
-        axes = drawing.add_axes(area.transformed(inches_to_figure).bounds)
-        axes.xaxis.set_label_coords(0.5, -_BELOW_TICKS / area.height)
-        axes.yaxis.set_label_coords((LINE - outer.left - inner.left) / area.width, 0.5)
-        panels.append(axes)
-    return panels
+def add_panels(drawing: figure.Figure, count: int, columns: int) -> list[Axes]:
+    """Panels in reading order. The last row may be short."""
+    grid = drawing.add_gridspec(ceil(count / columns), columns)
+    return [drawing.add_subplot(grid[index]) for index in range(count)]
 
 
 def finish(drawing: figure.Figure, name: str, caption: str) -> Figure:
     """Save without dates or versions, so that the same results give the same bytes."""
+    # Once for both files. An engine that the figure owned would lay it out again for each.
+    ConstrainedLayoutEngine(wspace=0.07).execute(drawing)
     png, pdf = io.BytesIO(), io.BytesIO()
     drawing.savefig(png, format="png", metadata={"Software": None}, pil_kwargs=_QUICK_PNG)
     drawing.savefig(pdf, format="pdf", metadata=dict.fromkeys(["CreationDate", "Creator"]))
@@ -117,30 +84,28 @@ def finish(drawing: figure.Figure, name: str, caption: str) -> Figure:
 def label(name: str, longest: int = _LONGEST_LABEL) -> str:
     """A name that fits. A character that no font has is given by its number, not as a blank."""
     text = "".join(c if _has_glyph(c) else f"[U+{ord(c):04X}]" for c in text_of(name))
-    return text if len(text) <= longest else f"{text[: longest // 2]}…{text[-longest // 2 :]}"
+    shown, half = text, longest // 2
+    while len(shown) > longest + 1 or _points_wide(shown) > longest * _POINTS_PER_LETTER:
+        shown, half = f"{text[:half]}…{text[-half:]}", half - 1
+    return shown
 
 
 def text_width(labels: Iterable[str]) -> float:
-    """The inches to leave for the widest of the labels, but never most of the figure."""
-    points = 1.06 * max(map(_points_wide, labels))  # letters grow a little to fit the pixels
-    return min(points / 72, 0.42 * WIDTH)
+    """The inches that the widest of the labels takes."""
+    return 1.06 * max(map(_points_wide, labels)) / 72  # letters grow a little to fit the pixels
 
 
 def series_style(index: int) -> dict[str, Any]:
     """The colour and marker of the method with this index."""
-    return {"color": _COLOURS[index % len(_COLOURS)], "marker": _MARKERS[index % len(_MARKERS)]}
+    return {
+        "color": LINE_COLOURS[index % len(LINE_COLOURS)],
+        "marker": _MARKERS[index % len(_MARKERS)],
+    }
 
 
 def few_ticks(axis: Axis) -> None:
     """For a small panel, which has room for three or four numbers."""
-    axis.set_major_locator(_few_ticks())
-
-
-def round_numbers(low: float, high: float) -> dict[float, str]:
-    """The places and labels of a few ticks between the two ends."""
-    ticks = _few_ticks().tick_values(low, high)
-    digits = max(-floor(log10((ticks[1] - ticks[0]) * 1.01)), 0)
-    return {tick: f"{tick:z.{digits}f}" for tick in ticks if low <= tick <= high}
+    axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
 
 
 def plain_log_ticks(axis: Axis, *, dense_up_to: float = 300) -> None:
@@ -149,7 +114,7 @@ def plain_log_ticks(axis: Axis, *, dense_up_to: float = 300) -> None:
     If its ends differ by less than the factor `dense_up_to`, 2 and 5 are marked as well as 1.
     """
     low, high = axis.get_view_interval()
-    if high / low < 6:  # too short to be sure of two such numbers
+    if high / low < 6:  # so short a range may hold fewer than two such numbers
         few_ticks(axis)
     else:
         axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high / low < dense_up_to else (1,)))
@@ -158,17 +123,19 @@ def plain_log_ticks(axis: Axis, *, dense_up_to: float = 300) -> None:
 
 
 def legend_height(names: list[str]) -> float:
-    """The inches to leave free at the bottom of a figure for `add_legend`."""
+    """The inches that `add_legend` takes from the bottom of a figure."""
     return 0.1 + ceil(len(names) / _legend_columns(names)) * LINE * 1.1
 
 
 def add_legend(drawing: figure.Figure, marks: Mapping[str, Artist]) -> None:
     labels, columns = list(map(label, marks)), _legend_columns(list(marks))
-    drawing.legend(marks.values(), labels, loc="lower center", ncols=columns, borderaxespad=0)
+    drawing.legend(marks.values(), labels, loc="outside lower center", ncols=columns)
 
 
-def _few_ticks() -> MaxNLocator:
-    return MaxNLocator(4, steps=[1, 2, 5, 10])
+def pages(stem: str, items: Sequence[str], per_page: int) -> Iterator[tuple[str, list[str]]]:
+    """The items of each page, under the names stem, stem-2, stem-3 and so on."""
+    for page, start in enumerate(range(0, len(items), per_page), start=1):
+        yield f"{stem}-{page}" if start else stem, list(items[start : start + per_page])
 
 
 def _legend_columns(names: list[str]) -> int:
@@ -193,9 +160,3 @@ def _installed_fonts() -> list[str]:
 def _has_glyph(char: str) -> bool:
     fonts = (font_manager.get_font(font_manager.findfont(font)) for font in _installed_fonts())
     return any(font.get_char_index(ord(char)) for font in fonts)
-
-
-def pages(stem: str, items: Sequence[str], per_page: int) -> Iterator[tuple[str, list[str]]]:
-    """The items of each page, under the names stem, stem-2, stem-3 and so on."""
-    for page, start in enumerate(range(0, len(items), per_page), start=1):
-        yield f"{stem}-{page}" if start else stem, list(items[start : start + per_page])

@@ -6,16 +6,14 @@ from matplotlib.axes import Axes
 
 from mqsrun.evaluation.metrics import in_print
 from mqsrun.evaluation.statistics import Analysis
+from mqsrun.palette import BLUE
 from mqsrun.phrases import counted
 from mqsrun.report.document import Figure
 from mqsrun.report.figures.canvas import (
     LINE,
-    Margins,
-    add_panels,
     canvas,
     finish,
     label,
-    text_width,
 )
 
 # The axis of ranks is at 0, and heights count lines of text downwards from it.
@@ -30,16 +28,15 @@ def critical_difference(analysis: Analysis, name: str) -> Figure:
     bars_end = (len(analysis.cliques) + 1) * _BAR_SPACING
     depth = bars_end + ceil(k / 2)
     margin = (k - 1) * 0.04
-    names = text_width(f"{label(method)}  00.00 " for method in analysis.methods)
     with canvas((depth + _ABOVE_AXIS) * LINE + 0.25) as drawing:
-        (axes,) = add_panels(drawing, 1, 1, Margins(), Margins(names, names, top=0.22))
+        axes = drawing.add_subplot()
         axes.set_axis_off()
         axes.set(xlim=(1 - margin, max(k, 1 + difference) + margin), ylim=(depth, -_ABOVE_AXIS))
         axes.set_title(f"mean rank for {label(in_print(analysis.metric.name))}", pad=0)
         _draw_scale(axes, k, difference)
         _draw_methods(axes, analysis, bars_end + 0.4, margin)
         for height, low, high in clique_bars(analysis):
-            axes.plot([low, high], [height] * 2, color="#0072b2", lw=3, solid_capstyle="round")
+            axes.plot([low, high], [height] * 2, color=BLUE, lw=3, solid_capstyle="round")
         caption = (
             f"Mean ranks for {in_print(analysis.metric.name)} over "
             f"{counted(len(analysis.datasets), 'data set')}; 1 is best. A bar joins methods that "

@@ -9,8 +9,7 @@ import numpy as np
 from mqsrun.evaluation.metrics import ACCURACY, HEIGHT, NODES, TIME, Metric
 from mqsrun.phrases import listed, on_which
 from mqsrun.report.document import Block, Entry, Section, Table, mean_of
-from mqsrun.report.figures.boxes import box_plots
-from mqsrun.report.figures.size import against_size, sweep_curves
+from mqsrun.report.figures.scores import against_size, box_plots, sweep_curves
 from mqsrun.report.sections.results import averaging, cells, overall_means, partial_means_explained
 from mqsrun.report.summary import Summary
 from mqsrun.study.results import Run

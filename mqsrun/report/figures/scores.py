@@ -1,16 +1,19 @@
-"""A metric against the size of the trees: for all methods together, and along each sweep."""
+"""Figures of one metric: its spread over the runs, and its means against the size of the trees."""
 
 from collections.abc import Mapping, Sequence
 from math import ceil
 
+import numpy as np
 import pandas as pd
 from matplotlib.artist import Artist
+from matplotlib.axes import Axes
 
 from mqsrun.evaluation.metrics import NODES, Metric, in_print
+from mqsrun.palette import BLUE
 from mqsrun.report.document import Figure, file_stem
 from mqsrun.report.figures.canvas import (
     LINE,
-    Margins,
+    WIDTH,
     add_legend,
     add_panels,
     canvas,
@@ -21,23 +24,54 @@ from mqsrun.report.figures.canvas import (
     pages,
     plain_log_ticks,
     series_style,
+    text_width,
 )
 from mqsrun.report.summary import Summary
 
 _COLUMNS, _PANELS_PER_FIGURE = 3, 12
-_PANEL_HEIGHT = 1.75
+# In inches.
+_PANEL_HEIGHT, _NARROWEST_PANEL, _PAGE_HEIGHT = 1.75, 1.7, 8.5
+_INCHES_PER_BOX = 0.16
+
+
+def box_plots(summary: Summary, metric: Metric) -> list[Figure]:
+    """A panel for each data set, on as many pages as it takes. None if no score varies."""
+    scores = summary.means(metric).dropna(how="all")
+    datasets, methods = list(scores.index), list(scores.columns)
+    values = {name: [summary.values(name, m, metric) for m in methods] for name in datasets}
+    if not any(runs.size and np.ptp(runs) for panel in values.values() for runs in panel):
+        return []
+    names = list(map(label, methods))
+    columns = min(max(int((WIDTH - text_width(names)) / _NARROWEST_PANEL), 1), len(datasets))
+    row_height = len(methods) * _INCHES_PER_BOX + 3 * LINE  # with the title and the scale
+    rows_per_page = max(int(_PAGE_HEIGHT / row_height), 1)
+    caption = (
+        f"The {in_print(metric.name)} of the runs on each data set. A box spans the middle half of "
+        "the runs, its thick line is the median, and its whiskers reach the lowest and highest run."
+    )
+    figures = []
+    for name, shown in pages("box-plots", datasets, columns * rows_per_page):
+        with canvas(ceil(len(shown) / columns) * row_height + LINE) as drawing:
+            panels = add_panels(drawing, len(shown), columns)
+            for axes, dataset in zip(panels, shown, strict=True):
+                axes.set_title(label(dataset, 24))
+                _draw_boxes(axes, values[dataset])
+            for axes in panels[::columns]:
+                axes.set_yticks(range(1, len(names) + 1), names)
+            drawing.supxlabel(label(in_print(metric.name)))
+            figures.append(finish(drawing, name, caption))
+    return figures
 
 
 def against_size(summary: Summary, metric: Metric) -> list[Figure]:
-    """It shows the data sets on which every method has both values, so that means compare."""
+    """Only the data sets on which every method has both values count, so that means compare."""
     scores, nodes = _scores_and_nodes(summary, metric)
     is_common = scores.notna().all(axis="columns")
     scores, nodes = scores[is_common], nodes[is_common]
     if scores.empty:
         return []
-    legend = legend_height(list(scores.columns))
-    with canvas(3.1 + legend) as drawing:
-        (axes,) = add_panels(drawing, 1, 1, Margins(bottom=legend), Margins(0.65, 0.15, 0.1, 0.45))
+    with canvas(3.1 + legend_height(list(scores.columns))) as drawing:
+        axes = drawing.add_subplot()
         axes.set(xlabel="nodes", ylabel=label(in_print(metric.name)), xscale="log")
         means: dict[str, Artist] = {}
         for method in scores.columns:
@@ -73,6 +107,28 @@ def sweep_curves(summary: Summary, metric: Metric) -> list[Figure]:
     ]
 
 
+def _draw_boxes(axes: Axes, values: Sequence[np.ndarray]) -> None:
+    """A box for each method, from the top down."""
+    line = {"color": "#444444", "linewidth": 0.7}
+    axes.boxplot(
+        values,
+        orientation="horizontal",
+        whis=(0, 100),
+        widths=0.6,
+        showfliers=False,
+        manage_ticks=False,
+        patch_artist=True,
+        boxprops={"facecolor": "#bfdff2", "edgecolor": line["color"], "linewidth": 0.7},
+        whiskerprops=line,
+        capprops=line,
+        medianprops={"color": BLUE, "linewidth": 1.6},
+    )
+    axes.set(ylim=(len(values) + 0.6, 0.4), yticks=[])
+    axes.tick_params(left=False)
+    axes.grid(axis="x")
+    few_ticks(axes.xaxis)
+
+
 def _sweep_figure(
     scores: pd.DataFrame,
     nodes: pd.DataFrame,
@@ -83,8 +139,7 @@ def _sweep_figure(
     columns, legend = min(len(scores), _COLUMNS), legend_height(list(curves))
     rows = ceil(len(scores) / columns)
     with canvas(rows * _PANEL_HEIGHT + legend) as drawing:
-        outer, inner = Margins(left=LINE, bottom=legend), Margins(0.48, 0.1, 0.25, 0.42)
-        panels = add_panels(drawing, len(scores), columns, outer, inner)
+        panels = add_panels(drawing, len(scores), columns)
         marks: dict[str, Artist] = {}
         for index, (axes, dataset) in enumerate(zip(panels, scores.index, strict=True)):
             for order, (curve, methods) in enumerate(curves.items()):
