@@ -24,7 +24,7 @@ def published_split(dataset: Dataset) -> Split:
     whole = load_dataset(entry.name, coding="paper")
     if len(whole.y) != len(dataset.y):
         raise InputError(f"{entry.name}: the published split needs every row to have a class")
-    # Their files hold codes, not row numbers. Rows with equal codes are equal, so any will do.
+    # Their files list rows by content. Where several rows have that content, any one will do.
     unused: defaultdict[tuple[int, ...], deque[int]] = defaultdict(deque)
     for row, codes in enumerate(_codes(whole).tolist()):
         unused[tuple(codes)].append(row)

@@ -14,7 +14,7 @@ from mqsrun.study.results import Run
 
 _COLUMNS = ("dataset", "method", "measure", "published", "ours", "tolerance", "reproduced", "note")
 _DIGITS = 6  # as written to replication.csv, so that the verdict can be checked from that file
-_NOISE = 1e-9
+_NOISE = 1e-9  # of floating point, which must not push a cell over its tolerance
 _ROUNDING = 0.00005  # of a printed score
 
 

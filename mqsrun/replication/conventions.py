@@ -65,7 +65,7 @@ def paper_tests(blocks: pd.DataFrame, alpha: float) -> list[PaperTest]:
 
 
 def _scored_rows(learner: str, run: Run) -> Iterator[tuple[str, str]]:
-    """MQS skips rows whose attributes it has seen, and C4.5 rows of a class it never learned."""
+    """MQS counts equal holdout rows once, and C4.5 skips those of a class it never learned."""
     holdout = run.holdout
     rows = zip(holdout.truth, run.predictions, strict=True)
     if learner == "mqs":

@@ -1,14 +1,26 @@
 """Whether the paper reproduces: the answer, its table and figure, and the caveats."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
+
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
 
 from mqsrun.evaluation.metrics import ACCURACY
 from mqsrun.phrases import counted
 from mqsrun.replication import published
 from mqsrun.replication.cells import Cell, Replication, accuracies, grouped
 from mqsrun.replication.conventions import PaperTest
-from mqsrun.replication.figure import against_published
-from mqsrun.report.document import Block, Entry, Section, Table, p_clause
+from mqsrun.report.document import Block, Entry, Figure, Section, Table, p_clause
+from mqsrun.report.figures.canvas import (
+    add_legend,
+    canvas,
+    few_ticks,
+    finish,
+    legend_height,
+    plain_log_ticks,
+    series_style,
+)
 from mqsrun.report.summary import Summary
 
 _MOSTLY = 0.9  # the share of cells from which the answer is "mostly"
@@ -26,7 +38,7 @@ def section(summary: Summary, replication: Replication, tests: Sequence[PaperTes
         blocks = [
             " ".join(answer),
             _verdicts(judged),
-            against_published(judged, caption, mark_misses=True),
+            _against_published(judged, caption, mark_misses=True),
             *_other_query_sets(unjudged),
             " ".join(_other_caveats(summary, judged)),
         ]
@@ -36,7 +48,7 @@ def section(summary: Summary, replication: Replication, tests: Sequence[PaperTes
         blocks = [
             f"This study did not use {lacking}, so the paper's values stand beside ours without a "
             "verdict.",
-            against_published(unjudged, "Our values against the printed ones.", mark_misses=False),
+            _against_published(unjudged, "Our values against the printed ones.", mark_misses=False),
             *([] if is_other_split else _other_query_sets(unjudged)),
         ]
     heading = "Does the paper reproduce?" if judged else "The paper"
@@ -62,9 +74,8 @@ def _sometimes_best(summary: Summary) -> Iterator[str]:
     if "mqs" in methods and len(methods) > 1 and len(means):
         wins = int((means["mqs"] > means.drop(columns="mqs").max(axis="columns")).sum())
         yield (
-            f"Its claim that MQS is the best method for some data "
-            f"{'holds' if wins else 'is not confirmed'}: MQS is the most accurate on {wins} of "
-            f"{counted(len(means), 'data set')}."
+            f"Its claim that MQS is the best method for some data {_outcome(wins > 0)}: MQS is the "
+            f"most accurate on {wins} of {counted(len(means), 'data set')}."
         )
 
 
@@ -130,3 +141,45 @@ def _verdicts(cells: Sequence[Cell]) -> Table:
 
 def _share(cells: Sequence[Cell]) -> str:
     return f"{sum(cell.reproduced for cell in cells)} of {len(cells)}"
+
+
+def _against_published(cells: Sequence[Cell], caption: str, *, mark_misses: bool) -> Figure:
+    methods = list(dict.fromkeys(cell.method for cell in cells))
+    marks: dict[str, Artist] = {}
+    with canvas(2.3 + legend_height([*methods, "miss"])) as drawing:
+        for axes, measure in zip(
+            drawing.subplots(ncols=3), ["accuracy", "size", "height"], strict=True
+        ):
+            axes.set(title=measure, xlabel="printed")
+            shown = [cell for cell in cells if cell.measure == measure]
+            for method in methods:
+                own = [cell for cell in shown if cell.method == method]
+                marks[method] = _plot(
+                    axes, own, **series_style(methods.index(method)), ms=3.5, mew=0
+                )
+            if mark_misses and (misses := [cell for cell in shown if not cell.reproduced]):
+                marks["miss"] = _plot(axes, misses, marker="o", ms=8, mfc="none", mec="k", mew=0.6)
+            _square_up(axes, is_logarithmic=measure == "size")
+        drawing.axes[0].set_ylabel("ours")
+        add_legend(drawing, dict(sorted(marks.items(), key=lambda mark: mark[0] == "miss")))
+        return finish(drawing, "ours-against-published", caption)
+
+
+def _plot(axes: Axes, cells: Sequence[Cell], **style: Any) -> Artist:
+    printed, ours = [cell.published for cell in cells], [cell.ours for cell in cells]
+    return axes.plot(printed, ours, linestyle="", alpha=0.85, **style)[0]
+
+
+def _square_up(axes: Axes, *, is_logarithmic: bool) -> None:
+    """Give both axes one range, and draw the line on which ours equals the printed value."""
+    if is_logarithmic:
+        axes.set(xscale="log", yscale="log")
+    ends = [*axes.get_xlim(), *axes.get_ylim()]
+    limits = min(ends), max(ends)
+    axes.plot(limits, limits, color="#999999", lw=0.7, zorder=1)
+    axes.set(xlim=limits, ylim=limits)
+    for axis in (axes.xaxis, axes.yaxis):
+        if is_logarithmic:
+            plain_log_ticks(axis, dense_up_to=100)
+        else:
+            few_ticks(axis)

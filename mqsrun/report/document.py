@@ -144,7 +144,7 @@ class Document:
     sections: Sequence[Section]
 
     def __post_init__(self) -> None:
-        """Whatever has nothing to say is dropped here, so that no author or format need check."""
+        """Drop empty blocks and sections here, so that no section or format has to check."""
         sections = [
             Section(section.heading, blocks)
             for section in self.sections

@@ -38,7 +38,7 @@ def replace_files(folder: Path, stem: str, files: Mapping[str, str | bytes]) -> 
             (folder / name).unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"{error.filename}: cannot be replaced: {error.strerror}") from error
-    # The list comes first, so that it is complete even if we are cut short.
+    # The list comes first, so that it is complete even if the writing is interrupted.
     write_whole(record, "".join(f"{name}\n" for name in sorted(files)))
     for name, content in files.items():
         write_whole(folder / name, content)

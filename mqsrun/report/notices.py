@@ -73,7 +73,7 @@ def _timeouts(summary: Summary) -> Iterator[str]:
 
 
 def _positive_classes(summary: Summary) -> Iterator[str]:
-    """Where the config names none though one is needed, and where it names one in vain."""
+    """Where a metric needs a positive class that is not named, or none uses the named one."""
     datasets = summary.results.datasets
     if unnamed := [
         f"{info.name} ({listed(f'“{label}”' for label in dict.fromkeys(info.positives.values()))})"

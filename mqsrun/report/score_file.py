@@ -47,7 +47,7 @@ def read_scores(
     roles = [name and cells.header[cells.find(name)] for name in astuple(given)]
     if any(name and roles.count(name) > 1 for name in roles):
         raise InputError("--dataset-column, --method-column and --score need different columns")
-    # A column of --where has done its work, unless it chose some of the data sets or methods.
+    # A column of --where is dropped, unless it still names several data sets or methods.
     used = [name for name in dict(where) if name.casefold() not in ("dataset", "method")]
     used += [name for name in dict(where) if len(set(cells.text(cells.find(name)))) == 1]
     unwanted = {cells.header[cells.find(name)] for name in (*options.drop, *used)}
@@ -106,7 +106,7 @@ def _selected(cells: Cells, where: Sequence[tuple[str, str]]) -> Cells:
 
 
 def _first_numbers(cells: Cells, notices: list[str]) -> Cells:
-    """With the 0.81 alone of `0.81 ± 0.02`."""
+    """The cells, with each one like `0.81 ± 0.02` cut down to its first number."""
     table = cells.frame().to_numpy()
     matches = filter(None, map(_SCORE_AND_MORE.fullmatch, pd.unique(table.ravel())))
     if not (scores := {match[0]: match[1] for match in matches}):

@@ -17,6 +17,7 @@ _COSTS = {NODES: "nodes", HEIGHT: "height", TIME: "total_seconds"}  # attributes
 
 
 def score(run: Run, metric: Metric) -> float | None:
+    """A run's value of any measure. All tables, tests and figures get theirs from here."""
     return getattr(run, _COSTS[metric]) if metric in _COSTS else run.scores.get(metric.name)
 
 

@@ -12,7 +12,7 @@ from mqsrun.report.formats.latex_text import TINY, escape, longest_word, width, 
 _WIDEST_KEY, _NARROWEST_TEXT = 80, 140
 _LEAST_PADDING, _MAX_PADDING = 4, 12
 _PAGE_LINES, _GROUP_GAP_LINES, _STACKED_LINES = 46.5, 0.2, 1.8
-_CAPTION_LINES = 5  # that the long caption of a two-column table takes beyond the usual
+_CAPTION_LINES = 5  # extra, for the long caption of a two-column table
 _BREAK_POINT = re.compile(r"(?=\\unicodechar)|(?<=\\_)|(?<=[=,])(?=\w)|(?<=[a-z][.:/])(?=\w)")
 _NAME_AND_SETTING = re.compile(r"(.+)\[([^\[]+)\]")  # as the methods of a sweep are named
 # For a page that is narrower than the plain article's. Most templates load graphicx.
@@ -55,8 +55,8 @@ def to_latex(table: Table) -> str:
 def _float(
     heading: str, table: Table, rows: range, widths: Sequence[float], layout: _Layout
 ) -> str:
-    # Not all that is to spare goes between the columns, because the widths are only estimates.
-    # They are close for the numbers of a two-column table, and rough for text.
+    # The widths are estimates, so only a part of the spare room goes between the columns. That
+    # part is larger in a two-column table, whose numbers are easier to estimate than text.
     spare = (layout.width - sum(widths)) / max(len(widths) - 1, 1)
     padding = min(max(spare * (0.9 if table.two_column else 0.5), _LEAST_PADDING), _MAX_PADDING)
     tabular = "\n".join(_tabular(table, rows, widths, layout))

@@ -94,7 +94,7 @@ def findings(summary: Summary) -> Iterator[str]:
             f"{listed(dropped)}."
         )
     if not any(map(summary.has_several_splits, summary.datasets)):
-        yield from _luck(summary, groups)
+        yield from _effect_of_the_set(summary, groups)
 
 
 def section(summary: Summary) -> Section:
@@ -134,8 +134,8 @@ def _dropped_rows(groups: Sequence[RunGroup]) -> list[str]:
     return [f"{span(counts, ',')} in {dataset}" for dataset, counts in rows.items() if any(counts)]
 
 
-def _luck(summary: Summary, groups: Sequence[RunGroup]) -> Iterator[str]:
-    """On one split, sets that differ between seeds show what the choice of a set is worth."""
+def _effect_of_the_set(summary: Summary, groups: Sequence[RunGroup]) -> Iterator[str]:
+    """How much the accuracy depends on the query set, where seeds on one split differ in it."""
     for method in summary.methods:
         if drawn := [group for group in groups if group.method == method and group.sets > 1]:
             widest = max(drawn, key=lambda group: np.ptp(group.accuracy))

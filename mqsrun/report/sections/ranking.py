@@ -18,7 +18,10 @@ def finding(analysis: Analysis) -> str:
 
 
 def section(analyses: Mapping[str, Analysis], overview: str, drawn: Container[str]) -> Section:
-    """The first analysis is the main one. The keys and `overview` start the names of files."""
+    """The first analysis is the main one, and those named in `drawn` get a diagram.
+
+    The files of an analysis are named after its key, and those about all of them after `overview`.
+    """
     tested = {name: analysis for name, analysis in analyses.items() if analysis.pairs}
     blocks: list[Block] = [
         _ranks(list(tested.values()), f"{overview}-ranks"),
@@ -96,7 +99,7 @@ def _post_hoc(analysis: Analysis) -> Iterator[str]:
 
 
 def _lack_of_power(analysis: Analysis) -> Iterator[str]:
-    """Say why, if Wilcoxon's test would find nothing even for a method that never loses."""
+    """Warn where Wilcoxon's test would find nothing even for a method that never loses."""
     alpha, pairs, datasets = analysis.alpha, analysis.pairs, len(analysis.datasets)
     untied = max(pair.wins + pair.losses for pair in pairs)
     least_p = 2 * 0.5**untied
@@ -156,23 +159,14 @@ def _friedman(analyses: Sequence[Analysis], name: str) -> Table:
     )
     for analysis in analyses:
         if (test := analysis.friedman) and analysis.critical_difference:
-            counts = number(len(analysis.datasets)), number(len(analysis.methods))
-            f = (
-                [None] * 2
-                if test.f is None or test.f_p is None
-                else [number(test.f, 3), p_number(test.f_p)]
-            )
-            difference = number(analysis.critical_difference, 3)
-            rows.append(
-                [
-                    analysis.metric.name,
-                    *counts,
-                    number(test.chi_square, 3),
-                    p_number(test.p),
-                    *f,
-                    difference,
-                ]
-            )
+            row: list[Entry] = [analysis.metric.name]
+            row += [number(len(analysis.datasets)), number(len(analysis.methods))]
+            row += [number(test.chi_square, 3), p_number(test.p)]
+            if test.f is None or test.f_p is None:
+                row += [None, None]
+            else:
+                row += [number(test.f, 3), p_number(test.f_p)]
+            rows.append([*row, number(analysis.critical_difference, 3)])
     if any(None in row for row in rows):
         caption += " F has no finite value where all data sets order the methods alike."
     header = ["measure", "data sets", "methods", "chi-square", "p", "F", "p of F", "CD"]

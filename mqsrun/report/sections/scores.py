@@ -63,7 +63,7 @@ def _time_explained(summary: Summary) -> Iterator[str]:
     for dataset, method, runs in summary.complete():
         if any(run.details.get("solver_seconds") for run in runs):
             staged[method] = None
-        # Runs that share a fit have the very same time. Few others do, and only by chance.
+        # Runs that share one fit have equal times, so each time then occurs at least twice.
         if 2 * len({run.seconds for run in runs}) <= len(runs):
             copied.setdefault(method, []).append(dataset)
     if staged:
@@ -78,7 +78,7 @@ def _time_explained(summary: Summary) -> Iterator[str]:
 
 
 def drawn_metrics(summary: Summary) -> list[Metric]:
-    """Accuracy has its figures whichever metric leads, because users' papers include the files."""
+    """Accuracy is always drawn, because users' papers may include its figures by name."""
     return list(dict.fromkeys([summary.lead, ACCURACY]))
 
 
