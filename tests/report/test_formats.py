@@ -23,16 +23,13 @@ from mqsrun.report.document import (
     text_of,
 )
 from mqsrun.report.figures.canvas import canvas, finish, label
-from mqsrun.report.figures.ranks import critical_difference
-from mqsrun.report.figures.scores import box_plots
 from mqsrun.report.formats.html import to_html
 from mqsrun.report.formats.latex import to_latex
 from mqsrun.report.formats.latex_text import escape
 from mqsrun.report.formats.markdown import to_markdown
 from mqsrun.report.formats.spreadsheet import to_csv
 from mqsrun.report.formats.terminal import to_text
-from mqsrun.report.summary import Summary
-from tests.report.studies import ODD_NAMES, grid, study
+from tests.report.studies import ODD_NAMES
 
 MARKUP = st.text(alphabet="<>&;_*`[]()|\\$~#!-+=.:/\"'1aé决 \n", min_size=1, max_size=8)
 
@@ -122,14 +119,8 @@ def test_latex_compiles_whatever_the_names_and_fits_the_page(tmp_path):
 
 def test_figures_draw_any_name_without_a_missing_glyph():
     with warnings.catch_warnings(action="error"), canvas(1) as drawing:
+        drawing.add_subplot()
         for name in [*ODD_NAMES, r"$\nonsense{$", "\U00013000"]:
             drawing.text(0, 0, label(name))
         assert finish(drawing, "f", "").pdf.startswith(b"%PDF")
     assert label("αβ $x$ \U00013000") == "αβ $x$ [U+13000]"
-
-
-def test_the_widest_names_leave_room_for_a_figure(undrawn):
-    summary = Summary(study(grid("de", ["W" * 40, "M" * 32, "m" * 20])))
-    with warnings.catch_warnings(action="error"):  # matplotlib warns if its layout fails
-        assert critical_difference(summary.analysis(summary.lead), "f")
-        assert box_plots(summary, summary.lead)

@@ -3,6 +3,7 @@ import json
 import re
 import subprocess
 import sys
+import warnings
 from dataclasses import replace
 
 import numpy as np
@@ -295,7 +296,8 @@ def test_the_same_results_give_the_same_bytes_whatever_the_names(tmp_path):
 
 
 def test_figures_have_room_left_beside_the_widest_names(undrawn):
-    document = composed(study(grid("de", ["W" * 40, "\U00013000" * 40, "m"])))
+    with warnings.catch_warnings(action="error"):  # matplotlib warns if its layout fails
+        document = composed(study(grid("de", ["W" * 40, "\U00013000" * 40, "m"])))
     assert len(document.every(Figure)) == 4
 
 
@@ -304,15 +306,14 @@ def test_a_box_has_the_quartiles_and_the_extremes_of_its_methods_runs(drawn):
     composed(
         study([run(method=m, seed=s, errors=e) for m in errors for s, e in enumerate(errors[m])])
     )
-    *_, whiskers, boxes, medians = drawn[0].artists
-    assert whiskers.get_segments()[0].tolist() == [[0.5, 0], [1, 0]]
-    assert set(boxes.get_paths()[0].vertices[:, 0]) == {0.7, 0.9}
-    assert [median[0, 0] for median in medians.get_segments()] == [0.8, 0.9]
-    labels = {text.get_text(): text.get_position() for text in drawn[0].texts}
-    assert labels["m"][1] > labels["n"][1]
-    on_paper = boxes.get_transform().transform([[0.8, 0], [0.8, 1]]) / drawn[0].dpi
-    assert on_paper[0] == pytest.approx([labels["0.8"][0], labels["m"][1]])
-    assert on_paper[1, 1] == pytest.approx(labels["n"][1])
+    (axes,) = drawn[0].axes
+    assert axes.yaxis_inverted()
+    rows = {tick.get_text(): tick.get_position()[1] for tick in axes.get_yticklabels()}
+    assert rows == {"m": 1, "n": 2}
+    assert set(axes.patches[0].get_path().vertices[:, 0]) == {0.7, 0.9}
+    lines = [(set(line.get_xdata()), np.mean(line.get_ydata())) for line in axes.lines]
+    for whisker_or_median in [({0.5, 0.7}, 1), ({0.9, 1}, 1), ({0.8}, 1), ({0.9}, 2)]:
+        assert whisker_or_median in lines
 
 
 def test_an_earlier_reports_files_go_and_all_others_stay(undrawn, tmp_path):
