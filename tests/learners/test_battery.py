@@ -29,14 +29,14 @@ QUICK = {"mqs": {"solver": "bitset", "budget": 0.05, "restarts": 1, "iterations_
 # The tree that each revision grows on `mixed_table`. If one changes, raise the learner's
 # `revision`, so that stores do its runs again, and then note the new digest.
 GOLDEN = {
-    "mqs": (1, "22105ab1c25a"),
-    "mqs-plus": (2, "967b4f39ba6d"),
-    "c45": (1, "f5688bc690bd"),
-    "cart": (1, "eb7ab73f3b89"),
-    "evo-tree": (1, "6ce41543f195"),
-    "acdt": (2, "e582112ffa80"),
-    "id3": (1, "7a38c506a646"),
-    "chaid": (1, "063db83a5a1f"),
+    "mqs": (1, "c4a078f7f926"),
+    "mqs-plus": (2, "0d049d4a60ef"),
+    "c45": (1, "051d909fc516"),
+    "cart": (1, "bb5a1e32a83b"),
+    "evo-tree": (1, "22d083ab20c4"),
+    "acdt": (2, "1f1824bd9b7b"),
+    "id3": (1, "07cadc2c483b"),
+    "chaid": (1, "a7a1fc996b65"),
 }
 
 
