@@ -4,10 +4,13 @@ import sys
 from importlib import import_module
 from pkgutil import walk_packages
 
+import pytest
+
 import benchmarks
 from benchmarks.measure import CHECKOUT, Program, Programs, compared
 
 
+@pytest.mark.slow
 def test_the_benchmarks_load_and_can_time_a_command(tmp_path):
     names = [module.name for module in walk_packages(benchmarks.__path__, "benchmarks.")]
     assert "benchmarks.plus.run" in names

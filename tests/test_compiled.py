@@ -41,6 +41,7 @@ def run(tmp_path, monkeypatch):
     return run
 
 
+@pytest.mark.slow
 def test_a_damaged_cache_is_written_again(run, tmp_path):
     assert run() == "42 compiled"
     for ending in ("nbi", "nbc"):  # the indexes, and the code
@@ -50,6 +51,7 @@ def test_a_damaged_cache_is_written_again(run, tmp_path):
     assert run() == "42 cached"
 
 
+@pytest.mark.slow
 def test_a_full_cache_is_done_without(run):
     def allow_no_file():
         resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))
@@ -57,6 +59,7 @@ def test_a_full_cache_is_done_without(run):
     assert run(preexec_fn=allow_no_file) == "42 compiled"
 
 
+@pytest.mark.slow
 def test_a_kernel_runs_if_no_folder_for_the_cache_can_be_made(run, tmp_path, monkeypatch):
     (tmp_path / "__pycache__").touch()
     for name in ("NUMBA_CACHE_DIR", "XDG_CACHE_HOME", "HOME"):

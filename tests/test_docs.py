@@ -11,6 +11,8 @@ import pytest
 
 from mqsrun.learners.registry import METHODS, learner_class
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[1]
 DOCS = ROOT / "docs"
 # The pages whose shell commands are not run here. All other pages' commands are.

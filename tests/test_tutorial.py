@@ -14,7 +14,8 @@ import pytest
 from tests.evaluation.test_metrics import by_scikit_learn
 from tests.test_docs import ROOT, blocks, untimed
 
-pytestmark = pytest.mark.timeout(600)  # a new installation compiles its kernels
+# A new installation compiles its kernels.
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]
 
 
 def run(command, folder, env=None):

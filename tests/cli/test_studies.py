@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 import pandas as pd
+import pytest
 
 from mqsrun import run_study
 
@@ -16,6 +17,7 @@ def test_help_and_import_load_no_heavy_library():
     assert {"click", "numpy", "pandas", "pydantic", "rich"} & set(loaded.split()) == {"click"}
 
 
+@pytest.mark.slow
 def test_a_study_its_report_and_one_of_its_trees(mqsrun):
     assert "8 are still to do" in mqsrun("experiment", "quick", *SMALL, "--dry-run").stdout
     assert not Path("results").exists()
@@ -51,6 +53,7 @@ def test_without_downloads_the_paper_study_says_what_it_left_out(mqsrun):
     assert pd.read_csv("results/paper/runs.csv")["dataset"].nunique() == 10
 
 
+@pytest.mark.slow
 def test_failed_runs_end_in_exit_code_1_with_the_others_reported(mqsrun):
     Path("mine.yaml").write_text(
         "datasets: [zoo]\nseeds: 1\nmethods:\n  - cart\n"

@@ -222,6 +222,7 @@ def test_solving_off_the_main_thread(solver):
     assert found == minimum_cover(*case, solver=solver)
 
 
+@pytest.mark.slow
 def test_or_tools_is_loaded_only_for_cp_sat():
     script = (
         "import sys, mqsrun; mqsrun.minimum_query_set([[0], [1]], [0, 1], solver='bitset');"

@@ -37,6 +37,7 @@ def by_scikit_learn(truth, predicted, classes, probabilities):
     }
 
 
+@pytest.mark.slow
 @given(st.integers(2, 4), st.integers(0, 5))
 def test_every_metric_is_scikit_learns(n_classes, seed):
     rng, classes = np.random.default_rng(seed), list("abcd"[:n_classes])

@@ -82,6 +82,7 @@ def fit_on_arff(dataset, **params):
     return model.tree_.n_nodes, model.tree_.n_leaves, (model.predict(dataset.X) == dataset.y).sum()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", J48_ON_ARFF)
 def test_equals_j48_on_wekas_files(name, fetched):
     assert fit_on_arff(load_dataset(fetched / f"{name}.arff")) == J48_ON_ARFF[name]

@@ -268,6 +268,7 @@ def test_it_sees_through_noise():
     assert model.tree_.n_nodes < 12
 
 
+@pytest.mark.slow
 def test_it_finds_the_one_useful_column_among_thousands():
     X = np.random.default_rng(0).random((80, 2000))
     assert fit(X, X[:, 1234] > 0.5).tree_.columns_used == [1234]

@@ -64,6 +64,7 @@ def brute_force(rows, y, **forms):
     return plain_cover.minimum_covers(table, list(classes.values()))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", PUBLISHED)
 def test_published_sizes_by_both_solvers_and_the_counts(name, fetched):
     dataset = load_dataset(name, coding="paper")

@@ -21,6 +21,7 @@ def mean_accuracy(method, params, name):
     return np.mean([learner.score(X[split.holdout], y[split.holdout]) for learner in fitted])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("method", "params", "tolerance"), [("evo-tree", {}, 0.08), ("acdt", {"generations": 40}, 0.05)]
 )

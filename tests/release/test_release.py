@@ -121,6 +121,7 @@ def test_stored_runs_are_not_repeated(pinned, seen):
     assert "zoo" in study.summary
 
 
+@pytest.mark.slow
 def test_the_papers_study_keeps_its_files_and_columns(seen, fetched):
     observe.run("experiment", *observe.SMALL_PAPER, "--out", "paper", "--strict")
     assert lost(seen["paper files"], observe.files("paper")) == []

@@ -284,6 +284,7 @@ def test_the_terminal_gets_the_tables_that_fit_and_the_findings_last(
     assert re.search(f"^d{datasets - 1} +precision", whole, re.MULTILINE)
 
 
+@pytest.mark.slow
 def test_the_same_results_give_the_same_bytes_whatever_the_names(tmp_path):
     results = study(grid(ODD_NAMES[:1], ODD_NAMES[:5]))
     written = []
@@ -339,6 +340,7 @@ def test_a_folder_that_cannot_be_written_is_named(undrawn, tmp_path):
         write_report(study([run()]), tmp_path / "file" / "out")
 
 
+@pytest.mark.slow
 def test_reporting_imports_no_slow_library():
     program = "import sys, mqsrun.experiment, mqsrun.replication.additions; print(*sys.modules)"
     done = subprocess.run(

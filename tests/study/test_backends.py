@@ -17,7 +17,7 @@ from mqsrun.study.running.runner import open_backend, run_plan
 from tests.study.conftest import found, posix_only, wait_until
 
 dask = pytest.importorskip("dask")
-pytestmark = posix_only
+pytestmark = [pytest.mark.slow, posix_only]
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 

@@ -13,7 +13,7 @@ from mqsrun.errors import InputError
 from mqsrun.study.results import load_results
 from tests.study.conftest import found, posix_only, wait_until
 
-pytestmark = posix_only
+pytestmark = [pytest.mark.slow, posix_only]
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="only Linux hands over orphans")
 
 # No `if __name__ == "__main__"`: workers must not run a caller's script again.

@@ -135,6 +135,7 @@ def test_a_file_has_no_published_split(lab):
         lab.configure("cart", datasets=["zoo.csv"], split={"draw": "published"}).plan()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", shipped_configs())
 def test_every_shipped_config_can_be_planned(name, fetched, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -46,6 +46,7 @@ def table(rows, groups=12, start=0):
     return "row,person,fold,class\n" + "".join(lines)
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:.*looks like an ID")
 @settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(
@@ -109,6 +110,7 @@ def test_given_folds_keep_their_order_and_fold_minus_one_is_always_learned(lab):
     assert results.datasets[0].attributes == 1
 
 
+@pytest.mark.slow
 def test_a_search_chooses_as_scikit_learns_does_on_the_same_folds(lab):
     rng = np.random.default_rng(0)
     X = rng.integers(100, size=(150, 3))

@@ -13,6 +13,7 @@ MQS = {"name": "mqs", "params": {"solver": "bitset", "restarts": 2}}
 SPY = {"name": "spy", "estimator": "stunts:Spy", "encoding": "none"}
 
 
+@pytest.mark.slow
 def test_neither_jobs_nor_order_nor_company_changes_a_result(lab):
     lab.configure(MQS, "cart", lab.stunt(), datasets=["zoo", "monk1"])
     one = lab.run(lab.out / "one", jobs=1)
@@ -81,6 +82,7 @@ def test_a_failed_preparation_fails_its_runs(lab):
     assert (len(lab.logged("prepare")), lab.logged("fit")) == (1, [])
 
 
+@pytest.mark.slow
 def test_workers_neither_flood_the_terminal_nor_print_among_the_results(lab, capfd):
     with pytest.warns(InputWarning) as warned:
         lab.configure(lab.stunt("warn"), seeds=20).run(jobs=1)

@@ -165,6 +165,7 @@ def test_our_learner_inside_fit_is_known_by_its_revision(lab, monkeypatch):
     assert lab.plan().runs[0].key != key
 
 
+@pytest.mark.slow
 def test_compiled_code_loads_on_workers_and_is_watched(lab, src):
     lab.write("mine.py", learner("from _core import SIZE"))
     write(src / "kit/model.py", learner("import kit._core", "SIZE = kit._core.SIZE"))

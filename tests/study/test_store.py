@@ -43,6 +43,7 @@ def test_a_store_that_cannot_be_trusted_is_refused_and_kept(lab, path, spoil, me
         lab.run()
 
 
+@pytest.mark.slow
 def test_no_damaged_byte_gives_other_results_or_a_traceback(lab, path):
     whole, results, refused = path.read_bytes(), load_results(lab.out), 0
     in_use = [place for place, byte in enumerate(whole) if byte]
@@ -66,6 +67,7 @@ def test_an_older_store_is_read_as_it_is_and_migrated_when_written(lab, path, mo
     execute(path, "SELECT x FROM runs")
 
 
+@pytest.mark.slow
 def test_a_study_killed_at_any_statement_resumes(lab, tmp_path, monkeypatch):
     """A kill leaves the files as they are at that moment, so copy them at every moment."""
     moments, connect = {}, database._connect

@@ -113,6 +113,7 @@ def shape(tree):
     return tree.questions, tree.labels.tolist()
 
 
+@pytest.mark.slow
 @given(seeds, st.booleans())
 def test_reduced_error_equals_brute_force(seed, spreads):
     tree, train, tune = random_problem(seed, spreads)
@@ -204,6 +205,7 @@ def test_without_tune_rows_nothing_is_cut(method):
     assert prune(tree, method, train, tune.take(slice(0))) is tree
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", METHODS)
 def test_a_very_deep_tree_that_is_right_stays_whole(method):
     tree = chain(1100)

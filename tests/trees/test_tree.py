@@ -130,6 +130,7 @@ def test_a_learners_own_probabilities_decide_and_survive():
     assert error_based(tree, train).predict_proba(X).min() == pytest.approx(1 / 30)
 
 
+@pytest.mark.slow
 def test_a_tree_thousands_of_levels_deep_overflows_nothing():
     tree = pickle.loads(pickle.dumps(tree_from_json(tree_to_json(chain(3000)))))
     X = np.array([[0.0, 0, 2999], [0, 0, 3000]])
