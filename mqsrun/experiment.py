@@ -4,10 +4,10 @@ Each step imports its own libraries, so that a report does not wait for those of
 """
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -39,6 +39,11 @@ class Study:
         return pd.read_csv(self.folder / "runs.csv", converters=names)
 
 
+def warn_of_notices(plan: "Plan") -> None:
+    for sentence in plan.outline.notices:
+        warnings.warn(sentence, InputWarning, stacklevel=1)
+
+
 def run_study(
     config: str | Path,
     out: str | Path | None = None,
@@ -54,6 +59,8 @@ def run_study(
     debug: bool = False,
     full: bool = False,
     predictions: bool = False,
+    on_plan: Callable[["Plan"], None] = warn_of_notices,
+    on_progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Study:
     """Do what `mqsrun experiment` does; the arguments are its options.
 
@@ -69,25 +76,29 @@ def run_study(
         Check everything and write nothing. The summary says what is left to do.
     debug : bool
         Do the runs in this process, where a debugger can stop, and raise a learner's exception.
+    on_plan : callable
+        Gets the checked plan before any run. By default, it warns of what is left out.
+    on_progress : callable
+        Gets the number of runs that are done and the number of all runs, as the study goes on.
     """
     from mqsrun.study.config import load_config
+    from mqsrun.study.running.runner import run_plan
 
     chosen = load_config(config, datasets=datasets, methods=methods, seeds=seeds)
     plan = plan_study(chosen, strict=strict, rerun=[rerun] if isinstance(rerun, str) else rerun)
-    folder = folder_of(plan, out)
+    on_plan(plan)
+    folder = Path("results", plan.outline.name) if out is None else Path(out)
     if dry_run:
         return Study(folder, describe_plan(plan, folder), ())
-    how = {"jobs": jobs, "scheduler": scheduler, "debug": debug}
-    return carry_out(plan, folder, how, full=full, predictions=predictions)
+    with locked(folder):
+        run_plan(plan, folder, jobs=jobs, scheduler=scheduler, debug=debug, on_progress=on_progress)
+        return report_study(folder, full=full, predictions=predictions)
 
 
 def plan_study(
-    config: "Config", *, strict: bool = False, rerun: Sequence[str] | None = None, warn: bool = True
+    config: "Config", *, strict: bool = False, rerun: Sequence[str] | None = None
 ) -> "Plan":
-    """Load and check everything. What is not fetched is a notice, or with `strict` an error.
-
-    The report has the notices. With `warn`, they are also given now, as warnings.
-    """
+    """Load and check everything. What is not fetched is a notice, or with `strict` an error."""
     from mqsrun.study.estimators.modules import temporary_imports
     from mqsrun.study.planning.datasets import Notices, load_datasets
     from mqsrun.study.planning.methods import plan_methods
@@ -99,13 +110,8 @@ def plan_study(
         if _uses_paper(config):
             from mqsrun.replication.protocol import plan_replication
 
-            plan = plan_replication(config, datasets, notices, rerun or ())
-        else:
-            plan = make_plan(config, datasets, plan_methods(config), notices, rerun or ())
-    if warn:
-        for sentence in notices.sentences:
-            warnings.warn(sentence, InputWarning, stacklevel=1)
-    return plan
+            return plan_replication(config, datasets, notices, rerun or ())
+        return make_plan(config, datasets, plan_methods(config), notices, rerun or ())
 
 
 def _uses_paper(config: "Config") -> bool:
@@ -115,9 +121,8 @@ def _uses_paper(config: "Config") -> bool:
 
 
 def describe_plan(plan: "Plan", folder: Path) -> str:
-    """Say what `carry_out` would do, and write nothing."""
-    from mqsrun.study.running.missing import outdated_keys
-    from mqsrun.study.running.runner import missing_runs
+    """Say what `run_plan` would do, and write nothing."""
+    from mqsrun.study.running.missing import missing_runs, outdated_keys
 
     outline, missing = plan.outline, len(plan.runs)
     if (folder / FILE_NAME).exists():
@@ -137,19 +142,6 @@ def describe_plan(plan: "Plan", folder: Path) -> str:
             f"Runs: {len(plan.runs)}, of which {missing} are still to do in {folder}",
         ]
     )
-
-
-def carry_out(plan: "Plan", folder: Path, how: dict[str, Any], **reporting: Any) -> Study:
-    """Run and report. `how` is passed to `run_plan`, and `reporting` to `report_study`."""
-    from mqsrun.study.running.runner import run_plan
-
-    with locked(folder):
-        run_plan(plan, folder, **how)
-        return report_study(folder, **reporting)
-
-
-def folder_of(plan: "Plan", out: str | Path | None) -> Path:
-    return Path("results", plan.outline.name) if out is None else Path(out)
 
 
 def report_study(

@@ -10,6 +10,7 @@ from mqsrun.cli.options import names
 
 if TYPE_CHECKING:
     from mqsrun.experiment import Study
+    from mqsrun.study.planning.plan import Plan
 
 _full = click.option("--full", is_flag=True, help="Print every table, not only the main ones.")
 _predictions = click.option(
@@ -31,41 +32,28 @@ _predictions = click.option(
 @click.option("--debug", is_flag=True, help="Run in this process, and stop at a learner's error.")
 @_full
 @_predictions
-def experiment(
-    config: str,
-    out: Path | None,
-    jobs: int | None,
-    rerun: list[str] | None,
-    strict: bool,
-    dry_run: bool,
-    scheduler: str | None,
-    debug: bool,
-    full: bool,
-    predictions: bool,
-    **chosen: Any,
-) -> None:
+def experiment(config: str, **options: Any) -> None:
     """Run a study and write its reports.
 
     CONFIG is a YAML file or the name of a shipped config. Runs that the folder already has are not
     done again.
     """
-    from mqsrun.experiment import carry_out, describe_plan, folder_of, plan_study
-    from mqsrun.study.config import load_config
+    from mqsrun.experiment import run_study, warn_of_notices
 
-    # A real run prints the notices at its end, where they stay on the screen.
-    plan = plan_study(load_config(config, **chosen), strict=strict, rerun=rerun, warn=dry_run)
-    for reading in plan.readings:
-        note(reading)
-    folder = folder_of(plan, out)
-    if dry_run:
-        click.echo(describe_plan(plan, folder))
-        return
-    if debug:
-        hide_progress()
+    def on_plan(plan: "Plan") -> None:
+        if options["dry_run"]:  # a real run prints the notices at its end, where they stay in view
+            warn_of_notices(plan)
+        for reading in plan.readings:
+            note(reading)
+        if options["debug"]:
+            hide_progress()
+
     with progress() as tell:
-        how = {"jobs": jobs, "scheduler": scheduler, "debug": debug, "on_progress": tell}
-        study = carry_out(plan, folder, how, full=full, predictions=predictions)
-    _print(study)
+        study = run_study(config, **options, on_plan=on_plan, on_progress=tell)
+    if options["dry_run"]:
+        click.echo(study.summary)
+    else:
+        _print(study)
 
 
 @click.command()

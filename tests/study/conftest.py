@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from mqsrun.experiment import plan_study
+from mqsrun.experiment import plan_study, warn_of_notices
 from mqsrun.study.config import load_config
 from mqsrun.study.estimators.modules import temporary_imports
 from mqsrun.study.results import load_results
@@ -66,7 +66,9 @@ class Lab:
         return {"name": name, "estimator": f"stunts:{kind}", "params": params}
 
     def plan(self, **options):
-        return plan_study(load_config(self.config), **options)
+        plan = plan_study(load_config(self.config), **options)
+        warn_of_notices(plan)
+        return plan
 
     def run(self, out=None, **how):
         """Inline, unless `jobs` or `scheduler` is given."""

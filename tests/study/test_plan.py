@@ -6,7 +6,7 @@ from click.testing import CliRunner
 
 from mqsrun.cli import main
 from mqsrun.errors import InputError, InputWarning
-from mqsrun.experiment import plan_study
+from mqsrun.experiment import plan_study, run_study
 from mqsrun.shipped import CONFIGS
 from mqsrun.study.config import load_config, shipped_configs
 
@@ -100,7 +100,8 @@ def test_too_few_rows_name_the_data_set(lab):
 
 def test_without_downloads_the_papers_study_says_what_it_leaves_out():
     with pytest.warns(InputWarning) as warned:
-        outline = plan_study(load_config("paper", seeds=1)).outline
+        run_study("paper", seeds=1, dry_run=True)
+    outline = plan_study(load_config("paper", seeds=1)).outline
     assert [str(warning.message) for warning in warned] == list(outline.notices)
     assert (len(outline.datasets), len(outline.methods), outline.draw) == (10, 5, "once")
     for notice, subject in zip(outline.notices, ["SHS", "split", "mqs-published"], strict=True):
