@@ -1,3 +1,5 @@
+import sys
+from importlib.machinery import SourceFileLoader
 from types import SimpleNamespace
 
 import pytest
@@ -6,6 +8,7 @@ from mqsrun.errors import InputError, InputWarning
 from mqsrun.experiment import describe_plan
 from mqsrun.learners.mqs.classifier import MQSClassifier
 from mqsrun.study.results import load_results, load_tree
+from mqsrun.study.running.stopwatch import Stopwatch
 from tests.study.conftest import InlineBackend, found
 from tests.study.test_plan import TABLE
 
@@ -180,6 +183,16 @@ def test_an_import_in_a_workers_first_run_is_not_timed(lab, monkeypatch):
     lab.write("mine.py", (lab.folder / "mine.py").read_text() + "        super().fit(X, y)")
     assert [run.seconds for run in lab.configure("mine:Mine").run().runs] == [1, 1, 1]
     assert clock.now > 100
+
+
+def test_a_module_that_a_run_imports_keeps_its_own_loader(tmp_path, monkeypatch):
+    (tmp_path / "late_comer.py").write_text("seen = type(__loader__), type(__spec__.loader)")
+    monkeypatch.syspath_prepend(tmp_path)
+    finders = list(sys.meta_path)
+    with Stopwatch().running():
+        import late_comer
+    assert late_comer.seen == (SourceFileLoader, SourceFileLoader)
+    assert sys.meta_path == finders
 
 
 def test_a_failure_keeps_its_traceback_and_debug_raises_it(lab):

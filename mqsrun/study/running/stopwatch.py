@@ -1,16 +1,19 @@
 """Timing a run and limiting its time, both without the warm-up of the process.
 
 A worker's first run imports libraries and compiles kernels that later runs find ready. So the
-stopwatch stands still during an import, and while numba compiles.
+stopwatch stands still during an import, of which it hears as an import hook, and while numba
+compiles, of which it hears as a listener to numba's events.
 """
 
-import builtins
 import faulthandler
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from importlib.abc import MetaPathFinder
+from importlib.machinery import ModuleSpec
+from types import ModuleType
 from typing import IO, Any
 
 from numba.core import event
@@ -18,7 +21,7 @@ from numba.core import event
 TIMEOUT_MARK = b"Timeout"  # how faulthandler's report begins
 
 
-class Stopwatch(event.Listener):
+class Stopwatch(event.Listener, MetaPathFinder):
     """With a limit, it writes to `alarm` and ends the process when the time is up.
 
     That is done by faulthandler, whose thread acts even while a learner is stuck in C code.
@@ -36,25 +39,35 @@ class Stopwatch(event.Listener):
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        plain_import = builtins.__import__
-
-        def paused_import(name: str, *args: Any, **options: Any) -> Any:
-            if name in sys.modules:
-                return plain_import(name, *args, **options)
-            self._pause()
-            try:
-                return plain_import(name, *args, **options)
-            finally:
-                self._resume()
-
-        builtins.__import__ = paused_import
+        sys.meta_path.insert(0, self)
         self._resume()
         try:
             with event.install_listener("numba:compiler_lock", self):
                 yield
         finally:
             self._pause()
-            builtins.__import__ = plain_import
+            sys.meta_path.remove(self)
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        self._pause()
+        try:
+            yield
+        finally:
+            self._resume()
+
+    def find_spec(
+        self, fullname: str, path: Sequence[str] | None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        """What the other finders find, with a loader that pauses. Nested imports need none."""
+        if self._pauses or threading.get_ident() != self._thread:
+            return None
+        with self.paused():
+            finders = (finder for finder in sys.meta_path if hasattr(finder, "find_spec"))
+            spec = next(filter(None, (f.find_spec(fullname, path, target) for f in finders)), None)
+        if spec and hasattr(spec.loader, "exec_module"):
+            spec.loader = _PausingLoader(spec, self)  # type: ignore[assignment]
+        return spec
 
     def on_start(self, _: event.Event) -> None:
         self._pause()
@@ -78,3 +91,23 @@ class Stopwatch(event.Listener):
         if self._pauses == 0 and self._limit and self._alarm:
             left = max(self._limit - self._counted, 1e-3)
             faulthandler.dump_traceback_later(left, exit=True, file=self._alarm)
+
+
+class _PausingLoader:
+    """Stands in for a module's loader until the module's code runs."""
+
+    def __init__(self, spec: ModuleSpec, stopwatch: Stopwatch) -> None:
+        self._spec, self._stopwatch = spec, stopwatch
+        self._loader: Any = spec.loader
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._loader, name)
+
+    def create_module(self, spec: ModuleSpec) -> ModuleType | None:
+        with self._stopwatch.paused():  # a compiled module is loaded here
+            return self._loader.create_module(spec)
+
+    def exec_module(self, module: ModuleType) -> None:
+        self._spec.loader = module.__loader__ = self._loader
+        with self._stopwatch.paused():
+            self._loader.exec_module(module)
