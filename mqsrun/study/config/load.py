@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from mqsrun.errors import InputError, unknown
+from mqsrun.errors import InputError, invalid, spelled, unknown
 from mqsrun.shipped import CONFIGS
 from mqsrun.study.config.document import Location, read_document
 from mqsrun.study.config.schema import (
@@ -73,9 +73,7 @@ def _find(name_or_path: str | Path) -> Path:
     if path.suffix or len(path.parts) != 1:
         raise InputError(f"{path}: no such config file")
     shipped = {file.stem: file for file in CONFIGS.glob("*.yaml")}
-    if path.name.casefold() not in shipped:
-        raise InputError(unknown("config", path.name, sorted(shipped)))
-    return shipped[path.name.casefold()]
+    return shipped[spelled("config", path.name, sorted(shipped))]
 
 
 def _read(path: Path) -> Config:
@@ -99,17 +97,11 @@ def _read(path: Path) -> Config:
 
 def _explained(error: ValidationError, top: Location) -> InputError:
     # A misspelt key also makes the right one go missing; the misspelling is the cause.
-    first = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
-    keys, kind = first["loc"], first["type"]
-    if kind == "extra_forbidden":
+    for keys in (found["loc"] for found in error.errors() if found["type"] == "extra_forbidden"):
         section = _SECTIONS[str(keys[0])] if len(keys) > 1 else Config
-        cause = unknown("key", str(keys[-1]), section.model_fields)
-    elif kind == "value_error":
-        cause = str(first["ctx"]["error"])
-    else:
-        given = "empty" if first["input"] is None else f"{first['input']!r:.60}"
-        cause = _CAUSES.get(kind) or f"cannot be {given}: {first['msg'].replace('Input', 'it', 1)}"
-    return top.at(*keys).error(cause)
+        return top.at(*keys).error(unknown("key", str(keys[-1]), section.model_fields))
+    first = error.errors()[0]
+    return top.at(*first["loc"]).error(_CAUSES.get(first["type"]) or invalid(error, ""))
 
 
 def _expanded(entries: Sequence[DatasetEntry], config: Config) -> tuple[DatasetEntry, ...]:
@@ -139,7 +131,7 @@ def _picked(
             entry = listed.get(name.casefold()) or kind.model_validate(name)
         except ValidationError as error:
             if kind is DatasetEntry and ":" in name:  # such as uci:iris, or an address
-                raise InputError(error.errors()[0]["msg"].removeprefix("Value error, ")) from None
+                raise InputError(invalid(error)) from None
             raise InputError(unknown(noun, name, (entry.name for entry in entries))) from None
         picked[entry.name.casefold()] = listed.get(entry.name.casefold(), entry)
     if not picked:
