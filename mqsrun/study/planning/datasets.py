@@ -1,8 +1,10 @@
-"""Finding a study's data sets, and loading them with any splits that they come with."""
+"""A study's data sets: finding and loading each, and the splits that all methods get."""
 
+import hashlib
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -13,11 +15,13 @@ from mqsrun.datasets.dataset import Dataset
 from mqsrun.datasets.load import load_dataset
 from mqsrun.datasets.sources.cache import File, NotFetched, data_folder
 from mqsrun.errors import InputError, unknown
-from mqsrun.evaluation.splitters import Groups, PredefinedFolds, Splitter
+from mqsrun.evaluation.splitters import Groups, PredefinedFolds, Split, Splitter
 from mqsrun.grouping import group_rows
 from mqsrun.shipped import CONFIGS
 from mqsrun.study.config import Config, DatasetEntry
 from mqsrun.study.config.schema import MAX_FOLDS
+from mqsrun.study.estimators.encoding import StudyData
+from mqsrun.study.planning.tasks import PlannedSplit, key_of, seed_of
 
 
 @dataclass
@@ -125,8 +129,8 @@ def _read(
     elif entry.credit:
         dataset = replace(dataset, credit=entry.credit)
     groups = dataset.aside[entry.groups] if entry.groups else None
-    if given := given_splitter(entry, dataset):
-        return PlannedDataset(entry, dataset, given, False, groups, copied_rows(dataset))
+    if given := _given_splitter(entry, dataset):
+        return PlannedDataset(entry, dataset, given, False, groups, _copied_rows(dataset))
     is_redrawn = config.split.draw == "per-seed"
     return PlannedDataset(entry, dataset, config.split.splitter, is_redrawn, groups)
 
@@ -159,7 +163,7 @@ def _is_shipped(config: Config) -> bool:
 _CHANCE = 0.001  # the level of the test for copied holdout rows
 
 
-def given_splitter(entry: DatasetEntry, dataset: Dataset) -> PredefinedFolds | None:
+def _given_splitter(entry: DatasetEntry, dataset: Dataset) -> PredefinedFolds | None:
     if entry.folds:
         fold_of = _numbered(entry.folds, dataset.aside[entry.folds])
         return PredefinedFolds(fold_of, f"the folds given in the column {entry.folds!r}")
@@ -170,7 +174,7 @@ def given_splitter(entry: DatasetEntry, dataset: Dataset) -> PredefinedFolds | N
     return None
 
 
-def copied_rows(dataset: Dataset) -> int:
+def _copied_rows(dataset: Dataset) -> int:
     """How many rows of a holdout file equal a learning row; 0 if chance can explain them.
 
     By chance, a holdout row has an equal among the learning rows about as often as one of those
@@ -208,3 +212,54 @@ def _numbered(column: str, labels: np.ndarray) -> np.ndarray:
     fold_of = np.full(len(labels), -1)
     fold_of[is_held] = numbered
     return fold_of
+
+
+def plan_splits(
+    planned: PlannedDataset, data: StudyData, config: Config
+) -> list[list[PlannedSplit]]:
+    """For each repetition, a split for each fold."""
+
+    def repetition(number: int) -> list[PlannedSplit]:
+        seed = seed_of(use="split", series=config.split.seed, number=number)
+        rows = partial(_rows, planned.splitter, data, seed)
+        return [
+            PlannedSplit(_key(data, split), fold, bool(split.tune.size), partial(rows, fold))
+            for fold, split in enumerate(_draw(planned.splitter, data, seed))
+        ]
+
+    try:
+        if planned.is_redrawn:
+            return [repetition(number) for number in range(config.seeds)]
+        return [repetition(0)] * config.seeds
+    except InputError as error:
+        raise planned.entry.error(f"{planned.entry.name}: {error}") from error
+
+
+def study_data(planned: PlannedDataset, config: Config) -> StudyData:
+    dataset, groups = planned.dataset, planned.groups
+    parts: dict[str, Any] = {"data": dataset.digest, "coding": config.coding}
+    if groups is not None:
+        parts["groups"] = _digest(pd.factorize(groups)[0])
+    declared = dataset.declared_levels
+    if config.has_fixed_codes:
+        declared = frozenset(dataset.X.columns)
+    elif declared:
+        parts["declared"] = sorted(declared)
+    return StudyData(key_of(**parts), dataset.X, dataset.y.to_numpy(dtype=object), declared, groups)
+
+
+def _rows(splitter: Splitter, data: StudyData, seed: int, fold: int) -> Split:
+    return _draw(splitter, data, seed)[fold]
+
+
+@lru_cache(maxsize=2)  # the folds of a repetition are asked for one after another
+def _draw(splitter: Splitter, data: StudyData, seed: int) -> list[Split]:
+    return splitter.split(data.y, data.groups, seed)
+
+
+def _key(data: StudyData, split: Split) -> str:
+    return key_of(table=data.key, rows=list(map(_digest, (split.train, split.tune, split.holdout))))
+
+
+def _digest(numbers: np.ndarray) -> str:
+    return hashlib.sha256(np.asarray(numbers, "<i8").tobytes()).hexdigest()
