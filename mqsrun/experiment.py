@@ -82,7 +82,6 @@ def run_study(
         Gets the number of runs that are done and the number of all runs, as the study goes on.
     """
     from mqsrun.study.config import load_config
-    from mqsrun.study.running.runner import run_plan
 
     chosen = load_config(config, datasets=datasets, methods=methods, seeds=seeds)
     plan = plan_study(chosen, strict=strict, rerun=[rerun] if isinstance(rerun, str) else rerun)
@@ -90,6 +89,8 @@ def run_study(
     folder = Path("results", plan.outline.name) if out is None else Path(out)
     if dry_run:
         return Study(folder, describe_plan(plan, folder), ())
+    from mqsrun.study.running.runner import run_plan
+
     with locked(folder):
         run_plan(plan, folder, jobs=jobs, scheduler=scheduler, debug=debug, on_progress=on_progress)
         return report_study(folder, full=full, predictions=predictions)
