@@ -59,7 +59,9 @@ def test_the_tutorial(shell, tmp_path):
 
     work = tmp_path / "work"
     config = (work / "harvest.yaml").read_text("utf-8")
-    others = "balanced_accuracy, kappa, mcc, average_precision, log_loss, brier"
+    others = (
+        "balanced_accuracy, mean_class_accuracy, kappa, mcc, average_precision, log_loss, brier"
+    )
     (work / "harvest.yaml").write_text(config.replace("[roc_auc]", f"[roc_auc, {others}]"), "utf-8")
     assert "of which 0 are still to do" in shell("mqsrun experiment harvest.yaml --dry-run")
     shell("mqsrun experiment harvest.yaml --predictions")
