@@ -76,7 +76,7 @@ def asks(**question):
         ({"children": [0, 4]}, "node 0, is missing or has two parents"),
         ({"children": [3, 9]}, "node 9, is missing"),
         ({"children": [3]}, "a child for each branch"),
-        ({"children": "34"}, "'children': it should be a valid list"),
+        ({"children": "34"}, "'children' cannot be '34': it should be a valid list"),
         ({"counts": [1]}, "a count for each class"),
         ({"counts": [1, np.nan, 0]}, "'counts.1'"),
         ({"class": "z"}, "unknown class 'z'"),
