@@ -1,7 +1,11 @@
 """Counts, lists and long texts as they stand in a message."""
 
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
+from typing import TypeVar
+
+Key = TypeVar("Key")
+Value = TypeVar("Value")
 
 
 def counted(number: int, noun: str) -> str:
@@ -31,12 +35,17 @@ def span(values: Iterable[float], form: str = "g") -> str:
     return low if low == high else f"{low} to {high}"
 
 
-def on_which(datasets_by_method: Mapping[str, Sequence[str]]) -> str:
-    """As in "a and b on x; c on x and y"."""
-    methods: dict[str, list[str]] = {}
-    for method, datasets in datasets_by_method.items():
-        if datasets:
-            methods.setdefault(listed(datasets), []).append(method)
+def grouped(pairs: Iterable[tuple[Key, Value]]) -> dict[Key, list[Value]]:
+    """The values of each key, all in the order given, so that what they share is said once."""
+    groups: dict[Key, list[Value]] = {}
+    for key, value in pairs:
+        groups.setdefault(key, []).append(value)
+    return groups
+
+
+def on_which(pairs: Iterable[tuple[str, str]]) -> str:
+    """Pairs of a method and a data set, as in "a and b on x; c on x and y"."""
+    methods = grouped((listed(datasets), method) for method, datasets in grouped(pairs).items())
     return "; ".join(f"{listed(names)} on {datasets}" for datasets, names in methods.items())
 
 

@@ -15,7 +15,8 @@ def additions(summary: Summary) -> Additions:
             comparison.tests_section(tests, summary.results.alpha),
         ],
         findings=list(comparison.findings(tests)),
-        titles={"quality": "Our Table 2.", "cost": "Our Table 3."},
+        quality_title="Our Table 2. ",
+        cost_title="Our Table 3. ",
         printed=("quality", "cost", "measures-friedman", "paper-tests"),
         files={"replication.csv": replication_csv(cells)} if (cells := replication.judged) else {},
     )

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from mqsrun.phrases import grouped
 from mqsrun.replication import published
 from mqsrun.replication.conventions import PRINTED_FROM_ONE_RUN, as_in_paper
 from mqsrun.report.formats.spreadsheet import records_csv
@@ -97,11 +98,8 @@ def accuracies(cells: Iterable[Cell]) -> list[Cell]:
     return [cell for cell in cells if cell.measure == "accuracy"]
 
 
-def grouped(cells: Iterable[Cell], attribute: str) -> dict[str, list[Cell]]:
-    groups: dict[str, list[Cell]] = {}
-    for cell in cells:
-        groups.setdefault(getattr(cell, attribute), []).append(cell)
-    return groups
+def cells_by(cells: Iterable[Cell], attribute: str) -> dict[str, list[Cell]]:
+    return grouped((getattr(cell, attribute), cell) for cell in cells)
 
 
 def replication_csv(cells: Sequence[Cell]) -> str:

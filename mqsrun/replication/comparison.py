@@ -9,7 +9,7 @@ import pandas as pd
 from mqsrun.evaluation.metrics import QUALITY
 from mqsrun.phrases import counted
 from mqsrun.replication import published
-from mqsrun.replication.cells import Cell, Replication, accuracies, grouped
+from mqsrun.replication.cells import Cell, Replication, accuracies, cells_by
 from mqsrun.replication.conventions import PRINTED_DIGITS, PaperTest, paper_tests
 from mqsrun.report.document import Block, Entry, Number, Section, Table, number, p_number
 from mqsrun.report.summary import Summary
@@ -66,10 +66,10 @@ def _every_cell(cells: Sequence[Cell]) -> Table:
 
 
 def _side_by_side(cells: Sequence[Cell], subject: str, caption: str) -> Table:
-    methods = list(grouped(cells, "method"))
+    methods = list(cells_by(cells, "method"))
     rows: list[list[Entry]] = []
-    for dataset, of_dataset in grouped(cells, "dataset").items():
-        for measure, of_measure in grouped(of_dataset, "measure").items():
+    for dataset, of_dataset in cells_by(cells, "dataset").items():
+        for measure, of_measure in cells_by(of_dataset, "measure").items():
             pairs = {cell.method: _both(cell) for cell in of_measure}
             entries = (entry for method in methods for entry in pairs.get(method, (None, None)))
             rows.append([dataset, measure, *entries])

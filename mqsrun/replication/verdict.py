@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from mqsrun.evaluation.metrics import ACCURACY
 from mqsrun.phrases import counted
 from mqsrun.replication import published
-from mqsrun.replication.cells import Cell, Replication, accuracies, grouped
+from mqsrun.replication.cells import Cell, Replication, accuracies, cells_by
 from mqsrun.replication.conventions import PaperTest
 from mqsrun.report.document import Block, Entry, Figure, Section, Table, p_clause
 from mqsrun.report.figures.canvas import (
@@ -62,7 +62,7 @@ def _numbers(cells: Sequence[Cell]) -> str:
     else:
         extent = "reproduce only in part" if share >= 0.5 else "mostly do not reproduce"
     text = f"Its numbers {extent}: {_share(cells)} cells of Tables 2 and 3 are within tolerance"
-    if of_mqs := grouped(cells, "method").get("mqs"):
+    if of_mqs := cells_by(cells, "method").get("mqs"):
         text += f", including {_share(of_mqs)} for MQS with the authors' query sets"
     return f"{text}."
 
@@ -116,7 +116,7 @@ def _other_caveats(summary: Summary, cells: Sequence[Cell]) -> Iterator[str]:
         "The tolerances were fixed before our learners first ran, but not blindly: several were "
         "chosen in view of the results of a separate prototype on the same split."
     )
-    if "acdt" in grouped(cells, "method"):
+    if "acdt" in cells_by(cells, "method"):
         yield (
             "The paper gives no number of generations for ACDT, so the number in paper.yaml was "
             "inferred from the fit to the printed values."
@@ -132,11 +132,11 @@ def _other_caveats(summary: Summary, cells: Sequence[Cell]) -> Iterator[str]:
 
 def _verdicts(cells: Sequence[Cell]) -> Table:
     rows: list[list[Entry]] = [
-        [method, *map(_share, grouped(own, "measure").values()), _share(own)]
-        for method, own in (grouped(cells, "method") | {"all": list(cells)}).items()
+        [method, *map(_share, cells_by(own, "measure").values()), _share(own)]
+        for method, own in (cells_by(cells, "method") | {"all": list(cells)}).items()
     ]
     caption = "The cells of the paper's Tables 2 and 3 that reproduce."
-    return Table("verdict", caption, ["method", *grouped(cells, "measure"), "all"], rows, footer=1)
+    return Table("verdict", caption, ["method", *cells_by(cells, "measure"), "all"], rows, footer=1)
 
 
 def _share(cells: Sequence[Cell]) -> str:

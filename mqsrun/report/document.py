@@ -1,7 +1,7 @@
 """What a report says, apart from how it is written down. All text here is plain, never markup."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self, TypeVar
@@ -151,17 +151,6 @@ class Document:
             if (blocks := [block for block in section.blocks if _says_something(block)])
         ]
         object.__setattr__(self, "sections", sections)
-
-    def titled(self, titles: Mapping[str, str]) -> Self:
-        """The document with a title before the caption of each table that is named."""
-
-        def with_title(block: Block) -> Block:
-            if isinstance(block, Table) and block.name in titles:
-                return replace(block, caption=f"{titles[block.name]} {block.caption}")
-            return block
-
-        sections = [Section(s.heading, list(map(with_title, s.blocks))) for s in self.sections]
-        return replace(self, sections=sections)
 
     def every(self, kind: type[Kind]) -> list[Kind]:
         return [b for section in self.sections for b in section.blocks if isinstance(b, kind)]

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from statistics import fmean
 
 from mqsrun.evaluation.metrics import ACCURACY
-from mqsrun.phrases import counted, listed, on_which
+from mqsrun.phrases import counted, grouped, listed, on_which
 from mqsrun.report.document import Entry, Section, Table, number
 from mqsrun.report.summary import Pair, Summary
 from mqsrun.study.results import Run
@@ -39,16 +39,13 @@ def _unfinished(summary: Summary) -> Iterator[str]:
             f"The study is unfinished, with {waiting:,} of {counted(planned, 'run')} still to "
             "do. To finish it, run `mqsrun experiment` again with the same config and folder."
         )
-    incomplete = {
-        method.name: [
-            dataset
-            for dataset in summary.datasets
-            if not summary.runs(dataset, method.name)
-            and (dataset, method.name) not in summary.timed_out
-        ]
+    if where := on_which(
+        (method.name, dataset)
         for method in results.methods
-    }
-    if where := on_which(incomplete):
+        for dataset in summary.datasets
+        if not summary.runs(dataset, method.name)
+        and (dataset, method.name) not in summary.timed_out
+    ):
         yield (
             "A method is left out of the tables and tests wherever some of its runs did not "
             f"finish. This affects {where}."
@@ -98,46 +95,41 @@ def _positive_classes(summary: Summary) -> Iterator[str]:
 
 def _gaps(summary: Summary) -> Iterator[str]:
     """One sentence for all metrics that the same runs lack for the same reason."""
-    gaps: dict[tuple[str, str], Counter[Pair]] = {}
-    for dataset, method, runs in summary.complete():
-        for run in runs:
-            for metric, reason in run.gaps.items():
-                gaps.setdefault((metric, reason), Counter())[dataset, method] += 1
+    gaps = grouped(
+        (gap, (dataset, method))
+        for dataset, method, runs in summary.complete()
+        for run in runs
+        for gap in run.gaps.items()
+    )
     reasons: Counter[str] = Counter()
     metrics: dict[str, list[str]] = {}
-    for (metric, reason), runs_without in gaps.items():
+    for (metric, reason), pairs in gaps.items():
         reasons[metric] += 1
         if reasons[metric] <= _MAX_REASONS:
-            metrics.setdefault(_explain_gap(summary, runs_without, reason), []).append(metric)
+            metrics.setdefault(_explain_gap(summary, Counter(pairs), reason), []).append(metric)
     for explanation, names in metrics.items():
         yield f"{listed(names)} cannot be computed for {explanation}"
 
 
 def _explain_gap(summary: Summary, runs_without: Counter[Pair], reason: str) -> str:
-    datasets: dict[str, list[str]] = {}
-    is_partial = False
-    for (dataset, method), count in runs_without.items():
-        planned = summary.planned(dataset)
-        is_partial |= count < planned
-        share = f" ({count} of {planned} runs)" if count < planned else ""
-        datasets.setdefault(method, []).append(dataset + share)
-    text = f"{on_which(datasets)}: {reason.rstrip('.')}."
+    is_partial = any(n < summary.planned(dataset) for (dataset, _), n in runs_without.items())
+    text = f"{summary.where(runs_without)}: {reason.rstrip('.')}."
     return f"{text} The means are taken over the other runs." if is_partial else text
 
 
 def _no_better_than_guessing(summary: Summary) -> Iterator[str]:
-    datasets: dict[str, list[str]] = {}
+    guessing = []
     baselines: dict[str, float] = {}
     for dataset, method, runs in summary.complete():
         if all(run.holdout.commonest_class is not None for run in runs):
             if dataset not in baselines:  # all methods have the same splits
                 baselines[dataset] = _baseline_accuracy(runs)
             if summary.values(dataset, method, ACCURACY).mean() <= baselines[dataset] + _ROUNDING:
-                datasets.setdefault(method, []).append(f"{dataset} ({baselines[dataset]:.3f})")
-    if datasets:
+                guessing.append((method, f"{dataset} ({baselines[dataset]:.3f})"))
+    if guessing:
         yield (
             "Accuracy is no better than always naming the commonest class (whose accuracy is in "
-            f"brackets) for {on_which(datasets)}."
+            f"brackets) for {on_which(guessing)}."
         )
 
 

@@ -1,7 +1,7 @@
 """A study's runs, grouped by data set and method. Only this module decides which of them count."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cache
 
 import numpy as np
@@ -9,6 +9,7 @@ import pandas as pd
 
 from mqsrun.evaluation.metrics import HEIGHT, NODES, TIME, Metric
 from mqsrun.evaluation.statistics import Analysis, analyse
+from mqsrun.phrases import grouped, on_which
 from mqsrun.study.results import Results, Run
 
 Pair = tuple[str, str]  # a data set and a method
@@ -58,11 +59,18 @@ class Summary:
 
     def positives(self, metric: str) -> str:
         """As in "“cancer” on a and b", or nothing if the metric depends on no positive class."""
-        datasets: dict[str, list[str]] = {}
-        for name, info in self.datasets.items():
-            if metric in info.positives:
-                datasets.setdefault(f"“{info.positives[metric]}”", []).append(name)
-        return "; ".join(f"{label} on {', '.join(names)}" for label, names in datasets.items())
+        labels = {name: info.positives.get(metric) for name, info in self.datasets.items()}
+        datasets = grouped((label, name) for name, label in labels.items() if label is not None)
+        return "; ".join(f"“{label}” on {', '.join(names)}" for label, names in datasets.items())
+
+    def where(self, runs: Mapping[Pair, int]) -> str:
+        """The runs that were counted, as in "a on x and y (2 of 5 runs)"."""
+        pairs = []
+        for (dataset, method), count in runs.items():
+            planned = self.planned(dataset)
+            share = f" ({count} of {planned} runs)" if count < planned else ""
+            pairs.append((method, dataset + share))
+        return on_which(pairs)
 
     def progress(self, dataset: str, method: str) -> str:
         return f"{len(self.finished[dataset, method]):,} of {self.planned(dataset):,}"

@@ -33,7 +33,8 @@ class Additions:
     opening: Sequence[Section] = ()  # first on the page, and last in the terminal
     sections: Sequence[Section] = ()  # after the statistical tests
     findings: Sequence[str] = ()
-    titles: Mapping[str, str] = field(default_factory=dict)  # by table, to start its caption
+    quality_title: str = ""  # this and the next start the captions of those tables
+    cost_title: str = ""
     printed: Sequence[str] = ()  # the tables for the terminal, in place of the usual ones
     files: Mapping[str, str] = field(default_factory=dict)
 
@@ -80,8 +81,8 @@ def compose(summary: Summary, added: Additions) -> Document:
         Section(_FINDINGS, [protocol.outline(summary), Bullets(findings)]),
         results.section(summary),
         unfinished_section(summary),
-        scores.quality_section(summary),
-        scores.cost_section(summary),
+        scores.quality_section(summary, added.quality_title),
+        scores.cost_section(summary, added.cost_title),
         ranking.section(analyses, overview="measures", drawn=drawn),
         *added.sections,
         query_sets.section(summary),
@@ -89,7 +90,7 @@ def compose(summary: Summary, added: Additions) -> Document:
         protocol.section(summary),
     ]
     title = f"Study: {summary.results.name}"
-    return Document(title, notices(summary), sections).titled(added.titles)
+    return Document(title, notices(summary), sections)
 
 
 def terminal_text(document: Document, added: Additions, full: bool) -> str:

@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 
 from mqsrun.evaluation.metrics import NODES, Metric, in_print
 from mqsrun.palette import BLUE
+from mqsrun.phrases import grouped
 from mqsrun.report.document import Figure, file_stem
 from mqsrun.report.figures.canvas import (
     LINE,
@@ -96,10 +97,7 @@ def sweep_curves(summary: Summary, metric: Metric) -> list[Figure]:
     methods = [method for method in summary.results.methods if method.name in scores.columns]
     if not any(method.sweep for method in methods):
         return []
-    curves: dict[str, list[str]] = {}
-    for method in methods:
-        curve = method.sweep.name if method.sweep else method.name
-        curves.setdefault(curve, []).append(method.name)
+    curves = grouped((m.sweep.name if m.sweep else m.name, m.name) for m in methods)
     stem = f"{file_stem(metric.name)}-sweeps"
     return [
         _sweep_figure(scores.loc[datasets], nodes.loc[datasets], curves, metric, name)

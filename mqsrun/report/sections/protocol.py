@@ -2,11 +2,11 @@
 
 import textwrap
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from mqsrun.evaluation.metrics import in_print
-from mqsrun.phrases import counted, listed
+from mqsrun.phrases import counted, grouped, listed
 from mqsrun.report.document import Entry, Section, Table, number
 from mqsrun.report.summary import Summary
 from mqsrun.study.results import DatasetInfo, MethodInfo
@@ -52,8 +52,8 @@ def paragraph(summary: Summary) -> str:
 
 
 def section(summary: Summary) -> Section:
-    credits = _names_by(summary.results.datasets, lambda dataset: dataset.credit.rstrip("."))
-    credit = "; ".join(f"{listed(names, _ALL)}: {text}" for text, names in credits.items())
+    credits = grouped((d.credit.rstrip("."), d.name) for d in summary.results.datasets)
+    credit = "; ".join(f"{listed(names, _ALL)}: {text}" for text, names in credits.items() if text)
     blocks = [paragraph(summary), credit and f"Credit for the data. {credit}."]
     return Section("Protocol", [*blocks, _datasets(summary), _methods(summary), _chosen(summary)])
 
@@ -71,7 +71,7 @@ def _splits(summary: Summary) -> Iterator[str]:
             text += f". Rows with the same value of “{dataset.groups}” were never separated"
         return text
 
-    splittings = _names_by(summary.results.datasets, splitting)
+    splittings = grouped((splitting(dataset), dataset.name) for dataset in summary.results.datasets)
     for text, names in splittings.items():
         subject = "We" if len(splittings) == 1 else f"For {listed(names, _ALL)}, we"
         yield f"{subject} {text}."
@@ -92,9 +92,8 @@ def _splits(summary: Summary) -> Iterator[str]:
 
 
 def positive_classes(summary: Summary) -> Iterator[str]:
-    metrics: dict[str, list[str]] = {}
-    for name in dict.fromkeys(name for one in summary.results.datasets for name in one.positives):
-        metrics.setdefault(summary.positives(name), []).append(in_print(name))
+    binary = dict.fromkeys(name for one in summary.results.datasets for name in one.positives)
+    metrics = grouped((summary.positives(name), in_print(name)) for name in binary)
     for classes, names in metrics.items():
         yield f"For {listed(names, _ALL)}, the positive class is {classes}."
 
@@ -114,9 +113,8 @@ def reconstructions(summary: Summary) -> Iterator[str]:
 def _inputs(summary: Summary) -> Iterator[str]:
     if summary.results.coding == "paper":
         yield "The values of each attribute were coded in text order, a missing value among them."
-    encodings = _names_by(_ranked(summary), lambda method: _INPUTS.get(_encoding(method) or ""))
-    if encodings:
-        ways = (f"{way} for {listed(names, _ALL)}" for way, names in encodings.items())
+    methods = grouped((_encoding(method), method.name) for method in _ranked(summary))
+    if ways := [f"{_INPUTS[e]} for {listed(methods[e], _ALL)}" for e in methods if e in _INPUTS]:
         yield f"Categorical attributes were {'; '.join(ways)}."
 
 
@@ -214,17 +212,6 @@ def _encoding(method: MethodInfo) -> str | None:
 
 def _ranked(summary: Summary) -> list[MethodInfo]:
     return [method for method in summary.results.methods if method.name in summary.methods]
-
-
-def _names_by(
-    items: Iterable[DatasetInfo | MethodInfo], describe: Callable[[Any], str | None]
-) -> dict[str, list[str]]:
-    """The names that share each description. An item without a description is left out."""
-    names: dict[str, list[str]] = {}
-    for item in items:
-        if description := describe(item):
-            names.setdefault(description, []).append(item.name)
-    return names
 
 
 def _grid(grid: Mapping[str, list[Any]]) -> str:

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mqsrun.evaluation.metrics import ACCURACY
-from mqsrun.phrases import counted, listed, on_which, span
+from mqsrun.phrases import counted, listed, span
 from mqsrun.report.document import Entry, Number, Section, Table, mean_of, number
 from mqsrun.report.formats.spreadsheet import Field
-from mqsrun.report.summary import Summary
+from mqsrun.report.summary import Pair, Summary
 from mqsrun.study.results import Run
 
 _MAX_SETS_SHOWN = 30
@@ -76,7 +76,7 @@ def findings(summary: Summary) -> Iterator[str]:
         limits = sorted({limit for group in groups for limit in group.details("stopped_by")})
         yield (
             "The query sets are valid, but not proved to be minimum for "
-            f"{_where(groups, 'optimal', False)}."
+            f"{summary.where(_runs_with(groups, 'optimal', False))}."
             + (f" The solver was stopped by its {listed(limits)}." if limits else "")
         )
     for_cp_sat = {m.name for m in summary.results.methods if m.params.get("solver") == "cp-sat"}
@@ -86,7 +86,7 @@ def findings(summary: Summary) -> Iterator[str]:
             f"Stored runs of {listed(methods)} do not record which solver made their proof, and it "
             "may not be CP-SAT. For its proofs, repeat those runs with `--rerun`."
         )
-    if where := _where(groups, "search_capped", True):
+    if where := summary.where(_runs_with(groups, "search_capped", True)):
         yield f"The search for the best order of the queries was capped before its end for {where}."
     if dropped := _dropped_rows(groups):
         yield (
@@ -118,13 +118,9 @@ def _run_groups(summary: Summary, methods: Sequence[str]) -> list[RunGroup]:
     ]
 
 
-def _where(groups: Sequence[RunGroup], key: str, value: bool) -> str:
-    datasets: dict[str, list[str]] = {}
-    for group in groups:
-        if count := group.details(key).count(value):
-            share = f" ({count} of {len(group.runs)} runs)" if count < len(group.runs) else ""
-            datasets.setdefault(group.method, []).append(group.dataset + share)
-    return on_which(datasets)
+def _runs_with(groups: Sequence[RunGroup], key: str, value: bool) -> dict[Pair, int]:
+    counts = {(group.dataset, group.method): group.details(key).count(value) for group in groups}
+    return {pair: count for pair, count in counts.items() if count}
 
 
 def _dropped_rows(groups: Sequence[RunGroup]) -> list[str]:

@@ -4,7 +4,7 @@ from collections.abc import Container, Iterator, Mapping, Sequence
 from math import isclose, isfinite
 
 from mqsrun.evaluation.statistics import Analysis
-from mqsrun.phrases import counted, listed
+from mqsrun.phrases import counted, grouped, listed
 from mqsrun.report.document import Block, Entry, Section, Table, number, p_clause, p_number
 from mqsrun.report.figures.ranks import critical_difference
 
@@ -120,9 +120,7 @@ def _lack_of_power(analysis: Analysis) -> Iterator[str]:
 
 
 def _ahead(pairs: Sequence[tuple[str, str]]) -> str:
-    behind: dict[str, list[str]] = {}
-    for better, worse in pairs:
-        behind.setdefault(better, []).append(worse)
+    behind = grouped(pairs)
     if len(behind) > 4:
         return f"one method ahead of the other in {len(pairs)} pairs"
     leads = "; ".join(f"{better} ahead of {listed(worse, 5)}" for better, worse in behind.items())
@@ -162,10 +160,8 @@ def _friedman(analyses: Sequence[Analysis], name: str) -> Table:
             row: list[Entry] = [analysis.metric.name]
             row += [number(len(analysis.datasets)), number(len(analysis.methods))]
             row += [number(test.chi_square, 3), p_number(test.p)]
-            if test.f is None or test.f_p is None:
-                row += [None, None]
-            else:
-                row += [number(test.f, 3), p_number(test.f_p)]
+            row += [None if test.f is None else number(test.f, 3)]
+            row += [None if test.f_p is None else p_number(test.f_p)]
             rows.append([*row, number(analysis.critical_difference, 3)])
     if any(None in row for row in rows):
         caption += " F has no finite value where all data sets order the methods alike."

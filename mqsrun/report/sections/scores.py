@@ -32,16 +32,16 @@ def findings(summary: Summary) -> Iterator[str]:
         )
 
 
-def quality_section(summary: Summary) -> Section:
+def quality_section(summary: Summary, title: str) -> Section:
     caption = (
         f"Quality on the holdout rows{averaging(summary)}. Precision, recall and f1 are macro "
         "averages."
     )
-    quality = _table(summary, "quality", caption, summary.results.metrics)
+    quality = _table(summary, "quality", title + caption, summary.results.metrics)
     return Section("Quality", [*box_plots(summary, summary.lead), quality, _accuracy(summary)])
 
 
-def cost_section(summary: Summary) -> Section:
+def cost_section(summary: Summary, title: str) -> Section:
     caption = (
         f"Time, size and height{averaging(summary)}. {' '.join(_time_explained(summary))} Height "
         "is the number of tests on the longest path."
@@ -51,7 +51,7 @@ def cost_section(summary: Summary) -> Section:
         blocks += [*sweep_curves(summary, metric), *against_size(summary, metric)]
     blocks += [
         *_sweeps_without_size(summary),
-        _table(summary, "cost", caption, (TIME, NODES, HEIGHT)),
+        _table(summary, "cost", title + caption, (TIME, NODES, HEIGHT)),
     ]
     return Section("Time and size", blocks)
 
@@ -59,13 +59,13 @@ def cost_section(summary: Summary) -> Section:
 def _time_explained(summary: Summary) -> Iterator[str]:
     yield "Time is the seconds of learning, without prediction and compilation."
     staged: dict[str, None] = {}  # as an ordered set
-    copied: dict[str, list[str]] = {}
+    copied = []
     for dataset, method, runs in summary.complete():
         if any(run.details.get("solver_seconds") for run in runs):
             staged[method] = None
         # Runs that share one fit have equal times, so each time then occurs at least twice.
         if 2 * len({run.seconds for run in runs}) <= len(runs):
-            copied.setdefault(method, []).append(dataset)
+            copied.append((method, dataset))
     if staged:
         yield (
             f"For {listed(staged)} it includes stage 1, which finds the query set. Where runs "
