@@ -15,7 +15,7 @@ from mqsrun.learners.mqs import candidates, greedy, query_set
 from mqsrun.learners.mqs.candidates import answers, candidate_queries, query_families
 from mqsrun.learners.mqs.distinct import distinct_rows, merge_rows
 from mqsrun.learners.mqs.families import QueryTable, search_all_queries, short_number
-from mqsrun.learners.mqs.query_set import solve_query_set
+from mqsrun.learners.mqs.query_set import Options, solve_query_set
 from mqsrun.replication.authors import published_split
 from mqsrun.trees.questions import AtMost, Equals
 from mqsrun.trees.sample import Sample
@@ -83,7 +83,7 @@ def test_published_sizes_by_both_solvers_and_the_counts(name, fetched):
 @given(tables(), st.sampled_from(["never", "always"]))
 def test_size_and_count_equal_brute_force_with_thresholds_and_gaps(solver, table, thresholds):
     sample = sample_of(*table)
-    found = solve_query_set(sample, thresholds=thresholds, solver=solver, count=True)
+    found = solve_query_set(sample, Options(thresholds=thresholds, solver=solver, count=True))
     expected = brute_force(*table, equality=True, thresholds=thresholds == "always")
     assert (len(found.queries), found.optima) == (len(expected[0]), len(expected))
     assert found.optimal
@@ -151,7 +151,8 @@ def test_capped_candidates_still_separate_and_the_bound_is_true(kind, monkeypatc
     @given(tables(values=6))
     def check(table):
         sample = sample_of(*table, kind)
-        found = solve_query_set(sample, solver="bitset", budget=0.2)  # the search uses its share up
+        # The search uses its share up.
+        found = solve_query_set(sample, Options(solver="bitset", budget=0.2))
         least = brute_force(*table, equality=kind == "nominal", thresholds=kind == "numeric")[0]
         assert separates(found.queries, sample)
         assert found.lower_bound <= len(least)
@@ -201,7 +202,7 @@ def test_the_table_of_all_queries_separates_as_the_queries_do(table, thresholds)
 
 def test_the_search_over_all_thresholds_finds_eight_on_wdbc():
     sample = sample_of(*load_breast_cancer(return_X_y=True))
-    first = solve_query_set(sample, solver="bitset", budget=1e-9).queries
+    first = solve_query_set(sample, Options(solver="bitset", budget=1e-9)).queries
     found = search_all_queries(first, 8, sample, query_families(sample, "auto"), Budget(5))
     assert len(first) > len(found) == 8
     assert separates(found, sample)
@@ -211,7 +212,7 @@ def test_a_hopeless_proof_is_given_up(monkeypatch):
     rng = np.random.default_rng(0)
     sample = sample_of(rng.random((300, 6)), rng.integers(2, size=300))
     monkeypatch.delattr(CpSatSolver, "advance")
-    found, again = (solve_query_set(sample, budget=3) for _ in range(2))
+    found, again = (solve_query_set(sample, Options(budget=3)) for _ in range(2))
     assert (found.optimal, found.stopped_by, found.queries) == (False, "budget", again.queries)
     assert separates(found.queries, sample)
 
@@ -239,7 +240,10 @@ def test_a_column_of_ids_is_thinned():
     rows = [[row, row % 3] for row in range(5000)]
     sample = sample_of(rows, [row % 3 == 0 or row == 4999 for row in range(5000)], "nominal")
     assert len(candidate_queries(sample, "auto")) <= candidates.MAX_CANDIDATES + 1
-    assert solve_query_set(sample, solver="bitset").queries == (Equals(0, 4999), Equals(1, 0))
+    assert solve_query_set(sample, Options(solver="bitset")).queries == (
+        Equals(0, 4999),
+        Equals(1, 0),
+    )
 
 
 def test_a_table_that_needs_too_many_queries_is_refused():

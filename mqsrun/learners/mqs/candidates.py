@@ -107,6 +107,8 @@ def random_queries(
     rng: np.random.Generator,
 ) -> list[Query]:
     """`count` random candidates that are not yet taken, or all of them if they are fewer."""
+    if not count:
+        return []
     excluded = set(taken)
     others = [query for query in candidate_queries(rows, thresholds) if query not in excluded]
     return [others[index] for index in sorted(rng.permutation(len(others))[:count])]

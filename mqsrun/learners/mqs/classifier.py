@@ -24,7 +24,7 @@ from mqsrun.learners.mqs.candidates import (
 )
 from mqsrun.learners.mqs.distinct import Duplicates, distinct_rows, merge_rows
 from mqsrun.learners.mqs.ordering import Evolution, best_order, build_tree
-from mqsrun.learners.mqs.query_set import solve_query_set
+from mqsrun.learners.mqs.query_set import Options, solve_query_set
 from mqsrun.learners.parameters import Probability
 from mqsrun.trees.model_file import Json, question_from_json, question_to_json
 from mqsrun.trees.questions import AtMost, Equals, Query
@@ -131,7 +131,7 @@ class MQSClassifier(TreeClassifier):
             if prepared and families_outside(queries, distinct, self.thresholds):
                 prepared = None
             facts = self._check_minimum(queries, train, prepared) if self.check_minimum else {}
-        if extra := self._extra_queries(queries, distinct, rng):
+        if extra := random_queries(distinct, self.thresholds, self.extra_queries, queries, rng):
             queries, facts = queries + extra, facts | {"optimal": False, "proved_by": None}
         if (extra or self.query_set == "all") and len(queries) > _MAX_ENLARGED_SET:
             raise InputError(
@@ -170,21 +170,12 @@ class MQSClassifier(TreeClassifier):
         choose = greedy_queries if self.query_set == "greedy" else candidate_queries
         return choose(distinct, self.thresholds)
 
-    def _extra_queries(
-        self, queries: list[Query], distinct: Sample, rng: np.random.Generator
-    ) -> list[Query]:
-        if not self.extra_queries:
-            return []
-        return random_queries(distinct, self.thresholds, self.extra_queries, queries, rng)
-
     def _solver_options(self) -> Json:
         names = ("solver", "thresholds", "duplicates", "budget", "time_limit")
         return {name: getattr(self, name) for name in names} | {"count": self.draw_set}
 
     def _solve(self, train: Sample, given: Sequence[Query] = ()) -> Json:
-        found = solve_query_set(
-            train, given=given, search_share=_SEARCH_SHARE, **self._solver_options()
-        )
+        found = solve_query_set(train, Options(**self._solver_options()), given, _SEARCH_SHARE)
         sets = found.all_sets or [found.queries]
         pool = {query: None for queries in sets for query in queries}
         index_of = {query: index for index, query in enumerate(pool)}

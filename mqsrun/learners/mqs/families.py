@@ -1,6 +1,6 @@
 """Every query of a table, without listing them: by families, and as columns for a local search."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -32,7 +32,8 @@ class Family:
     @classmethod
     def of(cls, sample: Sample, column: int, at_most: bool) -> Self:
         numeric = sample.schema[column].kind == "numeric"
-        return cls(column, _sorted_values(sample.X[:, column]), at_most, numeric)
+        values = np.unique(sample.X[:, column])  # NaN sorts last
+        return cls(column, np.roll(values, 1) if np.isnan(values[-1]) else values, at_most, numeric)
 
     def __len__(self) -> int:
         return len(self.values) - self.at_most
@@ -60,10 +61,6 @@ class Family:
         codes, gaps = X[:, self.column], int(np.isnan(self.values[0]))
         return np.where(np.isnan(codes), 0, gaps + np.searchsorted(self.values[gaps:], codes))
 
-    def on(self, X: np.ndarray) -> Self:
-        """The same form of query on other rows."""
-        return replace(self, values=_sorted_values(X[:, self.column]))
-
 
 def short_number(low: float, high: float) -> float:
     """The number of fewest digits in the middle half of the gap; always `low <= it < high`."""
@@ -75,12 +72,6 @@ def short_number(low: float, high: float) -> float:
         if abs(number - middle) <= leeway and low <= number < high:
             return number
     return low  # no floating-point number lies between them
-
-
-def _sorted_values(codes: np.ndarray) -> np.ndarray:
-    """The values in a column, rising, with missing first."""
-    values = np.unique(codes)
-    return np.roll(values, 1) if np.isnan(values[-1]) else values
 
 
 class QueryTable:

@@ -65,14 +65,16 @@ class QuerySet:
         return [describe(query, self.schema) for query in self.queries]
 
 
-@dataclass
-class _Options:
-    thresholds: Thresholds
-    duplicates: Duplicates
-    solver: Solver
-    budget: Seconds
-    time_limit: Seconds | None
-    count: bool
+@dataclass(frozen=True)
+class Options:
+    """Those of `minimum_query_set`, with the types that they are checked against."""
+
+    thresholds: Thresholds = "auto"
+    duplicates: Duplicates = "majority"
+    solver: Solver = "cp-sat"
+    budget: Seconds = DEFAULT_BUDGET
+    time_limit: Seconds | None = None
+    count: bool = False
 
 
 def minimum_query_set(
@@ -116,22 +118,16 @@ def minimum_query_set(
     """
     given = {"thresholds": thresholds, "duplicates": duplicates, "solver": solver}
     limits = {"budget": budget, "time_limit": time_limit, "count": count}
-    options = checked(_Options, given | limits, convert=False)
+    options = Options(**checked(Options, given | limits, convert=False))
     sample = to_sample(as_table(X), y)[0]
-    found = solve_query_set(sample, **options)
+    found = solve_query_set(sample, options)
     columns = columns_relying_on_missing(found.queries, distinct_rows(sample, duplicates))
     return replace(found, relies_on_missing=tuple(sample.schema[index].name for index in columns))
 
 
 def solve_query_set(
     sample: Sample,
-    *,
-    thresholds: Thresholds = "auto",
-    duplicates: Duplicates = "majority",
-    solver: Solver = "cp-sat",
-    budget: float = DEFAULT_BUDGET,
-    time_limit: float | None = None,
-    count: bool = False,
+    options: Options,
     given: Sequence[Query] = (),
     search_share: float = _SEARCH_SHARE,
 ) -> QuerySet:
@@ -139,10 +135,11 @@ def solve_query_set(
 
     The `given` queries are a cover. Queries of the same forms are candidates too.
     """
+    solver, thresholds, count = options.solver, options.thresholds, options.count
     load_solver(solver)  # imports are not timed
-    start, limits = clock(), Budget(budget, time_limit)
+    start, limits = clock(), Budget(options.budget, options.time_limit)
     progress.update("Listing the candidate queries")
-    rows, overruled = merge_rows(sample, duplicates)
+    rows, overruled = merge_rows(sample, options.duplicates)
     families = query_families(rows, thresholds)
     families += families_outside(given, rows, thresholds) if given else []
     candidates, capped = choose_candidates(rows, families)
@@ -249,7 +246,8 @@ def _uncapped_part(
         classes, firsts = np.unique(rows.y, return_index=True)
         chosen = np.r_[chosen, firsts[~np.isin(classes, rows.y[chosen])]]
     few = rows.take(chosen)
-    return answers(all_queries([family.on(few.X) for family in families]), few.X), few.y
+    queries = all_queries([Family.of(few, family.column, family.at_most) for family in families])
+    return answers(queries, few.X), few.y
 
 
 class _KnownAnswers:
