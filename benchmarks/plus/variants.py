@@ -31,8 +31,8 @@ class NoSearch(MQSPlusClassifier):
 class MinimalSets(MQSPlusClassifier):
     """Each tree of the teacher is grown again, on a minimal query set from among its queries."""
 
-    def _teacher(self, real, groups, class_weight, rng):
-        teacher, trees = super()._teacher(real, groups, class_weight, rng), []
+    def _teacher(self, real, groups, class_weight, n_trees, rng):
+        teacher, trees = super()._teacher(real, groups, class_weight, n_trees, rng), []
         for tree, unseen in zip(teacher.trees, teacher.unseen, strict=True):
             queries = tree[tree[:, kernels.COLUMN] != kernels.LEAF, :3]
             cells, y = real.bins[queries[:, 0]][:, ~unseen], real.y[~unseen]

@@ -5,7 +5,7 @@ unseparated give the next clauses. Its lower bounds hold for the whole table all
 """
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal, Protocol
 
 import numpy as np
@@ -17,6 +17,8 @@ from mqsrun.cover.local_search import SwapSearch
 from mqsrun.errors import InputError
 
 Solver = Literal["cp-sat", "bitset"]
+# From columns and a limit to as many short clauses that they miss; a cover misses none.
+Unseparated = Callable[[Sequence[int], int], Clauses]
 
 FIRST_CLAUSES = 128
 MAX_CLAUSES_FOR_SWAPS = 4096  # more would slow the solver down for little
@@ -34,17 +36,12 @@ class ExactSolver(Protocol):
         """
 
 
-class ClauseSource(Protocol):
-    def unseparated(self, columns: Sequence[int], limit: int) -> Clauses:
-        """Up to `limit` short clauses that `columns` miss. There are none only for a cover."""
-
-
 class LazyCover:
     """The best cover, the lower bound on its cost and the clauses, as they improve."""
 
     def __init__(
         self,
-        source: ClauseSource,
+        unseparated: Unseparated,
         clauses: Clauses,
         costs: np.ndarray,
         best: list[int],
@@ -52,7 +49,7 @@ class LazyCover:
         budget: Budget,
     ) -> None:
         self.clauses, self.best, self.bound = clauses, best, bound
-        self._source, self._costs, self._budget = source, costs, budget
+        self._unseparated, self._costs, self._budget = unseparated, costs, budget
         self.swaps = SwapSearch(best)
 
     @property
@@ -82,7 +79,7 @@ class LazyCover:
 
     def is_cover(self, columns: list[int]) -> bool:
         """If they are not, the clauses gain some that they miss."""
-        if missed := self._source.unseparated(columns, _CLAUSES_PER_ROUND):
+        if missed := self._unseparated(columns, _CLAUSES_PER_ROUND):
             self.clauses = self.clauses.plus(missed)
             self._budget.charge(self.clauses.steps)
         return not missed

@@ -34,9 +34,7 @@ class SwapSearch:
 
     def __init__(self, cover: list[int]) -> None:
         self.size = len(cover) - 1
-        self._chosen = np.array(
-            cover
-        )  # the last position is spare: it holds the column just dropped
+        self._chosen = np.array(cover)  # the last place is spare, for the column just dropped
         self._weights = np.empty(0, dtype=np.int64)
         self._swaps = 0
 

@@ -63,7 +63,7 @@ class Multicover:
         self._required = sorted({*required, *forced})
         bound = max(int(costs[self._required].sum()), self._entropy_bound())
         self.cover = LazyCover(
-            self, self._first_clauses(greedy), costs, greedy, bound, scanner.budget
+            self._unseparated, self._first_clauses(greedy), costs, greedy, bound, scanner.budget
         )
 
     def minimise(self) -> None:
@@ -84,7 +84,7 @@ class Multicover:
         search.chosen = list(cover.best)
         self._search(search)
 
-    def unseparated(self, columns: Sequence[int], limit: int) -> Clauses:
+    def _unseparated(self, columns: Sequence[int], limit: int) -> Clauses:
         table, budget = self._table, self._scanner.budget
         scan = self._scanner.scan(columns, sample_size(self._scanner, _CELLS_PER_ROUND))
         separates = table.separates(scan.first, scan.second)
@@ -139,7 +139,7 @@ class Multicover:
             return self._scanner.scan(greedy[:size], limit).is_complete
 
         size = bisect_left(range(len(greedy) - 1), True, key=leaves_few)
-        return self.unseparated(greedy[:size], FIRST_CLAUSES)
+        return self._unseparated(greedy[:size], FIRST_CLAUSES)
 
     def _entropy_bound(self) -> int:
         """N rows that all need separating take columns with log2(N) bits of entropy in all.

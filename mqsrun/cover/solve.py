@@ -98,7 +98,8 @@ class _Loop(LazyCover):
     ) -> None:
         """With a `ceiling`, the solver looks only for covers that are smaller than that."""
         clauses, costs = pairs.unseparated([], FIRST_CLAUSES), np.ones(pairs.n_columns, dtype=int)
-        super().__init__(pairs, clauses, costs, greedy_cover([], pairs, budget), bound, budget)
+        greedy = greedy_cover([], pairs, budget)
+        super().__init__(pairs.unseparated, clauses, costs, greedy, bound, budget)
         self._pairs = pairs
         self._ceiling = pairs.n_columns if ceiling is None else ceiling
         self._rng = np.random.default_rng(0)

@@ -9,6 +9,7 @@ from pydantic import Field
 from sklearn.tree import DecisionTreeClassifier
 
 from mqsrun import progress
+from mqsrun.grouping import first_rows
 from mqsrun.learners.base import TreeClassifier
 from mqsrun.learners.criteria import information
 from mqsrun.learners.parameters import ClassWeight, Count, NonNegative
@@ -202,7 +203,7 @@ def _stratified_folds(sample: Sample, n_folds: int, rng: np.random.Generator) ->
     scikit-learn's splitters would refuse a table whose classes have fewer rows than folds.
     """
     groups = sample.group_numbers()
-    y = sample.y[np.unique(groups, return_index=True)[1]]
+    y = sample.y[first_rows(groups)]
     folds = np.empty(len(y), dtype=int)
     folds[np.lexsort((rng.random(len(y)), y))] = np.arange(len(y)) % min(n_folds, len(y))
     return folds[groups]

@@ -61,11 +61,12 @@ class MQSPlusClassifier(TreeClassifier):
 
     revision: ClassVar[int] = 2
     added_params: ClassVar[tuple[str, ...]] = ("class_weight", "max_depth", "max_leaves")
+    _teacher = Teacher.fit  # an ablation in benchmarks/ replaces it
 
     def _grow(self, train: Sample, tune: Sample, rng: np.random.Generator) -> Tree:
         columns, real = bin_sample(train)
         class_weight = np.ones(real.n_classes) if train.class_weight is None else train.class_weight
-        teacher = self._teacher(real, train.group_numbers(), class_weight, rng)
+        teacher = self._teacher(real, train.group_numbers(), class_weight, self.query_sets, rng)
         self.details_["mean_set_size"] = teacher.mean_set_size()
 
         progress.update("labelling new rows")
@@ -77,15 +78,6 @@ class MQSPlusClassifier(TreeClassifier):
         penalty = min(self._penalty(teacher, real), len(train)) * row_weight
         nodes = self._search(data, int(penalty), rng)
         return _as_tree(nodes, _probabilities(nodes, data, PRIOR_ROWS * row_weight), columns, train)
-
-    def _teacher(
-        self,
-        real: BinnedRows,
-        groups: np.ndarray,
-        class_weight: np.ndarray,
-        rng: np.random.Generator,
-    ) -> Teacher:
-        return Teacher.fit(real, groups, class_weight, self.query_sets, rng)
 
     def _leaf_limit(self) -> int:
         """The number of leaves that both limits allow."""
