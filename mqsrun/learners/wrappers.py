@@ -8,11 +8,13 @@ import inspect
 from collections.abc import Iterator
 from typing import Any
 
-from sklearn.model_selection._search import BaseSearchCV
+from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline
 from sklearn.utils import InputTags, get_tags
 
 from mqsrun.learners.base import TreeClassifier
+
+_SEARCHES = GridSearchCV.__bases__  # what all searches derive from has no public name
 
 
 def innermost(estimator: Any) -> tuple[Any, list[Any]]:
@@ -68,7 +70,7 @@ def fit_keyword(estimator: Any, name: str) -> str | None:
         keyword = fit_keyword(last, name)
         return keyword and f"{step}__{keyword}"
     # A search passes its arguments on, except `groups`, which it keeps for its own folds.
-    if isinstance(estimator, BaseSearchCV) and name != "groups":
+    if isinstance(estimator, _SEARCHES) and name != "groups":
         return fit_keyword(estimator.estimator, name)
     return None
 
