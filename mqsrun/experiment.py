@@ -13,7 +13,8 @@ import pandas as pd
 
 from mqsrun import progress
 from mqsrun.errors import InputError, InputWarning
-from mqsrun.study.results import Failure, Timeout, load_results
+from mqsrun.study.results import load_results
+from mqsrun.study.results.records import Failure, Timeout
 from mqsrun.study.results.store import FILE_NAME, locked, reading
 
 if TYPE_CHECKING:

@@ -66,9 +66,7 @@ def fit(
     check_writable(Path(out))
     dataset = read_dataset(file, reading)
     progress.update("Loading the method")
-    from mqsrun.models.fitting import (
-        fit_model,
-    )  # scikit-learn is slow to import, so mistakes come first
+    from mqsrun.models.fitting import fit_model  # slow to import, so mistakes come first
 
     model = fit_model(dataset, method, params, seed)
     model.save(Path(out))

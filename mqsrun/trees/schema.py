@@ -113,10 +113,6 @@ def _categories(cells: pd.Series) -> tuple[np.ndarray, list[str]]:
 Schema = tuple[Column, ...]
 
 
-def infer_schema(table: pd.DataFrame) -> Schema:
-    return learn_schema(table)[0]
-
-
 def learn_schema(table: pd.DataFrame) -> tuple[Schema, np.ndarray]:
     """The table's schema, and the table as a matrix of codes."""
     columns, codes = [], np.empty(table.shape)

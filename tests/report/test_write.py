@@ -16,7 +16,7 @@ from mqsrun.report.formats.markdown import to_markdown
 from mqsrun.report.sections.protocol import paragraph
 from mqsrun.report.summary import Summary
 from mqsrun.report.write import Additions, compose, terminal_text, write_report
-from mqsrun.study.results import Failure, MethodInfo, SearchInfo, SweepInfo, Timeout
+from mqsrun.study.results.records import Failure, MethodInfo, SearchInfo, SweepInfo, Timeout
 from tests.report.studies import HOLDOUT, NO_TREE, ODD_NAMES, grid, rows_of, run, study, table_of
 
 AUC = METRICS["roc_auc"]

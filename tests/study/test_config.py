@@ -4,15 +4,8 @@ from pathlib import Path
 import pytest
 
 from mqsrun.errors import InputError
-from mqsrun.study.config import (
-    Config,
-    DatasetEntry,
-    MethodEntry,
-    MetricEntry,
-    SplitSettings,
-    load_config,
-    shipped_configs,
-)
+from mqsrun.study.config import load_config, shipped_configs
+from mqsrun.study.config.schema import Config, DatasetEntry, MethodEntry, MetricEntry, SplitSettings
 
 BASE = "datasets: [zoo]\nmethods: [cart]\n"
 ZOO = "datasets: [zoo]\nmethods:\n  - cart\n"

@@ -17,7 +17,7 @@ from mqsrun.trees.inspection import accuracy_by_depth
 from mqsrun.trees.model_file import tree_from_json, tree_to_json
 from mqsrun.trees.questions import UNDECIDED, AtMost, Multiway
 from mqsrun.trees.sample import Sample
-from mqsrun.trees.schema import UNSEEN, encode, infer_schema
+from mqsrun.trees.schema import UNSEEN, encode, learn_schema
 from mqsrun.trees.text import outline, rules
 from mqsrun.trees.tree import Node, NodeSplit, Tree
 from tests.trees.random_trees import CLASSES, SCHEMA, chain, random_rows, random_tree
@@ -158,12 +158,12 @@ def test_importances_are_scikit_learns():
 
 
 def test_a_category_is_known_by_its_name_whatever_pandas_made_of_it():
-    schema = infer_schema(pd.DataFrame({"a": pd.Categorical([2, 1]), "b": ["01", "1"]}))
+    schema, _ = learn_schema(pd.DataFrame({"a": pd.Categorical([2, 1]), "b": ["01", "1"]}))
     later = pd.DataFrame({"a": [2.0, None, 7.0], "b": pd.Categorical(["1", "01", None])})
     np.testing.assert_array_equal(encode(schema, later), [[1, 1], [np.nan, 0], [UNSEEN, np.nan]])
 
 
 def test_text_in_a_numeric_column_is_refused_by_name():
-    schema = infer_schema(pd.DataFrame({"age": [1.5, 2]}))
+    schema, _ = learn_schema(pd.DataFrame({"age": [1.5, 2]}))
     with pytest.raises(InputError, match="column 'age' must hold numbers"):
         encode(schema, pd.DataFrame({"age": ["old"]}))

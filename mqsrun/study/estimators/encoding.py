@@ -11,8 +11,8 @@ from mqsrun.errors import InputError
 from mqsrun.evaluation.splitters import Groups, Split
 from mqsrun.learners.inputs import EncodedTable
 from mqsrun.learners.wrappers import input_tags, receivers
-from mqsrun.study.config import Encoding
-from mqsrun.trees.schema import Column, encode, infer_schema
+from mqsrun.study.config.schema import Encoding
+from mqsrun.trees.schema import Column, encode, learn_schema
 
 MAX_ENCODED_CELLS = 200_000_000
 
@@ -96,7 +96,7 @@ def _as_numbers(
 
     The schema already has each cell's code, so scikit-learn's encoders would save nothing here.
     """
-    schema = infer_schema(learning)
+    schema, _ = learn_schema(learning)
     widths = [_width(column, encoding) for column in schema]
     if sum(widths) * len(rows) > MAX_ENCODED_CELLS:
         widest = schema[int(np.argmax(widths))].name

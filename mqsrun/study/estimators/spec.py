@@ -12,9 +12,9 @@ import pandas as pd
 from mqsrun.evaluation.metrics import METRICS, Metric, Predictions, Undefined, positive_class
 from mqsrun.learners.registry import learner_class
 from mqsrun.learners.wrappers import thread_params
-from mqsrun.study.config import Encoding
+from mqsrun.study.config.schema import Encoding
 from mqsrun.study.estimators.modules import Reference
-from mqsrun.study.results import MethodInfo
+from mqsrun.study.results.records import MethodInfo
 
 # A metric's function gets probabilities if its second parameter has one of these names.
 _PROBABILITY_NAMES = ("y_proba", "y_prob", "y_score", "probabilities")

@@ -18,8 +18,7 @@ from mqsrun.errors import InputError, unknown
 from mqsrun.evaluation.splitters import Groups, PredefinedFolds, Split, Splitter
 from mqsrun.grouping import group_rows
 from mqsrun.shipped import CONFIGS
-from mqsrun.study.config import Config, DatasetEntry
-from mqsrun.study.config.schema import MAX_FOLDS
+from mqsrun.study.config.schema import MAX_FOLDS, Config, DatasetEntry
 from mqsrun.study.estimators.encoding import StudyData
 from mqsrun.study.planning.tasks import PlannedSplit, key_of, seed_of
 

@@ -11,7 +11,7 @@ from mqsrun.errors import InputError
 from mqsrun.evaluation.metrics import TRAIN_ACCURACY
 from mqsrun.evaluation.search import grid
 from mqsrun.learners.registry import learner_class
-from mqsrun.study.config import Config, MethodEntry, MetricEntry
+from mqsrun.study.config.schema import Config, MethodEntry, MetricEntry
 from mqsrun.study.estimators.encoding import suited_encoding
 from mqsrun.study.estimators.modules import Reference, as_config_error
 from mqsrun.study.estimators.params import (
@@ -23,7 +23,7 @@ from mqsrun.study.estimators.params import (
     read_params,
 )
 from mqsrun.study.estimators.spec import MethodSpec, MetricSpec
-from mqsrun.study.results import SearchInfo, SweepInfo
+from mqsrun.study.results.records import SearchInfo, SweepInfo
 
 
 def plan_methods(config: Config) -> list[MethodSpec]:

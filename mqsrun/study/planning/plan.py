@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 from mqsrun import progress
 from mqsrun.errors import InputError, alike, unknown
 from mqsrun.evaluation.metrics import QUALITY, Metric, positives_of
-from mqsrun.study.config import Config
+from mqsrun.study.config.schema import Config
 from mqsrun.study.estimators.class_params import notice_of_codes
 from mqsrun.study.estimators.encoding import StudyData
 from mqsrun.study.estimators.spec import MethodSpec, MetricSpec
 from mqsrun.study.planning.datasets import Notices, PlannedDataset, plan_splits, study_data
 from mqsrun.study.planning.methods import plan_metric
 from mqsrun.study.planning.tasks import Cell, Task, runs_of
-from mqsrun.study.results import DatasetInfo, Outline
+from mqsrun.study.results.records import DatasetInfo, Outline
 
 MAX_RUNS = 1_000_000
 

@@ -1,30 +1,6 @@
 """What a study found: the store that keeps it, and the records that reports read."""
 
 from mqsrun.study.results.loading import load_results, load_tree
-from mqsrun.study.results.records import (
-    DatasetInfo,
-    Failure,
-    Holdout,
-    MethodInfo,
-    Outline,
-    Results,
-    Run,
-    SearchInfo,
-    SweepInfo,
-    Timeout,
-)
+from mqsrun.study.results.records import DatasetInfo, Holdout, MethodInfo, Results, Run
 
-__all__ = [
-    "DatasetInfo",
-    "Failure",
-    "Holdout",
-    "MethodInfo",
-    "Outline",
-    "Results",
-    "Run",
-    "SearchInfo",
-    "SweepInfo",
-    "Timeout",
-    "load_results",
-    "load_tree",
-]
+__all__ = ["DatasetInfo", "Holdout", "MethodInfo", "Results", "Run", "load_results", "load_tree"]
