@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -45,8 +44,6 @@ def dataset_panel(dataset: Dataset, dropped: list[str], given: Mapping[str, Any]
     columns, is_dropped = ColumnNames([*dataset.X.columns, *dropped]), ColumnNames(dropped)
     for name in options.keys() & {"require", "check"}:
         options[name] = list(map(columns.spelled, read_names(options[name])))
-        if files := [n for n in options[name] if n not in columns and Path(n[:200]).is_file()]:
-            raise InputError(f"--{name}: to read the names from a file, write @{files[0]}")
         if both := [column for column in options[name] if column in is_dropped]:
             raise InputError(f"--{name} and --drop both name the column {both[0]!r}")
     if "costs" in options:

@@ -137,7 +137,7 @@ def test_a_key_names_the_candidates_and_reads_verbatim_profiles(mqsrun):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ("--check l.txt", "write @l.txt"),
+        ("--check l.txt", "unknown column 'l.txt'"),
         ("--check @l.txt --profiles l.txt", "names this file too"),
         ("--profiles p.xlsx", "written as CSV"),
         ("--drop-samples Z", "unknown sample 'Z'"),

@@ -178,7 +178,7 @@ def test_a_comparison_with_the_paper_times_every_run(lab):
         ({"method": "cart", "sweep": {"max_depth": [0]}}, {}, "sweep.max_depth: .*cannot be"),
         ({"method": "cart", "sweep": {"max_depth": [2, 2]}}, {}, "listed twice"),
         ({"method": "cart", "search_folds": 3}, {}, "goes with `search`"),
-        ({"method": "cart", "params": {"max_depth": [1, 2]}}, {}, "use `search` or `sweep`"),
+        ({"method": "cart", "params": {"max_depth": [1, 2]}}, {}, "'max_depth' cannot be"),
         (
             {"estimator": "sklearn.svm:SVC", "search": {"C": [1]}, "search_metric": "brier"},
             {},

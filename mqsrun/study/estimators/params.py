@@ -30,9 +30,7 @@ def read_params(entry: Entry, key: str, read: ParamReader) -> dict[str, Any]:
         try:
             params[str(name)] = read(str(name), given)
         except InputError as error:
-            is_list = key == "params" and isinstance(given, list) and "cannot be" in str(error)
-            hint = "; to try several values, use `search` or `sweep`" if is_list else ""
-            raise entry.error(f"{error}{hint}", key, name) from None
+            raise entry.error(error, key, name) from None
     return params
 
 
