@@ -10,7 +10,6 @@ from mqsrun.cli.console import note
 from mqsrun.errors import InputError, invalid
 
 if TYPE_CHECKING:
-    from mqsrun.datasets.columns import Coding
     from mqsrun.datasets.dataset import Dataset
     from mqsrun.datasets.options import ReadOptions
 
@@ -115,9 +114,9 @@ def reads_table(*keys: str, **renamed: str) -> Callable[[Command], Command]:
     return decorate
 
 
-def read_dataset(file: str, reading: "ReadOptions", coding: "Coding" = "natural") -> "Dataset":
+def read_dataset(file: str, reading: "ReadOptions") -> "Dataset":
     from mqsrun.datasets.load import load_dataset
 
-    dataset = load_dataset(file, reading, coding=coding)
+    dataset = load_dataset(file, reading)
     note(dataset.describe())
     return dataset

@@ -1,8 +1,8 @@
 """What a user can declare about a table."""
 
-from typing import Self
+from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from mqsrun.datasets import limits
 
@@ -22,9 +22,9 @@ class ReadOptions(BaseModel):
     missing: tuple[str, ...] | None = None  # None stands for the default markers
     rename: dict[str, dict[str, str]] = {}  # in each column, the new text for some values
     header: bool = True
-    header_row: int | None = None  # the header's line or row, counted from 1
+    header_row: int | None = Field(default=None, ge=1, le=limits.LINES)  # its line, or sheet row
     separator: str | None = None
-    decimal: str | None = None
+    decimal: Literal[".", ","] | None = None
     sheet: str | None = None
     encoding: str | None = None
     format: str | None = None  # in place of the one that the file's ending tells
@@ -40,26 +40,12 @@ class ReadOptions(BaseModel):
             raise ValueError("the separator must be one character, or 'tab' or 'space'")
         return separator
 
-    @field_validator("header_row")
-    @classmethod
-    def _counted_from_one(cls, row: int | None) -> int | None:
-        if row is not None and not 1 <= row <= limits.LINES:
-            raise ValueError(f"the header's row must be from 1 to {limits.LINES:,}")
-        return row
-
     @field_validator("rename")
     @classmethod
     def _to_text(cls, rename: dict[str, dict[str, str]]) -> dict[str, dict[str, str]]:
         if any("\0" in new for values in rename.values() for new in values.values()):
             raise ValueError("a value cannot have a NUL character")
         return rename
-
-    @field_validator("decimal")
-    @classmethod
-    def _point_or_comma(cls, decimal: str | None) -> str | None:
-        if decimal not in (None, ".", ","):
-            raise ValueError("the decimal mark must be '.' or ','")
-        return decimal
 
     @field_validator("encoding")
     @classmethod

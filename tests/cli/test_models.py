@@ -151,7 +151,7 @@ def test_a_damaged_model_is_refused(mqsrun, damage, cause):
         (["--set", "restarts"], "is not KEY=VALUE"),
         (["--set", 'queries=[["größe", "<=", "1,5"]]'], "holds numbers, not '1,5'"),
         (["--target", "klass"], "did you mean 'Class'"),
-        (["--decimal", "x"], "the decimal mark must be"),
+        (["--decimal", "x"], "it should be '.' or ','"),
         (["--out", "t.csv"], "would overwrite the table"),
         (["--method", "c45", "--set", "class_weight={hiver: 2}"], "unknown class 'hiver'"),
         (["--method", "c45", "--set", "class_weight={été: -2}"], "greater than 0"),

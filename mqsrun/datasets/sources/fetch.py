@@ -5,6 +5,7 @@ import io
 import os
 import zlib
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from urllib.parse import quote, urlsplit
@@ -137,12 +138,9 @@ def _checked(mirror: str | None) -> str | None:
     """The mirror as a folder or a web address."""
     if not mirror or "://" not in mirror:
         return mirror and str(Path(mirror).expanduser())
-    try:
-        address = urlsplit(mirror)
-    except ValueError as error:
-        raise InputError(f"the mirror {mirror} is not a valid address: {error}") from error
-    if address.scheme == "file":
-        return url2pathname(address.path)
+    with suppress(ValueError):
+        if (address := urlsplit(mirror)).scheme == "file":
+            return url2pathname(address.path)
     if not is_web_address(mirror):
         raise InputError(f"the mirror {mirror} must be a folder or an http or https address")
     return mirror
