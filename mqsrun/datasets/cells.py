@@ -16,7 +16,6 @@ from mqsrun.errors import InputError, unknown
 
 MISSING = ("?",)
 MISSING_AMONG_NUMBERS = ("NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null")
-_FIRST_ROWS = 100  # where the real header may be, if a line of notes was taken for it
 
 Missing = Collection[str] | None  # the declared markers; None for the default ones
 
@@ -67,24 +66,13 @@ class Cells:
         """The column with this name: as written, or else in any letter case."""
         alike = self._columns_by_folded_name.get(tidy(name).casefold(), [])
         found = [column for column in alike if self.header[column] in (name, tidy(name))] or alike
-        parts = [tidy(part).casefold() for part in name.split(",")]
-        if not found and all(part in self._columns_by_folded_name for part in parts):
-            raise InputError(f"{self.source}: {name!r} names several columns; give each separately")
         if not found:
-            problem = unknown("column", tidy(name), self.header)
-            raise InputError(f"{self.source}: {problem}{self._as_later_header(name)}")
+            hint = f"\nOr, {header_row_hint()}" if self.header_line else ""
+            raise InputError(f"{self.source}: {unknown('column', tidy(name), self.header)}{hint}")
         if len(found) > 1:
             names = " or ".join(repr(self.header[column]) for column in found)
             raise InputError(f"{self.source}: {name!r} could be column {names}")
         return found[0]
-
-    def _as_later_header(self, name: str) -> str:
-        """Advice, if one of the first rows has this name."""
-        for row in range(min(len(self), _FIRST_ROWS) if self.header_line else 0):
-            if tidy(name).casefold() in map(str.casefold, self.row(row)):
-                line = int(self.lines[row])
-                return f"\n{self.line_word.capitalize()} {line} has it; {header_row_hint(line)}"
-        return ""
 
     def renamed(self, rename: Mapping[str, Mapping[str, str]]) -> Self:
         """With new texts for some values of some columns. Values that get one text are merged."""

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mqsrun.datasets import numerals
-from mqsrun.datasets.cells import MISSING, Cells, Missing
+from mqsrun.datasets.cells import Cells, Missing
 from mqsrun.datasets.messages import option, warn_of_each
 from mqsrun.datasets.names import tidy
 from mqsrun.datasets.options import ReadOptions
@@ -110,11 +110,8 @@ def as_numbers(cells: Cells, column: int, missing: Missing = None) -> np.ndarray
     """A column as floats, with NaN where a cell is missing."""
     values, stray = _parse(cells, column, missing and [*missing, *cells.gaps])
     if stray.any():
-        text, hint = cells.text(column)[stray.argmax()], ""
-        if not any(map(str.isdigit, text)):
-            markers = [*(MISSING if missing is None else missing), text]
-            hint = f"; if it marks a missing value, use {option(missing=markers)}"
-        raise InputError(_not_a_number(cells, column, stray) + hint)
+        hint = f"if it marks a missing value, name it with {option('missing')}"
+        raise InputError(f"{_not_a_number(cells, column, stray)}; {hint}")
     return values
 
 

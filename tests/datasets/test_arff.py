@@ -43,7 +43,7 @@ def test_sparse_rows_default_to_zero_and_the_first_level(load):
         (HEADER + "'Lyon, FR',1,5s,x,1\n", "line 9: '5s' in 'size' is not a number"),
         (HEADER + "'Lyon, FR,1,5,x,1\n", "line 9: "),
         (HEADER.replace("seen", "size"), "line 6: an attribute's name is repeated"),
-        (HEADER.replace("INTEGER", "relational"), "line 5: relational attributes"),
+        (HEADER.replace("INTEGER", "relational"), "line 5: the type must be"),
         (HEADER.replace("{1,2}", "{}") + ROWS, "t.arff, line"),
         (HEADER + "{1 2, 1 1}\n", "line 9: a sparse row must have pairs"),
         (HEADER + "{5 1}\n", "line 9: a sparse row must have pairs"),

@@ -177,8 +177,8 @@ def test_the_headers_row_is_never_taken_for_a_title(load):
 @pytest.mark.parametrize(
     ("content", "options", "message"),
     [
-        ("a,b\nx,left\nz,no\n", {"target": "LEFT"}, "Line 2 has it.*`header_row: 2`"),
-        (f"kept,by\n{CLEAN}", {}, "`header_row: 2`"),
+        ("a,b\nx,left\nz,no\n", {"target": "LEFT"}, "unknown column.*\n.*`header_row`"),
+        (f"kept,by\n{CLEAN}", {}, "`header_row`"),
         (f"a,b,c,d\n{CLEAN}", {}, "`header_row`"),
         (f"a,a,b\n{CLEAN}", {}, "`header_row`"),
         (f"\n{CLEAN}", {"header_row": 1}, "line 1: .* blank or past the end"),

@@ -103,7 +103,7 @@ def test_plain_text_under_other_endings(load, name):
     [
         (ARFF, "its format is arff; use `format: arff`"),
         (zipped(**{"xl/workbook.xml": ""}), "its format is xlsx; use `format: xlsx`"),
-        (gzip.compress(CSV.encode()), r"add \.gz to its name"),
+        (gzip.compress(CSV.encode()), r"compressed; add \.gz"),
         ("1 1:0.5 3:1\n0 2:1 3:1\n", "LIBSVM"),
         ('{"a": 1, "y": "p"}\n{"a": 2, "y": "q"}\n', "JSON"),
         ("\n<!DOCTYPE html>\n<p>Not found, sorry</p>", "HTML"),

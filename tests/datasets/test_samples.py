@@ -75,7 +75,7 @@ def test_read(fit, call, said):
     [
         ("row-weight.arff", ["line 6: row weights"]),
         ("class-first.txt", ["`--separator space`", "`--no-header`", "`--target column1`"]),
-        ("r-write-table.tsv", ["R's write.table leaves the row names without a header cell"]),
+        ("r-write-table.tsv", ["every column needs a header cell, even row names"]),
         ("note-above.csv --target left", ["`--header-row 3`"]),
         ("sparse.svm", ["LIBSVM"]),
         ("pair.names", ["C4.5's names file"]),

@@ -153,8 +153,6 @@ def _attribute(token: str, *kind: str) -> _Attribute:
     if kind[:1] == ("{",) and kind[-1] == "}":
         return _Attribute(name, levels=tuple(dict.fromkeys(map(_unquoted, kind[1:-1]))))
     word = "".join(kind[:1]).lower().partition("[")[0]  # KEEL adds a range: real[0, 1]
-    if word == "relational":
-        raise _LineError("relational attributes (multi-instance data) are not supported")
     if word not in (*_NUMERIC, "string", "date"):
         raise _LineError("the type must be numeric, string, date or a list of values in braces")
     return _Attribute(name, numeric=word in _NUMERIC)

@@ -69,14 +69,8 @@ def find_table(
     usual = mode(len(cells) for _, cells in head)
     line, names = head.pop(0) if options.header else (0, [""] * usual)
     names = [tidy(name) for name in names]
-    if head and all(len(cells) == len(names) + 1 and cells[-1].strip() for _, cells in head):
-        if not options.transpose:
-            raise InputError(
-                f"{where} {head[0][0]}: the row has {len(names) + 1} cells, but the header has "
-                f"{len(names)}. R's write.table leaves the row names without a header cell: write "
-                "the file with row.names = FALSE, or add a name at the start of the header. "
-                f"Or, {header_row_hint(head[0][0])}"
-            )
+    lacks_first = head and all(len(row) == len(names) + 1 and row[-1].strip() for _, row in head)
+    if options.transpose and lacks_first:  # R writes no header cell above the rows' names
         names.insert(0, "")
     rows = even_rows(where, chain(head, rows), names, usual)
     if options.transpose:
@@ -137,18 +131,17 @@ def even_rows(where: str, rows: Iterable[Row], names: list[str], usual: int) -> 
             ):
                 expected = "the header has" if any(names) else "most rows have"
                 found = counted(len(cells), "cell")
-                hint = "; only double quotes can enclose a value" if _has_quote(cells) else ""
+                hint = "; only double quotes can enclose a value" if len(cells) > named else ""
+                if any(names) and len(cells) == usual:  # then the header is the odd one
+                    hint = (
+                        f"; every column needs a header cell, even row names; {header_row_hint()}"
+                    )
                 raise InputError(
-                    f"{where} {line}: the row has {found}, but {expected} {named}{hint}: "
-                    + quoted(" | ".join(cells))
-                    + (f"; {header_row_hint()}" if any(names) and len(cells) == usual else "")
+                    f"{where} {line}: the row has {found}, but {expected} {named}: "
+                    f"{quoted(' | '.join(cells))}{hint}"
                 )
             cells = (cells + [""] * width)[:width]
         yield line, cells
-
-
-def _has_quote(cells: list[str]) -> bool:
-    return any(cell.startswith(("'", "“", "„")) for cell in cells)
 
 
 def without_titles(where: str, head: list[Row], options: ReadOptions) -> list[Row]:

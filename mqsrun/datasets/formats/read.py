@@ -62,12 +62,7 @@ _UNREADABLE_ENDINGS = {
     (".svm", ".libsvm", ".svmlight"): "LIBSVM's sparse format",
     (".rds", ".rda", ".rdata"): "R's format",
 }
-_COMPRESSED = {
-    ".gz": rb"\x1f\x8b",
-    ".bz2": rb"BZh\d1AY",
-    ".xz": rb"\xfd7zXZ",
-    ".zip": rb"PK\x03\x04",
-}
+_COMPRESSED = rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|PK\x03\x04"
 _START = 100_000  # bytes in which a signature is looked for
 
 
@@ -119,6 +114,5 @@ def _refuse_other_formats(file: File) -> None:
     for name, format in FORMATS.items():
         if format.signature and re.match(format.signature, start):
             raise InputError(f"{source}: its format is {name}; use {option(format=name)}")
-    for ending, signature in _COMPRESSED.items():
-        if re.match(signature, start):
-            raise InputError(f"{source}: the file is compressed; add {ending} to its name")
+    if re.match(_COMPRESSED, start):
+        raise InputError(f"{source}: it is compressed; add .gz, .bz2, .xz or .zip to its name")

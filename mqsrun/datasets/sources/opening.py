@@ -12,7 +12,7 @@ from mqsrun.datasets.formats.read import read_cells
 from mqsrun.datasets.messages import option, warn
 from mqsrun.datasets.names import tidy, told_apart
 from mqsrun.datasets.options import ReadOptions
-from mqsrun.datasets.sources.cache import Pin, RepositoryId, is_web_address
+from mqsrun.datasets.sources.cache import RepositoryId, is_web_address
 from mqsrun.datasets.sources.catalogue import Entry, lookup
 from mqsrun.datasets.vocabulary import gather
 from mqsrun.errors import InputError
@@ -80,8 +80,13 @@ def _open_pinned(name: RepositoryId, options: ReadOptions) -> tuple[Origin, Cell
 
     folded = {tidy(column).casefold() for column in cells.header}
     targets = [target for target in pin.targets if tidy(target).casefold() in folded]
-    if options.target is None and (problem := _no_one_target(pin, targets)):
-        raise InputError(f"{name}: its source names {problem}; choose one with {option('target')}")
+    is_clear = len(pin.targets) == len(targets) == 1 and targets[0] not in pin.features
+    if options.target is None and not is_clear:
+        named = listed(map(repr, pin.targets)) or "no target"
+        raise InputError(
+            f"{name}: the target must be one column of the file, and not also an attribute, but "
+            f"its source names {named}; choose one with {option('target')}"
+        )
     for warning in pin.warnings:
         warn(f"{name}: {warning}")
     # Of several targets, the others would give the chosen one away.
@@ -106,16 +111,6 @@ def _read_pinned(path: Path) -> tuple[Cells, Iterable[str]]:
     cells = read_cells(path, ReadOptions(separator=",", decimal=".", header=False))
     written = [name or number for name, number in zip(cells.row(0), cells.header, strict=True)]
     return replace(cells.take(slice(1, None)), header=tuple(told_apart(written))), written
-
-
-def _no_one_target(pin: Pin, in_file: list[str]) -> str | None:
-    if len(pin.targets) != 1:
-        return f"the targets {listed(map(repr, pin.targets))}" if pin.targets else "no target"
-    if not in_file:
-        return f"the target {pin.targets[0]!r}, which is not a column of the file"
-    if pin.targets[0] in pin.features:
-        return f"{pin.targets[0]!r} both as the target and as an attribute"
-    return None
 
 
 def _open_catalogued(entry: Entry, options: ReadOptions) -> tuple[Origin, Cells, ReadOptions]:

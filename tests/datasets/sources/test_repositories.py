@@ -84,7 +84,7 @@ def test_options_go_before_the_description(server):
 
 def test_of_several_targets_one_is_chosen_and_the_others_are_left_out(server):
     offer_uci(server, VARIABLES | {"remark": ("Target", "Binary")})
-    with pytest.raises(InputError, match="the targets 'kind' and 'remark'"):
+    with pytest.raises(InputError, match="names 'kind' and 'remark'"):
         fetched_set("uci:7")
     assert list(fetched_set("uci:7", target="remark").X) == ["shape", "width"]
 
@@ -239,7 +239,7 @@ def test_the_declared_target_never_gives_way_silently(server, folder, target):
     with pytest.warns(InputWarning, match="the declared target 'Class' is left out"):
         load_dataset("uci:7", ReadOptions(drop=["class"]))
     (folder / "uci-7.json").write_text(json.dumps(pin | {"targets": ["kind"]}))
-    with pytest.raises(InputError, match="'kind', which is not a column"):
+    with pytest.raises(InputError, match=r"one column of the file.* names 'kind'"):
         load_dataset("uci:7")
     assert load_dataset("uci:7", ReadOptions(target="class")).y.name == "Class"
 
