@@ -3,7 +3,7 @@
 import inspect
 import pkgutil
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from mqsrun.datasets.dataset import Dataset
-from mqsrun.errors import InputError, unknown
+from mqsrun.errors import InputError
 from mqsrun.learners.base import TreeClassifier
 from mqsrun.learners.registry import METHODS, learner_class
 from mqsrun.learners.wrappers import innermost
@@ -115,20 +115,10 @@ def _fit_users_estimator(dataset: Dataset, method: str, params: dict[str, str], 
 
 def _build(factory: Any, read: Callable[..., Any], params: dict[str, str], seed: int) -> Any:
     """The parameters are read as a config's are. Unlike a study, it seeds no inner estimator."""
-    accepted = inspect.signature(factory).parameters
-    takes_any = any(given.kind is given.VAR_KEYWORD for given in accepted.values())
-    values: dict[str, Any] = {"random_state": seed} if "random_state" in accepted else {}
-    for name, text in params.items():
-        if name not in accepted and not takes_any:
-            raise InputError(_unknown_parameter(name, accepted))
-        values[name] = read(factory, name, read_value(text))
+    values = {name: read(factory, name, read_value(text)) for name, text in params.items()}
+    if "random_state" in inspect.signature(factory).parameters:
+        values.setdefault("random_state", seed)
     return factory(**values)
-
-
-def _unknown_parameter(name: str, accepted: Iterable[str]) -> str:
-    if owners := [method for method in METHODS if name in learner_class(method)().get_params()]:
-        return f"this method has no parameter {name!r}; set --method to {' or '.join(owners)}"
-    return unknown("parameter", name, accepted)
 
 
 def _method_name(learner: type) -> str:

@@ -142,8 +142,14 @@ class Model:
         found = pd.Series(labels).dropna()
         if len(found) and (known.encode(found) == UNSEEN).all():
             if not self.is_key:  # new specimens have names of their own
-                message = _no_known_class(known, list(found.unique()))
-                warnings.warn(f"{cells.source}: {message}", InputWarning, stacklevel=2)
+                warnings.warn(
+                    f"{cells.source}: no accuracy can be given, because the model knows none of "
+                    f"the classes in column {target!r}. The file has "
+                    f"{listed(map(repr, found.unique()))}, and the model has "
+                    f"{listed(map(repr, known.values))}.",
+                    InputWarning,
+                    stacklevel=2,
+                )
             return np.full(len(cells), -1)
         codes = encode_new(cells.source, known, pd.Series(labels))
         return np.nan_to_num(codes, nan=-1, posinf=len(self.tree.classes)).astype(int)
@@ -166,19 +172,6 @@ def _document(path: Path) -> dict[str, Any]:
             f"{FORMAT_VERSION}; upgrade mqsrun"
         )
     return document
-
-
-def _no_known_class(known: Column, found: list[str]) -> str:
-    message = (
-        f"no accuracy can be given, because the model knows none of the classes in column "
-        f"{known.name!r}. The file has {listed(map(repr, found))}, and the model has "
-        f"{listed(map(repr, known.values))}."
-    )
-    spellings = {"a final dot": lambda name: name.removesuffix("."), "letter case": str.casefold}
-    for difference, plain in spellings.items():
-        if set(map(plain, found)) & set(map(plain, known.values)):
-            return f"{message} They differ by {difference}."
-    return message
 
 
 def encode_new(source: str, column: Column, values: pd.Series) -> np.ndarray:

@@ -247,8 +247,8 @@ def test_na_is_a_class_in_new_rows_only_if_the_models_classes_are_words(mqsrun, 
 @pytest.mark.parametrize(
     ("classes", "hint"),
     [
-        (("low.", "high."), "a final dot"),
-        (("LOW", "High"), "letter case"),
+        (("low.", "high."), "has 'low.' and 'high.'"),
+        (("LOW", "High"), "has 'LOW' and 'High'"),
         ("01", "has '0' and '1'"),
     ],
 )
