@@ -1,4 +1,7 @@
-"""Metrics. A metric is a function of predictions, with a name and a direction."""
+"""Metrics: numbers about a run, each with a name and a direction.
+
+Most are functions of the predictions. A measure is one that the run records, such as its time.
+"""
 
 import math
 import warnings
@@ -76,6 +79,11 @@ class Metric(NamedTuple):
     takes_decisions: bool = False  # in place of probabilities
     # From the classes and the named one, the positive class; None if the value depends on none.
     positive: Callable[[Sequence[str], str | None], str | None] = lambda classes, named: None
+    detail: str | None = None  # the key of the learner's `details_` that holds the value
+
+    @property
+    def is_measure(self) -> bool:
+        return self.detail is not None or self.name in MEASURES
 
     def score(self, predictions: Predictions) -> float:
         """The value, which is always finite. Raises `Undefined` if there is none."""
@@ -194,8 +202,13 @@ QUALITY = (
 )
 TRAIN_ACCURACY = Metric("train_accuracy")
 NODES = Metric("nodes", 1, lower_is_better=True)
+LEAVES = Metric("leaves", 1, lower_is_better=True)
 HEIGHT = Metric("height", 1, lower_is_better=True)
 TIME = Metric("time", 3, lower_is_better=True)  # seconds of learning and of solving
+SECONDS = TIME._replace(name="seconds")  # the same number, as a config names it
+
+# The measures that a config can name, beside the keys of `details_`.
+MEASURES = {measure.name: measure for measure in (LEAVES, NODES, HEIGHT, SECONDS)}
 
 _RANKING: dict[str, Any] = {"needs_probabilities": True, "takes_decisions": True}
 

@@ -1,5 +1,6 @@
 """Reading a folder's store into records, and scoring the runs."""
 
+import math
 import sys
 from collections import defaultdict
 from collections.abc import Iterable
@@ -12,7 +13,7 @@ import numpy as np
 
 from mqsrun import progress
 from mqsrun.errors import InputError, spelled
-from mqsrun.evaluation.metrics import TRAIN_ACCURACY, Metric, Undefined, positives_of
+from mqsrun.evaluation.metrics import SECONDS, TRAIN_ACCURACY, Metric, Undefined, positives_of
 from mqsrun.evaluation.splitters import ShuffleSplit
 from mqsrun.study.results.records import Failure, Holdout, Outline, Results, Run, Timeout
 from mqsrun.study.results.store import PlannedRun, RunRecord, Store, reading
@@ -32,29 +33,33 @@ def load_results(folder: str | Path) -> Results:
     versions: dict[str, set[str]] = defaultdict(set)
     with reading(Path(folder)) as store:
         outline = _outline(store, folder)
-        limit = outline.time_limit or np.inf
+        levels = outline.variable.levels if outline.variable else ()
+        limits = {level.value: level.time_limit for level in levels}
         causes, limits_hit, own_scores = store.failures(), store.timeouts(), store.own_scores()
         holdout_of = cache(lambda split: read_holdout(store, split))
         positives = {info.name: info.positive for info in outline.datasets}
         planned_runs = store.planned_runs()
         for number, planned in enumerate(planned_runs):
             progress.update(f"Scoring run {number:,} of {len(planned_runs):,}")
-            dataset, method, repetition, key, split, fold = planned
+            dataset, method, repetition, key, split, fold, value = planned
+            limit = limits.get(value, outline.time_limit) or np.inf
             if record := store.run(key):
                 for library, version in record["versions"].items():
                     versions[library].add(version)
                 run = read_run(store, planned, record, holdout_of(split))
                 # The store may have it from a study with a longer limit, or with none.
                 if max(run.total_seconds, record.get("limited_seconds", 0)) > limit:
-                    timeouts.append(Timeout(dataset, method, repetition, fold))
+                    timeouts.append(Timeout(dataset, method, repetition, fold, value))
                 else:
                     own = own_scores.get(key, {})
                     runs.append(_scored(run, outline.metrics, positives[dataset], record, own))
             elif key in causes:
                 message, traceback = causes[key]
-                failures.append(Failure(dataset, method, repetition, message, fold, traceback))
+                failures.append(
+                    Failure(dataset, method, repetition, message, fold, traceback, value)
+                )
             elif limits_hit.get(key, 0) >= limit:
-                timeouts.append(Timeout(dataset, method, repetition, fold))
+                timeouts.append(Timeout(dataset, method, repetition, fold, value))
     # Runs of one study may come from before and after an upgrade, or from unlike machines.
     listed = {library: ", ".join(sorted(found)) for library, found in versions.items()}
     return Results(
@@ -127,6 +132,7 @@ def read_run(store: Store, planned: PlannedRun, record: RunRecord, holdout: Hold
         probabilities=None if flat is None else flat.reshape(len(holdout.truth), -1),
         chosen=record.get("chosen"),
         decisions=None if decisions is None else np.array(decisions),
+        value=planned.value,
     )
 
 
@@ -136,7 +142,9 @@ def values_of(run: Run, metrics: Iterable[Metric], positive: str | None) -> dict
     values: dict[str, float | str] = {}
     for metric in metrics:
         try:
-            if metric.function:
+            if metric.function and not run.holdout.truth:
+                values[metric.name] = "the data set has no holdout"
+            elif metric.function:
                 values[metric.name] = metric.score(predictions)
         except Undefined as error:
             values[metric.name] = str(error)
@@ -154,7 +162,7 @@ def _scored(
     values = {metric.name: _NOT_RECORDED for metric in metrics} | values_of(run, metrics, positive)
     if run.probabilities is None and "decisions" not in record:
         values |= {metric.name: _NO_DECISIONS for metric in metrics if metric.takes_decisions}
-    values |= own
+    values |= own | {one.name: _measured(run, one) for one in metrics if one.is_measure}
     if "train_accuracy" in record:
         values[TRAIN_ACCURACY.name] = record["train_accuracy"]
     for name, value in values.items():
@@ -163,6 +171,18 @@ def _scored(
         else:
             run.scores[name] = value
     return run
+
+
+def _measured(run: Run, measure: Metric) -> float | str:
+    """The value, or why there is none."""
+    if measure.detail is None:
+        value = run.total_seconds if measure == SECONDS else getattr(run, measure.name)
+        return f"the method does not state its {measure.name}" if value is None else value
+    if (value := run.details.get(measure.detail)) is None:
+        return f"the method's details_ have no {measure.detail!r}"
+    if not (isinstance(value, int | float) and math.isfinite(value)):
+        return f"{measure.detail!r} in the method's details_ is not a finite number"
+    return float(value)
 
 
 def _with_positives(outline: Outline, runs: list[Run]) -> Outline:

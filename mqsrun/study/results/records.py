@@ -8,10 +8,15 @@ import numpy as np
 
 from mqsrun.evaluation.metrics import METRICS, QUALITY, Metric, Predictions
 
+Value = int | float | str  # of a study's variable
+
 
 @dataclass(frozen=True)
 class Holdout:
-    """The rows of one split on which every method is scored. Runs on one split share it."""
+    """The rows of one split on which every method is scored. Runs on one split share it.
+
+    In a study with no holdout, there are no such rows, and runs have no predictions.
+    """
 
     truth: tuple[str, ...]
     first_of_its_kind: tuple[bool, ...]  # false if an earlier holdout row has equal attributes
@@ -46,10 +51,11 @@ class Run:
     fold: int = 0
     probabilities: np.ndarray | None = field(default=None, compare=False)
     chosen: dict[str, Any] | None = None  # the parameters that a search chose
-    scores: dict[str, float] = field(default_factory=dict)  # by metric
+    scores: dict[str, float] = field(default_factory=dict)  # by metric, measures included
     gaps: dict[str, str] = field(default_factory=dict)  # why a metric has no score
     # The values of `decision_function`, rows by classes, if there are no probabilities.
     decisions: np.ndarray | None = field(default=None, compare=False)
+    value: Value | None = None  # of the study's variable, if it has one
 
     @property
     def total_seconds(self) -> float:
@@ -71,6 +77,7 @@ class Failure:
     message: str
     fold: int = 0
     traceback: str = field(default="", repr=False)
+    value: Value | None = None
 
 
 @dataclass(frozen=True)
@@ -81,6 +88,7 @@ class Timeout:
     method: str
     seed: int  # the repetition
     fold: int = 0
+    value: Value | None = None
 
 
 @dataclass(frozen=True)
@@ -100,6 +108,10 @@ class DatasetInfo:
     positive: str | None = None  # the class that the config names
     # By metric, also of a search, the positive class on which its value depends.
     positives: dict[str, str] = field(default_factory=dict, hash=False)
+    has_holdout: bool = True
+    # The "module:function" that makes new rows for each repetition. The counts are the first's.
+    generator: str | None = None
+    params: dict[str, Any] = field(default_factory=dict, hash=False)  # the generator's
 
 
 @dataclass(frozen=True)
@@ -107,6 +119,7 @@ class SearchInfo:
     grid: dict[str, list[Any]]
     folds: int
     metric: str
+    trials: int | None = None  # so many combinations are drawn at random; None if all are tried
 
 
 @dataclass(frozen=True)
@@ -124,11 +137,42 @@ class MethodInfo:
     encoding: str | None = None  # "one-hot", "codes" or "none"; None if the store does not say
     search: SearchInfo | None = None
     sweep: SweepInfo | None = None
+    latex: str | None = None  # its name as LaTeX code, if the config gives one
+    given: tuple[str, ...] = ()  # the keys of `params` that the config's `params` sets
+
+
+@dataclass(frozen=True)
+class Level:
+    """What a study is like at one value of its variable. Names are the same at every value."""
+
+    value: Value
+    datasets: tuple[DatasetInfo, ...]
+    methods: tuple[MethodInfo, ...]
+    time_limit: float | None = None
+
+
+@dataclass(frozen=True)
+class Variable:
+    """The whole study is done once for each of its values."""
+
+    name: str
+    levels: tuple[Level, ...]  # in the config's order
+
+    @property
+    def values(self) -> tuple[Value, ...]:
+        return tuple(level.value for level in self.levels)
+
+    @property
+    def is_numeric(self) -> bool:
+        return not any(isinstance(value, str) for value in self.values)
 
 
 @dataclass(frozen=True)
 class Outline:
-    """What a study sets out to do."""
+    """What a study sets out to do.
+
+    With a variable, `datasets`, `methods` and `time_limit` are as at its first value.
+    """
 
     name: str
     datasets: tuple[DatasetInfo, ...]
@@ -140,24 +184,31 @@ class Outline:
     alpha: float
     compare_with_paper: bool
     notices: tuple[str, ...]  # what was left out or replaced, for the report's first lines
-    metrics: tuple[Metric, ...] = QUALITY  # the first leads the report; QUALITY is always there
+    # The first leads the report. QUALITY is always there, unless the study has no holdout.
+    metrics: tuple[Metric, ...] = QUALITY
     control: str | None = None  # the method that the others are compared with
     digits: int | None = None  # decimals in the results table, if the config chose them
     time_limit: float | None = None
+    variable: Variable | None = None
+    chosen_metrics: tuple[str, ...] = ()  # the names of those that the config lists
+
+    @property
+    def has_holdout(self) -> bool:
+        return any(info.has_holdout for info in self.datasets)
 
     def to_json(self) -> dict[str, Any]:
-        metrics = [(one.name, one.digits, one.lower_is_better) for one in self.metrics]
+        metrics = [(m.name, m.digits, m.lower_is_better, m.detail) for m in self.metrics]
         return asdict(replace(self, metrics=())) | {"metrics": metrics}
 
     @staticmethod
     def from_json(stored: dict[str, Any]) -> "Outline":
         """Written out, because importing pydantic for it would slow every report."""
-        given = _with_tuples({key: stored[key] for key in stored.keys() & _OUTLINE_FIELDS})
-        given["datasets"] = tuple(DatasetInfo(**_with_tuples(one)) for one in stored["datasets"])
-        given["methods"] = tuple(map(_method_from_json, stored["methods"]))
+        given = _with_infos({key: stored[key] for key in stored.keys() & _OUTLINE_FIELDS})
         if "metrics" in stored:
-            metrics = (Metric(*parts) for parts in stored["metrics"])
-            given["metrics"] = tuple(METRICS.get(metric.name, metric) for metric in metrics)
+            given["metrics"] = tuple(_metric_from_json(*parts) for parts in stored["metrics"])
+        if variable := stored.get("variable"):
+            levels = tuple(Level(**_with_infos(level)) for level in variable["levels"])
+            given["variable"] = Variable(variable["name"], levels)
         return Outline(**given)
 
 
@@ -170,10 +221,21 @@ def _with_tuples(stored: dict[str, Any]) -> dict[str, Any]:
     }
 
 
+def _with_infos(stored: dict[str, Any]) -> dict[str, Any]:
+    return _with_tuples(stored) | {
+        "datasets": tuple(DatasetInfo(**_with_tuples(one)) for one in stored["datasets"]),
+        "methods": tuple(map(_method_from_json, stored["methods"])),
+    }
+
+
+def _metric_from_json(name: str, digits: int, is_lower: bool, detail: str | None = None) -> Metric:
+    return METRICS.get(name) or Metric(name, digits, is_lower, detail=detail)
+
+
 def _method_from_json(stored: dict[str, Any]) -> MethodInfo:
     search, sweep = stored.get("search"), stored.get("sweep")
     nested = {"search": search and SearchInfo(**search), "sweep": sweep and SweepInfo(**sweep)}
-    given: dict[str, Any] = stored | nested
+    given: dict[str, Any] = _with_tuples(stored) | nested
     return MethodInfo(**given)
 
 
@@ -182,6 +244,23 @@ class Results(Outline):
     """The study that was last run in a folder, as far as it got."""
 
     versions: dict[str, str] = field(default_factory=dict)
-    runs: tuple[Run, ...] = ()  # by data set, method, repetition and fold
+    runs: tuple[Run, ...] = ()  # by value, data set, method, repetition and fold
     failures: tuple[Failure, ...] = ()
     timeouts: tuple[Timeout, ...] = ()
+
+    def at(self, value: Value) -> "Results":
+        """The study at one value, as one with no variable. What was left out of it stays out."""
+        assert self.variable, "the study has no variable"
+        level = self.variable.levels[self.variable.values.index(value)]
+        datasets = {info.name: info for info in level.datasets}
+        methods = {info.name: info for info in level.methods}
+        return replace(
+            self,
+            variable=None,
+            datasets=tuple(datasets[info.name] for info in self.datasets),
+            methods=tuple(methods[info.name] for info in self.methods),
+            time_limit=level.time_limit,
+            runs=tuple(run for run in self.runs if run.value == value),
+            failures=tuple(one for one in self.failures if one.value == value),
+            timeouts=tuple(one for one in self.timeouts if one.value == value),
+        )

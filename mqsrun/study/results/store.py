@@ -17,6 +17,7 @@ from filelock import FileLock, Timeout
 from mqsrun.errors import InputError
 from mqsrun.plain_json import as_json
 from mqsrun.study.results.database import open_to_read, open_to_write
+from mqsrun.study.results.records import Value
 
 FILE_NAME = "runs.sqlite"
 
@@ -32,6 +33,7 @@ class PlannedRun(NamedTuple):
     key: str
     split: str  # the split's key
     fold: int = 0
+    value: Value | None = None  # of the study's variable
 
 
 class RunRecord(TypedDict):
