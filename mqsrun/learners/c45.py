@@ -39,6 +39,8 @@ class C45Classifier(TreeClassifier):
         J48's -C, at most 0.5. A lower value makes error-based pruning remove more.
     min_samples_leaf : int, default=2
         J48's -M: at least two branches of a split must get this many rows.
+    max_depth : int or None, default=None
+        The most questions on any path. The tree stops growing there, and is then pruned.
     class_weight : dict, "balanced" or None, default=None
         The weight of a row of each class, as in scikit-learn.
     prune : str or None, default="error-based"
@@ -50,15 +52,21 @@ class C45Classifier(TreeClassifier):
     nominal: bool = False
     confidence: Annotated[float, Field(gt=0, le=0.5)] = DEFAULT_CONFIDENCE
     min_samples_leaf: Count = 2
+    max_depth: Count | None = None
     class_weight: ClassWeight = None
     prune: Pruning | None = "error-based"
 
-    added_params: ClassVar[tuple[str, ...]] = ("confidence", "min_samples_leaf", "class_weight")
+    added_params: ClassVar[tuple[str, ...]] = (
+        "confidence",
+        "min_samples_leaf",
+        "class_weight",
+        "max_depth",
+    )
     is_randomized: ClassVar[bool] = False
 
     def _grow(self, train: Sample, tune: Sample, rng: np.random.Generator) -> Tree:
         expand = _Grower(train, self.nominal, self.min_samples_leaf).expand
-        root = Cases.weighted(train)
+        root = Cases.weighted(train), self.max_depth or math.inf
         return collapse(Tree.build(train.schema, train.classes, root, expand, spreads=True))
 
     def _prune(self, tree: Tree, method: Pruning, train: Sample, tune: Sample) -> Tree:
@@ -98,17 +106,21 @@ class _Grower:
         id_like = is_nominal & (n_values > _ID_LIKE * len(train) - EPSILON)
         self.is_averaged = (~id_like | id_like.all()).tolist()
 
-    def expand(self, cases: Cases) -> tuple[Node, list[Cases]]:
+    def expand(self, state: tuple[Cases, float]) -> tuple[Node, list[tuple[Cases, float]]]:
+        cases, levels_left = state
         counts = cases.class_counts(self.train)
         weight = counts.sum()
-        if weight < 2 * self.min_branch - EPSILON or weight - counts.max() < EPSILON:
+        is_pure = weight - counts.max() < EPSILON
+        if is_pure or not levels_left or weight < 2 * self.min_branch - EPSILON:
             return Node(counts), []
         candidates = self._nominal_candidates(cases) + self._numeric_candidates(cases, weight)
         if (best := self._choose(sorted(candidates), weight)) is None:
             return Node(counts), []
         question = self._question(best, cases)
         parts, unknown = cases.divide(question, self.train.X)
-        return Node(counts, question), unknown.share_among(parts)
+        return Node(counts, question), [
+            (part, levels_left - 1) for part in unknown.share_among(parts)
+        ]
 
     def _choose(self, candidates: list[_Candidate], weight: float) -> _Candidate | None:
         """The leftmost of the highest gain ratio, among those of average gain or more."""

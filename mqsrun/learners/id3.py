@@ -1,5 +1,6 @@
 """ID3: a branch for every value of the column that a criterion likes best."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import ClassVar, Literal
@@ -8,6 +9,7 @@ import numpy as np
 
 from mqsrun.learners import criteria
 from mqsrun.learners.base import TreeClassifier
+from mqsrun.learners.parameters import Count
 from mqsrun.learners.tables import (
     MANY_VALUES,
     Tables,
@@ -40,6 +42,8 @@ class ID3Classifier(TreeClassifier):
     ----------
     criterion : {"gain", "gain-ratio", "false-positives"}, default="gain"
         "false-positives" is our reconstruction of Boutsinas and Tsekouronas's criterion.
+    max_depth : int or None, default=None
+        The most questions on any path.
     prune : str or None, default=None
         How to prune the grown tree.
     random_state : int, RandomState or None
@@ -47,12 +51,15 @@ class ID3Classifier(TreeClassifier):
     """
 
     criterion: Criterion = "gain"
+    max_depth: Count | None = None
 
+    added_params: ClassVar[tuple[str, ...]] = ("max_depth",)
     is_randomized: ClassVar[bool] = False
 
     def _grow(self, train: Sample, tune: Sample, rng: np.random.Generator) -> Tree:
         expand = _Grower(train, _CRITERIA[self.criterion]).expand
-        return Tree.build(train.schema, train.classes, Cases.of(train), expand)
+        root = Cases.of(train), self.max_depth or math.inf
+        return Tree.build(train.schema, train.classes, root, expand)
 
 
 class _Grower:
@@ -68,9 +75,10 @@ class _Grower:
         }
         self.tabulator = Tabulator(train, domains)
 
-    def expand(self, cases: Cases) -> tuple[Node, list[Cases]]:
+    def expand(self, state: tuple[Cases, float]) -> tuple[Node, list[tuple[Cases, float]]]:
+        cases, levels_left = state
         counts = cases.class_counts(self.train)
-        if np.count_nonzero(counts) < 2:
+        if np.count_nonzero(counts) < 2 or not levels_left:
             return Node(counts), []
         tables = self.tabulator.tables(cases)
         if self.is_cut.any():
@@ -78,7 +86,8 @@ class _Grower:
         if (column := self.choose(tables)) is None:
             return Node(counts), []
         question = self._question(column, tables.values[tables.lines(column)])
-        return Node(counts, question), cases.divide(question, self.train.X)[0]
+        parts = cases.divide(question, self.train.X)[0]
+        return Node(counts, question), [(part, levels_left - 1) for part in parts]
 
     def _question(self, column: int, present: np.ndarray) -> Question:
         if not self.is_cut[column]:
