@@ -5,7 +5,10 @@ import pytest
 
 from mqsrun.errors import InputError
 from mqsrun.study.config import load_config, shipped_configs
-from mqsrun.study.config.schema import Config, DatasetEntry, MethodEntry, MetricEntry, SplitSettings
+from mqsrun.study.config.datasets import DatasetEntry
+from mqsrun.study.config.methods import MethodEntry
+from mqsrun.study.config.metrics import MetricEntry
+from mqsrun.study.config.schema import Config, SplitSettings
 
 BASE = "datasets: [zoo]\nmethods: [cart]\n"
 ZOO = "datasets: [zoo]\nmethods:\n  - cart\n"

@@ -8,16 +8,12 @@ from pydantic import BaseModel, ValidationError
 
 from mqsrun.errors import InputError, invalid, spelled, unknown
 from mqsrun.shipped import CONFIGS
+from mqsrun.study.config.datasets import DatasetEntry
 from mqsrun.study.config.document import Location, read_document
-from mqsrun.study.config.schema import (
-    MAX_SEEDS,
-    Config,
-    DatasetEntry,
-    Entry,
-    MethodEntry,
-    MetricEntry,
-    SplitSettings,
-)
+from mqsrun.study.config.entry import Entry
+from mqsrun.study.config.methods import MethodEntry
+from mqsrun.study.config.metrics import MetricEntry
+from mqsrun.study.config.schema import MAX_SEEDS, Config, SplitSettings
 
 Pickable = TypeVar("Pickable", DatasetEntry, MethodEntry)
 _SECTIONS: dict[str, type[BaseModel]] = {

@@ -11,7 +11,7 @@ from mqsrun.errors import InputError
 from mqsrun.evaluation.splitters import Groups, Split
 from mqsrun.learners.inputs import EncodedTable
 from mqsrun.learners.wrappers import input_tags, receivers
-from mqsrun.study.config.schema import Encoding
+from mqsrun.study.config.methods import Encoding
 from mqsrun.trees.schema import Column, encode, learn_schema
 
 MAX_ENCODED_CELLS = 200_000_000

@@ -21,7 +21,7 @@ from types import CodeType, ModuleType
 from typing import Any, Self
 
 from mqsrun.errors import InputError
-from mqsrun.study.config.schema import Entry
+from mqsrun.study.config.entry import Entry
 from mqsrun.study.estimators.sources import (
     Source,
     Sources,

@@ -12,7 +12,7 @@ import pandas as pd
 from mqsrun.evaluation.metrics import METRICS, Metric, Predictions, Undefined, positive_class
 from mqsrun.learners.registry import learner_class
 from mqsrun.learners.wrappers import thread_params
-from mqsrun.study.config.schema import Encoding
+from mqsrun.study.config.methods import Encoding
 from mqsrun.study.estimators.modules import Reference
 from mqsrun.study.results.records import MethodInfo
 

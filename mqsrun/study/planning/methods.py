@@ -11,7 +11,9 @@ from mqsrun.errors import InputError
 from mqsrun.evaluation.metrics import TRAIN_ACCURACY
 from mqsrun.evaluation.search import grid
 from mqsrun.learners.registry import learner_class
-from mqsrun.study.config.schema import Config, MethodEntry, MetricEntry
+from mqsrun.study.config.methods import MethodEntry
+from mqsrun.study.config.metrics import MetricEntry
+from mqsrun.study.config.schema import Config
 from mqsrun.study.estimators.encoding import suited_encoding
 from mqsrun.study.estimators.modules import Reference, as_config_error
 from mqsrun.study.estimators.params import (

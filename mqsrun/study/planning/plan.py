@@ -10,8 +10,9 @@ from mqsrun.study.config.schema import Config
 from mqsrun.study.estimators.class_params import notice_of_codes
 from mqsrun.study.estimators.encoding import StudyData
 from mqsrun.study.estimators.spec import MethodSpec, MetricSpec
-from mqsrun.study.planning.datasets import Notices, PlannedDataset, plan_splits, study_data
+from mqsrun.study.planning.datasets import Notices, PlannedDataset
 from mqsrun.study.planning.methods import plan_metric
+from mqsrun.study.planning.splits import plan_splits, study_data
 from mqsrun.study.planning.tasks import Cell, Task, runs_of
 from mqsrun.study.results.records import DatasetInfo, Outline
 

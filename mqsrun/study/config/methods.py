@@ -1,0 +1,72 @@
+"""What an item of `methods` may say."""
+
+import math
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    Field,
+    model_validator,
+)
+
+from mqsrun.errors import unknown
+from mqsrun.learners.registry import METHODS
+from mqsrun.study.config.entry import Entry, Folds, Name, is_reference
+from mqsrun.study.config.metrics import MetricEntry
+
+MAX_COMBINATIONS = 10_000
+
+Encoding = Literal["one-hot", "codes", "none"]
+Grid = dict[str, Annotated[tuple[Any, ...], Field(min_length=1)]]  # each parameter's values
+
+
+class MethodEntry(Entry):
+    method: Name | None = None
+    estimator: Name | None = None
+    params: dict[str, Any] = Field(default={})
+    encoding: Encoding | None = None
+    queries: Name | None = None
+    search: Grid = Field(default={})
+    search_folds: Folds = 5
+    search_metric: MetricEntry = MetricEntry(name="accuracy")
+    sweep: Grid = Field(default={})
+
+    @model_validator(mode="before")
+    @classmethod
+    def _name_it(cls, given: Any) -> Any:
+        if isinstance(given, str):
+            given = {"estimator" if ":" in given else "method": given}
+        if not isinstance(given, dict):
+            return given
+        given = {key: value for key, value in given.items() if value is not None}
+        if "estimator" in given:
+            return {"name": str(given["estimator"]).rpartition(":")[2]} | given
+        learner = given.get("method", given.get("name"))
+        if not isinstance(learner, str):
+            return given
+        return {"name": learner.casefold()} | given | {"method": learner.casefold()}
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.method and self.estimator:
+            raise ValueError("give either `method` or `estimator`, not both")
+        if self.estimator and not is_reference(self.estimator):
+            raise ValueError(f'the estimator {self.estimator!r} must have the form "module:Class"')
+        if self.method and self.method not in METHODS:
+            raise ValueError(unknown("method", self.method, METHODS))
+        if self.method and self.encoding:
+            raise ValueError("`encoding` goes with `estimator`; a method's own goes in `params`")
+        if self.estimator and self.queries:
+            raise ValueError("`queries` goes with `method`, not with `estimator`")
+        self._check_grids()
+        return self
+
+    def _check_grids(self) -> None:
+        if stray := not self.search and self.model_fields_set & {"search_folds", "search_metric"}:
+            raise ValueError(f"`{min(stray)}` goes with `search`")
+        if twice := self.search.keys() & self.sweep.keys():
+            raise ValueError(f"{min(twice)!r} cannot be both searched and swept")
+        for key, values in (("search", self.search), ("sweep", self.sweep)):
+            if (count := math.prod(map(len, values.values()))) > MAX_COMBINATIONS:
+                raise ValueError(
+                    f"`{key}` has {count:,} combinations; the limit is {MAX_COMBINATIONS:,}"
+                )
