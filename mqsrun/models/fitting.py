@@ -1,9 +1,7 @@
 """From an estimator, or its name on the command line, to a model that can be saved."""
 
-import inspect
-import pkgutil
-import sys
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +19,9 @@ from mqsrun.models.model import Metadata, Model
 from mqsrun.plain_json import as_json
 from mqsrun.study.config.document import read_value
 from mqsrun.study.estimators.inspection import own_tree
+from mqsrun.study.estimators.modules import Reference, temporary_imports
 from mqsrun.study.estimators.params import declared_param, estimator_param
+from mqsrun.study.estimators.spec import MethodSpec
 from mqsrun.trees.tree import Tree
 
 _ONLY_OUR_TREES = (
@@ -33,15 +33,34 @@ _ONLY_OUR_TREES = (
 
 def fit_model(dataset: Dataset, method: str, params: dict[str, str], seed: int) -> Model:
     """Learn from every row. `method` is a name in the registry, or "module:Class"."""
-    if ":" in method:
-        estimator = _fit_users_estimator(dataset, method, params, seed)
-    elif method.endswith(".py"):
-        raise InputError(f"name the class in that file too, as in {method}:MyTree")
-    else:
-        estimator = _build(learner_class(method), declared_param, params, seed)
+    with loaded(method, params) as spec:
+        estimator = spec.build(seed)
         estimator.fit(dataset.X, dataset.y)
-    target = str(dataset.y.name)
-    return model_of(estimator, target=target, missing=dataset.missing, decimal=dataset.decimal)
+        target = str(dataset.y.name)
+        return model_of(estimator, target=target, missing=dataset.missing, decimal=dataset.decimal)
+
+
+@contextmanager
+def loaded(method: str, params: dict[str, str]) -> Iterator[MethodSpec]:
+    """The method as a study would have it. Inside, a fault in a user's code becomes a message."""
+    if ":" not in method:
+        if method.endswith(".py"):
+            raise InputError(f"name the class in that file too, as in {method}:MyTree")
+        yield _our_spec(method, params)
+        return
+    step, advice = "loaded", ""
+    try:
+        with temporary_imports():
+            spec = _users_spec(method, params)
+            if not isinstance(innermost(spec.example())[0], TreeClassifier):
+                advice = f"\n{_ONLY_OUR_TREES}"
+            step = "fitted"
+            yield spec
+    except InputError:
+        raise
+    except Exception as error:  # the user's code may raise anything
+        cause = f"{type(error).__name__}: {error}"
+        raise InputError(f"{method} could not be {step}: {cause}{advice}") from error
 
 
 def tree_of(estimator: Any) -> Tree:
@@ -92,33 +111,20 @@ def _overrules(estimator: Any) -> bool:
     return False
 
 
-def _fit_users_estimator(dataset: Dataset, method: str, params: dict[str, str], seed: int) -> Any:
+def _our_spec(method: str, params: dict[str, str]) -> MethodSpec:
+    learner = learner_class(method)
+    values = {
+        name: declared_param(learner, name, read_value(text)) for name, text in params.items()
+    }
+    return MethodSpec(method, method, values, revision=learner.revision)
+
+
+def _users_spec(method: str, params: dict[str, str]) -> MethodSpec:
     module, _, name = method.rpartition(":")
-    sys.path.insert(0, str(Path(module).parent.resolve()))
-    step = "loaded"
-    try:
-        factory = pkgutil.resolve_name(f"{Path(module).name.removesuffix('.py')}:{name}")
-        estimator = _build(factory, estimator_param, params, seed)
-        step = "fitted"
-        estimator.fit(dataset.X, dataset.y)
-    except InputError:
-        raise
-    except Exception as error:  # the user's code may raise anything
-        message = f"{method} could not be {step}: {type(error).__name__}: {error}"
-        if step == "fitted" and not isinstance(innermost(estimator)[0], TreeClassifier):
-            message += f"\n{_ONLY_OUR_TREES}"
-        raise InputError(message) from error
-    finally:
-        del sys.path[0]
-    return estimator
-
-
-def _build(factory: Any, read: Callable[..., Any], params: dict[str, str], seed: int) -> Any:
-    """The parameters are read as a config's are. Unlike a study, it seeds no inner estimator."""
-    values = {name: read(factory, name, read_value(text)) for name, text in params.items()}
-    if "random_state" in inspect.signature(factory).parameters:
-        values.setdefault("random_state", seed)
-    return factory(**values)
+    code = Reference.find(f"{Path(module).name}:{name}", Path(module).parent, params.values())
+    factory = code.load()
+    values = {key: estimator_param(factory, key, read_value(text)) for key, text in params.items()}
+    return MethodSpec(method, str(code), values, revision=code.digest(), code=code)
 
 
 def _method_name(learner: type) -> str:
