@@ -1,8 +1,6 @@
 """The commands that fit a model, apply it and show it."""
 
 import tempfile
-from collections.abc import Iterator
-from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from mqsrun import progress
+from mqsrun.cli import console
 from mqsrun.cli.console import echo_json, echo_lines, note
-from mqsrun.cli.options import FILE_FORM, as_json, pairs, read_dataset, reads_table
-from mqsrun.cli.queries import proof_text
+from mqsrun.cli.options import FILE_FORM, as_json, names, pairs, read_dataset, reads_table
 from mqsrun.errors import InputError
 from mqsrun.models import EXPORTERS, export_lines
 
@@ -21,10 +19,21 @@ if TYPE_CHECKING:
     from mqsrun.models.model import NewRows
     from mqsrun.trees.tree import Tree
 
-_MANY_LEAVES = 50  # more than a page can show
+
+class _KeepsArguments(click.Command):
+    """So that advice can repeat the command as it was typed."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta["arguments"] = list(args)
+        return super().parse_args(ctx, args)
 
 
-@click.command()
+def _sizes(ctx: click.Context, option: click.Parameter, given: tuple[str, ...]) -> list[int]:
+    texts = names(ctx, option, given) or given
+    return sorted({click.IntRange(min=1).convert(text, option, ctx) for text in texts})
+
+
+@click.command(cls=_KeepsArguments)
 @click.argument("file")
 @click.option(
     "--method",
@@ -42,6 +51,20 @@ _MANY_LEAVES = 50  # more than a page can show
     help="A parameter of the method. Repeatable.",
 )
 @click.option(
+    "--cv",
+    "folds",
+    metavar="K",
+    type=click.IntRange(min=2),
+    help="Score the method on unseen rows, by cross-validation with K folds.",
+)
+@click.option(
+    "--sizes",
+    metavar="N,N,...",
+    multiple=True,
+    callback=_sizes,
+    help="Cross-validate each of these max_leaves, and save the smallest that is about the best.",
+)
+@click.option(
     "--seed", metavar="N", type=click.IntRange(0, 2**32 - 1), default=0, help="[default: 0]"
 )
 @click.option("--out", metavar="MODEL.json", type=click.Path(dir_okay=False), required=True)
@@ -52,6 +75,8 @@ def fit(
     reading: "ReadOptions",
     method: str,
     params: dict[str, str],
+    folds: int | None,
+    sizes: list[int],
     seed: int,
     out: str,
     as_json: bool,
@@ -63,12 +88,29 @@ def fit(
     """
     if Path(out).resolve() == Path(file).resolve():
         raise InputError(f"{out}: the model would overwrite the table; choose another --out")
+    if sizes and "max_leaves" in params:
+        raise click.UsageError("--sizes chooses max_leaves, so leave out --set max_leaves")
     check_writable(Path(out))
     dataset = read_dataset(file, reading)
     progress.update("Loading the method")
-    from mqsrun.models.fitting import fit_model  # slow to import, so mistakes come first
+    # These are slow to import, so mistakes come first.
+    from mqsrun.cli import fit_text
+    from mqsrun.models import validation
+    from mqsrun.models.fitting import fit_model
 
-    model = fit_model(dataset, method, params, seed)
+    scores: dict[str, Any] = {}
+    lines: list[str] = []
+    size = {}
+    if folds or sizes:
+        with console.progress() as tell:
+            tried = validation.cross_validate(dataset, method, params, seed, folds, sizes, tell)
+        chosen, baseline = validation.one_standard_error_rule(tried), validation.baseline(dataset)
+        lines += fit_text.validation_lines(tried, chosen, baseline)
+        scores["cv"] = chosen.as_json() | {"baseline": baseline}
+        if sizes:
+            scores["sizes"] = [one.as_json() for one in tried]
+            size["max_leaves"] = str(chosen.max_leaves)
+    model = fit_model(dataset, method, params | size, seed)
     model.save(Path(out))
     result = {
         **model.metadata.details,
@@ -77,8 +119,12 @@ def fit(
         "height": model.tree.height,
         "rows": len(dataset.y),
         "train_accuracy": model.accuracy_on(dataset),
+        **scores,
     }
-    echo_json(result) if as_json else echo_lines(_fit_text(result, model.metadata.method, out))
+    arguments = click.get_current_context().meta["arguments"]
+    lines += fit_text.tree_lines(result, out)
+    lines += fit_text.advice_lines(result, model, dataset, params, arguments)
+    echo_json(result) if as_json else echo_lines(lines)
 
 
 @click.command()
@@ -156,24 +202,6 @@ def check_writable(path: Path) -> None:
             tempfile.NamedTemporaryFile(prefix=f".{path.name}.", dir=folder).close()
     except OSError as error:
         raise InputError(f"{path}: cannot be written: {error.strerror}") from error
-
-
-def _fit_text(result: dict[str, Any], method: str, out: str) -> Iterator[str]:
-    has_query_set = "optimal" in result and isinstance(result.get("queries"), list)
-    if has_query_set:
-        with suppress(KeyError, TypeError, ValueError):  # a user's learner may mean other things
-            yield f"Queries: {len(result['queries'])}, {proof_text(result)}"
-    if result.get("search_capped"):
-        yield "The search for the best order stopped early, at its budget."
-    yield f"Nodes: {result['nodes']:,}; height: {result['height']:,}"
-    yield f"Accuracy on the {result['rows']:,} rows it learned from: {result['train_accuracy']:.4f}"
-    yield f"Saved to {out}"
-    if result["leaves"] > _MANY_LEAVES:
-        switch = "" if method == "mqs-plus" else "--method mqs-plus "
-        advice = f"For one that is easy to read, try {switch}--set max_leaves=16"
-        yield f"The tree has {result['leaves']:,} leaves. {advice}"
-    elif has_query_set and not result["optimal"]:
-        yield "If you need a good tree and not a proof, try --method mqs-plus"
 
 
 def _depths_text(tree: "Tree", table: "NewRows | None", data: str | None) -> str:
