@@ -31,13 +31,18 @@ _ONLY_OUR_TREES = (
 )
 
 
-def fit_model(dataset: Dataset, method: str, params: dict[str, str], seed: int) -> Model:
-    """Learn from every row. `method` is a name in the registry, or "module:Class"."""
+def fit_model(
+    dataset: Dataset, method: str, params: dict[str, str], seed: int, **about_data: Any
+) -> Model:
+    """Learn from every row. `method` is a name in the registry, or "module:Class".
+
+    `about_data` is as for `model_of`.
+    """
     with loaded(method, params) as spec:
         estimator = spec.build(seed)
         estimator.fit(dataset.X, dataset.y)
-        target = str(dataset.y.name)
-        return model_of(estimator, target=target, missing=dataset.missing, decimal=dataset.decimal)
+        about_data |= {"missing": dataset.missing, "decimal": dataset.decimal}
+        return model_of(estimator, target=str(dataset.y.name), **about_data)
 
 
 @contextmanager

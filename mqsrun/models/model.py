@@ -16,6 +16,7 @@ from mqsrun.datasets.cells import Cells
 from mqsrun.datasets.columns import Declared, convert
 from mqsrun.datasets.dataset import Dataset
 from mqsrun.datasets.messages import option
+from mqsrun.datasets.names import tidy
 from mqsrun.datasets.numerals import is_number
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.sources.opening import open_table
@@ -32,6 +33,8 @@ FORMAT_VERSION = 1
 MAX_BYTES = 500_000_000
 PREDICTION = "prediction"
 
+Renamings = dict[str, dict[str, str]]
+
 
 class Metadata(BaseModel):
     """What a model file says beside its tree."""
@@ -43,6 +46,7 @@ class Metadata(BaseModel):
     missing: tuple[str, ...] | None = None  # the markers for new rows; None for the defaults
     decimal: str | None = Field(None, pattern="^[.,]$")  # as in `Dataset`
     labels: list[StrictBool | int | float] | None = None  # the classes, if they were not text
+    rename: Renamings = {}  # as in `ReadOptions`; new rows are renamed alike
 
 
 class NewRows(NamedTuple):
@@ -85,7 +89,8 @@ class Model:
 
     def save(self, path: Path) -> None:
         head = {"format": FORMAT, "format_version": FORMAT_VERSION, "mqsrun": __version__}
-        document = head | self.metadata.model_dump() | {"tree": tree_to_json(self.tree)}
+        metadata = self.metadata.model_dump(exclude=None if self.metadata.rename else {"rename"})
+        document = head | metadata | {"tree": tree_to_json(self.tree)}
         write_whole(path, json.dumps(document, ensure_ascii=False, allow_nan=False) + "\n")
 
     @classmethod
@@ -103,7 +108,10 @@ class Model:
         """Read the columns that the tree asks about, and the target if the file has it."""
         if options.missing is None:
             options = options.model_copy(update={"missing": self.metadata.missing})
-        _, cells, options = open_table(source, options)
+        given = options.rename
+        _, cells, options = open_table(source, options.model_copy(update={"rename": {}}))
+        shown = cells.renamed(given).frame()
+        cells = cells.renamed(self._renamings(cells, given))
         # Expect the training table's decimal mark, whatever this file's separator suggests.
         cells = replace(cells, usual_decimal=self.metadata.decimal or cells.usual_decimal)
         X = np.full((len(cells), len(self.tree.schema)), MISSING)
@@ -112,7 +120,7 @@ class Model:
             declared: Declared = "numeric" if column.kind == "numeric" else "nominal"
             values = convert(cells, cells.find(column.name), declared, options.missing)
             X[:, index] = encode_new(source, column, pd.Series(values))
-        return NewRows(cells.frame(), X, self._truth(cells, options))
+        return NewRows(shown, X, self._truth(cells, options))
 
     def predict(self, table: NewRows) -> tuple[pd.DataFrame, np.ndarray]:
         """The table with a column of predictions, and for each row with a class: is it right?"""
@@ -130,6 +138,17 @@ class Model:
         """On a data set with the very columns that the model was fitted to."""
         indices = self.tree.predict(encode(self.tree.schema, dataset.X))
         return float(np.mean(np.array(self.tree.classes, dtype=object)[indices] == dataset.y))
+
+    def _renamings(self, cells: Cells, given: Renamings) -> Renamings:
+        """Those of the fit and the given ones as one step, so that no value is renamed twice."""
+        present = {name.casefold() for name in cells.header}
+        saved = [
+            pair for pair in self.metadata.rename.items() if tidy(pair[0]).casefold() in present
+        ]
+        merged: Renamings = {}
+        for name, values in (*saved, *given.items()):
+            merged.setdefault(cells.header[cells.find(name)], {}).update(values)
+        return merged
 
     def _truth(self, cells: Cells, options: ReadOptions) -> np.ndarray:
         target = options.target or self.metadata.target

@@ -287,3 +287,14 @@ def test_predict_guards_formulas_but_not_signed_amounts(mqsrun):
     new = "x,change,cost\nb,-5%,-$3\n"
     assert predict_on(mqsrun, new).stdout.endswith("\nb,-5%,-$3,'+ve\n")
     assert predictions(predict_on(mqsrun, new, "--verbatim")) == ["+ve"]
+
+
+@pytest.mark.parametrize("again", [[], ["--rename", "x", "1", "2"]])
+def test_predict_renames_as_the_fit_did_and_only_once(mqsrun, again):
+    swap = "--rename", "X", "1", "2", "--rename", "X", "2", "1"
+    others = "--rename", "class", "N", "no", "--rename", "unused", "u", "v"
+    fit_on(mqsrun, "x,unused,class\n" + "1,u,N\n2,u,yes\n" * 3, *swap, *others)
+    result = predict_on(mqsrun, "x,class\n1,N\n2,yes\n", *again)
+    assert predictions(result) == ["no", "yes"]
+    assert "(2 of 2 rows)" in result.stderr
+    assert result.stdout.splitlines()[1] == ("2,N,no" if again else "1,N,no")
