@@ -130,9 +130,12 @@ def fit(
 @click.command()
 @click.argument("model_file", metavar="MODEL.json", type=Path)
 @click.argument("file")
+@click.option("--probabilities", is_flag=True, help="Add each class's probability.")
 @click.option("--verbatim", is_flag=True, help="Put no ' before cells such as =1+1 and +ve.")
 @reads_table("target", "missing", "header", *FILE_FORM)
-def predict(model_file: Path, file: str, reading: "ReadOptions", verbatim: bool) -> None:
+def predict(
+    model_file: Path, file: str, reading: "ReadOptions", probabilities: bool, verbatim: bool
+) -> None:
     """Print a table as CSV with a `prediction` column.
 
     FILE needs only the columns that the tree asks about. If it has the target too, the accuracy
@@ -143,7 +146,7 @@ def predict(model_file: Path, file: str, reading: "ReadOptions", verbatim: bool)
 
     model = Model.load(model_file)
     table = model.read(file, reading)
-    predicted, right = model.predict(table)
+    predicted, right = model.predict(table, probabilities=probabilities)
     rows = chain([predicted.columns], predicted.to_numpy())
     click.echo(csv_text(rows, verbatim=verbatim), nl=False, color=True)
     if len(right):

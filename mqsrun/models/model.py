@@ -122,17 +122,19 @@ class Model:
             X[:, index] = encode_new(source, column, pd.Series(values))
         return NewRows(shown, X, self._truth(cells, options))
 
-    def predict(self, table: NewRows) -> tuple[pd.DataFrame, np.ndarray]:
-        """The table with a column of predictions, and for each row with a class: is it right?"""
+    def predict(
+        self, table: NewRows, *, probabilities: bool = False
+    ) -> tuple[pd.DataFrame, np.ndarray]:
+        """The table with the predictions added, and for each row with a class: is it right?"""
+        tree = self.tree
         if self.is_key:
-            warn_of_ambiguous_rows(self.tree, table.X)
-        former = PREDICTION
-        while former in table.cells:
-            former = f"former {former}"
-        indices = self.tree.predict(table.X)
-        cells = table.cells.rename(columns={PREDICTION: former})
-        cells[PREDICTION] = np.array(self.tree.classes, dtype=object)[indices]
-        return cells, (indices == table.truth)[table.truth >= 0]
+            warn_of_ambiguous_rows(tree, table.X)
+        indices = tree.predict(table.X)
+        added = {PREDICTION: np.array(tree.classes, dtype=object)[indices]}
+        if probabilities:
+            by_class = dict(zip(tree.classes, tree.predict_proba(table.X).T, strict=True))
+            added |= {f"probability_{name}": by_class[name] for name in sorted(by_class)}
+        return _with_columns(table.cells, added), (indices == table.truth)[table.truth >= 0]
 
     def accuracy_on(self, dataset: Dataset) -> float:
         """On a data set with the very columns that the model was fitted to."""
@@ -172,6 +174,15 @@ class Model:
             return np.full(len(cells), -1)
         codes = encode_new(cells.source, known, pd.Series(labels))
         return np.nan_to_num(codes, nan=-1, posinf=len(self.tree.classes)).astype(int)
+
+
+def _with_columns(cells: pd.DataFrame, added: dict[str, np.ndarray]) -> pd.DataFrame:
+    """A column that already has one of the new names becomes "former ..."."""
+    former = {name: name for name in added}
+    for name in added:
+        while former[name] in cells:
+            former[name] = f"former {former[name]}"
+    return pd.concat([cells.rename(columns=former), pd.DataFrame(added, cells.index)], axis=1)
 
 
 def _document(path: Path) -> dict[str, Any]:

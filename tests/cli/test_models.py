@@ -298,3 +298,13 @@ def test_predict_renames_as_the_fit_did_and_only_once(mqsrun, again):
     assert predictions(result) == ["no", "yes"]
     assert "(2 of 2 rows)" in result.stderr
     assert result.stdout.splitlines()[1] == ("2,N,no" if again else "1,N,no")
+
+
+def test_predict_adds_the_probability_of_each_class(mqsrun):
+    fit_on(mqsrun, "x,class\n" + "a,yes\n" + "a,no\n" * 3 + "b,yes\n" * 2)
+    lines = predict_on(mqsrun, "x,probability_no\na,1\nb,2\n", "--probabilities").stdout
+    assert lines.splitlines() == [
+        "x,former probability_no,prediction,probability_no,probability_yes",
+        "a,1,no,0.75,0.25",
+        "b,2,yes,0.0,1.0",
+    ]
