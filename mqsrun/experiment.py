@@ -101,19 +101,28 @@ def plan_study(
     config: "Config", *, strict: bool = False, rerun: Sequence[str] | None = None
 ) -> "Plan":
     """Load and check everything. What is not fetched is a notice, or with `strict` an error."""
+    from mqsrun.study.config.variable import naming_value
     from mqsrun.study.estimators.modules import temporary_imports
-    from mqsrun.study.planning.datasets import Notices, load_datasets
+    from mqsrun.study.planning.datasets import Notices, PlannedDataset, load_datasets
+    from mqsrun.study.planning.levels import joined
     from mqsrun.study.planning.methods import plan_methods
     from mqsrun.study.planning.plan import make_plan
 
     notices = Notices(strict)
-    with temporary_imports():
-        datasets = load_datasets(config, notices)
-        if _uses_paper(config):
-            from mqsrun.replication.protocol import plan_replication
+    known: dict[str, PlannedDataset] = {}
 
-            return plan_replication(config, datasets, notices, rerun or ())
-        return make_plan(config, datasets, plan_methods(config), notices, rerun or ())
+    def plan(level: "Config") -> "Plan":
+        with naming_value(level.variable, level.value):
+            datasets = load_datasets(level, notices, known)
+            if _uses_paper(level):
+                from mqsrun.replication.protocol import plan_replication
+
+                return plan_replication(level, datasets, notices, rerun or ())
+            return make_plan(level, datasets, plan_methods(level), notices, rerun or ())
+
+    with temporary_imports():
+        plans = [plan(level) for level in config.levels]
+    return joined(config, plans) if config.variable else plans[0]
 
 
 def _uses_paper(config: "Config") -> bool:
@@ -130,16 +139,22 @@ def describe_plan(plan: "Plan", folder: Path) -> str:
     if (folder / FILE_NAME).exists():
         with reading(folder) as store:
             missing = len(missing_runs(plan, store, outdated_keys(plan, store)))
+    levels = outline.variable.levels if outline.variable else [outline]
     splittings = dict.fromkeys(
         f"{dataset.splitting}, {'per-seed' if dataset.is_redrawn else 'the same for every seed'}"
-        for dataset in outline.datasets
+        for level in levels
+        for dataset in level.datasets
     )
+    varied = []
+    if variable := outline.variable:
+        varied = [f"Variable: {variable.name} = {', '.join(map(str, variable.values))}"]
     return "\n".join(
         [
             f"Study: {outline.name}",
             f"Data sets: {', '.join(dataset.name for dataset in outline.datasets)}",
             f"Methods: {', '.join(method.name for method in outline.methods)}",
             f"Split: {'; '.join(splittings)}",
+            *varied,
             f"Seeds: {len(outline.seeds)}",
             f"Runs: {len(plan.runs)}, of which {missing} are still to do in {folder}",
         ]

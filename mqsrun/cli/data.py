@@ -38,7 +38,7 @@ def fetch(config: tuple[str, ...], mirror: str | None, force: bool, allow_missin
 
     names = [name for name in config if _is_dataset(name)]
     studies = [_study(name) for name in config or ["paper"] if name not in names]
-    entries = [entry for study in studies for entry in study.datasets]
+    entries = [entry for study in studies for level in study.levels for entry in level.datasets]
     splits = any(study.split.draw == "published" for study in studies)
     sources = [*names, *filter(None, (entry.download for entry in entries))]
     try:
@@ -57,6 +57,7 @@ def fetch(config: tuple[str, ...], mirror: str | None, force: bool, allow_missin
 def _is_dataset(name: str) -> bool:
     from mqsrun.datasets.sources.cache import RepositoryId, is_web_address
     from mqsrun.datasets.sources.catalogue import lookup
+    from mqsrun.datasets.sources.shipped_configs import declared
 
     if is_web_address(name):
         raise InputError(f"{name}: declare an address in a config, with `url` and `sha256`")
@@ -64,7 +65,7 @@ def _is_dataset(name: str) -> bool:
         return False
     with suppress(InputError):
         return bool(lookup(name))
-    return bool(RepositoryId.parse(name))
+    return bool(declared(name) or RepositoryId.parse(name))
 
 
 def _study(name: str) -> "Config":
@@ -80,6 +81,7 @@ def list_all() -> None:
 
     from mqsrun.datasets.sources.cache import pinned
     from mqsrun.datasets.sources.catalogue import CATALOGUE
+    from mqsrun.datasets.sources.shipped_configs import declared_datasets
     from mqsrun.learners.registry import METHODS
     from mqsrun.study.config import shipped_configs
 
@@ -94,6 +96,10 @@ def list_all() -> None:
             state(False, all(part.is_here() for part in entry.split)) if entry.split else "none",
         )
         for entry in CATALOGUE.values()
+    ]
+    datasets += [
+        (one.name, f"{one.title} (in {one.config})", state(False, one.file.is_here()), "none")
+        for one in declared_datasets().values()
     ]
     datasets += [
         (str(name), (pin := name.pin()).title, state(False, name.file(pin).is_here()), "none")

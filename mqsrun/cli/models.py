@@ -167,6 +167,7 @@ def predict(
 @click.option("--method", metavar="NAME", help="With DIR: the run's method.")
 @click.option("--seed", metavar="N", type=int, default=0, help="With DIR: the run's seed.")
 @click.option("--fold", metavar="N", type=int, default=0, help="With DIR: the run's fold.")
+@click.option("--value", metavar="X", help="With DIR: the run's value of the study's variable.")
 @reads_table("target", "missing", "header", *FILE_FORM, format="--data-format")
 def show(
     source: Path,
@@ -177,6 +178,7 @@ def show(
     method: str | None,
     seed: int,
     fold: int,
+    value: str | None,
 ) -> None:
     """Print or draw a model's tree, or that of a run in a study's folder."""
     from mqsrun.models.model import Model
@@ -189,7 +191,7 @@ def show(
     if dataset and method:
         from mqsrun.study.results import load_tree
 
-        tree = load_tree(source, dataset, method, seed, fold)
+        tree = load_tree(source, dataset, method, seed, fold, value)
     else:
         model = Model.load(source)
         tree, table = model.tree, model.read(data, reading) if data else None

@@ -1,5 +1,7 @@
-"""Grid search: choosing parameters by their mean score on inner folds."""
+"""Grid and random search: choosing parameters by their mean score on inner folds."""
 
+import math
+import random
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from itertools import product
@@ -17,6 +19,18 @@ Params = dict[str, Any]
 def grid(values: Mapping[str, Sequence[Any]]) -> list[Params]:
     """Every combination of the values. The last parameter changes fastest."""
     return [dict(zip(values, chosen, strict=True)) for chosen in product(*values.values())]
+
+
+def random_grid(values: Mapping[str, Sequence[Any]], trials: int, seed: int) -> list[Params]:
+    """So many different combinations, in the grid's order. The grid itself is never listed."""
+    rng, sizes = random.Random(seed), [len(options) for options in values.values()]
+    drawn: set[tuple[int, ...]] = set()
+    while len(drawn) < min(trials, math.prod(sizes)):
+        drawn.add(tuple(map(rng.randrange, sizes)))
+    return [
+        {name: values[name][index] for name, index in zip(values, indices, strict=True)}
+        for indices in sorted(drawn)
+    ]
 
 
 def inner_splits(outer: Split, y: np.ndarray, groups: Groups, folds: int, seed: int) -> list[Split]:

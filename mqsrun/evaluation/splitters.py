@@ -45,7 +45,7 @@ class Splitter(Hashable, Protocol):
 
 @dataclass(frozen=True)
 class ShuffleSplit:
-    """One random split, in the proportions of `shares`. The tune share may be 0."""
+    """One random split, in the proportions of `shares`. Those of tune and holdout may be 0."""
 
     shares: tuple[float, float, float]
     stratify: bool = False
@@ -60,10 +60,14 @@ class ShuffleSplit:
         shares = [share for share in self.shares if share]
         part_of = _deal_groups(y, groups, shares, self.stratify, rng)
         parts = [rng.permutation(np.flatnonzero(part_of == part)) for part in range(len(shares))]
+        if not self.shares[2]:
+            parts.append(parts[0][:0])
         # A user's learner that drew its own tune rows could cut through groups.
         return [Split(*parts) if tune else _with_tune(parts[0], parts[1], y, groups, rng)]
 
     def describe(self) -> str:
+        if not any(self.shares[1:]):
+            return "all rows for learning, with no holdout"
         parts = zip(self.shares, ("train", "tune", "holdout"), strict=True)
         shares = ", ".join(f"{share:.3g}% {name}" for share, name in parts if share)
         return f"a {'stratified ' if self.stratify else ''}random split ({shares})"
@@ -154,6 +158,57 @@ class PredefinedSplit:
 
     def describe(self) -> str:
         return self.description
+
+
+@dataclass(frozen=True)
+class FewerRows:
+    """Another splitter's splits, each with at most so many learning rows and its whole holdout.
+
+    The rows that one limit keeps are among those that a higher one keeps, in the same part.
+    """
+
+    splitter: Splitter
+    max_rows: int
+    stratify: bool = False
+
+    @property
+    def folds(self) -> int:
+        return self.splitter.folds
+
+    def split(self, y: np.ndarray, groups: Groups, seed: int) -> list[Split]:
+        return [
+            self._reduced(split, y, groups, np.random.default_rng([seed, 1 + fold]))
+            for fold, split in enumerate(self.splitter.split(y, groups, seed))
+        ]
+
+    def describe(self) -> str:
+        return f"{self.splitter.describe()}, learning from at most {self.max_rows:,} rows"
+
+    def _reduced(
+        self, split: Split, y: np.ndarray, groups: Groups, rng: np.random.Generator
+    ) -> Split:
+        rows = split.learning
+        if len(rows) <= self.max_rows:
+            return split
+        is_tune = np.arange(len(rows)) >= len(split.train)
+        # A unit is a group, or else a row. Its first row stands for it.
+        unit_of = np.arange(len(rows)) if groups is None else pd.factorize(groups[rows])[0]
+        _, first, sizes = np.unique(unit_of, return_index=True, return_counts=True)
+        order = _spread_evenly(is_tune[first], rng)
+        if self.stratify:  # the classes take turns, and each keeps its own order
+            classes = pd.factorize(y[rows[first]])[0]
+            turns = np.argsort(classes[_spread_evenly(classes, rng)], kind="stable")
+            order[turns] = order[np.argsort(classes[order], kind="stable")]
+        if groups is not None and sizes.max() > self.max_rows:
+            raise InputError(
+                f"max_rows is {self.max_rows:,}, but a group has {sizes.max():,} rows, and no "
+                "group is cut"
+            )
+        is_kept = np.isin(unit_of, order[np.cumsum(sizes[order]) <= self.max_rows])
+        train, tune = rows[is_kept & ~is_tune], rows[is_kept & is_tune]
+        if not train.size:
+            train, tune = tune, train
+        return Split(train, tune, split.holdout)
 
 
 def _fold(is_held: np.ndarray, y: np.ndarray, groups: Groups, rng: np.random.Generator) -> Split:

@@ -124,7 +124,7 @@ def test_a_search_chooses_as_scikit_learns_does_on_the_same_folds(lab):
     plan = lab.plan()
     for run, task in zip(runs, plan.runs, strict=True):
         seed = task.random_state
-        inner = inner_splits(task.split.rows(), plan.data["t"].y, None, 3, seed)
+        inner = inner_splits(task.split.rows(), plan.data[task.split.table].y, None, 3, seed)
         folds = [(split.learning, split.holdout) for split in inner]
         tree = DecisionTreeClassifier(random_state=seed)
         theirs = GridSearchCV(tree, grid, scoring="neg_log_loss", cv=folds).fit(X, y)

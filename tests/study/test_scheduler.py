@@ -11,8 +11,9 @@ from mqsrun.study.running.scheduler import Scheduler
 
 def runs_of(method, seeds, prepared=False):
     cell = Cell("data", SimpleNamespace(name=method))
-    needs = Task("preparation", cell, None) if prepared else None
-    return [Task(f"{method}{seed}", cell, None, seed, needs) for seed in range(seeds)]
+    split = SimpleNamespace(table="table")
+    needs = Task("preparation", cell, split) if prepared else None
+    return [Task(f"{method}{seed}", cell, split, seed, needs) for seed in range(seeds)]
 
 
 def simulate(runs, killers, workers=2, random=None):

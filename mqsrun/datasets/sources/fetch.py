@@ -23,6 +23,7 @@ from mqsrun.datasets.sources.download import (
     GivenUp,
     parsed,
 )
+from mqsrun.datasets.sources.shipped_configs import declared
 from mqsrun.errors import DownloadError, InputError
 from mqsrun.files import write_whole
 from mqsrun.phrases import counted
@@ -42,7 +43,7 @@ def fetch(
 ) -> None:
     """Put data sets, and with `splits` their published splits, in the data folder.
 
-    A source is a catalogued name, a name such as uci:53, or a file at an address. A mirror (by
+    A source is a name such as car, glass or uci:53, or a file at an address. A mirror (by
     default $MQSRUN_MIRROR) replaces every other address. `on_file` hears each file's name and
     what happened to it. Every file is tried before one DownloadError reports the failures.
     """
@@ -62,6 +63,8 @@ def _items(source: str | File, splits: bool) -> list[File | RepositoryId]:
         return [source]
     if in_repository := RepositoryId.parse(source):
         return [in_repository]
+    if known := declared(source):
+        return [known.file]
     entry = lookup(source)
     return [entry.file, *(entry.split if splits else ())]
 

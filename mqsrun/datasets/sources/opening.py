@@ -14,6 +14,7 @@ from mqsrun.datasets.names import tidy, told_apart
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.sources.cache import RepositoryId, is_web_address
 from mqsrun.datasets.sources.catalogue import Entry, lookup
+from mqsrun.datasets.sources.shipped_configs import Declared, declared
 from mqsrun.datasets.vocabulary import gather
 from mqsrun.errors import InputError
 from mqsrun.phrases import listed
@@ -40,10 +41,12 @@ def open_table(
         raise InputError(f"{source}: {option(key)} applies to files, not to named data sets")
     if isinstance(named, Entry):
         return _open_catalogued(named, options)
+    if isinstance(named, Declared):
+        return _open_declared(named, options)
     return _open_pinned(named, options)
 
 
-def _named(source: str | Path) -> Entry | RepositoryId | None:
+def _named(source: str | Path) -> Entry | Declared | RepositoryId | None:
     """None if `source` is a file's path."""
     if isinstance(source, Path):
         return None
@@ -52,6 +55,8 @@ def _named(source: str | Path) -> Entry | RepositoryId | None:
             f"{source}: only `mqsrun fetch` uses the network. Download the file yourself, or "
             "declare it in a config with `url` and `sha256`"
         )
+    if not Path(source).is_file() and (known := declared(source)):
+        return known
     # A folder does not count: a study's results may well be in one named after its data set.
     if Path(source).suffix or Path(source).name != source or Path(source).is_file():
         return None
@@ -61,6 +66,13 @@ def _named(source: str | Path) -> Entry | RepositoryId | None:
         return lookup(source)
     except InputError as error:
         raise InputError(f"no such file, and an {error}") from error
+
+
+def _open_declared(known: Declared, options: ReadOptions) -> tuple[Origin, Cells, ReadOptions]:
+    path = known.file.verified(f"the data set {known.name}", f"mqsrun fetch {known.name}")
+    cells = replace(read_cells(path, options), source=known.name)
+    options = options.model_copy(update={"drop": (*known.keys.get("drop", ()), *options.drop)})
+    return Origin(known.name, credit=known.keys["credit"]), cells, options
 
 
 def _open_pinned(name: RepositoryId, options: ReadOptions) -> tuple[Origin, Cells, ReadOptions]:

@@ -5,32 +5,32 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import (
-    Field,
-    field_validator,
-    model_validator,
-)
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from mqsrun.datasets.formats.file import stem
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.sources.cache import SHA256, File, RepositoryId, is_web_address, name_in
-from mqsrun.datasets.sources.catalogue import lookup
+from mqsrun.datasets.sources.catalogue import CATALOGUE, lookup
 from mqsrun.datasets.sources.patterns import is_pattern, matching_files
-from mqsrun.errors import InputError
-from mqsrun.study.config.entry import Entry, Name, Text
+from mqsrun.datasets.sources.shipped_configs import config_names, declared, declared_datasets
+from mqsrun.errors import InputError, unknown
+from mqsrun.study.config.entry import Entry, Name, Text, is_reference
 
 Number = Annotated[int, Field(ge=0, lt=10**9)]
 
-_SOURCES = ("path", "url", "uci", "openml")
+_SOURCES = ("path", "url", "uci", "openml", "generator")
+_OF_GENERATORS = {"name", "generator", "params", "credit", "positive"}
 
 
 class DatasetEntry(ReadOptions, Entry):
-    """With none of the first four keys, `name` is in the catalogue."""
+    """With none of the first five keys, `name` is in the catalogue, or is a shipped config's."""
 
     path: Text | None = None  # a file, or a pattern of files
     url: Text | None = None
     uci: Number | None = None
     openml: Number | None = None
+    generator: Name | None = None  # "module:function"
+    params: dict[str, Any] = Field(default={})  # the generator's
     sha256: str | None = None
     credit: Text | None = None
     groups: Name | None = None  # a column; rows with equal values stay together in every split
@@ -40,9 +40,12 @@ class DatasetEntry(ReadOptions, Entry):
 
     @model_validator(mode="before")
     @classmethod
-    def _name_it(cls, given: Any) -> Any:
+    def _name_it(cls, given: Any, info: ValidationInfo) -> Any:
+        """The context, if any, is the folder in which files are looked for."""
         if isinstance(given, str):
             is_file = Path(given).suffix or is_pattern(given)
+            if is_file and declared(given):  # a name such as heart.c
+                is_file = Path(info.context or "", given).is_file()
             given = {"url" if "://" in given else "path" if is_file else "name": given}
         if not isinstance(given, dict):
             return given
@@ -54,6 +57,8 @@ class DatasetEntry(ReadOptions, Entry):
                 return given | {"name": str(found), found.repository: found.number}
             with suppress(InputError):  # a misspelt `path` is the likelier cause, and comes first
                 return given | {"name": lookup(given["name"]).name}
+            if known := declared(given["name"]):
+                return known.keys | given | {"name": known.name} | _with_drop(known.keys, given)
         return given
 
     @field_validator("sha256")
@@ -66,15 +71,19 @@ class DatasetEntry(ReadOptions, Entry):
     @model_validator(mode="after")
     def _check(self) -> Self:
         if sum(getattr(self, key) is not None for key in _SOURCES) > 1:
-            raise ValueError("give only one of `path`, `url`, `uci` and `openml`")
+            raise ValueError("give only one of `path`, `url`, `uci`, `openml` and `generator`")
+        self._check_generator()
         if self.url and not is_web_address(self.url):
             raise ValueError("`url` must be an http or https address; for a file, use `path`")
         if self.url and not self.sha256:
             raise ValueError("a `url` needs a `sha256`, which `sha256sum FILE` prints for the file")
         if self.path and is_web_address(self.path):
             raise ValueError("give an address as `url`, with a `sha256`")
-        if self.is_catalogued:
-            lookup(self.name)
+        if self.is_collection and (stray := self.model_fields_set - {"name"}):
+            raise ValueError(f"`{min(stray)}` goes with one data set, not with all of {self.name}")
+        if self.is_catalogued and not self.is_collection and self.name not in CATALOGUE:
+            others = [*(known.name for known in declared_datasets().values()), *config_names()]
+            raise ValueError(unknown("data set", self.name, [*CATALOGUE, *others]))
         if self.sha256 and not (self.url or self.repository_id):
             raise ValueError("`sha256` goes with `url`, `uci` or `openml`")
         if self.folds and self.holdout:
@@ -82,6 +91,20 @@ class DatasetEntry(ReadOptions, Entry):
         if self.holdout and self.path and Path(self.holdout) == Path(self.path):
             raise ValueError("`holdout` must be another file than `path`")
         return self
+
+    def _check_generator(self) -> None:
+        if not self.generator:
+            if "params" in self.model_fields_set:
+                raise ValueError("`params` goes with `generator`")
+        elif not is_reference(self.generator):
+            raise ValueError('`generator` must have the form "module:function"')
+        elif stray := self.model_fields_set - _OF_GENERATORS:
+            raise ValueError(f"`{min(stray)}` goes with a file, not with `generator`")
+
+    @property
+    def is_collection(self) -> bool:
+        """Whether it stands for all the data sets of a shipped config."""
+        return self.is_catalogued and self.name.casefold() in config_names()
 
     @property
     def options(self) -> ReadOptions:
@@ -100,10 +123,10 @@ class DatasetEntry(ReadOptions, Entry):
 
     @property
     def download(self) -> File | str | None:
-        """What `fetch` is asked for: a file at an address, or a name. None for a user's file."""
+        """What `fetch` is asked for: a file at an address, or a name; None if for nothing."""
         if self.url and self.sha256:
             return File.at(self.url, self.sha256)
-        return None if self.path else str(self.repository_id or self.name)
+        return None if self.path or self.generator else str(self.repository_id or self.name)
 
     def check_pin(self) -> None:
         """Refuse data from a repository that is not what the config's `sha256` asks for."""
@@ -126,7 +149,15 @@ class DatasetEntry(ReadOptions, Entry):
         ]
 
 
+def _with_drop(shipped: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+    """A user's `drop` adds to the shipped one, as it does for a catalogued data set."""
+    drop = given.get("drop")
+    return {"drop": [*shipped.get("drop", ()), *drop]} if isinstance(drop, list) else {}
+
+
 def _default_name(key: str, value: str) -> str:
+    if key == "generator":
+        return value.rpartition(":")[2] or key
     if key == "url":
         return stem(name_in(value)) if is_web_address(value) else "url"
     return stem(value) if key == "path" else f"{key}:{value}"

@@ -3,12 +3,7 @@
 import re
 from typing import Annotated
 
-from pydantic import (
-    BaseModel,
-    ConfigDict,
-    Field,
-    PrivateAttr,
-)
+from pydantic import BaseModel, ConfigDict, Field, PrivateAttr
 
 from mqsrun.errors import InputError
 from mqsrun.study.config.document import Location

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from mqsrun.errors import InputError, invalid, spelled, unknown
+from mqsrun.errors import InputError, alike, invalid, spelled, unknown
 from mqsrun.shipped import CONFIGS
 from mqsrun.study.config.datasets import DatasetEntry
 from mqsrun.study.config.document import Location, read_document
@@ -14,6 +14,7 @@ from mqsrun.study.config.entry import Entry
 from mqsrun.study.config.methods import MethodEntry
 from mqsrun.study.config.metrics import MetricEntry
 from mqsrun.study.config.schema import MAX_SEEDS, Config, SplitSettings
+from mqsrun.study.config.variable import naming_value, read_variable, with_value
 
 Pickable = TypeVar("Pickable", DatasetEntry, MethodEntry)
 _SECTIONS: dict[str, type[BaseModel]] = {
@@ -46,7 +47,27 @@ def load_config(
     seeds: int | None = None,
 ) -> Config:
     """Read a config. `datasets` and `methods` pick from its entries, or name others."""
-    config = _read(_find(name_or_path))
+    content, top = read_document(_find(name_or_path))
+    if not isinstance(content, dict):
+        raise top.error("a config is a mapping with the keys `datasets` and `methods`")
+    if "vary" not in content:
+        return _narrowed(_checked(content, top), datasets, methods, seeds)
+    name, values = read_variable(content["vary"], top.at("vary"))
+    levels = []
+    for value, text in values.items():
+        filled = with_value(content, name, text, top)
+        with naming_value(name, value):
+            level = _checked(filled, top)
+        level._value = value
+        levels.append(_narrowed(level, datasets, methods, seeds))
+    config = levels[0].model_copy()
+    config._levels = tuple(levels)
+    return config
+
+
+def _narrowed(
+    config: Config, datasets: Sequence[str] | None, methods: Sequence[str] | None, seeds: int | None
+) -> Config:
     changes: dict[str, Any] = {}
     if datasets is not None:
         picked = _picked(config.datasets, datasets, DatasetEntry, "data set")
@@ -72,12 +93,9 @@ def _find(name_or_path: str | Path) -> Path:
     return shipped[spelled("config", path.name, sorted(shipped))]
 
 
-def _read(path: Path) -> Config:
-    content, top = read_document(path)
-    if not isinstance(content, dict):
-        raise top.error("a config is a mapping with the keys `datasets` and `methods`")
+def _checked(content: dict[str, Any], top: Location) -> Config:
     try:
-        config = Config.model_validate({"name": path.stem} | content)
+        config = Config.model_validate({"name": top.path.stem} | content, context=top.path.parent)
     except ValidationError as error:
         raise _explained(error, top) from None
     config._top = top
@@ -88,7 +106,21 @@ def _read(path: Path) -> Config:
             entry._location = top.at(key, number)
     _check_names(config.methods)
     _check_names(config.metrics)
+    if alike(config.variable or "", [metric.name for metric in config.metrics]):
+        raise config.error("a metric has this name; choose another", "vary", str(config.variable))
+    if config.compare_with_paper:
+        _check_like_paper(config)
     return config.model_copy(update={"datasets": _expanded(config.datasets, config)})
+
+
+def _check_like_paper(config: Config) -> None:
+    cause = "cannot go with `compare_with_paper`"
+    if config.vary:
+        raise config.error(cause, "vary")
+    if config.split.max_rows:
+        raise config.error(cause, "split", "max_rows")
+    if not config.split.holdout:
+        raise config.error(f"a split with no holdout {cause}", "split")
 
 
 def _explained(error: ValidationError, top: Location) -> InputError:
@@ -101,12 +133,30 @@ def _explained(error: ValidationError, top: Location) -> InputError:
 
 
 def _expanded(entries: Sequence[DatasetEntry], config: Config) -> tuple[DatasetEntry, ...]:
-    """With an entry for each file of a pattern."""
+    """With an entry for each file of a pattern, and for each data set of a shipped config.
+
+    One of the latter that is also listed on its own is taken from there.
+    """
     expanded: list[DatasetEntry] = []
+    names = {entry.name.casefold() for entry in entries if not entry.is_collection}
     for entry in entries:
-        expanded += entry.expanded(config.path.parent if entry.is_in_file else Path())
+        if entry.is_collection:
+            members = [one for one in _members(entry) if one.name.casefold() not in names]
+            names.update(member.name.casefold() for member in members)
+            expanded += members
+        else:
+            expanded += entry.expanded(config.path.parent if entry.is_in_file else Path())
     _check_names(expanded)
     return tuple(expanded)
+
+
+def _members(collection: DatasetEntry) -> tuple[DatasetEntry, ...]:
+    shipped = load_config(CONFIGS / f"{collection.name.casefold()}.yaml")
+    if any(level.datasets != shipped.datasets for level in shipped.levels):
+        raise collection.error(f"the data sets of {shipped.name} depend on its variable")
+    for member in shipped.datasets:
+        member._location = collection._location
+    return shipped.datasets
 
 
 def _check_names(entries: Sequence[Entry]) -> None:

@@ -1,16 +1,15 @@
 """What an item of `methods` may say."""
 
 import math
+import re
+from itertools import accumulate
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import (
-    Field,
-    model_validator,
-)
+from pydantic import Field, field_validator, model_validator
 
 from mqsrun.errors import unknown
 from mqsrun.learners.registry import METHODS
-from mqsrun.study.config.entry import Entry, Folds, Name, is_reference
+from mqsrun.study.config.entry import Entry, Folds, Name, Text, is_reference
 from mqsrun.study.config.metrics import MetricEntry
 
 MAX_COMBINATIONS = 10_000
@@ -22,12 +21,14 @@ Grid = dict[str, Annotated[tuple[Any, ...], Field(min_length=1)]]  # each parame
 class MethodEntry(Entry):
     method: Name | None = None
     estimator: Name | None = None
+    latex: Text | None = None
     params: dict[str, Any] = Field(default={})
     encoding: Encoding | None = None
     queries: Name | None = None
     search: Grid = Field(default={})
     search_folds: Folds = 5
     search_metric: MetricEntry = MetricEntry(name="accuracy")
+    search_trials: Annotated[int, Field(ge=1, le=MAX_COMBINATIONS)] | None = None
     sweep: Grid = Field(default={})
 
     @model_validator(mode="before")
@@ -45,6 +46,19 @@ class MethodEntry(Entry):
             return given
         return {"name": learner.casefold()} | given | {"method": learner.casefold()}
 
+    @field_validator("latex")
+    @classmethod
+    def _is_whole_latex(cls, latex: str | None) -> str | None:
+        if latex and not latex.isprintable():  # in double quotes, YAML reads \t as a tab
+            raise ValueError("must be one line in single quotes, as in '\\textsc{Mine}'")
+        bare = re.sub(r"\\.", "", latex or "")
+        depths = list(accumulate(((sign == "{") - (sign == "}") for sign in bare), initial=0))
+        if min(depths) < 0 or depths[-1] or bare.count("$") % 2:
+            raise ValueError("its braces and dollar signs must come in pairs")
+        if stray := re.search("[%&#]", bare):
+            raise ValueError(f"write \\{stray[0]} for {stray[0]}")
+        return latex
+
     @model_validator(mode="after")
     def _check(self) -> Self:
         if self.method and self.estimator:
@@ -61,12 +75,15 @@ class MethodEntry(Entry):
         return self
 
     def _check_grids(self) -> None:
-        if stray := not self.search and self.model_fields_set & {"search_folds", "search_metric"}:
+        of_search = self.model_fields_set & {"search_folds", "search_metric", "search_trials"}
+        if stray := not self.search and of_search:
             raise ValueError(f"`{min(stray)}` goes with `search`")
         if twice := self.search.keys() & self.sweep.keys():
             raise ValueError(f"{min(twice)!r} cannot be both searched and swept")
-        for key, values in (("search", self.search), ("sweep", self.sweep)):
+        listed = {"search": {} if self.search_trials else self.search, "sweep": self.sweep}
+        for key, values in listed.items():
             if (count := math.prod(map(len, values.values()))) > MAX_COMBINATIONS:
+                advice = ", unless `search_trials` draws some" if key == "search" else ""
                 raise ValueError(
-                    f"`{key}` has {count:,} combinations; the limit is {MAX_COMBINATIONS:,}"
+                    f"`{key}` has {count:,} combinations; the limit is {MAX_COMBINATIONS:,}{advice}"
                 )

@@ -5,12 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import (
-    Field,
-    PrivateAttr,
-    ValidationError,
-    model_validator,
-)
+from pydantic import Field, PrivateAttr, ValidationError, model_validator
 
 from mqsrun.errors import InputError
 from mqsrun.evaluation.splitters import KFold, ShuffleSplit, Splitter
@@ -19,6 +14,7 @@ from mqsrun.study.config.document import Location
 from mqsrun.study.config.entry import Folds, Name, Section
 from mqsrun.study.config.methods import MethodEntry
 from mqsrun.study.config.metrics import MetricEntry
+from mqsrun.study.results.records import Value
 
 Share = Annotated[float, Field(ge=0, le=100)]
 
@@ -26,17 +22,26 @@ Share = Annotated[float, Field(ge=0, le=100)]
 class SplitSettings(Section):
     train: Annotated[Share, Field(gt=0)] = 40
     tune: Share = 30
-    holdout: Annotated[Share, Field(gt=0)] = 30
+    holdout: Share = 30
     folds: Folds | None = None  # cross-validation, in place of the shares
     draw: Literal["per-seed", "once", "published"] = "per-seed"
     stratify: bool = False
     seed: Annotated[int, Field(ge=0)] = 0
+    max_rows: Annotated[int, Field(ge=2)] | None = None  # to learn from
 
     @model_validator(mode="before")
     @classmethod
     def _two_parts_mean_no_tune(cls, given: Any) -> Any:
         has_both = isinstance(given, dict) and {"train", "holdout"} <= given.keys()
         return {"tune": 0} | given if has_both else given
+
+    @model_validator(mode="before")
+    @classmethod
+    def _learning_from_all_means_no_holdout(cls, given: Any) -> Any:
+        with suppress(AttributeError, KeyError, TypeError, ValueError):  # reported in its place
+            if math.isclose(float(given["train"]) + float(given.get("tune", 0)), 100):
+                return {"tune": 0, "holdout": 0} | given
+        return given
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -81,7 +86,12 @@ class Config(Section):
     digits: Annotated[int, Field(ge=1, le=8)] | None = None
     time_limit: Annotated[float, Field(gt=0, le=MAX_SECONDS)] | None = None
 
+    vary: dict[str, tuple[str, ...]] = Field(default={})  # checked in variable.py
+
     _top: Location = PrivateAttr()
+    # With a variable, this is the config at one value. `load_config` gives the first, with all.
+    _value: Value | None = PrivateAttr(None)
+    _levels: tuple["Config", ...] = PrivateAttr(())
 
     @model_validator(mode="before")
     @classmethod
@@ -103,6 +113,19 @@ class Config(Section):
             if isinstance(method, dict) and str(method.get("search_metric")) in by_name:
                 method["search_metric"] = by_name[method["search_metric"]]
         return given
+
+    @property
+    def variable(self) -> str | None:
+        return next(iter(self.vary), None)
+
+    @property
+    def value(self) -> Value | None:
+        return self._value
+
+    @property
+    def levels(self) -> tuple["Config", ...]:
+        """The config at each value of its variable; itself alone if it has none."""
+        return self._levels or (self,)
 
     @property
     def has_fixed_codes(self) -> bool:

@@ -12,7 +12,7 @@ from sklearn.model_selection import check_cv
 
 from mqsrun.errors import InputError, InputWarning
 from mqsrun.evaluation.metrics import Predictions
-from mqsrun.evaluation.search import Params, best_candidate, grid, inner_splits
+from mqsrun.evaluation.search import Params, best_candidate, grid, inner_splits, random_grid
 from mqsrun.evaluation.splitters import KFold, Split
 from mqsrun.learners import wrappers
 from mqsrun.study.estimators.class_params import coded_params, reads_class_names
@@ -68,10 +68,10 @@ class EstimatorOnSplit:
         self.estimator.fit(self.inputs.learning, self._y, **given)
 
     def predict_holdout(self, with_probabilities: bool = True) -> Predictions:
-        predicted = self._predict(self.inputs.holdout)
+        predicted = self._predict(self.inputs.holdout) if self._truth.size else []
         classes = sorted({*self._learned, *self._truth})
         probabilities = decisions = None
-        if with_probabilities:
+        if with_probabilities and predicted:
             probabilities = self._by_class("predict_proba", _as_probabilities, classes)
             if probabilities is None:
                 decisions = self._by_class("decision_function", self._as_decisions, classes)
@@ -148,7 +148,9 @@ def searched_params(spec: MethodSpec, data: StudyData, outer: Split, seed: int) 
         return replace(model.predict_holdout(metric.needs_probabilities), positive=spec.positive)
 
     splits = inner_splits(outer, data.y, data.groups, spec.search.folds, seed)
-    return best_candidate(grid(spec.grid), splits, predict, metric)
+    trials = spec.search.trials
+    candidates = random_grid(spec.grid, trials, seed) if trials else grid(spec.grid)
+    return best_candidate(candidates, splits, predict, metric)
 
 
 def _as_probabilities(given: np.ndarray) -> np.ndarray:

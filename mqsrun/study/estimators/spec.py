@@ -9,7 +9,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mqsrun.evaluation.metrics import METRICS, Metric, Predictions, Undefined, positive_class
+from mqsrun.evaluation.metrics import (
+    MEASURES,
+    METRICS,
+    Metric,
+    Predictions,
+    Undefined,
+    positive_class,
+)
 from mqsrun.learners.registry import learner_class
 from mqsrun.learners.wrappers import thread_params
 from mqsrun.study.config.methods import Encoding
@@ -23,9 +30,10 @@ _PROBABILITY_NAMES = ("y_proba", "y_prob", "y_score", "probabilities")
 @dataclass(frozen=True)
 class MetricSpec:
     name: str
-    function: Reference | None = None  # None for one of METRICS
+    function: Reference | None = None  # None for one of ours, and for a detail
     params: dict[str, Any] = field(default_factory=dict)
     lower_is_better: bool = False
+    detail: str | None = None
 
     def identity(self) -> Any:
         if not self.function:
@@ -33,8 +41,10 @@ class MetricSpec:
         return [str(self.function), self.function.digest(), self.params, self.lower_is_better]
 
     def build(self) -> Metric:
+        if self.detail:
+            return Metric(self.name, lower_is_better=self.lower_is_better, detail=self.detail)
         if not self.function:
-            return METRICS[self.name]
+            return (METRICS | MEASURES)[self.name]
         own = _OwnFunction(self.function.load(), self.params)
         return Metric(
             self.name,

@@ -1,5 +1,6 @@
 """A study's data sets: finding and loading each."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -14,6 +15,7 @@ from mqsrun.evaluation.splitters import Groups, Splitter
 from mqsrun.shipped import CONFIGS
 from mqsrun.study.config.datasets import DatasetEntry
 from mqsrun.study.config.schema import Config
+from mqsrun.study.planning.generated import Generated, generate
 from mqsrun.study.planning.given_splits import copied_rows, given_splitter
 
 
@@ -25,7 +27,8 @@ class Notices:
     sentences: list[str] = field(default_factory=list)
 
     def add(self, sentence: str) -> None:
-        self.sentences.append(sentence)
+        if sentence not in self.sentences:
+            self.sentences.append(sentence)
 
     def not_downloaded(self, what: str, remedy: str) -> None:
         """Something is not downloaded. A strict study stops here."""
@@ -37,63 +40,87 @@ class Notices:
 @dataclass(frozen=True)
 class PlannedDataset:
     entry: DatasetEntry
-    dataset: Dataset
+    dataset: Dataset  # if it is generated, that of the first repetition
     splitter: Splitter
     is_redrawn: bool  # whether each repetition has new splits
     groups: Groups = None
     copied_rows: int = 0  # of a holdout file
+    generated: Generated | None = None
 
     @cached_property
     def classes(self) -> list[str]:
         return sorted(self.dataset.y.unique())
 
 
-def load_datasets(config: Config, notices: Notices) -> list[PlannedDataset]:
+def load_datasets(
+    config: Config, notices: Notices, known: dict[str, PlannedDataset]
+) -> list[PlannedDataset]:
+    """`known` keeps what is loaded, for the other values of a variable."""
     loaded, absent = [], []
     for entry in config.datasets:
         progress.update(f"Reading {entry.name}")
+        key = entry.model_dump_json() + config.split.model_dump_json(exclude={"max_rows"})
         try:
-            loaded.append(_load(entry, config))
+            if key not in known:
+                known[key] = _load(entry, config, known.values())
+            loaded.append(known[key])
         except NotFetched:
             absent.append(entry)
     if absent:
         names = ", ".join(entry.name for entry in absent)
         verb = "is" if len(absent) == 1 else "are"
-        commands = dict.fromkeys(
-            fetch_command(config) if entry.is_in_file else f"mqsrun fetch {entry.name}"
-            for entry in absent
-        )
+        commands = [fetch_command(config)] * any(entry.is_in_file for entry in absent)
+        if added := [entry.name for entry in absent if not entry.is_in_file]:
+            commands.append(f"mqsrun fetch {' '.join(added)}")
         lack = f"{names} {verb} not downloaded (run `{'; '.join(commands)}`)"
         if not loaded:
             raise InputError(lack)
         notices.not_downloaded(lack, f"{verb} left out")
     for planned in loaded:
-        if copied := planned.copied_rows:
-            held = planned.dataset.holdout_rows
-            notices.add(
-                f"In {planned.entry.name}, {copied:,} of the {held:,} holdout rows "
-                f"({100 * copied / held:.3g}%) equal a learning row, which is more than chance "
-                f"explains. The scores may be too high; check {planned.entry.holdout}."
-            )
+        _check(planned, notices)
     return loaded
+
+
+def _check(planned: PlannedDataset, notices: Notices) -> None:
+    entry, generated = planned.entry, planned.generated
+    if entry.positive and entry.positive not in planned.classes:
+        raise entry.error(unknown("class", entry.positive, planned.classes), "positive")
+    if copied := planned.copied_rows:
+        held = planned.dataset.holdout_rows
+        notices.add(
+            f"In {entry.name}, {copied:,} of the {held:,} holdout rows "
+            f"({100 * copied / held:.3g}%) equal a learning row, which is more than chance "
+            f"explains. The scores may be too high; check {entry.holdout}."
+        )
+    if generated and not generated.is_repeatable:
+        notices.add(
+            f"The generator of {entry.name} gave other rows for the same seed, so its runs cannot "
+            "be repeated or used again. Give it a parameter `random_state`, and draw from that."
+        )
+    if generated and generated.is_constant:
+        notices.add(f"The generator of {entry.name} gave the same rows for every seed.")
 
 
 def fetch_command(config: Config) -> str:
     return f"mqsrun fetch {config.path.stem if _is_shipped(config) else config.path}"
 
 
-def _load(entry: DatasetEntry, config: Config) -> PlannedDataset:
+def _load(entry: DatasetEntry, config: Config, known: Iterable[PlannedDataset]) -> PlannedDataset:
+    if entry.generator:
+        return _generated(entry, config, sum(one.generated.cells for one in known if one.generated))
     source = _source(entry, config)
     holdout = _find_file(entry, "holdout", config) if entry.holdout else None
     try:
-        planned = _read(entry, source, holdout, config)
+        return _read(entry, source, holdout, config)
     except NotFetched:
         raise
     except InputError as error:
         raise entry.error(error) from error
-    if entry.positive and entry.positive not in planned.classes:
-        raise entry.error(unknown("class", entry.positive, planned.classes), "positive")
-    return planned
+
+
+def _generated(entry: DatasetEntry, config: Config, cells_before: int) -> PlannedDataset:
+    made, is_redrawn = generate(entry, config, cells_before), config.split.draw == "per-seed"
+    return PlannedDataset(entry, made.tables[0], config.split.splitter, is_redrawn, generated=made)
 
 
 def _source(entry: DatasetEntry, config: Config) -> str | Path:

@@ -1,6 +1,7 @@
 """From a config's methods and metrics to specs, checked as far as can be done without rows."""
 
 import inspect
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -8,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from mqsrun.errors import InputError
-from mqsrun.evaluation.metrics import TRAIN_ACCURACY
 from mqsrun.evaluation.search import grid
 from mqsrun.learners.registry import learner_class
 from mqsrun.study.config.methods import MethodEntry
@@ -41,12 +41,17 @@ def plan_method(entry: MethodEntry, config: Config) -> list[MethodSpec]:
     """The entry's method, or one for each value of its sweep."""
     folder = config.path.parent
     spec, read = _ours(entry) if entry.method else _theirs(entry, folder)
-    spec = replace(spec, params=spec.params | read_params(entry, "params", read))
+    params = read_params(entry, "params", read)
+    given = tuple(name for name in params if name not in entry.search | entry.sweep)
+    spec = replace(spec, params=spec.params | params, given=given, latex=entry.latex)
     if entry.search:
-        if entry.search_metric.name == TRAIN_ACCURACY.name:
+        if not entry.search_metric.needs_holdout:
             raise entry.error("a search needs a metric of unseen rows", "search_metric")
         metric = plan_metric(entry.search_metric, folder)
-        search = SearchInfo(read_grid(entry, "search", read), entry.search_folds, metric.name)
+        values, trials = read_grid(entry, "search", read), entry.search_trials
+        if trials and trials >= math.prod(map(len, values.values())):
+            trials = None  # that is the grid search, and has its key
+        search = SearchInfo(values, entry.search_folds, metric.name, trials)
         spec = replace(spec, search=search, search_metric=metric)
 
     methods = []
@@ -63,20 +68,20 @@ def plan_method(entry: MethodEntry, config: Config) -> list[MethodSpec]:
 
 def plan_metric(entry: MetricEntry, folder: Path) -> MetricSpec:
     if not entry.function:
-        return MetricSpec(entry.name)
+        return MetricSpec(entry.name, lower_is_better=entry.lower_is_better, detail=entry.detail)
     with as_config_error(entry, "function", folder):
-        function = Reference.find(entry.function, folder, _texts(entry.params))
+        function = Reference.find(entry.function, folder, texts_in(entry.params))
         declared = inspect.signature(function.load()).parameters
     params = read_params(entry, "params", partial(python_param, declared, is_metric=True))
     return MetricSpec(entry.name, function, params, entry.lower_is_better)
 
 
-def _texts(value: Any) -> Iterator[str]:
+def texts_in(value: Any) -> Iterator[str]:
     if isinstance(value, str):
         yield value
     elif isinstance(value, dict | list | tuple):
         for item in value.values() if isinstance(value, dict) else value:
-            yield from _texts(item)
+            yield from texts_in(item)
 
 
 def _ours(entry: MethodEntry) -> tuple[MethodSpec, ParamReader]:
@@ -95,7 +100,7 @@ def _ours(entry: MethodEntry) -> tuple[MethodSpec, ParamReader]:
 
 def _theirs(entry: MethodEntry, folder: Path) -> tuple[MethodSpec, ParamReader]:
     with as_config_error(entry, "estimator", folder):
-        texts = _texts([entry.params, entry.search, entry.sweep])
+        texts = texts_in([entry.params, entry.search, entry.sweep])
         reference = Reference.find(str(entry.estimator), folder, texts)
         read = partial(estimator_param, reference.load())
         spec = MethodSpec(

@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 
 from mqsrun import progress
 from mqsrun.errors import InputError, alike, unknown
-from mqsrun.evaluation.metrics import QUALITY, Metric, positives_of
+from mqsrun.evaluation.metrics import QUALITY, TRAIN_ACCURACY, Metric, positives_of
 from mqsrun.study.config.schema import Config
 from mqsrun.study.estimators.class_params import notice_of_codes
 from mqsrun.study.estimators.encoding import StudyData
 from mqsrun.study.estimators.spec import MethodSpec, MetricSpec
 from mqsrun.study.planning.datasets import Notices, PlannedDataset
 from mqsrun.study.planning.methods import plan_metric
-from mqsrun.study.planning.splits import plan_splits, study_data
-from mqsrun.study.planning.tasks import Cell, Task, runs_of
+from mqsrun.study.planning.splits import plan_splits, splitter_of
+from mqsrun.study.planning.tasks import Cell, PlannedSplit, Task, runs_of
 from mqsrun.study.results.records import DatasetInfo, Outline
 
 MAX_RUNS = 1_000_000
@@ -22,8 +22,8 @@ MAX_RUNS = 1_000_000
 @dataclass(frozen=True)
 class Plan:
     outline: Outline
-    runs: tuple[Task, ...]  # by data set, method, repetition and fold
-    data: dict[str, StudyData]  # by data set
+    runs: tuple[Task, ...]  # by value, data set, method, repetition and fold
+    data: dict[str, StudyData]  # by key
     own_metrics: tuple[MetricSpec, ...]  # the user's functions
     readings: tuple[str, ...]  # what was read from each of the user's own files
     rerun: frozenset[str] = frozenset()  # the methods whose stored runs are not to be used
@@ -37,6 +37,10 @@ def make_plan(
     rerun: Sequence[str] = (),
 ) -> Plan:
     _check_size(config, datasets, methods)
+    has_holdout = any(_has_holdout(planned, config) for planned in datasets)
+    for entry in config.metrics:
+        if entry.needs_holdout and not has_holdout:
+            raise entry.error(f"{entry.name} needs a holdout, and this study has none")
     control = _control(config, methods)
     again = _named(rerun, methods)
     metrics = [plan_metric(entry, config.path.parent) for entry in config.metrics]
@@ -45,18 +49,19 @@ def make_plan(
     for planned in datasets:
         name = planned.entry.name
         progress.update(f"Splitting {name}")
-        data[name] = study_data(planned, config)
-        splits = plan_splits(planned, data[name], config)
+        tables, splits = plan_splits(planned, config)
+        data |= {table.key: table for table in tables}
+        _note_too_few_rows(planned, splits, config, notices)
         for method in methods:
             spec = _for_dataset(method, planned)
             _note_codes(spec, planned, notices)
-            runs += runs_of(Cell(name, spec, config.time_limit), splits)
+            runs += runs_of(Cell(name, spec, config.time_limit, config.value), splits)
 
     searched = [method.search_metric for method in methods if method.search_metric]
     used = [spec.build() for spec in (*searched, *metrics)]
     outline = Outline(
         name=config.name,
-        datasets=tuple(_info(planned, used) for planned in datasets),
+        datasets=tuple(_info(planned, used, config) for planned in datasets),
         methods=tuple(method.info() for method in methods),
         seeds=tuple(range(config.seeds)),
         shares=config.split.shares,
@@ -65,12 +70,13 @@ def make_plan(
         alpha=config.alpha,
         compare_with_paper=config.compare_with_paper,
         notices=tuple(notices.sentences),
-        metrics=_with_quality([spec.build() for spec in metrics]),
+        metrics=_with_defaults([spec.build() for spec in metrics], has_holdout),
+        chosen_metrics=tuple(spec.name for spec in metrics),
         control=control,
         digits=config.digits,
         time_limit=config.time_limit,
     )
-    unknown_to_us = (p for p in datasets if not (p.entry.is_catalogued or p.entry.url))
+    unknown_to_us = (p for p in datasets if p.entry.path or p.entry.repository_id)
     readings = tuple(planned.dataset.describe() for planned in unknown_to_us)
     own_metrics = tuple(spec for spec in metrics if spec.function)
     return Plan(outline, tuple(runs), data, own_metrics, readings, again)
@@ -80,6 +86,7 @@ def _check_size(
     config: Config, datasets: Sequence[PlannedDataset], methods: Sequence[MethodSpec]
 ) -> None:
     count = sum(planned.splitter.folds for planned in datasets) * len(methods) * config.seeds
+    count *= len(config.vary.get(config.variable or "", [None]))
     if count > MAX_RUNS:
         raise config.error(f"that makes {count:,} runs; the limit is {MAX_RUNS:,}", "seeds")
 
@@ -104,8 +111,23 @@ def _named(names: Sequence[str], methods: Sequence[MethodSpec]) -> frozenset[str
     return frozenset(found)
 
 
-def _with_quality(metrics: list[Metric]) -> tuple[Metric, ...]:
-    return tuple({metric.name: metric for metric in (*metrics, *QUALITY)}.values())
+def _has_holdout(planned: PlannedDataset, config: Config) -> bool:
+    return bool(config.split.holdout or planned.entry.folds or planned.entry.holdout)
+
+
+def _with_defaults(metrics: list[Metric], has_holdout: bool) -> tuple[Metric, ...]:
+    defaults = QUALITY if has_holdout else (TRAIN_ACCURACY,)
+    return tuple({metric.name: metric for metric in (*metrics, *defaults)}.values())
+
+
+def _note_too_few_rows(
+    planned: PlannedDataset, splits: list[list[PlannedSplit]], config: Config, notices: Notices
+) -> None:
+    """A learning curve goes flat there, which is no property of the methods."""
+    most = max(split.learning_rows for folds in splits for split in folds)
+    if most < (config.split.max_rows or 0) and planned.groups is None:
+        name = planned.entry.name
+        notices.add(f"{name} has only {most:,} learning rows, so a higher max_rows adds none.")
 
 
 def _for_dataset(spec: MethodSpec, planned: PlannedDataset) -> MethodSpec:
@@ -119,11 +141,11 @@ def _for_dataset(spec: MethodSpec, planned: PlannedDataset) -> MethodSpec:
 def _note_codes(spec: MethodSpec, planned: PlannedDataset, notices: Notices) -> None:
     is_encoded = spec.encoding != "none"
     text = notice_of_codes(spec.example(), spec.params, spec.grid, planned.classes, is_encoded)
-    if text and (sentence := f"{spec.name} {text}") not in notices.sentences:
-        notices.add(sentence)
+    if text:
+        notices.add(f"{spec.name} {text}")
 
 
-def _info(planned: PlannedDataset, metrics: Sequence[Metric]) -> DatasetInfo:
+def _info(planned: PlannedDataset, metrics: Sequence[Metric], config: Config) -> DatasetInfo:
     dataset = planned.dataset
     return DatasetInfo(
         planned.entry.name,
@@ -132,7 +154,7 @@ def _info(planned: PlannedDataset, metrics: Sequence[Metric]) -> DatasetInfo:
         classes=dataset.y.nunique(),
         catalogued=dataset.catalogued,
         folds=planned.splitter.folds,
-        splitting=planned.splitter.describe(),
+        splitting=splitter_of(planned, config).describe(),
         is_redrawn=planned.is_redrawn,
         groups=planned.entry.groups,
         credit=dataset.credit,
@@ -140,4 +162,7 @@ def _info(planned: PlannedDataset, metrics: Sequence[Metric]) -> DatasetInfo:
         copied_rows=planned.copied_rows,
         positive=planned.entry.positive,
         positives=positives_of(metrics, planned.classes, planned.entry.positive),
+        has_holdout=_has_holdout(planned, config),
+        generator=planned.entry.generator,
+        params=planned.generated.params if planned.generated else {},
     )

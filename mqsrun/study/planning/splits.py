@@ -1,14 +1,15 @@
 """The splits that all methods get, each with its key."""
 
 import hashlib
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from mqsrun.datasets.dataset import Dataset
 from mqsrun.errors import InputError
-from mqsrun.evaluation.splitters import Split, Splitter
+from mqsrun.evaluation.splitters import FewerRows, Split, Splitter
 from mqsrun.study.config.schema import Config
 from mqsrun.study.estimators.encoding import StudyData
 from mqsrun.study.planning.datasets import PlannedDataset
@@ -16,29 +17,49 @@ from mqsrun.study.planning.tasks import PlannedSplit, key_of, seed_of
 
 
 def plan_splits(
-    planned: PlannedDataset, data: StudyData, config: Config
-) -> list[list[PlannedSplit]]:
-    """For each repetition, a split for each fold."""
+    planned: PlannedDataset, config: Config
+) -> tuple[list[StudyData], list[list[PlannedSplit]]]:
+    """The data set's tables, and for each repetition a split for each fold."""
+    datasets = planned.generated.tables if planned.generated else [planned.dataset]
+    tables = [_study_data(dataset, planned, config) for dataset in datasets]
+    splitter = splitter_of(planned, config)
 
-    def repetition(number: int) -> list[PlannedSplit]:
+    @cache
+    def folds(data: StudyData, number: int) -> list[PlannedSplit]:
         seed = seed_of(use="split", series=config.split.seed, number=number)
-        rows = partial(_rows, planned.splitter, data, seed)
+        rows = partial(_rows, splitter, data, seed)
         return [
-            PlannedSplit(_key(data, split), fold, bool(split.tune.size), partial(rows, fold))
-            for fold, split in enumerate(_draw(planned.splitter, data, seed))
+            PlannedSplit(
+                _key(data, split),
+                data.key,
+                fold,
+                has_tune=bool(split.tune.size),
+                learning_rows=len(split.learning),
+                rows=partial(rows, fold),
+            )
+            for fold, split in enumerate(_draw(splitter, data, seed))
         ]
 
     try:
-        if planned.is_redrawn:
-            return [repetition(number) for number in range(config.seeds)]
-        return [repetition(0)] * config.seeds
+        return tables, [
+            folds(tables[number if planned.generated else 0], number if planned.is_redrawn else 0)
+            for number in range(config.seeds)
+        ]
     except InputError as error:
         raise planned.entry.error(f"{planned.entry.name}: {error}") from error
 
 
-def study_data(planned: PlannedDataset, config: Config) -> StudyData:
-    dataset, groups = planned.dataset, planned.groups
+def splitter_of(planned: PlannedDataset, config: Config) -> Splitter:
+    if max_rows := config.split.max_rows:
+        return FewerRows(planned.splitter, max_rows, config.split.stratify)
+    return planned.splitter
+
+
+def _study_data(dataset: Dataset, planned: PlannedDataset, config: Config) -> StudyData:
+    groups = planned.groups
     parts: dict[str, Any] = {"data": dataset.digest, "coding": config.coding}
+    if planned.generated:
+        parts["generator"] = planned.generated.revision
     if groups is not None:
         parts["groups"] = _digest(pd.factorize(groups)[0])
     declared = dataset.declared_levels

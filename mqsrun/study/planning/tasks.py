@@ -5,6 +5,7 @@ Keys and seeds are hashes of named parts, so that nothing else can change them.
 
 import hashlib
 import json
+import math
 from collections.abc import Callable, Iterator
 from copy import copy
 from dataclasses import dataclass, replace
@@ -18,6 +19,7 @@ from mqsrun.learners.registry import METHODS, learner_class
 from mqsrun.plain_json import as_json
 from mqsrun.study.estimators.class_params import has_own_weights
 from mqsrun.study.estimators.spec import MethodSpec
+from mqsrun.study.results.records import Value
 
 # Raise it whenever a change to how runs are done or recorded makes stored ones wrong.
 REVISION = 1
@@ -29,22 +31,29 @@ _UNKEYED_REVISIONS = {"mqs-plus": 2}
 
 @dataclass(frozen=True, eq=False)
 class Cell:
-    """One method on one data set."""
+    """One method on one data set, at one value of any variable."""
 
     dataset: str
     spec: MethodSpec
     time_limit: float | None = None  # for each task
+    value: Value | None = None
 
     @property
     def method(self) -> str:
         return self.spec.name
 
+    @property
+    def seconds_allowed(self) -> float:
+        return self.time_limit or math.inf
+
 
 @dataclass(frozen=True, eq=False)
 class PlannedSplit:
     key: str
+    table: str  # the key of its data, which a generator makes anew for each repetition
     fold: int
     has_tune: bool
+    learning_rows: int
     rows: Callable[[], Split]  # drawn when needed, as all splits together could outgrow the data
 
 
@@ -79,7 +88,7 @@ class Task:
         return replace(self, split=split, needs=None, prepared=prepared)
 
 
-Batch = tuple[Task, ...]  # of one cell, for one worker
+Batch = tuple[Task, ...]  # of one cell and one table, for one worker
 
 
 def runs_of(cell: Cell, splits: list[list[PlannedSplit]]) -> Iterator[Task]:
@@ -137,6 +146,8 @@ def _identity(spec: MethodSpec, estimator: Any) -> dict[str, Any]:
             spec.search.folds,
             spec.search_metric.identity(),
         ]
+    if spec.search and spec.search.trials:
+        parts["trials"] = spec.search.trials
     if spec.positive:
         parts["positive"] = spec.positive
     if has_own_weights(estimator, spec.grid):

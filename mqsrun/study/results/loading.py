@@ -4,6 +4,7 @@ import math
 import sys
 from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -15,7 +16,7 @@ from mqsrun import progress
 from mqsrun.errors import InputError, spelled
 from mqsrun.evaluation.metrics import SECONDS, TRAIN_ACCURACY, Metric, Undefined, positives_of
 from mqsrun.evaluation.splitters import ShuffleSplit
-from mqsrun.study.results.records import Failure, Holdout, Outline, Results, Run, Timeout
+from mqsrun.study.results.records import Failure, Holdout, Outline, Results, Run, Timeout, Value
 from mqsrun.study.results.store import PlannedRun, RunRecord, Store, reading
 
 if TYPE_CHECKING:
@@ -71,8 +72,15 @@ def load_results(folder: str | Path) -> Results:
     )
 
 
-def load_tree(folder: str | Path, dataset: str, method: str, seed: int, fold: int = 0) -> "Tree":
-    """The tree of one run. Names match in any letter case."""
+def load_tree(
+    folder: str | Path,
+    dataset: str,
+    method: str,
+    seed: int,
+    fold: int = 0,
+    value: Value | None = None,
+) -> "Tree":
+    """The tree of one run. Names match in any letter case. `value` is the study's variable's."""
     from mqsrun.trees.model_file import tree_from_json  # a report needs no trees
 
     with reading(Path(folder)) as store:
@@ -84,10 +92,12 @@ def load_tree(folder: str | Path, dataset: str, method: str, seed: int, fold: in
             raise InputError(f"{folder}: no seed {seed}; the seeds are 0 to {outline.seeds[-1]}")
         if fold not in range(folds[dataset]):
             raise InputError(f"{folder}: no fold {fold}; the folds are 0 to {folds[dataset] - 1}")
+        value = _value_meant(value, outline, folder)
         key = next(
             run.key
             for run in store.planned_runs()
             if (run.dataset, run.method, run.repetition, run.fold) == (dataset, method, seed, fold)
+            and run.value == value
         )
         if tree := store.tree(key):
             return tree_from_json(tree)
@@ -98,6 +108,19 @@ def load_tree(folder: str | Path, dataset: str, method: str, seed: int, fold: in
         else:
             cause = "ran out of time" if key in store.timeouts() else "has not been run yet"
     raise InputError(f"{folder}: {method} on {dataset} with seed {seed} {cause}")
+
+
+def _value_meant(given: Value | None, outline: Outline, folder: str | Path) -> Value | None:
+    if not (variable := outline.variable):
+        if given is not None:
+            raise InputError(f"{folder}: the study has no variable, so it has no value {given}")
+        return None
+    for value in variable.values:
+        with suppress(ValueError):
+            if given is not None and (str(given) == str(value) or float(given) == value):
+                return value
+    values = ", ".join(map(str, variable.values))
+    raise InputError(f"{folder}: choose a value of {variable.name} with --value, from {values}")
 
 
 def read_holdout(store: Store, split: str) -> Holdout:

@@ -20,9 +20,12 @@ def missing_runs(plan: Plan, store: Store, outdated: set[str]) -> list[Task]:
     settled = store.keys("probabilities" if needs_more else "runs")
     if any(metric.takes_decisions for metric in outline.metrics):
         settled -= _lacking_decisions([run for run in plan.runs if run.key in settled], store)
-    if limit := outline.time_limit:
-        settled |= {key for key, hit in store.timeouts().items() if hit >= limit}
-    return [run for run in plan.runs if run.key not in settled or run.key in outdated]
+    limits_hit = store.timeouts()
+
+    def is_settled(run: Task) -> bool:
+        return run.key in settled or limits_hit.get(run.key, 0) >= run.cell.seconds_allowed
+
+    return [run for run in plan.runs if not is_settled(run) or run.key in outdated]
 
 
 @temporary_imports()
@@ -58,7 +61,7 @@ def outdated_keys(plan: Plan, store: Store) -> set[str]:
             case = run.needs.key if run.needs and run.split.has_tune else run.key
             if case not in verdicts:
                 verdicts[case] = _differs_from_first_release(
-                    run, plan.data[run.cell.dataset], record
+                    run, plan.data[run.split.table], record
                 )
             if verdicts[case]:
                 keys.add(run.key)

@@ -102,6 +102,7 @@ def _begin(plan: Plan, store: Store) -> None:
             run.key,
             run.split.key,
             run.split.fold,
+            run.cell.value,
         )
         for run in plan.runs
     ]
@@ -111,7 +112,7 @@ def _begin(plan: Plan, store: Store) -> None:
     }
     new = {run.split.key: run for run in plan.runs if run.split.key not in known}
     outline = as_json(plan.outline.to_json(), whole=True)
-    splits = (_as_stored(run.split, plan.data[run.cell.dataset]) for run in new.values())
+    splits = (_as_stored(run.split, plan.data[run.split.table]) for run in new.values())
     store.begin_study(outline, listed, splits)
 
 
@@ -139,7 +140,7 @@ def _dispatch(
         while queue.under_way < capacity and (batch := queue.take()):
             batch = tuple(task.for_worker(partial(store.record, "preparations")) for task in batch)
             sent_at[batch] = time.monotonic()
-            backend.submit(data[batch[0].cell.dataset], batch)
+            backend.submit(data[batch[0].split.table], batch)
         if not queue.under_way:
             return
         _name_long_run(sent_at)

@@ -3,7 +3,7 @@
 from collections import defaultdict, deque
 from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import chain, islice, takewhile
 
 from mqsrun.study.planning.tasks import Batch, Cell, Task
 from mqsrun.study.results.store import Outcome
@@ -44,7 +44,8 @@ class Scheduler:
         self._runs: dict[Cell, _Queue] = defaultdict(_Queue)
         self._waiting: dict[str, list[Task]] = defaultdict(list)  # by their preparation's key
         self._equals: dict[str, list[Task]] = defaultdict(list)  # by their work key
-        for run in runs:
+        # Of equal runs, the one with the longest time limit is done. It answers for the others.
+        for run in sorted(runs, key=lambda run: -run.cell.seconds_allowed):
             equals = self._equals[run.work_key or run.key]
             equals.append(run)
             if len(equals) > 1:
@@ -66,8 +67,10 @@ class Scheduler:
         self.under_way += 1
         self._is_alone = queue.is_suspect
         self._is_warm.setdefault(_kind(queue.tasks[0]), False)
-        size = 1 if queue.is_suspect else min(queue.batch_size, len(queue.tasks))
-        return tuple(queue.tasks.popleft() for _ in range(size))
+        table = queue.tasks[0].split.table
+        alike = takewhile(lambda task: task.split.table == table, queue.tasks)
+        batch = tuple(islice(alike, 1 if queue.is_suspect else queue.batch_size))
+        return tuple(queue.tasks.popleft() for _ in batch)
 
     def finished(self, batch: Batch, outcomes: list[Outcome]) -> Settled:
         """A time-out ends a batch early. The tasks after it are handed out again."""
