@@ -45,7 +45,7 @@ def make_plan(
     again = _named(rerun, methods)
     metrics = [plan_metric(entry, config.path.parent) for entry in config.metrics]
     runs: list[Task] = []
-    data = {}
+    data: dict[str, StudyData] = {}
     for planned in datasets:
         name = planned.entry.name
         progress.update(f"Splitting {name}")

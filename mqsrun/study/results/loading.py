@@ -16,7 +16,16 @@ from mqsrun import progress
 from mqsrun.errors import InputError, spelled
 from mqsrun.evaluation.metrics import SECONDS, TRAIN_ACCURACY, Metric, Undefined, positives_of
 from mqsrun.evaluation.splitters import ShuffleSplit
-from mqsrun.study.results.records import Failure, Holdout, Outline, Results, Run, Timeout, Value
+from mqsrun.study.results.records import (
+    Failure,
+    Holdout,
+    Level,
+    Outline,
+    Results,
+    Run,
+    Timeout,
+    Value,
+)
 from mqsrun.study.results.store import PlannedRun, RunRecord, Store, reading
 
 if TYPE_CHECKING:
@@ -35,7 +44,9 @@ def load_results(folder: str | Path) -> Results:
     with reading(Path(folder)) as store:
         outline = _outline(store, folder)
         levels = outline.variable.levels if outline.variable else ()
-        limits = {level.value: level.time_limit for level in levels}
+        limits: dict[Value | None, float | None] = {
+            level.value: level.time_limit for level in levels
+        }
         causes, limits_hit, own_scores = store.failures(), store.timeouts(), store.own_scores()
         holdout_of = cache(lambda split: read_holdout(store, split))
         positives = {info.name: info.positive for info in outline.datasets}
@@ -85,19 +96,19 @@ def load_tree(
 
     with reading(Path(folder)) as store:
         outline = _outline(store, folder)
-        folds = {info.name: info.folds for info in outline.datasets}
+        level = _level(value, outline, folder)
+        folds = {info.name: info.folds for info in (level or outline).datasets}
         dataset = spelled("data set", dataset, folds, folder)
         method = spelled("method", method, [info.name for info in outline.methods], folder)
         if seed not in outline.seeds:
             raise InputError(f"{folder}: no seed {seed}; the seeds are 0 to {outline.seeds[-1]}")
         if fold not in range(folds[dataset]):
             raise InputError(f"{folder}: no fold {fold}; the folds are 0 to {folds[dataset] - 1}")
-        value = _value_meant(value, outline, folder)
         key = next(
             run.key
             for run in store.planned_runs()
             if (run.dataset, run.method, run.repetition, run.fold) == (dataset, method, seed, fold)
-            and run.value == value
+            and run.value == (level.value if level else None)
         )
         if tree := store.tree(key):
             return tree_from_json(tree)
@@ -110,15 +121,17 @@ def load_tree(
     raise InputError(f"{folder}: {method} on {dataset} with seed {seed} {cause}")
 
 
-def _value_meant(given: Value | None, outline: Outline, folder: str | Path) -> Value | None:
+def _level(given: Value | None, outline: Outline, folder: str | Path) -> Level | None:
     if not (variable := outline.variable):
         if given is not None:
             raise InputError(f"{folder}: the study has no variable, so it has no value {given}")
         return None
-    for value in variable.values:
+    for level in variable.levels:
         with suppress(ValueError):
-            if given is not None and (str(given) == str(value) or float(given) == value):
-                return value
+            if given is not None and (
+                str(given) == str(level.value) or float(given) == level.value
+            ):
+                return level
     values = ", ".join(map(str, variable.values))
     raise InputError(f"{folder}: choose a value of {variable.name} with --value, from {values}")
 
