@@ -17,7 +17,7 @@ from mqsrun.trees.text import printable
 
 _MANY_LEAVES = 50  # more than a page can show
 _MOST_CLASSES = 12  # in a matrix that fits on a screen
-_SIZES = "2,4,8,16"
+_FEWEST_ROWS = 10  # of a class whose risk a tree could learn
 _HEADERS = ["Accuracy", "ROC AUC", "Brier score"]  # of SCORED
 
 
@@ -36,7 +36,7 @@ def validation_lines(
     validations: Sequence[Validation], chosen: Validation, baseline: dict[str, Any]
 ) -> Iterator[str]:
     yield f"Stratified {chosen.folds}-fold cross-validation (mean and standard error):"
-    always = f"always {printable(baseline['class'])}"
+    always = f"always {baseline['class']!r}"
     rows = [[always, "1.0", *(f"{baseline[name]:.4f}" for name in SCORED)]]
     for one in validations:
         name = f"max_leaves={one.max_leaves}" if one.max_leaves else "this method"
@@ -71,7 +71,7 @@ def advice_lines(
         yield f"The tree has {result['leaves']:,} leaves, which is too many to read."
     if rare is not None:
         share = 100 * (dataset.y == rare).mean()
-        yield f"Only {share:.2g}% of the rows have the class {printable(rare)}."
+        yield f"Only {share:.2g}% of the rows have the class {rare!r}."
         purpose = "For a small tree that gives each row's risk"
     elif is_huge:
         purpose = "For a small tree"
@@ -85,14 +85,15 @@ def advice_lines(
     options = ["--method", "mqs-plus"]
     for key, value in kept.items():
         options += ["--set", f"{key}={value}"]
-    options += [] if has_size else ["--sizes", _SIZES]
+    options += [] if has_size else ["--sizes", _sizes_to_try(len(model.tree.classes))]
     yield f"{purpose}, try:"
     yield f"  mqsrun fit {shlex.join(_with_method(arguments, options))}"
 
 
 def _with_method(arguments: Sequence[str], options: list[str]) -> list[str]:
     """The arguments with `options` in place of the method and its parameters."""
-    kept, rest = [], iter(arguments)
+    kept: list[str] = []
+    rest = iter(arguments)
     for argument in rest:
         if argument == "--":  # no option may follow it
             return [*kept, *options, argument, *rest]
@@ -103,12 +104,19 @@ def _with_method(arguments: Sequence[str], options: list[str]) -> list[str]:
     return kept + options
 
 
+def _sizes_to_try(n_classes: int) -> str:
+    """Four powers of two, from the first that has a leaf for each class."""
+    first = (n_classes - 1).bit_length()
+    return ",".join(str(2**power) for power in range(first, first + 4))
+
+
 def _rare_class(model: Model, dataset: Dataset) -> str | None:
     """One with under half the rows of the commonest. Among many, only if no node predicts it."""
-    (_, most), *_, (rarest, fewest) = Counter(dataset.y.tolist()).most_common()
-    tree = model.tree
-    is_lost = len(tree.classes) == 2 or rarest not in {tree.classes[at] for at in tree.labels}
-    return rarest if 2 * fewest < most and is_lost else None
+    tree, rows = model.tree, Counter(dataset.y.tolist())
+    served = {tree.classes[label] for label in tree.labels} if len(rows) > 2 else set()
+    half = max(rows.values()) / 2
+    rare = [name for name in rows if _FEWEST_ROWS <= rows[name] < half and name not in served]
+    return min(rare, key=rows.__getitem__, default=None)
 
 
 def _has_query_set(result: dict[str, Any]) -> bool:

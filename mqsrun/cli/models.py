@@ -29,8 +29,8 @@ class _KeepsArguments(click.Command):
 
 
 def _sizes(ctx: click.Context, option: click.Parameter, given: tuple[str, ...]) -> list[int]:
-    texts = names(ctx, option, given) or given
-    return sorted({click.IntRange(min=1).convert(text, option, ctx) for text in texts})
+    size: click.ParamType = click.IntRange(min=1)
+    return sorted({size(text, option, ctx) for text in names(ctx, option, given) or given})
 
 
 @click.command(cls=_KeepsArguments)

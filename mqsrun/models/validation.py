@@ -50,10 +50,10 @@ class Validation:
         document: dict[str, Any] = size | {"folds": self.folds, "leaves": self.leaves}
         for name in SCORED:
             document[name], document[f"{name}_se"] = self.scores.get(name, (None, None))
-        document["confusion"] = confusion = {}
+        confusion: dict[str, dict[str, int]] = {}
         for (truth, predicted), rows in sorted(self.confusion.items()):
             confusion.setdefault(truth, {})[predicted] = rows
-        return document
+        return document | {"confusion": confusion}
 
 
 def cross_validate(
