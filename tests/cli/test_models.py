@@ -189,7 +189,8 @@ def test_fit_says_for_which_rows_its_proof_holds(mqsrun):
     ids=["large tree", "no proof"],
 )
 def test_fit_points_to_mqs_plus(mqsrun, options):
-    assert "--method mqs-plus --sizes 4,8,16,32" in mqsrun("fit", *options, "--out", "m.json").stdout
+    text = mqsrun("fit", *options, "--out", "m.json").stdout
+    assert "--method mqs-plus --sizes 4,8,16,32" in text
 
 
 @pytest.mark.parametrize("method", ["my_stump:Stump", "my_stump.py:Stump"])
