@@ -40,6 +40,11 @@ class Dataset:
     encoding: str | None = None  # the file's, if it is not UTF-8
     credit: str = ""  # whom to cite for the data
 
+    genotypes: bool = False  # whether the cells are states of `calls.py`
+    # Each marker's chromosome and position, if the file has them.
+    positions: dict[str, tuple[str, str]] = field(default_factory=dict)
+    no_results: dict[str, int] = field(default_factory=dict)  # the missing cells, by spelling
+
     def __post_init__(self) -> None:
         if self.declared_classes:  # a learner is given only X and y
             self.X.attrs["declared_classes"] = self.declared_classes
