@@ -194,6 +194,11 @@ def show(
         tree = load_tree(source, dataset, method, seed, fold, value)
     else:
         model = Model.load(source)
+        if form == "key" and model.is_key:
+            from mqsrun.panels.key import printed_key
+
+            echo_lines(printed_key(model.tree, model.metadata.params.get("either")))
+            return
         tree, table = model.tree, model.read(data, reading) if data else None
     depths = ["", _depths_text(tree, table, data)] if form == "text" else []
     echo_lines(chain(export_lines(tree, form), depths))

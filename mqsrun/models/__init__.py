@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 EXPORTERS = {
     "text": "mqsrun.trees.text:outline",
     "rules": "mqsrun.trees.text:rules",
+    "key": "mqsrun.trees.couplets:couplets",
     "dot": "mqsrun.trees.drawing:dot",
     "svg": "mqsrun.trees.drawing:svg",
 }

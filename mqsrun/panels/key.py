@@ -15,7 +15,8 @@ from mqsrun import progress
 from mqsrun.datasets.messages import warn_of_each
 from mqsrun.errors import InputError
 from mqsrun.panels.markers import factorize, reach, states_of
-from mqsrun.phrases import listed
+from mqsrun.phrases import grouped, listed
+from mqsrun.trees.couplets import classes_at, couplets
 from mqsrun.trees.questions import UNDECIDED, AtMost, Multiway, Question
 from mqsrun.trees.schema import Column, as_text
 from mqsrun.trees.tree import Node, Tree
@@ -39,7 +40,7 @@ class _Candidate(NamedTuple):
 
     question: Question
     members: np.ndarray  # branches × rows, true where the row may belong to the branch
-    n_plain: int  # how many branches are for one state; the later ones are for cells such as 1/3
+    n_plain: int  # how many branches are for states; the later ones are only for cells such as 1/3
 
 
 def identification_key(
@@ -49,6 +50,7 @@ def identification_key(
     columns = [_column(name, cells, either) for name, cells in X.items()]
     schema, codes = tuple(column for column, _ in columns), [codes for _, codes in columns]
     labels, classes = pd.factorize(y.map(as_text), sort=True)
+    meanings = [_meanings(column, cells, either) for column, cells in columns]
     max_nodes, n_nodes = min(MAX_NODES, MAX_COUNTS // len(classes)), 0
 
     def candidates(pending: _Pending) -> Iterator[_Candidate]:
@@ -57,7 +59,7 @@ def identification_key(
             if column.name in differences:
                 yield from _thresholds(index, cells, labels[pending.rows], differences[column.name])
             elif index not in pending.asked:
-                yield _states(index, column, cells, pending.arrives, either)
+                yield _states(index, meanings[index], cells, pending.arrives)
 
     def expand(pending: _Pending) -> tuple[Node, Sequence[_Pending]]:
         nonlocal n_nodes
@@ -89,6 +91,16 @@ def identification_key(
     return Tree.build(schema, tuple(classes), root, expand, spreads=True)
 
 
+def printed_key(key: Tree, either: str | None) -> Iterator[str]:
+    """Couplets for a specimen, which shows one state. All the names at an end rank alike."""
+    values = {value for column in key.schema for value in column.values}
+    alternatives = {value for value in values if states_of(value, either) != {value}}
+    yield from couplets(key, lambda _, leaf: " or ".join(classes_at(key, leaf)), alternatives)
+    if key.n_nodes > 1:
+        yield ""
+        yield "Where a state cannot be seen, or no lead fits, follow every lead of that couplet."
+
+
 def warn_of_ambiguous_rows(key: Tree, X: np.ndarray) -> None:
     """A key names one class, even for an encoded row that fits several."""
     fits: dict[int, set[int]] = {}
@@ -115,25 +127,33 @@ def _column(name: str, cells: pd.Series, either: str | None) -> tuple[Column, np
     return column, np.array([*map(column.code_of, values), np.nan])[indices]
 
 
+def _meanings(column: Column, cells: np.ndarray, either: str | None) -> dict[float, set[float]]:
+    """For each code among the cells, the codes of the states that it allows."""
+    codes = np.unique(cells[~np.isnan(cells)]).tolist()
+    if column.kind == "numeric":
+        return {code: {code} for code in codes}
+    return {c: set(map(column.code_of, states_of(column.decode(c), either))) for c in codes}
+
+
 def _states(
-    index: int, column: Column, cells: np.ndarray, arrives: np.ndarray, either: str | None
+    index: int, meanings: dict[float, set[float]], cells: np.ndarray, arrives: np.ndarray
 ) -> _Candidate:
-    """A branch for each state, and one for each cell with alternatives that arrives here."""
+    """A branch for each state that a row allows, and each cell with alternatives that arrives.
 
-    def plain_codes(code: float) -> set[float]:
-        if column.kind == "numeric":
-            return {code}
-        return set(map(column.code_of, states_of(column.values[int(code)], either)))
-
+    Those that the same rows fit share a branch.
+    """
     is_known = ~np.isnan(cells)
-    states = {code: plain_codes(code) for code in np.unique(cells[is_known]).tolist()}
-    plain = sorted(set().union(*states.values()))
+    states = {code: meanings[code] for code in np.unique(cells[is_known]).tolist()}
+    plain = sorted(set().union(*(states if is_known.all() else meanings).values()))
     branches = plain + sorted(set(cells[is_known & arrives].tolist()).difference(plain))
     members = np.tile(~is_known, (len(branches), 1))
     for branch, code in enumerate(branches):
         wanted = states.get(code, {code})
         members[branch] |= np.isin(cells, [cell for cell in states if states[cell] & wanted])
-    return _Candidate(Multiway(index, tuple((code,) for code in branches)), members, len(plain))
+    groups = grouped((fits.tobytes(), branch) for branch, fits in enumerate(members)).values()
+    question = Multiway(index, tuple(tuple(branches[b] for b in group) for group in groups))
+    firsts = [group[0] for group in groups]
+    return _Candidate(question, members[firsts], sum(first < len(plain) for first in firsts))
 
 
 def _thresholds(
