@@ -46,6 +46,12 @@ def _columns_option(flag: str, help: str) -> Any:
     default=1,
     help="Separate each pair K times, or as often as the table does.",
 )
+@click.option(
+    "--tolerance",
+    metavar="N",
+    type=click.IntRange(0),
+    help="Waive the pairs that the table separates at most N times.",
+)
 @_columns_option("--require", "Columns that must be in the panel.")
 @_columns_option("--drop", "Columns that must not be in the panel.")
 @_columns_option("--drop-samples", "Samples or classes to leave out.")

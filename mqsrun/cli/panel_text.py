@@ -7,6 +7,7 @@ from tabulate import tabulate
 
 from mqsrun.cli.queries import UNPROVED
 from mqsrun.datasets.dataset import Dataset
+from mqsrun.panels.pairs import NamePairs
 from mqsrun.panels.panel import Panel
 from mqsrun.phrases import counted, listed
 
@@ -36,24 +37,54 @@ def panel_text(found: Panel, dataset: Dataset, given: dict[str, Any]) -> Iterato
         yield f"The best complete panel that was found has {amount(found.best_known)}."
     if found.stopped_by == "budget":
         yield "To search for longer, raise --budget."
-    rows = [
-        (name, _percent(share), listed(found.substitutes[name], 4))
-        for name, share in zip(found.columns, found.resolved, strict=True)
-    ]
-    if rows:
-        headers, align = ("Column", "Pairs resolved", "Equivalent"), ("left", "right", "left")
+    if found.columns:
         yield ""
-        yield tabulate(rows, headers, colalign=align, disable_numparse=True)
+        yield _table(found)
     if found.unresolved:
         yield f"\nUnresolved: {found.unresolved:,} of {counted(found.pairs, 'separable pair')}"
         yield from _pairs_text(found.unresolved_pairs)
+    if found.below_redundancy:
+        pairs, times = counted(len(found.below_redundancy), "pair"), given["redundancy"]
+        yield f"\nThe table separates {pairs} fewer than {times} times:"
+        yield from _pairs_text(found.below_redundancy, found.below_redundancy_differences)
+    if found.near_duplicates:
+        yield from _near_duplicates_text(found, is_waived=bool(given["tolerance"]))
     if found.inseparable:
-        yield f"\nNo column separates {counted(len(found.inseparable), 'pair')}:"
-        yield from _pairs_text(found.inseparable)
-        if not dataset.y.is_unique:
-            numbers = (dataset.y.index[list(pair)] + 1 for pair in found.inseparable_rows[:6])
-            examples = "; ".join(f"{one} and {other}" for one, other in numbers)
-            yield f"For example these samples, counted from 1: {examples}"
+        yield from _inseparable_text(found, dataset)
+
+
+def _table(found: Panel) -> str:
+    """A row for each column of the panel. A heading with nothing below it is left out."""
+    backups = [found.backups[name] for name in found.columns]
+    table = [
+        ("Column", "left", list(found.columns)),
+        ("Pairs resolved", "right", list(map(_percent, found.resolved))),
+        ("Backup", "left", [backup.column or "none" for backup in backups]),
+        ("Pairs lost", "right", [f"{backup.lost:,}" for backup in backups]),
+        ("Equivalent", "left", [listed(found.substitutes[name], 4) for name in found.columns]),
+    ]
+    headers, align, cells = zip(*(column for column in table if any(column[2])), strict=True)
+    return tabulate(zip(*cells, strict=True), headers, colalign=align, disable_numparse=True)
+
+
+def _near_duplicates_text(found: Panel, is_waived: bool) -> Iterator[str]:
+    pairs, most = counted(len(found.near_duplicates), "pair"), counted(found.near_limit, "column")
+    yield f"\nNear-duplicates{', waived' * is_waived}: {pairs} that at most {most} can separate"
+    yield from _pairs_text(found.near_duplicates, found.near_duplicate_differences)
+    if not is_waived:
+        yield (
+            "Such small differences may be typing errors. To waive these pairs, add "
+            f"--tolerance {found.near_limit}."
+        )
+
+
+def _inseparable_text(found: Panel, dataset: Dataset) -> Iterator[str]:
+    yield f"\nNo column separates {counted(len(found.inseparable), 'pair')}:"
+    yield from _pairs_text(found.inseparable)
+    if not dataset.y.is_unique:
+        numbers = (dataset.y.index[list(pair)] + 1 for pair in found.inseparable_rows[:6])
+        examples = "; ".join(f"{one} and {other}" for one, other in numbers)
+        yield f"For example these samples, counted from 1: {examples}"
 
 
 def _percent(share: float) -> str:
@@ -61,7 +92,9 @@ def _percent(share: float) -> str:
     return f"{share if share == 1 else min(share, 0.99999):.3%}"
 
 
-def _pairs_text(pairs: tuple[tuple[str, str], ...]) -> Iterator[str]:
-    yield from (f"  {one} and {other}" for one, other in pairs[:_MAX_PAIRS_SHOWN])
+def _pairs_text(pairs: NamePairs, differences: tuple[int, ...] = ()) -> Iterator[str]:
+    for index, (one, other) in enumerate(pairs[:_MAX_PAIRS_SHOWN]):
+        count = f" ({counted(differences[index], 'difference')})" if differences else ""
+        yield f"  {one} and {other}{count}"
     if len(pairs) > _MAX_PAIRS_SHOWN:
         yield "  and more, which --json lists"

@@ -18,7 +18,7 @@ from mqsrun.cover.lazy import (
     require_or_tools,
 )
 from mqsrun.cover.local_search import SwapSearch
-from mqsrun.cover.scan import Scan, Scanner, Table
+from mqsrun.cover.scan import CountedPairs, Scan, Scanner, Table
 from mqsrun.cover.weighting import WeightingSearch, add_greedily, sample_size
 from mqsrun.errors import InputError
 
@@ -46,19 +46,17 @@ class Multicover:
     """Starts with a greedy cover, which is always completed, whatever the budget.
 
     A pair that the whole table separates fewer times than the redundancy is `limited`. It must
-    be separated as often as it can be, and is `inseparable` if that is never.
+    be separated as often as it can be, which may be never. Pairs that the scanner waives stay so.
     """
 
     def __init__(
         self, scanner: Scanner[WholeTable], costs: np.ndarray, required: Sequence[int]
     ) -> None:
         self._table, self._scanner, self._costs = scanner.table, scanner, costs
-        greedy, self._limited = _greedy_cover(scanner, costs, required)
-        first, second = self._limited.first, self._limited.second
-        separated = scanner.separated(greedy, first, second)
-        demands = separated.sum(axis=0)
-        scanner.lower_demands(first, second, demands)
-        self.inseparable = first[demands == 0], second[demands == 0]
+        greedy, limited = _greedy_cover(scanner, costs, required)
+        separated = scanner.separated(greedy, limited.first, limited.second)
+        self.limited = CountedPairs(limited.first, limited.second, separated.sum(axis=0))
+        scanner.lower_demands(*self.limited)
         forced = np.array(greedy, dtype=int)[separated.any(axis=1)].tolist()
         self._required = sorted({*required, *forced})
         bound = max(int(costs[self._required].sum()), self._entropy_bound())
@@ -156,8 +154,8 @@ class Multicover:
         return int(np.ceil(least)) + (self._scanner.redundancy - 1) * int(self._costs.min())
 
     def _separable_rows(self) -> np.ndarray:
-        """At most one row of each class, with no limited pair among them."""
-        first, second = self._limited.first, self._limited.second
+        """At most one row of each class, with no limited or waived pair among them."""
+        first, second, _ = self._scanner.lowered
         is_kept = np.diff(self._scanner.y, prepend=-1) != 0
         among_kept = is_kept[first] & is_kept[second]
         first, second = first[among_kept], second[among_kept]

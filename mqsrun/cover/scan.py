@@ -46,6 +46,20 @@ class Scan(NamedTuple):
     n_unmet: int  # among all pairs, with each row counted as often as it has copies
 
 
+class CountedPairs(NamedTuple):
+    """Pairs of rows, with `first` in rising order, and a number of separations for each."""
+
+    first: np.ndarray
+    second: np.ndarray
+    counts: np.ndarray
+
+    def where(self, selection: np.ndarray) -> "CountedPairs":
+        return CountedPairs(*(part[selection] for part in self))
+
+
+NO_PAIRS = CountedPairs(*np.empty((3, 0), dtype=np.int64))
+
+
 class Scanner(Generic[T]):
     """The pairs of a table whose rows are sorted by their class `y`.
 
@@ -67,15 +81,18 @@ class Scanner(Generic[T]):
         self._next_class = np.searchsorted(y, y, side="right")
         self._separated_rows = lru_cache(_CACHED_COLUMNS)(table.separated_rows)
         self._stacked = lru_cache(1)(self._stack)
-        none = np.empty(0, dtype=np.int64)
-        self.lower_demands(none, none, none)
+        self.lowered = NO_PAIRS
+        self.lower_demands(*NO_PAIRS)
 
     def lower_demands(self, first: np.ndarray, second: np.ndarray, demands: np.ndarray) -> None:
-        """Ask less than the redundancy of these pairs, which are as a `Scan` lists them."""
+        """Ask less than the redundancy of these pairs too. A demand of 0 waives a pair."""
+        joined = CountedPairs(*np.hstack([self.lowered, (first, second, demands)]))
+        self.lowered = joined.where(joined.first.argsort(kind="stable"))
+        first, second, demands = self.lowered
         starts = np.searchsorted(first, np.arange(len(self.y) + 1))
         # A pair starts with the separations that it does not need, and a spare if it needs none.
         head_starts = self.redundancy - demands + (demands == 0)
-        self._lowered = starts, np.ascontiguousarray(second), head_starts
+        self._head_starts = starts, second, head_starts
 
     def scan(self, columns: Sequence[int], limit: int, *, critical: bool = False) -> Scan:
         """Up to `limit` unmet pairs; with `critical`, also those with no separation to spare."""
@@ -85,7 +102,7 @@ class Scanner(Generic[T]):
             codes,
             bits,
             self._next_class,
-            *self._lowered,
+            *self._head_starts,
             self.copies,
             self._copy_digits,
             self.redundancy,

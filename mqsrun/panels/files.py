@@ -115,8 +115,10 @@ def read_costs(path: str, columns: ColumnNames) -> dict[str, float]:
     costs: dict[str, float] = {}
     amounts = as_numbers(cells, others[0]).tolist()
     for row, (name, cost) in enumerate(zip(cells.text(names), amounts, strict=True)):
-        if not cost > 0:
-            raise InputError(f"{cells.place(row)}: the cost of {name!r} must be a number above 0")
+        if not cost >= 0:
+            raise InputError(
+                f"{cells.place(row)}: the cost of {name!r} must be a number, 0 or more"
+            )
         if costs.setdefault(columns.spelled(name), cost) != cost:
             raise InputError(f"{cells.place(row)}: {name!r} already has another cost")
     return costs

@@ -20,8 +20,10 @@ from mqsrun.cover.weighting import greedy_order
 from mqsrun.datasets.messages import option
 from mqsrun.errors import InputError, InputWarning, unknown
 from mqsrun.learners.parameters import Count, checked
+from mqsrun.panels.backups import Backup, best_backups
 from mqsrun.panels.doubts import warn_of_doubts
 from mqsrun.panels.markers import encode_columns
+from mqsrun.panels.pairs import NamePairs, PairNames, near_duplicates
 from mqsrun.panels.table import ReducedTable
 from mqsrun.phrases import counted, listed
 from mqsrun.trees.schema import as_text
@@ -32,7 +34,6 @@ MAX_NAMED_PAIRS = 10_000  # of rows
 _WHOLE_PANEL_SHARE = 0.4  # of the budget, if there is a `max_size` too
 
 Stop = Literal["budget", "time-limit", "interrupt"]
-NamePairs = tuple[tuple[str, str], ...]
 _Name = Annotated[str, Field(coerce_numbers_to_str=True)]
 _Positive = Annotated[float, Field(gt=0, le=1e15)]
 
@@ -47,7 +48,7 @@ class Panel:
     lower_bound: float  # no panel that resolves every separable pair costs less
     best_known: float  # the cost of the cheapest such panel that was found
     stopped_by: Stop | None  # what ended the search before a proof
-    pairs: int  # the separable pairs
+    pairs: int  # the separable pairs that are not waived
     resolved: tuple[float, ...]  # their share after each column
     unresolved: int  # those that the whole panel separates too seldom
     unresolved_pairs: NamePairs = field(repr=False)  # their classes, or a sample of them
@@ -56,6 +57,14 @@ class Panel:
     substitutes: dict[str, tuple[str, ...]] = field(repr=False)  # columns that are equivalent
     min_differences: dict[str, float] = field(repr=False)  # of its columns of measurements
     seconds: float  # without compilation
+    near_limit: int = field(default=0, repr=False)  # the tolerance, or else 1% of the columns
+    # The classes of the separable pairs within that limit, and how many columns separate each.
+    near_duplicates: NamePairs = field(default=(), repr=False)
+    near_duplicate_differences: tuple[int, ...] = field(default=(), repr=False)
+    # The same for the pairs that the table separates less often than the redundancy asks.
+    below_redundancy: NamePairs = field(default=(), repr=False)
+    below_redundancy_differences: tuple[int, ...] = field(default=(), repr=False)
+    backups: dict[str, Backup] = field(default_factory=dict, repr=False)
 
     @property
     def size(self) -> int:
@@ -65,9 +74,10 @@ class Panel:
 @dataclass
 class _Options:
     redundancy: Annotated[int, Field(ge=1, le=100)]
+    tolerance: Annotated[int, Field(ge=0)] | None
     require: list[_Name]
     drop: list[_Name]
-    costs: dict[_Name, _Positive] | None
+    costs: dict[_Name, Annotated[float, Field(ge=0, le=1e15)]] | None
     max_size: Count | None
     either: Annotated[_Name, Field(min_length=1, max_length=1)] | None
     min_difference: _Positive | dict[_Name, _Positive] | None
@@ -81,6 +91,7 @@ def minimum_panel(
     y: ArrayLike | None = None,
     *,
     redundancy: int = 1,
+    tolerance: int | None = None,
     require: Collection[str] = (),
     drop: Collection[str] = (),
     costs: Mapping[str, float] | None = None,
@@ -105,10 +116,13 @@ def minimum_panel(
         The classes. By default each row is a class of its own, named by the index of `X`.
     redundancy : int, default=1
         How many columns must separate each pair. If the table has fewer, all of those must.
+    tolerance : int, optional
+        Waive the pairs that the table separates at most this many times. Without it, pairs that
+        differ in at most 1% of the columns are reported, but must still be separated.
     require, drop : collections of str
         Columns that must be in the panel, and columns that must not.
     costs : mapping from str to float, optional
-        The positive cost of each column. A column that is not listed costs 1.
+        The cost of each column, which may be 0. A column that is not listed costs 1.
     max_size : int, optional
         Find at most this many columns that resolve the most pairs.
     either : str, optional
@@ -130,6 +144,7 @@ def minimum_panel(
     start = clock()
     given = {
         "redundancy": redundancy,
+        "tolerance": tolerance,
         "require": [require] if isinstance(require, str) else require,
         "drop": [drop] if isinstance(drop, str) else drop,
         "costs": None if costs is None else dict(costs),
@@ -231,6 +246,9 @@ def _solve(
     start: float,
 ) -> Panel:
     scanner = Scanner(reduced.table, reduced.y, budget, options.redundancy, reduced.copies)
+    near_limit, near = near_duplicates(reduced, options.tolerance)
+    if options.tolerance:
+        scanner.lower_demands(near.first, near.second, np.zeros_like(near.counts))
     required = reduced.indices(options.require)
     given = None if options.check is None else reduced.indices(dict.fromkeys(options.check))
     multicover = Multicover(scanner, reduced.costs, required)
@@ -259,40 +277,40 @@ def _solve(
     columns += [column for column in chosen if column not in columns]
     n_pairs, *n_unmet = (scanner.count_unmet(columns[:size]) for size in range(len(columns) + 1))
     unmet = scanner.scan(columns, MAX_NAMED_PAIRS)
-    cost = int(reduced.costs[columns].sum())
-    is_least = unmet.n_unmet == 0 and cost == whole.bound
+    cost, bound, best = map(reduced.money, (reduced.costs[columns].sum(), whole.bound, whole.cost))
+    is_least = unmet.n_unmet == 0 and cost == bound
     optimal = is_least or bool(partial and partial.is_proved)
-    is_settled = optimal or (not partial and whole.bound == whole.cost)
+    is_settled = optimal or (not partial and bound == best)
     names = [reduced.names[column] for column in columns]
-
-    rows_of_pairs = reduced.rows[np.column_stack(multicover.inseparable)[:MAX_NAMED_PAIRS]]
-
-    def money(units: int) -> float:
-        amount = float(units * reduced.cost_unit)
-        return int(amount) if amount.is_integer() else amount
-
-    def name_pairs(first: np.ndarray, second: np.ndarray) -> NamePairs:
-        pairs = np.unique(reduced.y[first] * len(class_names) + reduced.y[second])
-        indices = (divmod(pair, len(class_names)) for pair in pairs.tolist())
-        return tuple((class_names[one], class_names[other]) for one, other in indices)
-
+    pair_names, limited = PairNames(reduced.y, class_names), multicover.limited
+    inseparable = limited.where(limited.counts == 0)[:2]
+    rows_of_pairs = reduced.rows[np.column_stack(inseparable)[:MAX_NAMED_PAIRS]]
+    near_pairs, near_counts = pair_names.closest_first(near)
+    short_pairs, short_counts = pair_names.closest_first(limited.where(limited.counts > 0))
+    backups = best_backups(reduced, scanner, columns, pair_names)
     return Panel(
         columns=tuple(names),
-        cost=money(cost),
+        cost=cost,
         optimal=optimal,
-        lower_bound=money(whole.bound),
-        best_known=money(whole.cost if unmet.n_unmet else min(cost, whole.cost)),
+        lower_bound=bound,
+        best_known=best if unmet.n_unmet else min(cost, best),
         stopped_by=stop or (None if is_settled else "time-limit" if budget.timed_out else "budget"),
         pairs=n_pairs,
         resolved=tuple(1 - left / max(1, n_pairs) for left in n_unmet),
         unresolved=unmet.n_unmet,
-        unresolved_pairs=name_pairs(unmet.first, unmet.second),
-        inseparable=name_pairs(*multicover.inseparable),
+        unresolved_pairs=pair_names.of(unmet.first, unmet.second),
+        inseparable=pair_names.of(*inseparable),
         inseparable_rows=tuple(map(tuple, np.sort(rows_of_pairs, axis=1).tolist())),
         substitutes={
             name: tuple(other for other in reduced.equivalents[name] if other not in names)
             for name in names
         },
         min_differences={n: d for n, d in differences.items() if n in names},
+        near_limit=near_limit,
+        near_duplicates=near_pairs,
+        near_duplicate_differences=near_counts,
+        below_redundancy=short_pairs,
+        below_redundancy_differences=short_counts,
+        backups=dict(zip(names, backups, strict=True)),
         seconds=clock() - start,
     )

@@ -7,9 +7,11 @@ from itertools import groupby
 
 import numpy as np
 
+from mqsrun import progress
 from mqsrun.compiled import kernel
 from mqsrun.cover.bits import lowest_bit, pack
 from mqsrun.cover.budget import Budget
+from mqsrun.cover.scan import CountedPairs
 from mqsrun.errors import InputError
 from mqsrun.grouping import first_rows, group_rows
 
@@ -18,6 +20,7 @@ MAX_ROWS = 100_000  # distinct ones; every pair of them is compared, 64 pairs at
 _COST_DIGITS = 9  # of the highest cost
 _TILE = 4096  # columns whose sums stay in the processor's first cache
 _CELLS_AT_ONCE = 2**22
+_STRETCH = 64  # columns that are compared before a count is held against its limit
 
 
 class ReducedTable:
@@ -42,7 +45,13 @@ class ReducedTable:
         self.equivalents = {name: group for group in groups.values() for name in group}
         kept = {*named, *(name for group in groups.values() for name in group[:n_copies])}
         self.names = sorted(filter(kept.__contains__, cells), key=lambda n: cells[n].dtype.str)
-        self.cost_unit, self.costs = _whole_costs([costs[name] for name in self.names])
+        self._unit, whole = _whole_costs([costs[name] for name in self.names])
+        # The engine needs costs above 0. So a free column costs it 1, and all of them together
+        # cost less than one unit. Of the cheapest panels it then prefers those with few of them.
+        self._parts = 1 + np.count_nonzero(whole == 0)
+        if int(whole.sum()) * self._parts >= 2**61:
+            raise InputError("the costs have too many digits for so many columns; round them")
+        self.costs = np.maximum(whole * self._parts, 1)
 
         columns = [cells[name] for name in self.names]
         keys = (column if column.ndim == 1 else column[:, 0] for column in columns)
@@ -62,12 +71,36 @@ class ReducedTable:
         index_of = {name: index for index, name in enumerate(self.names)}
         return [index_of[name] for name in names]
 
+    def money(self, cost: int) -> float:
+        """A cost of the engine, or a lower bound on one, in the user's units."""
+        amount = float(int(cost // self._parts) * self._unit)
+        return int(amount) if amount.is_integer() else amount
+
+    def close_pairs(self, most: int, max_pairs: int) -> CountedPairs | None:
+        """The pairs that 1 to `most` of the user's columns separate; None if they are too many."""
+        weights = np.zeros(len(self.names), dtype=np.int32)
+        for index, name in enumerate(self.names):
+            if self.equivalents[name][0] == name:  # it counts for all of its group
+                weights[index] = len(self.equivalents[name])
+        next_class = np.searchsorted(self.y, self.y, side="right")
+        found, n_found, step = [], 0, max(1, _CELLS_AT_ONCE // len(self.y))
+        for start in range(0, len(self.y), step):
+            progress.update(f"Looking for near-duplicates: row {start + 1:,} of {len(self.y):,}")
+            counts = self.table.differences(start, next_class[start : start + step], weights, most)
+            first, second = np.nonzero((counts > 0) & (counts <= most))
+            found.append((start + first, second, counts[first, second]))
+            if (n_found := n_found + len(first)) > max_pairs:
+                return None
+        return CountedPairs(*np.hstack(found))
+
 
 def _whole_costs(costs: list[float]) -> tuple[Decimal, np.ndarray]:
     """The largest unit that divides all the costs, and the costs in that unit."""
+    if not any(costs):
+        return Decimal(1), np.zeros(len(costs), dtype=np.int64)
     unit = Decimal(10) ** (math.floor(math.log10(max(costs))) + 1 - _COST_DIGITS)
-    if min(costs) < unit:
-        raise InputError(f"the costs {min(costs):g} and {max(costs):g} are too far apart")
+    if (least := min(filter(None, costs))) < unit:
+        raise InputError(f"the costs {least:g} and {max(costs):g} are too far apart")
     whole = np.rint(np.array(costs) / float(unit)).astype(np.int64)
     divisor = int(np.gcd.reduce(whole))
     return unit * divisor, whole // divisor
@@ -106,6 +139,20 @@ class MarkerTable:
 
     def separates(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         return np.hstack([_differ(block[first], block[second]) for block in self._blocks])
+
+    def differences(
+        self, start: int, partners: np.ndarray, weights: np.ndarray, most: int
+    ) -> np.ndarray:
+        """The weight of the columns that separate row `start + i` from rows `partners[i]` on.
+
+        Counting stops soon after `most`, so most pairs need only the first few columns.
+        """
+        counts = np.zeros((len(partners), len(self._rows)), dtype=np.int32)
+        for block in self._blocks:
+            own, weights = np.split(weights, [block.shape[1]])
+            add = _add_set_differences if block.ndim == 2 else _add_range_differences
+            add(block, start, partners, own, most, counts)
+        return counts
 
     def entropies(self, rows: np.ndarray) -> np.ndarray:
         return np.concatenate(
@@ -182,3 +229,44 @@ def _range_gains(
             differ = (one[column, 1] < other[column, 0]) | (other[column, 1] < one[column, 0])
             gains[column] += weights[pair] * np.float32(differ)
     return gains
+
+
+@kernel
+def _add_set_differences(
+    cells: np.ndarray,
+    start: int,
+    partners: np.ndarray,
+    weights: np.ndarray,
+    most: int,
+    counts: np.ndarray,
+) -> None:
+    for index in range(len(partners)):
+        row = start + index
+        for other in range(partners[index], len(cells)):
+            count, low = counts[index, other], 0
+            while count <= most and low < len(weights):
+                high = min(low + most + _STRETCH, len(weights))
+                for column in range(np.uint64(low), np.uint64(high)):  # unsigned, to vectorise
+                    differ = cells[row, column] & cells[other, column] == 0
+                    count = np.int32(count + weights[column] * np.int32(differ))
+                low = high
+            counts[index, other] = count
+
+
+@kernel
+def _add_range_differences(
+    cells: np.ndarray,
+    start: int,
+    partners: np.ndarray,
+    weights: np.ndarray,
+    most: int,
+    counts: np.ndarray,
+) -> None:
+    for index in range(len(partners)):
+        for row in range(partners[index], len(cells)):
+            one, other = cells[start + index], cells[row]
+            for column in range(len(weights)):
+                if counts[index, row] > most:
+                    break
+                if one[column, 1] < other[column, 0] or other[column, 1] < one[column, 0]:
+                    counts[index, row] += weights[column]

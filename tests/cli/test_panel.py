@@ -59,7 +59,7 @@ def test_costs(panel, text):
     ("text", "cause"),
     [
         ("m1,1\nm2,free", "line 2"),
-        ("m1,1\nm2,-1", "line 2: the cost of 'm2' must be a number above 0"),
+        ("m1,1\nm2,-1", "line 2: the cost of 'm2' must be a number, 0 or more"),
         ("m1,1\nm1,2", "already has another cost"),
         ("m1,1,2", "needs two columns"),
         ("m9,1", "unknown column 'm9'"),
@@ -75,6 +75,26 @@ def test_a_short_panel_names_the_pairs_that_it_leaves(mqsrun, panel):
     text = mqsrun("panel", "t.csv", "--check", "m2").stdout
     assert "not complete" in text
     assert "2 of 8 separable pairs\n  A and =C\n  B and D" in text
+
+
+def test_close_pairs_are_named_with_their_differences(mqsrun, panel):
+    assert panel("--tolerance", 2)["near_duplicates"] == [
+        ["A", "=C"],
+        ["B", "D"],
+        ["B", "E"],
+        ["D", "E"],
+    ]
+    text = mqsrun("panel", "t.csv", "--tolerance", 2).stdout
+    assert "Near-duplicates, waived: 4 pairs that at most 2 columns can separate\n" in text
+    text = mqsrun("panel", "t.csv", "--redundancy", 3).stdout
+    assert "separates 4 pairs fewer than 3 times:\n  A and =C (2 differences)" in text
+
+
+def test_a_cost_may_be_zero(panel):
+    Path("costs.csv").write_text("m1,9\nm2,0\nm2b,2\nm3,0\nm4,1")
+    found = panel("--costs", "costs.csv")
+    assert (set(found["columns"]), found["cost"]) == ({"m2", "m3", "m4"}, 1)
+    assert found["backups"]["m2"] == {"column": "m2b", "lost": 0, "lost_pairs": []}
 
 
 def test_markers_in_rows_with_a_repeated_sample(mqsrun):

@@ -37,3 +37,17 @@ def best_score(pairs, costs, redundancy=1, required=(), max_size=None):
         for panel in combinations(costs, size)
         if set(required) <= set(panel)
     )
+
+
+def without_waived(pairs, tolerance):
+    return {pair: c for pair, c in pairs.items() if not 0 < len(c) <= (tolerance or 0)}
+
+
+def closest(pairs, y, most):
+    """For two classes with rows that 1 to `most` columns separate, the least such number."""
+    found = {}
+    for (a, b), columns in pairs.items():
+        if 0 < len(columns) <= most:
+            classes = frozenset({str(y[a]), str(y[b])})
+            found[classes] = min(len(columns), found.get(classes, most))
+    return found

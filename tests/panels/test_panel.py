@@ -9,16 +9,24 @@ from hypothesis import strategies as st
 
 from mqsrun import InputError, InputWarning, ReadOptions, load_dataset
 from mqsrun.cover import multicover, weighting
+from mqsrun.panels import backups
 from mqsrun.panels.panel import minimum_panel
 from tests.panels import plain_panel as plain
 from tests.panels.tables import DIFFERENCE, OPTIONS, frame, random_table, seeds, small_tables
 
 pytestmark = pytest.mark.filterwarnings("ignore::mqsrun.InputWarning")  # random cells draw them
 redundancies = st.integers(1, 3)
+tolerances = st.sampled_from([None, 0, 1, 2, 3])
 
 
 def indices(panel):
     return list(map(int, panel.columns))
+
+
+def by_class(pairs, counts):
+    assert list(counts) == sorted(counts)
+    assert len(set(pairs)) == len(pairs)
+    return dict(zip(map(frozenset, pairs), counts, strict=True))
 
 
 def some_columns(data, n_columns, most):
@@ -34,16 +42,18 @@ def markers(n_samples, n_markers):
 @given(small_tables, redundancies, st.booleans(), st.data())
 def test_every_option_agrees_with_brute_force(budget, limited, table, redundancy, priced, data):
     rows, y = table
+    tolerance = data.draw(tolerances)
     n_columns = len(rows[0])
     dropped = some_columns(data, n_columns, min(2, n_columns - 1))
     required = some_columns(data, n_columns, 2) - dropped
     max_size = data.draw(st.integers(max(1, len(required)), 3)) if limited else None
-    price = st.sampled_from([0.25, 1, 1.5, 2, 7] if priced else [1])
+    price = st.sampled_from([0, 0.25, 1, 1.5, 2, 7] if priced else [1])
     costs = {column: data.draw(price) for column in range(n_columns) if column not in dropped}
     found = minimum_panel(
         frame(rows),
         y,
         redundancy=redundancy,
+        tolerance=tolerance,
         require=required,
         drop=dropped,
         costs=costs if priced else None,
@@ -52,6 +62,12 @@ def test_every_option_agrees_with_brute_force(budget, limited, table, redundancy
         **OPTIONS,
     )
     pairs = {pair: c - dropped for pair, c in plain.separating(rows, y, DIFFERENCE).items()}
+    near = by_class(found.near_duplicates, found.near_duplicate_differences)
+    assert near == plain.closest(pairs, y, tolerance or 0)
+    pairs = plain.without_waived(pairs, tolerance)
+    short = by_class(found.below_redundancy, found.below_redundancy_differences)
+    assert short == plain.closest(pairs, y, redundancy - 1)
+    assert found.pairs == sum(map(bool, pairs.values()))
     panel = indices(found)
     assert required <= set(panel) <= set(costs)
     assert found.size == len(set(panel)) <= (max_size or n_columns)
@@ -71,12 +87,13 @@ def test_every_option_agrees_with_brute_force(budget, limited, table, redundancy
     assert not any(pairs[pair] for pair in found.inseparable_rows)
 
 
-@given(small_tables, redundancies, st.data())
-def test_a_given_panel_is_judged(table, redundancy, data):
+@given(small_tables, redundancies, tolerances, st.data())
+def test_a_given_panel_is_judged(table, redundancy, tolerance, data):
     rows, y = table
     panel = some_columns(data, len(rows[0]), 7)
-    found = minimum_panel(frame(rows), y, redundancy=redundancy, check=panel, budget=0.2, **OPTIONS)
-    pairs = plain.separating(rows, y, DIFFERENCE)
+    options = OPTIONS | {"redundancy": redundancy, "tolerance": tolerance}
+    found = minimum_panel(frame(rows), y, check=panel, budget=0.2, **options)
+    pairs = plain.without_waived(plain.separating(rows, y, DIFFERENCE), tolerance)
     left = plain.unresolved(pairs, panel, redundancy)
     least = plain.best_score(pairs, dict.fromkeys(range(len(rows[0])), 1), redundancy)[1]
     assert sorted(indices(found)) == sorted(panel)
@@ -84,6 +101,60 @@ def test_a_given_panel_is_judged(table, redundancy, data):
     assert found.optimal == (not left and len(panel) == least)
     named = {frozenset({str(y[a]), str(y[b])}) for a, b in left}
     assert set(map(frozenset, found.unresolved_pairs)) == named
+
+
+@given(small_tables, redundancies, tolerances, st.data())
+def test_no_other_backup_loses_fewer_pairs(table, redundancy, tolerance, data):
+    rows, y = table
+    check = some_columns(data, len(rows[0]), 4) or None
+    options = OPTIONS | {"redundancy": redundancy, "tolerance": tolerance}
+    found = minimum_panel(frame(rows), y, check=check, budget=1e-9, **options)
+    pairs = plain.without_waived(plain.separating(rows, y, DIFFERENCE), tolerance)
+    panel = set(indices(found))
+    before = set(plain.unresolved(pairs, panel, redundancy))
+    for column in panel:
+        lost = {
+            other: set(plain.unresolved(pairs, panel - {column} | {other}, redundancy)) - before
+            for other in {None, *range(len(rows[0]))} - panel
+        }
+        backup = found.backups[str(column)]
+        own = lost[backup.column and int(backup.column)]
+        assert backup.lost == len(own) == min(map(len, lost.values()))
+        named = {frozenset({str(y[a]), str(y[b])}) for a, b in own}
+        assert set(map(frozenset, backup.lost_pairs)) == named
+
+
+def test_lost_pairs_are_counted_when_they_are_too_many_to_list(monkeypatch):
+    monkeypatch.setattr(backups, "_MAX_CRITICAL_PAIRS", 4)
+    X = markers(40, 60)
+    found = minimum_panel(X, budget=1e-9)
+    pairs = plain.separating(X.tolist(), range(40))
+    for name, backup in found.backups.items():
+        swapped = [int(n[1:]) for n in (*found.columns, backup.column) if n and n != name]
+        assert backup.lost == len(plain.unresolved(pairs, swapped))
+
+
+def test_near_duplicates_are_reported_and_waived_only_on_request(monkeypatch):
+    monkeypatch.setattr("mqsrun.panels.table._CELLS_AT_ONCE", 70)
+    X = markers(30, 300)
+    X[[20, 21, 22]] = X[[5, 6, 7]]
+    X[20, [0, 150, 299]] ^= 1
+    X[21, :4] ^= 1
+    reported, waived = (minimum_panel(X, tolerance=n, budget=1e-9) for n in (None, 4))
+    assert (reported.near_limit, reported.near_duplicates) == (3, (("5", "20"),))
+    assert {"x0", "x150", "x299"} & set(reported.columns)
+    assert waived.near_duplicate_differences == (3, 4)
+    assert (reported.pairs, waived.pairs) == (434, 432)
+    assert reported.inseparable == waived.inseparable == (("7", "22"),)
+    monkeypatch.setattr("mqsrun.panels.pairs.MAX_LIMITED_PAIRS", 1)
+    with pytest.raises(InputError, match="would waive more than 1 pairs"):
+        minimum_panel(X, tolerance=4)
+
+
+def test_free_columns_are_taken_only_where_they_are_needed():
+    X = pd.DataFrame({"a": [0, 0, 0, 1], "b": [0, 0, 1, 1], "c": [0, 1, 0, 1], "d": [*"wxyz"]})
+    found = minimum_panel(X, costs={"a": 0, "b": 0, "c": 0, "d": 5})
+    assert (set(found.columns), found.cost, found.optimal) == ({"b", "c"}, 0, True)
 
 
 @given(small_tables)
@@ -203,7 +274,7 @@ def test_a_column_without_a_cost_costs_one():
         ({"drop": ["a", "b"]}, "leaves no column"),
         ({"require": ["a", "b"], "max_size": 1}, "2 columns are required"),
         ({"check": ["a"], "max_size": 1}, "cannot be combined"),
-        ({"costs": {"a": 0, "b": 1}}, "`costs` for a cannot be 0"),
+        ({"costs": {"a": -1, "b": 1}}, "`costs` for a cannot be -1"),
         ({"costs": {"a": float("nan"), "b": 1}}, "cannot be nan"),
         ({"costs": {"a": 1e-9, "b": 1e9}, "require": "b"}, "too far apart"),
         ({"costs": {"c": 1}}, "costs: unknown column"),
