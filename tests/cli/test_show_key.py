@@ -18,7 +18,7 @@ def test_a_saved_key_is_printed_with_leads_for_single_states(mqsrun):
 def test_any_tree_prints_as_a_key_in_which_leads_share_a_couplet(mqsrun):
     rows = ["p,u,A", "p,v,B", "q,u,C", "q,v,C", "r,u,A", "r,v,B", "s,u,D", "s,v,D"] * 2
     Path("t.csv").write_text("\n".join(["a,b,class", *rows, "s,u,C", "s,v,C"]))
-    mqsrun("fit", "t.csv", "--method", "id3", "-o", "tree.json")
+    mqsrun("fit", "t.csv", "--method", "id3", "--out", "tree.json")
     assert mqsrun("show", "tree.json", "--format", "key").stdout.splitlines() == [
         "1",
         "  a = p or r ... go to 2",
