@@ -131,10 +131,16 @@ def fit(
 @click.argument("model_file", metavar="MODEL.json", type=Path)
 @click.argument("file")
 @click.option("--probabilities", is_flag=True, help="Add each class's probability.")
+@click.option("--explain", is_flag=True, help="Add the rule that each row follows.")
 @click.option("--verbatim", is_flag=True, help="Put no ' before cells such as =1+1 and +ve.")
 @reads_table("target", "missing", "header", *FILE_FORM)
 def predict(
-    model_file: Path, file: str, reading: "ReadOptions", probabilities: bool, verbatim: bool
+    model_file: Path,
+    file: str,
+    reading: "ReadOptions",
+    probabilities: bool,
+    explain: bool,
+    verbatim: bool,
 ) -> None:
     """Print a table as CSV with a `prediction` column.
 
@@ -146,7 +152,7 @@ def predict(
 
     model = Model.load(model_file)
     table = model.read(file, reading)
-    predicted, right = model.predict(table, probabilities=probabilities)
+    predicted, right = model.predict(table, probabilities=probabilities, with_rules=explain)
     rows = chain([predicted.columns], predicted.to_numpy())
     click.echo(csv_text(rows, verbatim=verbatim), nl=False, color=True)
     if len(right):

@@ -22,6 +22,7 @@ from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.sources.opening import open_table
 from mqsrun.errors import InputError, InputWarning
 from mqsrun.files import write_whole
+from mqsrun.models.explain import row_rules
 from mqsrun.panels.key import identification_key, warn_of_ambiguous_rows
 from mqsrun.phrases import counted, listed
 from mqsrun.trees.model_file import explain, tree_from_json, tree_to_json
@@ -123,7 +124,7 @@ class Model:
         return NewRows(shown, X, self._truth(cells, options))
 
     def predict(
-        self, table: NewRows, *, probabilities: bool = False
+        self, table: NewRows, *, probabilities: bool = False, with_rules: bool = False
     ) -> tuple[pd.DataFrame, np.ndarray]:
         """The table with the predictions added, and for each row with a class: is it right?"""
         tree = self.tree
@@ -134,6 +135,8 @@ class Model:
         if probabilities:
             by_class = dict(zip(tree.classes, tree.predict_proba(table.X).T, strict=True))
             added |= {f"probability_{name}": by_class[name] for name in sorted(by_class)}
+        if with_rules:
+            added["rule"] = row_rules(tree, table.X)
         return _with_columns(table.cells, added), (indices == table.truth)[table.truth >= 0]
 
     def accuracy_on(self, dataset: Dataset) -> float:
