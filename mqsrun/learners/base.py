@@ -85,6 +85,11 @@ class TreeClassifier(ClassifierMixin, BaseEstimator, ABC):
         codes = self._encode(X)
         return self.tree_.predict_proba(codes)[:, self.tree_.class_indices(self.classes_)]
 
+    def apply(self, X: ArrayLike) -> np.ndarray:
+        """The number of each row's leaf, or of the first node at which it fits no branch."""
+        codes = self._encode(X)
+        return self.tree_.apply(codes)
+
     @property
     def needs_tune(self) -> bool:
         """Whether `fit`, with these parameters, sets tune rows apart from the training rows."""

@@ -25,6 +25,7 @@ def error_based(tree: Tree, train: Sample, confidence: float = DEFAULT_CONFIDENC
     root = nodes[0]
     _Pruner(train, tree.spreads, confidence).prune(root)
     pruned = Tree.build(tree.schema, tree.classes, root, _MutableNode.expand, tree.spreads)
+    pruned = replace(pruned, is_risk=tree.is_risk)
     # A learner's own probabilities were for the leaves as they stood before.
     return pruned if tree.estimates is None else _smoothed(pruned)
 

@@ -12,7 +12,7 @@ import numpy as np
 from pydantic import BaseModel, Field, StrictBool, ValidationError
 
 from mqsrun.errors import invalid, unknown
-from mqsrun.trees.questions import NO, UNDECIDED, YES, AtMost, Equals, Multiway, Question
+from mqsrun.trees.questions import NO, UNDECIDED, YES, AtMost, Equals, Multiway, OneOf, Question
 from mqsrun.trees.schema import Schema
 from mqsrun.trees.tree import Node, Tree, majority
 
@@ -20,6 +20,11 @@ Json = dict[str, Any]
 
 _BRANCH_NAMES = {YES: "yes", NO: "no", UNDECIDED: "undecided"}
 _BRANCHES = {name: branch for branch, name in _BRANCH_NAMES.items()}
+
+
+def format_version(tree: Tree) -> int:
+    """The earliest format of a model file that can hold the tree."""
+    return 2 if tree.is_risk or any(isinstance(q, OneOf) for q in tree.questions) else 1
 
 
 def tree_to_json(tree: Tree) -> Json:
@@ -40,6 +45,7 @@ def tree_to_json(tree: Tree) -> Json:
         "columns": [asdict(column) | {"values": list(column.values)} for column in tree.schema],
         "classes": list(tree.classes),
         **weights,
+        **({"risk": True} if tree.is_risk else {}),
         "spreads": tree.spreads,
         "nodes": nodes,
     }
@@ -49,6 +55,7 @@ class _TreeEntry(BaseModel):
     columns: Schema
     classes: tuple[str, ...] = Field(min_length=1)
     class_weight: list[Annotated[float, Field(gt=0, allow_inf_nan=False)]] | None = None
+    risk: StrictBool = False
     spreads: StrictBool
     nodes: list[Json] = Field(min_length=1)
 
@@ -87,7 +94,7 @@ def tree_from_json(document: Json) -> Tree:
     if unvisited:
         raise ValueError(f"node {min(unvisited)} has no parent")
     weights = None if whole.class_weight is None else np.array(whole.class_weight)
-    return replace(tree, class_weight=weights)
+    return replace(tree, class_weight=weights, is_risk=whole.risk)
 
 
 def explain(error: Exception) -> str:
@@ -132,6 +139,9 @@ def question_to_json(question: Question, schema: Schema) -> Json:
         case AtMost(value=value, missing=branch):
             limit = column.decode(value)
             return {"column": column.name, "at_most": limit, "missing": _BRANCH_NAMES[branch]}
+        case OneOf(values=codes, missing=branch):
+            chosen = [column.decode(code) for code in codes]
+            return {"column": column.name, "in": chosen, "missing": _BRANCH_NAMES[branch]}
         case Multiway(groups=groups):
             values = [[column.decode(code) for code in group] for group in groups]
             return {"column": column.name, "one_of": values}
@@ -159,6 +169,8 @@ def question_from_json(document: Json, schema: Schema) -> Question:
             return Equals(index, code_or_missing(value))
         case {"at_most": value, "missing": "yes" | "no" | "undecided" as branch}:
             return AtMost(index, code(value), _BRANCHES[branch])
+        case {"in": [_, *_] as values, "missing": "yes" | "no" | "undecided" as branch}:
+            return OneOf(index, tuple(map(code, values)), _BRANCHES[branch])
         case {"one_of": [_, *_] as groups} if all(
             isinstance(group, list) and group for group in groups
         ):
@@ -167,5 +179,5 @@ def question_from_json(document: Json, schema: Schema) -> Question:
             return Multiway(index, codes)
     raise ValueError(
         "its question needs one of: 'equals'; 'one_of' with lists of values; "
-        "'at_most' with 'missing' as yes, no or undecided"
+        "'at_most', or 'in' with a list of values, each with 'missing' as yes, no or undecided"
     )

@@ -42,6 +42,21 @@ class AtMost:
 
 
 @dataclass(frozen=True)
+class OneOf:
+    """`x in {a, b}`, of a column of categories. Missing and unseen values take branch `missing`."""
+
+    column: int
+    values: tuple[float, ...]
+    missing: int = NO
+
+    n_branches = 2
+
+    def branch(self, codes: np.ndarray) -> np.ndarray:
+        is_among = np.isin(codes, self.values)
+        return np.where(np.isfinite(codes), np.where(is_among, YES, NO), self.missing)
+
+
+@dataclass(frozen=True)
 class Multiway:
     """A branch for each group of values; None in a group stands for a missing value."""
 
@@ -60,7 +75,7 @@ class Multiway:
 
 
 Query = Equals | AtMost  # the yes-or-no questions that a query set holds
-Question = Equals | AtMost | Multiway
+Question = Equals | AtMost | OneOf | Multiway
 
 
 def midpoint(low: float, high: float, digits: int = 17) -> float:

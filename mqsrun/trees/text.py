@@ -5,7 +5,7 @@ from typing import NamedTuple, assert_never
 
 import numpy as np
 
-from mqsrun.trees.questions import NO, YES, AtMost, Equals, Multiway, Query, Question
+from mqsrun.trees.questions import NO, YES, AtMost, Equals, Multiway, OneOf, Query, Question
 from mqsrun.trees.schema import Column, Schema, as_text
 from mqsrun.trees.tree import Tree
 
@@ -99,15 +99,18 @@ def predicates(question: Question, column: Column) -> list[str]:
             return ["is missing", "is not missing"]
         case Equals(value=value):
             return [f"= {_name(column, value)}", f"!= {_name(column, value)}"]
-        case AtMost():
+        case AtMost() | OneOf():
             return _sides(question, column)
         case Multiway(groups=groups):
             return [_membership(column, group) for group in groups]
     assert_never(question)
 
 
-def _sides(question: AtMost, column: Column) -> list[str]:
-    if column.kind == "nominal":  # a threshold on codes picks the first few categories
+def _sides(question: AtMost | OneOf, column: Column) -> list[str]:
+    if isinstance(question, OneOf):
+        chosen = _set(column, question.values)
+        sides = [f"in {chosen}", f"not in {chosen}"]
+    elif column.kind == "nominal":  # a threshold on codes picks the first few categories
         chosen = _set(column, range(int(question.value) + 1))
         sides = [f"in {chosen}", f"not in {chosen}"]
     else:

@@ -58,6 +58,7 @@ class Tree:
     spreads: bool = False
     estimates: np.ndarray | None = None  # nodes × classes: the learner's own probabilities
     class_weight: np.ndarray | None = None
+    is_risk: bool = False  # it was learned for its probabilities, so its text and picture show them
 
     @classmethod
     def build(
@@ -179,8 +180,17 @@ class Tree:
             yield Visit(node, cases, undecided)
             pending += [state for state in zip(children, parts, strict=True) if len(state[1].rows)]
 
+    def apply(self, X: np.ndarray) -> np.ndarray:
+        """For each encoded row: its leaf, or else the first node at which it fits no branch."""
+        if self._asks_only_intervals:
+            return _last_nodes(self, X)
+        nodes = np.zeros(len(X), dtype=int)
+        for node, _, ended in replace(self, spreads=False).visits(X):
+            nodes[ended.rows] = node
+        return nodes
+
     def predict_proba(self, X: np.ndarray) -> np.ndarray:
-        if not self.spreads and all(isinstance(q, Equals | AtMost | None) for q in self.questions):
+        if not self.spreads and self._asks_only_intervals:
             return self.probabilities[_last_nodes(self, X)]
         probabilities = np.zeros((len(X), len(self.classes)))
         for node, _, (rows, weights) in self.visits(X):
@@ -208,7 +218,11 @@ class Tree:
             return leaf._replace(question=self.questions[node]), self.children[node]
 
         tree = self.build(self.schema, self.classes, 0, copy, self.spreads)
-        return replace(tree, class_weight=self.class_weight)
+        return replace(tree, class_weight=self.class_weight, is_risk=self.is_risk)
+
+    @property
+    def _asks_only_intervals(self) -> bool:
+        return all(isinstance(question, Equals | AtMost | None) for question in self.questions)
 
 
 def _labels(nodes: list[Node], counts: np.ndarray, parents: list[int]) -> np.ndarray:

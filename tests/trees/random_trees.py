@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mqsrun.trees.questions import NO, UNDECIDED, YES, AtMost, Equals, Multiway
+from mqsrun.trees.questions import NO, UNDECIDED, YES, AtMost, Equals, Multiway, OneOf
 from mqsrun.trees.schema import MISSING, UNSEEN, Column
 from mqsrun.trees.tree import Node, Tree
 
@@ -28,7 +28,8 @@ def random_question(rng, binary=False):
         AtMost(column, value, int(rng.choice([YES, NO, UNDECIDED]))),
         Multiway(column, ((0.0,), (1.0,), (2.0,))),
         Multiway(column, ((0.0, None), (1.0, 2.0))),
-    ][rng.integers(3 if binary else 5)]
+        OneOf(column % 2, (value, 2.0), int(rng.choice([YES, NO, UNDECIDED]))),
+    ][rng.integers(3 if binary else 6)]
 
 
 def random_tree(rng, spreads=False, binary=False):
