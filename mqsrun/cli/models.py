@@ -10,7 +10,15 @@ import click
 from mqsrun import progress
 from mqsrun.cli import console
 from mqsrun.cli.console import echo_json, echo_lines, note
-from mqsrun.cli.options import FILE_FORM, as_json, names, pairs, read_dataset, reads_table
+from mqsrun.cli.options import (
+    FILE_FORM,
+    GENOTYPE_FORM,
+    as_json,
+    names,
+    pairs,
+    read_dataset,
+    reads_table,
+)
 from mqsrun.errors import InputError
 from mqsrun.models import EXPORTERS, export_lines
 
@@ -133,7 +141,7 @@ def fit(
 @click.option("--probabilities", is_flag=True, help="Add each class's probability.")
 @click.option("--explain", is_flag=True, help="Add the rule that each row follows.")
 @click.option("--verbatim", is_flag=True, help="Put no ' before cells such as =1+1 and +ve.")
-@reads_table("target", "missing", "header", *FILE_FORM)
+@reads_table("target", "missing", "header", *FILE_FORM, *GENOTYPE_FORM)
 def predict(
     model_file: Path,
     file: str,

@@ -65,7 +65,13 @@ _READ_OPTIONS: dict[str, dict[str, Any]] = {
     "encoding": {"metavar": "NAME", "help": "The text encoding, such as cp1250."},
     "format": {"metavar": "NAME", "help": "The file's format, if its ending does not tell."},
     "transpose": {"is_flag": True, "help": "The file has a row for each attribute."},
+    "genotypes": {"is_flag": True, "help": "Each cell is a genotype call, or else no result."},
+    "long": {"metavar": "SAMPLE,MARKER,CALL", "help": "The columns, if each row is one call."},
+    "alleles": {"type": int, "metavar": "N", "help": "So many adjacent columns are one locus."},
+    "keep_filtered": {"is_flag": True, "help": "Keep a VCF's variants that failed a filter."},
+    "bases": {"is_flag": True, "help": "Spell the calls of VCF and DArT as AG, not as 0/1."},
 }
+GENOTYPE_FORM = ("genotypes", "long", "alleles", "keep_filtered", "bases")
 FILE_FORM = (
     "rename",
     "header_row",

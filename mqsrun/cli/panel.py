@@ -10,7 +10,7 @@ import click
 
 from mqsrun.cli.console import INTERRUPTED, echo_json, echo_lines, note
 from mqsrun.cli.models import check_writable
-from mqsrun.cli.options import FILE_FORM, as_json, reads_table
+from mqsrun.cli.options import FILE_FORM, GENOTYPE_FORM, as_json, reads_table
 from mqsrun.cli.queries import SECONDS
 from mqsrun.errors import InputError
 from mqsrun.phrases import counted
@@ -74,7 +74,7 @@ def _columns_option(flag: str, help: str) -> Any:
 @click.option("--budget", metavar="S", type=SECONDS, help="Nominal seconds of work. [default: 4]")
 @click.option("--time-limit", metavar="S", type=SECONDS, help="Seconds on the clock, with reading.")
 @as_json
-@reads_table("target", "nominal", "missing", "header", *FILE_FORM)
+@reads_table("target", "nominal", "missing", "header", *FILE_FORM, *GENOTYPE_FORM)
 def panel(
     file: str,
     reading: "ReadOptions",
@@ -96,11 +96,12 @@ def panel(
     _check_outputs([path for path in (profiles, key) if path], inputs)
     if profiles and profiles.suffix.lower() not in ("", ".csv", ".txt"):
         raise InputError(f"{profiles}: the profiles are written as CSV, so end the name in .csv")
+    from mqsrun.panels.account import account
     from mqsrun.panels.files import dataset_panel, load_samples, read_names
 
     dropped = read_names(given.pop("drop"))
     dataset = load_samples(file, reading, dropped, drop_samples)
-    note(_summary(dataset))
+    note("\n".join([_summary(dataset), *account(dataset)]))
     if given["time_limit"]:
         given["time_limit"] = max(given["time_limit"] - (time.perf_counter() - start), 1e-9)
     found = dataset_panel(dataset, dropped, given)

@@ -27,7 +27,7 @@ class Letters:
     codes: Mapping[str, str]  # what a lone character stands for, if not for itself
 
     def state(self, text: str) -> str | None:
-        text = text.upper()
+        text = text.upper().removeprefix("[").removesuffix("]")
         parts = _BETWEEN.split(text)
         if len(parts) == 1:
             parts = list(self.codes.get(text, text))
@@ -44,8 +44,7 @@ class Numbers:
     def state(self, text: str) -> str | None:
         if _DOSAGE.fullmatch(text):
             return str(dosage) if (dosage := int(float(text))) in self.dosages else None
-        parts = _BETWEEN.split(text)
-        return spelled(_numbers(text)) if len(parts) > 1 and _numbers(text) else None
+        return spelled(found) if len(found := _numbers(text)) > 1 else None
 
 
 @dataclass(frozen=True)
@@ -57,12 +56,13 @@ class Sizes:
         return spelled(sizes) if sizes and "0" not in sizes else None
 
 
-Notation = Letters | Numbers | Sizes
-
 BASES = Letters("[ACGT]+|[ID]|INS|DEL", _IUPAC | {"I": "", "D": ""})
 # For a marker that is known to have a deletion. Elsewhere a dash means that the test failed.
 BASES_AND_GAPS = Letters(f"{BASES.allele}|[-+]", _IUPAC | {"0": "+-"})
-LETTERS = (BASES, Letters("[AB]", {"H": "AB"}), Letters("[XY]", {"X": "", "Y": ""}))
+PAIRS_WITH_GAPS = Letters(BASES_AND_GAPS.allele, {"-": "", "--": ""})  # a deletion is -:- here
+A_AND_B = Letters("[AB]", {"H": "AB"})
+NO_DOSAGES = Numbers(range(0))
+LETTERS = (BASES, A_AND_B, Letters("[XY]", {"X": "", "Y": ""}))
 
 
 def spelled(found: Iterable[str]) -> str:
@@ -95,6 +95,17 @@ def alleles(state: str, dosages: range = range(3)) -> tuple[str, ...]:
     return tuple(state.split("/") if "/" in state else state)
 
 
+def kind(text: str) -> str | None:
+    """What a cell would be among others like it. Zeros alone show nothing: they may be failures."""
+    if any(notation.state(text) for notation in LETTERS):
+        return "letters"
+    if not (largest := max(map(float, _numbers(text)), default=0)):
+        return None
+    if largest > _MAX_PLOIDY:
+        return "allele sizes"
+    return "dosages" if is_dosage(text) else "allele numbers"
+
+
 def letter_notation(cells: Mapping[str, int]) -> Letters:
     """The letters that spell most of a table's cells, which are counted by their text."""
     return max(LETTERS, key=lambda each: sum(n for text, n in cells.items() if each.state(text)))
@@ -109,7 +120,7 @@ def number_notation(cells: Mapping[str, int]) -> Numbers | Sizes:
     if large > small or (mixed and not any(0 in call for call in mixed)):
         return Sizes()
     found = {int(float(text)) for text in cells if is_dosage(text)}
-    if not found & {2, 3, 4}:
+    if -1 in found and not found & {2, 3, 4}:
         return Numbers(range(-1, 2))  # a usual way to write 0, 1 and 2
     ploidy = _USUAL_PLOIDY
     while ploidy < _MAX_PLOIDY and {ploidy, ploidy + 1} & found and found & {3, 4}:

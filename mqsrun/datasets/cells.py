@@ -1,6 +1,7 @@
 """A table as text, whatever file it came from, with the place of every cell for messages."""
 
-from collections.abc import Collection, Mapping
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
@@ -8,7 +9,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from mqsrun.datasets import numerals
+from mqsrun.datasets import calls, numerals
 from mqsrun.datasets.messages import header_row_hint, quoted
 from mqsrun.datasets.names import tidy
 from mqsrun.datasets.vocabulary import Vocabulary
@@ -45,6 +46,13 @@ class Cells:
     ignored: frozenset[str] = frozenset()
     gaps: tuple[str, ...] = ()  # more markers of a missing value, for the numeric columns
     not_renamed: frozenset[tuple[str, str]] = frozenset()  # (column, old value), if not found
+    named_rows: bool = False  # the first column names the rows, by the file's layout
+    # Of a table of genotypes. Its cells are spelt as in the file until `genotypes.py` reads them.
+    genotypes: bool = False
+    letters: dict[str, calls.Letters] = field(default_factory=dict)  # where the format fixes them
+    numbers: calls.Numbers | calls.Sizes | None = None  # likewise, for all columns
+    positions: dict[str, tuple[str, str]] = field(default_factory=dict)  # as in `Dataset`
+    no_results: dict[str, int] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -116,6 +124,21 @@ class Cells:
 
     def text(self, column: int) -> list[str]:
         return self.vocabulary.decode(self.codes[:, column])
+
+    def tally(self, columns: Sequence[int]) -> Counter[str]:
+        """How often each text stands in these columns."""
+        counts = np.zeros(len(self.vocabulary.texts), np.int64)
+        for block in self.blocks(columns):
+            counts += np.bincount(self.codes[:, block].ravel("K"), minlength=len(counts))
+        found: Counter[str] = Counter()
+        used = np.flatnonzero(counts)
+        for text, count in zip(self.vocabulary.decode(used), counts[used].tolist(), strict=True):
+            found[text] += count
+        return found
+
+    def blocks(self, columns: Sequence[int]) -> list[np.ndarray]:
+        """The columns in groups that are small enough to copy."""
+        return np.array_split(np.array(columns, int), 1 + len(self) * len(columns) // 2**22)
 
     def frame(self) -> pd.DataFrame:
         """The whole table as text."""

@@ -14,7 +14,7 @@ from mqsrun.datasets.names import tidy
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.vocabulary import categorical
 from mqsrun.errors import InputError
-from mqsrun.phrases import listed
+from mqsrun.phrases import grouped, listed
 
 Declared = Literal["nominal", "numeric"] | tuple[str, ...]  # a tuple holds ordered levels
 Coding = Literal["natural", "paper", "states"]
@@ -104,6 +104,17 @@ def _as_states(values: Values) -> pd.Categorical:
         return values
     codes, states = pd.factorize(values, sort=True)
     return categorical(codes, tuple(states.tolist()))
+
+
+def count_states(columns: Iterable[Values]) -> Counter[str]:
+    """The cells by their text. Columns that share a dtype are counted together, which is quick."""
+    counts: Counter[str] = Counter()
+    for alike in grouped((id(values.dtype), _as_states(values)) for values in columns).values():
+        states = alike[0].categories.tolist()
+        found = sum(np.bincount(values.codes + 1, minlength=len(states) + 1) for values in alike)
+        for state, count in zip(states, np.asarray(found)[1:].tolist(), strict=True):
+            counts[state if isinstance(state, str) else repr(state).removesuffix(".0")] += count
+    return +counts
 
 
 def as_numbers(cells: Cells, column: int, missing: Missing = None) -> np.ndarray:

@@ -44,6 +44,7 @@ class Dataset:
     # Each marker's chromosome and position, if the file has them.
     positions: dict[str, tuple[str, str]] = field(default_factory=dict)
     no_results: dict[str, int] = field(default_factory=dict)  # the missing cells, by spelling
+    states: dict[str, int] = field(default_factory=dict)  # likewise, with the coding "states"
 
     def __post_init__(self) -> None:
         if self.declared_classes:  # a learner is given only X and y

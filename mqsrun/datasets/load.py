@@ -1,5 +1,6 @@
 """From a file, or a data set's name, to typed columns."""
 
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
@@ -53,6 +54,8 @@ def load_dataset(
         raise InputError(f"coding must be 'natural', 'paper' or 'states', not {coding!r}")
     if coding == "states" and holdout is not None:
         raise InputError("a holdout file cannot be read with the coding 'states'")
+    if options and (options.genotypes or options.alleles):  # so that they are not read as calls
+        options = options.model_copy(update={"drop": (*options.drop, *aside)})
     with progress.step(f"Reading {source}"):
         origin, cells, options = open_table(source, options)
         dataset = _dataset(origin, cells, options, coding, aside)
@@ -73,7 +76,7 @@ def _dataset(
     if coding == "states" and cells.transposed and options.header:
         cells = replace(cells, targets=cells.header[:1])
     target, attributes = roles.target_and_attributes(cells, options, aside)
-    named_rows = coding == "states" and cells.transposed and target == 0
+    named_rows = coding == "states" and (cells.transposed or cells.named_rows) and target == 0
     cells, left_out = roles.with_classes(cells, target, options.missing)
     labels = columns.as_nominal(cells, target, options.missing)
     y = pd.Series(labels, name=cells.header[target]).astype(str)
@@ -87,6 +90,11 @@ def _dataset(
         checks.warn_of_doubts(cells, X, labels, str(y.name), options, coding)
     levels = cells.levels if coding != "paper" else {}
     types = columns.declared_types(cells, options)
+    states = columns.count_states(X.values()) if coding == "states" else Counter()
+    no_results = cells.no_results
+    if coding == "states" and not cells.genotypes:
+        absent, texts = cells.markers(options.missing, among_numbers=True), cells.tally(attributes)
+        no_results = Counter({text: texts[text] for text in sorted(absent)}) - states
     return Dataset(
         origin.name,
         pd.DataFrame(X, copy=False),
@@ -104,6 +112,10 @@ def _dataset(
         named_rows=named_rows,
         encoding=cells.encoding,
         credit=origin.credit,
+        genotypes=cells.genotypes,
+        positions=cells.positions,
+        no_results=dict(Counter(no_results).most_common()),
+        states=dict(states.most_common()),
     )
 
 

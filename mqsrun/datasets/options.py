@@ -29,6 +29,19 @@ class ReadOptions(BaseModel):
     encoding: str | None = None
     format: str | None = None  # in place of the one that the file's ending tells
     transpose: bool = False  # whether the file has a row for each attribute
+    genotypes: bool = False  # whether each cell is a call, or else no result
+    long: tuple[str, str, str] | None = None  # the columns of the sample, the marker and the call
+    alleles: int | None = Field(default=None, ge=1, le=8)  # the adjacent columns of one locus
+    keep_filtered: bool = False  # whether to read a VCF's variants that failed a filter
+    bases: bool = False  # whether to spell the calls of VCF and DArT with bases, not numbers
+
+    @field_validator("long", mode="before")
+    @classmethod
+    def _three_columns(cls, long: object) -> object:
+        names = [name.strip() for name in long.split(",")] if isinstance(long, str) else long
+        if isinstance(names, list | tuple) and not len(names) == len(set(map(str, names))) == 3:
+            raise ValueError("the long form needs three columns: the sample, the marker, the call")
+        return names
 
     @field_validator("separator")
     @classmethod

@@ -10,7 +10,9 @@ from typing import NamedTuple
 
 from mqsrun.datasets.cells import Cells
 from mqsrun.datasets.formats.file import File
-from mqsrun.datasets.formats.layout import count_filled, find_table, is_blank, take_head
+from mqsrun.datasets.formats.laboratory import read_rows
+from mqsrun.datasets.formats.layout import count_filled, is_blank, take_head
+from mqsrun.datasets.formats.marker_rows import hapmap
 from mqsrun.datasets.messages import option, warn, warn_of_each
 from mqsrun.datasets.numerals import is_number
 from mqsrun.datasets.options import ReadOptions
@@ -31,8 +33,13 @@ class _Fit(NamedTuple):
 
 def read_delimited(file: File, options: ReadOptions) -> Cells:
     rows, usual_decimal = delimited_rows(file, options)
-    cells = find_table(file.source, rows, options, last_line=file.last_line)
+    cells = read_rows(file.source, rows, options, last_line=file.last_line)
     return replace(cells, usual_decimal=usual_decimal)
+
+
+def read_hapmap(file: File, options: ReadOptions) -> Cells:
+    rows = (row for row in delimited_rows(file, options)[0] if not row[1][0].startswith("##"))
+    return hapmap(file.source, f"{file.source}, line", rows)
 
 
 def delimited_rows(file: File, options: ReadOptions) -> tuple[Iterator[Row], str | None]:

@@ -18,7 +18,7 @@ from mqsrun.datasets.messages import (
     warn,
     warn_of_each,
 )
-from mqsrun.datasets.names import tidy
+from mqsrun.datasets.names import tidy, told_apart
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.vocabulary import Row, Vocabulary, gather
 from mqsrun.errors import InputError
@@ -72,6 +72,8 @@ def find_table(
     lacks_first = head and all(len(row) == len(names) + 1 and row[-1].strip() for _, row in head)
     if options.transpose and lacks_first:  # R writes no header cell above the rows' names
         names.insert(0, "")
+    if options.alleles and options.header and not options.transpose:
+        names = _allele_names(names + [""] * (usual - len(names)), options.alleles)
     rows = even_rows(where, chain(head, rows), names, usual)
     if options.transpose:
         rows = chain([(line, names)], rows) if options.header else rows
@@ -81,6 +83,16 @@ def find_table(
     header = _header(source, f"{where} {line}", names, kept, options.header)
     codes = _with_columns(codes, kept)
     return Cells(source, header, vocabulary, codes, lines, line_word, header_line=line)
+
+
+def _allele_names(names: list[str], n_alleles: int) -> list[str]:
+    """The later columns of a locus may repeat its name, or have none."""
+    filled = (
+        next(filter(None, reversed(names[max(0, column + 1 - n_alleles) : column + 1])), "")
+        for column in range(len(names))
+    )
+    named = list(filled)
+    return [name and apart for name, apart in zip(named, told_apart(named), strict=True)]
 
 
 def transposed(
@@ -194,7 +206,8 @@ def _header(
         if numbers.setdefault(name, number) != number:
             raise InputError(
                 f"{where}: the column name {quoted(name)} is repeated, in columns {numbers[name]} "
-                f"and {number}; rename one or, {no_header_hint()}; {header_row_hint()}"
+                f"and {number}; rename one or, {no_header_hint()}; {header_row_hint()}; if a locus "
+                f"has two columns, use {option(alleles=2)}"
             )
         if expected and not names[column] and column:  # programs leave row names unnamed
             unnamed.append(f"{where}: column {number} has no name and is called {name}")

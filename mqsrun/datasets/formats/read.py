@@ -9,14 +9,16 @@ from typing import NamedTuple
 
 from mqsrun.datasets.cells import Cells
 from mqsrun.datasets.formats.arff import has_header, read_arff
-from mqsrun.datasets.formats.delimited import read_delimited
+from mqsrun.datasets.formats.delimited import read_delimited, read_hapmap
 from mqsrun.datasets.formats.file import File, open_file
-from mqsrun.datasets.formats.genotypes import read_hapmap, read_vcf
 from mqsrun.datasets.formats.orange import read_orange
 from mqsrun.datasets.formats.parquet import read_parquet
+from mqsrun.datasets.formats.vcf import read_vcf
 from mqsrun.datasets.formats.workbook import read_workbook
+from mqsrun.datasets.genotypes import with_calls
 from mqsrun.datasets.messages import option
 from mqsrun.datasets.options import ReadOptions
+from mqsrun.datasets.reshape import reshaped
 from mqsrun.errors import InputError, spelled
 
 
@@ -52,6 +54,8 @@ _UNREADABLE = {
     rb"\s*+(?:\[\s*+[\[{]|\{\s*+\")": "JSON",
     rb"\s*+<(?i:!doctype html|html|table)\b": "HTML",
     rb"\s*+<\?xml": "XML",
+    rb"\s*+>[^\r\n]*+[\r\n]++[-A-Za-z*?.]++(?:[\r\n]|\Z)": "FASTA, a file of sequences",
+    rb"(?s:.*?)[\r\n](?i:pop)[ \t]*+[\r\n]++[^,\r\n]*+,[ \t]*+\d{2}": "Genepop's format",
     rb"%PDF-": "PDF",
     rb"version https://git-lfs": "a Git LFS pointer, which stands in for the real file",
     rb"\xd0\xcf\x11\xe0": "an old Excel workbook (xls)",
@@ -60,6 +64,7 @@ _UNREADABLE = {
 _UNREADABLE_ENDINGS = {
     (".names",): "C4.5's names file, which only describes the columns of a .data file",
     (".svm", ".libsvm", ".svmlight"): "LIBSVM's sparse format",
+    (".str", ".stru", ".structure"): "STRUCTURE's format",
     (".rds", ".rda", ".rdata"): "R's format",
 }
 _COMPRESSED = rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|PK\x03\x04"
@@ -86,8 +91,12 @@ def read_cells(path: str | Path, options: ReadOptions | None = None) -> Cells:
     if options.transpose and not cells.transposed:
         raise InputError(f"{source}: {option('transpose')} does not apply to the format {name}")
     encoding = codecs.lookup(file.encoding).name if FORMATS[name].is_text else "utf-8"
+    if cells.genotypes:
+        cells = with_calls(cells, options).renamed(options.rename)
+    elif (cells := reshaped(cells.renamed(options.rename), options)).genotypes:
+        cells = with_calls(cells, options)
     return replace(
-        cells.renamed(options.rename),
+        cells,
         decimal=cells.decimal or options.decimal,
         encoding=None if encoding.startswith("utf-8") else encoding,
     )

@@ -12,7 +12,8 @@ from zipfile import ZipFile
 from mqsrun.datasets import limits
 from mqsrun.datasets.cells import Cells
 from mqsrun.datasets.formats.file import File
-from mqsrun.datasets.formats.layout import HEAD, find_table, is_blank
+from mqsrun.datasets.formats.laboratory import read_rows
+from mqsrun.datasets.formats.layout import HEAD, is_blank
 from mqsrun.datasets.messages import option, warn
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.vocabulary import Row
@@ -32,7 +33,7 @@ def read_workbook(file: File, options: ReadOptions) -> Cells:
             source = f"{source}, sheet {name!r}"
             rows = _rows(source, content, name, options.decimal or ".")
             rows = _padded(islice(rows, (options.header_row or 1) - 1, None))
-            cells = find_table(source, rows, options, line_word="row")
+            cells = read_rows(source, rows, options, line_word="row")
     except (InputError, InputWarning):
         raise
     except Exception as error:  # openpyxl passes on whatever its parsers raise

@@ -1,0 +1,122 @@
+"""HapMap and DArT files. As in VCF, a line is a marker, and the table has a row for each sample."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import chain, takewhile, tee
+from typing import NamedTuple
+
+from mqsrun.datasets import calls
+from mqsrun.datasets.cells import Cells
+from mqsrun.datasets.formats.layout import even_rows, transposed
+from mqsrun.datasets.names import tidy, told_apart
+from mqsrun.datasets.vocabulary import Row
+from mqsrun.errors import InputError
+
+_SAMPLE = "sample"
+_HAPMAP_NOTES = 11  # the columns before the first sample
+_DART_ONE_ROW = {"0": (0, 0), "1": (1, 1), "2": (0, 1)}  # so 2 is not a dosage
+_DART_TWO_ROWS = {"10": (0, 0), "01": (1, 1), "11": (0, 1)}  # whether each allele was found
+_DART_SNP = re.compile(r"\d:([ACGT])>([ACGT])")
+
+
+class Marker(NamedTuple):
+    name: str
+    cells: Sequence[str]
+    position: tuple[str, str] | None = None
+    letters: calls.Letters = calls.BASES
+
+
+def by_sample(source: str, samples: list[str], markers: Iterable[Marker]) -> Cells:
+    """Several markers may share a position or an ID, so their names are told apart."""
+    positions, letters = {}, {}
+
+    def rows() -> Iterator[list[str]]:
+        named, called = tee(chain([Marker(_SAMPLE, samples)], markers))
+        for name, marker in zip(told_apart(tidy(m.name) for m in named), called, strict=True):
+            letters[name] = marker.letters
+            if marker.position:
+                positions[name] = marker.position
+            yield [name, *marker.cells]
+
+    cells = transposed(source, enumerate(rows()), len(samples) + 1)
+    if len(cells.header) == 1:
+        raise InputError(f"{source}: there are no markers")
+    return replace(
+        cells,
+        lines=cells.lines - 1,
+        line_word=_SAMPLE,
+        nominal=frozenset(cells.header),
+        targets=(_SAMPLE,),
+        genotypes=True,
+        letters=letters,
+        positions=positions,
+    )
+
+
+def is_hapmap_header(cells: list[str]) -> bool:
+    return bool(re.match(r"\s*rs\S*\s+alleles\s+chr", " ".join(cells[:3]), re.IGNORECASE))
+
+
+def hapmap(source: str, where: str, rows: Iterable[Row]) -> Cells:
+    rows = ((line, cells[0].split() if len(cells) == 1 else cells) for line, cells in rows)
+    _, header = next(rows, (0, [""]))
+    if not header[0].strip().lower().startswith("rs") or len(header) <= _HAPMAP_NOTES:
+        raise InputError(
+            f"{source}: not a HapMap file, whose header has rs#, ten more columns of notes "
+            "and then the samples"
+        )
+    markers = (
+        Marker(row[0], row[_HAPMAP_NOTES:], (row[2].strip(), row[3].strip()), _letters(row[1]))
+        for _, row in even_rows(where, rows, header, len(header))
+    )
+    return by_sample(source, header[_HAPMAP_NOTES:], markers)
+
+
+def _letters(declared: str) -> calls.Letters:
+    alleles = set(declared.strip().upper().split("/"))
+    if alleles == {"A", "B"}:
+        return calls.A_AND_B
+    return calls.BASES_AND_GAPS if alleles & {"+", "-"} else calls.BASES
+
+
+def dart_notes(cells: list[str]) -> int:
+    """Above a DArT report's header, each column of notes has a star, and each sample its well."""
+    stars = len(list(takewhile(lambda cell: cell.strip() == "*", cells)))
+    return stars if stars < len(cells) else 0
+
+
+def dart(source: str, where: str, rows: list[Row], in_bases: bool) -> Cells:
+    n_notes = dart_notes(rows[0][1])
+    (_, header), *body = [row for row in rows if not dart_notes(row[1])] or rows
+    table = [list(map(str.strip, row)) for _, row in even_rows(where, body, header, len(header))]
+
+    def note(pattern: str) -> int | None:
+        found = (re.fullmatch(pattern, name.strip(), re.IGNORECASE) for name in header[:n_notes])
+        return next((column for column, match in enumerate(found) if match), None)
+
+    clone = note("CloneID") or 0
+    chromosome, position = note("Chrom(?:osome|_.*)?"), note("ChromPos.*")
+    clones = [row[clone].partition("|")[0] for row in table]
+    has_twos = any("2" in row[n_notes:] for row in table)
+    has_two_rows = clones[::2] == clones[1::2] and not has_twos
+    are_snps = has_two_rows or has_twos or note("SNP|AlleleID") is not None
+
+    def markers() -> Iterator[Marker]:
+        for index in range(has_two_rows, len(table), 1 + has_two_rows):
+            row = table[index]
+            cells = row[n_notes:]
+            if has_two_rows:
+                cells = list(map(str.__add__, table[index - 1][n_notes:], cells))
+            if are_snps:
+                snp = _DART_SNP.search(" ".join(row[:n_notes])) if in_bases else None
+                names = snp.groups() if snp else ("0", "1")
+                codes = _DART_TWO_ROWS if has_two_rows else _DART_ONE_ROW
+                spelt = {code: f"{names[a]}/{names[b]}" for code, (a, b) in codes.items()}
+                cells = [spelt.get(cell, cell) for cell in cells]
+            is_placed = chromosome and position and row[chromosome]
+            place = (row[chromosome or 0], row[position or 0]) if is_placed else None
+            yield Marker(row[0], cells, place)
+
+    numbers = calls.NO_DOSAGES if are_snps else calls.Numbers(range(2))
+    return replace(by_sample(source, header[n_notes:], markers()), numbers=numbers)

@@ -1,0 +1,146 @@
+"""The Variant Call Format, through cyvcf2, which is an optional dependency."""
+
+import re
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mqsrun.datasets import calls
+from mqsrun.datasets.cells import Cells
+from mqsrun.datasets.formats.file import File
+from mqsrun.datasets.formats.marker_rows import Marker, by_sample
+from mqsrun.datasets.messages import option, warn
+from mqsrun.datasets.options import ReadOptions
+from mqsrun.errors import InputError
+from mqsrun.phrases import counted, listed
+
+_VCF_NOTES = 9  # the columns before the first sample
+_VCF_HEADER = """##fileformat=VCFv4.2
+##contig=<ID=any>
+##FORMAT=<ID=GT,Number=1,Type=String,Description="Genotype">
+"""
+_UNKNOWN_ALLELE = -1  # in cyvcf2's arrays, where -2 pads a call that has fewer alleles
+
+
+class _Variant(NamedTuple):
+    line: int
+    name: str
+    position: tuple[str, str]
+    bases: tuple[str, ...]  # of each allele; empty if the file does not give them all
+    has_failed: bool
+    no_reads: np.ndarray | None  # the samples with DP=0
+
+
+def read_vcf(file: File, options: ReadOptions) -> Cells:
+    try:
+        from cyvcf2 import cyvcf2
+    except ImportError as error:
+        raise InputError(
+            f"{file.source}: reading VCF needs cyvcf2; run `pip install cyvcf2`"
+        ) from error
+    cyvcf2.set_htslib_log_level(1)  # errors only; it warns of every undeclared field
+    with TemporaryDirectory() as folder:
+        samples, variants = _copy_for_htslib(file, copy := Path(folder, "copy.vcf"))
+        markers = _markers(file.source, cyvcf2.VCF, copy, variants, options.bases)
+        cells = by_sample(file.source, samples, markers)
+    named = zip(cells.header[1:], variants, strict=True)
+    failed = [name for name, variant in named if variant.has_failed and not options.keep_filtered]
+    advice = f"to keep them, use {option('keep_filtered')}"
+    if len(failed) == len(variants):
+        raise InputError(f"{file.source}: all the variants failed a filter; {advice}")
+    if failed:
+        count = counted(len(failed), "variant")
+        warn(f"{file.source}: left out {count} that failed a filter: {listed(failed, 5)}; {advice}")
+    return replace(cells, ignored=frozenset(failed), numbers=calls.NO_DOSAGES)
+
+
+def _copy_for_htslib(file: File, copy: Path) -> tuple[list[str], list[_Variant]]:
+    """The samples, and what each variant's line says.
+
+    htslib needs a path and refuses repeated sample names. cyvcf2 crashes on a faulty line whose
+    chromosome is undeclared. So the copy numbers the samples, and has one declared chromosome.
+    """
+    samples: list[str] = []
+    variants = []
+    with copy.open("w", encoding="utf-8", newline="") as out:
+        out.write(_VCF_HEADER)
+        for number, line in enumerate(map(str.strip, file.lines()), 1):
+            if line.startswith("#CHROM") and not samples:
+                header = line.split("\t")
+                samples = header[_VCF_NOTES:]
+                print(*header[:_VCF_NOTES], *range(len(samples)), sep="\t", file=out)
+            elif line and not line.startswith("##"):
+                if line.count("\t") + 1 != _VCF_NOTES + len(samples) or not samples:
+                    raise InputError(
+                        f"{file.source}, line {number}: a variant in VCF needs nine columns and "
+                        "one for each sample of the #CHROM line, with tabs between them"
+                    )
+                variants.append(_variant(number, line))
+                print("any", line.partition("\t")[2], sep="\t", file=out)
+    if not variants:
+        raise InputError(f"{file.source}: there are no variants")
+    return samples, variants
+
+
+def _variant(number: int, line: str) -> _Variant:
+    chromosome, position, name, ref, alt, _, filters, _, keys, fields = line.split("\t", _VCF_NOTES)
+    bases = tuple(f"{ref},{alt}".upper().removesuffix(",.").split(","))
+    return _Variant(
+        number,
+        f"{chromosome}:{position}" if name == "." else name,
+        (chromosome, position),
+        bases if all(re.fullmatch("[ACGT]+", allele) for allele in bases) else (),
+        filters.upper() not in ("PASS", ".", ""),
+        _without_reads(keys.split(":"), fields),
+    )
+
+
+def _without_reads(keys: list[str], fields: str) -> np.ndarray | None:
+    """GATK writes 0/0 with a depth of 0 where other programs write no call."""
+    if "DP" not in keys or ":0" not in fields:
+        return None
+    no_depth = re.compile(rf"[0-9/|]++(?::[^:]*+){{{keys.index('DP') - 1}}}:0(?::|$)")
+    return np.array(list(map(bool, map(no_depth.match, fields.split("\t")))))
+
+
+def _markers(
+    source: str, reader: Any, copy: Path, variants: list[_Variant], in_bases: bool
+) -> Iterator[Marker]:
+    where = source
+    try:
+        with closing(reader(str(copy))) as records:
+            for variant in variants:
+                where = f"{source}, line {variant.line}"
+                if "GT" not in (record := next(records)).FORMAT:
+                    raise ValueError("the variant has no genotypes (GT)")
+                alleles = record.genotype.array()[:, :-1]  # the last is the phase
+                found = _calls(alleles, variant.bases if in_bases else ())
+                for sample in () if variant.no_reads is None else np.flatnonzero(variant.no_reads):
+                    found[sample] = "DP=0"
+                yield Marker(variant.name, found, variant.position)
+    except Exception as error:  # cyvcf2 raises the base class
+        cause = str(error).replace(str(copy), source)
+        raise InputError(f"{where}: not valid VCF: {cause}") from error
+
+
+def _calls(alleles: np.ndarray, bases: tuple[str, ...]) -> list[str]:
+    """Each sample's call as text, from a row of allele numbers for each sample."""
+    as_bytes = np.ascontiguousarray(alleles, np.int16).view(f"V{2 * alleles.shape[1]}")
+    packed = as_bytes.ravel().tolist()
+    texts = {call: _call(call, bases) for call in set(packed)}
+    return list(map(texts.__getitem__, packed))
+
+
+@lru_cache(maxsize=1024)
+def _call(packed: bytes, bases: tuple[str, ...]) -> str:
+    alleles = [n for n in np.frombuffer(packed, np.int16).tolist() if n >= _UNKNOWN_ALLELE]
+    names = [
+        bases[n] if 0 <= n < len(bases) else "." if n < 0 or bases else str(n) for n in alleles
+    ]
+    return "/".join(names) if "." in names or not names else calls.spelled(names)
