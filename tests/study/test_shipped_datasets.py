@@ -57,6 +57,8 @@ def test_the_advice_names_what_to_fetch():
         plan_study(load_config("quick", datasets=["glass", "heart.c"]))
     with pytest.raises(InputError, match="`mqsrun fetch glass` downloads it"):
         load_dataset("glass")
+    with pytest.raises(InputError, match="did you mean 'glass'"):
+        load_dataset("glas")
 
 
 def test_one_is_fetched_listed_and_read_by_its_name(lab, fetched, tmp_path, monkeypatch):

@@ -184,6 +184,7 @@ PLAIN = "datasets: [zoo]\nmethods:\n- cart\n"
         (PLAIN + "split: {max_rows: 1}", "line 4: split.max_rows: cannot be '1'"),
         (PLAIN + "split: {train: 100}\nmetrics: [f1]", "line 5: metrics: f1 needs a holdout"),
         (PLAIN + "metrics: [leafs]", "line 4: metrics: unknown metric 'leafs'; did you mean"),
+        (PLAIN + "metrics: [{detail: }]", "line 4: metrics: `detail` must name one key"),
         (PLAIN + "metrics: [{detail: nodes}]", "line 4: metrics: the name 'nodes' is taken"),
         (PLAIN + "metrics: [{detail: a, function: 'b:c'}]", "either `function` or `detail`"),
         (PLAIN + "metrics: [{detail: a, params: {}}]", "`params` goes with `function`"),

@@ -14,9 +14,9 @@ from mqsrun.datasets.names import tidy, told_apart
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.sources.cache import RepositoryId, is_web_address
 from mqsrun.datasets.sources.catalogue import Entry, lookup
-from mqsrun.datasets.sources.shipped_configs import Declared, declared
+from mqsrun.datasets.sources.shipped_configs import Declared, dataset_names, declared
 from mqsrun.datasets.vocabulary import gather
-from mqsrun.errors import InputError
+from mqsrun.errors import InputError, unknown
 from mqsrun.phrases import listed
 
 _COLUMN_OPTIONS = {"target", "drop", "nominal", "numeric", "ordered", "missing", "rename"}
@@ -65,7 +65,8 @@ def _named(source: str | Path) -> Entry | Declared | RepositoryId | None:
     try:
         return lookup(source)
     except InputError as error:
-        raise InputError(f"no such file, and an {error}") from error
+        cause = unknown("data set", source, dataset_names())
+        raise InputError(f"no such file, and an {cause}") from error
 
 
 def _open_declared(known: Declared, options: ReadOptions) -> tuple[Origin, Cells, ReadOptions]:

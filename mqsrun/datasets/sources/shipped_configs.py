@@ -7,6 +7,7 @@ import yaml
 
 from mqsrun.datasets.formats.file import stem
 from mqsrun.datasets.sources.cache import File, name_in
+from mqsrun.datasets.sources.catalogue import CATALOGUE
 from mqsrun.shipped import CONFIGS
 
 
@@ -43,3 +44,8 @@ def declared_datasets() -> dict[str, Declared]:
 
 def declared(name: str) -> Declared | None:
     return declared_datasets().get(name.casefold())
+
+
+def dataset_names() -> list[str]:
+    """The catalogue's and these."""
+    return [*CATALOGUE, *(known.name for known in declared_datasets().values())]

@@ -12,7 +12,7 @@ from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.sources.cache import SHA256, File, RepositoryId, is_web_address, name_in
 from mqsrun.datasets.sources.catalogue import CATALOGUE, lookup
 from mqsrun.datasets.sources.patterns import is_pattern, matching_files
-from mqsrun.datasets.sources.shipped_configs import config_names, declared, declared_datasets
+from mqsrun.datasets.sources.shipped_configs import config_names, dataset_names, declared
 from mqsrun.errors import InputError, unknown
 from mqsrun.study.config.entry import Entry, Name, Text, is_reference
 
@@ -82,8 +82,7 @@ class DatasetEntry(ReadOptions, Entry):
         if self.is_collection and (stray := self.model_fields_set - {"name"}):
             raise ValueError(f"`{min(stray)}` goes with one data set, not with all of {self.name}")
         if self.is_catalogued and not self.is_collection and self.name not in CATALOGUE:
-            others = [*(known.name for known in declared_datasets().values()), *config_names()]
-            raise ValueError(unknown("data set", self.name, [*CATALOGUE, *others]))
+            raise ValueError(unknown("data set", self.name, dataset_names() + config_names()))
         if self.sha256 and not (self.url or self.repository_id):
             raise ValueError("`sha256` goes with `url`, `uci` or `openml`")
         if self.folds and self.holdout:

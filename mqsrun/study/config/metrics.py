@@ -32,7 +32,9 @@ class MetricEntry(Entry):
         if isinstance(given, dict) and isinstance(given.get("function"), str):
             return {"name": given["function"].rpartition(":")[2]} | given
         if isinstance(given, dict) and "detail" in given:
-            return {"name": str(given["detail"])} | given
+            if not isinstance(given["detail"], str):
+                raise ValueError("`detail` must name one key of the learner's details_")
+            return {"name": given["detail"]} | given
         if isinstance(given, dict) and isinstance(given.get("name"), str):
             return given | {"name": given["name"].casefold().replace("-", "_")}
         return given
