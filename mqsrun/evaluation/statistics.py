@@ -73,6 +73,33 @@ class Analysis:
         return self.pairs[0].wilcoxon_p if self.pairs else None
 
     @property
+    def post_hoc(self) -> str | None:
+        """The one test of pairs that the findings and the diagram follow."""
+        if not self.friedman:
+            return None
+        return "wilcoxon-holm" if self.control else "nemenyi"
+
+    @property
+    def separated(self) -> list[tuple[str, str]]:
+        """The pairs that differ, the better first. None do unless the methods differ at all."""
+        if self.p_value is None or self.p_value >= self.alpha:
+            return []
+        if self.post_hoc == "nemenyi":
+            return [(pair.better, pair.worse) for pair in self.pairs if pair.nemenyi_p < self.alpha]
+        return [pair.by_signed_ranks for pair in self.pairs if pair.holm_p < self.alpha]
+
+    @property
+    def groups(self) -> list[tuple[str, ...]]:
+        """Those that are not `separated`. With a control, the one group is of those like it."""
+        if not (separated := self.separated):
+            return [self.methods] if len(self.methods) > 1 else []
+        if not self.control:
+            return self.cliques
+        apart = {method for pair in separated for method in pair} - {self.control}
+        alike = tuple(method for method in self.methods if method not in apart)
+        return [alike] if len(alike) > 1 else []
+
+    @property
     def cliques(self) -> list[tuple[str, ...]]:
         """The longest runs of methods that Nemenyi's test (for two, Wilcoxon's) cannot separate."""
         if self.critical_difference is None:

@@ -17,6 +17,7 @@ def additions(summary: Summary) -> Additions:
         findings=list(comparison.findings(tests)),
         quality_title="Our Table 2. ",
         cost_title="Our Table 3. ",
+        leading=("Quality", "Time and size"),
         printed=("quality", "cost", "measures-friedman", "paper-tests"),
         files={"replication.csv": replication_csv(cells)} if (cells := replication.judged) else {},
     )

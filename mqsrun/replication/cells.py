@@ -102,6 +102,17 @@ def cells_by(cells: Iterable[Cell], attribute: str) -> dict[str, list[Cell]]:
     return grouped((getattr(cell, attribute), cell) for cell in cells)
 
 
+def whose_sets(cells: Iterable[Cell]) -> str:
+    """The end of a caption, if the paper's column `mqs` is filled by a method of another name."""
+    for cell in cells:
+        if cell.method == "mqs" and (name := cell.runs[0].method) != "mqs":
+            return (
+                f" Here mqs is the paper's column, and our values are those of {name}, which has "
+                "the authors' query sets."
+            )
+    return ""
+
+
 def replication_csv(cells: Sequence[Cell]) -> str:
     return records_csv(_COLUMNS, ({key: getattr(cell, key) for key in _COLUMNS} for cell in cells))
 

@@ -9,15 +9,17 @@ import pandas as pd
 from mqsrun.evaluation.metrics import QUALITY
 from mqsrun.phrases import counted
 from mqsrun.replication import published
-from mqsrun.replication.cells import Cell, Replication, accuracies, cells_by
+from mqsrun.replication.cells import Cell, Replication, accuracies, cells_by, whose_sets
 from mqsrun.replication.conventions import PRINTED_DIGITS, PaperTest, paper_tests
 from mqsrun.report.document import Block, Entry, Number, Section, Table, number, p_number
 from mqsrun.report.summary import Summary
 
 _CONVENTIONS = (
-    "The verdict and this section follow the paper's conventions, so their values differ a little "
-    "from those in the other tables. The confusion matrices of all runs are added up and then "
-    "scored. MQS is scored only on distinct holdout rows, and C4.5 only on the classes that it "
+    "The verdict and this section follow the paper's conventions, so their values differ from "
+    "those in the other tables. The confusion matrices of all runs are added up and then "
+    "scored, while the other tables average the runs' scores. Where a class is rare, as in zoo, "
+    "this can change precision, recall and F1 by several hundredths. "
+    "MQS is scored only on distinct holdout rows, and C4.5 only on the classes that it "
     "learned. C4.5 and EVO-Tree count height in levels of nodes. The size of an EVO-Tree is its "
     "number of leaves plus one."
 )
@@ -42,9 +44,8 @@ def _misses(cells: Sequence[Cell]) -> Table:
         if not cell.reproduced
     ]
     header = ["method", "dataset", "measure", "printed", "ours", "tolerance", "cause"]
-    return Table(
-        "misses", f"The {counted(len(rows), 'cell')} outside the tolerance.", header, rows, keys=3
-    )
+    caption = f"The {counted(len(rows), 'cell')} outside the tolerance.{whose_sets(cells)}"
+    return Table("misses", caption, header, rows, keys=3)
 
 
 def _both_query_sets(judged: Sequence[Cell], unjudged: Sequence[Cell]) -> Table:
@@ -62,7 +63,8 @@ def _both_query_sets(judged: Sequence[Cell], unjudged: Sequence[Cell]) -> Table:
 
 
 def _every_cell(cells: Sequence[Cell]) -> Table:
-    return replace(_side_by_side(cells, "ours", "Every printed cell beside ours."), detail=True)
+    caption = f"Every printed cell beside ours.{whose_sets(cells)}"
+    return replace(_side_by_side(cells, "ours", caption), detail=True)
 
 
 def _side_by_side(cells: Sequence[Cell], subject: str, caption: str) -> Table:

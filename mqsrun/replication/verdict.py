@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from mqsrun.evaluation.metrics import ACCURACY
 from mqsrun.phrases import counted
 from mqsrun.replication import published
-from mqsrun.replication.cells import Cell, Replication, accuracies, cells_by
+from mqsrun.replication.cells import Cell, Replication, accuracies, cells_by, whose_sets
 from mqsrun.replication.conventions import PaperTest
 from mqsrun.report.document import Block, Entry, Figure, Section, Table, p_clause
 from mqsrun.report.figures.canvas import (
@@ -24,6 +24,11 @@ from mqsrun.report.figures.canvas import (
 from mqsrun.report.summary import Summary
 
 _MOSTLY = 0.9  # the share of cells from which the answer is "mostly"
+_MINIMALITY = (
+    "This study does not test the paper's claim that the minimality of the query set is crucial "
+    "for good trees. `mqsrun experiment minimality` does: in our run of it, a minimum set gave "
+    "shallower trees, but not more accurate ones."
+)
 
 
 def section(summary: Summary, replication: Replication, tests: Sequence[PaperTest]) -> Section:
@@ -37,6 +42,7 @@ def section(summary: Summary, replication: Replication, tests: Sequence[PaperTes
         )
         blocks = [
             " ".join(answer),
+            _MINIMALITY,
             _verdicts(judged),
             _against_published(judged, caption, mark_misses=True),
             *_other_query_sets(unjudged),
@@ -74,8 +80,9 @@ def _sometimes_best(summary: Summary) -> Iterator[str]:
     if "mqs" in methods and len(methods) > 1 and len(means):
         wins = int((means["mqs"] > means.drop(columns="mqs").max(axis="columns")).sum())
         yield (
-            f"Its claim that MQS is the best method for some data {_outcome(wins > 0)}: MQS is the "
-            f"most accurate on {wins} of {counted(len(means), 'data set')}."
+            f"Its claim that MQS is the best method for some data {_outcome(wins > 0)}: with the "
+            f"query sets that our solver finds, MQS is the most accurate on {wins} of "
+            f"{counted(len(means), 'data set')}."
         )
 
 
@@ -135,7 +142,7 @@ def _verdicts(cells: Sequence[Cell]) -> Table:
         [method, *map(_share, cells_by(own, "measure").values()), _share(own)]
         for method, own in (cells_by(cells, "method") | {"all": list(cells)}).items()
     ]
-    caption = "The cells of the paper's Tables 2 and 3 that reproduce."
+    caption = f"The cells of the paper's Tables 2 and 3 that reproduce.{whose_sets(cells)}"
     return Table("verdict", caption, ["method", *cells_by(cells, "measure"), "all"], rows, footer=1)
 
 

@@ -47,6 +47,8 @@ class Comparison:
             "critical_difference": analysis.critical_difference,
             "mean_ranks": dict(zip(analysis.methods, analysis.mean_ranks, strict=True)),
             "cliques": [list(clique) for clique in analysis.cliques],
+            "post_hoc": analysis.post_hoc,
+            "groups": [list(group) for group in analysis.groups],
             "pairs": [
                 {
                     "method": pair.better,

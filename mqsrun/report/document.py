@@ -1,6 +1,7 @@
 """What a report says, apart from how it is written down. All text here is plain, never markup."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -8,9 +9,13 @@ from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 
+from mqsrun.phrases import counted, listed
+
 GAP = "–"
 BETTER, WORSE = "○", "●"  # than the control, as Weka's Experimenter marks them
 _SMALLEST_P = 0.0001
+# In a sentence, two characters of private use enclose a method's name that LaTeX spells otherwise.
+MENTION = re.compile("\ue000(.*?)\ue001", re.DOTALL)
 
 
 class Number(NamedTuple):
@@ -59,9 +64,13 @@ def best_marked(entries: Sequence[Number | None], lower_is_better: bool) -> list
     return [entry and entry._replace(best=entry.text == best.text) for entry in entries]
 
 
+def mention(method: str) -> str:
+    return f"\ue000{method}\ue001"
+
+
 def text_of(entry: Entry) -> str:
     """An entry on one line."""
-    return GAP if entry is None else " ".join(str(entry).split())
+    return GAP if entry is None else " ".join(MENTION.sub(r"\1", str(entry)).split())
 
 
 def file_stem(name: str) -> str:
@@ -135,6 +144,14 @@ Kind = TypeVar("Kind", Table, Figure)
 class Section:
     heading: str  # may be empty in the terminal
     blocks: Sequence[Block]
+    folded: bool = False  # on the page
+
+    @property
+    def contents(self) -> str:
+        """As in "2 tables and 1 figure", for a reader who sees the section folded."""
+        counts = Counter(type(block) for block in self.blocks)
+        kinds = {"paragraph": str, "list": Bullets, "table": Table, "figure": Figure}
+        return listed(counted(counts[kind], noun) for noun, kind in kinds.items() if counts[kind])
 
 
 @dataclass(frozen=True)
@@ -146,7 +163,7 @@ class Document:
     def __post_init__(self) -> None:
         """Drop empty blocks and sections here, so that no section or format has to check."""
         sections = [
-            Section(section.heading, blocks)
+            replace(section, blocks=blocks)
             for section in self.sections
             if (blocks := [block for block in section.blocks if _says_something(block)])
         ]

@@ -15,11 +15,14 @@ from mqsrun.report.formats.spreadsheet import to_csv
 _REPORT_FILE = re.compile(r"((tables|figures)/)?[\w-]+\.(csv|tex|txt|png|pdf|md|html)")
 
 
-def files_of(document: Document, stem: str) -> dict[str, str | bytes]:
+def files_of(
+    document: Document, stem: str, names: Mapping[str, str] | None = None, view: str | None = None
+) -> dict[str, str | bytes]:
+    """`names` and `view` are for `to_latex`."""
     files: dict[str, str | bytes] = {}
     for table in document.every(Table):
         files[f"tables/{table.name}.csv"] = to_csv(table)
-        files[f"tables/{table.name}.tex"] = to_latex(table)
+        files[f"tables/{table.name}.tex"] = to_latex(table, names, view)
     for figure in document.every(Figure):
         files[f"figures/{figure.name}.png"] = figure.png
         files[f"figures/{figure.name}.pdf"] = figure.pdf

@@ -121,7 +121,7 @@ def _no_better_than_guessing(summary: Summary) -> Iterator[str]:
     guessing = []
     baselines: dict[str, float] = {}
     for dataset, method, runs in summary.complete():
-        if all(run.holdout.commonest_class is not None for run in runs):
+        if all(run.holdout.truth and run.holdout.commonest_class is not None for run in runs):
             if dataset not in baselines:  # all methods have the same splits
                 baselines[dataset] = _baseline_accuracy(runs)
             if summary.values(dataset, method, ACCURACY).mean() <= baselines[dataset] + _ROUNDING:

@@ -11,6 +11,7 @@ from mqsrun.evaluation.metrics import QUALITY, TRAIN_ACCURACY
 from mqsrun.files import csv_text
 from mqsrun.report.formats.spreadsheet import Field, records_csv
 from mqsrun.study.results import DatasetInfo, Holdout, Results, Run
+from mqsrun.study.results.records import Value
 
 _FIRST_COLUMNS = (
     *("dataset", "method", "seed", *(metric.name for metric in QUALITY)),
@@ -25,13 +26,16 @@ _PREDICTION_COLUMNS = (
 def runs_csv(results: Results, added: Mapping[str, Callable[[Run], Field]]) -> str:
     """Every finished run, even if other runs of its method did not finish."""
     metrics = [metric.name for metric in results.metrics]
-    fixed = [*_FIRST_COLUMNS, *added, "fold", TRAIN_ACCURACY.name, *metrics, "chosen"]
+    fixed = [*_FIRST_COLUMNS, *added, "fold", TRAIN_ACCURACY.name, *metrics, "chosen", "leaves"]
+    fixed += _variable(results)
+    shown = {*added, *(metric.name for metric in results.metrics if metric.name == metric.detail)}
     columns = dict.fromkeys(fixed)  # as an ordered set
     records = []
     for run in results.runs:
         record = _run_record(run) | {name: value(run) for name, value in added.items()}
+        record |= dict.fromkeys(_variable(results), run.value)
         for key, value in run.details.items():
-            if key not in added and isinstance(value, int | float) and -inf < value < inf:
+            if key not in shown and isinstance(value, int | float) and -inf < value < inf:
                 column = f"details_{key}" if key in fixed else key
                 record[column], columns[column] = value, None
         records.append(record)
@@ -39,19 +43,23 @@ def runs_csv(results: Results, added: Mapping[str, Callable[[Run], Field]]) -> s
 
 
 def predictions_csv(results: Results) -> str:
-    datasets = {dataset.name: dataset for dataset in results.datasets}
-    return csv_text([_PREDICTION_COLUMNS]) + "".join(
-        csv_text(_predictions(run, datasets[run.dataset])) for run in results.runs
+    datasets = _datasets(results)
+    return csv_text([(*_PREDICTION_COLUMNS, *_variable(results))]) + "".join(
+        csv_text(_predictions(run, datasets[run.value, run.dataset], _value(results, run)))
+        for run in results.runs
     )
 
 
 def folds_csv(results: Results) -> str:
     """The part that each row is in, for every split on which a run finished."""
-    datasets = {dataset.name: dataset for dataset in results.datasets}
-    splits = {(run.dataset, run.repetition, run.fold): run.holdout for run in results.runs}
-    return csv_text([("dataset", "seed", "fold", "row", "part")]) + "".join(
-        csv_text((*split, row, part) for row, part in _parts(holdout, datasets[split[0]]))
-        for split, holdout in splits.items()
+    datasets = _datasets(results)
+    splits = {(run.value, run.dataset, run.repetition, run.fold): run for run in results.runs}
+    return csv_text([("dataset", "seed", "fold", "row", "part", *_variable(results))]) + "".join(
+        csv_text(
+            (run.dataset, run.repetition, run.fold, row, part, *_value(results, run))
+            for row, part in _parts(run.holdout, datasets[run.value, run.dataset])
+        )
+        for run in splits.values()
     )
 
 
@@ -61,11 +69,28 @@ def failures_text(results: Results) -> str:
     for failure in results.failures:
         runs.setdefault((failure.message, failure.traceback), []).append(
             f"{failure.method} on {failure.dataset}, seed {failure.seed}, fold {failure.fold}"
+            + "".join(f", {name} = {failure.value}" for name in _variable(results))
         )
     return "\n".join(
         "\n".join([*names, f"Failed: {message}", traceback]).rstrip() + "\n"
         for (message, traceback), names in runs.items()
     )
+
+
+def _variable(results: Results) -> list[str]:
+    """The heading of its column, if the study has one."""
+    return [results.variable.name] if results.variable else []
+
+
+def _value(results: Results, run: Run) -> list[Field]:
+    return [run.value] if results.variable else []
+
+
+def _datasets(results: Results) -> dict[tuple[Value | None, str], DatasetInfo]:
+    if not results.variable:
+        return {(None, info.name): info for info in results.datasets}
+    levels = results.variable.levels
+    return {(level.value, info.name): info for level in levels for info in level.datasets}
 
 
 def _run_record(run: Run) -> dict[str, Field]:
@@ -76,6 +101,7 @@ def _run_record(run: Run) -> dict[str, Field]:
         "seed": run.repetition,
         "fold": run.fold,
         "nodes": run.nodes,
+        "leaves": run.leaves,
         "height": run.height,
         "holdout_rows": len(run.predictions),
         "seconds": round(run.seconds, 6),
@@ -83,14 +109,18 @@ def _run_record(run: Run) -> dict[str, Field]:
     }
 
 
-def _predictions(run: Run, dataset: DatasetInfo) -> Iterator[tuple[object, ...]]:
+def _predictions(
+    run: Run, dataset: DatasetInfo, value: list[Field]
+) -> Iterator[tuple[object, ...]]:
     holdout, probabilities = run.holdout, [""] * len(run.predictions)
     if run.probabilities is not None:
         rows = run.probabilities.tolist()
         probabilities = [_json(dict(zip(holdout.classes, row, strict=True))) for row in rows]
     numbers = _in_file(holdout.rows, dataset)
     lines = zip(numbers, holdout.truth, run.predictions, probabilities, strict=True)
-    return ((run.dataset, run.method, run.repetition, run.fold, *line) for line in sorted(lines))
+    return (
+        (run.dataset, run.method, run.repetition, run.fold, *line, *value) for line in sorted(lines)
+    )
 
 
 def _parts(holdout: Holdout, dataset: DatasetInfo) -> list[tuple[int, str]]:

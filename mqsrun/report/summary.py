@@ -7,14 +7,17 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from mqsrun.evaluation.metrics import HEIGHT, NODES, TIME, Metric
+from mqsrun.evaluation.metrics import HEIGHT, LEAVES, NODES, TIME, Metric, in_print
 from mqsrun.evaluation.statistics import Analysis, analyse
-from mqsrun.phrases import grouped, on_which
+from mqsrun.phrases import grouped, listed, on_which
+from mqsrun.report.document import mention
 from mqsrun.study.results import Results, Run
 
 Pair = tuple[str, str]  # a data set and a method
 
-_COSTS = {NODES: "nodes", HEIGHT: "height", TIME: "total_seconds"}  # attributes of a run
+SIZES = (LEAVES, NODES, HEIGHT)
+# Every report has these, so they are attributes of a run even where no config names them.
+_COSTS = {NODES: "nodes", HEIGHT: "height", TIME: "total_seconds"}
 
 
 def score(run: Run, metric: Metric) -> float | None:
@@ -44,13 +47,39 @@ class Summary:
         """The metric of the first finding, the results table and the box plots."""
         return self.results.metrics[0]
 
+    @property
+    def chosen(self) -> list[Metric]:
+        """The metrics that the page leads with: those that the config lists, or else the first."""
+        names = {self.lead.name, *self.results.chosen_metrics}
+        return [metric for metric in self.results.metrics if metric.name in names]
+
+    def named(self, method: str) -> str:
+        """The method's name for a sentence that also goes into LaTeX."""
+        has_latex = any(info.latex for info in self.results.methods if info.name == method)
+        return mention(method) if has_latex else method
+
+    def without(self, metric: Metric) -> Iterator[str]:
+        """A sentence that names the methods whose runs never have the metric."""
+        if names := listed(self.named(m) for m in self.methods if self._never_has(m, metric)):
+            what = "size" if metric == NODES else in_print(metric.name)
+            yield (
+                f"No {what} is stated by {names}."
+                if metric in SIZES
+                else f"There is no {what} for {names}."
+            )
+
     def planned(self, dataset: str) -> int:
         """The number of runs that each method should have on the data set."""
         return len(self.results.seeds) * self.datasets[dataset].folds
 
-    def has_several_splits(self, dataset: str) -> bool:
+    def is_redrawn(self, dataset: str) -> bool:
+        """Whether each repetition is scored on other rows, which with no holdout it rarely is."""
         info = self.datasets[dataset]
-        return info.folds > 1 or (info.is_redrawn and len(self.results.seeds) > 1)
+        return info.is_redrawn and (info.has_holdout or bool(info.generator))
+
+    def has_several_splits(self, dataset: str) -> bool:
+        is_repeated = self.is_redrawn(dataset) and len(self.results.seeds) > 1
+        return self.datasets[dataset].folds > 1 or is_repeated
 
     def runs(self, dataset: str, method: str) -> list[Run]:
         """All planned runs, or none."""
@@ -106,7 +135,7 @@ class Summary:
             late = [dataset for dataset in self.datasets if (dataset, method) in self.timed_out]
             if late and not self._never_has(method, metric):
                 table.loc[late, method] = np.inf if metric.lower_is_better else -np.inf
-        return table.dropna(axis="columns", how="all")
+        return table
 
     def _never_has(self, method: str, metric: Metric) -> bool:
         """A forest has no size, for example, and a time-out must not give it a rank for size."""

@@ -1,29 +1,27 @@
 """A study's report: its sections in order, its files, and the part that the terminal shows."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from mqsrun import progress
-from mqsrun.evaluation.metrics import HEIGHT, NODES
-from mqsrun.report import records
+from mqsrun.evaluation.metrics import ACCURACY, HEIGHT, NODES, SECONDS
+from mqsrun.report import records, varied
 from mqsrun.report.document import Block, Bullets, Document, Section, Table, file_stem
+from mqsrun.report.figures.scores import box_plots
+from mqsrun.report.figures.time import runs_finished
 from mqsrun.report.folder import files_of, replace_files
-from mqsrun.report.formats.latex_text import paragraph_to_latex
+from mqsrun.report.formats.latex_text import escape, paragraph_to_latex
 from mqsrun.report.formats.terminal import to_text
 from mqsrun.report.notices import notices, unfinished_section
 from mqsrun.report.sections import protocol, query_sets, ranking, results, scores
-from mqsrun.report.summary import Summary
-from mqsrun.study.results import Results
+from mqsrun.report.sections.speed import speed_ups
+from mqsrun.report.summary import SIZES, Summary
+from mqsrun.study.results import MethodInfo, Results
 
 _FINDINGS = "Findings"
 _MAX_LINES = 150
-# The terminal shows the first of these sets of tables that fits.
-_PRINTED = (
-    ("results", "quality", "cost", "measures-friedman"),
-    ("results", "overview", "measures-friedman"),
-    ("overview", "measures-friedman"),
-)
+_TESTS = "measures-friedman"
 
 
 @dataclass(frozen=True)
@@ -35,6 +33,7 @@ class Additions:
     findings: Sequence[str] = ()
     quality_title: str = ""  # this and the next start the captions of those tables
     cost_title: str = ""
+    leading: Sequence[str] = ("Results",)  # the headings of the sections that are not folded
     printed: Sequence[str] = ()  # the tables for the terminal, in place of the usual ones
     files: Mapping[str, str] = field(default_factory=dict)
 
@@ -46,14 +45,26 @@ def write_report(
     *,
     full: bool = False,
     predictions: bool = False,
+    view: str | None = None,
 ) -> str:
-    """Write every file of the report into the folder, and return the text for the terminal."""
-    summary = Summary(study)
-    added = add(summary) if add else Additions()
-    document = compose(summary, added)
-    files = files_of(document, "report") | dict(added.files)
+    """Write every file of the report into the folder, and return the text for the terminal.
+
+    `add` is for a study with no variable. The name of a view goes into its LaTeX labels.
+    """
+    if variable := study.variable:
+        added = Additions()
+        levels = {value: Summary(study.at(value)) for value in variable.values}
+        parts = {value: compose(level, added, draw=False) for value, level in levels.items()}
+        document = varied.compose(variable.name, levels, parts)
+        paragraph = varied.paragraph(variable.name, levels)
+    else:
+        summary = Summary(study)
+        added = add(summary) if add else Additions()
+        document, paragraph = compose(summary, added), protocol.paragraph(summary)
+    names = {method.name: _latex_name(method) for method in study.methods}
+    files = files_of(document, "report", names, view) | dict(added.files)
     files["runs.csv"] = records.runs_csv(study, query_sets.RUN_COLUMNS)
-    files["protocol.tex"] = paragraph_to_latex(protocol.paragraph(summary))
+    files["protocol.tex"] = paragraph_to_latex(paragraph, names)
     if study.failures:
         files["failures.txt"] = records.failures_text(study)
     if predictions:
@@ -64,10 +75,16 @@ def write_report(
     return terminal_text(document, added, full)
 
 
-def compose(summary: Summary, added: Additions) -> Document:
+def compose(summary: Summary, added: Additions, *, draw: bool = True) -> Document:
     metrics = (*summary.results.metrics, NODES, HEIGHT)
     analyses = {file_stem(metric.name): summary.analysis(metric) for metric in metrics}
-    drawn = [file_stem(metric.name) for metric in (*scores.drawn_metrics(summary), NODES)]
+    chosen = summary.chosen if draw else []
+    # Accuracy and nodes are always drawn, because users' papers may include their figures by name.
+    ranked = [file_stem(metric.name) for metric in (*chosen, ACCURACY, NODES) if draw]
+    by_size = [m for m in dict.fromkeys([summary.lead, ACCURACY]) if draw and m not in SIZES]
+    more: list[Block] = [speed_ups(summary)] if SECONDS in summary.chosen else []
+    more += [figure for metric in chosen for figure in box_plots(summary, metric)]
+    more += runs_finished({"": summary}) if SECONDS in chosen else []
     findings = [
         ranking.finding(summary.analysis(summary.lead)),
         *protocol.positive_classes(summary),
@@ -76,18 +93,22 @@ def compose(summary: Summary, added: Additions) -> Document:
         *protocol.reconstructions(summary),
         *query_sets.findings(summary),
     ]
-    sections = [
-        *added.opening,
-        Section(_FINDINGS, [protocol.outline(summary), Bullets(findings)]),
-        results.section(summary),
+    body = [
+        results.section(summary, more),
         unfinished_section(summary),
         scores.quality_section(summary, added.quality_title),
-        scores.cost_section(summary, added.cost_title),
-        ranking.section(analyses, overview="measures", drawn=drawn),
+        scores.cost_section(summary, added.cost_title, by_size),
+        ranking.section(analyses, overview="measures", drawn=ranked),
         *added.sections,
         query_sets.section(summary),
         scores.importance_section(summary),
         protocol.section(summary),
+    ]
+    sections = [
+        *added.opening,
+        Section(_FINDINGS, [protocol.outline(summary), Bullets(findings)]),
+        *(each for each in body if each.heading in added.leading),
+        *(replace(each, folded=True) for each in body if each.heading not in added.leading),
     ]
     title = f"Study: {summary.results.name}"
     return Document(title, notices(summary), sections)
@@ -102,12 +123,30 @@ def terminal_text(document: Document, added: Additions, full: bool) -> str:
     if full:
         return to_text(Document(document.title, [], [*body, *closing]))
     closing = [Section(section.heading, _prose(section.blocks)) for section in closing]
-    for names in filter(None, [added.printed, *_PRINTED]):
+    shown = Document("", [], [section for section in body if not section.folded]).every(Table)
+    leading = [table.name for table in shown]
+    # The first of these sets of tables that fits.
+    choices = [
+        added.printed,
+        (*{*leading} - {"overview"}, "quality", "cost", _TESTS),
+        (*leading, _TESTS),
+        (*leading[:1], "overview", _TESTS),
+        ("overview", _TESTS),
+    ]
+    for names in filter(None, choices):
         tables = [table for table in document.every(Table) if table.name in names]
         text = to_text(Document(document.title, [], [Section("", tables), *closing]))
         if text.count("\n") < _MAX_LINES:
             break
     return text
+
+
+def _latex_name(method: MethodInfo) -> str:
+    """The methods of a sweep share the name, so each keeps its setting after it."""
+    if not method.latex:
+        return ""
+    setting = method.name.removeprefix(method.sweep.name) if method.sweep else ""
+    return f"{method.latex}{{}}{escape(setting)}" if setting else method.latex
 
 
 def _prose(blocks: Sequence[Block]) -> list[Block]:

@@ -9,8 +9,8 @@ from scipy import stats
 
 from mqsrun.evaluation.metrics import ACCURACY, NODES
 from mqsrun.evaluation.statistics import analyse, corrected_t_test, ranks, wilcoxon
-from mqsrun.report.figures.ranks import clique_bars
-from mqsrun.report.sections.ranking import finding
+from mqsrun.report.figures.ranks import clique_bars, critical_difference
+from mqsrun.report.sections.ranking import finding, section
 
 
 def analysed(rows, metric=ACCURACY, alpha=0.05, control=None):
@@ -125,7 +125,7 @@ def test_cliques_are_the_pairs_within_the_critical_difference_and_never_merge(se
         is_close = rank[pair.worse] - rank[pair.better] < analysis.critical_difference
         assert any({pair.better, pair.worse} <= clique for clique in cliques) == is_close
     assert not any(one < other for one in cliques for other in cliques)
-    assert len({height for height, _, _ in clique_bars(analysis)}) == len(cliques)
+    assert len({height for height, _, _ in clique_bars(analysis)}) == len(analysis.groups)
 
 
 @pytest.mark.parametrize("ties", [0, 8, 9, 60])
@@ -165,6 +165,26 @@ def test_a_control_limits_holms_correction_to_its_own_pairs():
     assert "with b, puts a ahead of b; b ahead of c, d, e, f and g." in finding(controlled)
 
 
+@given(st.integers(0, 1000), st.integers(2, 6), st.sampled_from([None, "b"]))
+def test_the_diagram_joins_exactly_the_pairs_that_the_findings_do_not_separate(seed, k, control):
+    scores = np.random.default_rng(seed).normal(np.arange(k) / 2, size=(10, k))
+    analysis = analysed(scores, control=control)
+    separated = set(map(frozenset, analysis.separated))
+    for pair in analysis.pairs:
+        both = {pair.better, pair.worse}
+        assert any(both <= set(group) for group in analysis.groups) == (both not in separated)
+
+
+@pytest.mark.parametrize(
+    ("control", "test", "other"), [(None, "Nemenyi", "Wilcoxon"), ("b", "Wilcoxon", "Nemenyi")]
+)
+def test_the_diagram_and_the_findings_name_one_test(control, test, other):
+    analysis = analysed(SEVEN_IN_ORDER, control=control)
+    for text in (finding(analysis), critical_difference(analysis, "f").caption):
+        assert test in text
+        assert other not in text
+
+
 def test_a_time_out_ranks_last_and_has_no_mean():
     analysis = analysed([[1, 2, -np.inf], [1, -np.inf, -np.inf], [1, 2, 3]])
     assert analysis.mean_ranks == pytest.approx((11 / 6, 2, 13 / 6))
@@ -186,7 +206,8 @@ def test_a_control_without_scores_leaves_all_pairs():
     ],
 )
 def test_a_test_that_cannot_succeed_is_given_its_real_cause(rows, cause):
-    text = finding(analysed(rows))
+    analysis = analysed(rows)
+    text = finding(analysis) + section({"a": analysis}, "all", drawn=[]).blocks[-1].caption
     assert cause in text
     assert text.count("large difference") == 1
 

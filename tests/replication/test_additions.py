@@ -57,11 +57,19 @@ def test_the_page_opens_with_the_answer_its_table_and_figure_and_the_caveats(und
     runs = [run(d, m, errors=errors[m][d == "zoo"]) for d in ("monk1", "zoo") for m in errors]
     methods = (method("mqs"), method("evo-tree"), method("mqs-published", "mqs", True))
     results = study(runs, methods=methods, compare_with_paper=True, draw="published")
-    citation, answer, table, figure, caveat, tolerances = composed(results).sections[0].blocks
+    opening, *others = composed(results).sections
+    citation, answer, minimality, table, figure, caveat, tolerances = opening.blocks
+    shown = [section.heading for section in others if not section.folded]
+    assert shown == ["Findings", "Quality", "Time and size"]
+    assert "mqsrun experiment minimality" in minimality
+    assert "our values are those of mqs-published" in table.caption
     assert "10.3390/e23121682" in citation
     numbers, best, significant = re.split(r"(?<=\.) (?=Its)", answer)
     assert "mostly do not reproduce" in numbers
-    assert "holds: MQS is the most accurate on 1 of 2 data sets" in best
+    assert (
+        "holds: with the query sets that our solver finds, MQS is the most accurate on 1 of 2 data sets"
+        in best
+    )
     assert re.search(
         "holds by its own test.*but it is not confirmed on accuracy alone", significant
     )

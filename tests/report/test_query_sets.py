@@ -17,9 +17,9 @@ def test_any_study_has_the_query_set_columns_and_ignores_other_meanings(undrawn,
     write_report(replace(study(runs), digits=1), tmp_path)
     assert (tmp_path / "runs.csv").read_text(encoding="utf-8").splitlines() == [
         "dataset,method,seed,accuracy,precision,recall,f1,nodes,height,holdout_rows,seconds,"
-        "queries,optimal,solver_seconds,tune_errors,fold,train_accuracy,chosen",
-        "d,m,0,0.9,0.9,0.9,0.9,7,2,40,0.25,2,true,1.5,3,0,,",
-        "d,forest,0,1,1,1,1,,,40,0.25,,,,,0,,",
+        "queries,optimal,solver_seconds,tune_errors,fold,train_accuracy,chosen,leaves",
+        "d,m,0,0.9,0.9,0.9,0.9,7,2,40,0.25,2,true,1.5,3,0,,,4",
+        "d,forest,0,1,1,1,1,,,40,0.25,,,,,0,,,",
     ]
     text = (tmp_path / "report.md").read_text(encoding="utf-8")
     assert "| m | d | a = 1; b = 2 |" in text
@@ -33,7 +33,17 @@ def test_the_solver_of_a_proof_is_named_only_if_the_run_recorded_it(undrawn, rec
     page = composed(study([run(details=SOLVED | recorded)], methods=methods))
     table = next(table for table in page.every(Table) if table.name == "query-sets")
     assert table.rows[0][-1] == recorded.get("proved_by", "not recorded")
+    assert ("size, by the solver cp-sat." in to_markdown(page)) == bool(recorded)
     assert ("may not be CP-SAT" in to_markdown(page)) == (not recorded)
+
+
+def test_minimum_sets_are_compared_with_larger_ones(undrawn):
+    runs = [run(d, m, height=h, details=SOLVED) for d in "abcdef" for m, h in [("m", 2), ("n", 5)]]
+    methods = (method("m", "mqs", query_set="minimum"), method("n", "mqs", query_set="all"))
+    assert (
+        "The trees of m are not significantly more accurate than those of any larger set, and "
+        "significantly shallower than those of n."
+    ) in to_markdown(composed(study(runs, methods=methods)))
 
 
 def test_doubts_about_a_result_are_among_the_findings(undrawn):

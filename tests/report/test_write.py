@@ -43,9 +43,9 @@ def test_runs_csv_has_every_metric_the_choice_and_a_learners_own_numbers(undrawn
     assert lines(tmp_path / "runs.csv") == [
         "dataset,method,seed,accuracy,precision,recall,f1,nodes,height,holdout_rows,seconds,"
         "queries,optimal,solver_seconds,tune_errors,"
-        "fold,train_accuracy,roc_auc,chosen,gap,proved,details_nodes",
-        '\'=d,m,0,0.9,0.9,0.9,0.9,7,2,40,0.25,,,,,0,1,0.75,"{""depth"": 2}",0.5,true,99',
-        "'=d,forest,0,1,1,1,1,,,40,0.25,,,,,0,,,,,,",
+        "fold,train_accuracy,roc_auc,chosen,leaves,gap,proved,details_nodes",
+        '\'=d,m,0,0.9,0.9,0.9,0.9,7,2,40,0.25,,,,,0,1,0.75,"{""depth"": 2}",4,0.5,true,99',
+        "'=d,forest,0,1,1,1,1,,,40,0.25,,,,,0,,,,,,,",
     ]
 
 
@@ -197,16 +197,6 @@ def test_any_metric_leads_the_report_and_names_its_files_safely(undrawn):
     assert {"my-3a-loss-against-size", "accuracy-against-size"} <= set(figures)
 
 
-@pytest.fixture
-def drawn(monkeypatch):
-    """The figures, each once for each format."""
-    figures = []
-    monkeypatch.setattr(
-        "matplotlib.figure.Figure.savefig", lambda self, *_, **__: figures.append(self)
-    )
-    return figures
-
-
 def swept(runs):
     sweeps = {f"s{n}": SweepInfo("s", {"max_leaves": n}) for n in (8, 2, 4)}
     names = dict.fromkeys(each.method for each in runs)
@@ -222,14 +212,20 @@ def test_a_sweep_is_a_curve_in_the_order_of_size_on_each_data_set(drawn):
         assert curve.get_xydata().tolist() == [[3, 0.9], [7, 0.95], [15, 0.975]]
 
 
+def test_a_sweeps_bars_reach_one_standard_deviation_to_each_side(drawn):
+    composed(swept([run("d", "s2", seed, errors=4 * seed) for seed in range(3)]))
+    (bars,) = [bars for each in drawn[::2] for bars in each.axes[0].collections]
+    assert bars.get_segments()[0] == pytest.approx(np.array([[7, 0.8], [7, 1.0]]))
+
+
 def test_a_sweep_without_sizes_gets_a_sentence(undrawn):
     assert "no curve for s" in markdown(swept([run(method="s2", **NO_TREE)]))
 
 
 def test_the_protocol_names_all_that_decides_a_result(undrawn):
-    search = SearchInfo({"max_depth": [2, 4]}, 5, "kappa")
+    search = SearchInfo({"max_depth": [2, 4]}, 5, "kappa", trials=2)
     methods = (
-        MethodInfo("m", "my:Tree", {}, encoding="one-hot"),
+        MethodInfo("m", "my:Tree", {"depth": 3, "other": 1}, given=("depth",), encoding="one-hot"),
         MethodInfo("n", "cart", {"encoding": "codes"}, encoding="none", search=search),
         MethodInfo("o", "cart", {}, encoding="none", sweep=SweepInfo("small", {"max_leaves": 4})),
     )
@@ -243,6 +239,8 @@ def test_the_protocol_names_all_that_decides_a_result(undrawn):
         "For d, we used a made-up split, repeated 2 times with new splits. Rows with the same",
         "value of “patient” were never separated. For e",
         "one-hot encoded for m; coded as integers for n; passed on as categories for o",
+        "For m, we set depth=3. Any parameter",
+        "a random search of 2 combinations",
         "max_depth in {2, 4} by Cohen's kappa, with 5-fold",
         "small with each value of max_leaves in {4}",
         "time limit of 60 s",

@@ -7,6 +7,7 @@ from functools import cache
 from math import ceil
 from typing import Any
 
+import numpy as np
 from matplotlib import figure, font_manager, style
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
@@ -14,7 +15,9 @@ from matplotlib.axis import Axis
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.textpath import text_to_path
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
+from numpy.typing import ArrayLike
 
+from mqsrun.evaluation.metrics import LEAVES, NODES, SECONDS, Metric
 from mqsrun.palette import LINE_COLOURS
 from mqsrun.report.document import Figure, text_of
 
@@ -24,6 +27,7 @@ _FONT_SIZE = 9
 _DOTS_PER_INCH = 200
 _QUICK_PNG = {"compress_level": 3}  # a somewhat larger file, written in less time
 _LONGEST_LABEL = 32
+_LARGE_FACTOR = 20
 _POINTS_PER_LETTER = 5  # at most, on average; wider labels would leave no room for the panels
 _LEGEND_HANDLE = 0.5  # inches for an entry's mark and the space around it
 
@@ -65,6 +69,15 @@ def canvas(height: float) -> Iterator[figure.Figure]:
         yield figure.Figure(figsize=(WIDTH, height), dpi=_DOTS_PER_INCH)
 
 
+def columns_for(panels: int) -> int:
+    return 2 if panels == 4 else min(panels, 3)
+
+
+def panel_height(columns: int) -> float:
+    """In inches. A wider panel is also higher."""
+    return {1: 2.9, 2: 2.1}.get(columns, 1.75)
+
+
 def add_panels(drawing: figure.Figure, count: int, columns: int) -> list[Axes]:
     """Panels in reading order. The last row may be short."""
     grid = drawing.add_gridspec(ceil(count / columns), columns)
@@ -78,7 +91,7 @@ def finish(drawing: figure.Figure, name: str, caption: str) -> Figure:
     png, pdf = io.BytesIO(), io.BytesIO()
     drawing.savefig(png, format="png", metadata={"Software": None}, pil_kwargs=_QUICK_PNG)
     drawing.savefig(pdf, format="pdf", metadata=dict.fromkeys(["CreationDate", "Creator"]))
-    return Figure(name, caption, png.getvalue(), pdf.getvalue())
+    return Figure(name, text_of(caption), png.getvalue(), pdf.getvalue())
 
 
 def label(name: str, longest: int = _LONGEST_LABEL) -> str:
@@ -103,9 +116,9 @@ def series_style(index: int) -> dict[str, Any]:
     }
 
 
-def few_ticks(axis: Axis) -> None:
+def few_ticks(axis: Axis, most: int = 4) -> None:
     """For a small panel, which has room for three or four numbers."""
-    axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+    axis.set_major_locator(MaxNLocator(most, steps=[1, 2, 5, 10]))
 
 
 def plain_log_ticks(axis: Axis, *, dense_up_to: float = 300) -> None:
@@ -120,6 +133,19 @@ def plain_log_ticks(axis: Axis, *, dense_up_to: float = 300) -> None:
         axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high / low < dense_up_to else (1,)))
     axis.set_minor_locator(NullLocator())
     axis.set_major_formatter("{x:g}")
+
+
+def spread_out(axis: Axis, metric: Metric, values: np.ndarray, dense_up_to: float = 0) -> None:
+    """Times and sizes that differ by large factors get a logarithmic axis."""
+    known = values[~np.isnan(values)]
+    is_cost = metric in (SECONDS, LEAVES, NODES)
+    if is_cost and known.size and 0 < _LARGE_FACTOR * known.min() < known.max():
+        (axis.axes.set_xscale if axis is axis.axes.xaxis else axis.axes.set_yscale)("log")
+        plain_log_ticks(axis, dense_up_to=dense_up_to)
+
+
+def error_bars(axes: Axes, x: ArrayLike, y: ArrayLike, spreads: ArrayLike, colour: str) -> None:
+    axes.vlines(x, np.subtract(y, spreads), np.add(y, spreads), color=colour, lw=0.8, alpha=0.7)
 
 
 def legend_height(names: list[str]) -> float:

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from mqsrun.evaluation.metrics import in_print
 from mqsrun.evaluation.statistics import Analysis
 from mqsrun.palette import BLUE
-from mqsrun.phrases import counted
+from mqsrun.phrases import counted, listed
 from mqsrun.report.document import Figure
 from mqsrun.report.figures.canvas import (
     LINE,
@@ -24,25 +24,51 @@ _MAX_NUMBERS = 12
 
 def critical_difference(analysis: Analysis, name: str) -> Figure:
     assert analysis.critical_difference is not None
-    k, difference = len(analysis.methods), analysis.critical_difference
-    bars_end = (len(analysis.cliques) + 1) * _BAR_SPACING
+    k = len(analysis.methods)
+    # A critical difference would contradict the bars where Nemenyi's test does not decide them.
+    by_nemenyi = analysis.post_hoc == "nemenyi" and analysis.groups == analysis.cliques
+    difference = analysis.critical_difference if by_nemenyi else 0
+    above = _ABOVE_AXIS if difference else _ABOVE_AXIS / 2
+    bars_end = (len(analysis.groups) + 1) * _BAR_SPACING
     depth = bars_end + ceil(k / 2)
     margin = (k - 1) * 0.04
-    with canvas((depth + _ABOVE_AXIS) * LINE + 0.25) as drawing:
+    with canvas((depth + above) * LINE + 0.25) as drawing:
         axes = drawing.add_subplot()
         axes.set_axis_off()
-        axes.set(xlim=(1 - margin, max(k, 1 + difference) + margin), ylim=(depth, -_ABOVE_AXIS))
+        axes.set(xlim=(1 - margin, max(k, 1 + difference) + margin), ylim=(depth, -above))
         axes.set_title(f"mean rank for {label(in_print(analysis.metric.name))}", pad=0)
         _draw_scale(axes, k, difference)
         _draw_methods(axes, analysis, bars_end + 0.4, margin)
-        for height, low, high in clique_bars(analysis):
-            axes.plot([low, high], [height] * 2, color=BLUE, lw=3, solid_capstyle="round")
-        caption = (
-            f"Mean ranks for {in_print(analysis.metric.name)} over "
-            f"{counted(len(analysis.datasets), 'data set')}; 1 is best. A bar joins methods that "
-            f"Nemenyi's test cannot tell apart at α = {analysis.alpha:g}."
+        _draw_groups(axes, analysis)
+        return finish(drawing, name, _caption(analysis))
+
+
+def _caption(analysis: Analysis) -> str:
+    if analysis.friedman and analysis.friedman.p >= analysis.alpha:
+        joined = "One line joins all methods, because Friedman's test finds no difference"
+    elif analysis.control:
+        joined = (
+            f"Dots on a line mark {analysis.control} and the methods that Wilcoxon's test with "
+            "Holm's correction cannot tell apart from it"
         )
-        return finish(drawing, name, caption)
+    else:
+        joined = "A bar joins methods that Nemenyi's test cannot tell apart"
+    left_out = listed(analysis.methods_left_out)
+    return (
+        f"Mean ranks for {in_print(analysis.metric.name)} over "
+        f"{counted(len(analysis.datasets), 'data set')}; 1 is best. {joined} at "
+        f"α = {analysis.alpha:g}." + (left_out and f" Left out for lack of values: {left_out}.")
+    )
+
+
+def _draw_groups(axes: Axes, analysis: Analysis) -> None:
+    """A control's group can skip a method that lies within it, so its members get dots."""
+    rank = dict(zip(analysis.methods, analysis.mean_ranks, strict=True))
+    for group, (height, low, high) in zip(analysis.groups, clique_bars(analysis), strict=True):
+        width = 1 if analysis.control else 3
+        axes.plot([low, high], [height] * 2, color=BLUE, lw=width, solid_capstyle="round")
+        if analysis.control:
+            axes.plot([rank[m] for m in group], [height] * len(group), "o", color=BLUE, zorder=3)
 
 
 def clique_bars(analysis: Analysis) -> list[tuple[float, float, float]]:
@@ -51,15 +77,17 @@ def clique_bars(analysis: Analysis) -> list[tuple[float, float, float]]:
     overhang = (len(rank) - 1) * 0.005  # so that a bar over equal ranks has a length
     return [
         (index * _BAR_SPACING, rank[clique[0]] - overhang, rank[clique[-1]] + overhang)
-        for index, clique in enumerate(analysis.cliques, start=1)
+        for index, clique in enumerate(analysis.groups, start=1)
     ]
 
 
 def _draw_scale(axes: Axes, k: int, difference: float) -> None:
-    axes.hlines([0, -2], 1, [k, 1 + difference], color="black", lw=0.9)
+    axes.hlines(0, 1, k, color="black", lw=0.9)
     axes.vlines(range(1, k + 1), -0.3, 0, color="black", lw=0.9)
-    axes.vlines([1, 1 + difference], -2.2, -1.8, color="black", lw=0.9)
-    axes.text(1 + difference / 2, -2.2, f"CD = {difference:.2f}", ha="center", va="bottom")
+    if difference:
+        axes.hlines(-2, 1, 1 + difference, color="black", lw=0.9)
+        axes.vlines([1, 1 + difference], -2.2, -1.8, color="black", lw=0.9)
+        axes.text(1 + difference / 2, -2.2, f"CD = {difference:.2f}", ha="center", va="bottom")
     for rank in range(1, k + 1, ceil(k / _MAX_NUMBERS)):
         axes.text(rank, -0.4, str(rank), ha="center", va="bottom")
 

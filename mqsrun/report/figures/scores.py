@@ -18,6 +18,7 @@ from mqsrun.report.figures.canvas import (
     add_legend,
     add_panels,
     canvas,
+    error_bars,
     few_ticks,
     finish,
     label,
@@ -25,6 +26,7 @@ from mqsrun.report.figures.canvas import (
     pages,
     plain_log_ticks,
     series_style,
+    spread_out,
     text_width,
 )
 from mqsrun.report.summary import Summary
@@ -50,13 +52,16 @@ def box_plots(summary: Summary, metric: Metric) -> list[Figure]:
         f"The {in_print(metric.name)} of the runs on each data set. A box spans the middle half of "
         "the runs, its thick line is the median, and its whiskers reach the lowest and highest run."
     )
+    caption = " ".join([caption, *summary.without(metric)])
+    stem = "box-plots" if metric == summary.lead else f"{file_stem(metric.name)}-box-plots"
     figures = []
-    for name, shown in pages("box-plots", datasets, columns * rows_per_page):
+    for name, shown in pages(stem, datasets, columns * rows_per_page):
         with canvas(ceil(len(shown) / columns) * row_height + LINE) as drawing:
             panels = add_panels(drawing, len(shown), columns)
             for axes, dataset in zip(panels, shown, strict=True):
                 axes.set_title(label(dataset, 24))
                 _draw_boxes(axes, values[dataset])
+                spread_out(axes.xaxis, metric, np.concatenate(values[dataset]))
             for axes in panels[::columns]:
                 axes.set_yticks(range(1, len(names) + 1), names)
             drawing.supxlabel(label(in_print(metric.name)))
@@ -88,6 +93,7 @@ def against_size(summary: Summary, metric: Metric) -> list[Figure]:
             caption += (
                 f" A small mark is one data set, and a large mark is the mean of all {len(scores)}."
             )
+        caption = " ".join([caption, *summary.without(NODES)])
         return [finish(drawing, f"{file_stem(metric.name)}-against-size", caption)]
 
 
@@ -100,7 +106,7 @@ def sweep_curves(summary: Summary, metric: Metric) -> list[Figure]:
     curves = grouped((m.sweep.name if m.sweep else m.name, m.name) for m in methods)
     stem = f"{file_stem(metric.name)}-sweeps"
     return [
-        _sweep_figure(scores.loc[datasets], nodes.loc[datasets], curves, metric, name)
+        _sweep_figure(summary, scores.loc[datasets], nodes.loc[datasets], curves, metric, name)
         for name, datasets in pages(stem, list(scores.index), _PANELS_PER_FIGURE)
     ]
 
@@ -128,6 +134,7 @@ def _draw_boxes(axes: Axes, values: Sequence[np.ndarray]) -> None:
 
 
 def _sweep_figure(
+    summary: Summary,
     scores: pd.DataFrame,
     nodes: pd.DataFrame,
     curves: Mapping[str, Sequence[str]],
@@ -146,6 +153,9 @@ def _sweep_figure(
                 (marks[curve],) = axes.plot(
                     size, scores.loc[dataset, size.index], **style, lw=1, ms=4
                 )
+                runs = [summary.values(dataset, method, metric) for method in size.index]
+                spreads = [own.std(ddof=1) if own.size > 1 else 0 for own in runs]
+                error_bars(axes, size, scores.loc[dataset, size.index], spreads, style["color"])
             axes.set(title=label(dataset, 24), xscale="log", xlabel="nodes")
             axes.set_ylabel("" if index % columns else label(in_print(metric.name), 24))
             plain_log_ticks(axes.xaxis, dense_up_to=100)
@@ -154,9 +164,10 @@ def _sweep_figure(
         add_legend(drawing, marks)
         caption = (
             f"The mean {in_print(metric.name)} against the tree's mean size. A line joins the "
-            f"values of one sweep, and a single mark is another method. " + _where_is_better(metric)
+            f"values of one sweep, and a single mark is another method. A bar reaches one "
+            f"standard deviation of the runs to each side. {_where_is_better(metric)}"
         )
-        return finish(drawing, name, caption)
+        return finish(drawing, name, " ".join([caption, *summary.without(NODES)]))
 
 
 def _scores_and_nodes(summary: Summary, metric: Metric) -> tuple[pd.DataFrame, pd.DataFrame]:

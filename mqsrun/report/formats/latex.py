@@ -1,12 +1,21 @@
 """Tables as LaTeX that needs only booktabs, and fits the page of a plain article."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from math import ceil
 from typing import NamedTuple
 
 from mqsrun.report.document import Entry, Number, Table
-from mqsrun.report.formats.latex_text import TINY, escape, longest_word, width, with_definitions
+from mqsrun.report.formats.latex_text import (
+    TINY,
+    Code,
+    escape,
+    longest_word,
+    prose,
+    width,
+    with_definitions,
+)
 
 # Lengths are in points.
 _WIDEST_KEY, _NARROWEST_TEXT = 80, 140
@@ -33,11 +42,17 @@ _ONE_COLUMN = _Layout("table", 345)
 _TWO_COLUMNS = (_Layout("table", 229), _Layout("table*", 469), _Layout("table*", 469, stacked=True))
 
 
-def to_latex(table: Table) -> str:
-    """One float, or several if the table is wider or longer than a page."""
-    caption = escape(table.caption) + (" The best is in bold." if table.has_best else "")
-    first = rf"\caption{{{caption}}}\label{{tab:{table.name}}}\smallskip"
-    later = rf"\tablename~\ref{{tab:{table.name}}}, continued.\par\smallskip"
+def to_latex(table: Table, names: Mapping[str, str] | None = None, view: str | None = None) -> str:
+    """One float, or several if the table is wider or longer than a page.
+
+    `names` has every method's name as LaTeX code, or "" if it has none. A view has its own labels.
+    """
+    coded = {method: code for method, code in (names or {}).items() if code}
+    table = _with_names(table, names or {}) if coded else table
+    caption = prose(table.caption, coded) + (" The best is in bold." if table.has_best else "")
+    label = ":".join(filter(None, ["tab", view, table.name]))
+    first = rf"\caption{{{caption}}}\label{{{label}}}\smallskip"
+    later = rf"\tablename~\ref{{{label}}}, continued.\par\smallskip"
     for layout in _TWO_COLUMNS if table.two_column else [_ONE_COLUMN]:
         widths = _column_widths(table, layout)
         padded = [each + _LEAST_PADDING for each in widths]
@@ -50,6 +65,26 @@ def to_latex(table: Table) -> str:
         for rows in _pages(part, own, layout):
             floats.append(_float(later if floats else first, part, rows, own, layout))
     return with_definitions("\\clearpage\n".join(floats))
+
+
+def _with_names(table: Table, names: Mapping[str, str]) -> Table:
+    """Only where methods stand, because a data set or a measure may have the name of one."""
+
+    def coded(entry: Entry) -> Entry:
+        return Code(names[entry]) if isinstance(entry, str) and names.get(entry) else entry
+
+    keys, others = table.header[: table.keys], table.header[table.keys :]
+    if all(heading in names for heading in others):
+        return replace(table, header=[*keys, *(Code(names[m]) if names[m] else m for m in others)])
+    has_methods = [heading in ("method", "against") for heading in table.header]
+    rows = [
+        [
+            coded(entry) if is_method else entry
+            for entry, is_method in zip(row, has_methods, strict=True)
+        ]
+        for row in table.rows
+    ]
+    return replace(table, rows=rows)
 
 
 def _float(
@@ -90,12 +125,16 @@ def _entry(entry: Entry, room: float, layout: _Layout) -> str:
 
 def _heading(heading: str, room: float) -> str:
     """If it is too long, a setting in brackets goes under the name in small letters."""
+    if isinstance(heading, Code):
+        return _text(heading, room)
     if width(heading) > room and (parts := _NAME_AND_SETTING.fullmatch(heading)):
         return _wrapped(rf"{escape(parts[1])}\\{{\tiny {escape(parts[2])}}}", room)
     return _text(heading, room)
 
 
 def _least_heading_width(heading: str) -> float:
+    if isinstance(heading, Code):
+        return width(heading)
     if parts := _NAME_AND_SETTING.fullmatch(heading):
         settings = parts[2].replace(",", ", ").split()
         return max([longest_word(parts[1]), *(TINY * width(each) for each in settings)])
@@ -103,6 +142,8 @@ def _least_heading_width(heading: str) -> float:
 
 
 def _text(text: str | None, room: float) -> str:
+    if isinstance(text, Code):
+        return f"{{{text}}}"
     return escape(text) if width(text) <= room else _wrapped(escape(text), room)
 
 

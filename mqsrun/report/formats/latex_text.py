@@ -3,9 +3,10 @@
 import re
 import textwrap
 import unicodedata
+from collections.abc import Mapping
 from functools import lru_cache
 
-from mqsrun.report.document import Entry, Number, text_of
+from mqsrun.report.document import MENTION, Entry, Number, text_of
 
 _GREEK = "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi o pi rho "
 _GREEK += "varsigma sigma tau upsilon varphi chi psi omega"
@@ -56,7 +57,7 @@ _DEFINE_UNICODECHAR = r"\providecommand{\unicodechar}[2]{\ifdefined\Umathchar#1\
 # Widths are in points, as Computer Modern sets text at \footnotesize.
 _DIGIT, _BOLD_DIGIT, _TINY_DIGIT, _MARK = 3.95, 4.54, 3.5, 5.7
 TINY = 0.82  # the width of \tiny text, as a share
-_CODE_POINT, _WIDE_CHARACTER = 38, 6.6
+_CODE_POINT, _WIDE_CHARACTER, _CODE_CHARACTER = 38, 6.6, 5.5
 _CHARACTERS = {
     **dict.fromkeys("fijlrt .,;:'-()", 2.8),
     **dict.fromkeys("cesz", 3.8),
@@ -65,8 +66,23 @@ _CHARACTERS = {
 }
 
 
-def paragraph_to_latex(text: str) -> str:
-    lines = textwrap.wrap(escape(text), 100, break_long_words=False, break_on_hyphens=False)
+class Code(str):
+    """A method's name that the config gives as LaTeX, and that is therefore not escaped."""
+
+
+def prose(text: str, names: Mapping[str, str]) -> str:
+    """Escaped, but a method that it mentions has its LaTeX name."""
+    parts = MENTION.split(text)
+    for index, part in enumerate(parts):
+        if index % 2 and part in names:
+            parts[index] = f"{{{names[part]}}}"
+        else:
+            parts[index] = escape(f"({part})")[1:-1]  # the brackets keep the spaces at its ends
+    return "".join(parts)
+
+
+def paragraph_to_latex(text: str, names: Mapping[str, str]) -> str:
+    lines = textwrap.wrap(prose(text, names), 100, break_long_words=False, break_on_hyphens=False)
     return with_definitions("\n".join([*lines, ""]))
 
 
@@ -96,6 +112,8 @@ def _spell(char: str) -> str:
 
 def width(entry: Entry, *, stacked: bool = False) -> float:
     """The points that an entry takes. `stacked` puts a standard deviation under its mean."""
+    if isinstance(entry, Code):
+        return len(re.sub(r"\\[A-Za-z]+|[{}$^_]", "", entry)) * _CODE_CHARACTER
     if not isinstance(entry, Number):
         return _text_width(text_of(entry))
     mean = len(entry.text) * (_BOLD_DIGIT if entry.best else _DIGIT) + len(entry.mark) * _MARK

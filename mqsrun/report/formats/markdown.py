@@ -1,5 +1,6 @@
 """The document as GitHub's Markdown."""
 
+import html
 import re
 
 from mqsrun.report.document import Block, Bullets, Document, Entry, Figure, Number, Table, text_of
@@ -14,8 +15,14 @@ def to_markdown(document: Document) -> str:
     parts += [f"> **Notice.** {_escape(notice)}" for notice in document.notices]
     parts.append("Contents: " + " · ".join(_link(each.heading) for each in document.sections))
     for section in document.sections:
-        parts += [f"## {_escape(section.heading)}", *map(_block, section.blocks)]
+        body = "\n\n".join(map(_block, section.blocks))
+        parts.append(f"## {_escape(section.heading)}")
+        parts.append(_folded(section.contents, body) if section.folded else body)
     return "\n\n".join(parts) + "\n"
+
+
+def _folded(what: str, body: str) -> str:
+    return f"<details><summary>Show {html.escape(what)}</summary>\n\n{body}\n\n</details>"
 
 
 def _link(heading: str) -> str:
@@ -28,7 +35,7 @@ def _block(block: Block) -> str:
         case Bullets():
             return "\n".join(f"- {_line(item)}" for item in block.items)
         case Table():
-            return _table(block)
+            return _folded(f"table {block.name}", _table(block)) if block.detail else _table(block)
         case Figure():
             return f"![{block.name}](figures/{block.name}.png)\n\n{_line(block.caption)}"
     return _line(block)

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mqsrun.evaluation.metrics import ACCURACY
-from mqsrun.phrases import counted, listed, span
+from mqsrun.evaluation.metrics import ACCURACY, HEIGHT
+from mqsrun.phrases import counted, grouped, listed, span
 from mqsrun.report.document import Entry, Number, Section, Table, mean_of, number
 from mqsrun.report.formats.spreadsheet import Field
 from mqsrun.report.summary import Pair, Summary
@@ -71,7 +71,9 @@ def findings(summary: Summary) -> Iterator[str]:
     proofs = [proof for group in groups for proof in group.details("optimal")]
     if proofs and all(proofs):
         methods = dict.fromkeys(group.method for group in groups if group.details("optimal"))
-        yield f"Every query set of {listed(methods)} is proved to be of minimum size."
+        yield (
+            f"Every query set of {listed(methods)} is proved to be of minimum size{_by(groups)}."
+        )
     elif proofs:
         limits = sorted({limit for group in groups for limit in group.details("stopped_by")})
         yield (
@@ -79,6 +81,11 @@ def findings(summary: Summary) -> Iterator[str]:
             f"{summary.where(_runs_with(groups, 'optimal', False))}."
             + (f" The solver was stopped by its {listed(limits)}." if limits else "")
         )
+    given = _run_groups(summary, [m.name for m in summary.results.methods if m.given_queries])
+    if given and all(_proved(group) == "yes" for group in given):
+        names = listed(dict.fromkeys(group.method for group in given))
+        yield f"Every set that was given to {names} is proved to be of minimum size{_by(given)}."
+    yield from _against_larger_sets(summary)
     for_cp_sat = {m.name for m in summary.results.methods if m.params.get("solver") == "cp-sat"}
     unknown = (group.method for group in groups if _UNKNOWN_SOLVER in (_proved_by(group) or ""))
     if methods := dict.fromkeys(method for method in unknown if method in for_cp_sat):
@@ -123,6 +130,39 @@ def _runs_with(groups: Sequence[RunGroup], key: str, value: bool) -> dict[Pair, 
     return {pair: count for pair, count in counts.items() if count}
 
 
+def _by(groups: Sequence[RunGroup]) -> str:
+    """As in ", by the solver cp-sat", if every proof says whose it is."""
+    solvers = {name for group in groups for name in (_proved_by(group) or "").split(", ") if name}
+    is_known = solvers and _UNKNOWN_SOLVER not in solvers
+    return f", by the solver {listed(sorted(solvers))}" if is_known else ""
+
+
+def _against_larger_sets(summary: Summary) -> Iterator[str]:
+    """Whether a minimum set gives better trees, where the study has both kinds."""
+    kinds = grouped(
+        (m.params["query_set"] == "minimum" and not m.params.get("extra_queries"), m.name)
+        for m in summary.results.methods
+        if m.learner == "mqs" and "query_set" in m.params and m.name in summary.methods
+    )
+    for minimum in kinds.get(True, []):
+        answers = []
+        for metric, word in ((ACCURACY, "more accurate"), (HEIGHT, "shallower")):
+            analysis = summary.analysis(metric)
+            tested = {frozenset((pair.better, pair.worse)) for pair in analysis.pairs}
+            if larger := [m for m in kinds.get(False, []) if {minimum, m} in tested]:
+                beaten = [m for m in larger if (minimum, m) in analysis.separated]
+                answers.append(
+                    f"significantly {word} than those of {listed(beaten)}"
+                    if beaten
+                    else f"not significantly {word} than those of any larger set"
+                )
+        if answers:
+            yield (
+                "Does a minimum query set give better trees than a larger one? The trees of "
+                f"{minimum} are {', and '.join(answers)}."
+            )
+
+
 def _dropped_rows(groups: Sequence[RunGroup]) -> list[str]:
     rows: dict[str, list[int]] = {}
     for group in groups:
@@ -133,7 +173,8 @@ def _dropped_rows(groups: Sequence[RunGroup]) -> list[str]:
 def _effect_of_the_set(summary: Summary, groups: Sequence[RunGroup]) -> Iterator[str]:
     """How much the accuracy depends on the query set, where seeds on one split differ in it."""
     for method in summary.methods:
-        if drawn := [group for group in groups if group.method == method and group.sets > 1]:
+        scored = [group for group in groups if group.method == method and group.accuracy.size]
+        if drawn := [group for group in scored if group.sets > 1]:
             widest = max(drawn, key=lambda group: np.ptp(group.accuracy))
             spread = np.mean([np.ptp(group.accuracy) for group in drawn])
             yield (
@@ -200,7 +241,7 @@ def _spread(groups: Sequence[RunGroup]) -> Table:
             *(number(end(group.accuracy), ACCURACY.digits) for end in (min, max)),
         ]
         for group in groups
-        if varies
+        if varies and group.accuracy.size
     ]
     header = ["method", "dataset", "sets", "accuracy", "lowest", "highest"]
     caption = "How many different query sets the runs used, and the spread of their accuracy."

@@ -78,24 +78,19 @@ def _evidence(analysis: Analysis) -> Iterator[str]:
     outcome = "finds a difference" if p < alpha else "finds no difference"
     yield f"{test} {outcome} at α = {alpha:g} ({p_clause(p)})."
     if analysis.friedman and p < alpha:  # the tests of pairs count only after this one
-        yield from _post_hoc(analysis)
-    yield from _lack_of_power(analysis)
+        yield _post_hoc(analysis)
+    if analysis.post_hoc != "nemenyi":
+        yield from _lack_of_power(analysis)
 
 
-def _post_hoc(analysis: Analysis) -> Iterator[str]:
-    alpha, pairs = analysis.alpha, analysis.pairs
-    by_nemenyi = [(pair.better, pair.worse) for pair in pairs if pair.nemenyi_p < alpha]
-    by_holm = [pair.by_signed_ranks for pair in pairs if pair.holm_p < alpha]
+def _post_hoc(analysis: Analysis) -> str:
+    test = "Nemenyi's test"
     if analysis.control:
-        yield (
-            f"Wilcoxon's test, with Holm's correction over the {len(pairs)} comparisons with "
-            f"{analysis.control}, puts {_ahead(by_holm)}."
+        test = (
+            f"Wilcoxon's test, with Holm's correction over the {len(analysis.pairs)} comparisons "
+            f"with {analysis.control},"
         )
-    elif by_nemenyi == by_holm:
-        yield f"Nemenyi's test and Wilcoxon's with Holm's correction put {_ahead(by_holm)}."
-    else:
-        yield f"Nemenyi's test puts {_ahead(by_nemenyi)}."
-        yield f"Wilcoxon's test with Holm's correction puts {_ahead(by_holm)}."
+    return f"{test} puts {_ahead(analysis.separated)}."
 
 
 def _lack_of_power(analysis: Analysis) -> Iterator[str]:
@@ -141,9 +136,15 @@ def _ranks(analyses: Sequence[Analysis], name: str) -> Table:
         }
         for analysis in analyses
     ]
+    lacking = grouped((listed(each.methods_left_out), each.metric.name) for each in analyses)
+    gaps = (
+        f" The ranks for {listed(metrics)} leave out {names}, for lack of values."
+        for names, metrics in lacking.items()
+        if names
+    )
     return Table(
         name,
-        "Mean ranks over the data sets, where 1 is first.",
+        "Mean ranks over the data sets, where 1 is first." + "".join(gaps),
         ["method", *(analysis.metric.name for analysis in analyses)],
         [[method, *(column.get(method) for column in columns)] for method in methods],
     )
@@ -187,5 +188,9 @@ def _pairwise_tests(analysis: Analysis, name: str, detail: bool) -> Table:
     caption = f"{which} for {analysis.metric.name}; wins count data sets."
     if analysis.friedman and analysis.friedman.p >= analysis.alpha:
         caption += " Friedman's test finds no difference, so a small p here is not evidence of one."
+    if analysis.post_hoc == "nemenyi":
+        caption = " ".join([caption, *_lack_of_power(analysis)])
+    if left_out := listed(analysis.methods_left_out):
+        caption += f" Left out for lack of values: {left_out}."
     rows = [row[:kept] for row in rows]
     return Table(name, caption, header[:kept], rows, 2, detail or len(rows) > _MAX_PAIRS_SHOWN)

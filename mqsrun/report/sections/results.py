@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from math import floor, log10
 from statistics import fmean
 
 import numpy as np
@@ -10,6 +11,7 @@ from mqsrun.evaluation.metrics import (
     ACCURACY,
     HEIGHT,
     NODES,
+    SECONDS,
     TIME,
     TRAIN_ACCURACY,
     Metric,
@@ -30,27 +32,44 @@ from mqsrun.report.document import (
     mean_of,
     number,
 )
-from mqsrun.report.summary import Summary, score
+from mqsrun.report.summary import SIZES, Summary, score
 from mqsrun.study.results import Run
 
 _DIGITS = 3  # unless the user chose
-_PARTIAL = "†"
+_MOST_DIGITS = 6
+_MAX_TABLES_SHOWN = 3
+PARTIAL = "†"
 
 
-def section(summary: Summary) -> Section:
-    """The leading metric's table is `results`. The others have its form, and are folded away."""
+def section(summary: Summary, more: Sequence[Block] = ()) -> Section:
+    """The tables of the first chosen metrics, then `more`. The others are folded away."""
     tables = [
         _table(summary, metric)
         for metric in dict.fromkeys([*summary.results.metrics, TRAIN_ACCURACY, NODES])
-        if metric == summary.lead or not summary.means(metric).empty
+        if metric == summary.lead or not summary.means(metric).empty or metric in summary.chosen
     ]
-    blocks: list[Block] = [tables[0], _overview(summary), *tables[1:]]
-    return Section("Results", blocks)
+    shown = [table for table in tables if not table.detail]
+    folded = [table for table in tables if table.detail]
+    return Section("Results", [*shown, _overview(summary), *more, *folded])
+
+
+def table_name(summary: Summary, metric: Metric) -> str:
+    return "results" if metric == summary.lead else f"results-{file_stem(metric.name)}"
+
+
+def digits_of(summary: Summary, metric: Metric) -> int:
+    """Unless the user chose, times get enough to show two digits of the shortest."""
+    if metric in SIZES:
+        return metric.digits
+    if summary.results.digits is not None:
+        return summary.results.digits
+    if metric == SECONDS and (shortest := summary.means(metric).min().min()) > 0:
+        return min(max(1 - floor(log10(shortest)), _DIGITS), _MOST_DIGITS)
+    return _DIGITS
 
 
 def _table(summary: Summary, metric: Metric) -> Table:
-    chosen, is_lead = summary.results.digits, metric == summary.lead
-    digits = metric.digits if metric == NODES else _DIGITS if chosen is None else chosen
+    digits = digits_of(summary, metric)
     rows = [
         [dataset, *entries]
         for dataset in summary.datasets
@@ -58,11 +77,11 @@ def _table(summary: Summary, metric: Metric) -> Table:
     ]
     footer = list(_footer(summary, metric, digits, rows)) if len(rows) > 1 else []
     return Table(
-        "results" if is_lead else f"results-{file_stem(metric.name)}",
+        table_name(summary, metric),
         " ".join(_caption(summary, metric, rows, has_footer=bool(footer))),
         ["dataset", *summary.methods],
         [*rows, *footer],
-        detail=not is_lead,
+        detail=metric not in summary.chosen[:_MAX_TABLES_SHOWN],
         footer=len(footer),
         two_column=True,
     )
@@ -73,7 +92,7 @@ def cells(summary: Summary, dataset: str, metric: Metric, digits: int) -> list[N
     values = [summary.values(dataset, method, metric) for method in summary.methods]
     means = best_marked([mean_of(runs, digits) for runs in values], metric.lower_is_better)
     return [
-        mean._replace(text=mean.text + _PARTIAL)
+        mean._replace(text=mean.text + PARTIAL)
         if mean and runs.size < summary.planned(dataset)
         else mean
         for mean, runs in zip(means, values, strict=True)
@@ -81,8 +100,8 @@ def cells(summary: Summary, dataset: str, metric: Metric, digits: int) -> list[N
 
 
 def partial_means_explained(rows: Sequence[Sequence[Entry]]) -> Iterator[str]:
-    if any(isinstance(entry, Number) and _PARTIAL in entry.text for row in rows for entry in row):
-        yield f"A mean with {_PARTIAL} leaves out the runs for which the metric is undefined."
+    if any(isinstance(entry, Number) and PARTIAL in entry.text for row in rows for entry in row):
+        yield f"A mean with {PARTIAL} leaves out the runs for which the metric is undefined."
 
 
 def _row(summary: Summary, dataset: str, metric: Metric, digits: int) -> list[Entry]:
@@ -101,7 +120,7 @@ def _mark(summary: Summary, dataset: str, method: str, metric: Metric) -> str:
     if not control or method == control or not (controls := summary.runs(dataset, control)):
         return ""
     # Repetitions on the same split are no new evidence about the data, so they are averaged.
-    is_redrawn = summary.datasets[dataset].is_redrawn
+    is_redrawn = summary.is_redrawn(dataset)
     by_split: dict[tuple[int, int], list[float]] = defaultdict(list)
     for run, other in zip(summary.runs(dataset, method), controls, strict=True):
         if (own := score(run, metric)) is not None and (base := score(other, metric)) is not None:
@@ -178,10 +197,10 @@ def _caption(
     yield f"Results for {in_print(metric.name)}{direction}{averaging(summary)}."
     if positives := summary.positives(metric.name):
         yield f"The positive class is {positives}."
-    if control in summary.methods:
-        yield from _marks_explained(summary)
+    if control and control in summary.methods:
+        yield from _marks_explained(summary, summary.named(control))
     if has_footer and len(summary.methods) > 1:
-        rival = control or "each other method"
+        rival = summary.named(control) if control else "each other method"
         yield f"Wins, ties and losses compare a method's means with those of {rival}."
     if any(isinstance(entry, str) for row in rows for entry in row[1:]):
         yield (
@@ -189,6 +208,7 @@ def _caption(
             "the method then ranks last."
         )
     yield from partial_means_explained(rows)
+    yield from summary.without(metric)
     analysis = summary.analysis(metric)
     if has_footer and analysis.datasets and len(analysis.datasets) < len(rows):
         yield (
@@ -197,16 +217,16 @@ def _caption(
         )
 
 
-def _marks_explained(summary: Summary) -> Iterator[str]:
+def _marks_explained(summary: Summary, control: str) -> Iterator[str]:
     results = summary.results
     is_tested = list(map(summary.has_several_splits, summary.datasets))
     if any(is_tested):
         yield (
             f"{BETTER} marks a significantly better and {WORSE} a significantly worse result than "
-            f"that of {results.control} (corrected resampled t-test, α = {results.alpha:g})."
+            f"that of {control} (corrected resampled t-test, α = {results.alpha:g})."
         )
     if not all(is_tested):
-        yield f"A data set with only one split allows no t-test against {results.control}."
+        yield f"A data set with only one split allows no t-test against {control}."
 
 
 def averaging(summary: Summary) -> str:
@@ -219,20 +239,24 @@ def averaging(summary: Summary) -> str:
 
 def _overview(summary: Summary) -> Table:
     """A line for each method, which is all that the terminal shows of a large study."""
-    lead = summary.lead
+    lead, control = summary.lead, summary.results.control
+    rival = summary.named(control) if control else "each other method"
+    time = SECONDS if SECONDS in summary.chosen else TIME
     columns: dict[str, Sequence[Entry]] = {
         "mean rank": _mean_ranks(summary, lead),
         "wins/ties/losses": _records(summary, lead),
         **{
             metric.name: overall_means(summary, metric, metric.digits)
-            for metric in (lead, ACCURACY, TRAIN_ACCURACY, NODES, HEIGHT, TIME)
+            for metric in (lead, ACCURACY, TRAIN_ACCURACY, NODES, HEIGHT, time, *summary.chosen)
         },
     }
     columns = {heading: entries for heading, entries in columns.items() if any(entries)}
     caption = (
         f"Each method's means over the data sets. The rank and the wins against "
-        f"{summary.results.control or 'each other method'} are for {in_print(lead.name)}."
+        f"{rival} are for {in_print(lead.name)}."
     )
+    if NODES.name in columns:
+        caption = " ".join([caption, *summary.without(NODES)])
     rows = list(zip(summary.methods, *columns.values(), strict=True))
     is_useful = columns and len(summary.datasets) > 1
     return Table("overview", caption, ["method", *columns], rows if is_useful else [])

@@ -9,7 +9,7 @@ import numpy as np
 from mqsrun.evaluation.metrics import ACCURACY, HEIGHT, NODES, TIME, Metric
 from mqsrun.phrases import listed, on_which
 from mqsrun.report.document import Block, Entry, Section, Table, mean_of
-from mqsrun.report.figures.scores import against_size, box_plots, sweep_curves
+from mqsrun.report.figures.scores import against_size, sweep_curves
 from mqsrun.report.sections.results import averaging, cells, overall_means, partial_means_explained
 from mqsrun.report.summary import Summary
 from mqsrun.study.results import Run
@@ -24,12 +24,13 @@ def findings(summary: Summary) -> Iterator[str]:
     by_size = sorted((mean, method) for mean, method in means if isfinite(mean))
     if len(by_size) > 1:
         (fewest, smallest), (most, largest) = by_size[0], by_size[-1]
-        yield (
+        sizes = (
             f"The smallest trees are those of {smallest} ({fewest:,.1f} nodes on average), and the "
             f"largest are those of {largest} ({most:,.1f})."
             if fewest < most
             else f"The trees of every method have {most:,.1f} nodes on average."
         )
+        yield " ".join([sizes, *summary.without(NODES)])
 
 
 def quality_section(summary: Summary, title: str) -> Section:
@@ -37,23 +38,22 @@ def quality_section(summary: Summary, title: str) -> Section:
         f"Quality on the holdout rows{averaging(summary)}. Precision, recall and f1 are macro "
         "averages."
     )
-    quality = _table(summary, "quality", title + caption, summary.results.metrics)
-    return Section("Quality", [*box_plots(summary, summary.lead), quality, _accuracy(summary)])
+    metrics = [metric for metric in summary.results.metrics if not metric.is_measure]
+    tables = [_table(summary, "quality", title + caption, metrics), _accuracy(summary)]
+    return Section("Quality", tables if summary.results.has_holdout else [])
 
 
-def cost_section(summary: Summary, title: str) -> Section:
-    caption = (
-        f"Time, size and height{averaging(summary)}. {' '.join(_time_explained(summary))} Height "
-        "is the number of tests on the longest path."
-    )
-    blocks: list[Block] = []
-    for metric in drawn_metrics(summary):
-        blocks += [*sweep_curves(summary, metric), *against_size(summary, metric)]
-    blocks += [
-        *_sweeps_without_size(summary),
-        _table(summary, "cost", title + caption, (TIME, NODES, HEIGHT)),
+def cost_section(summary: Summary, title: str, drawn: Sequence[Metric]) -> Section:
+    sentences = [
+        f"{title}Time, size and height{averaging(summary)}.",
+        *_time_explained(summary),
+        "Height is the number of tests on the longest path.",
+        *summary.without(NODES),
     ]
-    return Section("Time and size", blocks)
+    blocks: list[Block] = [_table(summary, "cost", " ".join(sentences), (TIME, NODES, HEIGHT))]
+    for metric in drawn:
+        blocks += [*sweep_curves(summary, metric), *against_size(summary, metric)]
+    return Section("Time and size", [*blocks, *_sweeps_without_size(summary)])
 
 
 def _time_explained(summary: Summary) -> Iterator[str]:
@@ -62,10 +62,10 @@ def _time_explained(summary: Summary) -> Iterator[str]:
     copied = []
     for dataset, method, runs in summary.complete():
         if any(run.details.get("solver_seconds") for run in runs):
-            staged[method] = None
+            staged[summary.named(method)] = None
         # Runs that share one fit have equal times, so each time then occurs at least twice.
         if 2 * len({run.seconds for run in runs}) <= len(runs):
-            copied.append((method, dataset))
+            copied.append((summary.named(method), dataset))
     if staged:
         yield (
             f"For {listed(staged)} it includes stage 1, which finds the query set. Where runs "
@@ -75,11 +75,6 @@ def _time_explained(summary: Summary) -> Iterator[str]:
         yield (
             f"For {on_which(copied)}, the seed changes nothing, so one fit on each split is timed."
         )
-
-
-def drawn_metrics(summary: Summary) -> list[Metric]:
-    """Accuracy is always drawn, because users' papers may include its figures by name."""
-    return list(dict.fromkeys([summary.lead, ACCURACY]))
 
 
 def _sweeps_without_size(summary: Summary) -> Iterator[str]:

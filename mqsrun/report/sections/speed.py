@@ -1,0 +1,54 @@
+"""How many times as fast as the control each method is."""
+
+from collections import Counter
+from statistics import geometric_mean
+
+from mqsrun.report.document import Entry, Number, Table, number
+from mqsrun.report.summary import Summary
+
+_SHORTEST = 1e-6  # seconds; a clock may show no time at all
+# What the speed-up is, by whether the method and the control timed out.
+_BOUNDS = {
+    (False, False): "exact",
+    (True, False): "at most",
+    (False, True): "at least",
+    (True, True): "neither bound",
+}
+
+
+def speed_ups(summary: Summary) -> Table:
+    """Over all data sets on which the control has a time. A method that lacks one has no mean."""
+    results, control = summary.results, summary.results.control or ""
+    base = _mean_times(summary, control)
+    late = {method for dataset, method in summary.timed_out if dataset in base}
+    rows: list[list[Entry]] = []
+    for method in summary.methods:
+        if not base or method == control:
+            continue
+        row: list[Entry] = [method, None, None, None]
+        if (own := _mean_times(summary, method)).keys() >= base.keys():
+            factor = geometric_mean(base[dataset] / own[dataset] for dataset in base)
+            shown = Number(factor, f"{factor:,.0f}" if factor >= 100 else f"{factor:.3g}")
+            row[1:] = shown, number(len(base)), _BOUNDS[method in late, control in late]
+        rows.append(row)
+    header = ["method", "speed-up", "data sets", "bound"]
+    caption = (
+        f"The speed-up over {summary.named(control)}: its mean time divided by the method's, as a "
+        "geometric mean over the data sets. Above 1, the method is faster."
+    )
+    if not results.time_limit:
+        return Table("speed-ups", caption, header[:-1], [row[:-1] for row in rows])
+    caption += " A run that timed out counts as the time limit, so the value may be only a bound."
+    return Table("speed-ups", caption, header, rows)
+
+
+def _mean_times(summary: Summary, method: str) -> dict[str, float]:
+    """By data set, wherever each run either finished or timed out."""
+    results, times = summary.results, {}
+    late = Counter(timeout.dataset for timeout in results.timeouts if timeout.method == method)
+    for dataset in summary.datasets:
+        seconds = [run.total_seconds for run in summary.finished[dataset, method]]
+        seconds += [results.time_limit or 0] * late[dataset]
+        if len(seconds) == summary.planned(dataset):
+            times[dataset] = max(sum(seconds) / len(seconds), _SHORTEST)
+    return times

@@ -1,0 +1,88 @@
+"""The report of a study with a variable, made from the ordinary report at each of its values.
+
+So the methods are ranked and tested at each value, and no mean is taken over values.
+"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from mqsrun.evaluation.metrics import SECONDS, in_print
+from mqsrun.phrases import grouped, listed
+from mqsrun.report.document import Block, Bullets, Document, Section, Table
+from mqsrun.report.figures.time import runs_finished
+from mqsrun.report.sections import curves, protocol, ranking
+from mqsrun.report.sections.results import table_name
+from mqsrun.report.stacking import generalised, merged, stacked
+from mqsrun.report.summary import Summary
+from mqsrun.study.results.records import Value
+
+
+def compose(
+    variable: str, levels: Mapping[Value, Summary], parts: Mapping[Value, Document]
+) -> Document:
+    """`parts` has the report at each value, without figures."""
+    first = next(iter(levels.values()))
+    tables = _tables(variable, parts)
+    sections = [_findings(variable, levels, parts)]
+    for metric in first.chosen:
+        blocks = curves.blocks(variable, levels, metric)
+        if metric == SECONDS:
+            blocks += [tables.pop("speed-ups")[1]] if "speed-ups" in tables else []
+            blocks += runs_finished({f"{variable} = {v}": level for v, level in levels.items()})
+        if found := tables.pop(table_name(first, metric), None):
+            blocks.append(replace(found[1], detail=True))
+        name = in_print(metric.name)
+        sections.append(Section(f"{name[0].upper()}{name[1:]} against {variable}", blocks))
+    others: dict[str, list[Block]] = {**grouped(tables.values())}
+    others["Protocol"] = [
+        paragraph(variable, levels),
+        protocol.credit(first),
+        *others.pop("Protocol"),
+    ]
+    for heading, blocks in others.items():
+        sections.append(Section("Other results" if heading == "Results" else heading, blocks, True))
+    notices = merged(variable, {value: part.notices for value, part in parts.items()})
+    return Document(next(iter(parts.values())).title, notices, sections)
+
+
+def paragraph(variable: str, levels: Mapping[Value, Summary]) -> str:
+    said = {value: protocol.sentences(level) for value, level in levels.items()}
+    opening, *rest = generalised(variable, said)
+    return " ".join([opening, _repeated(variable, levels), *rest])
+
+
+def _repeated(variable: str, levels: Mapping[Value, Summary]) -> str:
+    values = listed(map(str, levels), len(levels))
+    return f"The methods were run, ranked and tested apart for each value of {variable}: {values}."
+
+
+def _findings(
+    variable: str, levels: Mapping[Value, Summary], parts: Mapping[Value, Document]
+) -> Section:
+    """The ranking at each value, and then any other findings."""
+    outlines = generalised(variable, {v: [protocol.outline(level)] for v, level in levels.items()})
+    rankings = {v: [ranking.finding(level.analysis(level.lead))] for v, level in levels.items()}
+    others = {
+        value: [
+            item
+            for block in part.sections[0].blocks
+            if isinstance(block, Bullets)
+            for item in block.items
+            if item not in rankings[value]
+        ]
+        for value, part in parts.items()
+    }
+    bullets = Bullets([*merged(variable, rankings), *merged(variable, others)])
+    return Section("Findings", [" ".join([*outlines, _repeated(variable, levels)]), bullets])
+
+
+def _tables(variable: str, parts: Mapping[Value, Document]) -> dict[str, tuple[str, Table]]:
+    """By name, each table of all values, with the heading of its section."""
+    found = grouped(
+        ((section.heading, block.name), (value, block))
+        for value, part in parts.items()
+        for section in part.sections
+        for block in section.blocks
+        if isinstance(block, Table)
+    )
+    return {name: (heading, stacked(variable, dict(own))) for (heading, name), own in found.items()}

@@ -1,0 +1,88 @@
+"""Time, size and a learner's own numbers in a report."""
+
+from dataclasses import replace
+
+import pytest
+
+from mqsrun.evaluation.metrics import QUALITY, SECONDS, TRAIN_ACCURACY, Metric
+from mqsrun.report.document import Figure, Table
+from mqsrun.report.formats.html import to_html
+from mqsrun.report.formats.markdown import to_markdown
+from mqsrun.report.records import runs_csv
+from mqsrun.study.results.records import Timeout
+from tests.report.studies import HOLDOUT, NO_TREE, grid, rows_of, run, study, table_of
+from tests.report.test_write import composed
+
+TIMED = {"metrics": (SECONDS, *QUALITY), "chosen_metrics": ("seconds",), "control": "c"}
+
+
+def timed(dataset, method, seconds, **more):
+    return run(dataset, method, seconds=seconds, scores={"seconds": seconds}, **more)
+
+
+def test_a_measure_has_the_table_marks_and_figure_of_a_metric(undrawn):
+    times = {"c": [9, 8, 9], "m": [0.0011, 0.0012, 0.0013]}
+    runs = [timed("d", m, t, fold=fold) for m in times for fold, t in enumerate(times[m])]
+    document = composed(study(runs, **TIMED))
+    assert rows_of(document, "results") == [["d", "8.6667 ± 0.5774", "0.0012 ± 0.0001 ○"]]
+    assert {"box-plots", "runs-finished"} <= {figure.name for figure in document.every(Figure)}
+    assert "seconds" not in [row[1] for row in rows_of(document, "quality")]
+
+
+@pytest.mark.parametrize(
+    ("late", "factor", "bound"),
+    [("", "4", "exact"), ("m", "0.566", "at most"), ("c", "10", "at least")],
+)
+def test_a_speed_up_is_a_geometric_mean_in_which_a_time_out_counts_as_the_limit(
+    drawn, late, factor, bound
+):
+    runs = [timed("d", "c", 2), timed("d", "m", 1), timed("e", "c", 16), timed("e", "m", 2)]
+    finished = tuple(each for each in runs if (each.dataset, each.method) != ("e", late))
+    timeouts = (Timeout("e", late, 0),) if late else ()
+    document = composed(study(runs, runs=finished, timeouts=timeouts, time_limit=100, **TIMED))
+    assert rows_of(document, "speed-ups") == [["m", factor, "2", bound]]
+    ends = [line.get_ydata()[-1] for line in drawn[0].axes[0].lines]
+    assert ends == [50 if method == late else 100 for method in "cm"]
+
+
+def test_a_method_without_a_size_is_named_wherever_sizes_are_compared(undrawn):
+    document = composed(study([*grid("de", "mno"), *grid("de", ["forest"], **NO_TREE)]))
+    captions = {
+        each.name: each.caption for kind in (Table, Figure) for each in document.every(kind)
+    }
+    for name in (
+        *("results-nodes", "overview", "cost", "measures-ranks", "nodes-pairs", "height-pairs"),
+        *("accuracy-against-size", "nodes-critical-difference"),
+    ):
+        assert "forest" in captions[name], name
+    assert "forest" in document.sections[0].blocks[1].items[-1]
+
+
+def test_a_study_with_no_holdout_speaks_of_none_and_tests_no_seeds(undrawn):
+    own = Metric("loss", lower_is_better=True, detail="loss")
+    runs = [
+        replace(
+            run("d", method, seed, details={"loss": loss}),
+            holdout=replace(HOLDOUT, truth=()),
+            predictions=(),
+            scores={"train_accuracy": 0.9, "loss": loss},
+        )
+        for method, loss in [("c", 5), ("m", 2)]
+        for seed in range(3)
+    ]
+    results = study(runs, metrics=(own, TRAIN_ACCURACY), control="c", is_redrawn=True)
+    results = replace(results, datasets=(replace(results.datasets[0], has_holdout=False),))
+    document = composed(results)
+    assert rows_of(document, "results") == [["d", "5.000", "2.000"]]
+    assert not any(word in to_markdown(document) for word in ("holdout", "macro", "new splits"))
+    assert runs_csv(results, {}).splitlines()[0].count("loss") == 1
+
+
+def test_the_page_shows_the_chosen_metrics_and_folds_the_rest(undrawn):
+    document = composed(study(grid("de", "mno"), chosen_metrics=("accuracy", "f1")))
+    assert not table_of(document, "results-f1").detail
+    for page, table in [(to_html(document), "<table>"), (to_markdown(document), "\n| --")]:
+        shown = page[: page.index("<details")]
+        assert shown.count(table) == 3
+        assert page.count("<details") == page.count("</details>")
+    assert all(section.folded for section in document.sections[2:])
