@@ -162,10 +162,24 @@ def describe_plan(plan: "Plan", folder: Path) -> str:
 
 
 def report_study(
-    folder: Path, *, full: bool = False, predictions: bool = False, digits: int | None = None
+    folder: Path,
+    *,
+    full: bool = False,
+    predictions: bool = False,
+    digits: int | None = None,
+    name: str | None = None,
+    methods: Sequence[str] | None = None,
+    datasets: Sequence[str] | None = None,
+    value: str | None = None,
 ) -> Study:
-    """Write the reports of the runs that the folder has stored."""
+    """Write the reports of the runs that the folder has stored, or with `name` a view of them."""
+    if name is None and (methods, datasets, value) != (None, None, None):
+        raise InputError("a part of the study is written into a folder of its own; give --name")
     results = load_results(folder)
+    if name is not None:
+        from mqsrun.report.view import folder_of, select
+
+        folder, results = folder_of(folder, name), select(results, name, methods, datasets, value)
     progress.update("Writing the report")
     from mqsrun.report.write import write_report
 
@@ -176,5 +190,5 @@ def report_study(
         add = additions
     if digits is not None:
         results = replace(results, digits=digits)
-    summary = write_report(results, folder, add, full=full, predictions=predictions)
+    summary = write_report(results, folder, add, full=full, predictions=predictions, view=name)
     return Study(folder, summary, results.failures, results.timeouts)

@@ -59,6 +59,10 @@ def experiment(config: str, **options: Any) -> None:
 @click.command()
 @click.argument("folder", metavar="DIR", type=Path)
 @click.option("--digits", metavar="N", type=click.IntRange(1, 8), help="In the results table.")
+@click.option("--name", metavar="NAME", help="Write a view into DIR/NAME.")
+@click.option("--methods", metavar="A,B", multiple=True, callback=names, help="Those of the view.")
+@click.option("--datasets", metavar="A,B", multiple=True, callback=names, help="Those of the view.")
+@click.option("--value", metavar="V", help="The view's one value of the study's variable.")
 @_full
 @_predictions
 def report(folder: Path, **reporting: Any) -> None:

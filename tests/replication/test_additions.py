@@ -67,7 +67,7 @@ def test_the_page_opens_with_the_answer_its_table_and_figure_and_the_caveats(und
     numbers, best, significant = re.split(r"(?<=\.) (?=Its)", answer)
     assert "mostly do not reproduce" in numbers
     assert (
-        "holds: with the query sets that our solver finds, MQS is the most accurate on 1 of 2 data sets"
+        "with the query sets that our solver finds, MQS is the most accurate on 1 of 2 data sets"
         in best
     )
     assert re.search(

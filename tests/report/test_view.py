@@ -32,6 +32,7 @@ def reported(undrawn, tmp_path, monkeypatch):
     return reported
 
 
+@pytest.mark.slow
 def test_a_view_ranks_only_what_it_shows_and_leaves_the_study_alone(reported, tmp_path):
     (tmp_path / "runs.csv").write_text("the study's")
     for _ in range(2):
@@ -74,6 +75,7 @@ def test_a_bad_view_is_refused_and_writes_nothing(reported, tmp_path, flags, mes
     assert set(tmp_path.rglob("*")) == before
 
 
+@pytest.mark.slow
 def test_a_latex_name_stands_only_in_latex_and_only_for_its_method(reported, tmp_path):
     text = reported().output
     table = (tmp_path / "tables/results.tex").read_text()
