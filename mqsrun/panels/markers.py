@@ -24,19 +24,34 @@ MAX_OVERLAPPING_STATES = 64
 _MAX_VALUES_TIMES_ROWS = 400_000_000  # the engine holds a bit for each value and row
 _MISSING_RANGE = (-1, np.iinfo(np.int32).max)
 
+# By `id`, as dtypes with the same categories in another order are equal. Holding one keeps its id.
+_Categories = dict[int, tuple[pd.CategoricalDtype, np.ndarray]]
 
-def factorize(cells: pd.Series) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's code, or -1 if it is missing, and the values in order of first appearance."""
-    if not isinstance(cells.dtype, pd.CategoricalDtype):
+
+def factorize(
+    cells: pd.Series, categories: _Categories | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's code, or -1 if it is missing, and the values in order of first appearance.
+
+    `categories` remembers those of each dtype, as thousands of markers share a few.
+    """
+    array = cells.array
+    if not isinstance(array, pd.Categorical):
         codes, values = pd.factorize(cells)
         return codes, _as_written(np.asarray(values.infer_objects()))
-    own = cells.array.codes
+    categories = {} if categories is None else categories
+    if id(dtype := array.dtype) not in categories:
+        values = _as_written(array.categories.to_numpy())
+        # Whole numbers that the caller has made categories are names, however many there are.
+        categories[id(dtype)] = (
+            dtype,
+            values.astype(object) if values.dtype.kind in "iu" else values,
+        )
+    own, values = array.codes, categories[id(dtype)][1]
     used = pd.unique(own[own >= 0])
-    code_of = np.full(len(cells.dtype.categories) + 1, -1)
+    code_of = np.full(len(values) + 1, -1)
     code_of[used] = np.arange(len(used))
-    values = _as_written(cells.dtype.categories.to_numpy()[used])
-    # Whole numbers that the caller has made categories are names, however many there are.
-    return code_of[own], values.astype(object) if values.dtype.kind in "iu" else values
+    return code_of.take(own), values.take(used)
 
 
 def _as_written(values: np.ndarray) -> np.ndarray:
@@ -67,9 +82,10 @@ def encode_columns(
 ) -> tuple[dict[str, np.ndarray], dict[str, float]]:
     """Each column's cells, and the least difference of each column that has one."""
     cells, differences, codes_of_numbers = {}, {}, []
+    categories: _Categories = {}
     for index, (name, column) in enumerate(X.items()):
         progress.update(f"Encoding column {index + 1:,} of {X.shape[1]:,}")
-        codes, values = factorize(column)
+        codes, values = factorize(column, categories)
         if isinstance(min_difference, Mapping):
             difference = min_difference.get(name)
         else:
@@ -116,7 +132,7 @@ def _encode(
             f"column {name!r} has more than {MAX_OVERLAPPING_STATES} states, which is the limit "
             f"for a column with alternatives such as 1{either}2"
         )
-    return cells[codes]
+    return cells.take(codes, axis=0)
 
 
 def _number_ranges(name: str, values: np.ndarray, difference: float) -> np.ndarray:
