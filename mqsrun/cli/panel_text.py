@@ -37,9 +37,11 @@ def panel_text(found: Panel, dataset: Dataset, given: dict[str, Any]) -> Iterato
         yield f"The best complete panel that was found has {amount(found.best_known)}."
     if found.stopped_by == "budget":
         yield "To search for longer, raise --budget."
+    for key, n_removed in found.filtered.items():
+        yield f"--{key.replace('_', '-')} removed {counted(n_removed, 'column')}."
     if found.columns:
         yield ""
-        yield _table(found)
+        yield _table(found, dataset.genotypes)
     if found.unresolved:
         yield f"\nUnresolved: {found.unresolved:,} of {counted(found.pairs, 'separable pair')}"
         yield from _pairs_text(found.unresolved_pairs)
@@ -53,12 +55,19 @@ def panel_text(found: Panel, dataset: Dataset, given: dict[str, Any]) -> Iterato
         yield from _inseparable_text(found, dataset)
 
 
-def _table(found: Panel) -> str:
+def _table(found: Panel, genotypes: bool) -> str:
     """A row for each column of the panel. A heading with nothing below it is left out."""
     backups = [found.backups[name] for name in found.columns]
+    markers = [found.markers[name] for name in found.columns]
+    places = [":".join(filter(None, (one.chromosome, one.position))) for one in markers]
+    shows_calls = genotypes or any(one.call_rate < 1 for one in markers)
     table = [
         ("Column", "left", list(found.columns)),
         ("Pairs resolved", "right", list(map(_percent, found.resolved))),
+        ("Position", "left", places),
+        ("Call rate", "right", [_share(one.call_rate) for one in markers if shows_calls]),
+        ("MAF", "right", [_share(one.maf) for one in markers]),
+        ("Het.", "right", [_share(one.heterozygosity) for one in markers]),
         ("Backup", "left", [backup.column or "none" for backup in backups]),
         ("Pairs lost", "right", [f"{backup.lost:,}" for backup in backups]),
         ("Equivalent", "left", [listed(found.substitutes[name], 4) for name in found.columns]),
@@ -85,6 +94,10 @@ def _inseparable_text(found: Panel, dataset: Dataset) -> Iterator[str]:
         numbers = (dataset.y.index[list(pair)] + 1 for pair in found.inseparable_rows[:6])
         examples = "; ".join(f"{one} and {other}" for one, other in numbers)
         yield f"For example these samples, counted from 1: {examples}"
+
+
+def _share(share: float | None) -> str:
+    return "" if share is None else f"{share:.3f}"
 
 
 def _percent(share: float) -> str:

@@ -8,7 +8,7 @@ overlaps everything.
 import warnings
 from collections.abc import Hashable, Mapping
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -26,6 +26,13 @@ _MISSING_RANGE = (-1, np.iinfo(np.int32).max)
 
 # By `id`, as dtypes with the same categories in another order are equal. Holding one keeps its id.
 _Categories = dict[int, tuple[pd.CategoricalDtype, np.ndarray]]
+
+
+class Tally(NamedTuple):
+    """A column's states, and how many rows have each. Measurements have one count and no states."""
+
+    values: tuple[Hashable, ...]
+    counts: np.ndarray
 
 
 def factorize(
@@ -79,9 +86,9 @@ def reach(numbers: Any, difference: float) -> Any:
 
 def encode_columns(
     X: pd.DataFrame, either: str | None, min_difference: float | Mapping[str, float] | None
-) -> tuple[dict[str, np.ndarray], dict[str, float]]:
-    """Each column's cells, and the least difference of each column that has one."""
-    cells, differences, codes_of_numbers = {}, {}, []
+) -> tuple[dict[str, np.ndarray], dict[str, float], dict[str, Tally]]:
+    """Each column's cells, the least difference of each column that has one, and the tallies."""
+    cells, differences, tallies, codes_of_numbers = {}, {}, {}, []
     categories: _Categories = {}
     for index, (name, column) in enumerate(X.items()):
         progress.update(f"Encoding column {index + 1:,} of {X.shape[1]:,}")
@@ -91,9 +98,12 @@ def encode_columns(
         else:
             difference = min_difference if is_continuous(values) else None
         cells[name] = _encode(name, codes, values, either, difference)
+        counts = np.bincount(codes + 1)[1:]
         if difference is not None:
-            differences[name] = difference
-        elif values.dtype.kind in "iuf" and len(values) > 1:
+            differences[name], tallies[name] = difference, Tally((), counts.sum(keepdims=True))
+            continue
+        tallies[name] = Tally(tuple(values.tolist()), counts)
+        if values.dtype.kind in "iuf" and len(values) > 1:
             codes_of_numbers.append(name)
     if isinstance(min_difference, float) and (codes_of_numbers or not differences):
         message = f"The least difference applies to {listed(differences, 5) or 'no column'}."
@@ -103,7 +113,7 @@ def encode_columns(
                 f"they are measurements, give {option('min_difference')} for each column by name"
             )
         warnings.warn(message, InputWarning, stacklevel=3)
-    return cells, differences
+    return cells, differences, tallies
 
 
 def _encode(

@@ -2,7 +2,8 @@
 
 import warnings
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import Annotated, Literal
 
 import numpy as np
@@ -24,6 +25,7 @@ from mqsrun.panels.backups import Backup, best_backups
 from mqsrun.panels.doubts import warn_of_doubts
 from mqsrun.panels.markers import encode_columns
 from mqsrun.panels.pairs import NamePairs, PairNames, near_duplicates
+from mqsrun.panels.quality import FILTERS, Marker, Quality
 from mqsrun.panels.table import ReducedTable
 from mqsrun.phrases import counted, listed
 from mqsrun.trees.schema import as_text
@@ -35,6 +37,7 @@ _WHOLE_PANEL_SHARE = 0.4  # of the budget, if there is a `max_size` too
 
 Stop = Literal["budget", "time-limit", "interrupt"]
 _Name = Annotated[str, Field(coerce_numbers_to_str=True)]
+_Share = Annotated[float, Field(ge=0, le=1)]
 _Positive = Annotated[float, Field(gt=0, le=1e15)]
 
 
@@ -65,6 +68,8 @@ class Panel:
     below_redundancy: NamePairs = field(default=(), repr=False)
     below_redundancy_differences: tuple[int, ...] = field(default=(), repr=False)
     backups: dict[str, Backup] = field(default_factory=dict, repr=False)
+    markers: dict[str, Marker] = field(default_factory=dict, repr=False)  # of its own columns
+    filtered: dict[str, int] = field(default_factory=dict, repr=False)  # columns, by filter
 
     @property
     def size(self) -> int:
@@ -82,6 +87,10 @@ class _Options:
     either: Annotated[_Name, Field(min_length=1, max_length=1)] | None
     min_difference: _Positive | dict[_Name, _Positive] | None
     check: list[_Name] | None
+    genotypes: bool
+    min_call_rate: _Share | None
+    min_maf: _Share | None
+    max_heterozygosity: _Share | None
     budget: Seconds
     time_limit: Seconds | None
 
@@ -99,6 +108,10 @@ def minimum_panel(
     either: str | None = None,
     min_difference: float | Mapping[str, float] | None = None,
     check: Collection[str] | None = None,
+    genotypes: bool = False,
+    min_call_rate: float | None = None,
+    min_maf: float | None = None,
+    max_heterozygosity: float | None = None,
     budget: float = DEFAULT_BUDGET,
     time_limit: float | None = None,
 ) -> Panel:
@@ -131,6 +144,11 @@ def minimum_panel(
         The least difference that separates two numbers: in every continuous column, or by column.
     check : collection of str, optional
         Judge this panel, and compare it with the best one that is found.
+    genotypes : bool, default=False
+        Whether the cells are calls, spelled as `load_dataset` spells them: AG, 120/124 or a dosage.
+    min_call_rate, min_maf, max_heterozygosity : float, optional
+        Leave out the columns that fail these limits, unless `require` or `check` names them. The
+        minor allele frequency and the heterozygosity need `genotypes`.
     budget : float, default=4
         Counted work, in nominal seconds. The result does not depend on the machine's speed.
     time_limit : float, optional
@@ -152,21 +170,33 @@ def minimum_panel(
         "either": either,
         "min_difference": min_difference,
         "check": [check] if isinstance(check, str) else check,
+        "genotypes": genotypes,
+        "min_call_rate": min_call_rate,
+        "min_maf": min_maf,
+        "max_heterozygosity": max_heterozygosity,
         "budget": budget,
         "time_limit": time_limit,
     }
     options = _Options(**checked(_Options, given, convert=True, subject=option))
     limits = Budget(options.budget, options.time_limit)
+    filters = _filters(options)
     table = as_frame(X)
     classes, class_names = _classes(table, y)
     _check_names(options, list(table.columns))
     table = table.drop(columns=options.drop) if options.drop else table
-    cells, differences = encode_columns(table, options.either, options.min_difference)
+    cells, differences, tallies = encode_columns(table, options.either, options.min_difference)
     named = [*options.require, *(options.check or ())]
-    reduced = ReducedTable(cells, classes, _costs(options, cells), named, options.redundancy)
+    quality = Quality(tallies, len(table), options.genotypes)
+    failing = quality.failing(filters, named)
+    for name in chain.from_iterable(failing.values()):
+        del cells[name]
+    prices = _costs(options, cells, known=tallies)
+    reduced = ReducedTable(cells, classes, prices, named, options.redundancy)
     found = _solve(reduced, options, differences, class_names, limits, start)
     warn_of_doubts(table[list(found.columns)], options.either, differences)
-    return found
+    quality.warn_if_worse(found.columns)
+    markers = {name: quality.marker(name) for name in found.columns}
+    return replace(found, markers=markers, filtered={key: len(failing[key]) for key in failing})
 
 
 def as_frame(X: ArrayLike) -> pd.DataFrame:
@@ -225,10 +255,20 @@ def _check_names(options: _Options, columns: list[str]) -> None:
         raise InputError(f"{required} are required, but {option('max_size')} is {options.max_size}")
 
 
-def _costs(options: _Options, columns: Collection[str]) -> dict[str, float]:
+def _filters(options: _Options) -> dict[str, float]:
+    limits = {key: limit for key in FILTERS if (limit := getattr(options, key)) is not None}
+    if not options.genotypes and (keys := [key for key in limits if key != "min_call_rate"]):
+        raise InputError(
+            f"{option(keys[0])} needs genotypes. If the cells are genotypes, add "
+            f"{option('genotypes')}"
+        )
+    return limits
+
+
+def _costs(options: _Options, columns: Collection[str], known: Collection[str]) -> dict[str, float]:
     if options.costs is None:
         return dict.fromkeys(columns, 1.0)
-    known = {*columns, *options.drop}
+    known = {*known, *options.drop}
     if strays := [name for name in options.costs if name not in known]:
         raise InputError(f"costs: {unknown('column', strays[0], columns)}")
     if unlisted := [name for name in columns if name not in options.costs]:

@@ -167,3 +167,21 @@ def test_a_key_names_the_candidates_and_reads_verbatim_profiles(mqsrun):
 def test_mistakes_are_explained(mqsrun, panel, arguments, cause):
     Path("l.txt").write_text("m1\n")
     assert cause in mqsrun("panel", "t.csv", *arguments.split(), code=2).stderr
+
+
+def test_the_command_shows_each_marker_and_what_the_filters_removed(mqsrun, tmp_path):
+    head = "rs# alleles chrom pos strand assembly# center protLSID assayLSID panelLSID QCcode p q r"
+    rows = [
+        f"{name} A/G 2 {position} + NA NA NA NA NA NA {calls}"
+        for name, position, calls in [("s1", 5, "AA AG GG"), ("s2", 70, "AA GG GG")]
+    ]
+    path = tmp_path / "t.hmp.txt"
+    path.write_text("\n".join([head, *rows]).replace(" ", "\t"))
+    lines = mqsrun("panel", path, "--max-heterozygosity", 0.1).stdout.splitlines()
+    assert "--max-heterozygosity removed 1 column." in lines
+    assert ["s2", "100.000%", "2:70", "1.000", "0.333", "0.000", "none", "2"] in map(
+        str.split, lines
+    )
+    path = tmp_path / "t.csv"
+    path.write_text("m,name\nAA,p\nAG,q\n")
+    assert "--genotypes" in mqsrun("panel", path, "--min-maf", 0.1, code=2).stderr
