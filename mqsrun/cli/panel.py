@@ -37,6 +37,10 @@ def _columns_option(flag: str, help: str) -> Any:
     return click.option(flag, metavar="A,B|@FILE", multiple=True, help=help)
 
 
+def _filter_option(flag: str, help: str) -> Any:
+    return click.option(flag, metavar="F", type=click.FloatRange(0, 1), help=help)
+
+
 @click.command()
 @click.argument("file")
 @click.option(
@@ -55,6 +59,9 @@ def _columns_option(flag: str, help: str) -> Any:
 @_columns_option("--require", "Columns that must be in the panel.")
 @_columns_option("--drop", "Columns that must not be in the panel.")
 @_columns_option("--drop-samples", "Samples or classes to leave out.")
+@_filter_option("--min-call-rate", "Leave out columns that have results for a smaller share.")
+@_filter_option("--min-maf", "Leave out markers with a lower minor allele frequency.")
+@_filter_option("--max-heterozygosity", "Leave out markers with a larger share of heterozygotes.")
 @click.option("--costs", metavar="FILE", help="A table of each column's name and cost.")
 @click.option(
     "--max-size", metavar="N", type=click.IntRange(1), help="The best panel of at most N columns."

@@ -51,9 +51,13 @@ def dataset_panel(dataset: Dataset, dropped: list[str], given: Mapping[str, Any]
         options["costs"] = {name: cost for name, cost in costs if name not in is_dropped}
     if isinstance(differences := options.get("min_difference"), dict):
         options["min_difference"] = {columns.spelled(n): d for n, d in differences.items()}
-    if dataset.named_rows:
-        return minimum_panel(dataset.X.set_axis(dataset.y), **options)
-    return minimum_panel(dataset.X, dataset.y, **options)
+    X, y = (dataset.X.set_axis(dataset.y), None) if dataset.named_rows else (dataset.X, dataset.y)
+    found = minimum_panel(X, y, genotypes=dataset.genotypes, **options)
+    markers = dict(found.markers)
+    for name in markers.keys() & dataset.positions.keys():
+        chromosome, position = dataset.positions[name]
+        markers[name] = replace(markers[name], chromosome=chromosome, position=position)
+    return replace(found, markers=markers)
 
 
 def profile_rows(dataset: Dataset, columns: Sequence[str]) -> list[list[object]]:

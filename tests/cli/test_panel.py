@@ -28,7 +28,11 @@ def test_the_result_as_json_and_as_text(mqsrun, panel):
     assert (found["optimal"], found["inseparable"]) == (True, [["A", "E"], ["=C", "E"]])
     assert found["substitutes"] == {"m2": ["m2b"], "m1": []}
     result = mqsrun("panel", "t.csv")
-    for text in "2 columns, proved to be the fewest", "75.000%  m2b", "2 pairs:\n  A and E":
+    for text in (
+        "2 columns, proved to be the fewest",
+        "75.000%        1.000  m2b",
+        "2 pairs:\n  A and E",
+    ):
         assert text in result.stdout
     assert "Warning" not in result.stderr
 
