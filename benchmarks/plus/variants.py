@@ -14,7 +14,7 @@ from mqsrun.learners.mqs_plus.pruning import prune
 class FixedPenalty(MQSPlusClassifier):
     """The leaf penalty does not follow the teacher's errors."""
 
-    def _penalty(self, teacher, real):
+    def _penalty(self, teacher_loss, real):
         return self.leaf_penalty
 
 
@@ -34,9 +34,9 @@ class MinimalSets(MQSPlusClassifier):
     def _teacher(self, real, groups, class_weight, n_trees, rng):
         teacher, trees = super()._teacher(real, groups, class_weight, n_trees, rng), []
         for tree, unseen in zip(teacher.trees, teacher.unseen, strict=True):
-            queries = tree[tree[:, kernels.COLUMN] != kernels.LEAF, :3]
-            cells, y = real.bins[queries[:, 0]][:, ~unseen], real.y[~unseen]
-            answers = (queries[:, 1:2] <= cells) & (cells <= queries[:, 2:])
+            queries = tree[tree[:, kernels.COLUMN] != kernels.LEAF, : kernels.QUERY_END]
+            bins, y = real.bins[:, ~unseen], real.y[~unseen]
+            answers = np.array([np.isin(bins[q[0]], kernels.yes_bins(q)) for q in queries])
             needed = _needed(answers, y, rng)
             trees.append(_greedy_tree(queries[needed], answers[needed], y))
         return replace(teacher, trees=trees)
@@ -63,7 +63,8 @@ def _greedy_tree(queries, answers, y):
     model = DecisionTreeClassifier(random_state=0).fit(answers.T, y)
     grown = model.tree_
     tree = np.zeros((grown.node_count, kernels.N_FIELDS), dtype=np.int64)
-    tree[:, :3] = np.where(grown.feature[:, None] < 0, kernels.LEAF, queries[grown.feature.clip(0)])
+    tree[:, : kernels.QUERY_END] = queries[grown.feature.clip(0)]
+    tree[grown.feature < 0, kernels.COLUMN] = kernels.LEAF
     tree[:, kernels.YES_CHILD] = grown.children_right
     tree[:, kernels.NO_CHILD] = grown.children_left
     tree[:, kernels.LABEL] = model.classes_[grown.value[:, 0].argmax(axis=1)]

@@ -80,6 +80,17 @@ def class_weights(class_weight: ClassWeight, sample: Sample) -> np.ndarray | Non
     return weights * len(sample) / (weights @ counts)
 
 
+def sample_weights(sample_weight: ArrayLike, sample: Sample) -> np.ndarray:
+    """The weights, scaled so that those above 0 are 1 on average, with the class weights."""
+    weights = check_array(sample_weight, ensure_2d=False, dtype=float, input_name="sample_weight")
+    if weights.shape != (len(sample),):
+        raise InputError(f"sample_weight must have {len(sample)} numbers, one for each row")
+    if weights.min() < 0 or not weights.any():
+        raise InputError("sample_weight cannot be negative, or zero for all rows")
+    weights = weights / weights.max()  # so that the sum cannot overflow
+    return weights * np.count_nonzero(weights) / (weights @ sample.row_weights)
+
+
 def _given(class_weight: Mapping[Any, float], classes: tuple[str, ...]) -> np.ndarray:
     """A class that is not named has the weight 1."""
     # The exact name wins. Failing that, the key 1 is the class "1.0", and True is "true".

@@ -1,12 +1,13 @@
 """The kernels of mqs-plus, written plainly.
 
-A row is (bins, class, weight) and a query is (column, low, high). A tree is a class, or
+A row is (bins, class, weight) and a query is (column, the bins that say yes). A tree is a class, or
 (query, yes tree, no tree). A column is (number of bins, has thresholds, has equalities).
 """
 
+import math
 from collections import Counter
 from fractions import Fraction
-from itertools import product
+from itertools import combinations, product
 
 
 def is_leaf(tree):
@@ -14,8 +15,12 @@ def is_leaf(tree):
 
 
 def says_yes(row, query):
-    column, low, high = query
-    return low <= row[0][column] <= high
+    column, bins = query
+    return row[0][column] in bins
+
+
+def between(column, low, high):
+    return column, tuple(range(low, high + 1))
 
 
 def split(rows, query):
@@ -63,9 +68,56 @@ def subtrees(tree, rows, level=0):
 def all_queries(columns):
     for column, (n_bins, has_thresholds, has_equalities) in enumerate(columns):
         if has_thresholds:
-            yield from ((column, low, high) for low in (0, 1) for high in range(low, n_bins - 1))
+            yield from (
+                between(column, low, high) for low in (0, 1) for high in range(low, n_bins - 1)
+            )
         if has_equalities:
-            yield from ((column, value, value) for value in range(n_bins))
+            yield from ((column, (value,)) for value in range(n_bins))
+
+
+def all_subsets(columns):
+    for column, (n_bins, has_thresholds, _) in enumerate(columns):
+        for size in range(2, 0 if has_thresholds else n_bins + 1):
+            yield from ((column, bins) for bins in combinations(range(n_bins), size))
+
+
+def further_values(query, columns):
+    """Those of a subset, but for the first."""
+    column, bins = query
+    return 0 if columns[column][1] else len(bins) - 1
+
+
+def log_loss(rows):
+    totals = weights(rows)
+    return sum(weight * math.log(totals.total() / weight) for weight in totals.values())
+
+
+def leaf_loss(rows, has_log_loss):
+    return log_loss(rows) if has_log_loss else errors(majority(rows), rows)
+
+
+def cost(tree, rows, columns, has_log_loss, penalty, fee):
+    return sum(
+        leaf_loss(here, has_log_loss) + penalty
+        if is_leaf(subtree)
+        else fee * further_values(subtree[0], columns)
+        for subtree, here, _ in subtrees(tree, rows)
+    )
+
+
+def loss_of_row(tree, rows, row, has_log_loss):
+    """If the row went down a tree whose leaves have learned from `rows`."""
+    if not has_log_loss:
+        return errors(tree, [row])
+    while not is_leaf(tree):
+        side = not says_yes(row, tree[0])
+        tree, rows = tree[1 + side], split(rows, tree[0])[side]
+    totals = weights(rows)
+    return -row[2] * math.log(max(totals[row[1]] / totals.total(), 1e-4))
+
+
+def information(rows, query):
+    return -sum(map(log_loss, split(rows, query)))
 
 
 def twoing(rows, query):
@@ -86,7 +138,7 @@ def gini_impurity(rows, query):
     return sum(p.total() - Fraction(sum(w * w for w in p.values()), p.total()) for p in parts)
 
 
-def random_tree(rows, columns, n_queries, rng):
+def random_tree(rows, columns, n_queries, min_split, rng):
     """Grown level by level, as the order of the random draws matters."""
 
     def pick(n_items):
@@ -100,14 +152,15 @@ def random_tree(rows, columns, n_queries, rng):
             a, b = one[0][column], other[0][column]
             _, has_thresholds, has_equalities = columns[column]
             if a != b and (not has_thresholds or (has_equalities and rng.random() < 0.25)):
-                return column, a, a
+                return column, (a,)
             if a != b:
-                return column, 0, min(a, b) + pick(abs(a - b))
+                return between(column, 0, min(a, b) + pick(abs(a - b)))
         return None
 
     queue, splits = [rows], {}
     for node, here in enumerate(queue):
-        drawn = [separating_query(here) for _ in range(n_queries) if len(weights(here)) > 1]
+        may_split = len(weights(here)) > 1 and len(here) >= min_split
+        drawn = [separating_query(here) for _ in range(n_queries) if may_split]
         if any(drawn):
             query = min(filter(None, drawn), key=lambda query: gini_impurity(here, query))
             splits[node] = query, len(queue)

@@ -30,7 +30,7 @@ QUICK = {"mqs": {"solver": "bitset", "budget": 0.05, "restarts": 1, "iterations_
 # `revision`, so that stores do its runs again, and then note the new digest.
 GOLDEN = {
     "mqs": (1, "c4a078f7f926"),
-    "mqs-plus": (2, "0d049d4a60ef"),
+    "mqs-plus": (3, "0d049d4a60ef"),
     "c45": (1, "051d909fc516"),
     "cart": (1, "bb5a1e32a83b"),
     "evo-tree": (1, "22d083ab20c4"),
@@ -71,7 +71,9 @@ def mixed_table(n_rows=150):
 
 @pytest.mark.filterwarnings("ignore:invalid value encountered in cast")  # their y of infinity
 def test_it_passes_scikit_learns_checks(learner):
-    results = check_estimator(learner, on_fail=None, on_skip=None)
+    # A random forest fails this check too: a row and its copies are not sampled alike.
+    exempt = {"check_sample_weight_equivalence_on_dense_data": "the teacher samples rows"}
+    results = check_estimator(learner, expected_failed_checks=exempt, on_fail=None, on_skip=None)
     assert len(results) > 40
     assert {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"} == {}
     check_dataframe_column_names_consistency(type(learner).__name__, learner)

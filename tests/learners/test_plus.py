@@ -1,3 +1,4 @@
+import hashlib
 from itertools import product
 
 import numpy as np
@@ -16,21 +17,23 @@ from mqsrun.learners.mqs_plus.classifier import MQSPlusClassifier
 from mqsrun.learners.mqs_plus.pruning import prune
 from mqsrun.learners.mqs_plus.search import TreeSearch
 from mqsrun.learners.mqs_plus.teacher import Teacher
-from mqsrun.trees.questions import YES, AtMost, Equals
+from mqsrun.trees.questions import NO, YES, AtMost, Equals, OneOf
 from tests.learners import plain_plus as plain
 
 SEEDS = st.integers(0, 2**32 - 1)
+UNIT = 2**20  # of weight, where the kernels round a log loss to an integer
+ROUNDING = 80  # up to 1 for each of 40 rows, on either side
 
 
 class RandomTable:
     """Up to 40 weighted rows of every kind of column, with gaps, repeats and up to four classes."""
 
-    def __init__(self, seed):
+    def __init__(self, seed, subsets=False, unit=1, **costs):
         self.rng = rng = np.random.default_rng(seed)
         n_rows = rng.integers(1, 41)
         X = pd.DataFrame(
             {
-                "nominal": rng.choice(list("abc"), n_rows),
+                "nominal": rng.choice(list("abcde" if subsets else "abc"), n_rows),
                 "ordered": pd.Categorical(rng.choice(list("lmh"), n_rows), list("lmh"), True),
                 "few": rng.integers(4, size=n_rows),
                 "many": rng.integers(20, size=n_rows) / 3,
@@ -38,8 +41,8 @@ class RandomTable:
         )
         X = X.mask(rng.random(X.shape) < 0.1).iloc[:, rng.permutation(4)[: rng.integers(1, 5)]]
         self.sample, _ = to_sample(X, rng.integers(rng.integers(1, 5), size=n_rows))
-        self.binned_columns, data = bin_sample(self.sample)
-        self.data = data = data._replace(weights=rng.integers(1, 4, size=n_rows))
+        self.binned_columns, data = bin_sample(self.sample, subsets)
+        self.data = data = data._replace(weights=unit * rng.integers(1, 4, size=n_rows), **costs)
         self.all = row_numbers(n_rows)
         # The same, for the plain twins
         self.rows = list(
@@ -57,10 +60,13 @@ class RandomTable:
 
 
 def nested(tree, node=0):
-    *query, yes, no, label, _ = tree[node].tolist()
-    return (
-        label if query[0] == kernels.LEAF else (tuple(query), nested(tree, yes), nested(tree, no))
-    )
+    column, yes, no, label = tree[
+        node, [kernels.COLUMN, kernels.YES_CHILD, kernels.NO_CHILD, kernels.LABEL]
+    ].tolist()
+    if column == kernels.LEAF:
+        return label
+    query = column, tuple(kernels.yes_bins(tree[node]).tolist())
+    return query, nested(tree, yes), nested(tree, no)
 
 
 def fit(X, y, **params):
@@ -72,11 +78,15 @@ def diagonal(n_rows):
     return X, X[:, 0] > X[:, 1]
 
 
-@given(SEEDS, st.integers(1, 3))
-def test_a_random_tree_equals_the_plain_twins(seed, n_queries):
+@given(SEEDS, st.integers(1, 3), st.integers(2, 6))
+def test_a_random_tree_equals_the_plain_twins(seed, n_queries, min_split):
     table = RandomTable(seed)
-    tree = kernels.grow_random(table.data, table.all, n_queries, np.random.default_rng(seed))
-    twin = plain.random_tree(table.rows, table.columns, n_queries, np.random.default_rng(seed))
+    tree = kernels.grow_random(
+        table.data, table.all, n_queries, min_split, np.random.default_rng(seed)
+    )
+    twin = plain.random_tree(
+        table.rows, table.columns, n_queries, min_split, np.random.default_rng(seed)
+    )
     assert nested(tree) == twin
 
     expected = [plain.classify(twin, row) for row in table.rows]
@@ -121,9 +131,60 @@ def test_pruning_finds_the_cheapest_of_all_prunings(seed, max_leaves, penalty):
 @given(SEEDS, st.integers(0, 2))
 def test_a_refined_tree_equals_the_plain_twins(seed, penalty):
     table = RandomTable(seed)
-    tree = kernels.grow_random(table.data, table.all[::3].copy(), 1, table.rng)
+    tree = kernels.grow_random(table.data, table.all[::3].copy(), 1, 2, table.rng)
     refined = kernels.refine(tree, table.data, table.all, penalty)
     assert nested(refined) == plain.refined(nested(tree), table.rows, table.columns, penalty)
+
+
+@given(SEEDS, st.booleans(), st.booleans(), st.integers(0, 4))
+def test_greedy_growth_finds_the_best_subset(seed, has_log_loss, is_last, min_real):
+    table = RandomTable(seed, True, UNIT, has_log_loss=has_log_loss, min_real=min_real)
+    tree, rows = nested(table.greedy_tree(1 if is_last else 2, 99)), table.rows
+    score = plain.information if has_log_loss else plain.right_weight if is_last else plain.twoing
+    queries = [*plain.all_queries(table.columns)]
+    if table.data.n_classes == 2 and not min_real:  # only then is the best subset sure to be tried
+        queries += plain.all_subsets(table.columns)
+    useful = [q for q in queries if min(map(len, plain.split(rows, q))) >= max(min_real, 1)]
+    if not plain.is_leaf(tree):
+        assert min(map(len, plain.split(rows, tree[0]))) >= min_real
+    if useful and table.data.n_classes > 1:
+        best = float(max(score(rows, query) for query in useful))
+        assert score(rows, tree[0]) >= best - 1e-12 * abs(best) - 1e-6
+
+
+@given(SEEDS, st.booleans(), st.integers(1, 8), st.sampled_from([0, UNIT // 3]))
+def test_pruning_counts_either_loss_and_the_fees(seed, has_log_loss, max_leaves, fee):
+    table = RandomTable(seed, True, UNIT, has_log_loss=has_log_loss, value_fee=fee)
+    grown = table.greedy_tree(9, 10)
+    costs = {
+        tree: plain.cost(tree, table.rows, table.columns, has_log_loss, UNIT // 2, fee)
+        for tree in plain.prunings(nested(grown), table.rows)
+        if plain.n_leaves(tree) <= max_leaves
+    }
+    pruned, cost = prune(grown, UNIT // 2, max_leaves)
+    assert [cost, costs[nested(pruned)]] == pytest.approx([min(costs.values())] * 2, abs=ROUNDING)
+
+
+@given(SEEDS, st.booleans(), st.sampled_from([0, UNIT // 3]))
+def test_refining_finds_the_best_query_or_subset_for_two_subtrees(seed, has_log_loss, fee):
+    table = RandomTable(seed, True, UNIT, has_log_loss=has_log_loss, value_fee=fee)
+    tree = kernels.grow_random(table.data, table.all, 1, 8, table.rng)
+    if len(tree) == 1:
+        return
+    old, *subtrees = nested(tree)
+    sides = list(zip(subtrees, plain.split(table.rows, old), strict=True))
+    losses = [[plain.loss_of_row(*side, row, has_log_loss) for side in sides] for row in table.rows]
+
+    def cost(query, swaps):
+        ways = (int(plain.says_yes(row, query) == swaps) for row in table.rows)
+        loss = sum(pair[way] for pair, way in zip(losses, ways, strict=True))
+        return loss + fee * plain.further_values(query, table.columns)
+
+    refined = kernels.refine(tree, table.data, table.all, -(2**50))  # no node is dropped
+    queries = [old, *plain.all_queries(table.columns), *plain.all_subsets(table.columns)]
+    least = min(cost(query, swaps) for query in queries for swaps in (False, True))
+    found = cost(nested(refined)[0], refined[0, kernels.YES_CHILD] == 2)
+    assert found == pytest.approx(least, abs=ROUNDING)
 
 
 @given(SEEDS)
@@ -161,9 +222,9 @@ def test_the_search_comes_much_closer_to_the_optimum_than_greedy_growth():
 @given(SEEDS)
 def test_a_query_on_bins_means_the_same_on_the_table(seed):
     table = RandomTable(seed)
-    for query in plain.all_queries(table.columns):
-        codes = table.sample.X[:, query[0]]
-        answers = table.binned_columns[query[0]].query(*query[1:], codes).branch(codes) == YES
+    for query in [*plain.all_queries(table.columns), *plain.all_subsets(table.columns)]:
+        codes, column = table.sample.X[:, query[0]], table.binned_columns[query[0]]
+        answers = column.query(np.array(query[1]), codes).branch(codes) == YES
         assert answers.tolist() == [plain.says_yes(row, query) for row in table.rows]
 
 
@@ -174,7 +235,7 @@ def test_many_numbers_share_bins_and_rare_categories_share_one():
     assert set(np.bincount(data.bins[0])[1:]) == {3, 4}
     assert np.sum(data.bins[1] == RARE) == 901 - MAX_BINS
     assert data.bins[1, -1] != RARE
-    answers = columns[0].query(0, 100, sample.X[:, 0]).branch(sample.X[:, 0]) == YES
+    answers = columns[0].query(np.arange(101), sample.X[:, 0]).branch(sample.X[:, 0]) == YES
     assert answers.tolist() == (data.bins[0] <= 100).tolist()
 
 
@@ -193,7 +254,9 @@ def test_a_first_missing_cell_goes_with_most_rows(n_low):
 
 
 def leaf(label):
-    return np.array([[kernels.LEAF, 0, 0, 0, 0, label, 0]])
+    tree = np.zeros((1, kernels.N_FIELDS), dtype=np.int64)
+    tree[0, [kernels.COLUMN, kernels.LABEL]] = kernels.LEAF, label
+    return tree
 
 
 def test_the_vote_gives_the_two_heaviest_classes(monkeypatch):
@@ -222,18 +285,27 @@ def test_a_blend_mixes_two_rows_of_one_class():
     y = np.arange(240) % 3
     X = pd.DataFrame(np.tile(np.char.zfill(np.arange(240).astype(str), 3), (30, 1)).T)
     _, data = bin_sample(to_sample(X, y)[0])
-    sources = augmentation.blend(data, 480, np.random.default_rng(0)).T - 1
+    sources = augmentation.blend(data, y[None], 480, np.random.default_rng(0))[0].T - 1
     assert {len(set(y[rows])) for rows in sources} == {1}
     assert max(len(set(rows)) for rows in sources) == 2
     assert set(sources.ravel()) == set(range(240))
 
 
+def test_blends_take_the_lines_of_circles_in_turn():
+    X = pd.DataFrame(np.tile(np.char.zfill(np.arange(100).astype(str), 2), (30, 1)).T)
+    _, data = bin_sample(to_sample(X, np.zeros(100))[0])
+    circles = np.array([np.arange(100) // 10, np.arange(100) % 10])
+    blends, parents = augmentation.blend(data, circles, 400, np.random.default_rng(0))
+    for line, half in zip(circles, (slice(200), slice(200, None)), strict=True):
+        assert (line[blends[:, half] - 1] == line[parents[half]]).all()
+        assert (blends[:, half] - 1 != parents[half]).any()
+
+
 @given(SEEDS)
 def test_a_blend_has_only_bins_that_its_column_has(seed):
     table = RandomTable(seed)
-    for new, real in zip(
-        augmentation.blend(table.data, 200, table.rng), table.data.bins, strict=True
-    ):
+    blends, _ = augmentation.blend(table.data, table.sample.y[None], 200, table.rng)
+    for new, real in zip(blends, table.data.bins, strict=True):
         assert set(new) <= set(real)
 
 
@@ -327,6 +399,8 @@ def test_a_higher_penalty_gives_a_smaller_tree(blends):
         {"leaf_penalty": -1},
         {"max_leaves": 0},
         {"max_depth": 0},
+        {"min_samples_leaf": 0},
+        {"objective": "auc"},
     ],
 )
 def test_a_bad_parameter_is_named(params):
@@ -347,3 +421,95 @@ def test_a_class_much_rarer_than_a_bin_is_found():
     X = np.random.default_rng(0).normal(size=(30_000, 1))
     y = X[:, 0] > np.sort(X[:, 0])[-21]
     assert fit(X, y, query_sets=5, blends=1).score(X, y) == 1
+
+
+def cars():
+    rng = np.random.RandomState(0)  # its stream is frozen across NumPy's versions
+    X = pd.DataFrame(
+        {
+            "make": rng.choice(list("abcdefgh"), 300),
+            "age": rng.randint(400, size=300) / 4,
+            "doors": rng.randint(4, size=300),
+        }
+    )
+    y = X["make"].isin(list("ade")) + 1 * (X["age"] + 20 * rng.randn(300) > 20 * X["doors"])
+    return X.mask(rng.rand(300, 3) < 0.05), y
+
+
+@pytest.mark.parametrize(
+    ("params", "digest"),
+    [
+        ({}, "0e3a9fe5c79f"),
+        ({"max_leaves": 3}, "5d46cd389d7f"),
+        ({"max_leaves": 8, "class_weight": "balanced"}, "53c8f0374aa5"),
+        ({"max_depth": 3}, "1d596fb08424"),
+    ],
+)
+def test_without_subsets_the_tree_is_that_of_release_0_2_0(params, digest):
+    """The digests were made by that release."""
+    tree = fit(*cars(), subsets=False, **params).tree_
+    text = repr((tree.questions, tree.children, tree.probabilities.tolist()))
+    assert hashlib.sha256(text.encode()).hexdigest()[:12] == digest
+
+
+each_objective = pytest.mark.parametrize("objective", ["accuracy", "probability"])
+
+
+@each_objective
+@pytest.mark.parametrize(("blanks_say_yes", "branch"), [(True, YES), (False, NO)])
+def test_a_subset_states_where_missing_and_unseen_values_go(objective, blanks_say_yes, branch):
+    X = pd.DataFrame({"make": [*"abcdefghi", None] * 20})
+    y = X["make"].isin(list("adg")) | (X["make"].isna() & blanks_say_yes)
+    model = fit(X, y, objective=objective, max_leaves=2)
+    assert model.tree_.questions[0] == OneOf(0, (0.0, 3.0, 6.0), branch)
+    new = pd.DataFrame({"make": ["d", "e", None, "new"]})
+    assert model.predict(new).tolist() == [True, False, blanks_say_yes, blanks_say_yes]
+
+
+@each_objective
+def test_a_subset_of_many_useless_categories_does_not_beat_a_weak_effect(objective):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"shop": rng.integers(200, size=2000).astype(str), "x": rng.random(2000)})
+    y = rng.random(2000) < np.where(X["x"] > 0.5, 0.6, 0.4)
+    assert fit(X, y, objective=objective, max_leaves=2).tree_.columns_used == [1]
+
+
+@each_objective
+@pytest.mark.parametrize(("least", "n_leaves"), [(12, range(8, 26)), (10**30, [1])])
+def test_each_leaf_has_the_rows_that_it_must(objective, least, n_leaves):
+    tree = fit(*cars(), objective=objective, min_samples_leaf=least, leaf_penalty=0.05).tree_
+    assert tree.row_counts.sum(axis=1).min() >= min(least, 300)
+    assert tree.n_leaves in n_leaves
+
+
+@each_objective
+def test_sample_weights_decide_between_rows_that_disagree(objective):
+    X, y = diagonal(200)
+    X, both = np.vstack([X, X]), np.concatenate([y, ~y])
+    model = MQSPlusClassifier(objective=objective, max_leaves=8, random_state=0)
+    for weights, truth in [([9, 1], y), ([1, 9], ~y)]:
+        model.fit(X, both, sample_weight=np.repeat(weights, 200))
+        assert model.score(X[:200], truth) > 0.85
+
+
+@each_objective
+def test_a_row_of_weight_zero_is_left_out_and_the_scale_does_not_matter(objective):
+    X, y = diagonal(200)
+    model = MQSPlusClassifier(objective=objective, max_leaves=4, random_state=0)
+    expected = model.fit(X[:120], y[:120]).predict_proba(X)
+    model.fit(X, y, sample_weight=7 * (np.arange(200) < 120))
+    np.testing.assert_array_equal(model.predict_proba(X), expected)
+
+
+@pytest.mark.parametrize(
+    ("weights", "prune", "message"),
+    [
+        ([1, 1, 1], None, "must have 2 numbers"),
+        ([1, -1], None, "cannot be negative"),
+        ([0, 0], None, "zero for all"),
+        ([1, 2], "pessimistic", "prune would ignore sample_weight"),
+    ],
+)
+def test_bad_sample_weights_are_named(weights, prune, message):
+    with pytest.raises(InputError, match=message):
+        MQSPlusClassifier(prune=prune).fit([[0], [1]], [0, 1], sample_weight=weights)

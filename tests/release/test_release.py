@@ -15,7 +15,7 @@ import mqsrun
 from tests.release import observe
 
 # The learners whose trees have changed since each release, so that their stored runs are repeated.
-REVISED = {"0.1.0": {"mqs-plus", "acdt"}, "0.2.0": {"acdt"}}
+REVISED = {"0.1.0": {"mqs-plus", "acdt"}, "0.2.0": {"mqs-plus", "acdt"}}
 
 each_method = pytest.mark.parametrize("method", observe.METHODS)
 

@@ -25,7 +25,9 @@ REPEATED = {
         "proofs.yaml": {("noise", "mqs"): 1, ("wide", "mqs"): 1, ("wide-easy", "mqs"): 1},
         "tune.yaml": {("soy-l", "reduced"): 1, ("soy-l", "mqs"): 3},
     },
-    "0.2.0": {"learners.yaml": {("zoo", "acdt"): 1, ("lymp", "acdt"): 1}},
+    "0.2.0": {
+        "learners.yaml": {(data, m): 1 for data in ("zoo", "lymp") for m in ("mqs-plus", "acdt")},
+    },
 }
 
 

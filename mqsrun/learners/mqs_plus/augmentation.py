@@ -14,23 +14,33 @@ MAX_CELLS = 2_000_000  # and at most so many cells
 # Blends make up for a lack of real rows. With so many for each leaf, they would only blur them.
 AMPLE_ROWS_PER_LEAF = 100
 
-REAL_WEIGHT = 2**20  # of a real row; large, so that rounding to integers loses nothing
 BLEND_WEIGHT = 4  # of all blends together, as a multiple of all real rows
 
 
-def count_blends(data: BinnedRows, per_row: int, max_leaves: int) -> int:
+def count_blends(data: BinnedRows, per_row: int, max_leaves: float) -> int:
     n_columns, n_rows = data.bins.shape
     if n_rows >= AMPLE_ROWS_PER_LEAF * max_leaves:
         return 0
     return per_row * min(max(n_rows, MIN_ROWS), MAX_ROWS, MAX_CELLS // n_columns + 1)
 
 
-def blend(data: BinnedRows, n_blends: int, rng: np.random.Generator) -> np.ndarray:
-    """The bins of new rows. Each mixes two real rows of one class, and adds noise to numbers."""
-    parents = np.resize(rng.permutation(len(data.y)), n_blends)
-    sizes, labels = np.bincount(data.y), data.y[parents]
-    by_class, starts = np.argsort(data.y, kind="stable"), np.cumsum(sizes) - sizes
-    mates = by_class[starts[labels] + rng.integers(sizes[labels])]
+def blend(
+    data: BinnedRows, circles: np.ndarray, n_blends: int, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """The bins of new rows, and the real row that each is mostly made of.
+
+    A new row mixes two real rows of one circle, and adds noise to numbers. Each line of `circles`
+    numbers the circles of all rows, and the new rows take the lines in turn.
+    """
+    n_lines, n_rows = circles.shape
+    parents = np.resize(rng.permutation(n_rows), n_blends)
+    circles = circles + (circles.max() + 1) * np.arange(n_lines)[:, None]  # no two lines share one
+    sizes, own = (
+        np.bincount(circles.ravel()),
+        circles[np.arange(n_blends) * n_lines // max(n_blends, 1), parents],
+    )
+    members, starts = np.argsort(circles, axis=None, kind="stable"), np.cumsum(sizes) - sizes
+    mates = members[starts[own] + rng.integers(sizes[own])] % n_rows
 
     blends = np.empty((len(data.bins), n_blends), dtype=np.uint8)
     for column, cells in enumerate(data.bins):
@@ -40,19 +50,20 @@ def blend(data: BinnedRows, n_blends: int, rng: np.random.Generator) -> np.ndarr
             moved = np.clip(np.rint(mixed + noise), 1, data.n_bins[column] - 1)
             mixed = np.where(mixed == 0, 0, moved)  # a missing cell stays missing
         blends[column] = mixed
-    return blends
+    return blends, parents
 
 
-def augmented(
-    data: BinnedRows, class_weight: np.ndarray, blends: np.ndarray, vote: Vote
-) -> BinnedRows:
-    """The real rows, and each blend once for each of its two classes: a soft label."""
+def augmented(data: BinnedRows, blends: np.ndarray, weights: np.ndarray, vote: Vote) -> BinnedRows:
+    """The real rows, and each blend once for each of its two classes: a soft label.
+
+    `weights` are those of the blends' parents.
+    """
     # A blend never counts for more than half a real row, which matters on a large table.
     blend_weight = min(BLEND_WEIGHT * len(data.y) / max(blends.shape[1], 1), BLEND_WEIGHT / 8)
     ranks, voted = np.nonzero(vote.weights)
-    weights = np.concatenate([class_weight[data.y], blend_weight * vote.weights[ranks, voted]])
+    weights = np.ceil(blend_weight * vote.weights[ranks, voted] * weights[voted])
     return data._replace(
         bins=np.hstack([data.bins, blends.take(voted, axis=1)]),
         y=np.concatenate([data.y, vote.classes[ranks, voted]]),
-        weights=np.ceil(REAL_WEIGHT * weights).astype(np.int64),
+        weights=np.concatenate([data.weights, weights.astype(np.int64)]),
     )

@@ -1,7 +1,7 @@
 """Columns cut into bins, so that the kernels of `mqs-plus` work on bytes and histograms.
 
-Bin 0 holds the missing cells. A query is a triple (column, low, high), which asks whether
-`low <= bin <= high`. That covers `x <= t` with missing cells on either side, and `x = v`.
+Bin 0 holds the missing cells. A query asks whether a column's bin is in a set. That covers `x <= t`
+with missing cells on either side, `x = v` and `x in {a, b}`.
 """
 
 from dataclasses import dataclass
@@ -10,11 +10,12 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from mqsrun.learners.tables import FEW_VALUES, domain, quantiles
-from mqsrun.trees.questions import NO, YES, AtMost, Equals, Query, midpoint
+from mqsrun.trees.questions import NO, YES, AtMost, Equals, OneOf, midpoint
 from mqsrun.trees.sample import Sample
 
 MAX_BINS = 254  # for the values of one column
 RARE = MAX_BINS + 1  # the bin of all further categories; the final tree does not ask about it
+REAL_WEIGHT = 2**20  # of a real row; large, so that rounding to integers loses nothing
 LEAST_CLASS_SHARE = 0.25  # in the quantiles, a class counts as about this much of a mean class
 
 
@@ -29,6 +30,16 @@ class BinnedRows(NamedTuple):
     n_bins: np.ndarray  # with the missing bin, and without RARE
     has_thresholds: np.ndarray
     has_equalities: np.ndarray
+    has_subsets: np.ndarray
+    n_real: int  # the first rows are real, and the others are blends
+    # These say what a tree on the rows costs.
+    has_log_loss: bool = False  # if not, the loss is the weight of the errors
+    value_fee: int = 0  # for each value of a subset but the first
+    min_real: int = 0  # rows that a leaf must have
+
+    def times(self, factors: np.ndarray) -> Self:
+        """The rows, each with its weight multiplied."""
+        return self._replace(weights=np.ceil(self.weights * factors).astype(np.int64))
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,19 +77,23 @@ class BinnedColumn:
             bins[~np.isin(codes, self.tops)] = RARE
         return np.where(np.isnan(codes), 0, bins).astype(np.uint8)
 
-    def query(self, low: int, high: int, codes: np.ndarray) -> Query:
-        """The query on a range of bins, as a query on values. `codes` reach its node."""
-        if high == 0:
+    def query(self, bins: np.ndarray, codes: np.ndarray) -> Equals | AtMost | OneOf:
+        """The query on these bins, as a query on values. `codes` reach its node."""
+        if bins[-1] == 0:
             return Equals(self.index, None)
-        threshold = float(self.tops[high - 1])
-        if self.kind == "nominal" or low > 1:
-            return Equals(self.index, threshold)
+        values = self.tops[bins[bins > 0] - 1].tolist()
+        if len(bins) == 1 and (self.kind == "nominal" or bins[0] > 1):
+            return Equals(self.index, values[0])
+        # If training saw no missing cell, one that comes later goes with most of the rows.
+        is_yes = np.isin(codes, values) if self.kind == "nominal" else codes <= values[-1]
+        says_yes = bins[0] == 0 if self.has_missing else 2 * is_yes.sum() >= len(codes)
+        missing, threshold = YES if says_yes else NO, values[-1]
+        if self.kind == "nominal":
+            return OneOf(self.index, tuple(values), missing)
         if self.kind == "numeric":
             above = self.values[np.searchsorted(self.values, threshold) + 1]
             threshold = midpoint(threshold, float(above), digits=15)
-        # If training saw no missing cell, one that comes later goes with most of the rows.
-        says_yes = low == 0 if self.has_missing else 2 * np.sum(codes <= threshold) >= len(codes)
-        return AtMost(self.index, threshold, YES if says_yes else NO)
+        return AtMost(self.index, threshold, missing)
 
 
 def _repeats(y: np.ndarray) -> np.ndarray:
@@ -88,17 +103,19 @@ def _repeats(y: np.ndarray) -> np.ndarray:
     return np.maximum(least // sizes[y], 1)
 
 
-def bin_sample(sample: Sample) -> tuple[list[BinnedColumn], BinnedRows]:
-    """The sample's columns, and its rows with a weight of 1 each."""
+def bin_sample(sample: Sample, subsets: bool = False) -> tuple[list[BinnedColumn], BinnedRows]:
+    """The sample's columns, and its rows with equal weights."""
     columns = [BinnedColumn.of(sample, index) for index in range(len(sample.schema))]
     return columns, BinnedRows(
         bins=np.array([column.bins(sample.X[:, column.index]) for column in columns]),
         y=sample.y.astype(np.uint32),
-        weights=np.ones(len(sample), dtype=np.int64),
+        weights=np.full(len(sample), REAL_WEIGHT, dtype=np.int64),
         n_classes=len(sample.classes),
         n_bins=np.array([len(column.tops) + 1 for column in columns], dtype=np.int64),
         has_thresholds=np.array([column.has_thresholds for column in columns]),
         has_equalities=np.array([column.has_equalities for column in columns]),
+        has_subsets=np.array([subsets and column.kind == "nominal" for column in columns]),
+        n_real=len(sample),
     )
 
 

@@ -3,12 +3,12 @@
 import numpy as np
 
 from mqsrun.compiled import kernel
-from mqsrun.learners.mqs_plus.kernels import COLUMN, ERRORS, LEAF, N_FIELDS, NO_CHILD, YES_CHILD
+from mqsrun.learners.mqs_plus.kernels import COLUMN, FEE, LEAF, LOSS, N_FIELDS, NO_CHILD, YES_CHILD
 
 
 @kernel
 def prune(tree: np.ndarray, penalty: int, max_leaves: int) -> tuple[np.ndarray, int]:
-    """The pruning of least cost, which is errors + penalty × leaves, and that cost.
+    """The pruning of least cost, which is loss + fees + penalty × leaves, and that cost.
 
     Nodes that the root does not reach are dropped.
     """
@@ -48,9 +48,11 @@ def _best_without_limit(tree: np.ndarray, penalty: int) -> tuple[int, np.ndarray
     costs, sizes = np.empty(len(tree), dtype=np.int64), np.ones(len(tree), dtype=np.int64)
     for node in range(len(tree) - 1, -1, -1):
         yes, no = tree[node, YES_CHILD], tree[node, NO_CHILD]
-        costs[node] = tree[node, ERRORS] + penalty
-        if tree[node, COLUMN] != LEAF and costs[yes] + costs[no] < costs[node]:
-            costs[node], sizes[node] = costs[yes] + costs[no], sizes[yes] + sizes[no]
+        costs[node] = tree[node, LOSS] + penalty
+        if tree[node, COLUMN] != LEAF:
+            cost = costs[yes] + costs[no] + tree[node, FEE]
+            if cost < costs[node]:
+                costs[node], sizes[node] = cost, sizes[yes] + sizes[no]
     return costs[0], sizes
 
 
@@ -69,11 +71,12 @@ def _best_within(
     costs, yes_leaves = np.empty(starts[-1], dtype=np.int64), np.zeros(starts[-1], dtype=np.int64)
     for node in range(len(tree) - 1, -1, -1):
         yes, no = tree[node, YES_CHILD], tree[node, NO_CHILD]
-        costs[starts[node] : starts[node + 1]] = tree[node, ERRORS] + penalty
+        costs[starts[node] : starts[node + 1]] = tree[node, LOSS] + penalty
         for budget in range(2, min(sizes[node], max_leaves) + 1):
             entry = starts[node] + budget
             for for_yes in range(max(1, budget - sizes[no]), min(sizes[yes], budget - 1) + 1):
                 cost = costs[starts[yes] + for_yes] + costs[starts[no] + budget - for_yes]
+                cost += tree[node, FEE]
                 if cost < costs[entry]:
                     costs[entry], yes_leaves[entry] = cost, for_yes
     return costs[max_leaves], starts, yes_leaves

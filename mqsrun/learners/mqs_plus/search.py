@@ -8,7 +8,7 @@ import numpy as np
 from mqsrun import progress
 from mqsrun.learners.mqs_plus import kernels
 from mqsrun.learners.mqs_plus.binning import BinnedRows, row_numbers
-from mqsrun.learners.mqs_plus.kernels import ERRORS, NO_CHILD, YES_CHILD
+from mqsrun.learners.mqs_plus.kernels import LOSS, NO_CHILD, YES_CHILD
 from mqsrun.learners.mqs_plus.pruning import prune
 
 MAX_MOVES = 300
@@ -20,7 +20,7 @@ REFINEMENTS = 2
 
 @dataclass(frozen=True)
 class TreeSearch:
-    """A tree costs the weight of its errors, plus `penalty` for each leaf."""
+    """A tree costs its loss and its queries' fees, plus `penalty` for each leaf."""
 
     data: BinnedRows
     penalty: int
@@ -37,7 +37,7 @@ class TreeSearch:
             if work > BUDGET:
                 break
             node = int(rng.integers(len(best)))
-            if best[node, ERRORS] <= self.penalty:
+            if best[node, LOSS] <= self.penalty:
                 continue
             rows, depth, n_leaves = kernels.locate(best, node, self.data.bins)
             if depth == self.max_depth:
@@ -67,8 +67,11 @@ class TreeSearch:
     ) -> tuple[np.ndarray, int]:
         tree, cost = prune(tree, self.penalty, max_leaves)
         for _ in range(REFINEMENTS):
-            refined, old_cost = kernels.refine(tree, self.data, rows, self.penalty), cost
-            tree, cost = prune(refined, self.penalty, max_leaves)
+            refined = kernels.refine(tree, self.data, rows, self.penalty)
+            refined, new_cost = prune(refined, self.penalty, max_leaves)
+            if new_cost > cost:  # as when it left too few real rows in a leaf
+                break
+            tree, cost, old_cost = refined, new_cost, cost
             if cost == old_cost:
                 break
         return tree, cost
