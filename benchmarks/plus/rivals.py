@@ -31,7 +31,9 @@ class Forest(RandomForestClassifier):
 
 
 class ConTree:
-    """pycontree: the tree of fewest training errors, over all thresholds."""
+    """pycontree: the optimal tree over all thresholds, with a cost for each split."""
+
+    COMPLEXITY_COST = 0.01  # of the rows
 
     def __init__(self, max_depth):
         self.max_depth = max_depth
@@ -41,7 +43,9 @@ class ConTree:
 
         self.medians_ = np.nan_to_num(np.nanmedian(X, axis=0))
         self.classes_, y = np.unique(y, return_inverse=True)
-        self.solver_ = pycontree.ConTree(max_depth=self.max_depth, time_limit=TIME_LIMIT)
+        self.solver_ = pycontree.ConTree(
+            max_depth=self.max_depth, complexity_cost=self.COMPLEXITY_COST, time_limit=TIME_LIMIT
+        )
         self.n_nodes_ = 2 * self.solver_.fit(self._filled(X), y).get_num_leaf_nodes() - 1
         return self
 

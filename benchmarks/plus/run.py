@@ -45,6 +45,13 @@ SIZES = {
     **{f"cart, {n} leaves": CART(max_leaf_nodes=n) for n in (4, 8, 32)},
     "forest": Forest(),
 }
+NO_SUBSETS = {
+    "no subsets": MQSPlusClassifier(subsets=False),
+    **{
+        f"no subsets, {n} leaves": MQSPlusClassifier(subsets=False, max_leaves=n)
+        for n in (4, 8, 16, 32)
+    },
+}
 ABLATION = {
     "no blends": MQSPlusClassifier(blends=0),
     "fixed penalty": FixedPenalty(),
@@ -57,6 +64,7 @@ STUDIES = {
     "tuned": (suites.wide, TUNED),
     "optimal": (suites.wide, OPTIMAL),
     "sizes": (suites.wide, SIZES),
+    "subsets": (suites.with_categories, NO_SUBSETS),
     "ablation": (suites.wide, ABLATION),
     "minimal": (suites.small, MINIMAL),
     "unseen": (suites.unseen, TARGETS | TUNED),

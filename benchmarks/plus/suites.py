@@ -6,12 +6,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from sklearn import datasets as bundled
+from sklearn.model_selection import KFold
 from statsmodels import datasets as surveys
 
 from mqsrun import load_dataset
 
 OTHER_CATALOGUED = ("monk2", "monk3", "mushroom", "promoters")
-LARGE = 1500  # rows, from which a data set gets one split and not five
+LARGE = 1500  # rows, from which a data set is too slow for some methods
+FOLDS = 5
 SEGMENTS = "1110111 0010010 1011101 1011011 0111010 1101011 1101111 1010010 1111111 1111011"
 
 
@@ -27,6 +29,13 @@ def small():
     return (entry for entry in wide() if len(entry[2]) < LARGE)
 
 
+def with_categories():
+    """The sets with a text column of three values or more. On the others, no subset is asked."""
+    for entry in wide():
+        if (entry[2].select_dtypes(exclude="number").nunique(dropna=False) > 2).any():
+            yield entry
+
+
 def unseen():
     for data in map(load_dataset, OTHER_CATALOGUED):
         yield "unseen", data.name, data.X, data.y
@@ -35,9 +44,9 @@ def unseen():
 
 
 def splits(n_rows):
-    """Yield (seed, training rows, test rows), at 70 to 30."""
-    for seed in range(5 if n_rows < LARGE else 1):
-        yield seed, *np.split(np.random.RandomState(seed).permutation(n_rows), [n_rows * 7 // 10])
+    """Yield (seed, training rows, test rows), for each fold of a cross-validation."""
+    for seed, rows in enumerate(KFold(FOLDS, shuffle=True, random_state=0).split(range(n_rows))):
+        yield seed, *rows
 
 
 def with_wrong_classes(table, share, rng):
