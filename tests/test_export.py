@@ -40,7 +40,9 @@ def test_text_and_rules(model):
         "|-- age <= 45 -> no (4 rows)",
         "`-- age > 45 -> $yes$ (4 rows)",
     ]
-    assert export_rules(model) == "if age <= 45 then no (4 rows)\nif age > 45 then $yes$ (4 rows)"
+    assert export_rules(model) == (
+        "if (age <= 45 or missing) then no (4 rows)\nif age > 45 then $yes$ (4 rows)"
+    )
 
 
 @pytest.mark.parametrize("name", METHODS)

@@ -176,6 +176,7 @@ def predict(
     default="text",
     show_default=True,
 )
+@click.option("--probability-of", metavar="CLASS", help="With sql: give this class's probability.")
 @click.option("--data", metavar="FILE", help="Give the accuracy at each depth on this table too.")
 @click.option("--dataset", metavar="NAME", help="With DIR: the run's data set.")
 @click.option("--method", metavar="NAME", help="With DIR: the run's method.")
@@ -187,6 +188,7 @@ def show(
     source: Path,
     reading: "ReadOptions",
     form: str,
+    probability_of: str | None,
     data: str | None,
     dataset: str | None,
     method: str | None,
@@ -194,11 +196,13 @@ def show(
     fold: int,
     value: str | None,
 ) -> None:
-    """Print or draw a model's tree, or that of a run in a study's folder."""
+    """Print, draw or export a model's tree, or that of a run in a study's folder."""
     from mqsrun.models.model import Model
 
     if data and (source.is_dir() or form != "text"):
         raise click.UsageError("--data goes with a model file and the text format")
+    if probability_of is not None and form != "sql":
+        raise click.UsageError("--probability-of goes with the sql format")
     if source.is_dir() != bool(dataset) or bool(dataset) != bool(method):
         raise click.UsageError("name a model file, or a study's folder with --dataset and --method")
     table = None
@@ -215,7 +219,8 @@ def show(
             return
         tree, table = model.tree, model.read(data, reading) if data else None
     depths = ["", _depths_text(tree, table, data)] if form == "text" else []
-    echo_lines(chain(export_lines(tree, form), depths))
+    options = {} if probability_of is None else {"probability_of": probability_of}
+    echo_lines(chain(export_lines(tree, form, **options), depths))
 
 
 def check_writable(path: Path) -> None:

@@ -14,8 +14,10 @@ EXPORTERS = {
     "key": "mqsrun.trees.couplets:couplets",
     "dot": "mqsrun.trees.drawing:dot",
     "svg": "mqsrun.trees.drawing:svg",
+    "sql": "mqsrun.trees.sql:sql",
+    "python": "mqsrun.trees.python:python",
 }
 
 
-def export_lines(tree: "Tree", form: str) -> Iterable[str]:
-    return resolve_name(EXPORTERS[form])(tree)
+def export_lines(tree: "Tree", form: str, **options: object) -> Iterable[str]:
+    return resolve_name(EXPORTERS[form])(tree, **options)

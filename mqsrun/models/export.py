@@ -1,4 +1,4 @@
-"""Printing, drawing, saving and loading a fitted tree from Python."""
+"""Printing, drawing, exporting, saving and loading a fitted tree from Python."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
@@ -15,7 +15,11 @@ from mqsrun.models.fitting import model_of, tree_of
 from mqsrun.models.model import Model, encode_new
 from mqsrun.phrases import counted
 from mqsrun.trees import drawing
+from mqsrun.trees.python import python
+from mqsrun.trees.routes import Label
 from mqsrun.trees.schema import MISSING, as_text, encode
+from mqsrun.trees.sql import sql
+from mqsrun.trees.tree import Tree
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -31,8 +35,36 @@ def export_text(model: Any) -> str:
 
 
 def export_rules(model: Any) -> str:
-    """The tree as if-then rules, with a line for each leaf. `model` is as for `export_text`."""
+    """The tree as if-then rules, of which each row matches one. `model` is as for `export_text`."""
     return "\n".join(export_lines(tree_of(model), "rules"))
+
+
+def export_sql(model: Any, *, probability_of: Label | None = None) -> str:
+    """An SQL expression that equals `predict`, or else the probability of the given class.
+
+    A missing cell is NULL. `model` is as for `save_model`. A tree that SQL cannot state exactly
+    raises an `InputError`.
+    """
+    name = None if probability_of is None else as_text(probability_of)
+    return "\n".join(sql(*_tree_and_labels(model), probability_of=name))
+
+
+def export_python(model: Any) -> str:
+    """The source of `predict(row)` and `predict_proba(row)`, which need no imports.
+
+    A row is a dict, and a missing cell is None. `model` is as for `save_model`.
+    """
+    return "\n".join(python(*_tree_and_labels(model))) + "\n"
+
+
+def _tree_and_labels(model: Any) -> tuple[Tree, list[Label]]:
+    """The labels are the tree's classes in the type that `predict` gives them."""
+    tree = tree_of(model)
+    try:
+        typed = {as_text(label): label for label in model_of(model).metadata.labels or ()}
+    except InputError as error:
+        raise InputError(f"only what a model file can hold can be exported, and {error}") from error
+    return tree, [typed.get(name, name) for name in tree.classes]
 
 
 def plot_tree(model: Any, *, max_depth: int | None = None, ax: "Axes | None" = None) -> "Axes":

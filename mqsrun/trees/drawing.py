@@ -8,7 +8,7 @@ import numpy as np
 
 from mqsrun.trees.picture import FONT_SIZE, LINE_COLOUR, class_colours, node_colour, picture
 from mqsrun.trees.questions import Query
-from mqsrun.trees.text import class_name, describe, predicates, printable, row_count
+from mqsrun.trees.text import class_name, describe, predicates, printable, summary
 from mqsrun.trees.tree import Tree
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ def dot(tree: Tree) -> Iterator[str]:
         else:
             title = printable(tree.schema[question.column].name)
             answers = list(map(printable, predicates(question, tree.schema[question.column])))
-        label = f"{_dot_text(title)}\\n{row_count(tree, node)}"
+        label = f"{_dot_text(title)}\\n{_dot_text(summary(tree, node))}"
         yield f'  {node} [label="{label}", fillcolor="{node_colour(tree, node, colours)}"];'
         for child, answer in zip(tree.children[node], answers, strict=True):
             yield f'  {node} -> {child} [label="{_dot_text(answer)}"];'

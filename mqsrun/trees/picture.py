@@ -10,7 +10,7 @@ import numpy as np
 
 from mqsrun.palette import FILL_COLOURS
 from mqsrun.phrases import counted
-from mqsrun.trees.text import class_name, predicates, printable
+from mqsrun.trees.text import class_name, predicates, printable, risk_classes, risks
 from mqsrun.trees.tree import Tree
 
 FONT_SIZE = 12
@@ -52,7 +52,7 @@ class _Card(NamedTuple):
     """The lines of text of one node."""
 
     condition: list[str]  # above the box: what is true of the rows that get here
-    title: list[str]  # the column that is asked about, or the class
+    title: list[str]  # the column that is asked about, the class, or the risk
     notes: list[str]
 
     @property
@@ -87,7 +87,8 @@ def picture(tree: Tree, max_depth: int | None = None) -> Picture:
                 drawn.edges.append([(x, start), (x, fork), (child_x, fork), (child_x, end)])
         fill = node_colour(tree, node, colours)
         box = Box(x - card.box_width / 2, tops[depth], card.box_width, card.box_height, fill, True)
-        drawn.boxes.extend([box, *_share_bar(box, tree.row_counts[node], colours)])
+        shares = tree.probabilities[node] if tree.is_risk else tree.row_counts[node]
+        drawn.boxes.extend([box, *_share_bar(box, shares, colours)])
         drawn.texts.extend(_card_texts(card, x, box.y))
     return drawn._replace(height=forks[-1])
 
@@ -99,7 +100,11 @@ def _cards(tree: Tree, max_depth: int) -> dict[int, _Card]:
         question, counts = tree.questions[node], tree.row_counts[node]
         total = round(counts.sum(), 1 if counts.sum() < 10 else 0)  # C4.5 counts parts of rows
         rows = f"{total:,.10g} {'row' if total == 1 else 'rows'}"
-        if question is None:
+        if question is None and tree.is_risk:
+            (name, risk), *others = risks(tree, node)
+            lines = [f"risk of {name}", *(f"{share} {other}" for other, share in others), rows]
+            title, notes = risk, [part for line in lines for part in _wrapped(line)]
+        elif question is None:
             title, notes = class_name(tree, node), [rows]
             if total:
                 notes.append(f"{_percent(counts[tree.labels[node]] / counts.sum())} right")
@@ -107,7 +112,7 @@ def _cards(tree: Tree, max_depth: int) -> dict[int, _Card]:
             column = tree.schema[question.column]
             title, notes = printable(column.name), [rows]
             for child, text in zip(tree.children[node], predicates(question, column), strict=True):
-                conditions[child] = _wrapped(_typeset(printable(text), column.kind == "numeric"))
+                conditions[child] = _condition(_typeset(printable(text), column.kind == "numeric"))
             if tree.depths[node] == max_depth:
                 notes.append(f"+ {counted(_n_descendants(tree, node), 'node')}")
         cards[node] = _Card(conditions[node], _wrapped(title), notes)
@@ -132,6 +137,13 @@ def _typeset(predicate: str, is_numeric: bool) -> str:
     if is_numeric:
         rest = re.sub(r"\d*\.\d{12,}", lambda number: f"{float(number[0]):.14g}", rest)
     return f"{_SIGNS.get(sign, sign)} {rest}"
+
+
+def _condition(text: str) -> list[str]:
+    """If it has to be shortened, it still says where missing values go."""
+    lines = _wrapped(text)
+    is_cut = text.endswith(" or missing") and lines[-1].endswith("…")
+    return [*lines, "or missing"] if is_cut else lines
 
 
 def _wrapped(text: str) -> list[str]:
@@ -215,11 +227,15 @@ def class_colours(tree: Tree) -> list[str]:
 
 
 def node_colour(tree: Tree, node: int, colours: list[str]) -> str:
-    """White for a question, and a pale tint of its class's colour for a leaf."""
+    """White for a question, and a tint of a class's colour for a leaf: deeper for a higher risk."""
     if tree.questions[node] is not None:
         return "#ffffff"
-    parts = bytes.fromhex(colours[tree.labels[node]][1:])
-    return "#" + bytes(round(255 - (255 - part) * 0.2) for part in parts).hex()
+    label, strength = tree.labels[node], 0.2
+    if tree.is_risk:
+        label = risk_classes(tree, node)[0]
+        strength = 0.04 + 0.4 * tree.probabilities[node, label] / tree.probabilities[:, label].max()
+    parts = bytes.fromhex(colours[label][1:])
+    return "#" + bytes(round(255 - (255 - part) * strength) for part in parts).hex()
 
 
 def _add_legend(drawn: Picture, tree: Tree, colours: list[str]) -> float:

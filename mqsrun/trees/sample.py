@@ -49,6 +49,14 @@ class Sample:
         return np.unique(self.groups, return_inverse=True)[1]
 
 
+def branch_shares(sizes: np.ndarray) -> np.ndarray:
+    """How a row is shared among branches of these sizes. A negligible share becomes 0."""
+    if sizes.sum() < EPSILON:
+        sizes = np.ones(len(sizes))
+    shares = sizes / sizes.sum()
+    return np.where(shares > EPSILON, shares, 0)
+
+
 class Cases(NamedTuple):
     """The rows of a table that reach one node."""
 
@@ -84,11 +92,9 @@ class Cases(NamedTuple):
             return parts
         if sizes is None:
             sizes = np.array([part.weights.sum() for part in parts])
-        if sizes.sum() < EPSILON:
-            sizes = np.ones(len(parts))
         return [
             Cases(np.append(part.rows, self.rows), np.append(part.weights, share * self.weights))
-            if share > EPSILON
+            if share
             else part
-            for part, share in zip(parts, sizes / sizes.sum(), strict=True)
+            for part, share in zip(parts, branch_shares(sizes), strict=True)
         ]

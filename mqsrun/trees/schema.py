@@ -64,9 +64,9 @@ class Column:
                 return float(value)
             except ValueError:
                 raise InputError(f"column {self.name!r} holds numbers, not {value!r}") from None
-        if as_text(value) not in self._code_of_category:
+        if as_text(value) not in self.code_of_category:
             raise InputError(f"column {self.name!r} has no value {value!r}")
-        return self._code_of_category[as_text(value)]
+        return self.code_of_category[as_text(value)]
 
     def decode(self, code: float | None) -> str | float | None:
         """The user's own value for a code; None if it is missing."""
@@ -75,7 +75,8 @@ class Column:
         return float(code) if self.kind == "numeric" else self.values[int(code)]
 
     @cached_property
-    def _code_of_category(self) -> dict[str, float]:
+    def code_of_category(self) -> dict[str, float]:
+        """By each text that stands for a category."""
         codes = {value: float(code) for code, value in enumerate(self.values)}
         for no, yes in _TRUTH_VALUES:
             if codes.keys() == {no, yes}:
@@ -85,7 +86,7 @@ class Column:
         return codes
 
     def _codes(self, indices: np.ndarray, names: list[str]) -> np.ndarray:
-        codes = [self._code_of_category.get(name, UNSEEN) for name in names]
+        codes = [self.code_of_category.get(name, UNSEEN) for name in names]
         return np.array([*codes, MISSING]).take(indices)
 
 

@@ -1,13 +1,28 @@
-"""A tree and its questions in words: an outline, or a rule for each leaf."""
+"""A tree and its questions in words: an outline, or rules."""
 
+import math
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple, assert_never
 
 import numpy as np
 
-from mqsrun.trees.questions import NO, YES, AtMost, Equals, Multiway, OneOf, Query, Question
-from mqsrun.trees.schema import Column, Schema, as_text
-from mqsrun.trees.tree import Tree
+from mqsrun.trees.questions import (
+    NO,
+    UNDECIDED,
+    YES,
+    AtMost,
+    Equals,
+    Multiway,
+    OneOf,
+    Query,
+    Question,
+)
+from mqsrun.trees.schema import MISSING, UNSEEN, Column, Schema, as_text
+from mqsrun.trees.tree import Tree, majority
+
+_MAX_RISKS = 3
 
 
 def outline(tree: Tree) -> Iterator[str]:
@@ -17,9 +32,9 @@ def outline(tree: Tree) -> Iterator[str]:
         node, head, indent = pending.pop()
         question, children = tree.questions[node], tree.children[node]
         if question is None:
-            yield f"{head} -> {class_name(tree, node)} ({row_count(tree, node)})"
+            yield f"{head} -> {class_name(tree, node)} ({summary(tree, node)})"
             continue
-        yield f"{head} ({row_count(tree, node)})"
+        yield f"{head} ({summary(tree, node)})"
         branches = list(zip(children, conditions(question, tree.schema), strict=True))
         for child, condition in reversed(branches):
             fork, stem = ("`-- ", "    ") if child == children[-1] else ("|-- ", "|   ")
@@ -33,23 +48,66 @@ class _Step(NamedTuple):
 
 
 def rules(tree: Tree) -> Iterator[str]:
-    """A line for each leaf, without the conditions that a later one implies."""
-    pending: list[tuple[int, list[_Step]]] = [(0, [])]
+    """A line for each leaf, and for each node at which a row can fit no branch.
+
+    Every row matches exactly one line, whatever values it lacks. A condition that a later one
+    implies is left out.
+    """
+    pending: list[tuple[int, list[_Step], bool]] = [(0, [], False)]
     while pending:
-        node, path = pending.pop()
+        node, path, is_undecided = pending.pop()
         question = tree.questions[node]
-        if question is None:
-            premise = f"if {' and '.join(map(_bracketed, path))} then" if path else "always"
-            yield f"{premise} {class_name(tree, node)} ({row_count(tree, node)})"
+        if question is None or is_undecided:
+            premise = f"if {' and '.join(step.text for step in path)} then" if path else "always"
+            yield f"{premise} {_outcome(tree, node)}"
             continue
-        for branch, text in reversed(list(enumerate(conditions(question, tree.schema)))):
-            step = _Step(question, branch, text)
+        for step in reversed(_steps(question, tree.schema[question.column], path)):
             kept = [earlier for earlier in path if not _implies(step, earlier)]
-            pending.append((tree.children[node][branch], [*kept, step]))
+            is_undecided = step.branch == UNDECIDED
+            following = node if is_undecided else tree.children[node][step.branch]
+            pending.append((following, [*kept, step], is_undecided))
 
 
-def _bracketed(step: _Step) -> str:
-    return f"({step.text})" if step.text.endswith(" or missing") else step.text
+def _steps(question: Question, column: Column, path: list[_Step]) -> list[_Step]:
+    """The ways on from a question. Between them, they take every row that follows the path."""
+    is_numeric = column.kind == "numeric"
+    unknown = np.array([MISSING] if is_numeric else [MISSING, UNSEEN])
+    for earlier in path:
+        if earlier.question.column == question.column:
+            unknown = unknown[earlier.question.branch(unknown) == earlier.branch]
+    unknown_words = "missing" if is_numeric else "missing or unseen"
+
+    if isinstance(question, AtMost) and column.kind == "nominal":
+        question = OneOf(question.column, tuple(range(int(question.value) + 1)), question.missing)
+    if isinstance(question, AtMost) and not len(unknown):
+        question = replace(question, missing=UNDECIDED)
+    texts = dict(enumerate(predicates(question, replace(column, has_missing=False))))
+    match question:
+        case Multiway(groups=groups):
+            texts[UNDECIDED] = f"not in {_set(column, chain.from_iterable(groups))}"
+        case AtMost(missing=branch) | OneOf(missing=branch) if branch == UNDECIDED:
+            if len(unknown):
+                texts[UNDECIDED] = f"is {unknown_words}"
+        case AtMost(missing=branch):
+            texts[branch] += f" or {unknown_words}"
+
+    def worded(text: str) -> str:
+        condition = printable(f"{column.name} {text}")
+        return f"({condition})" if text.endswith((" or missing", " or unseen")) else condition
+
+    return [_Step(question, branch, worded(text)) for branch, text in texts.items()]
+
+
+def _outcome(tree: Tree, node: int) -> str:
+    """What becomes of the rows that get no further than this node by their own values."""
+    shares, below = tree.spread_shares(node), list(tree.children[node])
+    if shares is None:
+        return f"{class_name(tree, node)} ({summary(tree, node)})"
+    vote = "vote of the branches, weighted by their rows"
+    if any(tree.children[child] for child in below):  # the row's other values have a say
+        return f"a {vote} ({row_count(tree, node)})"
+    winner = tree.classes[majority(shares @ tree.probabilities[below])]
+    return f"{printable(winner)} ({row_count(tree, node)}, by a {vote})"
 
 
 def _implies(later: _Step, earlier: _Step) -> bool:
@@ -58,9 +116,11 @@ def _implies(later: _Step, earlier: _Step) -> bool:
     match later.question, earlier.question:
         case Equals(value=value), other if later.branch == YES:
             return bool(other.branch(np.array([value], dtype=float))[0] == earlier.branch)
-        case AtMost() as new, AtMost() as old if later.branch == earlier.branch:
+        case AtMost() as new, AtMost() as old if later.branch == earlier.branch != UNDECIDED:
             tighter = new.value <= old.value if later.branch == YES else new.value >= old.value
             return tighter and (new.missing != later.branch or old.missing == later.branch)
+        case OneOf(values=values, missing=missing), other if later.branch == YES != missing:
+            return bool((other.branch(np.array(values, dtype=float)) == earlier.branch).all())
     return False
 
 
@@ -68,12 +128,43 @@ def class_name(tree: Tree, node: int) -> str:
     return printable(tree.classes[tree.labels[node]])
 
 
+def risk_classes(tree: Tree, node: int) -> list[int]:
+    """Whose risks to show: the rarer of two classes, or else the node's most probable ones."""
+    if len(tree.classes) == 2:
+        return [max((0, 1), key=lambda index: (-tree.row_counts[0, index], tree.classes[index]))]
+    return np.argsort(-tree.probabilities[node], kind="stable")[:_MAX_RISKS].tolist()
+
+
+def risks(tree: Tree, node: int) -> list[tuple[str, str]]:
+    """The names of the `risk_classes`, each with its risk in per cent."""
+    return [
+        (printable(tree.classes[index]), _risk_text(tree.probabilities[node, index]))
+        for index in risk_classes(tree, node)
+    ]
+
+
+def _risk_text(risk: float) -> str:
+    """A risk near 0 or 1 keeps two digits of its distance from there."""
+    distance = max(min(risk, 1 - risk), 1e-8)
+    decimals = max(1, -1 - math.floor(math.log10(distance))) if 0 < risk < 1 else 0
+    return f"{risk:.{decimals}%}"
+
+
+def summary(tree: Tree, node: int) -> str:
+    """The node's rows, after its risks if the tree is a risk tree."""
+    if not tree.is_risk:
+        return row_count(tree, node)
+    shown = ", ".join(f"{name} {risk}" for name, risk in risks(tree, node))
+    return f"risk of {shown}; {row_count(tree, node)}"
+
+
 def row_count(tree: Tree, node: int) -> str:
     """How many training rows reach the node and, for a leaf, how many it gets wrong."""
     counts = tree.row_counts[node]
     rows, wrong = round(counts.sum(), 1), round(counts.sum() - counts[tree.labels[node]], 1)
     text = f"{rows:,.10g} {'row' if rows == 1 else 'rows'}"
-    return f"{text}, {wrong:,.10g} wrong" if wrong and tree.questions[node] is None else text
+    is_verdict = tree.questions[node] is None and not tree.is_risk
+    return f"{text}, {wrong:,.10g} wrong" if wrong and is_verdict else text
 
 
 def printable(text: str) -> str:
@@ -108,8 +199,13 @@ def predicates(question: Question, column: Column) -> list[str]:
 
 def _sides(question: AtMost | OneOf, column: Column) -> list[str]:
     if isinstance(question, OneOf):
-        chosen = _set(column, question.values)
-        sides = [f"in {chosen}", f"not in {chosen}"]
+        # "Not in" is true of missing and unseen values, so it words the side that takes them.
+        rest = sorted(set(map(float, range(len(column.values)))).difference(question.values))
+        listed = [_set(column, question.values), _set(column, rest)]
+        sides = [
+            f"not in {listed[other]}" if side == question.missing else f"in {listed[side]}"
+            for side, other in ((YES, NO), (NO, YES))
+        ]
     elif column.kind == "nominal":  # a threshold on codes picks the first few categories
         chosen = _set(column, range(int(question.value) + 1))
         sides = [f"in {chosen}", f"not in {chosen}"]

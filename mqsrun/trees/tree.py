@@ -8,7 +8,7 @@ from typing import NamedTuple, Self, TypeVar
 import numpy as np
 
 from mqsrun.trees.questions import NO, UNDECIDED, YES, AtMost, Equals, Question
-from mqsrun.trees.sample import EPSILON, Cases, Sample
+from mqsrun.trees.sample import EPSILON, Cases, Sample, branch_shares
 from mqsrun.trees.schema import Schema, as_text
 
 State = TypeVar("State")
@@ -163,6 +163,12 @@ class Tree:
         shares[overruled] = 0
         shares[overruled, self.labels[overruled]] = 1
         return shares
+
+    def spread_shares(self, node: int) -> np.ndarray | None:
+        """Each branch's share of a row that fits none; None if such a row stops at the node."""
+        if not (self.spreads and self.children[node] and self.counts[node].any()):
+            return None
+        return branch_shares(self.counts[list(self.children[node])].sum(axis=1))
 
     def visits(self, X: np.ndarray) -> Iterator[Visit]:
         """Send encoded rows down the tree, and yield each node that any of them reach."""

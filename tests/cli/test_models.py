@@ -119,6 +119,9 @@ def test_show(mqsrun, model, table):
     assert "then =1+1 (20 rows)" in mqsrun("show", model, "--format", "rules").stdout
     assert mqsrun("show", model, "--format", "dot").stdout.startswith("digraph")
     assert mqsrun("show", model, "--format", "svg").stdout.startswith("<svg")
+    assert "def predict(row):" in mqsrun("show", model, "--format", "python").stdout
+    assert "'=1+1'" in mqsrun("show", model, "--format", "sql").stdout
+    assert "1e0" in mqsrun("show", model, "--format", "sql", "--probability-of", "=1+1").stdout
 
 
 def test_a_model_of_format_1_still_opens(mqsrun):

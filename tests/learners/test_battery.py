@@ -142,7 +142,7 @@ def test_its_tree_survives_json_and_pickle(learner):
     expected = learner.predict_proba(X)
     np.testing.assert_array_equal(again.predict_proba(encode(again.schema, X)), expected)
     np.testing.assert_array_equal(pickle.loads(pickle.dumps(learner)).predict_proba(X), expected)
-    assert len(list(rules(again))) == tree.n_leaves
+    assert list(rules(again)) == list(rules(tree))
 
 
 @pytest.mark.parametrize(

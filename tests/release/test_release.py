@@ -4,6 +4,7 @@ Each folder with a version's name was written by that release, through `record.p
 """
 
 import json
+import re
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
@@ -89,15 +90,40 @@ def test_fit_keeps_its_keys(seen, method):
     assert lost(seen["fit keys"][method], observe.fit(method, "model.json")) == []
 
 
+def read_rule(rule):
+    """Its outcome, and what it asks of a row whose values are all known."""
+    premise, outcome = rule.split(" then ")
+    conditions = set()
+    for text in re.sub(r" or missing| or unseen|[()]|^if ", "", premise).split(" and "):
+        if found := re.fullmatch(r"colour (not )?in {(.*)}", text):
+            named = frozenset(found[2].split(", ")) - {""}
+            conditions.add(
+                frozenset({"blue", "green", "grün", "red"}) - named if found[1] else named
+            )
+        else:
+            conditions.add(text)
+    return outcome, conditions
+
+
+def lost_rules(recorded, printed):
+    """Today's rules also cover missing and unseen values, and drop more implied conditions."""
+    remaining = map(read_rule, printed)
+    return [
+        (outcome, conditions)
+        for outcome, conditions in map(read_rule, recorded)
+        if not any(same == outcome and fewer <= conditions for same, fewer in remaining)
+    ]
+
+
 @each_method
 def test_a_model_file_opens_with_the_same_tree_and_predictions(pinned, seen, method):
-    assert observe.rules(pinned / f"{method}.json") == seen["model rules"][method]
+    assert lost_rules(seen["model rules"][method], observe.rules(pinned / f"{method}.json")) == []
     assert observe.predictions(pinned / f"{method}.json") == seen["predictions"][method]
 
 
 @each_method
 def test_the_store_shows_the_same_trees(seen, method):
-    assert observe.stored_rules("study", method) == seen["stored rules"][method]
+    assert lost_rules(seen["stored rules"][method], observe.stored_rules("study", method)) == []
 
 
 def test_the_store_reports_the_same_runs_in_the_same_files(seen):

@@ -20,6 +20,17 @@ def random_rows(rng, n_rows=40):
     return X
 
 
+def cells_of(X, schema=SCHEMA):
+    """Encoded rows as a user would have them."""
+    return [
+        {
+            column.name: "novel" if code == UNSEEN else column.decode(code)
+            for column, code in zip(schema, row, strict=True)
+        }
+        for row in X
+    ]
+
+
 def random_question(rng, binary=False):
     column, value = int(rng.integers(3)), float(rng.integers(2))
     return [

@@ -68,7 +68,10 @@ def test_rules_drop_only_what_is_implied():
         "if colour != red and colour != blue then c (1 row)",
     ]
     dead_end = tree_of((AtMost(1, 0.0), (AtMost(1, 1.0), [1, 0, 0], [0, 0, 0]), [0, 1, 0]))
-    assert next(rules(dead_end)) == "if size <= small and size <= medium then a (1 row)"
+    assert next(rules(dead_end)) == (
+        "if (size <= small or missing or unseen) and (size <= medium or missing or unseen) "
+        "then a (1 row)"
+    )
     assert list(rules(tree_of([0, 2, 0]))) == ["always b (2 rows)"]
 
 

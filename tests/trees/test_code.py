@@ -1,0 +1,149 @@
+"""Exported SQL and Python are run, and must answer as the tree does."""
+
+import math
+import sqlite3
+from contextlib import closing
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from mqsrun import CARTClassifier, InputError
+from mqsrun.learners.registry import METHODS, learner_class
+from mqsrun.models.export import export_python, export_sql
+from mqsrun.trees.python import python
+from mqsrun.trees.questions import UNDECIDED, AtMost, Equals
+from mqsrun.trees.schema import Column
+from mqsrun.trees.sql import sql
+from tests.learners.test_battery import QUICK
+from tests.trees.random_trees import SCHEMA, cells_of, chain, random_rows, random_tree
+from tests.trees.test_showing import tree_of
+
+TYPES = {str: "TEXT", float: "DOUBLE", bool: "BOOLEAN"}
+ODD = ["select", "it's", 'a "b"', "two\nlines", "--", "p0", "\\", "ż;", "?", "1", "{x}"]
+
+
+@pytest.fixture(scope="module", params=["sqlite3", "duckdb"])
+def database(request):
+    engine = sqlite3 if request.param == "sqlite3" else pytest.importorskip("duckdb")
+    with closing(engine.connect(":memory:")) as connection:
+        yield connection
+
+
+def select(database, expression, rows):
+    kinds = {name: type(cell) for row in rows for name, cell in row.items() if cell is not None}
+    columns = [
+        '"{}" {}'.format(name.replace('"', '""'), TYPES[kinds.get(name, str)]) for name in rows[0]
+    ]
+    database.execute("DROP TABLE IF EXISTS t")
+    database.execute(f"CREATE TABLE t (place INTEGER, {', '.join(columns)})")
+    marks = ", ".join([f"(?{', ?' * len(columns)})"] * len(rows))
+    cells = [cell for place, row in enumerate(rows) for cell in (place, *row.values())]
+    database.execute(f"INSERT INTO t VALUES {marks}", cells)
+    found = database.execute(f"SELECT {expression} FROM t ORDER BY place").fetchall()
+    return [value for (value,) in found]
+
+
+def functions(source):
+    exec(source, names := {})
+    return names["predict"], names["predict_proba"]
+
+
+def check(database, tree, X):
+    rows, classes = cells_of(X, tree.schema), [tree.classes[index] for index in tree.predict(X)]
+    predict, predict_proba = functions("\n".join(python(tree)))
+    assert list(map(predict, rows)) == classes
+    assert [list(predict_proba(row).values()) for row in rows] == tree.predict_proba(X).tolist()
+    assert select(database, "\n".join(sql(tree)), rows) == classes
+    risks = select(database, "\n".join(sql(tree, probability_of=tree.classes[1])), rows)
+    np.testing.assert_allclose(risks, tree.predict_proba(X)[:, 1], rtol=1e-13)
+
+
+@pytest.mark.slow
+@settings(max_examples=15)
+@given(st.integers(0, 2**32 - 1), st.booleans(), st.permutations(ODD))
+def test_any_tree_with_odd_names(database, seed, spreads, names):
+    rng = np.random.default_rng(seed)
+    schema = tuple(
+        replace(column, name=name, values=tuple(names[3 : 3 + len(column.values)]))
+        for column, name in zip(SCHEMA, names, strict=False)
+    )
+    tree = replace(random_tree(rng, spreads), schema=schema, classes=tuple(names[-3:]))
+    check(database, tree, random_rows(rng))
+
+
+@given(st.floats(-1e308, 1e308) | st.integers(-(10**6), 10**6).map(lambda n: n / 1000))
+def test_a_threshold_holds_to_the_last_bit(database, limit):
+    around = [math.nextafter(limit, -math.inf), limit, math.nextafter(limit, math.inf)]
+    tree = tree_of((AtMost(2, limit), [1, 0, 0], [0, 1, 0]))
+    rows = [{"weight": number} for number in around]
+    assert select(database, "\n".join(sql(tree)), rows) == ["a", "a", "b"]
+    assert list(map(functions("\n".join(python(tree)))[0], rows)) == ["a", "a", "b"]
+
+
+@pytest.mark.slow
+def test_a_deep_tree(database):
+    check(database, chain(1500), np.array([[0, 0, weight] for weight in (0, 777, 1500, np.nan)]))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", METHODS)
+def test_every_learner_on_missing_and_unseen_values(database, name):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(
+        {
+            "town": rng.choice(list("abcde"), 200),
+            "size": pd.Categorical(rng.choice(list("SML"), 200), list("SML"), ordered=True),
+            "member": pd.Series(rng.random(200) < 0.5, dtype="boolean"),
+            "floor": pd.Categorical(rng.integers(3, size=200).astype(float)),
+            "age": rng.normal(size=200),
+        }
+    )
+    signs = X.town.isin(["a", "d"]), X["size"] > "S", X.member, X.floor == 1, X.age > 0
+    y = np.sum(signs, axis=0, dtype=int) // 2
+    X = X.mask(rng.random(X.shape) < 0.1)
+    model = learner_class(name)(random_state=0, **QUICK.get(name, {})).fit(X, y)
+    new = X.astype(object).where(X.notna(), None)
+    new.loc[:9, "town"], new.loc[5:14, "size"] = "z", "XL"
+    rows, expected = new.to_dict("records"), model.predict(new).tolist()
+    assert select(database, export_sql(model), rows) == expected
+    assert list(map(functions(export_python(model))[0], rows)) == expected
+    risks = select(database, export_sql(model, probability_of=1), rows)
+    np.testing.assert_allclose(risks, model.predict_proba(new)[:, 1], rtol=1e-13)
+
+
+@pytest.mark.parametrize(
+    ("names", "value", "cause"),
+    [
+        (["age", "Age"], "x", "differs only in letter case"),
+        ([""], "x", "no name"),
+        (["a\0"], "x", "cannot hold the character"),
+        (["a"], "x\0", "cannot hold the character"),
+    ],
+)
+def test_what_sql_cannot_name_is_refused_but_python_takes_it(names, value, cause):
+    schema = tuple(Column(name, "nominal", (value,)) for name in names)
+    tree = tree_of((Equals(0, 0.0), [1, 0, 0], [0, 1, 0]), schema)
+    with pytest.raises(InputError, match=cause):
+        list(sql(tree))
+    predict, _ = functions("\n".join(python(tree)))
+    assert [predict({names[0]: cell}) for cell in (value, "y", None)] == ["a", "b", "b"]
+
+
+def test_a_vote_too_deep_for_sql_is_refused():
+    tree = chain(201)
+    questions = tuple(q and replace(q, missing=UNDECIDED) for q in tree.questions)
+    with pytest.raises(InputError, match="200 levels"):
+        list(sql(replace(tree, questions=questions, spreads=True)))
+
+
+@pytest.mark.parametrize("export", [export_sql, export_python])
+def test_a_pipeline_that_transforms_is_refused(export):
+    model = make_pipeline(StandardScaler(), CARTClassifier()).fit([[1], [2]], ["a", "b"])
+    with pytest.raises(InputError, match="earlier steps of a pipeline"):
+        export(model)
