@@ -1,33 +1,31 @@
 """The fewest whole columns that separate every two rows of different class."""
 
-import warnings
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import chain
-from typing import Annotated, Literal
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from pydantic import Field
 
 from mqsrun import progress
 from mqsrun.compiled import clock
-from mqsrun.cover.budget import Budget, Seconds
+from mqsrun.cover.budget import Budget
 from mqsrun.cover.multicover import Multicover
 from mqsrun.cover.partial import PartialCover
 from mqsrun.cover.scan import Scanner
 from mqsrun.cover.weighting import greedy_order
 from mqsrun.datasets.messages import option
-from mqsrun.errors import InputError, InputWarning, unknown
-from mqsrun.learners.parameters import Count, checked
+from mqsrun.errors import InputError
+from mqsrun.learners.parameters import checked
 from mqsrun.panels.backups import Backup, best_backups
 from mqsrun.panels.doubts import warn_of_doubts
 from mqsrun.panels.markers import encode_columns
+from mqsrun.panels.options import Options, check_names, column_costs, filter_limits
 from mqsrun.panels.pairs import NamePairs, PairNames, near_duplicates
-from mqsrun.panels.quality import FILTERS, Marker, Quality
+from mqsrun.panels.quality import Marker, Quality
 from mqsrun.panels.table import ReducedTable
-from mqsrun.phrases import counted, listed
 from mqsrun.trees.schema import as_text
 
 DEFAULT_BUDGET = 4.0
@@ -36,9 +34,6 @@ MAX_NAMED_PAIRS = 10_000  # of rows
 _WHOLE_PANEL_SHARE = 0.4  # of the budget, if there is a `max_size` too
 
 Stop = Literal["budget", "time-limit", "interrupt"]
-_Name = Annotated[str, Field(coerce_numbers_to_str=True)]
-_Share = Annotated[float, Field(ge=0, le=1)]
-_Positive = Annotated[float, Field(gt=0, le=1e15)]
 
 
 @dataclass(frozen=True)
@@ -74,25 +69,6 @@ class Panel:
     @property
     def size(self) -> int:
         return len(self.columns)
-
-
-@dataclass
-class _Options:
-    redundancy: Annotated[int, Field(ge=1, le=100)]
-    tolerance: Annotated[int, Field(ge=0)] | None
-    require: list[_Name]
-    drop: list[_Name]
-    costs: dict[_Name, Annotated[float, Field(ge=0, le=1e15)]] | None
-    max_size: Count | None
-    either: Annotated[_Name, Field(min_length=1, max_length=1)] | None
-    min_difference: _Positive | dict[_Name, _Positive] | None
-    check: list[_Name] | None
-    genotypes: bool
-    min_call_rate: _Share | None
-    min_maf: _Share | None
-    max_heterozygosity: _Share | None
-    budget: Seconds
-    time_limit: Seconds | None
 
 
 def minimum_panel(
@@ -177,12 +153,12 @@ def minimum_panel(
         "budget": budget,
         "time_limit": time_limit,
     }
-    options = _Options(**checked(_Options, given, convert=True, subject=option))
+    options = Options(**checked(Options, given, convert=True, subject=option))
     limits = Budget(options.budget, options.time_limit)
-    filters = _filters(options)
+    filters = filter_limits(options)
     table = as_frame(X)
     classes, class_names = _classes(table, y)
-    _check_names(options, list(table.columns))
+    check_names(options, list(table.columns))
     table = table.drop(columns=options.drop) if options.drop else table
     cells, differences, tallies = encode_columns(table, options.either, options.min_difference)
     named = [*options.require, *(options.check or ())]
@@ -190,7 +166,7 @@ def minimum_panel(
     failing = quality.failing(filters, named)
     for name in chain.from_iterable(failing.values()):
         del cells[name]
-    prices = _costs(options, cells, known=tallies)
+    prices = column_costs(options, cells, known=tallies)
     reduced = ReducedTable(cells, classes, prices, named, options.redundancy)
     found = _solve(reduced, options, differences, class_names, limits, start)
     warn_of_doubts(table[list(found.columns)], options.either, differences)
@@ -227,59 +203,9 @@ def _classes(table: pd.DataFrame, y: ArrayLike | None) -> tuple[np.ndarray, list
     return classes, list(map(as_text, names))
 
 
-def _check_names(options: _Options, columns: list[str]) -> None:
-    options.require = list(dict.fromkeys(options.require))
-    by_column = options.min_difference if isinstance(options.min_difference, dict) else None
-    known, dropped = set(columns), set(options.drop)
-    lists: dict[str, Iterable[str] | None] = {
-        "require": options.require,
-        "drop": options.drop,
-        "check": options.check,
-        "min_difference": by_column,
-    }
-    for key, names in lists.items():
-        for name in names or ():
-            if name not in known:
-                raise InputError(f"{key}: {unknown('column', name, columns)}")
-            if name in dropped and key in ("require", "check"):
-                raise InputError(f"{key}: the column {name!r} is also dropped")
-    if dropped == known:
-        raise InputError("drop: it leaves no column")
-    if options.check is not None and (options.require or options.max_size):
-        raise InputError(
-            f"{option('check')} judges a given panel, so it cannot be combined with "
-            f"{option('require')} or {option('max_size')}"
-        )
-    if options.max_size and len(options.require) > options.max_size:
-        required = counted(len(options.require), "column")
-        raise InputError(f"{required} are required, but {option('max_size')} is {options.max_size}")
-
-
-def _filters(options: _Options) -> dict[str, float]:
-    limits = {key: limit for key in FILTERS if (limit := getattr(options, key)) is not None}
-    if not options.genotypes and (keys := [key for key in limits if key != "min_call_rate"]):
-        raise InputError(
-            f"{option(keys[0])} needs genotypes. If the cells are genotypes, add "
-            f"{option('genotypes')}"
-        )
-    return limits
-
-
-def _costs(options: _Options, columns: Collection[str], known: Collection[str]) -> dict[str, float]:
-    if options.costs is None:
-        return dict.fromkeys(columns, 1.0)
-    known = {*known, *options.drop}
-    if strays := [name for name in options.costs if name not in known]:
-        raise InputError(f"costs: {unknown('column', strays[0], columns)}")
-    if unlisted := [name for name in columns if name not in options.costs]:
-        message = f"no cost is given for {listed(unlisted, 5)}, so each of them costs 1"
-        warnings.warn(message, InputWarning, stacklevel=3)
-    return dict.fromkeys(unlisted, 1.0) | options.costs
-
-
 def _solve(
     reduced: ReducedTable,
-    options: _Options,
+    options: Options,
     differences: dict[str, float],
     class_names: list[str],
     budget: Budget,
