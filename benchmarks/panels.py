@@ -19,7 +19,9 @@ APPLE = "apple.csv --transpose --missing=-1"
 TARGETS = {
     APPLE: "16, proved, 5 s",
     f"{APPLE} --redundancy=2": "31",
+    f"{APPLE} --tolerance=12": "8, 51 near-duplicates, 1 inseparable",
     "maize.hmp.txt.gz": "10, 10 s",
+    "maize.hmp.txt.gz --max-heterozygosity=0.05 --min-call-rate=0.9": "",
     "wheat.csv.gz": "23, 10 s",
     "barley.vcf.gz": "17, 30 s",
     "soy.vcf.gz": "13, 30 s",
@@ -36,6 +38,7 @@ def figures(programs: Programs) -> Iterator[Figure]:
         for work, target in TARGETS.items():
             file, *options = work.split()
             yield Figure(work, str(_panel(program, Path(folder, file), *options)), target)
+        yield _printed_key(program, Path(folder, "ants.csv"), programs.folder / "key.json")
     else:
         yield Figure("The real tables", "skipped, as MQSRUN_PANELS is not set")
     yield from _generated(program, table)
@@ -92,6 +95,13 @@ def _generated(program: Program, table: Path) -> Iterator[Figure]:
     yield Figure("Ten times the samples", f"{seconds[1] / seconds[0]:.1f} times as long", "15")
 
 
+def _printed_key(program: Program, table: Path, key: Path) -> Figure:
+    _panel(program, table, "--either=/", "--key", key)
+    lines = program.command("show", key, "--format=key").output.splitlines()
+    n_couplets = sum(line[:1].isdigit() for line in lines)
+    return Figure("The key to ants", f"{n_couplets} couplets, {len(lines)} lines", "a few pages")
+
+
 def _panel(program: Program, *arguments: object) -> Usage:
     return _with_size(program.command("panel", *arguments, "--json"))
 
@@ -100,6 +110,8 @@ def _with_size(usage: Usage) -> Usage:
     found = json.loads(usage.output)
     proof = "proved" if found["optimal"] else f"bound {found['lower_bound']}"
     notes = [usage.note, f"size {found['size']}", proof]
+    if found.get("near_duplicates"):
+        notes.append(f"{len(found['near_duplicates'])} near-duplicates")
     if found.get("inseparable"):
         notes.append(f"{len(found['inseparable'])} inseparable")
     return usage._replace(note=", ".join(notes))

@@ -316,3 +316,12 @@ def test_real_tables_are_proved(file, reading, options, size, n_inseparable):
     path = Path(os.environ["MQSRUN_PANELS"], file)
     found = minimum_panel(load_dataset(path, ReadOptions(**reading), coding="states").X, **options)
     assert (found.size, found.optimal, len(found.inseparable)) == (size, True, n_inseparable)
+
+
+def test_apple_needs_half_the_markers_once_its_near_duplicates_are_waived():
+    if "MQSRUN_PANELS" not in os.environ:
+        pytest.skip("needs the marker tables: set MQSRUN_PANELS to a folder that holds them")
+    reading = ReadOptions(transpose=True, missing=["-1"])
+    apple = load_dataset(Path(os.environ["MQSRUN_PANELS"], "apple.csv"), reading, coding="states")
+    found = minimum_panel(apple.X, tolerance=12, budget=0.5)
+    assert (found.size, len(found.near_duplicates), len(found.inseparable)) == (8, 51, 1)
