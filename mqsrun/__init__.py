@@ -20,6 +20,7 @@ _HOMES = {
     "ReadOptions": "datasets.options",
     "export_rules": "models.export",
     "export_text": "models.export",
+    "identify": "panels.identify",
     "load_dataset": "datasets.load",
     "load_model": "models.export",
     "minimum_panel": "panels.panel",

@@ -15,7 +15,7 @@ from typing import Any
 import click
 
 from mqsrun import __version__
-from mqsrun.cli import compare, data, models, panel, queries, studies
+from mqsrun.cli import compare, data, identify, models, panel, queries, studies
 from mqsrun.cli.console import BAD_INPUT, FAILED, INTERRUPTED, Status, note
 from mqsrun.errors import DownloadError, InputError
 from mqsrun.phrases import shortened
@@ -74,6 +74,7 @@ def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
         compare.compare,
         queries.queries,
         panel.panel,
+        identify.identify,
         models.fit,
         models.predict,
         models.show,

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 _OUTPUT = click.Path(dir_okay=False, path_type=Path)
 
 
-def _differences(
+def differences(
     _: click.Context, __: click.Parameter, given: tuple[str, ...]
 ) -> float | dict[str, float] | None:
     parts = [text.rpartition("=") for text in given]
@@ -71,7 +71,7 @@ def _filter_option(flag: str, help: str) -> Any:
     "--min-difference",
     metavar="[COL=]D",
     multiple=True,
-    callback=_differences,
+    callback=differences,
     help="The least difference that separates two measurements. Repeatable with COL.",
 )
 @_columns_option("--check", "Judge this panel.")

@@ -6,7 +6,7 @@ from importlib.util import find_spec
 
 import pytest
 
-from mqsrun.errors import InputError
+from mqsrun.errors import InputError, InputWarning
 
 VCF = """##fileformat=VCFv4.2
 ##FORMAT=<ID=GT,Number=1,Type=String,Description="Genotype">
@@ -85,3 +85,76 @@ def test_a_class_for_each_row_draws_no_warning(load):
     rows = "".join(f"{row},s{row}\n" for row in range(20))
     dataset = load(f"m,name\n{rows}", coding="states")
     assert (dataset.y.nunique(), dataset.named_rows) == (20, False)
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        ("AG|g a|A : G|R|[G/A]|A", "AG|AG|AG|AG|AG|AA"),
+        ("AA|CT|B|--|0|N/A|XX", "AA|CT|||||"),
+        ("A|B|H|BA|NC", "AA|BB|AB|AB|"),
+        ("X:X|Y:X|Bad", "XX|XY|"),
+        ("124/120|120|0|-9|120/0|9.3/10", "120/124|120/120||||9.3/10"),
+        ("0|1|2.0|-1|9|5", "0|1|2|||"),
+        ("-1|0|1", "-1|0|1"),
+        ("0/0|1/0|./.", "0/0|0/1|"),
+        ("1/1|2/1|0/0", "1/1|1/2|"),
+    ],
+)
+def test_the_grammar(load, cells, expected):
+    rows = "".join(f"s{row},{cell}\n" for row, cell in enumerate(cells.split("|")))
+    dataset = load(f"id,m\n{rows}", coding="states", genotypes=True)
+    assert states(dataset) == {"m": [state or None for state in expected.split("|")]}
+    assert sum(dataset.no_results.values()) == expected.split("|").count("")
+
+
+def test_hapmap_by_its_header_with_spaces_and_deletions(load):
+    notes = " x" * 7
+    content = f"rs# alleles chrom pos{notes} a b\nm1 A/- 3 7{notes} - A\nm2 A/G 3 9{notes} -- A\n"
+    dataset = load(content, "any.txt", coding="states")
+    assert states(dataset) == {"m1": ["--", "AA"], "m2": [None, "AA"]}
+    assert dataset.positions == {"m1": ("3", "7"), "m2": ("3", "9")}
+
+
+@pytest.mark.parametrize("header", ["L1,,L2,", "L1,L1,L2,L2", "L1,L1.1,L2,L2.1"])
+def test_two_columns_to_a_locus(load, header):
+    content = f"id,pop,{header}\na,1,124,120,90,\nb,2,0,0,92,90\n"
+    dataset = load(content, coding="states", alleles=2, drop=["pop"])
+    assert states(dataset) == {"L1": ["120/124", None], "L2": ["90/90", "90/92"]}
+    assert list(load(content, alleles=2, drop=["pop", "L1"]).X) == ["L2"]
+    with pytest.raises(InputError, match="does not have 2 adjacent columns"):
+        load(content, alleles=2)
+
+
+def test_the_long_form_with_repeated_tests(load):
+    rows = "a,m,120,124\na,m,124,120\na,m,0,0\nb,m,120,\nb,m,124,\nb,n,90,\n"
+    with pytest.warns(InputWarning, match="line 6: 'b' already has another result for 'm'"):
+        dataset = load(f"s,k,A1,A2\n{rows}", coding="states", long="s,k,A1", alleles=2)
+    assert states(dataset) == {"m": ["120/124", None], "n": [None, "90/90"]}
+
+
+@pytest.mark.parametrize(
+    "rows", ["7|F,7,5:A>G,0,1,2,-\n", "7|R,7,,1,0,1,-\n7|F,7,5:A>G,0,1,1,-\n"], ids=["one", "two"]
+)
+def test_dart_snps(load, rows):
+    content = f"*,*,*,w,w,w,w\nAlleleID,CloneID,SNP,a,b,c,d\n{rows}"
+    assert states(load(content, coding="states")) == {"7|F": ["0/0", "1/1", "0/1", None]}
+    assert states(load(content, coding="states", bases=True)) == {"7|F": ["AA", "GG", "AG", None]}
+
+
+def test_lgc_with_ragged_blocks_and_a_control(load):
+    content = (
+        "Report\nProject,7\n\nStatistics\nSNP,Plate\nm,p\n\nData\nWell,Call,SNPID,SubjectID\n"
+        "1,A:-,m,a\n2,-:-,m,b\n3,NTC,m,NTC\n4,Uncallable,m,c\n"
+    )
+    assert states(load(content, coding="states")) == {"m": ["-A", "--", None]}
+
+
+def test_genalex_without_its_title_and_with_coordinates(load):
+    content = "1,2,1,2,,,\n,,,,,,\nInd,Pop,L1,,,X,Y\na,p,1,3,,5.5,6\nb,p,0,0,,7,8\n"
+    assert states(load(content, coding="states")) == {"L1": ["1/3", None]}
+
+
+def test_fasta_is_refused_by_name(load):
+    with pytest.raises(InputError, match="FASTA"):
+        load(">a, a sample\nACGT\n>b\nACGA\n", "t.txt")

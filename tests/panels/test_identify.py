@@ -1,0 +1,133 @@
+"""Naming samples by whole profiles."""
+
+from itertools import combinations
+
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from mqsrun import InputError, InputWarning, ReadOptions, identify
+
+pytestmark = pytest.mark.filterwarnings("error::mqsrun.InputWarning")
+CALLS = ["AA", "AG", "GG"]
+SPELT = {"AA": "A:A", "AG": "g/a", "GG": "G", None: None}
+
+
+def distance(one, other):
+    return sum(a != b for a, b in zip(one, other, strict=True) if a and b)
+
+
+def table(rows, prefix="v"):
+    names = [f"{prefix}{index}" for index in range(len(rows))]
+    return pd.DataFrame(rows, index=names, columns=[f"m{j}" for j in range(len(rows[0]))])
+
+
+def plain_verdict(profiles, sample):
+    distances = [distance(sample, profile) for profile in profiles]
+    shared = [sum(bool(a and b) for a, b in zip(sample, p, strict=True)) for p in profiles]
+    best = min(range(len(profiles)), key=lambda index: (distances[index], -shared[index]))
+    gaps = [distance(profiles[best], other) for other in profiles]
+    gap = min(filter(None, gaps), default=len(sample))
+    if 2 * shared[best] < len(sample):
+        verdict = "too few calls"
+    elif 2 * distances[best] >= gap or distances[best] > max(1, shared[best] // 10):
+        verdict = "new"
+    else:
+        verdict = "match" if distances.count(distances[best]) == 1 else "ambiguous"
+    return verdict, distances[best], shared[best], sorted(distances)[1]
+
+
+@settings(max_examples=60, derandomize=True, deadline=None)
+@given(st.data())
+def test_against_plain_code_and_the_guarantee(data):
+    width = data.draw(st.integers(2, 12))
+    row = st.lists(st.sampled_from([*CALLS, *CALLS, None]), min_size=width, max_size=width)
+    profiles = [["AG"] * width, *data.draw(st.lists(row, min_size=1, max_size=5))]
+    samples, truth = data.draw(st.lists(row, max_size=3)), {}
+    for index, profile in enumerate(profiles):
+        k = min(distance(profile, other) for other in profiles if other is not profile)
+        if not k:
+            continue
+        places = data.draw(st.permutations(range(width)))
+        lost, wrong = list(profile), list(profile)
+        for place in places[: k - 1]:
+            lost[place] = None
+        for place in places[: (k - 1) // 2]:
+            wrong[place] = data.draw(st.sampled_from(CALLS))
+        truth |= dict.fromkeys((len(samples), len(samples) + 1), f"v{index}")
+        samples += [lost, wrong]
+    samples.append(profiles[0])
+    spelt = table([[SPELT[call] for call in sample] for sample in samples], "s")
+    found = identify(table(profiles), spelt[spelt.columns[::-1]])
+    columns = ["verdict", "mismatches", "compared", "runner_up_mismatches"]
+    expected = [plain_verdict(profiles, sample) for sample in samples]
+    assert list(found[columns].itertuples(index=False, name=None)) == expected
+    lenient = identify(table(profiles), spelt, max_mismatches=width, min_calls=1)
+    for index, name in truth.items():
+        assert found.verdict[index] != "match" or found.best[index] == name
+        assert (lenient.verdict[index], lenient.best[index]) == ("match", name)
+
+
+def test_one_wrong_call_is_corrected_at_redundancy_three():
+    profiles = [list("000000"), list("222000"), list("000222")]
+    assert min(distance(*pair) for pair in combinations(profiles, 2)) == 3
+    samples = table([list("122000"), list("111111"), [*"0", *[None] * 5], [None] * 3 + [*"000"]])
+    found = identify(table(profiles), samples)
+    assert found.verdict.tolist() == ["match", "new", "too few calls", "ambiguous"]
+    assert found.best[0] == "v1"
+
+
+def test_profiles_may_share_a_name():
+    profiles = pd.DataFrame({"name": ["a", "a"], "m": ["x", "x"]})
+    found = identify(profiles, pd.DataFrame({"id": [1], "M": ["X"]}))
+    assert found.iloc[0, :5].tolist() == ["1", "match", "a", 0, 1]
+    assert found.iloc[0, 5:].isna().all()
+
+
+def test_alternatives_and_measurements():
+    profiles = table([["1/3", 0.1], ["2", 0.1], ["2", 0.9]])
+    samples = table([["3", 0.15], ["2", 1.0], ["2", 0.5]])
+    found = identify(profiles, samples, either="/", min_difference=0.2)
+    assert found.verdict.tolist() == ["match", "match", "new"]
+    assert found.best[:2].tolist() == ["v0", "v2"]
+
+
+def test_cells_outside_the_states_are_named():
+    with pytest.warns(InputWarning, match=r"no result: 'Uncallable' \(1\)"):
+        found = identify(table([["AA", "CC"], ["AG", "TT"]]), table([["Uncallable", "T:T"]]))
+    assert (found.best[0], found.compared[0]) == ("v1", 1)
+    with pytest.warns(InputWarning, match=r"count as mismatches: 'blue' \(1\)"):
+        assert identify(table([["red"], ["green"]]), table([["blue"]])).verdict[0] == "new"
+
+
+@pytest.mark.parametrize(
+    ("profiles", "samples", "cause"),
+    [
+        (["0/0", "0/1"], ["A:G"], "allele numbers.*cannot be compared.*bases"),
+        (["AA", "AG"], ["1", "0"], "dosages.*cannot be compared"),
+        (["AA", "AG"], ["0", "0"], "cannot be compared"),
+        (["0", "2"], ["0/1"], "cannot be compared"),
+        (["AA", "AG"], ["TT", "TC"], "other strand"),
+        (["AA", "AG"], ["AB", "BB"], "other letters"),
+        (["-1", "1"], ["0", "2"], "from 0 to 2"),
+    ],
+)
+def test_files_that_cannot_be_compared(profiles, samples, cause):
+    with pytest.raises(InputError, match=cause):
+        identify(table([[cell] for cell in profiles]), table([[cell] for cell in samples]))
+
+
+def test_one_marker_on_the_other_strand_is_left_out():
+    profiles = table([["AA"] * 3, ["GG"] * 3])
+    with pytest.warns(InputWarning, match="other strand: m2"):
+        found = identify(profiles, table([["GG", "GG", "CC"]]))
+    assert found.iloc[0, 1:5].tolist() == ["match", "v1", 0, 2]
+
+
+def test_markers_that_the_samples_lack():
+    profiles = table([["AA", "CC"], ["GG", "TT"]])
+    with pytest.warns(InputWarning, match="lacks 1 marker: m1"):
+        identify(profiles, profiles, options=ReadOptions(drop=["m1"]))
+    with pytest.raises(InputError, match="none of the profiles' markers"):
+        identify(profiles, profiles.T)
