@@ -6,7 +6,6 @@ import time
 import numpy as np
 import pandas as pd
 
-from benchmarks.plus.variants import FixedPenalty
 from mqsrun import MQSPlusClassifier
 
 N_TEST = 20_000
@@ -25,14 +24,14 @@ def categories(n_rows, rng):
     return X.assign(shop=rng.integers(5000, size=n_rows).astype(str)), y
 
 
-def measure(make_table, n_rows, learner=MQSPlusClassifier, **params):
+def measure(make_table, n_rows, **params):
     X, y = make_table(n_rows + N_TEST, np.random.default_rng(0))
     start = time.process_time()
-    model = learner(random_state=0, **params).fit(X[N_TEST:], y[N_TEST:])
+    model = MQSPlusClassifier(random_state=0, **params).fit(X[N_TEST:], y[N_TEST:])
     seconds = time.process_time() - start
     megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     print(
-        f"{learner.__name__}{params}, {n_rows:,} rows of {make_table.__name__}: {seconds:.1f} s,",
+        f"{params}, {n_rows:,} rows of {make_table.__name__}: {seconds:.1f} s,",
         f"process peak so far {megabytes:.0f} MB, {model.tree_.n_nodes} nodes,",
         f"accuracy {model.score(X[:N_TEST], y[:N_TEST]):.3f}",
     )
@@ -40,8 +39,8 @@ def measure(make_table, n_rows, learner=MQSPlusClassifier, **params):
 
 if __name__ == "__main__":
     MQSPlusClassifier().fit([[0], [1], [2]] * 9, [0, 1, 0] * 9)  # compile first
-    measure(numbers, 20_000)
-    measure(categories, 20_000)
-    measure(numbers, 200_000, max_leaves=16)
+    measure(categories, 20_000, max_leaves=16, subsets=False)
+    measure(categories, 20_000, max_leaves=16)
+    measure(numbers, 200_000, max_leaves=16, objective="probability")
+    measure(numbers, 200_000, objective="probability")
     measure(numbers, 200_000)
-    measure(numbers, 200_000, FixedPenalty)
