@@ -41,7 +41,7 @@ def test_text_and_rules(model):
         "`-- age > 45 -> $yes$ (4 rows)",
     ]
     assert export_rules(model) == (
-        "if (age <= 45 or missing) then no (4 rows)\nif age > 45 then $yes$ (4 rows)"
+        "if age <= 45 then no (4 rows)\nif (age > 45 or missing) then $yes$ (4 rows)"
     )
 
 

@@ -119,8 +119,11 @@ def _implies(later: _Step, earlier: _Step) -> bool:
         case AtMost() as new, AtMost() as old if later.branch == earlier.branch != UNDECIDED:
             tighter = new.value <= old.value if later.branch == YES else new.value >= old.value
             return tighter and (new.missing != later.branch or old.missing == later.branch)
-        case OneOf(values=values, missing=missing), other if later.branch == YES != missing:
-            return bool((other.branch(np.array(values, dtype=float)) == earlier.branch).all())
+        case OneOf() as narrow, OneOf() as wide:
+            # The code -1 stands for every category that neither question lists.
+            codes = np.array([*narrow.values, *wide.values, -1, MISSING])
+            taken = codes[narrow.branch(codes) == later.branch]
+            return bool((wide.branch(taken) == earlier.branch).all())
     return False
 
 

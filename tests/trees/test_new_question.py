@@ -22,7 +22,7 @@ class IsOdd:
     n_branches = 2
 
     def branch(self, codes):
-        return np.where(codes % 2 == 1, YES, NO)
+        return np.where(np.nan_to_num(codes) % 2 == 1, YES, NO)
 
 
 X = np.column_stack([np.zeros((40, 2)), np.arange(40)])
