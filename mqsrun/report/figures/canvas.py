@@ -135,12 +135,16 @@ def plain_log_ticks(axis: Axis, *, dense_up_to: float = 300) -> None:
     axis.set_major_formatter("{x:g}")
 
 
-def spread_out(axis: Axis, metric: Metric, values: np.ndarray, dense_up_to: float = 0) -> None:
+def spread_out(axis: Axis, metric: Metric, values: np.ndarray, dense_up_to: float = 60) -> None:
     """Times and sizes that differ by large factors get a logarithmic axis."""
     known = values[~np.isnan(values)]
     is_cost = metric in (SECONDS, LEAVES, NODES)
     if is_cost and known.size and 0 < _LARGE_FACTOR * known.min() < known.max():
-        (axis.axes.set_xscale if axis is axis.axes.xaxis else axis.axes.set_yscale)("log")
+        is_x = axis is axis.axes.xaxis
+        (axis.axes.set_xscale if is_x else axis.axes.set_yscale)("log")
+        # An error bar that nears 0 would stretch the axis without end.
+        low, high = axis.get_view_interval()
+        (axis.axes.set_xlim if is_x else axis.axes.set_ylim)(max(low, known.min() / 2), high)
         plain_log_ticks(axis, dense_up_to=dense_up_to)
 
 

@@ -1,5 +1,6 @@
 """The critical-difference diagram."""
 
+from collections.abc import Iterable
 from math import ceil
 
 from matplotlib.axes import Axes
@@ -22,7 +23,8 @@ _BAR_SPACING = 0.55
 _MAX_NUMBERS = 12
 
 
-def critical_difference(analysis: Analysis, name: str) -> Figure:
+def critical_difference(analysis: Analysis, name: str, remarks: Iterable[str] = ()) -> Figure:
+    """`remarks` end the caption."""
     assert analysis.critical_difference is not None
     k = len(analysis.methods)
     # A critical difference would contradict the bars where Nemenyi's test does not decide them.
@@ -40,7 +42,7 @@ def critical_difference(analysis: Analysis, name: str) -> Figure:
         _draw_scale(axes, k, difference)
         _draw_methods(axes, analysis, bars_end + 0.4, margin)
         _draw_groups(axes, analysis)
-        return finish(drawing, name, _caption(analysis))
+        return finish(drawing, name, " ".join([_caption(analysis), *remarks]))
 
 
 def _caption(analysis: Analysis) -> str:
@@ -69,6 +71,8 @@ def _draw_groups(axes: Axes, analysis: Analysis) -> None:
         axes.plot([low, high], [height] * 2, color=BLUE, lw=width, solid_capstyle="round")
         if analysis.control:
             axes.plot([rank[m] for m in group], [height] * len(group), "o", color=BLUE, zorder=3)
+    if analysis.control and not analysis.groups:
+        axes.plot(rank[analysis.control], _BAR_SPACING, "o", color=BLUE, zorder=3)
 
 
 def clique_bars(analysis: Analysis) -> list[tuple[float, float, float]]:

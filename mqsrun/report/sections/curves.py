@@ -35,7 +35,7 @@ def blocks(variable: str, levels: Mapping[Value, Summary], metric: Metric) -> li
     gaps = "".join(f" {sentence}" for sentence in _without(levels, metric))
     on_each: list[Block] = []
     if len(datasets) > 1:
-        caption = f"{subject} on each data set. A bar reaches {spread} to each side.{gaps}"
+        caption = f"{subject} on each data set. A bar shows ± {spread}.{gaps}"
         panels = {dataset: panel([dataset]) for dataset in datasets}
         on_each += curves(panels, first.methods, variable, metric, f"{stem}-curves", caption)
         where = f"over {counted(len(datasets), 'data set')}"
@@ -46,7 +46,7 @@ def blocks(variable: str, levels: Mapping[Value, Summary], metric: Metric) -> li
     if any(isinstance(entry, str) for row in overall.values() for entry in row):
         sentences.append("An entry “n of N” means that only n runs finished in time.")
     header = [variable, *first.methods]
-    caption = f"{subject}, {where}. A bar reaches {spread} to each side.{gaps}"
+    caption = f"{subject}, {where}. A bar shows ± {spread}.{gaps}"
     return [
         Table(f"{stem}-curve", " ".join(sentences), header, rows, two_column=True),
         *curves({"": overall}, first.methods, variable, metric, f"{stem}-curve", caption),

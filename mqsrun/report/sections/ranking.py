@@ -27,7 +27,11 @@ def section(analyses: Mapping[str, Analysis], overview: str, drawn: Container[st
         _ranks(list(tested.values()), f"{overview}-ranks"),
         _friedman(list(tested.values()), f"{overview}-friedman"),
         *(
-            critical_difference(analysis, f"{name}-critical-difference")
+            critical_difference(
+                analysis,
+                f"{name}-critical-difference",
+                _lack_of_power(analysis) if analysis.control else (),
+            )
             for name, analysis in tested.items()
             if analysis.friedman and name in drawn
         ),
