@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from mqsrun.datasets import calls
 from mqsrun.datasets.cells import Cells
@@ -131,10 +132,13 @@ def _markers(
 
 def _calls(alleles: np.ndarray, bases: tuple[str, ...]) -> list[str]:
     """Each sample's call as text, from a row of allele numbers for each sample."""
-    as_bytes = np.ascontiguousarray(alleles, np.int16).view(f"V{2 * alleles.shape[1]}")
-    packed = as_bytes.ravel().tolist()
-    texts = {call: _call(call, bases) for call in set(packed)}
-    return list(map(texts.__getitem__, packed))
+    rows, size = np.ascontiguousarray(alleles, np.int16), 2 * alleles.shape[1]
+    if size in (2, 4, 8):  # as one number, a call is far quicker to look up
+        codes, distinct = pd.factorize(rows.view(f"i{size}").ravel())
+    else:
+        distinct, codes = np.unique(rows.view(f"V{size}").ravel(), return_inverse=True)
+    texts = [_call(packed, bases) for packed in distinct.view(f"V{size}").tolist()]
+    return np.array(texts, dtype=object)[codes].tolist()
 
 
 @lru_cache(maxsize=1024)
