@@ -6,16 +6,13 @@ from collections.abc import Collection, Iterator
 
 import pandas as pd
 
+from mqsrun.datasets import calls
 from mqsrun.errors import InputWarning
 from mqsrun.panels.markers import factorize, states_of
 from mqsrun.phrases import listed
 from mqsrun.trees.schema import as_text
 
 _MIN_ROWS_FOR_ID = 4
-_NO_RESULT = {
-    *("", "?", ".", "./.", "--", "n", "nn", "n/n", "-9", "-99", "-999"),
-    *("no call", "nocall", "no_call", "fail", "failed", "missing", "unknown", "undetermined"),
-}
 _ID = (
     "Each row has a different value in {}. If that is a name or an ID, leave it out with --drop or "
     "make it the class with --target. If the markers are in rows, use --transpose"
@@ -43,16 +40,8 @@ def warn_of_doubts(panel: pd.DataFrame, either: str | None, measured: Collection
 def _doubts(values: list[str], n_rows: int, either: str | None) -> Iterator[tuple[str, str]]:
     if len(values) == n_rows >= _MIN_ROWS_FOR_ID:
         yield _ID, ""
-    folded = {value.casefold(): value for value in values}
-    failed = folded.keys() & _NO_RESULT
-    if "y" in folded:  # then N means no
-        failed.discard("n")
-    if "pass" in folded or "passed" in folded:
-        failed -= {"fail", "failed"}
-    if {"-1", "2"} <= folded.keys() and "-2" not in folded:  # -1, 0, 1 is a usual genotype code
-        failed.add("-1")
-    if failed:
-        yield _FAILED, f"the value {folded[min(failed)]!r} in "
+    if not either and (stray := _among_calls(values)) is not None:
+        yield _FAILED, f"the value {stray!r} in "
     spellings: dict[tuple[str, ...], str] = {}
     for value in () if either else values:
         if (other := spellings.setdefault(_alleles(value), value)) != value:
@@ -60,6 +49,15 @@ def _doubts(values: list[str], n_rows: int, either: str | None) -> Iterator[tupl
             break
     if not either and (cell := _alternatives(values)):
         yield _EITHER, f"the cell {cell!r} in "
+
+
+def _among_calls(values: list[str]) -> str | None:
+    """A value that is no call, in a column that has calls of two bases, or the dosage 2."""
+    if any(len(calls.BASES.state(value) or "") == 2 <= len(value) for value in values):
+        return next((value for value in values if not calls.BASES_AND_GAPS.state(value)), None)
+    if "2" in values and "-2" not in values:
+        return next((value for value in values if calls.is_dosage(value) and "-" in value), None)
+    return None
 
 
 def _alleles(value: str) -> tuple[str, ...]:
