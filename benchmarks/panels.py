@@ -4,12 +4,14 @@ The real tables are in the folder that MQSRUN_PANELS names; docs/panel.md lists 
 command has the default budget, and is timed from the start of Python, after a warm-up.
 """
 
+import io
 import json
 import os
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from scipy.sparse import csr_array
 from sklearn.datasets import load_breast_cancer
 
@@ -42,6 +44,7 @@ def figures(programs: Programs) -> Iterator[Figure]:
     else:
         yield Figure("The real tables", "skipped, as MQSRUN_PANELS is not set")
     yield from _generated(program, table)
+    yield _identified(program, table)
 
     load_breast_cancer(as_frame=True).frame.to_csv(table, index=False)
     before, now = map(_with_size, programs.command("queries", table, "--json"))
@@ -100,6 +103,20 @@ def _printed_key(program: Program, table: Path, key: Path) -> Figure:
     lines = program.command("show", key, "--format=key").output.splitlines()
     n_couplets = sum(line[:1].isdigit() for line in lines)
     return Figure("The key to ants", f"{n_couplets} couplets, {len(lines)} lines", "a few pages")
+
+
+def _identified(program: Program, table: Path) -> Figure:
+    """Each sample is a profile with one wrong call."""
+    calls, names = write_markers(table, 10_000, 100), [f"s{row}" for row in range(10_000)]
+    spelt = np.array(["A:A", "A:G", "G:G", "?"])
+    pd.DataFrame(spelt[calls], names).add_prefix("m").to_csv(table, index_label="name")
+    calls[:, 0] = (calls[:, 0] + 1) % 3
+    samples = table.with_name("samples.csv")
+    pd.DataFrame(spelt[calls], names).add_prefix("m").to_csv(samples, index_label="name")
+    usage = program.command("identify", table, samples)
+    found = pd.read_csv(io.StringIO(usage.output))
+    right = ((found["verdict"] == "match") & (found["best"] == found["sample"])).sum()
+    return Figure("`identify`, 10,000 × 10,000 × 100", f"{usage}, {right:,} right", "10 s, 1 GB")
 
 
 def _panel(program: Program, *arguments: object) -> Usage:
