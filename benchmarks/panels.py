@@ -114,7 +114,7 @@ def _identified(program: Program, table: Path) -> Figure:
     samples = table.with_name("samples.csv")
     pd.DataFrame(spelt[calls], names).add_prefix("m").to_csv(samples, index_label="name")
     usage = program.command("identify", table, samples)
-    found = pd.read_csv(io.StringIO(usage.output))
+    found = pd.read_csv(io.BytesIO(usage.output))
     right = ((found["verdict"] == "match") & (found["best"] == found["sample"])).sum()
     return Figure("`identify`, 10,000 × 10,000 × 100", f"{usage}, {right:,} right", "10 s, 1 GB")
 
