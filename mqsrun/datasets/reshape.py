@@ -74,7 +74,7 @@ def joined(cells: Cells, groups: list[list[int]]) -> Cells:
         rows = np.zeros(len(cells), np.int64)
         for member in group:
             rows = pd.factorize(rows * len(cells.vocabulary.texts) + cells.codes[:, member])[0]
-        distinct = cells.codes[np.ix_(np.unique(rows, return_index=True)[1], group)]
+        distinct = cells.codes[np.ix_(np.unique(rows, return_index=True)[1], np.array(group))]
         found = ("/".join(filter(None, row)) for row in cells.vocabulary.decode(distinct))
         codes[:, column] = np.array([texts.setdefault(text, len(texts)) for text in found])[rows]
     header = tuple(cells.header[group[0]] for group in groups)

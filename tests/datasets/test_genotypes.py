@@ -148,6 +148,8 @@ def test_lgc_with_ragged_blocks_and_a_control(load):
         "1,A:-,m,a\n2,-:-,m,b\n3,NTC,m,NTC\n4,Uncallable,m,c\n"
     )
     assert states(load(content, coding="states")) == {"m": ["-A", "--", None]}
+    with pytest.raises(InputError, match="block Data lacks"):
+        load(content.replace("Call", "Result"))
 
 
 def test_genalex_without_its_title_and_with_coordinates(load):

@@ -123,6 +123,10 @@ def _lgc(source: str, rows: list[Row], options: ReadOptions, line_word: str) -> 
         cells = Cells(source, names, *gather(source, wells, len(names)), line_word, genotypes=True)
         cells = widened(cells, options.missing, calls.PAIRS_WITH_GAPS)
         return replace(cells, letters=dict.fromkeys(cells.header, calls.PAIRS_WITH_GAPS))
+    if {"statistics", "data"} <= {cells[0].strip().casefold() for _, cells in rows}:
+        raise InputError(
+            f"{source}: this is LGC's export, but its block Data lacks SubjectID, SNPID or Call"
+        )
     return None
 
 
