@@ -22,11 +22,11 @@ from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.sources.opening import open_table
 from mqsrun.errors import InputError, InputWarning
 from mqsrun.files import write_whole
-from mqsrun.models.explain import row_rules
 from mqsrun.panels.key import identification_key, warn_of_ambiguous_rows
 from mqsrun.phrases import counted, listed
 from mqsrun.trees.model_file import explain, format_version, tree_from_json, tree_to_json
 from mqsrun.trees.schema import MISSING, UNSEEN, Column, as_text, encode
+from mqsrun.trees.text import row_rules
 from mqsrun.trees.tree import Tree
 
 FORMAT = "mqsrun-model"

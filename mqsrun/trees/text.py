@@ -53,13 +53,25 @@ def rules(tree: Tree) -> Iterator[str]:
     Every row matches exactly one line, whatever values it lacks. A condition that a later one
     implies is left out.
     """
+    return (rule for _, rule in _rules_by_node(tree))
+
+
+def row_rules(tree: Tree, X: np.ndarray) -> np.ndarray:
+    """For each encoded row, the line of `rules` that it matches."""
+    by_node = np.empty(tree.n_nodes, dtype=object)
+    for node, rule in _rules_by_node(tree):
+        by_node[node] = rule
+    return by_node[tree.apply(X)]
+
+
+def _rules_by_node(tree: Tree) -> Iterator[tuple[int, str]]:
     pending: list[tuple[int, list[_Step], bool]] = [(0, [], False)]
     while pending:
         node, path, is_undecided = pending.pop()
         question = tree.questions[node]
         if question is None or is_undecided:
             premise = f"if {' and '.join(step.text for step in path)} then" if path else "always"
-            yield f"{premise} {_outcome(tree, node)}"
+            yield node, f"{premise} {_outcome(tree, node)}"
             continue
         for step in reversed(_steps(question, tree.schema[question.column], path)):
             kept = [earlier for earlier in path if not _implies(step, earlier)]

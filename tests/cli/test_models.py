@@ -314,14 +314,18 @@ def test_predict_adds_the_probability_of_each_class(mqsrun):
     ]
 
 
-def test_predict_explains_each_row_in_words_that_are_true_of_it(mqsrun):
+def test_predict_explains_each_row_by_its_printed_rule(mqsrun):
     Path("t.csv").write_text("x,n,class\n" + "a,1,low\na,2,high\nb,1,none\nb,2,none\n" * 3)
     mqsrun("fit", "t.csv", "--method", "c45", "--out", "m.json")
     result = predict_on(mqsrun, "x,n\na,1\na,2\nb,?\na,?\nc,1\n", "--explain")
-    assert [row["rule"] for row in csv.DictReader(result.stdout.splitlines())] == [
-        "x = a and n <= 1",
-        "x = a and n > 1",
-        "x = b",
-        "x = a and n is missing",
-        "x has an unseen value",
+    rules = [row["rule"] for row in csv.DictReader(result.stdout.splitlines())]
+    assert sorted(rules) == sorted(
+        mqsrun("show", "m.json", "--format", "rules").stdout.splitlines()
+    )
+    assert [rule.partition(" then ")[0] for rule in rules] == [
+        "if x = a and n <= 1",
+        "if x = a and n > 1",
+        "if x = b",
+        "if x = a and n is missing",
+        "if x not in {a, b}",
     ]

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from mqsrun.trees.drawing import dot, svg
 from mqsrun.trees.model_file import format_version, tree_from_json, tree_to_json
 from mqsrun.trees.questions import NO, UNDECIDED, YES, AtMost, OneOf
-from mqsrun.trees.text import outline, rules
+from mqsrun.trees.text import outline, row_rules, rules
 from mqsrun.trees.tree import Node, Tree
 from tests.trees.random_trees import SCHEMA, cells_of, random_rows, random_tree
 from tests.trees.test_showing import texts_in, tree_of
@@ -55,8 +55,9 @@ def test_each_row_matches_one_rule_and_gets_its_class(seed, spreads, had_missing
     tree, X = random_tree(rng, spreads), random_rows(rng)
     tree = replace(tree, schema=tuple(replace(c, has_missing=had_missing) for c in SCHEMA))
     printed = list(rules(tree))
-    for row, label in zip(cells_of(X), tree.predict(X), strict=True):
+    for row, label, explained in zip(cells_of(X), tree.predict(X), row_rules(tree, X), strict=True):
         (rule,) = (line for line in printed if matches(line, row))
+        assert explained == rule
         if "then a vote" in rule:
             assert spreads
         else:
