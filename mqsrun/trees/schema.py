@@ -1,5 +1,6 @@
 """A table's columns, and the numbers that stand for their values inside a tree."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, Self
@@ -17,6 +18,7 @@ UNSEEN = np.inf  # a category that the column did not have when the tree was lea
 _NUMBER_TYPES = {"integer", "floating", "mixed-integer-float", "decimal"}
 # As Python, spreadsheets, JSON and databases write them. A column with one pair accepts them all.
 _TRUTH_VALUES = (("False", "True"), ("FALSE", "TRUE"), ("false", "true"), ("0", "1"))
+_WHOLE_NUMBER = re.compile(r"(0|-?[1-9][0-9]{0,14})(\.0)?")
 
 
 def as_text(value: object) -> str:
@@ -76,13 +78,16 @@ class Column:
 
     @cached_property
     def code_of_category(self) -> dict[str, float]:
-        """By each text that stands for a category."""
+        """By each text that stands for a category. Files and databases turn 1 into 1.0 and back."""
         codes = {value: float(code) for code, value in enumerate(self.values)}
         for no, yes in _TRUTH_VALUES:
-            if codes.keys() == {no, yes}:
-                for other_no, other_yes in _TRUTH_VALUES:
-                    codes |= {other_no: codes[no], other_yes: codes[yes]}
+            if codes.keys() <= {no, yes}:
+                for value, code in list(codes.items()):
+                    codes |= {pair[value == yes]: code for pair in _TRUTH_VALUES}
                 break
+        for value, code in list(codes.items()):
+            if whole := _WHOLE_NUMBER.fullmatch(value):
+                codes.setdefault(whole[1] if whole[2] else f"{value}.0", code)
         return codes
 
     def _codes(self, indices: np.ndarray, names: list[str]) -> np.ndarray:

@@ -8,14 +8,12 @@ from mqsrun.errors import InputError, unknown
 from mqsrun.trees.questions import UNDECIDED, YES
 from mqsrun.trees.routes import Label, route
 from mqsrun.trees.sample import EPSILON
-from mqsrun.trees.schema import Column
 from mqsrun.trees.tree import Tree
 
 # For a tree that shares rows among branches, whose expression repeats each path.
 MAX_VOTE_CHARACTERS, MAX_VOTE_HEIGHT = 5_000_000, 200
 
 _TERMS_IN_BRACKETS = 30  # databases limit an expression's depth, and each + adds a level
-_TRUTH_AS_STORED = {"True": ("true", "1"), "False": ("false", "0")}
 
 Tests = dict[int, dict[int, str]]  # by inner node, and by branch or UNDECIDED: who goes there
 
@@ -138,7 +136,7 @@ def _tests(tree: Tree, node: int) -> dict[int, str]:
     cell = f"CAST({name} AS {'DOUBLE PRECISION' if column.kind == 'numeric' else 'TEXT'})"
     literals: dict[int, list[str]] = {}
     for value, branch in listed.items():
-        literals.setdefault(branch, []).extend(_as_stored(value, column))
+        literals.setdefault(branch, []).append(_literal(value))
 
     parts = {branch: [f"{cell} IN ({', '.join(some)})"] for branch, some in literals.items()}
     if at_most is not None:
@@ -150,17 +148,6 @@ def _tests(tree: Tree, node: int) -> dict[int, str]:
     parts.setdefault(missing, []).append(f"{name} IS NULL")
     never = dict.fromkeys(range(question.n_branches), "1 = 0")
     return never | {branch: " OR ".join(some) for branch, some in parts.items()}
-
-
-def _as_stored(value: str | float, column: Column) -> list[str]:
-    """The literals for a value. A database may hold the category 1 as 1.0, and True as 1."""
-    if not isinstance(value, str):
-        return [_exact(value)]
-    others = [*_TRUTH_AS_STORED.get(value, ())] if len(column.values) == 1 else []
-    if re.fullmatch(r"0|-?[1-9][0-9]{0,14}", value):
-        others.append(f"{value}.0")
-    texts = [value, *(text for text in others if text not in column.code_of_category)]
-    return [_quoted(text, "'") for text in texts]
 
 
 def _exact(number: float) -> str:

@@ -118,6 +118,27 @@ def test_every_learner_on_missing_and_unseen_values(database, name):
 
 
 @pytest.mark.parametrize(
+    ("values", "cells", "expected"),
+    [
+        (("1", "2"), ["1", "1.0", "1.00", "01"], "aabb"),
+        (("1", "2"), [1.0, 2.0, 1.5], "abb"),
+        (("1.0", "1.5"), [1.0, 1.5], "ab"),
+        (("1.0", "1.5"), ["1", "1.0"], "aa"),
+        (("1", "1.0"), ["1", "1.0"], "ab"),
+        (("True",), [True, False, None], "abb"),
+        (("True",), ["true", "1", "yes"], "aab"),
+    ],
+)
+def test_a_category_is_known_however_it_is_stored(database, values, cells, expected):
+    column = Column("x", "nominal", values)
+    tree = tree_of((Equals(0, 0.0), [1, 0, 0], [0, 1, 0]), (column,))
+    rows, X = [{"x": cell} for cell in cells], column.encode(pd.Series(cells))[:, None]
+    assert [tree.classes[index] for index in tree.predict(X)] == list(expected)
+    assert select(database, "\n".join(sql(tree)), rows) == list(expected)
+    assert list(map(functions("\n".join(python(tree)))[0], rows)) == list(expected)
+
+
+@pytest.mark.parametrize(
     ("names", "value", "cause"),
     [
         (["age", "Age"], "x", "differs only in letter case"),
