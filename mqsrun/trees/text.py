@@ -50,8 +50,8 @@ class _Step(NamedTuple):
 def rules(tree: Tree) -> Iterator[str]:
     """A line for each leaf, and for each node at which a row can fit no branch.
 
-    Every row matches exactly one line, whatever values it lacks. A condition that a later one
-    implies is left out.
+    Every row matches exactly one line, whatever values it lacks. The conditions on a nominal column
+    become one, and on any other column, a condition that a later one implies is left out.
     """
     return (rule for _, rule in _rules_by_node(tree))
 
@@ -73,11 +73,11 @@ def _rules_by_node(tree: Tree) -> Iterator[tuple[int, str]]:
             premise = f"if {' and '.join(step.text for step in path)} then" if path else "always"
             yield node, f"{premise} {_outcome(tree, node)}"
             continue
-        for step in reversed(_steps(question, tree.schema[question.column], path)):
-            kept = [earlier for earlier in path if not _implies(step, earlier)]
+        column = tree.schema[question.column]
+        for step in reversed(_steps(question, column, path)):
             is_undecided = step.branch == UNDECIDED
             following = node if is_undecided else tree.children[node][step.branch]
-            pending.append((following, [*kept, step], is_undecided))
+            pending.append((following, _extended(path, step, column), is_undecided))
 
 
 def _steps(question: Question, column: Column, path: list[_Step]) -> list[_Step]:
@@ -122,6 +122,29 @@ def _outcome(tree: Tree, node: int) -> str:
     return f"{printable(winner)} ({row_count(tree, node)}, by a {vote})"
 
 
+def _extended(path: list[_Step], step: _Step, column: Column) -> list[_Step]:
+    """The path with one more step, which asks about this column."""
+    if column.kind != "nominal":
+        return [*(earlier for earlier in path if not _implies(step, earlier)), step]
+    for place, earlier in enumerate(path):
+        if earlier.question.column == step.question.column:
+            return [*path[:place], *path[place + 1 :], _both(earlier, step, column)]
+    return [*path, step]
+
+
+def _both(earlier: _Step, later: _Step, column: Column) -> _Step:
+    """Two conditions on a nominal column as one, which lists what is unlike an unseen value."""
+    codes = np.array([*range(len(column.values)), MISSING, UNSEEN])
+    by_earlier, by_later = (step.question.branch(codes) == step.branch for step in (earlier, later))
+    holds = by_earlier & by_later
+    if (holds == by_later).all():
+        return later
+    group = tuple(None if math.isnan(code) else code for code in codes[holds != holds[-1]].tolist())
+    text = f"not in {_set(column, group)}" if holds[-1] else _membership(column, group)
+    question = Multiway(later.question.column, (group,))
+    return _Step(question, UNDECIDED if holds[-1] else 0, printable(f"{column.name} {text}"))
+
+
 def _implies(later: _Step, earlier: _Step) -> bool:
     if later.question.column != earlier.question.column:
         return False
@@ -131,11 +154,6 @@ def _implies(later: _Step, earlier: _Step) -> bool:
         case AtMost() as new, AtMost() as old if later.branch == earlier.branch != UNDECIDED:
             tighter = new.value <= old.value if later.branch == YES else new.value >= old.value
             return tighter and (new.missing != later.branch or old.missing == later.branch)
-        case OneOf() as narrow, OneOf() as wide:
-            # The code -1 stands for every category that neither question lists.
-            codes = np.array([*narrow.values, *wide.values, -1, MISSING])
-            taken = codes[narrow.branch(codes) == later.branch]
-            return bool((wide.branch(taken) == earlier.branch).all())
     return False
 
 

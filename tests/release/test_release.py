@@ -93,16 +93,14 @@ def test_fit_keeps_its_keys(seen, method):
 def read_rule(rule):
     """Its outcome, and what it asks of a row whose values are all known."""
     premise, outcome = rule.split(" then ")
-    conditions = set()
+    conditions, colours = set(), {"blue", "green", "grün", "red"}
     for text in re.sub(r" or missing| or unseen|[()]|^if ", "", premise).split(" and "):
-        if found := re.fullmatch(r"colour (not )?in {(.*)}", text):
-            named = frozenset(found[2].split(", ")) - {""}
-            conditions.add(
-                frozenset({"blue", "green", "grün", "red"}) - named if found[1] else named
-            )
+        if found := re.fullmatch(r"colour (=|!=|in|not in|is|is not) {?(.*?)}?", text):
+            named = set(found[2].split(", "))
+            colours = colours & named if found[1] in ("=", "in", "is") else colours - named
         else:
             conditions.add(text)
-    return outcome, conditions
+    return (outcome, colours), conditions
 
 
 def lost_rules(recorded, printed):

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from mqsrun.trees.drawing import dot, svg
 from mqsrun.trees.model_file import format_version, tree_from_json, tree_to_json
-from mqsrun.trees.questions import NO, UNDECIDED, YES, AtMost, OneOf
+from mqsrun.trees.questions import NO, UNDECIDED, YES, AtMost, Equals, OneOf
 from mqsrun.trees.text import outline, row_rules, rules
 from mqsrun.trees.tree import Node, Tree
 from tests.trees.random_trees import SCHEMA, cells_of, random_rows, random_tree
@@ -72,6 +72,17 @@ def test_the_rules_say_what_becomes_of_a_row_that_fits_no_branch():
     assert list(rules(replace(tree, spreads=True)))[-2:] == [
         f"if weight > 1 and (colour is missing or unseen) then b (4 rows, by {vote})",
         f"if weight is missing then {vote} (6 rows)",
+    ]
+
+
+def test_the_conditions_on_a_nominal_column_become_one():
+    inside, outside = ((Equals(0, code), [1, 0, 0], [0, 1, 0]) for code in (0.0, 1.0))
+    tree = tree_of((OneOf(0, (0.0, 2.0)), inside, outside))
+    assert [rule.partition(" then ")[0] for rule in rules(tree)] == [
+        "if colour = blue",
+        "if colour = red",
+        "if colour = green",
+        "if colour not in {blue, green, red}",
     ]
 
 

@@ -65,7 +65,7 @@ def test_rules_drop_only_what_is_implied():
     assert list(rules(SMALL)) == [
         "if colour = red then a (4 rows, 1 wrong)",
         "if colour = blue then b (1,200 rows)",
-        "if colour != red and colour != blue then c (1 row)",
+        "if colour not in {blue, red} then c (1 row)",
     ]
     dead_end = tree_of((AtMost(1, 0.0), (AtMost(1, 1.0), [1, 0, 0], [0, 0, 0]), [0, 1, 0]))
     assert next(rules(dead_end)) == (
