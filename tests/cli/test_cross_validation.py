@@ -1,4 +1,5 @@
 import json
+import shlex
 from collections import Counter
 from pathlib import Path
 
@@ -119,3 +120,19 @@ def test_a_nested_estimator_gets_the_seed_and_its_parameters(mqsrun):
     result = fitted(mqsrun, "zoo", "--method", "nested:piped", *options, "--out", "m.json")
     params = json.loads(Path("m.json").read_bytes())["params"]
     assert (params["random_state"], params["max_depth"], result["cv"]["leaves"]) == (9, None, 2)
+
+
+@pytest.mark.slow
+def test_the_advice_for_a_rare_class_can_be_pasted(mqsrun):
+    rows = [f"{'Y' if n % 20 < 3 else 'no'};{n % 20},5;{n}\n" for n in range(100)]
+    Path("my t.csv").write_text("left;pay;the id\n" + "".join(rows))
+    reading = "--target=left", "--drop", "the id", "--rename", "left", "Y", "yes", "--cv=2"
+    text = mqsrun("fit", "my t.csv", *reading, "--set=confidence=0.1", "--method", "c45", *CART[2:])
+    assert "Only 15% of the rows have the class 'yes'" in text.stdout
+    again = mqsrun(*shlex.split(text.stdout.splitlines()[-1])[1:]).stdout
+    assert "best Brier score" in again
+    assert "try" not in again
+    saved = json.loads(Path("m.json").read_bytes())
+    assert (saved["params"]["objective"], saved["params"]["max_leaves"]) == ("probability", 2)
+    assert [column["name"] for column in saved["tree"]["columns"]] == ["pay"]
+    assert sorted(saved["tree"]["classes"]) == ["no", "yes"]
