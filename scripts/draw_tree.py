@@ -10,9 +10,10 @@ from mqsrun.trees.drawing import svg
 from mqsrun.trees.tree import Tree
 
 IMAGES = Path(__file__).parents[1] / "docs/images"
+# The command of docs/risk-tree.md.
 FIT_RISKS = (
     "fit bcw --rename class 2 benign --rename class 4 malignant "
-    "--method mqs-plus --set objective=probability --set max_leaves=4"
+    "--method mqs-plus --set objective=probability --sizes 2,4,8"
 )
 
 
