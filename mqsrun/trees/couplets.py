@@ -11,7 +11,7 @@ from mqsrun.phrases import grouped, terminal_width
 from mqsrun.trees.questions import Multiway, Question
 from mqsrun.trees.sample import EPSILON
 from mqsrun.trees.schema import Schema, as_text
-from mqsrun.trees.text import class_name, conditions, printable
+from mqsrun.trees.text import class_name, conditions, printable, summary
 from mqsrun.trees.tree import Tree
 
 _WIDEST_ALIGNED_LEAD = 50
@@ -21,7 +21,9 @@ Couplet = tuple[tuple[str, Target], ...]  # each lead's text, and where it leads
 
 
 def prediction(tree: Tree, leaf: int) -> str:
-    """The leaf's class, and any others that its training rows have."""
+    """The leaf's class, with its risks or else any other classes that its training rows have."""
+    if tree.is_risk:
+        return f"{class_name(tree, leaf)} ({summary(tree, leaf)})"
     others = [name for name in classes_at(tree, leaf) if name != class_name(tree, leaf)]
     return class_name(tree, leaf) + (f" (also found: {', '.join(others)})" if others else "")
 

@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from mqsrun.trees.couplets import couplets
 from mqsrun.trees.drawing import dot, svg
 from mqsrun.trees.model_file import format_version, tree_from_json, tree_to_json
 from mqsrun.trees.questions import NO, UNDECIDED, YES, AtMost, Equals, OneOf
@@ -117,6 +118,7 @@ def test_a_risk_tree_shows_the_risk_of_its_rarer_class(missing, yes, no):
         f'if colour {no} then well (risk of "ill" 0.042%; 80 rows)',
     ]
     assert next(outline(tree.cut({0}))).endswith('(risk of "ill" 10.0%; 100 rows)')
+    assert list(couplets(tree))[1].endswith('well (risk of "ill" 40.0%; 20 rows)')
     assert r"risk of \"ill\" 40.0%; 20 rows" in "".join(dot(tree))
     assert {"40.0%", 'risk of "ill"', "20 rows"} <= texts_in("".join(svg(tree)))
 
