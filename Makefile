@@ -4,8 +4,7 @@ BIN := $(VENV)/bin
 MQSRUN := $(BIN)/mqsrun
 INSTALLED := $(VENV)/installed
 LOWEST := $(VENV)/lowest
-RELEASE_COMMIT := 89f8ba3
-RELEASE ?= $(VENV)/release/bin/python
+RELEASES := $(if $(filter releases,$(ARGS)),89f8ba3 7dda68c)
 COMPILE := uv pip compile pyproject.toml --python-version 3.11 --no-header --no-annotate --quiet
 
 .PHONY: reproduce test quick lint lowest bench reference lock
@@ -41,12 +40,11 @@ lowest:
 	$(LOWEST)/bin/mqsrun experiment quick --out $(LOWEST)/learners --datasets zoo --seeds 1 \
 		--methods mqs,mqs-plus,c45,cart,evo-tree,acdt,id3,chaid
 
-# Time this checkout beside the release. RELEASE names the Python of a release that is already
-# installed, and ARGS goes to the benchmarks, as in ARGS="stage-two --write".
-bench: $(INSTALLED) $(RELEASE)
+# ARGS goes to the benchmarks, as in ARGS="fits --write". Only ARGS="releases" installs releases.
+bench: $(INSTALLED) $(RELEASES:%=$(VENV)/release-%/bin/python)
 	$(MQSRUN) fetch
-	$(MQSRUN) fetch configs/false-positives.yaml
-	$(BIN)/python -m benchmarks --release $(RELEASE) $(ARGS)
+	$(BIN)/python -m benchmarks $(ARGS) \
+		$(foreach commit,$(RELEASES),--release $(commit) $(VENV)/release-$(commit)/bin/python)
 
 # Write results/reference/ afresh, from strict runs.
 reference: $(INSTALLED)
@@ -64,8 +62,8 @@ $(INSTALLED): pyproject.toml requirements.lock
 	touch $@
 
 # With today's libraries, so that the two differ in mqsrun alone. pandas uses pyarrow if it is there.
-$(VENV)/release/bin/python:
-	$(PYTHON) -m venv $(VENV)/release
-	git archive --prefix mqsrun/ --output $(VENV)/release/source.tar $(RELEASE_COMMIT) \
-		&& $@ -m pip install --quiet --constraint requirements.lock pyarrow $(VENV)/release/source.tar \
-		|| { rm -r $(VENV)/release; exit 1; }
+$(VENV)/release-%/bin/python:
+	$(PYTHON) -m venv $(VENV)/release-$*
+	git archive --prefix mqsrun/ --output $(VENV)/release-$*/source.tar $* \
+		&& $@ -m pip install --quiet --constraint requirements.lock pyarrow $(VENV)/release-$*/source.tar \
+		|| { rm -r $(VENV)/release-$*; exit 1; }

@@ -1,65 +1,66 @@
 """Measure the figures of docs/performance.md. Leave the machine alone meanwhile."""
 
+import os
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import click
 from tabulate import tabulate
 
-from benchmarks import commands, learners, panels, proofs
-from benchmarks.measure import CHECKOUT, Figure, Program, Programs
+from benchmarks import fits, learners, panels, proofs, releases, studies
+from benchmarks.measure import CHECKOUT, Figure, Program
 
-GROUPS = {
-    "studies": commands.studies,
-    "fits": commands.fits,
-    "stage-two": learners.stage_two,
-    "learners": learners.others,
-    "panels": panels.figures,
-    "highs": lambda _: proofs.figures(),
+# Each has a table in the page: how it is measured, and the title of its rival's column.
+GROUPS: dict[str, tuple[Callable[[Program], Iterable[Figure]], str]] = {
+    "studies": (studies.figures, ""),
+    "fits": (fits.figures, "pandas and scikit-learn"),
+    "learners": (learners.figures, "Instead"),
+    "highs": (proofs.figures, "HiGHS"),
+    "panels": (panels.real, "minimalmarkers"),
+    "large-panels": (panels.generated, "Greedy"),
+    "identify": (panels.identify, ""),
 }
-ONLY_BY_NAME = {"panels", "highs"}  # together they take as long as all the others
-COLUMNS = {
-    "work": "Work",
-    "release": "Release 0.1.0",
-    "measured": "Now",
-    "speed_up": "Times as fast",
-    "target": "Target",
-}
+ONLY_BY_NAME = {"highs", "panels", "large-panels"}
 PAGE = CHECKOUT / "docs" / "performance.md"
 
 
 @click.command(help=__doc__)
-@click.argument("groups", nargs=-1, type=click.Choice(list(GROUPS)))
+@click.argument("groups", nargs=-1, type=click.Choice([*GROUPS, "releases"]))
 @click.option(
     "--release",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    required=True,
-    help="The Python that has the release installed.",
+    "pythons",
+    type=(str, click.Path(exists=True, dir_okay=False, path_type=Path)),
+    multiple=True,
+    metavar="COMMIT PYTHON",
+    help="For the group releases: the Python that has this commit installed.",
 )
 @click.option("--write", is_flag=True, help="Put each table into docs/performance.md too.")
-def main(groups: tuple[str, ...], release: Path, write: bool) -> None:
-    with TemporaryDirectory() as scratch:
-        programs = Programs(
-            Program(str(release.absolute()), Path(scratch, "release")),
-            Program(sys.executable, Path(scratch, "now"), python_path=str(CHECKOUT)),
-        )
-        for program in programs:
-            program.folder.mkdir()
-        for name in groups or [name for name in GROUPS if name not in ONLY_BY_NAME]:
-            click.echo(f"Measuring {name}", err=True)
-            table = _table(GROUPS[name](programs))
-            click.echo(f"{table}\n")
-            if write:
-                _put_in_page(name, table)
+def main(groups: tuple[str, ...], pythons: tuple[tuple[str, Path], ...], write: bool) -> None:
+    commits = releases.FOR_READING, releases.FOR_THE_STUDY
+    if "releases" in groups and not dict(pythons).keys() >= set(commits):
+        raise click.UsageError(f"The group releases needs --release for {' and '.join(commits)}")
+    if "panels" in groups and not os.environ.get("MQSRUN_PANELS"):
+        raise click.UsageError("The group panels needs MQSRUN_PANELS, the folder of its tables")
+    for name in groups or [name for name in GROUPS if name not in ONLY_BY_NAME]:
+        click.echo(f"Measuring {name}", err=True)
+        with TemporaryDirectory() as scratch:
+            program = Program(sys.executable, Path(scratch), python_path=str(CHECKOUT))
+            if name == "releases":
+                table = _table(releases.figures(program, dict(pythons)), "Release")
+            else:
+                figures, rival = GROUPS[name]
+                table = _table(figures(program), rival)
+        click.echo(f"{table}\n")
+        if write and name in GROUPS:
+            _put_in_page(name, table)
 
 
-def _table(figures: Iterable[Figure]) -> str:
-    rows = list(figures)
-    columns = {title: [getattr(row, field) for row in rows] for field, title in COLUMNS.items()}
-    filled = {title: cells for title, cells in columns.items() if any(cells)}
+def _table(figures: Iterable[Figure], rival: str) -> str:
+    columns = zip(["Work", "mqsrun", rival, "Ratio"], zip(*figures, strict=True), strict=True)
+    filled = {title: cells for title, cells in columns if any(cells)}
     return tabulate(filled, "keys", "github", disable_numparse=True)
 
 

@@ -1,55 +1,87 @@
-"""The learners alone: beside the release, and stage 2 beside the paper's Algorithm 1."""
+"""The learners alone, in processor seconds inside one process, after compiling."""
 
-import json
-import platform
 import time
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from functools import partial
+from statistics import median
 from unittest.mock import patch
 
 import numpy as np
+from sklearn.tree import DecisionTreeClassifier
 
-from benchmarks.measure import Figure, Programs
+import mqsrun
+from benchmarks.measure import Figure, Program, Usage, compared
 from benchmarks.published import DATASETS
-from benchmarks.workloads import load, paper_mqs
-from mqsrun import load_dataset
 from mqsrun.learners.mqs import classifier, ordering
 from mqsrun.replication.authors import QuerySets, published_split
 from mqsrun.shipped import CONFIGS
 from tests.learners import plain_ordering as plain
 
-AVX2_ALONE = {"NUMBA_CPU_NAME": "x86-64-v3", "NUMBA_CPU_FEATURES": ""}
+SEEDS = 5
 PLAIN_ORDERS = 200
+AUTHORS_PROGRAM = "about 135 s, the authors' program"  # see docs/performance.md
 
 
-def stage_two(programs: Programs) -> Iterator[Figure]:
-    inputs = _write_splits(programs.folder)
-    for figure in programs.script("workloads.py", inputs, "stage_two"):
-        yield figure._replace(target="1.5 times")
-    if platform.machine() == "x86_64":
-        for figure in programs.script("workloads.py", inputs, "stage_two", **AVX2_ALONE):
-            yield figure._replace(work=f"{figure.work}, AVX2 alone", target="1.5 times")
-    seconds = sum(_plain_seconds(*dataset) for dataset in load(inputs).values())
-    yield Figure("The search by plain Algorithm 1 in Python, extrapolated", f"{seconds:,.0f} s")
+def figures(_: Program) -> Iterator[Figure]:
+    datasets = [_learning_rows(name) for name in DATASETS]
+    stage_two = _median_seconds(lambda seed, queries: _paper_mqs(queries, seed), datasets)
+    yield Figure("Stage 2 of `mqs`", str(stage_two), AUTHORS_PROGRAM)
+    by_trees = Usage(sum(_plain_seconds(*dataset) for dataset in datasets), "plain Python")
+    yield Figure("The same", "", str(by_trees))
+    for name, learner in {
+        "`c45`": mqsrun.C45Classifier,
+        "`cart`": mqsrun.CARTClassifier,
+        "`evo-tree`": mqsrun.EvoTreeClassifier,
+        "`acdt`": mqsrun.ACDTClassifier,
+    }.items():
+        yield Figure(name, str(_median_seconds(partial(_with_defaults, learner), datasets)))
+    yield _chaid()
 
 
-def others(programs: Programs) -> Iterator[Figure]:
-    yield from programs.script(
-        "workloads.py", _write_splits(programs.folder), "proofs", "baselines"
+def _learning_rows(name: str) -> tuple:
+    """X, y, the mask of the tune rows and the authors' queries."""
+    dataset = mqsrun.load_dataset(name, coding="paper")
+    split = published_split(dataset)
+    rows = np.r_[split.train, split.tune]
+    queries = QuerySets(CONFIGS / "published" / "query-sets.csv").of(name, dataset.X)
+    return dataset.X.iloc[rows], dataset.y.iloc[rows], np.isin(rows, split.tune), queries
+
+
+def _paper_mqs(queries: list, seed: int) -> mqsrun.MQSClassifier:
+    """With the authors' query set, and the search uncut."""
+    return mqsrun.MQSClassifier(
+        queries=queries, duplicates="first", search_budget=None, random_state=seed
     )
-    for figure in programs.script("chaid.py"):
-        yield figure._replace(work=f"`chaid`, 20,000 rows, {figure.work}", target="5 times")
 
 
-def _write_splits(folder: Path) -> Path:
-    """The authors' splits and query sets, in the form that `workloads.load` reads."""
-    query_sets, splits = QuerySets(CONFIGS / "published" / "query-sets.csv"), {}
-    for name in DATASETS:
-        dataset = load_dataset(name, coding="paper")
-        split = published_split(dataset)
-        splits[name] = split.train.tolist(), split.tune.tolist(), query_sets.of(name, dataset.X)
-    (folder / "splits.json").write_text(json.dumps(splits))
-    return folder / "splits.json"
+def _with_defaults(learner: type, seed: int, _queries: list):
+    return learner(random_state=seed)
+
+
+def _median_seconds(make: Callable, datasets: list[tuple]) -> Usage:
+    """The median over the seeds of the time for all the data sets. The first seed compiles."""
+    seconds = []
+    for seed in range(SEEDS):
+        start = time.process_time()
+        for X, y, tune, queries in datasets:
+            make(seed, queries).fit(X, y, tune=tune)
+        seconds.append(time.process_time() - start)
+    return Usage(median(seconds))
+
+
+def _chaid() -> Figure:
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(20_000, 20))
+    y = X[:, :5].sum(axis=1) + rng.normal(size=len(X)) / 2 > 0
+
+    def fit(learner, note: str = "") -> Usage:
+        learner.fit(X[:100], y[:100])
+        start = time.process_time()
+        learner.fit(X, y)
+        return Usage(time.process_time() - start, note)
+
+    rival = fit(DecisionTreeClassifier(random_state=0), "scikit-learn's tree")
+    return compared("`chaid`, 20,000 × 20 numbers", fit(mqsrun.CHAIDClassifier()), rival)
 
 
 def _plain_seconds(X, y, tune, queries) -> float:
@@ -58,7 +90,7 @@ def _plain_seconds(X, y, tune, queries) -> float:
     It stops at once only where an order makes no error at all.
     """
     with patch.object(classifier, "best_order", wraps=ordering.best_order) as search:
-        solved = paper_mqs(queries, 0).fit(X, y, tune=tune).details_["tune_errors"] == 0
+        solved = _paper_mqs(queries, 0).fit(X, y, tune=tune).details_["tune_errors"] == 0
     train, train_y, tune, tune_y, settings, *_ = search.call_args.args
     train_rows, tune_rows = [
         list(zip(answers.tolist(), classes.tolist(), strict=True))

@@ -1,4 +1,4 @@
-"""`mqsrun panel` on real and generated marker tables, and `mqsrun queries` on wdbc.
+"""`mqsrun panel` on real and generated marker tables, and `mqsrun identify`.
 
 The real tables are in the folder that MQSRUN_PANELS names; docs/panel.md lists their sources. Each
 command has the default budget, and is timed from the start of Python, after a warm-up.
@@ -13,42 +13,57 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
-from sklearn.datasets import load_breast_cancer
 
-from benchmarks.measure import Figure, Program, Programs, Usage
+from benchmarks.measure import Figure, Program, Usage
 
 APPLE = "apple.csv --transpose --missing=-1"
-TARGETS = {
-    APPLE: "16, proved, 5 s",
-    f"{APPLE} --redundancy=2": "31",
-    f"{APPLE} --tolerance=12": "8, 51 near-duplicates, 1 inseparable",
-    "maize.hmp.txt.gz": "10, 10 s",
-    "maize.hmp.txt.gz --max-heterozygosity=0.05 --min-call-rate=0.9": "",
-    "wheat.csv.gz": "23, 10 s",
-    "barley.vcf.gz": "17, 30 s",
-    "soy.vcf.gz": "13, 30 s",
-    "ants.csv --either=/": "16, proved, 13 inseparable",
+# With the size that the greedy program minimalmarkers gives, where that is known.
+REAL_TABLES = {
+    APPLE: 21,
+    f"{APPLE} --redundancy=2": None,
+    "maize.hmp.txt.gz": 12,
+    "wheat.csv.gz": 29,
+    "barley.vcf.gz": None,
+    "soy.vcf.gz": None,
+    "ants.csv --either=/": None,
 }
 N_MARKERS = 50_000
 
 
-def figures(programs: Programs) -> Iterator[Figure]:
-    program, table = programs.now, programs.folder / "markers.csv"
-    write_markers(table, 100, 200)
-    _panel(program, table, "--budget=0.5")  # compiles
-    if folder := os.environ.get("MQSRUN_PANELS"):
-        for work, target in TARGETS.items():
-            file, *options = work.split()
-            yield Figure(work, str(_panel(program, Path(folder, file), *options)), target)
-        yield _printed_key(program, Path(folder, "ants.csv"), programs.folder / "key.json")
-    else:
-        yield Figure("The real tables", "skipped, as MQSRUN_PANELS is not set")
-    yield from _generated(program, table)
-    yield _identified(program, table)
+def real(program: Program) -> Iterator[Figure]:
+    _compile(program)
+    for work, greedy in REAL_TABLES.items():
+        file, *options = work.split()
+        usage = _panel(program, Path(os.environ["MQSRUN_PANELS"], file), *options)
+        yield Figure(f"`{work}`", str(usage), f"size {greedy}" if greedy else "")
 
-    load_breast_cancer(as_frame=True).frame.to_csv(table, index=False)
-    before, now = map(_with_size, programs.command("queries", table, "--json"))
-    yield Figure("`queries` on wdbc", str(now), "8", str(before))
+
+def generated(program: Program) -> Iterator[Figure]:
+    _compile(program)
+    table = program.folder / "markers.csv"
+    for n_samples in 200, 2_000:
+        calls = write_markers(table, n_samples, N_MARKERS)
+        usage = _panel(program, table)
+        panel = [int(name.removesuffix("m")) for name in json.loads(usage.output)["columns"]]
+        separated = np.any([_separated(calls[:, marker]) for marker in panel], axis=0)
+        if separated.sum() != n_samples * (n_samples - 1):
+            raise RuntimeError(f"The panel for {n_samples} samples leaves a pair together")
+        yield Figure(f"{n_samples:,} × {N_MARKERS:,}", str(usage), f"size {greedy_size(calls)}")
+
+
+def identify(program: Program) -> Iterator[Figure]:
+    """Each sample is a profile with one wrong call."""
+    table, samples = program.folder / "profiles.csv", program.folder / "samples.csv"
+    calls, names = write_markers(table, 10_000, 100), [f"s{row}" for row in range(10_000)]
+    spelt = np.array(["A:A", "A:G", "G:G", "?"])
+    pd.DataFrame(spelt[calls], names).add_prefix("m").to_csv(table, index_label="name")
+    calls[:, 0] = (calls[:, 0] + 1) % 3
+    pd.DataFrame(spelt[calls], names).add_prefix("m").to_csv(samples, index_label="name")
+    usage = program.command("identify", table, samples)
+    found = pd.read_csv(io.BytesIO(usage.output))
+    right = ((found["verdict"] == "match") & (found["best"] == found["sample"])).sum()
+    work = "10,000 samples, 10,000 profiles, 100 markers"
+    yield Figure(work, str(usage.noting(f"{right:,} right")))
 
 
 def write_markers(path: Path, n_samples: int, n_markers: int) -> np.ndarray:
@@ -84,51 +99,15 @@ def _separated(marker: np.ndarray) -> np.ndarray:
     return (marker[:, None] != marker) & (marker[:, None] < 3) & (marker < 3)
 
 
-def _generated(program: Program, table: Path) -> Iterator[Figure]:
-    seconds = []
-    for n_samples, target in (200, ""), (2_000, "valid, greedy's size, 120 s, 2 GB"):
-        calls = write_markers(table, n_samples, N_MARKERS)
-        usage = _panel(program, table)
-        panel = [int(name.removesuffix("m")) for name in json.loads(usage.output)["columns"]]
-        separated = np.any([_separated(calls[:, marker]) for marker in panel], axis=0)
-        validity = "valid" if separated.sum() == n_samples * (n_samples - 1) else "NOT VALID"
-        measured = f"{usage}, {validity}; greedy needs {greedy_size(calls)}"
-        yield Figure(f"Generated, {n_samples:,} × {N_MARKERS:,}", measured, target)
-        seconds.append(usage.seconds)
-    yield Figure("Ten times the samples", f"{seconds[1] / seconds[0]:.1f} times as long", "15")
-
-
-def _printed_key(program: Program, table: Path, key: Path) -> Figure:
-    _panel(program, table, "--either=/", "--key", key)
-    lines = program.command("show", key, "--format=key").output.splitlines()
-    n_couplets = sum(line[:1].isdigit() for line in lines)
-    return Figure("The key to ants", f"{n_couplets} couplets, {len(lines)} lines", "a few pages")
-
-
-def _identified(program: Program, table: Path) -> Figure:
-    """Each sample is a profile with one wrong call."""
-    calls, names = write_markers(table, 10_000, 100), [f"s{row}" for row in range(10_000)]
-    spelt = np.array(["A:A", "A:G", "G:G", "?"])
-    pd.DataFrame(spelt[calls], names).add_prefix("m").to_csv(table, index_label="name")
-    calls[:, 0] = (calls[:, 0] + 1) % 3
-    samples = table.with_name("samples.csv")
-    pd.DataFrame(spelt[calls], names).add_prefix("m").to_csv(samples, index_label="name")
-    usage = program.command("identify", table, samples)
-    found = pd.read_csv(io.BytesIO(usage.output))
-    right = ((found["verdict"] == "match") & (found["best"] == found["sample"])).sum()
-    return Figure("`identify`, 10,000 × 10,000 × 100", f"{usage}, {right:,} right", "10 s, 1 GB")
+def _compile(program: Program) -> None:
+    write_markers(program.folder / "small.csv", 100, 200)
+    _panel(program, "small.csv", "--budget=0.5")
 
 
 def _panel(program: Program, *arguments: object) -> Usage:
-    return _with_size(program.command("panel", *arguments, "--json"))
-
-
-def _with_size(usage: Usage) -> Usage:
+    usage = program.command("panel", *arguments, "--json")
     found = json.loads(usage.output)
     proof = "proved" if found["optimal"] else f"bound {found['lower_bound']}"
-    notes = [usage.note, f"size {found['size']}", proof]
-    if found.get("near_duplicates"):
-        notes.append(f"{len(found['near_duplicates'])} near-duplicates")
     if found.get("inseparable"):
-        notes.append(f"{len(found['inseparable'])} inseparable")
-    return usage._replace(note=", ".join(notes))
+        proof += f", {len(found['inseparable'])} inseparable"
+    return usage.noting(f"size {found['size']}", proof)

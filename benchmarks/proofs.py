@@ -13,7 +13,7 @@ import numpy as np
 from scipy.optimize import Bounds, LinearConstraint, milp
 from scipy.sparse import csr_array
 
-from benchmarks.measure import Figure
+from benchmarks.measure import Figure, Program, Usage, compared
 from benchmarks.published import parts
 from mqsrun.cover.budget import DEFAULT_BUDGET, Budget
 from mqsrun.cover.lazy import Solver, load_solver
@@ -24,22 +24,20 @@ from mqsrun.learners.mqs.distinct import distinct_rows
 from mqsrun.trees.sample import Sample
 
 DATASETS = ("bcw", "derm", "soy-l")
-TARGETS = {"bitset": "0.7 s, 20 times", "CP-SAT": "20 s", "HiGHS": ""}
 
 Proof = Callable[[], int]  # proves the minimum size and returns it
 
 
-def figures() -> Iterator[Figure]:
+def figures(_: Program) -> Iterator[Figure]:
     trains = {name: _train_part(name) for name in DATASETS}
     for warm_up in _proofs(trains[DATASETS[0]])[:2]:
         warm_up()
     seconds = np.array([_seconds(name, train) for name, train in trains.items()])
-    highs = seconds[:, -1].sum()
-    for (solver, target), each in zip(TARGETS.items(), seconds.T, strict=True):
-        measured = f"{each.sum():.3g} s ({' + '.join(f'{one:.2g}' for one in each)})"
-        if solver != "HiGHS":
-            measured += f", {highs / each.sum():.3g} times as fast as HiGHS"
-        yield Figure(f"Proving {', '.join(DATASETS)}: {solver}", measured, target)
+    bitset, cp_sat, highs = (
+        Usage(each.sum(), " + ".join(f"{one:.3g}" for one in each)) for each in seconds.T
+    )
+    for solver, usage in ("cp-sat", cp_sat), ("bitset", bitset):
+        yield compared(f"{', '.join(DATASETS)} by `{solver}`", usage, highs)
 
 
 def _seconds(name: str, train: Sample) -> list[float]:

@@ -52,25 +52,25 @@ CELLS: dict[str, Draw] = {
     "categories": _among(*"ACGT"),
     "markers": _among(*"012"),
 }
-# Rows, columns, cells, whether the file is transposed, and the target.
+# Rows, columns, cells, and whether the file is transposed.
 TABLES = [
-    (200, 5_000, "decimals", False, "2 s"),
-    (200, 5_000, "categories", False, "2 s"),
-    (200, 5_000, "decimals", True, "2 s"),
-    (200, 50_000, "categories", False, "10 times that of 5,000"),
-    (20, 199_999, "decimals", False, ""),
-    (2_000, 50_000, "markers", False, "60 s, 1.5 GB"),
-    (2_000, 50_000, "markers", True, "60 s, 1.5 GB"),
-    (1_000_000, 20, "categories", False, ""),
-    (1_000_000, 20, "decimals", False, ""),
-    (20, 250_000, "categories", False, "refused in 3 s"),
-    (6_000_000, 2, "categories", False, "refused in 3 s"),
+    (200, 5_000, "decimals", False),
+    (200, 5_000, "categories", False),
+    (200, 5_000, "decimals", True),
+    (200, 50_000, "categories", False),
+    (20, 199_999, "decimals", False),
+    (2_000, 50_000, "markers", False),
+    (2_000, 50_000, "markers", True),
+    (1_000_000, 20, "categories", False),
+    (1_000_000, 20, "decimals", False),
+    (20, 250_000, "categories", False),
+    (6_000_000, 2, "categories", False),
 ]
 _MAX_CELLS_FOR_PANDAS = 20_000_000
 
 
 def figures(folder: Path, word: str = "") -> Iterator[Figure]:
-    for rows, columns, cells, transpose, target in TABLES:
+    for rows, columns, cells, transpose in TABLES:
         work = f"Reading {rows:,} × {columns:,} {cells}{', transposed' * transpose}"
         if word not in work:
             continue
@@ -78,9 +78,11 @@ def figures(folder: Path, word: str = "") -> Iterator[Figure]:
         coding = "states" if cells == "markers" else "natural"
         outcome, seconds, megabytes = _run(_OURS, path, coding, transpose)
         measured = f"{outcome} {seconds:.1f} s, {megabytes:.0f} MB".strip()
-        if not outcome and rows * columns <= _MAX_CELLS_FOR_PANDAS:
-            measured += f"; {seconds / _run(_PANDAS, path)[1]:.1f} times pandas"
-        yield Figure(work, measured, target)
+        if outcome or rows * columns > _MAX_CELLS_FOR_PANDAS:
+            yield Figure(work, measured)
+        else:
+            rival = _run(_PANDAS, path)[1]
+            yield Figure(work, measured, f"{rival:.2g} s", f"{seconds / rival:.1f}")
 
 
 def _write(path: Path, rows: int, columns: int, draw: Draw, transpose: bool) -> Path:
@@ -108,4 +110,4 @@ def _run(program: str, *arguments: object) -> tuple[str, float, float]:
 if __name__ == "__main__":
     with TemporaryDirectory() as folder:
         found = list(figures(Path(folder), *sys.argv[1:2]))
-    print(tabulate(found, ["Work", "Measured", "Target"], "github", disable_numparse=True))
+    print(tabulate(found, ["Work", "mqsrun", "pandas", "Ratio"], "github", disable_numparse=True))

@@ -7,7 +7,7 @@ from pkgutil import walk_packages
 import pytest
 
 import benchmarks
-from benchmarks.measure import CHECKOUT, Program, Programs, compared
+from benchmarks.measure import CHECKOUT, Program, compared
 
 
 @pytest.mark.slow
@@ -18,6 +18,6 @@ def test_the_benchmarks_load_and_can_time_a_command(tmp_path):
         import_module(name)
 
     program = Program(sys.executable, tmp_path, python_path=str(CHECKOUT))
-    usages = Programs(program, program).command("--version")
-    assert usages[0].output.startswith(b"mqsrun, version")
-    assert float(compared("start", usages).speed_up) > 0
+    usage = program.command("--version")
+    assert usage.output.startswith(b"mqsrun, version")
+    assert compared("start", usage, usage._replace(seconds=2 * usage.seconds)).ratio == "0.5"
