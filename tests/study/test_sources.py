@@ -83,6 +83,13 @@ def src(tmp_path, monkeypatch):
             "kit/parts.py",
         ),
         ("", "SIZE = __import__(self.part.split('.')[0]).SIZE", "named.py"),
+        ("import pydoc", "SIZE = pydoc.locate(self.part[:5]).SIZE", "named.py"),
+        ("import pickle", "SIZE = pickle.loads(b'ckit.parts\\nSIZE\\n.')", "kit/parts.py"),
+        (
+            "from pathlib import Path",
+            "SIZE = int(Path(__file__).with_name('sizes.toml').read_text()[-1])",
+            "kit/sizes.toml",
+        ),
     ],
 )
 def test_an_edit_in_an_editable_package_repeats_its_runs(lab, src, top, inside, edited):
@@ -190,3 +197,37 @@ def test_rerun_repeats_a_method_with_its_sweep_and_its_preparation(lab):
     assert (len(lab.logged("prepare")), len(lab.logged("fit"))) == (2, 5)
     with pytest.raises(InputError, match="did you mean 'other'"):
         run_study(lab.config, lab.out, rerun=["othr"])
+
+
+@pytest.mark.parametrize("file", ["build/libcore.so", "build/lib/core.so.1", "src/libcore.so.2.1"])
+def test_a_named_library_outside_the_package_is_watched(lab, src, file):
+    write(src / "kit/model.py", learner(f"import ctypes; SIZE = 1; PARTS = {file.split('/')}"))
+    write(src.parent / file, "one")
+    lab.configure("kit.model:Mine", seeds=1).run()
+    write(src.parent / "build/libother.so")
+    assert (size(lab), lab.done) == (1, [])
+    write(src.parent / file, "two")
+    assert (size(lab), len(lab.done)) == (1, 1)
+
+
+@pytest.mark.slow
+def test_numbas_cache_does_not_outlive_an_edit_in_another_file(lab, src, monkeypatch):
+    monkeypatch.setattr("numba.config.CACHE_DIR", str(src / "cache"))
+    kernel = "import numba\nfrom .parts import N\n@numba.njit(cache=True)\ndef n(): return N"
+    write(src / "kit/model.py", learner(kernel, "SIZE = n()"))
+    for number in 1, 2:
+        write(src / "kit/parts.py", f"N = {number}")
+        assert size(lab.configure("kit.model:Mine", seeds=1)) == number
+
+
+def test_a_wheel_is_known_by_its_hash_and_a_worker_needs_its_version(lab, src):
+    write(src / "boxed.py")
+    write(src / "boxed-1.dist-info/METADATA", "Name: boxed\nVersion: 1\n")
+    write(src / "boxed-1.dist-info/RECORD", "boxed.py,,\n")
+    write(src / "boxed-1.dist-info/direct_url.json", '{"archive_info": {"hash": "sha256=ab"}}')
+    lab.write("mine.py", learner(inside="import boxed"))
+    code = lab.configure("mine:Mine").plan().runs[0].cell.spec.code
+    assert (list(code.sources), code.libraries) == (["mine"], {"boxed": "1 sha256=ab"})
+    write(src / "boxed-1.dist-info/METADATA", "Name: boxed\nVersion: 2\n")
+    with pytest.raises(InputError, match="the worker has boxed 2, but the study has 1"):
+        code.check_libraries()

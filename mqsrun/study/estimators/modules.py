@@ -6,12 +6,13 @@ imported, and so misses a neighbouring file that is imported inside `fit`.
 """
 
 import hashlib
+import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache
-from importlib import import_module, invalidate_caches
+from importlib import import_module, invalidate_caches, metadata
 from importlib.abc import MetaPathFinder
 from importlib.machinery import ExtensionFileLoader, ModuleSpec, SourceFileLoader
 from importlib.util import spec_from_file_location
@@ -19,6 +20,8 @@ from operator import attrgetter
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any, Self
+
+from platformdirs import user_cache_path
 
 from mqsrun.errors import InputError
 from mqsrun.study.config.entry import Entry
@@ -32,6 +35,7 @@ from mqsrun.study.estimators.sources import (
 )
 
 _first_hash = cache(file_hash)  # a process cannot load a compiled file a second time
+_MAY_CACHE_KERNELS = re.compile(rb"\bnumba\b|\bcache *= *True")
 
 
 @dataclass(frozen=True)
@@ -89,6 +93,11 @@ class Reference:
                     "run the study again, from a new Python process"
                 )
 
+    def check_libraries(self) -> None:
+        """A run is stored under the study's versions, so this process must have those."""
+        for name, version in self.libraries.items():
+            _check_version(name, version.partition(" ")[0])
+
     def packages(self) -> set[str]:
         """The installed packages that it comes from, or that the user's files import."""
         modules = {self.module}
@@ -121,6 +130,13 @@ def temporary_imports() -> Iterator[None]:
         _finder.withdraw()
 
 
+@cache
+def _check_version(library: str, version: str) -> None:
+    here = [distribution.version for distribution in metadata.distributions(name=library)]
+    if here and version not in here:
+        raise InputError(f"the worker has {library} {here[0]}, but the study has {version}")
+
+
 def _refuse_taken_name(name: str, path: Path) -> None:
     loaded = None if name in _finder.sources else sys.modules.get(name)
     file = getattr(loaded, "__file__", None)
@@ -142,6 +158,19 @@ def _path_here(name: str, source: Source) -> str:
 class _Loader(SourceFileLoader):
     def get_code(self, fullname: str) -> CodeType:
         return self.source_to_code(_finder.sources[fullname].code, self.path)
+
+    def exec_module(self, module: ModuleType) -> None:
+        """numba's cache misses an edit in another file, so each state of the code gets its own."""
+        if not _MAY_CACHE_KERNELS.search(_finder.sources[self.name].code):
+            return super().exec_module(module)
+        settings: Any = import_module("numba").config
+        codes = sorted(source.code for source in _finder.sources.values())
+        usual, state = settings.CACHE_DIR, hashlib.sha256(b"\0".join(codes)).hexdigest()[:16]
+        settings.CACHE_DIR = str(Path(usual or user_cache_path("mqsrun"), "learners", state))
+        try:
+            return super().exec_module(module)
+        finally:
+            settings.CACHE_DIR = usual
 
 
 class _CompiledLoader(ExtensionFileLoader):

@@ -2,6 +2,7 @@
 
 import ast
 import hashlib
+import json
 import re
 import sys
 from collections.abc import Iterable, Iterator
@@ -13,11 +14,14 @@ from importlib.util import resolve_name
 from pathlib import Path
 from typing import NamedTuple
 
+from mqsrun.study.estimators.named_files import named_libraries, named_settings
+
 # mqsrun runs on these, so they are never imported anew, however they were installed.
 _FOUNDATIONS = {name: name for name in ("joblib", "numba", "numpy", "ortools", "pandas", "scipy")}
 _FOUNDATIONS["sklearn"] = "scikit-learn"
 _IMPORTS_BY_NAME = re.compile(rb"\b(import_module|__import__|resolve_name|lazy_loader)\b")
 _LOADS_LIBRARIES = re.compile(rb"\b(ctypes|ctypeslib|cffi)\b")
+_UNPICKLES = re.compile(rb"pickle|\b(dill|joblib|torch)\.load")
 _LIBRARY_SUFFIXES = (".so", ".dylib", ".dll")
 _MODULE_NAME = re.compile(r"\w+(\.\w+)*")
 
@@ -39,14 +43,45 @@ def gather(module: str, folder: Path, texts: Iterable[str]) -> tuple[Sources, di
     """The user's code that `module` may bring in, and the versions of the libraries it imports.
 
     `folder` is the config's. `texts` are the values of parameters, which may name more modules.
+    Among the versions is a hash of the files that it may reach in other ways.
     """
+    texts = list(texts)
+    named = _named(text for text in texts if ":" in text)
+    sources, libraries = _follow([*named, module], folder, texts)
+    modules, files = _reached_otherwise(sources, texts)
+    hashes = set(map(file_hash, files))
+    for name, source in _follow(modules, folder, texts)[0].items():
+        if not source.is_beside_config:
+            sources.setdefault(name, source)
+        elif name not in sources:  # as a source, it would change the keys of stored runs
+            hashes.add(source.code)
+    if hashes:
+        libraries[f"files of {module}"] = hashlib.sha256(b"\0".join(sorted(hashes))).hexdigest()
+    return sources, libraries
+
+
+def _reached_otherwise(sources: Sources, texts: list[str]) -> tuple[list[str], set[Path]]:
+    """The modules that a pickle or a dotted name may bring in, and the files that may be opened."""
+    modules = list(_named(text for text in texts if "." in text))
+    files: set[Path] = set()
+    for name, source in sources.items():
+        if source.is_compiled:
+            continue
+        path, top, strings = Path(source.path), name.partition(".")[0], [*_strings(source), *texts]
+        root = _root(name, path)
+        if _UNPICKLES.search(source.code):
+            modules += _modules_in(root, top)
+        if _LOADS_LIBRARIES.search(source.code):
+            files.update(named_libraries(path, root, strings))
+        files.update(named_settings(root / top, strings))
+    return modules, files
+
+
+def _follow(modules: list[str], folder: Path, texts: list[str]) -> tuple[Sources, dict[str, str]]:
     sources: Sources = {}
     libraries: dict[str, str] = {}
     installed = cache(_installed)
-    texts = list(texts)
-    # Each name comes with whether it may lie beside the config.
-    pending = [(name, True) for name in _named(text for text in texts if ":" in text)]
-    pending.append((module, True))
+    pending = [(name, True) for name in modules]  # each with whether it may lie beside the config
     seen = set()
     while pending:
         name, is_near = item = pending.pop()
@@ -67,9 +102,9 @@ def gather(module: str, folder: Path, texts: Iterable[str]) -> tuple[Sources, di
             continue
         if not (path := beside or _elsewhere(name)):
             continue
-        root = path.parents[name.count(".") + path.name.startswith("__init__.")]
+        root = _root(name, path)
         if not beside and (owner := _owner(path.relative_to(root), installed(root))):
-            libraries[owner.name] = owner.version
+            libraries[owner.name] = f"{owner.version} {_archive_hash(owner)}".strip()
             continue
         source = sources[name] = _read(path, bool(beside))
         names = list(imports(name, source))
@@ -121,6 +156,11 @@ def file_hash(path: str | Path) -> bytes:
         return hashlib.file_digest(file, "sha256").digest()
 
 
+def _root(module: str, path: Path) -> Path:
+    """The folder from which the module is imported."""
+    return path.parents[module.count(".") + path.name.startswith("__init__.")]
+
+
 def _read(path: Path, is_beside_config: bool) -> Source:
     if path.suffix != ".py":
         return Source(str(path), file_hash(path), is_beside_config)
@@ -159,12 +199,20 @@ def _installed(root: Path) -> list[tuple[metadata.Distribution, str]]:
     found = []
     for distribution in metadata.distributions(path=[str(root)]):
         read = distribution.read_text
-        if read("direct_url.json") and (read("INSTALLER") or "").strip() != "conda":
+        is_direct = read("direct_url.json") and (read("INSTALLER") or "").strip() != "conda"
+        has_version = read("METADATA") or read("PKG-INFO")
+        if not has_version or (is_direct and not _archive_hash(distribution)):
             continue
         # A system's packages may list only their top names. So does a checkout's `.egg-info`.
         is_site = root.name in ("site-packages", "dist-packages")
         found.append((distribution, f"\n{read('RECORD') or (is_site and read('top_level.txt'))}\n"))
     return found
+
+
+def _archive_hash(distribution: metadata.Distribution) -> str:
+    """Of the wheel or archive that it was installed from, if that was named by path or address."""
+    archive = json.loads(distribution.read_text("direct_url.json") or "{}").get("archive_info", {})
+    return str(archive.get("hash") or archive.get("hashes") or "")
 
 
 def _owner(
@@ -207,9 +255,10 @@ def _named(texts: Iterable[str]) -> Iterator[str]:
             yield from filter(None, (name, name.rpartition(".")[0]))
 
 
-def _strings(source: Source) -> list[str]:
+@lru_cache(maxsize=1024)
+def _strings(source: Source) -> tuple[str, ...]:
     constants = (node.value for node in _nodes(source) if isinstance(node, ast.Constant))
-    return [value for value in constants if isinstance(value, str)]
+    return tuple(value for value in constants if isinstance(value, str))
 
 
 def _nodes(source: Source) -> Iterable[ast.AST]:

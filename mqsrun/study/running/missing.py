@@ -57,7 +57,7 @@ def outdated_keys(plan: Plan, store: Store) -> set[str]:
             continue
         if _has_other_libraries(run, record):
             keys.add(run.key)
-        elif record["versions"]["mqsrun"] == first_release.VERSION:
+        elif _may_stem_from_first_release(run, record):
             case = run.needs.key if run.needs and run.split.has_tune else run.key
             if case not in verdicts:
                 verdicts[case] = _differs_from_first_release(
@@ -73,6 +73,13 @@ def _has_other_libraries(run: Task, record: RunRecord) -> bool:
     if "libraries" in record:
         return record["libraries"] != now
     return any(record["versions"].get(name, version) != version for name, version in now.items())
+
+
+def _may_stem_from_first_release(run: Task, record: RunRecord) -> bool:
+    """Release 0.2.0 reused the query sets that the first had stored. Neither names the prover."""
+    details = record["details"]
+    has_old_set = run.cell.spec.is_ours and "lower_bound" in details and "proved_by" not in details
+    return has_old_set or record["versions"]["mqsrun"] == first_release.VERSION
 
 
 def _differs_from_first_release(run: Task, data: StudyData, record: RunRecord) -> bool:

@@ -44,6 +44,7 @@ def do(data: StudyData, task: Task, stopwatch: Stopwatch) -> Outcome:
         spec.factory()  # its import is no part of the run
         for reference in spec.references:
             reference.check_compiled_files()
+            reference.check_libraries()
         if spec.revision_here() != spec.revision:
             raise InputError(f"the worker has another version of {spec.learner} than the study")
         with stopwatch.running():
@@ -124,6 +125,6 @@ def _versions(spec: MethodSpec) -> dict[str, str]:
 
 @cache
 def _version_of(library: str) -> str | None:
-    with suppress(PackageNotFoundError):
+    with suppress(PackageNotFoundError, FileNotFoundError, KeyError):  # or its metadata are lacking
         return version(library)
     return getattr(sys.modules.get(library), "__version__", None)  # it has another name on PyPI
