@@ -17,7 +17,13 @@ _POLL_SECONDS = 0.05
 
 
 class CpSatSolver:
-    """The paper's integer programme, on the clauses met so far."""
+    """The paper's integer programme, on the clauses met so far.
+
+    `at_least` adds an inequality that every cover meets: it has so many columns or more.
+    """
+
+    def __init__(self, at_least: int = 0) -> None:
+        self._at_least = at_least
 
     def advance(
         self, clauses: Clauses, bound: int, cost: int, budget: Budget
@@ -27,6 +33,8 @@ class CpSatSolver:
         model, taken = _variables(len(columns))
         for clause in table[:, columns]:
             model.add_bool_or(_among(taken, clause))
+        if self._at_least:  # a cover may also have columns that are in no clause yet
+            model.add(cp_model.LinearExpr.sum(taken) >= min(self._at_least, len(taken)))
         model.add_decision_strategy(taken, cp_model.CHOOSE_FIRST, cp_model.SELECT_MAX_VALUE)
         solver = _solver(table, budget)
         settings = solver.parameters

@@ -85,14 +85,14 @@ class LazyCover:
         return not missed
 
 
-def load_solver(solver: Solver) -> ExactSolver:
-    """A solver for columns that each cost 1."""
+def load_solver(solver: Solver, at_least: int = 0) -> ExactSolver:
+    """A solver for columns that each cost 1. CP-SAT's model asks for `at_least` of them."""
     if solver == "bitset":
         return BitsetSolver()
     require_or_tools("Use solver='bitset', or restart")
     from mqsrun.cover.cp_sat import CpSatSolver
 
-    return CpSatSolver()
+    return CpSatSolver(at_least)
 
 
 def require_or_tools(advice: str = "Restart") -> None:

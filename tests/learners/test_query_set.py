@@ -302,3 +302,10 @@ def test_no_shortcut_makes_the_proof_for_cp_sat(table, size, monkeypatch):
 def test_one_class_needs_no_query_and_no_proof():
     found = minimum_query_set([[0], [1]], [0, 0])
     assert (found.queries, found.optimal, found.proved_by) == ((), True, None)
+
+
+def test_cp_sat_proves_the_bound_that_many_classes_give():
+    y = np.arange(64)
+    noise = np.random.default_rng(0).integers(2, size=(64, 120))
+    found = minimum_query_set(np.c_[y[:, None] >> np.arange(6) & 1, noise], y, budget=4)
+    assert (len(found.queries), found.lower_bound, found.proved_by) == (6, 6, "cp-sat")

@@ -163,7 +163,8 @@ def solve_query_set(
         # Another solver gave this bound. The one that the user chose must prove it by itself.
         proof_limits = limits.part(1)
         of_proof = _uncapped_part(rows, families, every_class=True) if capped else (table, rows.y)
-        bound = prove_bound(*of_proof, load_solver(solver), len(queries), proof_limits)
+        prover = load_solver(solver, at_least=class_bound(rows.y))
+        bound = prove_bound(*of_proof, prover, len(queries), proof_limits)
         stop = stop if bound == len(queries) else proof_limits.stop
     return QuerySet(
         queries=queries,
