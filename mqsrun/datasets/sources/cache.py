@@ -99,6 +99,7 @@ class File:
 
 
 class Pin(BaseModel):
+    format: int = 1  # from 2 on, an OpenML pin heeds the columns that the description excludes
     url: str
     sha256: Annotated[str, Field(pattern=SHA256)]
     title: str
@@ -158,6 +159,9 @@ class RepositoryId:
             raise InputError(
                 f"{self.pin_path} is damaged; delete it and run `mqsrun fetch {self}`"
             ) from None
+
+    def is_outdated(self, pin: Pin) -> bool:
+        return self.repository == "openml" and pin.format < 2
 
     def file(self, pin: Pin) -> File:
         name = f"{self.pin_path.stem}.{_ENDINGS[self.repository]}"

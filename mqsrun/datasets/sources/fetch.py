@@ -102,6 +102,8 @@ class _Fetcher:
     def from_repository(self, name: RepositoryId) -> str:
         """The pin is written last, so that a failure leaves none."""
         if name.pin_path.exists():
+            if name.is_outdated(name.pin()) and not self.mirror:
+                self._renew(name)
             advice = f". If its source has changed it, delete {name.pin_path} to accept that"
             return self.file(name.file(name.pin()), advice)
         client = Client(self.downloader)
@@ -121,6 +123,13 @@ class _Fetcher:
             return "failed"
         write_whole(name.pin_path, pin.model_dump_json(indent=2))
         return "fetched"
+
+    def _renew(self, name: RepositoryId) -> None:
+        """Take today's description, if the data are the same. A pin that stays old warns."""
+        with suppress(Failure):
+            pin, _ = _REPOSITORIES[name.repository](name.number, Client(self.downloader))
+            if pin.sha256 == name.pin().sha256:
+                write_whole(name.pin_path, pin.model_dump_json(indent=2))
 
     def _in_mirror(self, name: str) -> str:
         assert self.mirror

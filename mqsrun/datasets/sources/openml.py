@@ -70,6 +70,7 @@ def download(number: int, client: Client) -> tuple[Pin, bytes]:
         if column.name in targets and column.data_type == "numeric"
     ]
     pin = Pin(
+        format=2,
         url=about.url,
         sha256=hashlib.sha256(content).hexdigest(),
         title=about.name,
