@@ -88,6 +88,7 @@ def compare_scores(
         raise InputError(f"alpha must lie between 0 and 1, not {alpha:g}")
     layout = Layout(dataset_column, method_column, score)
     name, means, account, notices = read_scores(path, options or ReadOptions(), layout, where)
+    account += f" {'Lower' if lower_is_better else 'Higher'} is better."
     labels = " ".join([name, *(value for _, value in where), path.stem if name == "score" else ""])
     if not lower_is_better and (costs := words(labels) & COSTS):
         notices.append(

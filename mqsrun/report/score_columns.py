@@ -21,20 +21,22 @@ _REPEAT = {"seed", "fold", "run", "repeat", "repetition", "rep", "split", "trial
 _REPEAT |= {"resample", "replicate"}
 _PARTS = {"train", "training", "test", "valid", "validation", "val", "tune", "holdout"}
 COSTS = {"nodes", "leaves", "height", "size", "seconds", "time", "runtime"}
-COSTS |= {"error", "errors", "loss", "rmse", "mse", "mae", "brier"}
+COSTS |= {"error", "errors", "loss", "logloss", "ce", "mmce", "rmse", "mse", "mae", "brier"}
 METRICS = {*COSTS, "accuracy", "acc", "auc", "f1", "precision", "recall", "kappa", "mcc"}
 _COUNTS = {"n", "rows", "instances", "inst", "samples", "examples", "cases", "objects", "year"}
 _COUNTS |= {"features", "attributes", "attrs", "columns", "classes"}
 _SUMMARIES = {"mean", "means", "average", "avg", "median", "geomean", "total", "sum", "overall"}
 _SUMMARIES |= {"rank", "ranks", "ranking", "win", "wins", "ties", "losses", "wtl", "best", "worst"}
 _SUMMARIES |= {"min", "max", "sd", "std", "stdev", "deviation", "count", "pvalue"}
+_FACTS = {"diff", "difference", "prevalence", "imbalance", "minority"}
 _FILLERS = {"of", "no", "num", "number", "s", "score", "geometric", "standard", "dev", "tie"}
 
 _UNNAMED = ("column1", "Unnamed: 0")  # as the reader and pandas call a first column without a name
 ID = re.compile(r"(?i)(.*[ _.-])?(id|no|nr|number|index|instance)\.?|(task|data.*|d)id")
 _MARKED_SCORE = re.compile(r"[-+−]?\d*[.,]\d+(?![\d.,]| ?[a-zA-Z]{2})")  # 0.93* but not 2.5 GHz
 _MEAN = re.compile(r"[ _.-]+\(?mean\)?$")
-_SPREAD = re.compile(r"(.+?)[ _.-]+\(?(?:sd|std|stdev)\)?")
+_ABOUT_METHOD = re.compile(r"(.+?)[ _.-]+\(?(?:sd|std|stdev|time|runtime|seconds)\)?")
+_NUMBERED_REPEAT = re.compile(rf"(?i)((cv|bootstrap|{'|'.join(sorted(_REPEAT))})[ _-]?\d+[ _.-]?)+")
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,8 @@ def find_layout(source: str, table: pd.DataFrame, given: Layout) -> Layout:
         )
 
     rest = [c for c in free if c not in (dataset, method) and not is_index(table, c)]
-    texts = [c for c in rest if holds_words(table[c]) and not _is_repeat_name(c)]
+    texts = [c for c in rest if holds_words(table[c]) and not is_repeat_name(c)]
+    texts = [c for c in texts if table[c].nunique() > 1]
     scores = score_columns(table, rest)
     if not method and len(texts) == 1 and len(scores) <= 1 and _divides(table, [dataset], texts[0]):
         method = texts[0]
@@ -79,6 +82,8 @@ def find_layout(source: str, table: pd.DataFrame, given: Layout) -> Layout:
     is_long = method and (given.method or _divides(table, [dataset], method))
     if method and len(scores) == 1 and (is_long or holds_words(table[method])):
         return Layout(dataset, method, scores[0])
+    if is_long and scores and all(map(is_numbered_repeat, scores)):
+        return Layout(dataset, method)
     if is_long:
         raise InputError(f"{source}: {method!r} names the methods; {score_advice(scores)}")
     if given.score:
@@ -93,11 +98,11 @@ def _dataset_column(table: pd.DataFrame, labels: list[str], method: str | None) 
         c for c in labels if not _holds_whole(table[c]) and (c in first or holds_words(table[c]))
     ]
     ids = [c for c in labels if ID.fullmatch(c) and not is_index(table, c)]
-    likely = [c for c in texts + ids if not _is_repeat_name(c) and table[c].nunique() > 1]
+    likely = [c for c in texts + ids if not is_repeat_name(c) and table[c].nunique() > 1]
     if found := _named(labels, _DATASET) + (likely[:1] or texts[:1]) + ids:
         # A column may only group the data sets, as a task of "binary" or a benchmark of "UCI" does.
         scores = [c for c in table if c not in labels and not _holds_whole(table[c])]
-        run = [c for c in table if c == method or (_is_repeat_name(c) and c not in scores)]
+        run = [c for c in table if c == method or (is_repeat_name(c) and c not in scores)]
         finer = [c for c in found if not _divides(table, [c], found[0])]
         finer = [c for c in finer if not method or _divides(table, [c], method)]
         if _squeezed(found[0]) == "dataset" or not finer:
@@ -112,7 +117,7 @@ def _dataset_column(table: pd.DataFrame, labels: list[str], method: str | None) 
 def score_columns(table: pd.DataFrame, columns: list[str]) -> list[str]:
     """Those that could be the score in the long form."""
     numeric = [c for c in columns if not holds_words(table[c]) and _squeezed(c) not in _REPEAT]
-    likely = [c for c in numeric if not _is_repeat_name(c) and not _is_count(table, c)]
+    likely = [c for c in numeric if not is_repeat_name(c) and not _is_count(table, c)]
     return _named(numeric, _SCORE)[:1] or likely or numeric
 
 
@@ -125,32 +130,50 @@ def score_advice(scores: list[str]) -> str:
 def repeat_columns(table: pd.DataFrame, keys: list[str], others: list[str]) -> list[str]:
     """Those with a name such as `seed`, unless they hold scores: SPLIT and FOLD are methods too."""
     found: list[str] = []
-    all_whole = all(_holds_whole(table[c]) or holds_words(table[c]) for c in others)
-    for column in sorted(filter(_is_repeat_name, others), key=lambda c: table[c].nunique()):
-        values, name = table[column], _squeezed(column).removeprefix("random")
-        is_like_scores = not _holds_whole(values) or (all_whole and name in ("split", "fold"))
+    named = {column: table[column] for column in others if is_repeat_name(column)}
+    scores = table[[c for c in others if c not in named and not why_no_method(table[others], c)]]
+    for column in sorted(named, key=lambda c: (_holds_decimals(named[c]), named[c].nunique())):
+        values, name = named[column], _squeezed(column).removeprefix("random")
+        is_whole, count = _holds_whole(values), values.nunique()
         if holds_words(values):
             is_repeat = not set(values.str.casefold()) & _PARTS
-        elif _holds_whole(values) and _divides(table, [*keys, *found], column):
+        elif _divides(table, [*keys, *found], column) and (is_whole or count <= len(values) / 2):
             is_repeat = True
-        elif name in _REPEAT:
-            is_repeat = not is_like_scores or values.nunique() <= len(values) / 2
+        elif column in ("SPLIT", "FOLD", "REP") and not keys[0].isupper():
+            is_repeat = is_whole and not all(_holds_whole(scores[c]) for c in scores)
+        elif name in _REPEAT and is_whole and name not in ("split", "fold", "rep"):
+            is_repeat = True
         else:
-            is_repeat = len(values) > 1 and values.nunique() == 1
+            is_repeat = count == 1 < len(values) or (name in _REPEAT and _is_unlike(values, scores))
         if is_repeat:
             found.append(column)
     return found
 
 
+def _is_unlike(values: pd.Series, scores: pd.DataFrame) -> bool:
+    """Whether the numbers are whole among fractions, or all lie below the scores' range."""
+    if _holds_whole(values) and not all(_holds_whole(scores[column]) for column in scores):
+        return True
+    own, others = (
+        pd.to_numeric(
+            pd.Series(texts.to_numpy().ravel(), dtype=str).str.replace(",", "."), "coerce"
+        )
+        for texts in (values, scores)
+    )
+    return bool(own.max() < others.min())
+
+
 def why_no_method(table: pd.DataFrame, column: str) -> str | None:
     """In the wide form, whose `table` has neither names nor repeats."""
-    spread = _SPREAD.fullmatch(column.casefold())
+    about = _ABOUT_METHOD.fullmatch(column.casefold())
     if holds_words(table[column]):
         return "it is text"
-    if spread and spread[1] in {_MEAN.sub("", other.casefold()) for other in table}:
-        return "it is a standard deviation"
+    if about and about[1] in {_MEAN.sub("", other.casefold()) for other in table}:
+        return "it is a standard deviation or a time"
     if _is_count(table, column):
         return "it is a count or an ID"
+    if _consists_of(column, _FACTS, "ratio", "class"):
+        return "it is no score"
     scored = (other for other in table if not holds_words(table[other]))
     if _is_metric(column) and not all(map(_is_metric, scored)):
         return "it is another metric"
@@ -163,8 +186,15 @@ def is_odd_name(name: str) -> bool:
 
 
 def is_summary(name: str) -> bool:
-    """Such as `Average_Rank`, `Mean accuracy` or `W/T/L`."""
-    return _squeezed(name) in _SUMMARIES or _consists_of(name, _SUMMARIES, *METRICS)
+    """Such as `Average_Rank`, `Mean accuracy` or `W/T/L`. `All` is pandas', and ALL a data set."""
+    return (
+        name == "All" or _squeezed(name) in _SUMMARIES or _consists_of(name, _SUMMARIES, *METRICS)
+    )
+
+
+def is_numbered_repeat(text: str) -> bool:
+    """Such as `fold0`, `cv2` or `Fold01.Rep1`."""
+    return bool(_NUMBERED_REPEAT.fullmatch(text))
 
 
 def is_index(table: pd.DataFrame, column: str) -> bool:
@@ -198,7 +228,8 @@ def _divides(table: pd.DataFrame, keys: list[str], column: str) -> bool:
 
 
 def _squeezed(name: str) -> str:
-    """So that `Data set`, `data_set` and `dataset_name` are the same."""
+    """So that `Data set`, `data_set`, `dataset_name` and `params.dataset` are the same."""
+    name = re.sub(r"^(params|metrics|tags)\.", "", name)
     return re.sub(r"[\W_]", "", name.casefold()).removesuffix("name")
 
 
@@ -206,7 +237,7 @@ def _named(columns: list[str], names: tuple[str, ...]) -> list[str]:
     return [column for name in names for column in columns if _squeezed(column) == name]
 
 
-def _is_repeat_name(name: str) -> bool:
+def is_repeat_name(name: str) -> bool:
     return bool(words(name) & _REPEAT) and not words(name) & {"score", *METRICS - COSTS}
 
 

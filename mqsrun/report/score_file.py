@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import astuple, replace
 from pathlib import Path
 from shlex import quote
@@ -27,6 +28,9 @@ _LARGEST_SCORE = 1e100  # far from where sums and squares overflow
 _ROUNDING = 0.01  # how far a printed summary may lie from its exact value, as a share of that
 _SUMMARIES = ("mean", "median", "min", "max", "sum")
 _GAPS = (*MISSING, *MISSING_AMONG_NUMBERS, "-", "–")
+_FAILED = ("fail", "failed", "failure", "crash", "crashed")
+# As pandas writes columns of two levels: an empty corner, and the index's names on a line below.
+_STACKED_HEADER = re.compile(rb",.*\n(.*\n)?([^,\n]+,)+,*\r?\n")
 # 0.81 ± 0.02, or 0.81 (2) with a deviation or a rank
 _SCORE_AND_MORE = re.compile(r"([-+−]?[\d.,]+%?) *(?:(?:±|\+/?-) *[\d.,]+%?|\([\d.,]+%?\))")
 
@@ -40,6 +44,22 @@ class Scores(NamedTuple):
 
 def read_scores(
     path: Path, options: ReadOptions, given: Layout, where: Sequence[tuple[str, str]] = ()
+) -> Scores:
+    try:
+        return _read_scores(path, options, given, where)
+    except InputError as error:
+        if path.is_file():
+            with suppress(OSError), path.open("rb") as file:
+                if _STACKED_HEADER.match(file.read(10_000)):
+                    raise InputError(
+                        f"{path}: the header has several rows. Save it with one; in pandas, "
+                        "`table.droplevel(0, axis=1).to_csv(...)` does that"
+                    ) from error
+        raise
+
+
+def _read_scores(
+    path: Path, options: ReadOptions, given: Layout, where: Sequence[tuple[str, str]]
 ) -> Scores:
     notices: list[str] = []
     cells = _first_numbers(_selected(read_cells(path, options), where), notices)
@@ -57,9 +77,13 @@ def read_scores(
 
     keys = layout.keys
     table[keys] = cells.frame()[keys]  # a method may be called NA
-    summaries = list(filter(columns.is_summary, table[keys[0]].unique()))
-    notices += [f"The row {name!r} is left out, as it sums up the others." for name in summaries]
-    table = table[~table[keys[0]].isin(summaries)]
+    numbered = [
+        c for c in table if columns.is_repeat_name(c) and table[c].str.contains(r"\d").any()
+    ]
+    for column in keys[0], *numbered:
+        summaries = list(filter(columns.is_summary, table[column].unique()))
+        notices += [f"The row {one!r} is left out, as it sums up the others." for one in summaries]
+        table = table[~table[column].isin(summaries)]
     cells, table = cells.take(table.index.to_numpy()), table.reset_index(drop=True)
     if len(unnamed := np.argwhere(table[keys] == "")):
         row, key = unnamed[0]
@@ -69,6 +93,8 @@ def read_scores(
     others = [c for c in table if c not in taken and not columns.is_index(table, c)]
     repeats = columns.repeat_columns(table, keys, others)
     others = [column for column in others if column not in repeats]
+    if not layout.score and not table.duplicated(keys).any():
+        notices += [f"The column {c!r} is left out: it is taken for a setting." for c in repeats]
     repeats += _settings(table, [*keys, *repeats], dropped)
     notices += _check_averaging(cells, table, layout, repeats, others)
 
@@ -76,6 +102,7 @@ def read_scores(
         scores = pd.DataFrame({layout.score: _numbers(cells, layout.score, gaps)})
     else:
         scores = _wide_scores(cells, table[others], gaps, notices)
+    _refuse_failures(cells.source, table.loc[scores.notna().all(axis=1), others])
     means = _means(cells.source, scores, table[keys], layout, notices)
     notices += _doubts(means, named_in_header=layout.method is None)
     parts = {
@@ -123,13 +150,14 @@ def _check_averaging(
 ) -> Iterator[str]:
     """Rows of one data set and method are averaged, which is right only for repeated runs."""
     run = [*layout.keys, *repeats]
-    settings = _settings(table, run, others)
+    # A run's ID tells all rows apart, and would hide a column of methods.
+    shared = [c for c in repeats if layout.score or not table[c].is_unique]
+    settings = _settings(table, [*layout.keys, *shared], others)
     metrics = [
         c for c in others if c.casefold() in ("metric", "measure") and table[c].nunique() > 1
     ]
     labels = [c for c in settings if columns.holds_words(table[c]) or columns.ID.fullmatch(c)]
-    if layout.score:  # cv1 and cv2 differ only in a number, so they are as alike as 1 and 2
-        labels = [c for c in labels if table[c].str.replace(r"\d+", "", regex=True).nunique() > 1]
+    labels = [c for c in labels if not all(map(columns.is_numbered_repeat, table[c].unique()))]
     if unlike := metrics + labels:
         raise _unlike(cells.source, table, layout, unlike[0], others)
     if not (twice := table.duplicated(run)).any():
@@ -147,6 +175,17 @@ def _check_averaging(
         named = ", ".join(f"{column} {table[column][row]}" for column in run)
         place = f"{cells.line_word} {cells.lines[row]}"
         yield f"A run is there twice, and both rows count: {named} ({place})."
+
+
+def _refuse_failures(source: str, scored: pd.DataFrame) -> None:
+    for column in scored:
+        if (failed := scored[column].str.casefold().isin(_FAILED)).any() and not failed.all():
+            raise InputError(
+                f"{source}: a row has a score, though its {column!r} is "
+                f"{scored[column][failed].iloc[0]!r}. To leave such rows out, give --where "
+                f"{quote(f'{column}={scored[column][~failed].iloc[0]}')}. To count them, give "
+                f"--drop {quote(column)}"
+            )
 
 
 def _settings(table: pd.DataFrame, run: list[str], among: list[str]) -> list[str]:
@@ -217,11 +256,13 @@ def _means(
             f"{counted(len(datasets), 'data set')}; the limits are {MAX_METHODS} and "
             f"{MAX_DATASETS:,}"
         )
+    if len(layout.keys) == 2:  # one column of scores, or one for each fold
+        scores = scores.mean(axis=1).to_frame()
     runs = scores.groupby([names[key] for key in names])
     sizes = runs.count().stack()
     if sizes.max() > 1:
         notices.append(f"Each score is the mean of {span(sizes[sizes > 0], ',')} rows.")
-    means = runs.mean()[layout.score].unstack() if layout.score else runs.mean()
+    means = runs.mean()[0].unstack() if len(layout.keys) == 2 else runs.mean()
     return (means if layout.dataset else means.T).reindex(index=datasets, columns=methods)
 
 

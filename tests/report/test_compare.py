@@ -330,6 +330,12 @@ def laid_out(header, line):
         ("dataset,cpu,a,b,c", "{name},2.5 GHz,{scores}"),
         ("dataset,model,id,.estimate", "{name},{method},Fold0{run},{score}"),
         ("dataset,method,fold,mean_fold_score", "{name},{method},{run},{score}"),
+        ("dataset,split,a,b,c", "{name},0.{place},{scores}"),
+        ("dataset,fold,a,b,c", "{name},{place},{whole}"),
+        ("dataset,a,b,c,diff,a_time", "{name},{scores},0.{id},0.{place}"),
+        ("dataset,method,fold0,fold1", "{name},{method},{score},0.{place}"),
+        ("params.dataset,params.model,f1,run_id,status", "{name},{method},{score},r{row},FINISHED"),
+        ("dataset,method,fold,f1", "{name},{method},{run},{score}\n{name},{method},std,{row}"),
         ("dataset,method,run_time", "{name},{method},{score}"),
         ("nr,task_id,learner_id,iteration,classif.acc", "{row},{name},{method},{run},{score}"),
     ],
@@ -349,6 +355,7 @@ def test_layouts_of_programs_and_spreadsheets(compare, header, line):
         ("dataset,model,auc,f1", "{name},{method},{score},0.5", "score"),
         ("dataset,model,my host,value", "{name},{method},{run}{method} it,{score}", "drop"),
         ("dataset,the part,a,b,c", "{name},part {run},{scores}", "where"),
+        ("dataset,method,scorer,value", "{name},{method},top{run},{score}", "drop"),
         ("dataset,the part,a,b,c", "{name},part {run},{scores}", "drop"),
     ],
 )
@@ -382,3 +389,35 @@ def test_no_setting_is_ranked_without_a_notice(compare, column, cell):
 def test_where_can_choose_among_the_methods(compare):
     text = long("dataset,method,score", "{},{},{}")
     assert compare(text, where=[("method", "c"), ("method", "a")]).analysis.methods == ("a", "c")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "dataset,seed,SPLIT,cart\nx,0,.8,.7\nx,1,.8,.6\ny,0,.9,.7\ny,1,.9,.5\n",
+        "dataset,fold,cart\nw,.8,.7\nx,.8,.9\ny,.9,.7\nz,.9,.5\n",
+        "dataset,REP,cart\nw,3,17\nx,5,19\ny,9,27\n",
+    ],
+)
+def test_ties_and_whole_scores_do_not_hide_a_method(compare, text):
+    assert len(compare(text).analysis.methods) == 2
+
+
+def test_pandas_margins_are_left_out_and_the_direction_is_said(compare):
+    table = pd.DataFrame(RECORDS, columns=["dataset", "method", "f1"]).astype({"f1": float})
+    result = compare(table.pivot_table("f1", "dataset", "method", margins=True).to_csv()).as_json()
+    assert result["mean_ranks"] == pytest.approx(RANKS)
+    assert result["read"].endswith("Higher is better.")
+    for stacked in (
+        table.pivot_table(["f1"], "dataset", "method"),
+        table.groupby(["dataset", "method"]).agg({"f1": ["mean", "max"]}),
+    ):
+        with pytest.raises(InputError, match="the header has several rows"):
+            compare(stacked.to_csv())
+
+
+def test_the_score_of_a_failed_run_is_not_averaged_in(compare):
+    text = long("dataset,method,fold,f1,status", "{},{},0,{},ok") + "\nx,a,1,0,failed"
+    with pytest.raises(InputError, match="--where status=ok"):
+        compare(text)
+    assert compare(text, where=[("status", "ok")]).as_json()["mean_ranks"] == pytest.approx(RANKS)
