@@ -32,6 +32,8 @@ _FIRST_ROWS = 10  # where the real header may be, if a line of notes was taken f
 _MOST_TWINS = 20  # that a warning lists
 _ID_NAME = re.compile(r"(?i:(?:^|[\W_])(?:id|key|nr|no|index)\W*$)|[a-z]I[dD]$")
 _SHEET_ERROR = re.compile(r"#[A-Z/0]{3,}[!?]")  # as in #REF!, in a sheet that was saved as text
+_TOTALS = ("total", "totals", "grand total", "sum", "mean", "average")
+_WHOLE = re.compile(r"^(-?\d+)\.0+$")
 _IN_QUOTES = re.compile(r"""'.*'|".*"|[“„\u2018].*[”“’]|b'.*'""")
 
 
@@ -47,6 +49,15 @@ def check_layout(cells: Cells, options: ReadOptions) -> None:
         _check_header(cells)
         if cells.header_line and not options.header_row:
             _doubt_later_header(cells)
+        _doubt_last_row(cells)
+
+
+def _doubt_last_row(cells: Cells) -> None:
+    if len(cells) < _FEWEST_ROWS or (name := cells.row(len(cells) - 1)[0]).casefold() not in _TOTALS:
+        return
+    if np.count_nonzero(cells.codes[:, 0] == cells.codes[-1, 0]) == 1:
+        place = cells.place(len(cells) - 1)
+        warn(f"{place}: {name!r} is read as a row; if it sums up the others, delete it")
 
 
 def _check_header(cells: Cells) -> None:
@@ -160,6 +171,7 @@ def _doubt_attributes(source: str, columns: dict[str, Values], texts: dict[str, 
 def _doubt_markup(source: str, texts: dict[str, list[str]], options: ReadOptions) -> None:
     """Signs for a missing value, and quote marks, that were read as part of the data."""
     gaps: dict[str, str] = {}
+    markers: set[str] = set()
     enclosed: dict[str, str] = {}
     for name, categories in texts.items():
         for text in categories:
@@ -167,13 +179,14 @@ def _doubt_markup(source: str, texts: dict[str, list[str]], options: ReadOptions
                 text in MISSING_AMONG_NUMBERS or _SHEET_ERROR.fullmatch(text)
             ):
                 gaps.setdefault(name, text)
+                markers.add(text)
             elif _IN_QUOTES.fullmatch(text):
                 enclosed.setdefault(name, text)
     if gaps:
-        markers = sorted(set(gaps.values()))
+        are = "is read as a value" if len(markers) == 1 else "are read as values"
         warn(
-            f"{source}: {listed(map(repr, markers))} is read as a value in {_named(gaps)}; "
-            f"if it marks a missing one, use {option(missing=markers)}"
+            f"{source}: {listed(map(repr, sorted(markers)))} {are} in {_named(gaps)}; "
+            f"if it marks a missing one, use {option(missing=sorted(markers))}"
         )
     if enclosed:
         warn(
@@ -204,7 +217,7 @@ def _twins(column: str, values: Iterable[str]) -> str | None:
     alike: dict[str, list[str]] = {}
     for value in values:
         plain = " ".join(unicodedata.normalize("NFKC", value).casefold().split()).removesuffix(".")
-        alike.setdefault(plain, []).append(value)
+        alike.setdefault(_WHOLE.sub(r"\1", plain), []).append(value)
     if not (groups := [group for group in alike.values() if len(group) > 1][:_MOST_TWINS]):
         return None
     one, other, *_ = groups[0]

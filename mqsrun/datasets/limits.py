@@ -6,6 +6,7 @@ BYTES = 1_000_000_000  # unpacked
 LINE = 10_000_000  # characters
 LINES = 5_500_000  # the rows, with room for a header and blank lines
 BLANK_BYTES = 200_000_000  # in long stretches with no value
+LONG_VALUE_BYTES = 200_000_000  # in long stretches with no separator
 ROWS = 5_000_000
 COLUMNS = 200_000
 CELLS = 200_000_000

@@ -189,7 +189,8 @@ def test_oranges_types_and_roles(load, content):
 def test_a_name_alone_does_not_drop_its_column(load, name):
     with pytest.warns(InputWarning, match="is read as a plain name"):
         assert list(load(f"{name}\ta\ty\n1\t2\tp\n3\t4\tq\n", "t.tab").X) == [name, "a"]
-    assert list(load(f"{name}\ta\tc#y\n1\t2\tp\n3\t4\tq\n", "t.tab").X) == ["a"]
+    with pytest.warns(InputWarning, match="is read with Orange's prefix.*format: csv"):
+        assert list(load(f"{name}\ta\tc#y\n1\t2\tp\n3\t4\tq\n", "t.tab").X) == ["a"]
 
 
 def test_oranges_flags_may_be_blank(load):
@@ -245,3 +246,29 @@ def test_parquet_that_cannot_be_read(load, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyarrow", None)
     with pytest.raises(InputError, match="pip install pyarrow"):
         load(CSV, "t.parquet")
+
+
+@pytest.mark.parametrize(
+    ("last", "warning"),
+    [
+        ("p,u,1.0", "'1' and '1.0' differ only in how they are typed"),
+        ("Total,u,1", "line 14: 'Total' is read as a row"),
+        ("p,#REF!,1\np,#VALUE!,0", "'#REF!' and '#VALUE!' are read as values"),
+    ],
+)
+def test_signs_of_a_spreadsheet_draw_a_warning(load, last, warning):
+    with pytest.warns(InputWarning, match=warning):
+        load("a,b,y\n" + "p,u,0\nq,v,1\n" * 6 + last)
+
+
+def test_merged_rows_draw_a_warning(load, tmp_path):
+    table = pd.DataFrame({"a": list("ppqq"), "b": list("uvuv"), "y": list("nyny")})
+    table.set_index(["a", "b"]).to_excel(tmp_path / "made.xlsx")
+    with pytest.warns(InputWarning, match="merged cells .* A[24]:A[35]"):
+        load((tmp_path / "made.xlsx").read_bytes(), "t.xlsx")
+
+
+def test_huge_values_are_refused_while_they_are_read(load, monkeypatch):
+    monkeypatch.setattr("mqsrun.datasets.limits.LONG_VALUE_BYTES", 100_000)
+    with pytest.raises(InputError, match="100,000 bytes in huge values"):
+        load("a,y\n" + ("x" * 300_000 + ",p\n") * 2)

@@ -73,6 +73,7 @@ class _TextSize:
     lines: int = 0
     unbroken: int = 0  # at least so many characters have come since the last line ended
     blank: int = 0
+    undivided: int = 0
 
     def add(self, chunk: bytes) -> None:
         if ends := chunk.count(b"\n") or chunk.count(b"\r"):
@@ -83,9 +84,12 @@ class _TextSize:
             self.unbroken += len(chunk) // widest
         if not chunk.lstrip(_BLANK):
             self.blank += len(chunk)
+        if not any(mark in chunk for mark in b"\n\r\t ,;|"):
+            self.undivided += len(chunk)
         limits.check(self.source, self.lines, limits.LINES, "lines, and blank ones count too")
         limits.check(self.source, self.unbroken, limits.LINE, "characters a line")
         limits.check(self.source, self.blank, limits.BLANK_BYTES, "bytes of blank lines")
+        limits.check(self.source, self.undivided, limits.LONG_VALUE_BYTES, "bytes in huge values")
 
 
 def open_file(

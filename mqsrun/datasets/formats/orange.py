@@ -52,7 +52,14 @@ def _header(source: str, head: list[Row], options: ReadOptions) -> tuple[list[Co
     """What the header declares, if anything, and the rows under a plain header of one row."""
     names = [tidy(cell) for cell in head[0][1]]
     prefixed = list(filter(_PREFIXED.fullmatch, names))
-    if prefixed and ((options.format or "").lower() == "orange" or _are_prefixes(names)):
+    is_declared = (options.format or "").lower() == "orange"
+    if prefixed and (is_declared or _are_prefixes(names)):
+        # A header that Orange wrote has a type in each prefix, as in cD#kind.
+        if not is_declared and (bare := [name for name in prefixed if name[1] == "#" and name[0].islower()]):
+            warn(
+                f"{source}: {quoted(bare[0])} is read with Orange's prefix, which sets its role; "
+                f"if it is a plain name, use {option(format='csv')}"
+            )
         columns = list(map(_from_prefix, names))
         return columns, [(head[0][0], [name for name, _, _ in columns]), *head[1:]]
     if len(head) > 2 and _are_types(types := [tidy(cell) for cell in head[1][1]]):

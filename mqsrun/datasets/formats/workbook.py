@@ -2,6 +2,7 @@
 
 import datetime
 import io
+import re
 import warnings
 from collections.abc import Iterator
 from dataclasses import replace
@@ -21,6 +22,7 @@ from mqsrun.errors import InputError, InputWarning, unknown
 from mqsrun.phrases import counted, listed
 
 _SMALL = 10_000_000  # unpacked bytes, up to which `WORKBOOK_RATIO` does not apply
+_MERGED = re.compile(rb'mergeCell ref="([A-Z]+(\d+):[A-Z]+(?!\2")\d+)"')  # over several rows
 
 
 def read_workbook(file: File, options: ReadOptions) -> Cells:
@@ -29,11 +31,13 @@ def read_workbook(file: File, options: ReadOptions) -> Cells:
         _check_size(source, content)
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", module="openpyxl")  # about styles and extensions
-            name = _choose_sheet(source, _open(content), options.sheet)
+            book = _open(content)
+            name = _choose_sheet(source, book, options.sheet)
             source = f"{source}, sheet {name!r}"
             rows = _rows(source, content, name, options.decimal or ".")
             rows = _padded(islice(rows, (options.header_row or 1) - 1, None))
             cells = read_rows(source, rows, options, line_word="row")
+            _warn_of_merged_rows(source, book[name], int(cells.lines[0]) if len(cells) else 0)
     except (InputError, InputWarning):
         raise
     except Exception as error:  # openpyxl passes on whatever its parsers raise
@@ -75,6 +79,16 @@ def _choose_sheet(source: str, book: Any, wanted: str | None) -> str:
             f"{source}: read the sheet {used[0]!r}; to read {others} instead, use {option('sheet')}"
         )
     return used[0] if used else book.worksheets[0].title
+
+
+def _warn_of_merged_rows(source: str, sheet: Any, first_row: int) -> None:
+    with sheet._get_source() as xml:  # a read-only sheet does not tell of its merged cells
+        found = _MERGED.findall(xml.read())
+    if ranges := [cells.decode() for cells, row in found if int(row) >= first_row]:
+        warn(
+            f"{source}: merged cells have a value in their first row only: {listed(ranges)}. "
+            "Unmerge and fill them or, in pandas, save with merge_cells=False"
+        )
 
 
 def _has_table(sheet: Any) -> bool:
