@@ -1,5 +1,6 @@
 """Doing what a plan has and a folder lacks."""
 
+import os
 import signal
 import sys
 import threading
@@ -86,9 +87,21 @@ def _exiting_on_signals() -> Iterator[None]:
     if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:
         numbers.append(signal.SIGHUP)
     previous = [signal.signal(n, lambda number, _: sys.exit(128 + number)) for n in numbers]
+    usual_hook = sys.unraisablehook
+
+    def signal_again(lost: "sys.UnraisableHookArgs") -> None:
+        """Python drops an exception that is raised in a callback, as while numba compiles."""
+        error = lost.exc_value
+        if isinstance(error, SystemExit) and error.code in [128 + n for n in numbers]:
+            threading.Timer(0.05, os.kill, (os.getpid(), int(error.code) - 128)).start()
+        else:
+            usual_hook(lost)
+
+    sys.unraisablehook = signal_again
     try:
         yield
     finally:
+        sys.unraisablehook = usual_hook
         for number, handler in zip(numbers, previous, strict=True):
             signal.signal(number, signal.SIG_DFL if handler is None else handler)
 
