@@ -43,9 +43,12 @@ def fetch(config: tuple[str, ...], mirror: str | None, force: bool, allow_missin
     sources = [*names, *filter(None, (entry.download for entry in entries))]
     try:
         fetch(sources, splits=splits, mirror=mirror, force=force, on_file=tell)
-    except DownloadError:
+    except DownloadError as error:
         if not allow_missing:
             raise
+        for line in str(error).splitlines():
+            if ": wrong SHA-256" in line or ": wrong MD5" in line:  # no matter of the network
+                note(f"Not kept: {line.strip()}")
         outcomes["not available"] = outcomes.pop("failed")
     for entry in entries:
         with suppress(NotFetched):  # which only --allow-missing lets through

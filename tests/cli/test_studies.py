@@ -71,6 +71,9 @@ def test_a_failed_fetch_names_the_place_and_ends_in_exit_code_1(mqsrun, monkeypa
     assert "mirror/" in mqsrun("fetch", "mushroom", "--mirror", "mirror", code=1).stderr
     calm = mqsrun("fetch", "zoo", "mushroom", "--mirror", "mirror", "--allow-missing")
     assert (calm.stderr, "1 not available" in calm.stdout) == ("", True)
+    Path("mirror/agaricus-lepiota.data").write_text("changed")
+    told = mqsrun("fetch", "mushroom", "--mirror", "mirror", "--allow-missing")
+    assert "wrong SHA-256" in told.stderr
     assert "5 shipped" in mqsrun("fetch", "quick", "--mirror", "mirror").stdout
 
 
