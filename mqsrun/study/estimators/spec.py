@@ -110,7 +110,10 @@ class _OwnFunction:
         try:
             return float(self._function(np.array(predictions.truth), y_pred, **params))
         except Exception as error:
-            raise Undefined(f"the function raised {type(error).__name__}: {error}") from error
+            cause = f"the function raised {type(error).__name__}: {error}"
+            if "pos_label" in str(error) and "pos_label" not in params:
+                cause += " (name the class with the data set's key `positive`)"
+            raise Undefined(cause) from error
 
 
 @dataclass(frozen=True, kw_only=True)

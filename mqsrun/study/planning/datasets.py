@@ -1,7 +1,7 @@
 """A study's data sets: finding and loading each."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, replace, replace
 from functools import cached_property
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -62,7 +62,7 @@ def load_datasets(
         key = entry.model_dump_json() + config.split.model_dump_json(exclude={"max_rows"})
         try:
             if key not in known:
-                known[key] = _load(entry, config, known.values())
+                known[key] = _with_positive_as_in_data(_load(entry, config, known.values()))
             loaded.append(known[key])
         except NotFetched:
             absent.append(entry)
@@ -79,6 +79,16 @@ def load_datasets(
     for planned in loaded:
         _check(planned, notices)
     return loaded
+
+
+def _with_positive_as_in_data(planned: PlannedDataset) -> PlannedDataset:
+    """`true` also names the class True, and `1` the class 1.0."""
+    if not (named := planned.entry.positive) or named in planned.classes:
+        return planned
+    alike = [one for one in planned.classes if one.casefold() in (named.casefold(), f"{named}.0")]
+    if len(alike) != 1:
+        return planned
+    return replace(planned, entry=planned.entry.model_copy(update={"positive": alike[0]}))
 
 
 def _check(planned: PlannedDataset, notices: Notices) -> None:
