@@ -151,3 +151,9 @@ def test_a_run_stored_without_decisions_is_repeated_only_to_get_them(lab):
         run = lab.run().runs[0]
         assert [task.cell.method for task in lab.done] == repeated
     assert run.scores["roc_auc"] > 0.5
+
+
+@pytest.mark.parametrize(("classes", "named"), [(("True", "False"), "true"), (("1.0", "0.0"), "1")])
+def test_the_positive_class_is_found_as_pandas_writes_it(lab, classes, named):
+    study(lab, LOGISTIC, classes=classes, positive=named)
+    assert lab.plan().outline.datasets[0].positive == classes[0]
