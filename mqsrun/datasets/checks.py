@@ -53,7 +53,10 @@ def check_layout(cells: Cells, options: ReadOptions) -> None:
 
 
 def _doubt_last_row(cells: Cells) -> None:
-    if len(cells) < _FEWEST_ROWS or (name := cells.row(len(cells) - 1)[0]).casefold() not in _TOTALS:
+    if (
+        len(cells) < _FEWEST_ROWS
+        or (name := cells.row(len(cells) - 1)[0]).casefold() not in _TOTALS
+    ):
         return
     if np.count_nonzero(cells.codes[:, 0] == cells.codes[-1, 0]) == 1:
         place = cells.place(len(cells) - 1)

@@ -55,7 +55,9 @@ def _header(source: str, head: list[Row], options: ReadOptions) -> tuple[list[Co
     is_declared = (options.format or "").lower() == "orange"
     if prefixed and (is_declared or _are_prefixes(names)):
         # A header that Orange wrote has a type in each prefix, as in cD#kind.
-        if not is_declared and (bare := [name for name in prefixed if name[1] == "#" and name[0].islower()]):
+        if not is_declared and (
+            bare := [name for name in prefixed if name[1] == "#" and name[0].islower()]
+        ):
             warn(
                 f"{source}: {quoted(bare[0])} is read with Orange's prefix, which sets its role; "
                 f"if it is a plain name, use {option(format='csv')}"

@@ -1,7 +1,7 @@
 """A study's data sets: finding and loading each."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from urllib.parse import urlsplit

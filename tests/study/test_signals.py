@@ -1,0 +1,18 @@
+import os
+import signal
+import time
+
+import pytest
+
+from mqsrun.study.running.runner import _exiting_on_signals
+
+
+def test_a_signal_is_not_lost_where_python_drops_exceptions():
+    class Finalised:
+        def __del__(self):
+            os.kill(os.getpid(), signal.SIGTERM)
+            time.sleep(5)
+
+    with pytest.raises(SystemExit, match="143"), _exiting_on_signals():
+        Finalised()
+        time.sleep(5)
