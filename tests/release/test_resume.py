@@ -27,6 +27,9 @@ REPEATED = {
     },
     "0.2.0": {
         "learners.yaml": {(data, m): 1 for data in ("zoo", "lymp") for m in ("mqs-plus", "acdt")},
+        # Its store does not show whether these took over a query set of the first release.
+        "proofs.yaml": {("noise", "mqs"): 1, ("wide", "mqs"): 1, ("wide-easy", "mqs"): 1},
+        "tune.yaml": {("soy-l", "mqs"): 3},
     },
 }
 
