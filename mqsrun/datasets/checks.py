@@ -138,7 +138,7 @@ def warn_of_doubts(
 
 def _doubt_classes(source: str, y: pd.Categorical, target: str) -> None:
     labels = y.unique().tolist()
-    if twins := _twins(target, labels):
+    if twins := _twins(target, labels, by_number=True):
         warn(f"{source}: the classes {twins}")
     if len(y) >= _FEWEST_ROWS and 2 * len(labels) > len(y):
         warn(
@@ -215,12 +215,12 @@ def _categories(columns: dict[str, Values]) -> dict[str, list[str]]:
     }
 
 
-def _twins(column: str, values: Iterable[str]) -> str | None:
+def _twins(column: str, values: Iterable[str], *, by_number: bool = False) -> str | None:
     """Two values that were probably meant to be one, how they differ, and how to merge all such."""
     alike: dict[str, list[str]] = {}
     for value in values:
         plain = " ".join(unicodedata.normalize("NFKC", value).casefold().split()).removesuffix(".")
-        alike.setdefault(_WHOLE.sub(r"\1", plain), []).append(value)
+        alike.setdefault(_WHOLE.sub(r"\1", plain) if by_number else plain, []).append(value)
     if not (groups := [group for group in alike.values() if len(group) > 1][:_MOST_TWINS]):
         return None
     one, other, *_ = groups[0]
