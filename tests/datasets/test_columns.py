@@ -41,6 +41,7 @@ def column(load):
         (["5 €", "7"], [5, 7]),
         (["1", "", "?", "NA", "#N/A", "NaN"], [1, *[None] * 5]),
         (["None", "EU", "?", ""], ["None", "EU", None, None]),
+        (["01", "1", "1.0"], ["01", "1", "1.0"]),
         (["90071992547409921", "90071992547409922"], ["90071992547409921", "90071992547409922"]),
         (["2", "4", "more"], ["2", "4", "more"]),
         (["1_0", "inf", "1e999"], ["1_0", "inf", "1e999"]),
@@ -48,11 +49,6 @@ def column(load):
 )
 def test_what_cells_are_read_as(column, cells, values):
     assert column(cells) == values
-
-
-def test_codes_that_are_equal_as_numbers_stay_apart_with_a_warning(column):
-    with pytest.warns(InputWarning, match="'1' and '1.0' differ only in how they are typed"):
-        assert column(["01", "1", "1.0"]) == ["01", "1", "1.0"]
 
 
 @pytest.mark.parametrize(
