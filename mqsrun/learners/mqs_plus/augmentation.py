@@ -35,10 +35,8 @@ def blend(
     n_lines, n_rows = circles.shape
     parents = np.resize(rng.permutation(n_rows), n_blends)
     circles = circles + (circles.max() + 1) * np.arange(n_lines)[:, None]  # no two lines share one
-    sizes, own = (
-        np.bincount(circles.ravel()),
-        circles[np.arange(n_blends) * n_lines // max(n_blends, 1), parents],
-    )
+    lines = np.arange(n_blends) * n_lines // max(n_blends, 1)
+    sizes, own = np.bincount(circles.ravel()), circles[lines, parents]
     members, starts = np.argsort(circles, axis=None, kind="stable"), np.cumsum(sizes) - sizes
     mates = members[starts[own] + rng.integers(sizes[own])] % n_rows
 

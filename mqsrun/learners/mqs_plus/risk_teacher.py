@@ -120,9 +120,8 @@ class RiskTeacher:
             held = rows[folds == fold]
             bins, own = data.bins.take(held, axis=1), (np.arange(len(held)), data.y[held])
             by_forest[folds == fold] = forest.predict(bins, unseen[:, held])[own]
-            by_additive[folds == fold] = AdditiveModel.fit(data, rows[folds != fold]).predict(bins)[
-                own
-            ]
+            additive = AdditiveModel.fit(data, rows[folds != fold])
+            by_additive[folds == fold] = additive.predict(bins)[own]
         mixtures = by_additive + FOREST_SHARES[:, None] * (by_forest - by_additive)
         losses = np.average(-np.log(mixtures.clip(kernels.LEAST_SHARE)), 1, data.weights[rows])
         share, loss = FOREST_SHARES[losses.argmin()], losses.min() * len(data.y)
