@@ -75,13 +75,15 @@ def test_two_classes_of_a_label_give_every_class_its_probability_on_average():
     ("X", "y"),
     [
         ([["a"]], ["x"]),
+        ([["a"], ["b"]], ["x", "y"]),
         ([["a"], ["b"], ["c"]], ["x"] * 3),
         ([[None, 1.0]] * 9, ["x"] * 8 + ["y"]),
         ([[number] for number in range(30)], list(map(str, range(30)))),
     ],
-    ids=["one row", "one class", "nothing known", "a class for each row"],
+    ids=["one row", "two rows", "one class", "nothing known", "a class for each row"],
 )
-def test_it_copes_with_little_to_learn(X, y):
-    probabilities = risk_tree(max_leaves=4).fit(X, y).predict_proba(X)
+@pytest.mark.parametrize("blends", [0, 1])
+def test_it_copes_with_little_to_learn(X, y, blends):
+    probabilities = risk_tree(max_leaves=4, blends=blends, query_sets=5).fit(X, y).predict_proba(X)
     assert probabilities.min() > 0
     np.testing.assert_allclose(probabilities.sum(axis=1), 1)
