@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from benchmarks.plus.run import ABLATION, MINIMAL, RUNS
+from benchmarks.plus.run import ABLATION, MINIMAL, NO_SUBSETS, RUNS
 from mqsrun.evaluation.statistics import wilcoxon
 
 FIGURE = "docs/images/mqs-plus.png"
@@ -13,7 +13,7 @@ PARTS = {"wide": WIDE, **{part: [part] for part in (*WIDE, "unseen")}}
 RIVALS = [
     ("mqs-plus", "c45"),
     ("mqs-plus", "cart, pruned"),
-    ("mqs-plus, 16 leaves", "cart, 16 leaves"),
+    *((f"mqs-plus, {n} leaves", f"cart, {n} leaves") for n in (4, 8, 16, 32)),
     ("mqs-plus, 16 leaves", "tuned cart, 16 leaves"),
     ("mqs-plus, depth 4", "cart, depth 4"),
     ("mqs-plus, depth 4", "tuned cart, depth 4"),
@@ -23,12 +23,12 @@ RIVALS = [
 ]
 # Each curve's colour, marker, and the pattern of its methods' names
 CURVES = {
-    "mqs-plus: 4 to 32 leaves, no limit": ("#0072b2", "o", r"mqs-plus(, \d+ leaves)?"),
-    "mqs-plus: depth 3, 4": ("#56b4e9", "P", r"mqs-plus, depth \d"),
-    "CART: 4 to 32 leaves, pruned": ("#e69f00", "s", r"cart, (\d+ leaves|pruned)"),
+    "mqs-plus": ("#0072b2", "o", r"mqs-plus(, \d+ leaves)?"),
+    "mqs-plus, limited in depth": ("#56b4e9", "P", r"mqs-plus, depth \d"),
+    "CART": ("#e69f00", "s", r"cart, (\d+ leaves|pruned)"),
     "C4.5": ("#333333", "D", "c45"),
-    "pycontree: depth 2, 3": ("#009e73", "^", "pycontree.*"),
-    "pystreed: depth 2, 3, 4": ("#cc79a7", "v", "pystreed.*"),
+    "pycontree": ("#009e73", "^", "pycontree.*"),
+    "pystreed": ("#cc79a7", "v", "pystreed.*"),
 }
 
 
@@ -72,8 +72,10 @@ def draw(methods):
     axes = figure.subplots()
     for label, (colour, marker, pattern) in CURVES.items():
         points = methods[methods.index.str.fullmatch(pattern)].sort_values("nodes")
-        axes.plot(points["nodes"], points["accuracy"], color=colour, marker=marker, label=label)
-    axes.axhline(methods["accuracy"]["forest"], color="grey", ls=":", label="A random forest")
+        if len(points):
+            axes.plot(points["nodes"], points["accuracy"], color=colour, marker=marker, label=label)
+    if "forest" in methods.index:
+        axes.axhline(methods["accuracy"]["forest"], color="grey", ls=":", label="A random forest")
     axes.set(xscale="log", xlabel="Nodes (geometric mean)", ylabel="Accuracy (mean)")
     ticks = [7, 10, 15, 20, 30, 50, 70]
     axes.set_xticks(ticks, labels=map(str, ticks))
@@ -97,7 +99,9 @@ if __name__ == "__main__":
             show(f"{title}: leads", comparisons(part, RIVALS))
     wide = means.loc[WIDE]
     # A variant is set against mqs-plus with the same limit, which follows the comma in its name.
-    pairs = [("mqs-plus" + "".join(name.partition(",")[1:]), name) for name in ABLATION | MINIMAL]
+    variants = NO_SUBSETS | ABLATION | MINIMAL
+    pairs = [("mqs-plus" + "".join(name.partition(",")[1:]), name) for name in variants]
     show("ablation", comparisons(wide, pairs))
     show("each data set", wide["accuracy"].unstack("method")[["mqs-plus", "c45"]])
-    draw(summary(wide))
+    methods = summary(wide)
+    draw(methods[methods["sets"] == methods["sets"].max()])

@@ -91,7 +91,6 @@ def figs(leaves):
 
 METHODS = {
     "mqs-plus": plus,
-    "mqs-plus, accuracy": lambda leaves: plus(leaves).set_params(objective="accuracy"),
     "cart": cart,
     "tuned cart": tuned_cart,
     "tuned cart or entropy": lambda leaves: tuned_cart(leaves, ("gini", "entropy")),
