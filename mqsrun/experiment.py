@@ -78,7 +78,8 @@ def run_study(
     debug : bool
         Do the runs in this process, where a debugger can stop, and raise a learner's exception.
     on_plan : callable
-        Gets the checked plan before any run. By default, it warns of what is left out.
+        Gets the checked plan before any run. By default, it warns of the plan's notices,
+        which the summary does not repeat.
     on_progress : callable
         Gets the number of runs that are done and the number of all runs, as the study goes on.
     """
@@ -94,7 +95,7 @@ def run_study(
 
     with locked(folder):
         run_plan(plan, folder, jobs=jobs, scheduler=scheduler, debug=debug, on_progress=on_progress)
-        return report_study(folder, full=full, predictions=predictions)
+        return report_study(folder, full=full, predictions=predictions, warned=plan.outline.notices)
 
 
 def plan_study(
@@ -171,6 +172,7 @@ def report_study(
     methods: Sequence[str] | None = None,
     datasets: Sequence[str] | None = None,
     value: str | None = None,
+    warned: Sequence[str] = (),
 ) -> Study:
     """Write the reports of the runs that the folder has stored, or with `name` a view of them."""
     if name is None and (methods, datasets, value) != (None, None, None):
@@ -190,5 +192,7 @@ def report_study(
         add = additions
     if digits is not None:
         results = replace(results, digits=digits)
-    summary = write_report(results, folder, add, full=full, predictions=predictions, view=name)
+    summary = write_report(
+        results, folder, add, full=full, predictions=predictions, view=name, warned=warned
+    )
     return Study(folder, summary, results.failures, results.timeouts)

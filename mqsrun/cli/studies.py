@@ -41,10 +41,9 @@ def experiment(config: str, **options: Any) -> None:
     from mqsrun.experiment import run_study, warn_of_notices
 
     def on_plan(plan: "Plan") -> None:
-        if options["dry_run"]:  # a real run prints the notices at its end, where they stay in view
-            warn_of_notices(plan)
         for reading in plan.readings:
             note(reading)
+        warn_of_notices(plan)
         if options["debug"]:
             hide_progress()
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from mqsrun import progress
 from mqsrun.evaluation.metrics import ACCURACY, HEIGHT, NODES, SECONDS
+from mqsrun.phrases import counted
 from mqsrun.report import records, varied
 from mqsrun.report.document import Block, Bullets, Document, Section, Table, file_stem
 from mqsrun.report.figures.scores import box_plots
@@ -46,10 +47,12 @@ def write_report(
     full: bool = False,
     predictions: bool = False,
     view: str | None = None,
+    warned: Sequence[str] = (),
 ) -> str:
     """Write every file of the report into the folder, and return the text for the terminal.
 
     `add` is for a study with no variable. The name of a view goes into its LaTeX labels.
+    The terminal has already shown the notices in `warned`.
     """
     if variable := study.variable:
         added = Additions()
@@ -72,7 +75,7 @@ def write_report(
         files["predictions.csv"] = records.predictions_csv(study)
         files["folds.csv"] = records.folds_csv(study)
     replace_files(folder, "report", files)
-    return terminal_text(document, added, full)
+    return terminal_text(_without_notices(document, warned), added, full)
 
 
 def compose(summary: Summary, added: Additions, *, draw: bool = True) -> Document:
@@ -139,6 +142,15 @@ def terminal_text(document: Document, added: Additions, full: bool) -> str:
         if text.count("\n") < _MAX_LINES:
             break
     return text
+
+
+def _without_notices(document: Document, warned: Sequence[str]) -> Document:
+    """A line points to them, because the tables may have pushed them off the screen."""
+    if not warned:
+        return document
+    pointer = f"Mind the {counted(len(warned), 'warning')} above, from before the runs."
+    others = [notice for notice in document.notices if notice not in warned]
+    return replace(document, notices=[pointer, *others])
 
 
 def _latex_name(method: MethodInfo) -> str:

@@ -48,6 +48,7 @@ def test_without_downloads_the_paper_study_says_what_it_left_out(mqsrun):
     opening = Path("results/paper/report.md").read_text("utf-8")[:1500]
     for told in ("SHS is not downloaded", "The published split is not downloaded"):
         assert (result.stderr + result.stdout).count(told) == 1
+        assert result.stderr.index(told) < result.stderr.index("runs done")
         assert told in planned.stderr
         assert told in opening
     assert pd.read_csv("results/paper/runs.csv")["dataset"].nunique() == 10
