@@ -174,25 +174,24 @@ def report_study(
     value: str | None = None,
     warned: Sequence[str] = (),
 ) -> Study:
-    """Write the reports of the runs that the folder has stored, or with `name` a view of them."""
+    """Write the report and the views of the folder's stored runs; with `name`, one view."""
     if name is None and (methods, datasets, value) != (None, None, None):
         raise InputError("a part of the study is written into a folder of its own; give --name")
     results = load_results(folder)
-    if name is not None:
-        from mqsrun.report.view import folder_of, select
-
-        folder, results = folder_of(folder, name), select(results, name, methods, datasets, value)
     progress.update("Writing the report")
+    from mqsrun.report.view import View, folder_of, refresh_views
     from mqsrun.report.write import write_report
 
+    if name is not None:
+        view = View(methods, datasets, value, digits, predictions)
+        folder, part = folder_of(folder, name), view.of(results, name)
+        return Study(folder, view.write(part, folder, full), part.failures, part.timeouts)
     add = None
     if results.compare_with_paper:
         from mqsrun.replication.additions import additions
 
         add = additions
-    if digits is not None:
-        results = replace(results, digits=digits)
-    summary = write_report(
-        results, folder, add, full=full, predictions=predictions, view=name, warned=warned
-    )
+    shown = replace(results, digits=digits or results.digits)
+    summary = write_report(shown, folder, add, full=full, predictions=predictions, warned=warned)
+    refresh_views(results, folder)
     return Study(folder, summary, results.failures, results.timeouts)

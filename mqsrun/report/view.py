@@ -1,22 +1,68 @@
 """A view: a part of a study, with a report of its own in a folder inside the study's."""
 
+import json
 import re
+import warnings
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TypeVar
 
-from mqsrun.errors import InputError, spelled
+from mqsrun.errors import InputError, InputWarning, spelled
+from mqsrun.files import write_whole
 from mqsrun.phrases import grouped
+from mqsrun.report.folder import replace_files
+from mqsrun.report.write import write_report
 from mqsrun.study.results import Results
 from mqsrun.study.results.records import Failure, Run, Timeout
 from mqsrun.study.results.store import FILE_NAME
 
 Outcome = TypeVar("Outcome", Run, Failure, Timeout)
 
+_OPTIONS_FILE = ".view"
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")  # safe as a folder and in a LaTeX label
 _TAKEN = ("tables", "figures")
 _COMMA = re.compile(r",(?![^\[]*\])")  # but not one in the brackets of a sweep's method
+
+
+@dataclass(frozen=True)
+class View:
+    """The options of a view. Its folder keeps them, so that it can follow the study."""
+
+    methods: Sequence[str] | None = None
+    datasets: Sequence[str] | None = None
+    value: str | None = None
+    digits: int | None = None
+    predictions: bool = False
+
+    def of(self, study: Results, name: str) -> Results:
+        part = select(study, name, self.methods, self.datasets, self.value)
+        return replace(part, digits=self.digits or study.digits)
+
+    def write(self, part: Results, folder: Path, full: bool = False) -> str:
+        """Returns the text for the terminal."""
+        write_whole(folder / _OPTIONS_FILE, json.dumps(asdict(self)))
+        return write_report(part, folder, full=full, predictions=self.predictions, view=folder.name)
+
+
+def refresh_views(study: Results, study_folder: Path) -> None:
+    """Write each view again. One that no longer fits the study is emptied, until it fits again."""
+    folders = (file.parent for file in study_folder.glob(f"*/{_OPTIONS_FILE}"))
+    for folder in sorted(filter(_is_view, folders)):
+        try:
+            view = View(**json.loads((folder / _OPTIONS_FILE).read_bytes()))
+            part = view.of(study, folder.name)
+        except (InputError, OSError, TypeError, ValueError) as error:
+            replace_files(folder, "report", {})
+            text = f"The view {folder} does not fit the study, so its report is removed: {error}"
+            warnings.warn(text, InputWarning, stacklevel=1)
+        else:
+            view.write(part, folder)
+
+
+def _is_view(folder: Path) -> bool:
+    has_options = _NAME.fullmatch(folder.name) and (folder / _OPTIONS_FILE).is_file()
+    return bool(has_options) and not (folder / FILE_NAME).exists()
 
 
 def folder_of(study: Path, name: str) -> Path:
@@ -27,9 +73,8 @@ def folder_of(study: Path, name: str) -> Path:
             "a letter or digit"
         )
     folder = study / name
-    is_view = (folder / ".report-files").is_file() and not (folder / FILE_NAME).exists()
     is_free = not folder.exists() or (folder.is_dir() and not any(folder.iterdir()))
-    if name.casefold() in _TAKEN or not (is_view or is_free):
+    if name.casefold() in _TAKEN or not (_is_view(folder) or is_free):
         raise InputError(f"--name: {folder} is in use for other files; choose another name")
     return folder
 

@@ -1,5 +1,6 @@
 """Views of a study, and its tables together in one paper."""
 
+import re
 import shutil
 from dataclasses import replace
 
@@ -7,6 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 from mqsrun.cli.studies import report
+from mqsrun.errors import InputWarning
 from mqsrun.report.view import select
 from mqsrun.study.results.records import MethodInfo, SweepInfo
 from tests.report.studies import grid, study
@@ -46,6 +48,22 @@ def test_a_view_ranks_only_what_it_shows_and_leaves_the_study_alone(reported, tm
     assert len(read(tmp_path / "ablation/runs.csv")) == 8
 
 
+@pytest.mark.slow
+def test_a_view_follows_the_study_and_is_emptied_while_it_does_not_fit(reported, tmp_path):
+    def studied(methods, seeds):
+        done = reported(results=study(grid("d", methods, seeds)))
+        assert done.exit_code == 0, done.exception
+
+    reported("--name", "v", "--methods", "m", "--digits", "1", results=study(grid("d", "mn", 1)))
+    (tmp_path / "v/notes.txt").touch()
+    with pytest.warns(InputWarning, match="v does not fit the study.*unknown method 'm'"):
+        studied("n", seeds=2)
+    assert [path.name for path in (tmp_path / "v").rglob("[!.]*.*")] == ["notes.txt"]
+    studied("mn", seeds=3)
+    assert [row["method"] for row in read(tmp_path / "v/runs.csv")] == ["m"] * 3
+    assert not re.search(r"\d\.\d\d", (tmp_path / "v/tables/results.tex").read_text())
+
+
 def test_a_sweeps_name_stands_for_its_methods():
     assert select(STUDY, "v", methods=["s"]).methods == METHODS[2:]
 
@@ -67,7 +85,7 @@ def test_a_view_of_one_value_is_an_ordinary_report(reported, tmp_path):
     ],
 )
 def test_a_bad_view_is_refused_and_writes_nothing(reported, tmp_path, flags, message):
-    for name in ("mine/report.md", "other/runs.sqlite", "other/.report-files"):
+    for name in ("mine/report.md", "other/runs.sqlite", "other/.view"):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).touch()
     before = set(tmp_path.rglob("*"))
