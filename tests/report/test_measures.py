@@ -1,5 +1,6 @@
 """Time, size and a learner's own numbers in a report."""
 
+import csv
 from dataclasses import replace
 
 import pytest
@@ -76,6 +77,20 @@ def test_a_study_with_no_holdout_speaks_of_none_and_tests_no_seeds(undrawn):
     assert rows_of(document, "results") == [["d", "5.000", "2.000"]]
     assert not any(word in to_markdown(document) for word in ("holdout", "macro", "new splits"))
     assert runs_csv(results, {}).splitlines()[0].count("loss") == 1
+
+
+@pytest.mark.parametrize(
+    ("details", "metrics", "columns"),
+    [
+        ({}, (), {"leaves": ["4", "4"]}),
+        ({"leaves": 9}, (), {"leaves": ["", "9"], "tree_leaves": ["4", "4"]}),
+        ({"leaves": 9}, ("leaves",), {"leaves": ["4", "4"], "details_leaves": ["", "9"]}),
+    ],
+)
+def test_a_learners_own_leaves_keep_their_column(details, metrics, columns):
+    results = study([run("d", "c"), run("d", "m", details=details)], chosen_metrics=metrics)
+    rows = list(csv.DictReader(runs_csv(results, {}).splitlines()))
+    assert {key: [row[key] for row in rows] for key in rows[0] if "leaves" in key} == columns
 
 
 def test_the_page_shows_the_chosen_metrics_and_folds_the_rest(undrawn):
