@@ -46,6 +46,15 @@ def test_a_speed_up_is_a_geometric_mean_in_which_a_time_out_counts_as_the_limit(
     assert ends == [50 if method == late else 100 for method in "cm"]
 
 
+def test_the_captions_say_whose_time_includes_a_solver(undrawn):
+    solved = {"details": {"solver_seconds": 1.5}}
+    runs = [timed(d, m, 1, **more) for d in "de" for m, more in [("c", {}), ("m", solved)]]
+    document = composed(study(runs, **TIMED))
+    for name in ("results", "overview", "speed-ups"):
+        assert "For m, the time includes the solver's" in table_of(document, name).caption
+    assert "solver" not in table_of(document, "results-accuracy").caption
+
+
 def test_a_method_without_a_size_is_named_wherever_sizes_are_compared(undrawn):
     document = composed(study([*grid("de", "mno"), *grid("de", ["forest"], **NO_TREE)]))
     captions = {

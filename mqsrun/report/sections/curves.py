@@ -8,7 +8,13 @@ from mqsrun.evaluation.metrics import Metric, in_print
 from mqsrun.phrases import counted
 from mqsrun.report.document import Block, Entry, Number, Table, best_marked, file_stem, number
 from mqsrun.report.figures.curves import curves
-from mqsrun.report.sections.results import PARTIAL, cells, digits_of, partial_means_explained
+from mqsrun.report.sections.results import (
+    PARTIAL,
+    cells,
+    digits_of,
+    partial_means_explained,
+    solver_time_explained,
+)
 from mqsrun.report.stacking import key_of
 from mqsrun.report.summary import Summary
 from mqsrun.study.results.records import Value
@@ -32,21 +38,22 @@ def blocks(variable: str, levels: Mapping[Value, Summary], metric: Metric) -> li
     direction = " (lower is better)" if metric.lower_is_better else ""
     subject = f"The mean {in_print(metric.name)}{direction} against {variable}"
     where, spread = f"on {datasets[0]}", "one standard deviation of the runs"
-    gaps = "".join(f" {sentence}" for sentence in _without(levels, metric))
+    timing = (text for level in levels.values() for text in solver_time_explained(level, metric))
+    notes = "".join(f" {text}" for text in [*_without(levels, metric), *dict.fromkeys(timing)])
     on_each: list[Block] = []
     if len(datasets) > 1:
-        caption = f"{subject} on each data set. A bar shows ± {spread}.{gaps}"
+        caption = f"{subject} on each data set. A bar shows ± {spread}.{notes}"
         panels = {dataset: panel([dataset]) for dataset in datasets}
         on_each += curves(panels, first.methods, variable, metric, f"{stem}-curves", caption)
         where = f"over {counted(len(datasets), 'data set')}"
         spread = "one standard deviation of that mean from run to run"
     overall = panel(datasets)
     rows: list[list[Entry]] = [[key_of(value), *row] for value, row in overall.items()]
-    sentences = [f"{subject}, {where}, ± {spread}.{gaps}", *partial_means_explained(rows)]
+    sentences = [f"{subject}, {where}, ± {spread}.{notes}", *partial_means_explained(rows)]
     if any(isinstance(entry, str) for row in overall.values() for entry in row):
         sentences.append("An entry “n of N” means that only n runs finished in time.")
     header = [variable, *first.methods]
-    caption = f"{subject}, {where}. A bar shows ± {spread}.{gaps}"
+    caption = f"{subject}, {where}. A bar shows ± {spread}.{notes}"
     return [
         Table(f"{stem}-curve", " ".join(sentences), header, rows, two_column=True),
         *curves({"": overall}, first.methods, variable, metric, f"{stem}-curve", caption),

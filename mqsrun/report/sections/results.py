@@ -104,6 +104,18 @@ def partial_means_explained(rows: Sequence[Sequence[Entry]]) -> Iterator[str]:
         yield f"A mean with {PARTIAL} leaves out the runs for which the metric is undefined."
 
 
+def solver_time_explained(summary: Summary, metric: Metric) -> Iterator[str]:
+    """Where the measure `seconds` differs from the column of that name."""
+    if metric != SECONDS:
+        return
+    staged = {run.method for run in summary.results.runs if run.details.get("solver_seconds")}
+    if names := listed(summary.named(method) for method in summary.methods if method in staged):
+        yield (
+            f"For {names}, the time includes the solver's: it is the sum of the columns seconds "
+            "and solver_seconds of runs.csv."
+        )
+
+
 def _row(summary: Summary, dataset: str, metric: Metric, digits: int) -> list[Entry]:
     entries: list[Entry] = []
     for method, mean in zip(summary.methods, cells(summary, dataset, metric, digits), strict=True):
@@ -209,6 +221,7 @@ def _caption(
         )
     yield from partial_means_explained(rows)
     yield from summary.without(metric)
+    yield from solver_time_explained(summary, metric)
     analysis = summary.analysis(metric)
     if has_footer and analysis.datasets and len(analysis.datasets) < len(rows):
         yield (
@@ -257,6 +270,7 @@ def _overview(summary: Summary) -> Table:
     )
     if NODES.name in columns:
         caption = " ".join([caption, *summary.without(NODES)])
+    caption = " ".join([caption, *solver_time_explained(summary, time)])
     rows = list(zip(summary.methods, *columns.values(), strict=True))
     is_useful = columns and len(summary.datasets) > 1
     return Table("overview", caption, ["method", *columns], rows if is_useful else [])

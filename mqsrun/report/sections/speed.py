@@ -3,7 +3,9 @@
 from collections import Counter
 from statistics import geometric_mean
 
+from mqsrun.evaluation.metrics import SECONDS
 from mqsrun.report.document import Entry, Number, Table, number
+from mqsrun.report.sections.results import solver_time_explained
 from mqsrun.report.summary import Summary
 
 _SHORTEST = 1e-6  # seconds; a clock may show no time at all
@@ -36,6 +38,7 @@ def speed_ups(summary: Summary) -> Table:
         f"The speed-up over {summary.named(control)}: its mean time divided by the method's, as a "
         "geometric mean over the data sets. Above 1, the method is faster."
     )
+    caption = " ".join([caption, *solver_time_explained(summary, SECONDS)])
     if not results.time_limit:
         return Table("speed-ups", caption, header[:-1], [row[:-1] for row in rows])
     caption += " A run that timed out counts as the time limit, so the value may be only a bound."
