@@ -35,7 +35,9 @@ def test_methods_by_depth(tmp_path):
     runs = run("depth", tmp_path, datasets=["monk1"]).set_index(["method", "depth"])
     assert runs.height["cart"].to_dict() == {2: 2, 3: 3, 4: 4, 5: 5}
     assert runs.train_accuracy["cart"].is_monotonic_increasing
-    assert (runs.seconds["evo-tree"].nunique(), runs.fitness.count()) == (1, 4)
+    assert runs.objective.count() == 8
+    assert runs.objective["greedy"].is_monotonic_decreasing
+    assert runs.objective["greedy", 5] < runs.objective["greedy", 2]
 
 
 @pytest.mark.slow
