@@ -13,7 +13,7 @@ from mqsrun.datasets.names import tidy, told_apart
 from mqsrun.datasets.vocabulary import Row
 from mqsrun.errors import InputError
 
-_SAMPLE = "sample"
+SAMPLE = "sample"
 _HAPMAP_NOTES = 11  # the columns before the first sample
 _DART_ONE_ROW = {"0": (0, 0), "1": (1, 1), "2": (0, 1)}  # so 2 is not a dosage
 _DART_TWO_ROWS = {"10": (0, 0), "01": (1, 1), "11": (0, 1)}  # whether each allele was found
@@ -32,7 +32,7 @@ def by_sample(source: str, samples: list[str], markers: Iterable[Marker]) -> Cel
     positions, letters = {}, {}
 
     def rows() -> Iterator[list[str]]:
-        named, called = tee(chain([Marker(_SAMPLE, samples)], markers))
+        named, called = tee(chain([Marker(SAMPLE, samples)], markers))
         for name, marker in zip(told_apart(tidy(m.name) for m in named), called, strict=True):
             letters[name] = marker.letters
             if marker.position:
@@ -45,9 +45,9 @@ def by_sample(source: str, samples: list[str], markers: Iterable[Marker]) -> Cel
     return replace(
         cells,
         lines=cells.lines - 1,
-        line_word=_SAMPLE,
+        line_word=SAMPLE,
         nominal=frozenset(cells.header),
-        targets=(_SAMPLE,),
+        targets=(SAMPLE,),
         genotypes=True,
         letters=letters,
         positions=positions,

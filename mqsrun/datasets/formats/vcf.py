@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
@@ -12,12 +13,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from mqsrun.datasets import calls
+from mqsrun.datasets import calls, limits
 from mqsrun.datasets.cells import Cells
 from mqsrun.datasets.formats.file import File
-from mqsrun.datasets.formats.marker_rows import Marker, by_sample
+from mqsrun.datasets.formats.marker_rows import SAMPLE
 from mqsrun.datasets.messages import option, warn
+from mqsrun.datasets.names import tidy, told_apart
 from mqsrun.datasets.options import ReadOptions
+from mqsrun.datasets.vocabulary import NULL, Vocabulary
 from mqsrun.errors import InputError
 from mqsrun.phrases import counted, listed
 
@@ -38,6 +41,13 @@ class _Variant(NamedTuple):
     no_reads: np.ndarray | None  # the samples with DP=0
 
 
+class _Column(NamedTuple):
+    """A variant has few calls and many samples, so no text is made for each sample."""
+
+    texts: list[str]
+    indices: np.ndarray  # of each sample's text
+
+
 def read_vcf(file: File, options: ReadOptions) -> Cells:
     try:
         from cyvcf2 import cyvcf2
@@ -48,8 +58,8 @@ def read_vcf(file: File, options: ReadOptions) -> Cells:
     cyvcf2.set_htslib_log_level(1)  # errors only; it warns of every undeclared field
     with TemporaryDirectory() as folder:
         samples, variants = _copy_for_htslib(file, copy := Path(folder, "copy.vcf"))
-        markers = _markers(file.source, cyvcf2.VCF, copy, variants, options.bases)
-        cells = by_sample(file.source, samples, markers)
+        columns = _columns(file.source, cyvcf2.VCF, copy, variants, options.bases)
+        cells = _cells(file.source, samples, variants, columns)
     named = zip(cells.header[1:], variants, strict=True)
     failed = [name for name, variant in named if variant.has_failed and not options.keep_filtered]
     advice = f"to keep them, use {option('keep_filtered')}"
@@ -58,7 +68,34 @@ def read_vcf(file: File, options: ReadOptions) -> Cells:
     if failed:
         count = counted(len(failed), "variant")
         warn(f"{file.source}: left out {count} that failed a filter: {listed(failed, 5)}; {advice}")
-    return replace(cells, ignored=frozenset(failed), numbers=calls.NO_DOSAGES)
+    return replace(cells, ignored=frozenset(failed))
+
+
+def _cells(
+    source: str, samples: list[str], variants: list[_Variant], columns: Iterator[_Column]
+) -> Cells:
+    limits.check_shape(source, len(variants) + 1, len(samples) + 1, transpose=True)
+    header = tuple(told_apart([SAMPLE, *(tidy(variant.name) for variant in variants)]))
+    names = _Column(list(map(tidy, samples)), np.arange(len(samples)))
+    code_of, coded = {"": NULL}, []
+    for texts, indices in chain([names], columns):
+        codes = [code_of.setdefault(text, len(code_of)) for text in texts]
+        coded.append(np.array(codes, np.min_scalar_type(len(code_of))).take(indices))
+    return Cells(
+        source,
+        header,
+        Vocabulary(np.array(list(code_of), np.dtypes.StringDType())),
+        np.array(coded).T,
+        np.arange(1, len(samples) + 1),
+        SAMPLE,
+        transposed=True,
+        nominal=frozenset(header),
+        targets=(SAMPLE,),
+        genotypes=True,
+        letters=dict.fromkeys(header, calls.BASES),
+        numbers=calls.NO_DOSAGES,
+        positions={name: one.position for name, one in zip(header[1:], variants, strict=True)},
+    )
 
 
 def _copy_for_htslib(file: File, copy: Path) -> tuple[list[str], list[_Variant]]:
@@ -94,7 +131,7 @@ def _variant(number: int, line: str) -> _Variant:
     bases = tuple(f"{ref},{alt}".upper().removesuffix(",.").split(","))
     return _Variant(
         number,
-        f"{chromosome}:{position}" if name == "." else name,
+        f"{chromosome}:{position}" if name.strip() in (".", "") else name,
         (chromosome, position),
         bases if all(re.fullmatch("[ACGT]+", allele) for allele in bases) else (),
         filters.upper() not in ("PASS", ".", ""),
@@ -110,9 +147,9 @@ def _without_reads(keys: list[str], fields: str) -> np.ndarray | None:
     return np.array(list(map(bool, map(no_depth.match, fields.split("\t")))))
 
 
-def _markers(
+def _columns(
     source: str, reader: Any, copy: Path, variants: list[_Variant], in_bases: bool
-) -> Iterator[Marker]:
+) -> Iterator[_Column]:
     where = source
     try:
         with closing(reader(str(copy))) as records:
@@ -122,23 +159,23 @@ def _markers(
                     raise ValueError("the variant has no genotypes (GT)")
                 alleles = record.genotype.array()[:, :-1]  # the last is the phase
                 found = _calls(alleles, variant.bases if in_bases else ())
-                for sample in () if variant.no_reads is None else np.flatnonzero(variant.no_reads):
-                    found[sample] = "DP=0"
-                yield Marker(variant.name, found, variant.position)
+                if variant.no_reads is not None:
+                    found.indices[variant.no_reads] = len(found.texts)
+                    found.texts.append("DP=0")
+                yield found
     except Exception as error:  # cyvcf2 raises the base class
         cause = str(error).replace(str(copy), source)
         raise InputError(f"{where}: not valid VCF: {cause}") from error
 
 
-def _calls(alleles: np.ndarray, bases: tuple[str, ...]) -> list[str]:
-    """Each sample's call as text, from a row of allele numbers for each sample."""
+def _calls(alleles: np.ndarray, bases: tuple[str, ...]) -> _Column:
+    """The samples' calls, from a row of allele numbers for each sample."""
     rows, size = np.ascontiguousarray(alleles, np.int16), 2 * alleles.shape[1]
     if size in (2, 4, 8):  # as one number, a call is far quicker to look up
         codes, distinct = pd.factorize(rows.view(f"i{size}").ravel())
     else:
         distinct, codes = np.unique(rows.view(f"V{size}").ravel(), return_inverse=True)
-    texts = [_call(packed, bases) for packed in distinct.view(f"V{size}").tolist()]
-    return np.array(texts, dtype=object)[codes].tolist()
+    return _Column([_call(packed, bases) for packed in distinct.view(f"V{size}").tolist()], codes)
 
 
 @lru_cache(maxsize=1024)
