@@ -7,7 +7,7 @@ and numbers, and `2` for a dosage. A table's *notation* says which alleles there
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -74,6 +74,22 @@ def spelled(found: Iterable[str]) -> str:
     parts = [allele for allele in ordered for _ in range(copies[allele] // divisor)]
     between = "/" if are_numbers or max(map(len, parts)) > 1 else ""
     return between.join(parts if len(parts) > 1 else 2 * parts)
+
+
+def spellings(known: Collection[str], states: Iterable[str]) -> dict[str, str]:
+    """For each state that a model knows only by another spelling, such as 1 for 1/1, that one."""
+    found = {_numbered(text) or BASES_AND_GAPS.state(text): text for text in known}
+    return {state: found[state] for state in states if state in found and state not in known}
+
+
+def _numbered(text: str) -> str | None:
+    return spelled(found) if (found := _numbers(text)) else None
+
+
+def is_state(value: object) -> bool:
+    """Whether it is a call in its one spelling, in any notation."""
+    notations = (*LETTERS, BASES_AND_GAPS, Numbers(range(-1, _MAX_PLOIDY + 1)))
+    return isinstance(value, str) and any(each.state(value) == value for each in notations)
 
 
 def is_dosage(state: str) -> bool:

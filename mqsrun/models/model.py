@@ -12,6 +12,7 @@ import pandas as pd
 from pydantic import BaseModel, Field, StrictBool
 
 from mqsrun import __version__
+from mqsrun.datasets.calls import spellings
 from mqsrun.datasets.cells import Cells
 from mqsrun.datasets.columns import Declared, convert
 from mqsrun.datasets.dataset import Dataset
@@ -121,6 +122,8 @@ class Model:
             column = self.tree.schema[index]
             declared: Declared = "numeric" if column.kind == "numeric" else "nominal"
             values = convert(cells, cells.find(column.name), declared, options.missing)
+            if cells.genotypes and isinstance(values, pd.Categorical):
+                values = values.rename_categories(spellings(column.values, values.categories))
             X[:, index] = encode_new(source, column, pd.Series(values))
         return NewRows(shown, X, self._truth(cells, options))
 
