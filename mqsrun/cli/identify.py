@@ -56,3 +56,10 @@ def identify(
     counts = Counter(found["verdict"])
     verdicts = ", ".join(f"{counts[verdict]:,} {verdict}" for verdict in VERDICTS)
     note(f"{counted(len(found), 'sample')}: {verdicts}")
+    lead = (found["runner_up_mismatches"] - found["mismatches"])[found["verdict"] == "match"]
+    if n_narrow := int((lead == 1).sum()):
+        note(
+            f"For {counted(n_narrow, 'matched sample')}, the runner-up is only one marker behind, "
+            "so one wrong call may have given a wrong name. Profiles from `panel --redundancy 3` "
+            "correct one wrong call."
+        )

@@ -115,6 +115,7 @@ def panel(
     try:
         if profiles:
             _save_profiles(dataset, found, profiles, verbatim)
+            note(_what_profiles_bear(found, given["redundancy"]))
         if key:
             _save_key(dataset, found, given["either"], key)
     finally:  # a file that cannot be saved must not cost the result
@@ -151,8 +152,24 @@ def _save_profiles(dataset: "Dataset", found: "Panel", path: Path, verbatim: boo
     table = profile_rows(dataset, found.columns)
     write_whole(path, text := csv_text(table, verbatim=verbatim))
     note(f"Saved the profiles to {path}")
+    if dataset.positions and not {"0/0", "0/1", "1/1"}.isdisjoint(dataset.states):
+        note("They have allele numbers. To compare them with calls such as A:G, add --bases.")
     if text != csv_text(table, verbatim=True):
         note("Cells that look like formulas got a leading '. For `predict`, add --verbatim.")
+
+
+def _what_profiles_bear(found: "Panel", redundancy: int) -> str:
+    if redundancy == 1:
+        return (
+            "With these profiles, one wrong call can give a sample a wrong name. With "
+            "--redundancy 2 it cannot, and with 3 it is corrected."
+        )
+    has_exceptions = found.below_redundancy or found.near_duplicates or found.inseparable
+    return (
+        f"These profiles bear {counted(redundancy - 1, 'missing call')} or "
+        f"{counted((redundancy - 1) // 2, 'wrong call')} in a sample"
+        f"{', except for the pairs that are named' if has_exceptions or found.unresolved else ''}."
+    )
 
 
 def _save_key(dataset: "Dataset", found: "Panel", either: str | None, path: Path) -> None:

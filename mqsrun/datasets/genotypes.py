@@ -17,11 +17,14 @@ from mqsrun.phrases import grouped, listed
 def with_calls(cells: Cells, options: ReadOptions) -> Cells:
     """Each call as its state, and every other cell of a marker as missing."""
     cells = _with_target(cells, options)
-    notes = {*map(cells.find, (*options.drop, options.target or cells.targets[0]))}
+    targets = (options.target,) if options.target else cells.targets[:1]
+    notes = set(map(cells.find, (*options.drop, *targets)))
     notes |= set(map(cells.find, cells.ignored)) if cells.named_rows else set()
     markers = [column for column in range(len(cells.header)) if column not in notes]
     absent = cells.markers(options.missing)
     texts = cells.vocabulary.texts.tolist()
+    if options.alleles and options.missing:  # the code stands for one allele
+        absent |= {text for text in texts if not absent.isdisjoint(text.split("/"))}
     states = {text: code for code, text in enumerate(texts)}
     codes = cells.codes.astype(np.min_scalar_type(5 * len(texts)))  # room for the new spellings
     no_results: Counter[str] = Counter()
@@ -57,7 +60,11 @@ def with_calls(cells: Cells, options: ReadOptions) -> Cells:
 
 
 def _with_target(cells: Cells, options: ReadOptions) -> Cells:
-    """The target is the last column, as in any table, unless the first has fewer calls."""
+    """The target is the last column, as in any table, unless the first has fewer calls.
+
+    Names such as 1001 look like calls. If both columns do, only a first one that is different in
+    every row is the target.
+    """
     if cells.transposed and options.header:
         cells = replace(cells, targets=cells.header[:1])
     if options.target:
@@ -74,7 +81,15 @@ def _with_target(cells: Cells, options: ReadOptions) -> Cells:
             n for text, n in cells.tally([column]).items() if calls.kind(text) or text == "0"
         )
 
-    return replace(cells, targets=(cells.header[min(kept[-1], kept[0], key=n_calls)],))
+    def has_calls(column: int) -> bool:
+        return 2 * n_calls(column) > np.sum(~cells.is_missing(column, cells.markers(None)))
+
+    first, last = kept[0], kept[-1]
+    if not (has_calls(first) and has_calls(last)):
+        target = min(last, first, key=lambda column: (has_calls(column), n_calls(column)))
+        return replace(cells, targets=(cells.header[target],))
+    are_names = len(cells.tally([first])) == len(cells)
+    return replace(cells, targets=(cells.header[first],) if are_names else ())
 
 
 def _notations(

@@ -39,6 +39,11 @@ def _default_target(cells: Cells, kept: list[int]) -> int:
             f"{cells.source}: the file has several targets, {listed(cells.targets)}; choose one "
             f"with {option('target')}, and leave out the others with {option('drop')}"
         )
+    if cells.genotypes and not cells.targets:
+        raise InputError(
+            f"{cells.source}: the first and the last column both look like calls; say which "
+            f"column has the names or classes with {option('target')}"
+        )
     if cells.targets and not declared:
         warn(
             f"{cells.source}: the declared target {listed(map(repr, cells.targets))} is left out, "

@@ -9,6 +9,7 @@ from mqsrun.datasets import calls
 from mqsrun.datasets.dataset import Dataset
 from mqsrun.datasets.messages import option, quoted
 from mqsrun.datasets.reshape import are_one_locus
+from mqsrun.phrases import listed
 
 _COMMONEST, _RAREST = 20, 5  # of a long list; a stray code is often rare
 _MAX_LONG_COLUMNS = 40
@@ -38,6 +39,13 @@ def _advice(dataset: Dataset) -> Iterator[str]:
     """Options that would change how the table is read. None is applied unless it is given."""
     if not dataset.genotypes and (change := _change_as_calls(dataset.states)):
         yield f"If the cells are genotypes, use {option('genotypes')}: then {change}."
+    if dataset.genotypes and not dataset.positions and _zero_is_apart(dataset.states):
+        yield f"If the allele 0 marks a failed test, use {option(missing='0/0')}."
+    if dataset.named_rows and len(repeated := dataset.y[dataset.y.duplicated()].unique()):
+        yield (
+            f"Rows with one name are separated too: {listed(repeated, 5)}. If they are "
+            f"replicates, waive their few differences with {option('tolerance')}."
+        )
     names = list(map(str, dataset.X.columns))
     if not any("/" in state for state in dataset.states) and (first := _first_of_pairs(names)):
         yield f"If {first} are one locus, use {option(alleles=2)}."
@@ -62,6 +70,12 @@ def _change_as_calls(states: Mapping[str, int]) -> str | None:
         if (other := spellings.setdefault(state, text)) != text:
             return f"{quoted(text)} is {quoted(other)}"
     return None
+
+
+def _zero_is_apart(states: Mapping[str, int]) -> bool:
+    """Whether 0 is in no heterozygote, and two other alleles are there, as in inbred lines."""
+    others = {allele for state in states if state != "0/0" for allele in state.split("/")}
+    return "0/0" in states and "0" not in others and len(others) > 1
 
 
 def _first_of_pairs(names: list[str]) -> str | None:

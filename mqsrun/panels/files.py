@@ -10,10 +10,12 @@ from mqsrun.datasets.columns import as_numbers
 from mqsrun.datasets.dataset import Dataset
 from mqsrun.datasets.formats.read import read_cells
 from mqsrun.datasets.load import load_dataset
+from mqsrun.datasets.messages import warn
 from mqsrun.datasets.names import tidy
 from mqsrun.datasets.numerals import is_number
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.errors import InputError, unknown
+from mqsrun.phrases import listed
 from mqsrun.trees.schema import as_text
 
 if TYPE_CHECKING:
@@ -53,11 +55,22 @@ def dataset_panel(dataset: Dataset, dropped: list[str], given: Mapping[str, Any]
         options["min_difference"] = {columns.spelled(n): d for n, d in differences.items()}
     X, y = (dataset.X.set_axis(dataset.y), None) if dataset.named_rows else (dataset.X, dataset.y)
     found = minimum_panel(X, y, genotypes=dataset.genotypes, **options)
+    _warn_of_failed_samples(dataset, found.columns)
     markers = dict(found.markers)
     for name in markers.keys() & dataset.positions.keys():
         chromosome, position = dataset.positions[name]
         markers[name] = replace(markers[name], chromosome=chromosome, position=position)
     return replace(found, markers=markers)
+
+
+def _warn_of_failed_samples(dataset: Dataset, columns: Sequence[str]) -> None:
+    if not columns or not dataset.genotypes:
+        return
+    if len(failed := dataset.y[dataset.X[list(columns)].isna().mean(axis=1) > 0.5].unique()):
+        warn(
+            f"Most of the panel's markers have no result for {listed(failed, 6)}. Leave out "
+            "controls and failed samples with --drop-samples"
+        )
 
 
 def profile_rows(dataset: Dataset, columns: Sequence[str]) -> list[list[object]]:

@@ -9,13 +9,14 @@ import pandas as pd
 from pydantic import Field
 
 from mqsrun import progress
-from mqsrun.datasets.messages import option
+from mqsrun.datasets.messages import option, warn
 from mqsrun.datasets.numerals import number
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.errors import InputError, unknown
 from mqsrun.learners.parameters import Count, checked
 from mqsrun.panels.markers import is_continuous, reach, states_of
 from mqsrun.panels.profiles import Source, Typed, read_tables
+from mqsrun.phrases import counted, listed
 
 MAX_STATES_TIMES_PROFILES = 100_000_000
 VERDICTS = ("match", "ambiguous", "new", "too few calls")
@@ -79,17 +80,27 @@ def identify(
         known, new = read_tables(
             profiles, samples, options or ReadOptions(), chosen.either, bool(chosen.min_difference)
         )
-    table = _Profiles(known, _rules(known, chosen))
+    rules = _rules(known, chosen)
+    min_calls = chosen.min_calls or (len(known.states) + 1) // 2
+    table = _Profiles(known, rules)
+    if len(vague := table.vague(min_calls)):
+        warn(
+            f"left out {counted(len(vague), 'profile')} with results for fewer than "
+            f"{counted(min_calls, 'marker')}, which cannot be told from a fuller one: "
+            f"{listed([known.names[row] for row in vague], 6)}"
+        )
+        known = known.take(np.delete(np.arange(len(known.names)), vague))
+        table = _Profiles(known, rules)
     best, mismatches, compared, second, second_mismatches = table.nearest(new)
     limit = chosen.max_mismatches
     if limit is None:
         limit = np.maximum(1, compared // _CALLS_PER_MISMATCH)
         asked = (mismatches > 0) & (mismatches <= limit)
         limit[asked] = np.minimum(limit[asked], (table.isolation(best[asked]) - 1) // 2)
-    has_second = second >= 0
+    has_second = (second >= 0) & (compared > 0)
     verdicts = np.select(
         [
-            compared < (chosen.min_calls or (len(known.states) + 1) // 2),
+            compared < min_calls,
             mismatches > limit,
             has_second & (second_mismatches == mismatches),
         ],
@@ -186,6 +197,17 @@ class _Profiles:
             runner_up = np.where(np.isinf(others), -1, [second, others])
             found.append(np.array([best, fewest, compared[rows, best], *runner_up], np.int64))
         return np.hstack(found)
+
+    def vague(self, min_calls: int) -> np.ndarray:
+        """The profiles with too few results that no marker separates from one with enough.
+
+        A water control is one. It would fit every sample.
+        """
+        is_full = self._is_called.sum(axis=0) >= min_calls
+        is_vague = np.zeros_like(is_full)
+        for rows, mismatches, _ in self._compare(self._known, np.flatnonzero(~is_full)):
+            is_vague[rows] = (mismatches[:, is_full] == 0).any(axis=1)
+        return np.flatnonzero(is_vague)
 
     def isolation(self, profiles: np.ndarray) -> np.ndarray:
         """For each of these, the fewest markers that separate it from a profile of another name.

@@ -21,6 +21,7 @@ from mqsrun.errors import InputError
 from mqsrun.learners.parameters import checked
 from mqsrun.panels.backups import Backup, best_backups
 from mqsrun.panels.doubts import warn_of_doubts
+from mqsrun.panels.frames import as_states
 from mqsrun.panels.markers import encode_columns
 from mqsrun.panels.options import Options, check_names, column_costs, filter_limits
 from mqsrun.panels.pairs import NamePairs, PairNames, near_duplicates
@@ -121,7 +122,7 @@ def minimum_panel(
     check : collection of str, optional
         Judge this panel, and compare it with the best one that is found.
     genotypes : bool, default=False
-        Whether the cells are calls, spelled as `load_dataset` spells them: AG, 120/124 or a dosage.
+        Whether the cells are calls, such as AG, G:A, 120/124 or a dosage. Any other is no result.
     min_call_rate, min_maf, max_heterozygosity : float, optional
         Leave out the columns that fail these limits, unless `require` or `check` names them. The
         minor allele frequency and the heterozygosity need `genotypes`.
@@ -160,6 +161,7 @@ def minimum_panel(
     classes, class_names = _classes(table, y)
     check_names(options, list(table.columns))
     table = table.drop(columns=options.drop) if options.drop else table
+    table = as_states(table) if options.genotypes else table
     cells, differences, tallies = encode_columns(table, options.either, options.min_difference)
     named = [*options.require, *(options.check or ())]
     quality = Quality(tallies, len(table), options.genotypes)

@@ -15,9 +15,10 @@ from mqsrun.datasets.cells import MISSING_AMONG_NUMBERS, Cells
 from mqsrun.datasets.formats.read import read_cells
 from mqsrun.datasets.messages import option, warn
 from mqsrun.datasets.options import ReadOptions
-from mqsrun.datasets.vocabulary import Vocabulary, gather
+from mqsrun.datasets.vocabulary import Vocabulary
 from mqsrun.errors import InputError
 from mqsrun.panels.account import tallied
+from mqsrun.panels.frames import as_cells
 from mqsrun.panels.markers import states_of
 from mqsrun.phrases import counted, listed
 from mqsrun.trees.schema import as_text
@@ -35,6 +36,10 @@ class Typed(NamedTuple):
 
     names: list[str]
     states: dict[str, pd.Categorical]
+
+    def take(self, rows: np.ndarray) -> "Typed":
+        states = {name: cells[rows] for name, cells in self.states.items()}
+        return Typed([self.names[row] for row in rows], states)
 
 
 class Tables(NamedTuple):
@@ -71,6 +76,7 @@ def read_tables(
     if are_calls:
         for name in _on_other_strand(new.source, profiled, typed):
             del typed.states[name]
+        _warn_of_other_sizes(new.source, profiled, typed)
     elif not measured:
         _warn_of_new_states(new.source, profiled, typed, either)
     return Tables(profiled, typed)
@@ -82,9 +88,7 @@ def _cells(source: Source, role: str, options: ReadOptions) -> Cells:
         frame = source if is_numbered else source.reset_index(allow_duplicates=True)
         if frame.empty:
             raise InputError(f"{role}: the table is empty")
-        texts = frame.astype(object).map(as_text, na_action="ignore").fillna("")
-        rows = gather(role, enumerate(texts.to_numpy().tolist(), 1), frame.shape[1])
-        cells = Cells(role, tuple(str(name).strip() for name in frame), *rows, line_word="row")
+        cells = as_cells(frame, role)
     elif isinstance(source, str | os.PathLike):
         cells = read_cells(os.fspath(source), options)
     else:
@@ -104,8 +108,9 @@ def _shared_columns(new: Cells, markers: list[str], options: ReadOptions) -> dic
     if not columns:
         raise InputError(
             f"{new.source}: it has none of the profiles' markers, {listed(markers, 4)}. It "
-            f"has {listed(new.header, 4)}. If the markers are in rows, use {option('transpose')}; "
-            f"if each row is one call, use {option('long')}"
+            f"has {listed(new.header, 4)}. A marker needs the same name in both files. If the "
+            f"markers are in rows, use {option('transpose')}; if each row is one call, use "
+            f"{option('long')}"
         )
     if lacking := [name for name in markers if name not in columns]:
         warn(f"{new.source}: it lacks {counted(len(lacking), 'marker')}: {listed(lacking, 6)}")
@@ -248,6 +253,23 @@ def _on_other_strand(source: str, profiles: Typed, samples: Typed) -> list[str]:
     if flipped:
         warn(f"{found}. They are not compared. Check markers of A/T and C/G, where it cannot show")
     return flipped
+
+
+def _warn_of_other_sizes(source: str, profiles: Typed, samples: Typed) -> None:
+    def sizes(cells: pd.Categorical) -> set[str]:
+        states = (state for state in cells.categories if calls.kind(state) == "allele sizes")
+        return {size for state in states for size in calls.alleles(state)}
+
+    shifted = [
+        name
+        for name, cells in samples.states.items()
+        if (theirs := sizes(cells)) and theirs.isdisjoint(sizes(profiles.states[name]))
+    ]
+    if shifted:
+        warn(
+            f"{source}: no allele size of {listed(shifted, 6)} is in the profiles. Another "
+            "instrument or size standard may have shifted the sizes; check with a known sample"
+        )
 
 
 def _warn_of_new_states(source: str, profiles: Typed, samples: Typed, either: str | None) -> None:

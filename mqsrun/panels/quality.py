@@ -7,13 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from mqsrun.datasets.calls import (
-    BASES_AND_GAPS,
-    LETTERS,
-    Numbers,
-    alleles,
-    dosage_range,
-)
+from mqsrun.datasets.calls import alleles, dosage_range
 from mqsrun.datasets.messages import option, warn
 from mqsrun.errors import InputError
 from mqsrun.panels.markers import Tally
@@ -22,7 +16,6 @@ from mqsrun.trees.schema import as_text
 
 # A panel is much worse if its share of doubtful calls exceeds the table's in both these ways.
 _WORSE_BY_FACTOR, _WORSE_BY_SHARE = 2, 0.05
-_MAX_DOSAGE = 8
 
 
 class Filter(NamedTuple):
@@ -57,7 +50,7 @@ class Quality:
         # Most markers have the same few states, and those that do are measured together.
         alike = grouped((tally.values, index) for index, tally in enumerate(tallies.values()))
         states = {values: list(map(as_text, values)) for values in alike} if genotypes else {}
-        dosages = _dosages(set().union(*states.values()))
+        dosages = dosage_range(set().union(*states.values()))
         for values, indices in alike.items():
             if not values:
                 measures[indices, 0] = [all_counts[index].sum() / n_samples for index in indices]
@@ -109,18 +102,6 @@ class Quality:
                     f"{own:.1%} of the panel's calls are {kind}, against {usual:.1%} in the whole "
                     f"table. Such markers may be faulty; {option(key)} leaves them out"
                 )
-
-
-def _dosages(states: set[str]) -> range:
-    """The range of the table's dosages, once it is sure that every state is a call."""
-    notations = (*LETTERS, BASES_AND_GAPS, Numbers(range(-1, _MAX_DOSAGE + 1)))
-    for state in sorted(states):
-        if all(notation.state(state) != state for notation in notations):
-            raise InputError(
-                f"{option('genotypes')}: {state!r} is not a call in its standard spelling, such as "
-                "AG, 120/124 or 2. `load_dataset` gives those with `ReadOptions(genotypes=True)`"
-            )
-    return dosage_range(states)
 
 
 def _allele_measures(calls: list[tuple[str, ...]], counts: np.ndarray) -> np.ndarray:

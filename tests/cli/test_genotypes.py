@@ -64,3 +64,27 @@ def test_the_account_shows_states_and_no_results(panel):
     assert "States: 'Positive' (6), 'Negative' (5), 'Variable' (1)" in account
     assert "No result: 'XX' (1), '00' (1)" in panel("no-call-codes.hmp.txt").stderr
     assert "No result: '-' (1)" in panel("dart-dash.csv --transpose --missing=-").stderr
+
+
+@pytest.mark.parametrize("names", [["1001", "1002", "1003"], "ABC"])
+def test_names_that_look_like_calls(mqsrun, names):
+    rows = map(",".join, zip(names, ["AA,CC", "AG,CC", "AA,TT"], strict=True))
+    Path("t.csv").write_text("\n".join(["id,m1,m2", *rows]))
+    assert "in the column id" in mqsrun("panel", "t.csv", "--genotypes").stderr
+    assert "--target" in mqsrun("panel", "t.csv", "--genotypes", "--drop=id", code=2).stderr
+
+
+def test_zero_among_small_alleles(mqsrun):
+    Path("t.csv").write_text("id,s1,s1b\nAda,1,1\nBea,3,3\nCleo,0,0\n")
+    assert "--missing 0/0" in mqsrun("panel", "t.csv", "--alleles=2").stderr
+    for code in ("0", "0/0"):
+        result = mqsrun("panel", "t.csv", "--alleles=2", "--missing", code)
+        assert "No result: '0/0' (1)" in result.stderr
+
+
+def test_a_dart_report_with_replicates_or_no_names(mqsrun):
+    report = (FILES / "dart-report.csv").read_text()
+    Path("t.csv").write_text(report.replace("V2", "V1"))
+    assert "one name are separated too: V1" in mqsrun("panel", "t.csv").stderr
+    Path("t.csv").write_text("\n".join(line.partition(",")[2] for line in report.split()))
+    assert "DArT" in mqsrun("panel", "t.csv", code=2).stderr

@@ -1,5 +1,6 @@
 """From a laboratory's file, through a panel's profiles, to the names of new samples."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -18,7 +19,7 @@ def test_bases_against_a_vcf(mqsrun):
     Path("s.csv").write_text("id,m2,m1\nx,T:T,G:A\n")
     expected = HEADER + "x,match,V3,0,2,V2,1\n"
     assert mqsrun("identify", "t.vcf", "s.csv").stdout == expected
-    mqsrun("panel", "t.vcf", "--profiles=p.csv")
+    assert "--bases" in mqsrun("panel", "t.vcf", "--profiles=p.csv").stderr
     assert "--bases" in mqsrun("identify", "p.csv", "s.csv", code=2).stderr
     assert "3 match" in mqsrun("identify", "p.csv", "t.vcf").stderr
     mqsrun("panel", "t.vcf", "--profiles=p.csv", "--bases")
@@ -32,3 +33,26 @@ def test_names_and_states_that_look_like_formulas(mqsrun):
     Path("s.csv").write_text("id,+test\n=1+1,-ve\n")
     mqsrun("panel", "t.csv", "--profiles=p.csv")
     assert mqsrun("identify", "p.csv", "s.csv").stdout == HEADER + "'=1+1,match,'@b,0,1,'=a,1\n"
+
+
+def test_what_the_profiles_bear_is_said(mqsrun):
+    Path("t.csv").write_text("id,a,b,c\nAda,AA,CC,GG\nBea,GG,TT,AA\nWater,-,-,-\n")
+    panel = ("panel", "t.csv", "--genotypes", "--profiles=p.csv")
+    said = mqsrun(*panel).stderr
+    assert "one wrong call can give" in said
+    assert "no result for Water" in said
+    assert "For 2 matched samples" in mqsrun("identify", "p.csv", "t.csv").stderr
+    assert "2 missing calls or 1 wrong call" in mqsrun(*panel, "--redundancy=3").stderr
+    assert "runner-up" not in mqsrun("identify", "p.csv", "t.csv").stderr
+
+
+@pytest.mark.parametrize("calls", [("0", "1"), ("0/0/0/0", "0/0/1/1")])
+def test_a_key_that_spells_the_ploidy_reads_a_vcf(mqsrun, calls):
+    pytest.importorskip("cyvcf2")
+    a, b = calls
+    Path("t.csv").write_text(f"m1,m2,sample\n{a},{a},V1\n{a},{b},V2\n{b},{b},V3\n")
+    mqsrun("panel", "t.csv", "--nominal=m1", "--nominal=m2", "--key=k.json")
+    Path("t.vcf").write_text(re.sub("[01]/[01]", lambda call: calls[call[0] != "0/0"], VCF))
+    result = mqsrun("predict", "k.json", "t.vcf")
+    assert [row.split(",")[-1] for row in result.stdout.split()[1:]] == ["V1", "V2", "V3"]
+    assert "never saw" not in result.stderr

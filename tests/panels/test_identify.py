@@ -1,5 +1,6 @@
 """Naming samples by whole profiles."""
 
+import warnings
 from itertools import combinations
 
 import pandas as pd
@@ -24,6 +25,8 @@ def table(rows, prefix="v"):
 
 
 def plain_verdict(profiles, sample):
+    full = [p for p in profiles if 2 * p.count(None) <= len(p)]
+    profiles = [p for p in profiles if p in full or all(distance(p, other) for other in full)]
     distances = [distance(sample, profile) for profile in profiles]
     shared = [sum(bool(a and b) for a, b in zip(sample, p, strict=True)) for p in profiles]
     best = min(range(len(profiles)), key=lambda index: (distances[index], -shared[index]))
@@ -35,7 +38,8 @@ def plain_verdict(profiles, sample):
         verdict = "new"
     else:
         verdict = "match" if distances.count(distances[best]) == 1 else "ambiguous"
-    return verdict, distances[best], shared[best], sorted(distances)[1]
+    second = sorted(distances)[1] if len(profiles) > 1 and shared[best] else -1
+    return verdict, distances[best], shared[best], second
 
 
 @settings(max_examples=60, derandomize=True, deadline=None)
@@ -59,10 +63,11 @@ def test_against_plain_code_and_the_guarantee(data):
         samples += [lost, wrong]
     samples.append(profiles[0])
     spelt = table([[SPELT[call] for call in sample] for sample in samples], "s")
+    warnings.filterwarnings("ignore", "left out")
     found = identify(table(profiles), spelt[spelt.columns[::-1]])
     columns = ["verdict", "mismatches", "compared", "runner_up_mismatches"]
     expected = [plain_verdict(profiles, sample) for sample in samples]
-    assert list(found[columns].itertuples(index=False, name=None)) == expected
+    assert list(found[columns].fillna(-1).itertuples(index=False, name=None)) == expected
     lenient = identify(table(profiles), spelt, max_mismatches=width, min_calls=1)
     for index, name in truth.items():
         assert found.verdict[index] != "match" or found.best[index] == name
@@ -131,3 +136,15 @@ def test_markers_that_the_samples_lack():
         identify(profiles, profiles, options=ReadOptions(drop=["m1"]))
     with pytest.raises(InputError, match="none of the profiles' markers"):
         identify(profiles, profiles.T)
+
+
+def test_a_failed_profile_does_not_spoil_the_others():
+    profiles = table([["AA"] * 4, ["GG"] * 4, [None] * 4, ["AA", None, None, None]])
+    with pytest.warns(InputWarning, match="left out 2 profiles.*v2.*v3"):
+        found = identify(profiles, table([["AA"] * 4, ["AA", "AG", "AA", "AA"]]))
+    assert found[["verdict", "best"]].to_numpy().tolist() == [["match", "v0"]] * 2
+
+
+def test_shifted_sizes_draw_a_warning():
+    with pytest.warns(InputWarning, match="no allele size of m0 is"):
+        identify(table([["120/124", "90/92"], ["124/128", "90/90"]]), table([["121/125", "90/94"]]))

@@ -96,10 +96,12 @@ def test_a_bad_filter_is_explained(options, cause):
         minimum_panel(TABLE, **options)
 
 
-@pytest.mark.parametrize("cell", ["NN", "GA", "A/G", -9])
-def test_genotypes_must_have_their_standard_spelling(cell):
-    with pytest.raises(InputError, match=f"'{cell}' is not a call"):
-        minimum_panel(pd.DataFrame({"m": ["AA", cell]}), genotypes=True)
+@pytest.mark.parametrize("dtype", [object, "category"])
+@pytest.mark.parametrize("cells", [["AG", "g:a", "TT", "NN"], [1, 1.0, 2, -1]])
+def test_genotypes_in_any_spelling(cells, dtype):
+    with pytest.warns(InputWarning, match=rf"no result: '{cells[-1]}' \(1\)"):
+        found = minimum_panel(pd.DataFrame({"m": cells}, list("abcd"), dtype=dtype), genotypes=True)
+    assert sorted(map("".join, found.inseparable)) == ["ab", "ad", "bd", "cd"]
 
 
 def test_a_panel_that_is_much_worse_than_its_table_draws_a_warning():

@@ -38,6 +38,11 @@ def read_rows(
                 return hapmap(source, where, chain(top, rows))
             if dart_notes(cells) and any(map(_is_dart_header, top[:_TOP])):
                 return dart(source, where, [*top, *rows], options.bases)
+            if dart_notes(cells) and any("callrate" in _folded(row) for _, row in top[:_TOP]):
+                raise InputError(
+                    f"{source}: this is a DArT report, but no column names its markers; it needs "
+                    "AlleleID, CloneID or MarkerName"
+                )
             if _is_genalex(top):
                 return _genalex(source, top, rows, line_word)
             if count_filled(cells) > 2 and not cells[0].startswith("#"):
