@@ -11,7 +11,7 @@ from mqsrun.trees.tree import Tree
 _FUNCTIONS = f'''
 
 def predict(row):
-    """The class of a row, which is a dict by column name. A missing cell is None."""
+    """The class of a row, which is a dict by column name. A missing cell is None or empty."""
     probabilities = predict_proba(row)
     enough = max(probabilities.values()) - {EPSILON}  # the first class wins a tie
     return next(label for label in CLASSES if probabilities[label] > enough)
@@ -43,6 +43,8 @@ def _following(node, cell):
         if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e15:
             cell = int(cell)
         return node["categories"].get(str(cell), node["else"])
+    if cell == "":
+        return node["missing"]
     if "numbers" in node:
         return node["numbers"].get(float(cell), node["else"])
     return node["then"] if float(cell) <= node["at_most"] else node["else"]'''

@@ -11,7 +11,10 @@ Label = str | int | float  # a class, in the type that the user gave it
 
 
 class Route(NamedTuple):
-    """The branch, or UNDECIDED, for every cell of one column."""
+    """The branch, or UNDECIDED, for every cell of one column.
+
+    An empty text is missing, unless it is a category. Among categories, `listed` sees to that.
+    """
 
     missing: int
     other: int  # for each value that neither field below takes
@@ -22,7 +25,7 @@ class Route(NamedTuple):
 def route(question: Question, column: Column) -> Route:
     missing, unseen = question.branch(np.array([MISSING, UNSEEN])).tolist()
     if column.kind != "numeric":
-        codes = column.code_of_category
+        codes = {"": MISSING} | column.code_of_category
         branches = question.branch(np.array(list(codes.values()))).tolist()
         pairs = zip(codes, branches, strict=True)
         return Route(missing, unseen, {name: branch for name, branch in pairs if branch != unseen})

@@ -91,7 +91,7 @@ class Column:
         return codes
 
     def _codes(self, indices: np.ndarray, names: list[str]) -> np.ndarray:
-        codes = [self.code_of_category.get(name, UNSEEN) for name in names]
+        codes = [self.code_of_category.get(name, UNSEEN if name else MISSING) for name in names]
         return np.array([*codes, MISSING]).take(indices)
 
 

@@ -1,4 +1,4 @@
-"""A tree as one SQL expression, which SQLite and DuckDB read alike. A missing cell is NULL."""
+"""A tree as one SQL expression, which SQLite and DuckDB read alike."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -133,7 +133,10 @@ def _tests(tree: Tree, node: int) -> dict[int, str]:
     column = tree.schema[question.column]
     missing, other, listed, at_most = route(question, column)
     name = _quoted(column.name, '"')
-    cell = f"CAST({name} AS {'DOUBLE PRECISION' if column.kind == 'numeric' else 'TEXT'})"
+    cell, is_there, is_missing = f"CAST({name} AS TEXT)", f"{name} IS NOT NULL", f"{name} IS NULL"
+    if column.kind == "numeric":  # SQLite imports a blank as '', and would cast that to 0
+        is_there, is_missing = f"{cell} <> ''", f"COALESCE({cell}, '') = ''"
+        cell = f"{is_there} AND CAST({name} AS DOUBLE PRECISION)"
     literals: dict[int, list[str]] = {}
     for value, branch in listed.items():
         literals.setdefault(branch, []).append(_literal(value))
@@ -144,8 +147,8 @@ def _tests(tree: Tree, node: int) -> dict[int, str]:
     elif literals:
         parts[other] = [f"{cell} NOT IN ({', '.join(map(', '.join, literals.values()))})"]
     else:
-        parts[other] = [f"{name} IS NOT NULL"]
-    parts.setdefault(missing, []).append(f"{name} IS NULL")
+        parts[other] = [is_there]
+    parts.setdefault(missing, []).append(is_missing)
     never = dict.fromkeys(range(question.n_branches), "1 = 0")
     return never | {branch: " OR ".join(some) for branch, some in parts.items()}
 

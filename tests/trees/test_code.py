@@ -77,6 +77,20 @@ def test_any_tree_with_odd_names(database, seed, spreads, names):
     check(database, tree, random_rows(rng))
 
 
+@settings(max_examples=15)
+@given(st.integers(0, 2**32 - 1), st.booleans())
+def test_a_file_that_is_imported_as_text_may_have_blanks(seed, spreads):
+    rng = np.random.default_rng(seed)
+    tree, X = random_tree(rng, spreads), random_rows(rng)
+    rows = [
+        {k: "" if cell is None else str(cell) for k, cell in row.items()} for row in cells_of(X)
+    ]
+    classes = [tree.classes[index] for index in tree.predict(X)]
+    assert list(map(functions("\n".join(python(tree)))[0], rows)) == classes
+    with closing(sqlite3.connect(":memory:")) as database:
+        assert select(database, "\n".join(sql(tree)), rows) == classes
+
+
 @given(st.floats(-1e308, 1e308) | st.integers(-(10**6), 10**6).map(lambda n: n / 1000))
 def test_a_threshold_holds_to_the_last_bit(database, limit):
     around = [math.nextafter(limit, -math.inf), limit, math.nextafter(limit, math.inf)]
@@ -109,7 +123,7 @@ def test_every_learner_on_missing_and_unseen_values(database, name):
     X = X.mask(rng.random(X.shape) < 0.1)
     model = learner_class(name)(random_state=0, **QUICK.get(name, {})).fit(X, y)
     new = X.astype(object).where(X.notna(), None)
-    new.loc[:9, "town"], new.loc[5:14, "size"] = "z", "XL"
+    new.loc[:9, "town"], new.loc[5:14, "size"], new.loc[15:24, "town"] = "z", "XL", ""
     rows, expected = new.to_dict("records"), model.predict(new).tolist()
     assert select(database, export_sql(model), rows) == expected
     assert list(map(functions(export_python(model))[0], rows)) == expected
@@ -125,6 +139,7 @@ def test_every_learner_on_missing_and_unseen_values(database, name):
         (("1.0", "1.5"), [1.0, 1.5], "ab"),
         (("1.0", "1.5"), ["1", "1.0"], "aa"),
         (("1", "1.0"), ["1", "1.0"], "ab"),
+        (("", "x"), ["", "x", None], "abb"),
         (("True",), [True, False, None], "abb"),
         (("True",), ["true", "1", "yes"], "aab"),
     ],
