@@ -45,6 +45,7 @@ class _Step(NamedTuple):
     question: Question
     branch: int
     text: str
+    text_if_known: str | None = None  # if `text` also names missing values: the rest of it
 
 
 def rules(tree: Tree) -> Iterator[str]:
@@ -94,6 +95,7 @@ def _steps(question: Question, column: Column, path: list[_Step]) -> list[_Step]
     if isinstance(question, AtMost) and not len(unknown):
         question = replace(question, missing=UNDECIDED)
     texts = dict(enumerate(predicates(question, replace(column, has_missing=False))))
+    if_known = {}
     match question:
         case Multiway(groups=groups):
             texts[UNDECIDED] = f"not in {_set(column, chain.from_iterable(groups))}"
@@ -101,13 +103,14 @@ def _steps(question: Question, column: Column, path: list[_Step]) -> list[_Step]
             if len(unknown):
                 texts[UNDECIDED] = f"is {unknown_words}"
         case AtMost(missing=branch):
+            if_known[branch] = printable(f"{column.name} {texts[branch]}")
             texts[branch] += f" or {unknown_words}"
 
     def worded(text: str) -> str:
         condition = printable(f"{column.name} {text}")
         return f"({condition})" if text.endswith((" or missing", " or unseen")) else condition
 
-    return [_Step(question, branch, worded(text)) for branch, text in texts.items()]
+    return [_Step(question, way, worded(text), if_known.get(way)) for way, text in texts.items()]
 
 
 def _outcome(tree: Tree, node: int) -> str:
@@ -124,12 +127,17 @@ def _outcome(tree: Tree, node: int) -> str:
 
 def _extended(path: list[_Step], step: _Step, column: Column) -> list[_Step]:
     """The path with one more step, which asks about this column."""
-    if column.kind != "nominal":
-        return [*(earlier for earlier in path if not _implies(step, earlier)), step]
-    for place, earlier in enumerate(path):
-        if earlier.question.column == step.question.column:
-            return [*path[:place], *path[place + 1 :], _both(earlier, step, column)]
-    return [*path, step]
+    is_known = step.branch not in step.question.branch(np.array([MISSING, UNSEEN]))
+    kept = []
+    for earlier in path:
+        if earlier.question.column != step.question.column:
+            kept.append(earlier)
+        elif column.kind == "nominal":
+            step = _both(earlier, step, column)
+        elif not _implies(step, earlier):
+            shorter = earlier.text_if_known if is_known else None
+            kept.append(earlier._replace(text=shorter or earlier.text))
+    return [*kept, step]
 
 
 def _both(earlier: _Step, later: _Step, column: Column) -> _Step:
@@ -146,8 +154,6 @@ def _both(earlier: _Step, later: _Step, column: Column) -> _Step:
 
 
 def _implies(later: _Step, earlier: _Step) -> bool:
-    if later.question.column != earlier.question.column:
-        return False
     match later.question, earlier.question:
         case Equals(value=value), other if later.branch == YES:
             return bool(other.branch(np.array([value], dtype=float))[0] == earlier.branch)
@@ -187,7 +193,7 @@ def summary(tree: Tree, node: int) -> str:
     """The node's rows, after its risks if the tree is a risk tree."""
     if not tree.is_risk:
         return row_count(tree, node)
-    shown = ", ".join(f"{name} {risk}" for name, risk in risks(tree, node))
+    shown = ", ".join(f"{name}: {risk}" for name, risk in risks(tree, node))
     return f"risk of {shown}; {row_count(tree, node)}"
 
 

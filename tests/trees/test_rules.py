@@ -76,6 +76,11 @@ def test_the_rules_say_what_becomes_of_a_row_that_fits_no_branch():
     ]
 
 
+def test_a_rule_names_no_missing_value_that_it_also_rules_out():
+    tree = tree_of((AtMost(2, 6.0, YES), (AtMost(2, 3.0, YES), [1, 0, 0], [0, 1, 0]), [0, 0, 1]))
+    assert list(rules(tree))[1] == "if weight <= 6 and weight > 3 then b (1 row)"
+
+
 def test_the_conditions_on_a_nominal_column_become_one():
     inside, outside = ((Equals(0, code), [1, 0, 0], [0, 1, 0]) for code in (0.0, 1.0))
     tree = tree_of((OneOf(0, (0.0, 2.0)), inside, outside))
@@ -114,12 +119,12 @@ def risk_tree(missing):
 def test_a_risk_tree_shows_the_risk_of_its_rarer_class(missing, yes, no):
     tree = tree_from_json(tree_to_json(risk_tree(missing)))
     assert list(rules(tree)) == [
-        f'if colour {yes} then well (risk of "ill" 40.0%; 20 rows)',
-        f'if colour {no} then well (risk of "ill" 0.042%; 80 rows)',
+        f'if colour {yes} then well (risk of "ill": 40.0%; 20 rows)',
+        f'if colour {no} then well (risk of "ill": 0.042%; 80 rows)',
     ]
-    assert next(outline(tree.cut({0}))).endswith('(risk of "ill" 10.0%; 100 rows)')
-    assert list(couplets(tree))[1].endswith('well (risk of "ill" 40.0%; 20 rows)')
-    assert r"risk of \"ill\" 40.0%; 20 rows" in "".join(dot(tree))
+    assert next(outline(tree.cut({0}))).endswith('(risk of "ill": 10.0%; 100 rows)')
+    assert list(couplets(tree))[1].endswith('well (risk of "ill": 40.0%; 20 rows)')
+    assert r"risk of \"ill\": 40.0%; 20 rows" in "".join(dot(tree))
     assert {"40.0%", 'risk of "ill"', "20 rows"} <= texts_in("".join(svg(tree)))
 
 
