@@ -24,7 +24,6 @@ from mqsrun.models import EXPORTERS, export_lines
 
 if TYPE_CHECKING:
     from mqsrun.datasets.options import ReadOptions
-    from mqsrun.models.model import NewRows
     from mqsrun.trees.tree import Tree
 
 
@@ -133,6 +132,7 @@ def fit(
     lines += fit_text.tree_lines(result, out)
     lines += fit_text.advice_lines(result, model, dataset, params, arguments)
     echo_json(result) if as_json else echo_lines(lines)
+    _note_if_one_class(model.tree, "judge it by ROC AUC, and choose a limit with `mqsrun show`")
 
 
 @click.command()
@@ -165,6 +165,8 @@ def predict(
     click.echo(csv_text(rows, verbatim=verbatim), nl=False, color=True)
     if len(right):
         note(f"Accuracy: {right.mean():.4f} ({right.sum():,} of {len(right):,} rows)")
+    if not probabilities:
+        _note_if_one_class(model.tree, "--probabilities adds them")
 
 
 @click.command()
@@ -177,7 +179,7 @@ def predict(
     show_default=True,
 )
 @click.option("--probability-of", metavar="CLASS", help="With sql: give this class's probability.")
-@click.option("--data", metavar="FILE", help="Give the accuracy at each depth on this table too.")
+@click.option("--data", metavar="FILE", help="Score the tree on this table.")
 @click.option("--dataset", metavar="NAME", help="With DIR: the run's data set.")
 @click.option("--method", metavar="NAME", help="With DIR: the run's method.")
 @click.option("--seed", metavar="N", type=int, default=0, help="With DIR: the run's seed.")
@@ -197,6 +199,7 @@ def show(
     value: str | None,
 ) -> None:
     """Print, draw or export a model's tree, or that of a run in a study's folder."""
+    from mqsrun.cli.show_text import scores_text
     from mqsrun.models.model import Model
 
     if data and (source.is_dir() or form != "text"):
@@ -218,9 +221,19 @@ def show(
             echo_lines(printed_key(model.tree, model.metadata.params.get("either")))
             return
         tree, table = model.tree, model.read(data, reading) if data else None
-    depths = ["", _depths_text(tree, table, data)] if form == "text" else []
+    scores = ["", scores_text(tree, table, data)] if form == "text" else []
     options = {} if probability_of is None else {"probability_of": probability_of}
-    echo_lines(chain(export_lines(tree, form, **options), depths))
+    echo_lines(chain(export_lines(tree, form, **options), scores))
+    if form == "sql" and probability_of is None:
+        _note_if_one_class(tree, "--probability-of CLASS gives them")
+
+
+def _note_if_one_class(tree: "Tree", advice: str) -> None:
+    """With a rare class, a good risk tree can look useless."""
+    labels = {tree.labels[node] for node, children in enumerate(tree.children) if not children}
+    if tree.is_risk and tree.height and len(labels) == 1:
+        name = tree.classes[labels.pop()]
+        note(f"The tree predicts {name!r} for every row, but its risks differ: {advice}.")
 
 
 def check_writable(path: Path) -> None:
@@ -231,25 +244,3 @@ def check_writable(path: Path) -> None:
             tempfile.NamedTemporaryFile(prefix=f".{path.name}.", dir=folder).close()
     except OSError as error:
         raise InputError(f"{path}: cannot be written: {error.strerror}") from error
-
-
-def _depths_text(tree: "Tree", table: "NewRows | None", data: str | None) -> str:
-    import numpy as np
-    from tabulate import tabulate
-
-    from mqsrun.trees.inspection import accuracy_by_depth, training_accuracy_by_depth
-
-    columns = {
-        "Depth": range(tree.height + 1),
-        "Accuracy on the training rows": training_accuracy_by_depth(tree),
-    }
-    if table:
-        if not (known := table.truth >= 0).any():
-            raise InputError(
-                f"{data}: it has no classes that the model knows; name their column with --target"
-            )
-        columns[f"Accuracy on {data}"] = accuracy_by_depth(tree, table.X[known], table.truth[known])
-    text = tabulate(columns, headers="keys", floatfmt=".4f")
-    if not np.allclose(tree.row_counts, tree.row_counts.round(), rtol=0):
-        text = f"A training row with a missing value counts in parts, one for each branch.\n{text}"
-    return text

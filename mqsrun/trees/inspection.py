@@ -1,4 +1,4 @@
-"""What a tree's own row counts say about its attributes and its depth."""
+"""What a tree's own row counts say about its attributes, its depth and its risks."""
 
 import numpy as np
 
@@ -45,3 +45,23 @@ def accuracy_by_depth(tree: Tree, X: np.ndarray, y: np.ndarray) -> np.ndarray:
             from_above[ended.rows] += ended.weights[:, None] * tree.probabilities[node]
         accuracies.append(np.mean(majority(probabilities) == y))
     return np.array(accuracies)
+
+
+def flagged_by_limit(
+    tree: Tree, label: int, data: tuple[np.ndarray, np.ndarray] | None = None
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Falling limits on the risk of a class, the rows that reach each, and those of the class.
+
+    The rows are the tree's own, or else `data`: encoded rows and their classes. The limits are
+    their risks rounded down, so that a limit as printed flags the same rows.
+    """
+    if data is None:
+        leaves = [node for node, children in enumerate(tree.children) if not children]
+        risks, counts = tree.probabilities[leaves, label], tree.row_counts[leaves]
+        rows, cases = counts.sum(axis=1), counts[:, label]
+    else:
+        X, y = data
+        risks, rows, cases = tree.predict_proba(X)[:, label], np.ones(len(y)), y == label
+    limits, places = np.unique(np.floor(risks * 10_000) / 10_000, return_inverse=True)
+    flagged, found = (np.bincount(places, weights)[::-1].cumsum() for weights in (rows, cases))
+    return limits[::-1], flagged, found

@@ -329,3 +329,22 @@ def test_predict_explains_each_row_by_its_printed_rule(mqsrun):
         "if x = a and n is missing",
         "if x not in {a, b}",
     ]
+
+
+@pytest.mark.slow
+def test_a_risk_tree_that_always_predicts_one_class_shows_the_way_to_its_risks(mqsrun):
+    Path("t.csv").write_text("x,y\n" + "a,0\n" * 99 + "a,1\n" + "b,0\n" * 70 + "b,1\n" * 30)
+    options = "--method", "mqs-plus", "--set", "objective=probability", "--out", "m.json"
+    assert "predicts '0' for every row" in mqsrun("fit", "t.csv", *options).stderr
+    assert "--probability-of" in mqsrun("show", "m.json", "--format", "sql").stderr
+    assert "--probabilities" in mqsrun("predict", "m.json", "t.csv").stderr
+
+    own = [line.split() for line in mqsrun("show", "m.json").stdout.splitlines()[-2:]]
+    assert own[0][1:] == ["100", "30", "0.3000", "0.9677"]
+    assert own[1][1:] == ["200", "31", "0.1550", "1.0000"]
+    predicted = mqsrun("predict", "m.json", "t.csv", "--probabilities").stdout.splitlines()
+    risks = [float(row["probability_1"]) for row in csv.DictReader(predicted)]
+    assert [sum(risk >= float(line[0]) for risk in risks) for line in own] == [100, 200]
+    Path("new.csv").write_text("x,y\na,1\nb,1\nb,0\nb,?\n")
+    new = mqsrun("show", "m.json", "--data", "new.csv").stdout.splitlines()[-2:]
+    assert [line.split()[1:3] for line in new] == [["2", "1"], ["3", "2"]]
