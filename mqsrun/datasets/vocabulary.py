@@ -23,8 +23,11 @@ BATCH = 100_000  # the most texts that are Python objects at one time
 # A text that is in several batches gets one code, if the table has no more texts than this. A table
 # with more holds measurements, which seldom recur, so merging would cost time and save little.
 _MAX_MERGED = 500_000
+# With no more texts than this, as in a table of markers, many columns have the very same ones.
+_MAX_COUNTED = 4096
 
 Row = tuple[int, list[str]]  # the line that it starts on, and its cells
+_Ranking = tuple[np.ndarray, tuple[str, ...]]  # of some codes: their ranks, and the sorted texts
 
 
 class Vocabulary:
@@ -34,6 +37,7 @@ class Vocabulary:
         self.texts = texts
         self._numbers: dict[str, np.ndarray] = {}
         self._masks: dict[frozenset[str], np.ndarray] = {}
+        self._rankings: dict[tuple[bytes, frozenset[str]], _Ranking] = {}
 
     @cached_property
     def traits(self) -> np.ndarray:
@@ -65,12 +69,21 @@ class Vocabulary:
 
     def categorical(self, codes: np.ndarray, markers: frozenset[str]) -> pd.Categorical:
         """With the categories sorted as text, and the markers missing."""
-        inverse, used = pd.factorize(codes)
+        if len(self.texts) > _MAX_COUNTED:
+            inverse, used = pd.factorize(codes)
+            ranks, categories = self._ranked(used, markers)
+            return categorical(ranks[inverse], categories)
+        used = np.bincount(codes).nonzero()[0]
+        if (key := (used.tobytes(), markers)) not in self._rankings:
+            self._rankings[key] = self._ranked(used, markers)
+        ranks, categories = self._rankings[key]
+        return categorical(ranks[used.searchsorted(codes)], categories)
+
+    def _ranked(self, used: np.ndarray, markers: frozenset[str]) -> _Ranking:
         texts, absent = self.decode(used), self.missing(markers)[used].tolist()
         categories = sorted({text for text, gap in zip(texts, absent, strict=True) if not gap})
         rank = {text: index for index, text in enumerate(categories)}
-        ranks = np.where(absent, -1, [rank.get(text, -1) for text in texts])
-        return categorical(ranks[inverse], tuple(categories))
+        return np.where(absent, -1, [rank.get(text, -1) for text in texts]), tuple(categories)
 
     def _batches(self) -> Iterator[slice]:
         return (slice(start, start + BATCH) for start in range(0, len(self.texts), BATCH))
