@@ -16,7 +16,7 @@ from mqsrun.datasets.calls import spellings
 from mqsrun.datasets.cells import Cells
 from mqsrun.datasets.columns import Declared, convert
 from mqsrun.datasets.dataset import Dataset
-from mqsrun.datasets.messages import option
+from mqsrun.datasets.messages import option, warn
 from mqsrun.datasets.names import tidy
 from mqsrun.datasets.numerals import is_number
 from mqsrun.datasets.options import ReadOptions
@@ -125,6 +125,9 @@ class Model:
             if cells.genotypes and isinstance(values, pd.Categorical):
                 values = values.rename_categories(spellings(column.values, values.categories))
             X[:, index] = encode_new(source, column, pd.Series(values))
+        asked = {self.tree.schema[index].name for index in self.tree.columns_used}
+        if cells.genotypes and (kept := sorted(asked & cells.ignored)):
+            warn(f"{source}: the model asks for {listed(kept, 5)}, so those calls are still used")
         return NewRows(shown, X, self._truth(cells, options))
 
     def predict(

@@ -218,6 +218,8 @@ def _check_kinds(known: str, profiles: Counter[str], new: str, samples: Counter[
         advice = ""
         if (our, their) == ("allele numbers", "letters"):
             advice = f". For profiles from a VCF or DArT file, run `panel` with {option('bases')}"
+        elif (our, their) == ("dosages", "allele numbers"):
+            advice = ". If the profiles are from a haploid VCF, save them again with `panel`"
         raise InputError(
             f"{new} has {_KINDS.get(their, their)}, and {known} has {_KINDS.get(our, our)}. They "
             f"cannot be compared, as neither file says which allele is which{advice}"

@@ -56,3 +56,10 @@ def test_a_key_that_spells_the_ploidy_reads_a_vcf(mqsrun, calls):
     result = mqsrun("predict", "k.json", "t.vcf")
     assert [row.split(",")[-1] for row in result.stdout.split()[1:]] == ["V1", "V2", "V3"]
     assert "never saw" not in result.stderr
+
+
+def test_a_key_says_that_it_uses_a_failed_variant(mqsrun):
+    pytest.importorskip("cyvcf2")
+    Path("t.vcf").write_text(VCF.replace("T\t.\t.", "T\t.\tq10"))
+    mqsrun("panel", "t.vcf", "--keep-filtered", "--key=k.json")
+    assert "asks for m2" in mqsrun("predict", "k.json", "t.vcf").stderr
