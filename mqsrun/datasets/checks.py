@@ -67,7 +67,8 @@ def _check_header(cells: Cells) -> None:
     vocabulary, codes = cells.vocabulary, cells.codes
     repeats = np.arange(len(cells))
     for column, name in enumerate(cells.header):
-        if not len(repeats := repeats[among(vocabulary.decode(codes[repeats, column]), [name])]):
+        inverse, used = pd.factorize(codes[repeats, column])
+        if not len(repeats := repeats[among(vocabulary.decode(used), [name])[inverse]]):
             break
     else:
         place = cells.place(int(repeats[0]))

@@ -142,7 +142,7 @@ def gather(
             break
         expected = max(len(lines), last_line - lines[0] + 1)
         limits.check_shape(source, expected, width, transpose=transpose)
-        batches.append(_encoded(np.array(cells, dtype=object).reshape(-1, width), exact))
+        batches.append(_encoded(np.fromiter(cells, object, len(cells)).reshape(-1, width), exact))
     if not lines:
         raise InputError(f"{source}: there is a header but no rows")
     return *_joined(batches, (len(lines), width)), np.array(lines)

@@ -109,7 +109,7 @@ def _rows(source: str, lines: Iterable[str], separator: str, start: int) -> Iter
                         f"{source}, line {line}: quotes join {len(record)} lines that look like "
                         "rows into one row"
                     )
-            if not is_blank(cells):
+            if (cells and cells[0].strip()) or not is_blank(cells):  # the first test is quicker
                 yield line, cells
             line = following
     except csv.Error as error:

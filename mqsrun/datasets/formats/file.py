@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 from zipfile import BadZipFile, ZipFile
@@ -49,14 +50,22 @@ class File:
         return self.declared_encoding or encoding_of(self.source, self.content, _advice())
 
     def lines(self) -> Iterator[str]:
-        text = io.TextIOWrapper(io.BytesIO(self.content), self.encoding)
+        return chain.from_iterable(self._blocks_of_lines())
+
+    def _blocks_of_lines(self) -> Iterator[list[str]]:
+        """To check a block at once is far quicker than to check each of its lines."""
+        text, first = io.TextIOWrapper(io.BytesIO(self.content), self.encoding), 1
         try:
-            for number, line in enumerate(text, 1):
-                if len(line) > limits.LINE or "\0" in line:
-                    where = f"{self.source}, line {number}"
-                    limits.check(where, len(line), limits.LINE, "characters a line")
-                    _refuse_nul(self.source, line, _advice(), number)
-                yield line if number > 1 else line.removeprefix("\ufeff")
+            while lines := text.readlines(_CHUNK):
+                if len(block := "".join(lines)) > limits.LINE or "\0" in block:
+                    for number, line in enumerate(lines, first):
+                        where = f"{self.source}, line {number}"
+                        limits.check(where, len(line), limits.LINE, "characters a line")
+                        _refuse_nul(self.source, line, _advice(), number)
+                if first == 1:
+                    lines[0] = lines[0].removeprefix("\ufeff")
+                first += len(lines)
+                yield lines
         except UnicodeError as error:
             raise InputError(f"{self.source}: not text in {self.encoding}; {_advice()}") from error
 
