@@ -127,8 +127,9 @@ class _Pheromone:
         self._elsewhere *= 1 - share
 
     def lay(self, nodes: np.ndarray, amount: float) -> None:
-        marked = _marked(nodes)
-        for key in (marked["parent_test"] * self._n_tests + marked["test"]).tolist():
+        tests, parent_tests = nodes["test"].tolist(), nodes["parent_test"].tolist()
+        for node in _marked(tests, nodes["left"].tolist()):
+            key = parent_tests[node] * self._n_tests + tests[node]
             self._laid[key] = self._laid.get(key, self._elsewhere) + amount
 
     def trail(self, exponent: float) -> Trail:
@@ -137,11 +138,10 @@ class _Pheromone:
         return Trail(np.array([*keys, self._n_tests**2]), levels[:-1], float(levels[-1]))
 
 
-def _marked(nodes: np.ndarray) -> np.ndarray:
-    """The tests that get pheromone. As in the authors' executable, no right child does."""
-    is_test = nodes["test"] != NO_TEST
-    root_and_lefts = np.append(0, nodes["left"][is_test])
-    return nodes[root_and_lefts[is_test[root_and_lefts]]]
+def _marked(tests: list[int], lefts: list[int]) -> list[int]:
+    """The nodes that get pheromone. As in the authors' executable, no right child does."""
+    left_children = [left for test, left in zip(tests, lefts, strict=True) if test != NO_TEST]
+    return [node for node in [0, *left_children] if tests[node] != NO_TEST]
 
 
 def _thresholds(codes: np.ndarray, limit: int) -> np.ndarray:

@@ -6,6 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
+from sklearn import config_context
 from sklearn.tree import DecisionTreeClassifier
 
 from mqsrun import progress
@@ -105,11 +106,13 @@ class CARTClassifier(TreeClassifier):
             min_impurity_decrease=self.min_impurity_decrease,
             random_state=self.random_state,
         )
-        with warnings.catch_warnings():  # many classes are not a sign of regression here
+        weights = None if sample.class_weight is None else sample.row_weights
+        # scikit-learn's checks take longer than a small fit, but they also find the missing values.
+        has_missing = bool(np.isnan(matrix).any())
+        with warnings.catch_warnings(), config_context(skip_parameter_validation=True):
+            # Many classes are not a sign of regression here.
             warnings.filterwarnings("ignore", "The number of unique classes")
-            grower.fit(
-                matrix, sample.y, None if sample.class_weight is None else sample.row_weights
-            )
+            grower.fit(matrix, sample.y, weights, check_input=has_missing)
         return _convert(grower.tree_, sample, matrix, features)
 
 
