@@ -11,11 +11,10 @@ datasets:
     generator: "sklearn.datasets:make_classification"
     params: {n_samples: 600, n_features: 8, n_informative: 4, n_classes: 3, flip_y: $noise}
 split: {train: 50, holdout: 50, stratify: true}
-seeds: 10
+seeds: 5
 metrics: [accuracy, leaves]
 
 methods:
   - cart
   - {name: cart-tuned, method: cart, search: {max_leaves: [2, 4, 8, 16, 32], max_depth: [2, 3, 4, 6]}, search_trials: 6}
   - c45
-  - mqs-plus
