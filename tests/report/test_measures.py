@@ -46,6 +46,14 @@ def test_a_speed_up_is_a_geometric_mean_in_which_a_time_out_counts_as_the_limit(
     assert ends == [50 if method == late else 100 for method in "cm"]
 
 
+def test_a_small_number_of_a_learners_own_is_not_rounded_to_0(undrawn):
+    losses = {"c": 0, "m": -0.00012}
+    runs = [run(d, m, scores={"loss": losses[m]}) for d in "de" for m in losses]
+    document = composed(study(runs, metrics=(Metric("loss", detail="loss"), *QUALITY)))
+    assert "0.00012" in rows_of(document, "results")[0][2]
+    assert "0.00012" in rows_of(document, "overview")[1][3]
+
+
 def test_the_captions_say_whose_time_includes_a_solver(undrawn):
     solved = {"details": {"solver_seconds": 1.5}}
     runs = [timed(d, m, 1, **more) for d in "de" for m, more in [("c", {}), ("m", solved)]]

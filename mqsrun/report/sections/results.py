@@ -58,13 +58,14 @@ def table_name(summary: Summary, metric: Metric) -> str:
 
 
 def digits_of(summary: Summary, metric: Metric) -> int:
-    """Unless the user chose, times get enough to show two digits of the shortest."""
+    """Unless the user chose, a measure gets enough to show two digits of its smallest mean."""
     if metric in SIZES:
         return metric.digits
     if summary.results.digits is not None:
         return summary.results.digits
-    if metric == SECONDS and (shortest := summary.means(metric).min().min()) > 0:
-        return min(max(1 - floor(log10(shortest)), _DIGITS), _MOST_DIGITS)
+    sizes = np.abs(summary.means(metric).to_numpy())
+    if metric.is_measure and (nonzero := sizes[sizes > 0]).size:
+        return min(max(1 - floor(log10(nonzero.min())), _DIGITS), _MOST_DIGITS)
     return _DIGITS
 
 
@@ -259,7 +260,9 @@ def _overview(summary: Summary) -> Table:
         "mean rank": _mean_ranks(summary, lead),
         "wins/ties/losses": _records(summary, lead),
         **{
-            metric.name: overall_means(summary, metric, metric.digits)
+            metric.name: overall_means(
+                summary, metric, digits_of(summary, metric) if metric.is_measure else metric.digits
+            )
             for metric in (lead, ACCURACY, TRAIN_ACCURACY, NODES, HEIGHT, time, *summary.chosen)
         },
     }
