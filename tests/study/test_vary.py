@@ -193,6 +193,15 @@ PLAIN = "datasets: [zoo]\nmethods:\n- cart\n"
         (PLAIN + "- {name: c45, search: {max_depth: [1]}, search_metric: leaves}", "unseen rows"),
         (PLAIN + '- {name: c45, latex: "\\textsc{C}"}', "line 4: methods.latex: .*single quotes"),
         (PLAIN + "- {name: c45, latex: '\\textsc{C'}", "line 4: methods.latex: .*in pairs"),
+        (PLAIN + "- {name: c45, latex: $k_1$ my_tree}", "line 4: methods.latex: _ works only"),
+        (DEPTH.replace("$d", "'${d}'") + "vary: {d: [1]}", "line 3: .*write .d without braces"),
+        *(
+            (
+                DEPTH.replace("}}", f"}}, {key}: {{max_depth: [3]}}}}") + "vary: {d: [1]}",
+                f"line 3: .*`{key}` would",
+            )
+            for key in ("search", "sweep")
+        ),
         (PLAIN + "- {name: c45, latex: 5%}", r"line 4: methods.latex: write \\% for %"),
     ],
 )

@@ -55,6 +55,11 @@ class MethodEntry(Entry):
         depths = list(accumulate(((sign == "{") - (sign == "}") for sign in bare), initial=0))
         if min(depths) < 0 or depths[-1] or bare.count("$") % 2:
             raise ValueError("its braces and dollar signs must come in pairs")
+        has_math_command = re.search(r"\\(\(|ensuremath)", latex or "")
+        if not has_math_command and (stray := re.search("[_^]", "".join(bare.split("$")[::2]))):
+            raise ValueError(
+                f"{stray[0]} works only between dollar signs; in text, write \\{stray[0]}{{}}"
+            )
         if stray := re.search("[%&#]", bare):
             raise ValueError(f"write \\{stray[0]} for {stray[0]}")
         return latex

@@ -58,12 +58,15 @@ def with_value(content: dict[str, Any], name: str, text: str, top: Location) -> 
             return {key: filled(item, where.at(key)) for key, item in given.items()}
         if not isinstance(given, str) or (len(where.keys) == 3 and where.keys[2] in _PROSE):
             return given
+        if f"${{{name}}}" in given:
+            raise where.error(f"write ${name} without braces")
         if name not in _MENTION.findall(given):
             if isinstance(given, Unquoted) and _MENTION.fullmatch(given):
                 raise where.error(unknown("variable", given, [f"${name}"]))
             return given
         if where.keys[0] not in _PLACES:
             raise where.error(f"${name} can stand only in `{'`, `'.join(_PLACES)}`")
+        _check_not_replaced(content, name, where)
         places.append(where)
         if given != f"${name}":
             return type(given)(_MENTION.sub(lambda m: text if m[1] == name else m[0], given))
@@ -88,6 +91,18 @@ def naming_value(name: str | None, value: Value | None) -> Iterator[None]:
         if name is None:
             raise
         raise InputError(f"{error} (with {name} = {value})") from error
+
+
+def _check_not_replaced(content: dict[str, Any], name: str, where: Location) -> None:
+    """Or the runs would be labelled with a value that they did not have."""
+    match where.keys:
+        case ("methods", number, "params", parameter, *_):
+            for key in ("search", "sweep"):
+                grid = content["methods"][number].get(key)
+                if isinstance(grid, dict) and parameter in grid:
+                    raise where.error(
+                        f"`{key}` would replace ${name}; keep {parameter} in one place"
+                    )
 
 
 def _value_of(text: str) -> Value:
