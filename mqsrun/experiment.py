@@ -185,7 +185,7 @@ def report_study(
     if name is not None:
         view = View(methods, datasets, value, digits, predictions)
         folder, part = folder_of(folder, name), view.of(results, name)
-        return Study(folder, view.write(part, folder, full), part.failures, part.timeouts)
+        return Study(folder, view.write(results, folder, full), part.failures, part.timeouts)
     add = None
     if results.compare_with_paper:
         from mqsrun.replication.additions import additions

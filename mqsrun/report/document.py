@@ -169,6 +169,15 @@ class Document:
         ]
         object.__setattr__(self, "sections", sections)
 
+    def with_captions_ending(self, sentence: str) -> Self:
+        def ended(block: Block) -> Block:
+            if isinstance(block, Table | Figure):
+                return replace(block, caption=f"{block.caption} {sentence}")
+            return block
+
+        sections = [replace(each, blocks=list(map(ended, each.blocks))) for each in self.sections]
+        return replace(self, sections=sections)
+
     def every(self, kind: type[Kind]) -> list[Kind]:
         return [b for section in self.sections for b in section.blocks if isinstance(b, kind)]
 

@@ -39,10 +39,15 @@ class View:
         part = select(study, name, self.methods, self.datasets, self.value)
         return replace(part, digits=self.digits or study.digits)
 
-    def write(self, part: Results, folder: Path, full: bool = False) -> str:
+    def write(self, study: Results, folder: Path, full: bool = False) -> str:
         """Returns the text for the terminal."""
+        part, remark = self.of(study, folder.name), ""
+        if study.variable and self.value is not None:  # a table goes into a paper alone
+            remark = f"All results are for {study.variable.name} = {self.value}."
         write_whole(folder / _OPTIONS_FILE, json.dumps(asdict(self)))
-        return write_report(part, folder, full=full, predictions=self.predictions, view=folder.name)
+        return write_report(
+            part, folder, full=full, predictions=self.predictions, view=folder.name, remark=remark
+        )
 
 
 def refresh_views(study: Results, study_folder: Path) -> None:
@@ -51,13 +56,13 @@ def refresh_views(study: Results, study_folder: Path) -> None:
     for folder in sorted(filter(_is_view, folders)):
         try:
             view = View(**json.loads((folder / _OPTIONS_FILE).read_bytes()))
-            part = view.of(study, folder.name)
+            view.of(study, folder.name)
         except (InputError, OSError, TypeError, ValueError) as error:
             replace_files(folder, "report", {})
             text = f"The view {folder} does not fit the study, so its report is removed: {error}"
             warnings.warn(text, InputWarning, stacklevel=1)
         else:
-            view.write(part, folder)
+            view.write(study, folder)
 
 
 def _is_view(folder: Path) -> bool:

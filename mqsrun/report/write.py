@@ -47,12 +47,13 @@ def write_report(
     full: bool = False,
     predictions: bool = False,
     view: str | None = None,
+    remark: str = "",
     warned: Sequence[str] = (),
 ) -> str:
     """Write every file of the report into the folder, and return the text for the terminal.
 
     `add` is for a study with no variable. The name of a view goes into its LaTeX labels.
-    The terminal has already shown the notices in `warned`.
+    `remark` ends every caption. The terminal has already shown the notices in `warned`.
     """
     if variable := study.variable:
         added = Additions()
@@ -64,6 +65,8 @@ def write_report(
         summary = Summary(study)
         added = add(summary) if add else Additions()
         document, paragraph = compose(summary, added), protocol.paragraph(summary)
+    if remark:
+        document = document.with_captions_ending(remark)
     names = {method.name: _latex_name(method) for method in study.methods}
     files = files_of(document, "report", names, view) | dict(added.files)
     files["runs.csv"] = records.runs_csv(study, query_sets.RUN_COLUMNS)

@@ -71,6 +71,7 @@ def test_a_sweeps_name_stands_for_its_methods():
 def test_a_view_of_one_value_is_an_ordinary_report(reported, tmp_path):
     reported("--name", "v", "--value", "3", results=varied([2, 3], crossing))
     assert read(tmp_path / "v/tables/results.csv")[0]["m"] == "0.8"
+    assert "All results are for k = 3." in (tmp_path / "v/tables/results.tex").read_text()
 
 
 @pytest.mark.parametrize(
