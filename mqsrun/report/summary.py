@@ -61,7 +61,9 @@ class Summary:
     def without(self, metric: Metric) -> Iterator[str]:
         """A sentence that names the methods whose runs never have the metric."""
         if names := listed(self.named(m) for m in self.methods if self._never_has(m, metric)):
-            what = "size" if metric == NODES else in_print(metric.name)
+            what = (
+                f"number of {metric.name}" if metric in (NODES, LEAVES) else in_print(metric.name)
+            )
             yield (
                 f"No {what} is stated by {names}."
                 if metric in SIZES

@@ -48,12 +48,14 @@ def compose(
 def paragraph(variable: str, levels: Mapping[Value, Summary]) -> str:
     said = {value: protocol.sentences(level) for value, level in levels.items()}
     opening, *rest = generalised(variable, said)
-    return " ".join([opening, _repeated(variable, levels), *rest])
+    return " ".join([opening, _repeated(variable, levels, rest), *rest])
 
 
-def _repeated(variable: str, levels: Mapping[Value, Summary]) -> str:
+def _repeated(variable: str, levels: Mapping[Value, Summary], beside: list[str]) -> str:
     values = listed(map(str, levels), len(levels))
-    return f"The methods were run, ranked and tested apart for each value of {variable}: {values}."
+    text = f"The methods were run, ranked and tested separately for each value of {variable}: {values}."
+    is_named = any(f"<{variable}>" in sentence for sentence in beside)
+    return f"{text} We write <{variable}> for that value." if is_named else text
 
 
 def _findings(
@@ -61,19 +63,26 @@ def _findings(
 ) -> Section:
     """The ranking at each value, and then any other findings."""
     outlines = generalised(variable, {v: [protocol.outline(level)] for v, level in levels.items()})
-    rankings = {v: [ranking.finding(level.analysis(level.lead))] for v, level in levels.items()}
+    leading = {v: [ranking.finding(level.analysis(level.lead))] for v, level in levels.items()}
+    by_metric = [
+        {v: list(ranking.short_findings([level.analysis(metric)])) for v, level in levels.items()}
+        for metric in next(iter(levels.values())).chosen[1:]
+    ]
+    rankings = [leading, *by_metric]
     others = {
         value: [
             item
             for block in part.sections[0].blocks
             if isinstance(block, Bullets)
             for item in block.items
-            if item not in rankings[value]
+            if not any(item in texts[value] for texts in rankings)
         ]
         for value, part in parts.items()
     }
-    bullets = Bullets([*merged(variable, rankings), *merged(variable, others)])
-    return Section("Findings", [" ".join([*outlines, _repeated(variable, levels)]), bullets])
+    bullets = Bullets([text for texts in (*rankings, others) for text in merged(variable, texts)])
+    return Section(
+        "Findings", [" ".join([*outlines, _repeated(variable, levels, outlines)]), bullets]
+    )
 
 
 def _tables(variable: str, parts: Mapping[Value, Document]) -> dict[str, tuple[str, Table]]:

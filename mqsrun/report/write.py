@@ -56,11 +56,17 @@ def write_report(
     `remark` ends every caption. The terminal has already shown the notices in `warned`.
     """
     if variable := study.variable:
-        added = Additions()
         levels = {value: Summary(study.at(value)) for value in variable.values}
-        parts = {value: compose(level, added, draw=False) for value, level in levels.items()}
+        parts = {value: compose(level, Additions(), draw=False) for value, level in levels.items()}
         document = varied.compose(variable.name, levels, parts)
         paragraph = varied.paragraph(variable.name, levels)
+        added = Additions(
+            printed=[
+                table.name
+                for table in document.every(Table)
+                if table.name.endswith(("-curve", "speed-ups"))
+            ]
+        )
     else:
         summary = Summary(study)
         added = add(summary) if add else Additions()
@@ -93,6 +99,7 @@ def compose(summary: Summary, added: Additions, *, draw: bool = True) -> Documen
     more += runs_finished({"": summary}) if SECONDS in chosen else []
     findings = [
         ranking.finding(summary.analysis(summary.lead)),
+        *ranking.short_findings(map(summary.analysis, summary.chosen[1:])),
         *protocol.positive_classes(summary),
         *scores.findings(summary),
         *added.findings,

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from mqsrun.evaluation.metrics import QUALITY, SECONDS, TRAIN_ACCURACY, Metric
+from mqsrun.evaluation.metrics import LEAVES, QUALITY, SECONDS, TRAIN_ACCURACY, Metric
 from mqsrun.report.document import Figure, Table
 from mqsrun.report.formats.html import to_html
 from mqsrun.report.formats.markdown import to_markdown
@@ -52,6 +52,25 @@ def test_a_small_number_of_a_learners_own_is_not_rounded_to_0(undrawn):
     document = composed(study(runs, metrics=(Metric("loss", detail="loss"), *QUALITY)))
     assert "0.00012" in rows_of(document, "results")[0][2]
     assert "0.00012" in rows_of(document, "overview")[1][3]
+
+
+def test_each_chosen_measure_has_a_finding_and_leaves_replace_that_on_nodes(undrawn):
+    sizes = {"c": {"scores": {"leaves": 4}}, "m": {"scores": {"leaves": 3}, "nodes": None}}
+    runs = [run(d, m, **sizes[m]) for d in "de" for m in sizes]
+    document = composed(study(runs, metrics=(*QUALITY, LEAVES), chosen_metrics=("leaves",)))
+    _, second = document.sections[0].blocks[1].items
+    assert "m (mean 3.0, rank 1.00) ranks first for leaves" in second
+    assert "No number of nodes is stated by m." in table_of(document, "cost").caption
+
+
+def test_time_outs_alone_give_no_speed_up_and_no_test(undrawn):
+    runs = [timed(d, m, 1) for d in "de" for m in "cm"]
+    timeouts = tuple(Timeout(each.dataset, each.method, 0) for each in runs)
+    document = composed(study(runs, runs=(), timeouts=timeouts, time_limit=1, **TIMED))
+    assert rows_of(document, "speed-ups") == [["m", None, "2", "neither bound"]]
+    assert document.sections[0].blocks[1].items == [
+        "Every method timed out, and none ranks ahead for seconds."
+    ]
 
 
 def test_the_captions_say_whose_time_includes_a_solver(undrawn):

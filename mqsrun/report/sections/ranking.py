@@ -1,6 +1,6 @@
 """The tests over data sets, in words and tables."""
 
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from math import isclose, isfinite
 
 from mqsrun.evaluation.statistics import Analysis
@@ -13,8 +13,23 @@ _MAX_PAIRS_SHOWN = 28
 
 def finding(analysis: Analysis) -> str:
     """Who leads, and whether the tests bear that out."""
+    ranks = analysis.mean_ranks
+    if (
+        len(ranks) > 1
+        and isclose(ranks[0], ranks[-1])
+        and not any(map(isfinite, analysis.mean_scores))
+    ):
+        return f"Every method timed out, and none ranks ahead for {analysis.metric.name}."
     sentences = [_standing(analysis), *_left_out(analysis), *_evidence(analysis)]
     return " ".join(sentences)
+
+
+def short_findings(analyses: Iterable[Analysis]) -> Iterator[str]:
+    """For the metrics after the first: who leads, and the test over all methods."""
+    for analysis in analyses:
+        if any(map(isfinite, analysis.mean_scores)):
+            test = [] if analysis.p_value is None else [next(_evidence(analysis))]
+            yield " ".join([_standing(analysis), *_left_out(analysis), *test])
 
 
 def section(analyses: Mapping[str, Analysis], overview: str, drawn: Container[str]) -> Section:

@@ -155,9 +155,10 @@ def _footer(
     summary: Summary, metric: Metric, digits: int, rows: Sequence[Sequence[Entry]]
 ) -> Iterator[list[Entry]]:
     yield ["mean", *overall_means(summary, metric, digits)]
-    if len(summary.methods) > 1:
+    if len(summary.analysis(metric).methods) > 1:
         yield ["mean rank", *_mean_ranks(summary, metric)]
-        yield ["wins/ties/losses", *_records(summary, metric)]
+    if any(records := _records(summary, metric)):
+        yield ["wins/ties/losses", *records]
     marks = [
         [entry.mark for entry in column if isinstance(entry, Number)]
         for column in list(zip(*rows, strict=True))[1:]
@@ -210,9 +211,9 @@ def _caption(
     yield f"Results for {in_print(metric.name)}{direction}{averaging(summary)}."
     if positives := summary.positives(metric.name):
         yield f"The positive class is {positives}."
-    if control and control in summary.methods:
+    if control and control in summary.means(metric).columns:
         yield from _marks_explained(summary, summary.named(control))
-    if has_footer and len(summary.methods) > 1:
+    if has_footer and any(_records(summary, metric)):
         rival = summary.named(control) if control else "each other method"
         yield f"Wins, ties and losses compare a method's means with those of {rival}."
     if any(isinstance(entry, str) for row in rows for entry in row[1:]):

@@ -6,7 +6,7 @@ from math import isfinite
 
 import numpy as np
 
-from mqsrun.evaluation.metrics import ACCURACY, HEIGHT, NODES, TIME, Metric
+from mqsrun.evaluation.metrics import ACCURACY, HEIGHT, LEAVES, NODES, TIME, Metric
 from mqsrun.phrases import listed, on_which
 from mqsrun.report.document import Block, Entry, Section, Table, mean_of
 from mqsrun.report.figures.scores import against_size, sweep_curves
@@ -19,6 +19,8 @@ _MAX_ROWS_SHOWN = 30
 
 
 def findings(summary: Summary) -> Iterator[str]:
+    if LEAVES in summary.chosen or NODES in summary.chosen:  # it has a finding of its own
+        return
     size = summary.analysis(NODES)
     means = zip(size.mean_scores, size.methods, strict=True)
     by_size = sorted((mean, method) for mean, method in means if isfinite(mean))

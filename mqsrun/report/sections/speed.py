@@ -31,7 +31,12 @@ def speed_ups(summary: Summary) -> Table:
         if (own := _mean_times(summary, method)).keys() >= base.keys():
             factor = geometric_mean(base[dataset] / own[dataset] for dataset in base)
             shown = Number(factor, f"{factor:,.0f}" if factor >= 100 else f"{factor:.3g}")
-            row[1:] = shown, number(len(base)), _BOUNDS[method in late, control in late]
+            is_unknown = method in late and control in late
+            row[1:] = (
+                None if is_unknown else shown,
+                number(len(base)),
+                _BOUNDS[method in late, control in late],
+            )
         rows.append(row)
     header = ["method", "speed-up", "data sets", "bound"]
     caption = (

@@ -47,7 +47,11 @@ def size_of(estimator: Any) -> dict[str, int | None]:
 
 def _binary_nodes(leaves: int, height: int | None) -> int | None:
     is_possible = height is not None and leaves <= 2**height
-    outcome = "as those of a binary tree" if is_possible else "only if the tree can be binary"
+    outcome = (
+        "as those of a binary tree"
+        if is_possible
+        else "only if get_depth() shows that the tree can be binary"
+    )
     message = f"it has no method get_n_nodes(), so its nodes are counted {outcome}"
     warnings.warn(message, InputWarning, stacklevel=1)
     return 2 * leaves - 1 if is_possible else None
