@@ -58,6 +58,16 @@ def test_means_bars_and_ranks_are_those_of_each_value(drawn, tmp_path):
         assert [row["k"] for row in read(tmp_path / f"{name}.csv")].count("100") == lines
 
 
+def test_a_curve_and_the_protocol_name_a_data_set_that_ran_out_of_rows(undrawn, tmp_path):
+    whole = varied([20, 500], crossing)
+    low, high = whole.variable.levels
+    high = replace(high, datasets=(replace(high.datasets[0], short_rows=160), high.datasets[1]))
+    write_report(replace(whole, variable=Variable("k", (low, high))), tmp_path)
+    for name in ("tables/accuracy-curve.tex", "protocol.tex"):
+        text = " ".join((tmp_path / name).read_text().split())
+        assert text.count("Only 160 learning rows exist for d,") == 1
+
+
 def test_a_time_out_leaves_no_mean_over_fewer_data_sets(drawn, tmp_path):
     whole = varied(["small", "large"], crossing, time_limit=5)
     late = next(r for r in whole.runs if (r.value, r.dataset, r.method) == ("large", "e", "m"))

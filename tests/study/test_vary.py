@@ -136,6 +136,8 @@ def test_a_limit_that_leaves_all_rows_keeps_the_keys_and_is_noted(lab):
     lab.configure("cart", datasets=["zoo"], vary={"n": [20, 500]}, split={"max_rows": "$n"})
     with pytest.warns(match="zoo has only 70 learning rows"):
         assert len(keys(lab) - before) == 3
+        levels = lab.plan().outline.variable.levels
+    assert [level.datasets[0].short_rows for level in levels] == [None, 70]
 
 
 def test_random_search_tries_so_many_combinations_of_a_vast_grid(lab):

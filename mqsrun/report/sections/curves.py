@@ -8,6 +8,7 @@ from mqsrun.evaluation.metrics import Metric, in_print
 from mqsrun.phrases import counted
 from mqsrun.report.document import Block, Entry, Number, Table, best_marked, file_stem, number
 from mqsrun.report.figures.curves import curves
+from mqsrun.report.sections.protocol import short_of_rows
 from mqsrun.report.sections.results import (
     PARTIAL,
     cells,
@@ -38,8 +39,12 @@ def blocks(variable: str, levels: Mapping[Value, Summary], metric: Metric) -> li
     direction = " (lower is better)" if metric.lower_is_better else ""
     subject = f"The mean {in_print(metric.name)}{direction} against {variable}"
     where, spread = f"on {datasets[0]}", "one standard deviation of the runs"
-    timing = (text for level in levels.values() for text in solver_time_explained(level, metric))
-    notes = "".join(f" {text}" for text in [*_without(levels, metric), *dict.fromkeys(timing)])
+    remarks = (
+        text
+        for level in levels.values()
+        for text in (*short_of_rows(level), *solver_time_explained(level, metric))
+    )
+    notes = "".join(f" {text}" for text in [*_without(levels, metric), *dict.fromkeys(remarks)])
     on_each: list[Block] = []
     if len(datasets) > 1:
         caption = f"{subject} on each data set. A bar shows ± {spread}.{notes}"

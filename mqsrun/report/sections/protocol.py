@@ -94,6 +94,7 @@ def _splits(summary: Summary) -> Iterator[str]:
     for text, names in splittings.items():
         subject = "We" if len(splittings) == 1 else f"For {listed(names, _ALL)}, we"
         yield f"{subject} {text}."
+    yield from short_of_rows(summary)
     copies = [
         f"{dataset.copied_rows:,} of the holdout rows of {dataset.name}"
         for dataset in summary.results.datasets
@@ -111,6 +112,15 @@ def _splits(summary: Summary) -> Iterator[str]:
             else ", and no holdout row was used for learning."
         )
     )
+
+
+def short_of_rows(summary: Summary) -> Iterator[str]:
+    for dataset in summary.results.datasets:
+        if dataset.short_rows:
+            yield (
+                f"Only {dataset.short_rows:,} learning rows exist for {dataset.name}, so a higher "
+                "limit adds none."
+            )
 
 
 def positive_classes(summary: Summary) -> Iterator[str]:

@@ -46,12 +46,15 @@ def make_plan(
     metrics = [plan_metric(entry, config.path.parent) for entry in config.metrics]
     runs: list[Task] = []
     data: dict[str, StudyData] = {}
+    short_rows: dict[str, int] = {}
     for planned in datasets:
         name = planned.entry.name
         progress.update(f"Splitting {name}")
         tables, splits = plan_splits(planned, config)
         data |= {table.key: table for table in tables}
-        _note_too_few_rows(planned, splits, config, notices)
+        if most := _short_rows(planned, splits, config):
+            short_rows[name] = most
+            notices.add(f"{name} has only {most:,} learning rows, so a higher max_rows adds none.")
         for method in methods:
             spec = _for_dataset(method, planned)
             _note_codes(spec, planned, notices)
@@ -61,7 +64,9 @@ def make_plan(
     used = [spec.build() for spec in (*searched, *metrics)]
     outline = Outline(
         name=config.name,
-        datasets=tuple(_info(planned, used, config) for planned in datasets),
+        datasets=tuple(
+            _info(planned, used, config, short_rows.get(planned.entry.name)) for planned in datasets
+        ),
         methods=tuple(method.info() for method in methods),
         seeds=tuple(range(config.seeds)),
         shares=config.split.shares,
@@ -120,14 +125,12 @@ def _with_defaults(metrics: list[Metric], has_holdout: bool) -> tuple[Metric, ..
     return tuple({metric.name: metric for metric in (*metrics, *defaults)}.values())
 
 
-def _note_too_few_rows(
-    planned: PlannedDataset, splits: list[list[PlannedSplit]], config: Config, notices: Notices
-) -> None:
-    """A learning curve goes flat there, which is no property of the methods."""
+def _short_rows(
+    planned: PlannedDataset, splits: list[list[PlannedSplit]], config: Config
+) -> int | None:
+    """The learning rows, if below `max_rows`. A curve goes flat there, whatever the method."""
     most = max(split.learning_rows for folds in splits for split in folds)
-    if most < (config.split.max_rows or 0) and planned.groups is None:
-        name = planned.entry.name
-        notices.add(f"{name} has only {most:,} learning rows, so a higher max_rows adds none.")
+    return most if most < (config.split.max_rows or 0) and planned.groups is None else None
 
 
 def _for_dataset(spec: MethodSpec, planned: PlannedDataset) -> MethodSpec:
@@ -145,7 +148,9 @@ def _note_codes(spec: MethodSpec, planned: PlannedDataset, notices: Notices) -> 
         notices.add(f"{spec.name} {text}")
 
 
-def _info(planned: PlannedDataset, metrics: Sequence[Metric], config: Config) -> DatasetInfo:
+def _info(
+    planned: PlannedDataset, metrics: Sequence[Metric], config: Config, short_rows: int | None
+) -> DatasetInfo:
     dataset = planned.dataset
     return DatasetInfo(
         planned.entry.name,
@@ -163,6 +168,7 @@ def _info(planned: PlannedDataset, metrics: Sequence[Metric], config: Config) ->
         positive=planned.entry.positive,
         positives=positives_of(metrics, planned.classes, planned.entry.positive),
         has_holdout=_has_holdout(planned, config),
+        short_rows=short_rows,
         generator=planned.entry.generator,
         params=planned.generated.params if planned.generated else {},
     )

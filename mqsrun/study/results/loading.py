@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
+from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -215,7 +216,9 @@ def _measured(run: Run, measure: Metric) -> float | str:
         value = run.total_seconds if measure == SECONDS else getattr(run, measure.name)
         return f"the method does not state its {measure.name}" if value is None else value
     if (value := run.details.get(measure.detail)) is None:
-        return f"the method's details_ have no {measure.detail!r}"
+        near = get_close_matches(measure.detail, run.details.keys() - {measure.detail}, n=1)
+        hint = f", but they have {near[0]!r}" if near else ""
+        return f"the method's details_ have no {measure.detail!r}{hint}"
     if not (isinstance(value, int | float) and math.isfinite(value)):
         return f"{measure.detail!r} in the method's details_ is not a finite number"
     return float(value)

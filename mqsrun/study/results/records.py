@@ -109,6 +109,7 @@ class DatasetInfo:
     # By metric, also of a search, the positive class on which its value depends.
     positives: dict[str, str] = field(default_factory=dict, hash=False)
     has_holdout: bool = True
+    short_rows: int | None = None  # its learning rows, if they are fewer than `max_rows`
     # The "module:function" that makes new rows for each repetition. The counts are the first's.
     generator: str | None = None
     params: dict[str, Any] = field(default_factory=dict, hash=False)  # the generator's
