@@ -53,7 +53,9 @@ def paragraph(variable: str, levels: Mapping[Value, Summary]) -> str:
 
 def _repeated(variable: str, levels: Mapping[Value, Summary], beside: list[str]) -> str:
     values = listed(map(str, levels), len(levels))
-    text = f"The methods were run, ranked and tested separately for each value of {variable}: {values}."
+    text = (
+        f"We ran, ranked and tested the methods separately at each value of {variable}: {values}."
+    )
     is_named = any(f"<{variable}>" in sentence for sentence in beside)
     return f"{text} We write <{variable}> for that value." if is_named else text
 
