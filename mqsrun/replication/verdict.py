@@ -143,7 +143,13 @@ def _verdicts(cells: Sequence[Cell]) -> Table:
         for method, own in (cells_by(cells, "method") | {"all": list(cells)}).items()
     ]
     caption = f"The cells of the paper's Tables 2 and 3 that reproduce.{whose_sets(cells)}"
-    return Table("verdict", caption, ["method", *cells_by(cells, "measure"), "all"], rows, footer=1)
+    return Table(
+        "verdict",
+        caption,
+        ["method", *cells_by(cells, "measure"), "all"],
+        rows,
+        ruled=[len(rows) - 1],
+    )
 
 
 def _share(cells: Sequence[Cell]) -> str:

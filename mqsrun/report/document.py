@@ -86,7 +86,7 @@ class Table:
     rows: Sequence[Sequence[Entry]]
     keys: int = 1  # the leading columns, which say what a row is about
     detail: bool = False  # kept off the terminal, and folded on the page
-    footer: int = 0  # the last rows, which sum up the others
+    ruled: Sequence[int] = ()  # the rows with a line above them, as before a table's means
     two_column: bool = False  # its LaTeX is laid out for a paper with two columns
 
     @cached_property
@@ -106,9 +106,6 @@ class Table:
     def opens_group(self, row: int) -> bool:
         """Whether this row's first key is new, in a table where several rows share one."""
         return self.keys > 1 and row > 0 and self.rows[row][0] != self.rows[row - 1][0]
-
-    def opens_footer(self, row: int) -> bool:
-        return row == len(self.rows) - self.footer
 
     def parts(self, widths: Sequence[float], room: float) -> Iterator[tuple[Self, list[int]]]:
         """The table cut into parts that fit the room, with their columns. Each has the keys."""

@@ -48,7 +48,10 @@ def stacked(variable: str, tables: Mapping[Value, Table]) -> Table:
     columns = {value: _columns(table) for value, table in tables.items()}
     header = list(dict.fromkeys(column for own in columns.values() for column in own))
     rows: list[list[Entry]] = []
+    ruled: list[int] = []
     for value, table in tables.items():
+        if table.ruled:  # then a line also parts one value's means from the next value
+            ruled += [len(rows) + row for row in (0, *table.ruled) if rows or row]
         for row in table.rows:
             entries = dict(zip(columns[value], row, strict=True))
             rows.append([key_of(value), *map(entries.get, header)])
@@ -60,7 +63,7 @@ def stacked(variable: str, tables: Mapping[Value, Table]) -> Table:
         header=[variable, *(heading for heading, _ in header)],
         rows=rows,
         keys=first.keys + 1,
-        footer=0,
+        ruled=ruled,
     )
 
 

@@ -50,6 +50,9 @@ def test_means_bars_and_ranks_are_those_of_each_value(drawn, tmp_path):
     ]
     assert ranks[:4] == [("10", "m", "1"), ("10", "n", "2"), ("100", "n", "1"), ("100", "m", "2")]
 
+    after_rules = (tmp_path / "tables/results.tex").read_text().split("\\midrule\n")[1:]
+    assert [part.split(" & ")[1] for part in after_rules] == ["d", "mean"] * 3
+
     first, second = drawn[0].axes
     assert second.lines[0].get_ydata() == pytest.approx([0.7, 0.6, 0.5])
     assert first.collections[0].get_segments()[0][:, 1] == pytest.approx([0.8, 1.0])

@@ -110,7 +110,7 @@ def _tabular(table: Table, rows: range, widths: Sequence[float], layout: _Layout
     yield from (rf"\begin{{tabular}}{{@{{}}{alignments}@{{}}}}", r"\toprule")
     yield from (" & ".join(map(_heading, table.header, widths)) + r" \\", r"\midrule")
     for row in rows:
-        if row > rows.start and table.opens_footer(row):
+        if row > rows.start and row in table.ruled:
             yield r"\midrule"
         elif row > rows.start and table.opens_group(row):
             yield r"\addlinespace[2pt]"

@@ -83,7 +83,7 @@ def _table(summary: Summary, metric: Metric) -> Table:
         ["dataset", *summary.methods],
         [*rows, *footer],
         detail=metric not in summary.chosen[:_MAX_TABLES_SHOWN],
-        footer=len(footer),
+        ruled=[len(rows)] if footer else [],
         two_column=True,
     )
 
