@@ -162,6 +162,7 @@ PLAIN = "datasets: [zoo]\nmethods:\n- cart\n"
 @pytest.mark.parametrize(
     ("text", "message"),
     [
+        (DEPTH, "line 3: .*only if `vary` lists it"),
         (DEPTH + "vary: [1, 2]", "line 4: vary: must have one variable"),
         (DEPTH + "vary: {d: [1], e: [2]}", "line 4: vary: must have one variable"),
         (DEPTH + "vary: {d: 3}", "line 4: vary.d: must be a list"),

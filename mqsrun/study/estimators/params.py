@@ -30,7 +30,9 @@ def read_params(entry: Entry, key: str, read: ParamReader) -> dict[str, Any]:
         try:
             params[str(name)] = read(str(name), given)
         except InputError as error:
-            raise entry.error(error, key, name) from None
+            is_variable = isinstance(given, Unquoted) and given.startswith("$")
+            hint = f"; {given} has a value only if `vary` lists it" if is_variable else ""
+            raise entry.error(f"{error}{hint}", key, name) from None
     return params
 
 
