@@ -28,7 +28,8 @@ def short_findings(analyses: Iterable[Analysis]) -> Iterator[str]:
     """For the metrics after the first: who leads, and the test over all methods."""
     for analysis in analyses:
         if any(map(isfinite, analysis.mean_scores)):
-            test = [] if analysis.p_value is None else [next(_evidence(analysis))]
+            evidence = [] if analysis.p_value is None else list(_evidence(analysis))
+            test = evidence[:1] if analysis.friedman else evidence  # Wilcoxon's may lack power
             yield " ".join([_standing(analysis), *_left_out(analysis), *test])
 
 
