@@ -99,8 +99,7 @@ def _rows(source: str, lines: Iterable[str], separator: str, start: int) -> Iter
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     line, doubts = start, []
     try:
-        for cells in reader:
-            first = next(written)
+        for cells, first in zip(reader, written, strict=False):
             following = start + reader.line_num
             if following > line + 1:
                 record = [first, *islice(written, following - line - 1)]

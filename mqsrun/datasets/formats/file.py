@@ -86,7 +86,9 @@ class _TextSize:
 
     def add(self, chunk: bytes) -> None:
         if ends := chunk.count(b"\n") or chunk.count(b"\r"):
-            self.lines += ends - chunk.count(b"\n\n") - chunk.count(b"\n\r\n")
+            self.lines += ends - chunk.count(b"\n\n")
+            if b"\r" in chunk:  # one byte is far quicker to look for
+                self.lines -= chunk.count(b"\n\r\n")
             self.unbroken = 0
         else:
             widest = 1 if chunk.isascii() and b"\0" not in chunk else 4  # bytes in a character
