@@ -13,6 +13,7 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 Confusion = Counter[tuple[str, str]]  # rows by (true class, predicted class)
 
@@ -155,19 +156,36 @@ def _mcc(predictions: Predictions) -> float:
 def _roc_auc(predictions: Predictions) -> float:
     """Two classes have the same area, whichever is positive."""
     named = _named_among_many(predictions.classes, predictions.positive)
-    return _against_rest("roc_auc_score", predictions, named)
+    return float(_pairs_in_order(*_against_rest(predictions, named)).mean())
+
+
+def _pairs_in_order(is_positive: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """By column, the share of positive and negative rows' pairs in which the positive leads.
+
+    This is Mann and Whitney's U, which equals the area under the ROC curve. scikit-learn traces
+    that curve for each class, which takes longer than it takes to fit a small tree.
+    """
+    ranks = pd.DataFrame(scores, copy=False).rank().to_numpy()
+    positives = is_positive.sum(axis=0)
+    u = ranks.sum(axis=0, where=is_positive) - positives * (positives + 1) / 2
+    return u / (positives * (len(ranks) - positives))
 
 
 def _average_precision(predictions: Predictions) -> float:
-    return _against_rest("average_precision_score", predictions, predictions.positive)
+    is_positive, scores = _against_rest(predictions, predictions.positive)
+    columns = zip(is_positive.T, scores.T, strict=True)
+    return fmean(_sklearn("average_precision_score", *column) for column in columns)
 
 
 def _named_among_many(classes: Sequence[str], named: str | None) -> str | None:
     return named if len(classes) > 2 else None
 
 
-def _against_rest(function: str, predictions: Predictions, named: str | None) -> float:
-    """Where there is no positive class, each class in the truth takes a turn."""
+def _against_rest(predictions: Predictions, named: str | None) -> tuple[np.ndarray, np.ndarray]:
+    """Which rows have the positive class, and their scores for it, each as a column.
+
+    Where there is no positive class, each class in the truth has a column.
+    """
     scores, truth = predictions.require_scores(), predictions.codes[0]
     predictions.require_two_classes()
     codes = np.unique(truth).tolist()
@@ -175,7 +193,7 @@ def _against_rest(function: str, predictions: Predictions, named: str | None) ->
         if positive not in predictions.truth:
             raise Undefined(f"no holdout row has the class {positive!r}")
         codes = [predictions.code_of(positive)]
-    return fmean(_sklearn(function, truth == code, scores[:, code]) for code in codes)
+    return truth[:, None] == codes, scores[:, codes]
 
 
 def _log_loss(predictions: Predictions) -> float:
