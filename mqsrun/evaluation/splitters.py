@@ -242,8 +242,10 @@ def _spread_evenly(y: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     One row of each class comes first, so that train has even a class of one row.
     """
     shuffled = rng.permutation(len(y))
-    classes = pd.Series(pd.factorize(y[shuffled])[0])
-    rank, sizes = classes.groupby(classes).cumcount().to_numpy(), np.bincount(classes)
+    classes = pd.factorize(y[shuffled])[0]
+    sizes = np.bincount(classes)
+    place = np.argsort(np.argsort(classes, kind="stable"))  # if the rows were sorted by class
+    rank = place - (sizes.cumsum() - sizes)[classes]
     position = (rank + rng.random(len(sizes))[classes]) / sizes[classes]
     return shuffled[np.argsort(position - (rank == 0), kind="stable")]
 
