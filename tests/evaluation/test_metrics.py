@@ -48,6 +48,14 @@ def test_every_metric_is_scikit_learns(n_classes, seed):
     assert ours == pytest.approx(by_scikit_learn(*said))
 
 
+@given(st.lists(st.tuples(st.sampled_from("ab"), st.integers(-2, 2)), max_size=12))
+def test_the_area_under_the_curve_is_scikit_learns_where_scores_tie(rows):
+    truth, scores = zip(("a", 0), ("b", 0), *rows, strict=True)
+    decisions = np.outer(scores, [-1.0, 1.0])
+    area = METRICS["roc_auc"].score(Predictions(truth, truth, "ab", decisions=decisions))
+    assert area == pytest.approx(sk.roc_auc_score(truth, scores), abs=1e-14)
+
+
 def test_a_class_that_the_holdout_lacks_is_left_out_of_the_average():
     probabilities = np.array([[0.6, 0.2, 0.2], [0.1, 0.3, 0.6], [0.7, 0.25, 0.05]])
     predictions = Predictions(list("abb"), list("aca"), list("abc"), probabilities)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from mqsrun.evaluation.splitters import Groups, Split
 from mqsrun.learners.inputs import EncodedTable
 from mqsrun.learners.wrappers import input_tags, receivers
 from mqsrun.study.config.methods import Encoding
-from mqsrun.trees.schema import Column, encode, learn_schema
+from mqsrun.trees.schema import MISSING, UNSEEN, Column, Schema
 
 MAX_ENCODED_CELLS = 200_000_000
 
@@ -31,6 +32,21 @@ class StudyData:
     def classes(self) -> set[str]:
         return set(self.y)
 
+    @cached_property
+    def columns(self) -> list[tuple[Column, np.ndarray]]:
+        """Each with its numbers, or with its categories' indices, in which -1 is missing.
+
+        Splits are cut from these bare arrays, as pandas would take longer than a small fit.
+        """
+        columns = []
+        for name, cells in self.X.items():
+            column, codes = Column.learn(str(name), cells)
+            if column.kind != "numeric":
+                smallest = np.min_scalar_type(-len(column.values) - 1)
+                codes = np.nan_to_num(codes, nan=-1).astype(smallest)
+            columns.append((column, codes))
+        return columns
+
 
 @dataclass(frozen=True, eq=False)
 class Inputs:
@@ -48,13 +64,12 @@ def suited_encoding(estimator: Any, prefers_codes: bool) -> Encoding:
 
 def make_inputs(data: StudyData, split: Split, encoding: Encoding, keep_nan: bool) -> Inputs:
     rows = split.learning
-    learning = data.X.take(rows).reset_index(drop=True)
-    learning = _without_unused_categories(learning, data.declared_levels)
     if encoding == "none":
+        learning = data.X.take(rows).reset_index(drop=True)
+        learning = _without_unused_categories(learning, data.declared_levels)
         holdout = data.X.take(split.holdout).reset_index(drop=True)
         return Inputs(learning, holdout, list(data.X.columns))
-    both = data.X.take(np.concatenate([rows, split.holdout]))
-    numbers, attributes = _as_numbers(learning, both, encoding, keep_nan)
+    numbers, attributes = _as_numbers(*_coded(data, split), len(rows), encoding, keep_nan)
     return Inputs(numbers[: len(rows)], numbers[len(rows) :], attributes)
 
 
@@ -67,10 +82,38 @@ def encoded_inputs(data: StudyData, split: Split) -> Inputs:
 @lru_cache(maxsize=1)
 def _encoded_inputs(data: StudyData, *parts: bytes) -> Inputs:
     split = Split(*(np.frombuffer(part, np.int64) for part in parts))
-    tables = make_inputs(data, split, "none", keep_nan=True)
-    learning = EncodedTable.of(tables.learning)
-    holdout = EncodedTable(learning.schema, encode(learning.schema, tables.holdout))
-    return Inputs(learning, holdout, tables.attributes)
+    schema, codes = _coded(data, split)
+    learning, holdout = np.split(codes, [len(split.learning)])
+    classes = tuple(data.X.attrs.get("declared_classes", ()))
+    return Inputs(
+        EncodedTable(schema, learning, classes), EncodedTable(schema, holdout), list(data.X.columns)
+    )
+
+
+def _coded(data: StudyData, split: Split) -> tuple[Schema, np.ndarray]:
+    """The schema of the learning rows, and the codes of those rows and then the holdout's."""
+    rows = np.concatenate([split.learning, split.holdout])
+    n_learning = len(rows) - len(split.holdout)
+    schema, codes = [], np.empty((len(rows), len(data.columns)))
+    for index, (whole, cells) in enumerate(data.columns):
+        taken = cells[rows]
+        if whole.kind == "numeric":
+            has_missing = bool(np.isnan(taken[:n_learning]).any())
+            schema.append(Column(whole.name, whole.kind, (), has_missing))
+            codes[:, index] = taken
+            continue
+        is_used = np.zeros(len(whole.values) + 1, dtype=bool)  # the last is for missing
+        is_used[taken[:n_learning]] = True
+        values, code_of = whole.values, np.arange(len(is_used), dtype=float)
+        if whole.kind == "nominal" and whole.name not in data.declared_levels:
+            values = tuple(compress(values, is_used.tolist()))
+        column = Column(whole.name, whole.kind, values, bool(is_used[-1]))
+        if values != whole.values:
+            code_of[:-1] = [column.code_of_category.get(value, UNSEEN) for value in whole.values]
+        code_of[-1] = MISSING
+        schema.append(column)
+        codes[:, index] = code_of[taken]
+    return tuple(schema), codes
 
 
 def _reads_text(estimator: Any) -> bool:
@@ -90,13 +133,12 @@ def _without_unused_categories(rows: pd.DataFrame, kept: frozenset[str]) -> pd.D
 
 
 def _as_numbers(
-    learning: pd.DataFrame, rows: pd.DataFrame, encoding: Encoding, keep_nan: bool
+    schema: Schema, rows: np.ndarray, n_learning: int, encoding: Encoding, keep_nan: bool
 ) -> tuple[np.ndarray, list[str]]:
     """Encode `rows`, which begin with the learning rows.
 
     The schema already has each cell's code, so scikit-learn's encoders would save nothing here.
     """
-    schema, _ = learn_schema(learning)
     widths = [_width(column, encoding) for column in schema]
     if sum(widths) * len(rows) > MAX_ENCODED_CELLS:
         widest = schema[int(np.argmax(widths))].name
@@ -105,14 +147,14 @@ def _as_numbers(
             f"drop the column {widest!r}, or set `encoding: codes`"
         )
     blocks = []
-    for column, codes, width in zip(schema, encode(schema, rows).T, widths, strict=True):
+    for column, codes, width in zip(schema, rows.T, widths, strict=True):
         known = np.isfinite(codes)
         if column.kind == "nominal":
             # Missing is one more value. So is an unseen one, which no one-hot column stands for.
             codes = np.where(known, codes, len(column.values) + np.isinf(codes))
             blocks.append(codes[:, None] == np.arange(width) if encoding == "one-hot" else codes)
         else:
-            learned = codes[: len(learning)][known[: len(learning)]]
+            learned = codes[:n_learning][known[:n_learning]]
             median = np.median(learned) if learned.size else 0.0
             blocks.append(np.where(known, codes, np.nan if keep_nan else median))
     attributes = np.repeat([column.name for column in schema], widths).tolist()

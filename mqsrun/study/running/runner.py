@@ -7,16 +7,19 @@ import threading
 import time
 import warnings
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import cache, partial
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 from joblib import cpu_count
 
 from mqsrun import progress
 from mqsrun.errors import InputError, InputWarning
+from mqsrun.grouping import group_rows
 from mqsrun.plain_json import as_json
 from mqsrun.study.estimators.encoding import StudyData
 from mqsrun.study.estimators.modules import temporary_imports
@@ -125,21 +128,27 @@ def _begin(plan: Plan, store: Store) -> None:
     }
     new = {run.split.key: run for run in plan.runs if run.split.key not in known}
     outline = as_json(plan.outline.to_json(), whole=True)
-    splits = (_as_stored(run.split, plan.data[run.split.table]) for run in new.values())
+    splits = _as_stored((run.split for run in new.values()), plan.data)
     store.begin_study(outline, listed, splits)
 
 
-def _as_stored(split: PlannedSplit, data: StudyData) -> tuple[str, dict[str, Any], dict[str, Any]]:
-    """The key, what scoring a run needs to know of the split, and its row numbers."""
-    rows = split.rows()
-    learned = Counter(data.y[rows.learning])
-    holdout = {
-        "truth": data.y[rows.holdout].tolist(),
-        "first_of_its_kind": (~data.X.take(rows.holdout).duplicated()).tolist(),
-        "learned_classes": sorted(learned),
-        "commonest_class": max(sorted(learned), key=learned.__getitem__),
-    }
-    return split.key, holdout, {part: numbers.tolist() for part, numbers in vars(rows).items()}
+def _as_stored(
+    splits: Iterable[PlannedSplit], tables: dict[str, StudyData]
+) -> Iterator[tuple[str, dict[str, Any], dict[str, Any]]]:
+    """Each one's key, what scoring a run needs to know of it, and its row numbers."""
+    for table, its_splits in groupby(splits, lambda split: split.table):
+        data = tables[table]
+        kinds = group_rows((cells.values for _, cells in data.X.items()), len(data.y))
+        for split in its_splits:
+            rows = split.rows()
+            learned = Counter(data.y[rows.learning].tolist())
+            holdout = {
+                "truth": data.y[rows.holdout].tolist(),
+                "first_of_its_kind": (~pd.Index(kinds[rows.holdout]).duplicated()).tolist(),
+                "learned_classes": sorted(learned),
+                "commonest_class": max(sorted(learned), key=learned.__getitem__),
+            }
+            yield split.key, holdout, {part: found.tolist() for part, found in vars(rows).items()}
 
 
 def _dispatch(
