@@ -10,12 +10,14 @@ from tempfile import TemporaryDirectory
 import click
 from tabulate import tabulate
 
-from benchmarks import fits, learners, panels, proofs, releases, studies
+from benchmarks import fits, learners, loop, panels, proofs, releases, studies
 from benchmarks.measure import CHECKOUT, Figure, Program
 
 # Each has a table in the page: how it is measured, and the title of its rival's column.
 GROUPS: dict[str, tuple[Callable[[Program], Iterable[Figure]], str]] = {
     "studies": (studies.figures, ""),
+    "loop": (loop.figures, "The loop"),
+    "scale": (loop.scale, "3,000 runs"),
     "fits": (fits.figures, "pandas and scikit-learn"),
     "learners": (learners.figures, "Instead"),
     "highs": (proofs.figures, "HiGHS"),
@@ -23,7 +25,7 @@ GROUPS: dict[str, tuple[Callable[[Program], Iterable[Figure]], str]] = {
     "large-panels": (panels.generated, "Greedy"),
     "identify": (panels.identify, ""),
 }
-ONLY_BY_NAME = {"highs", "panels", "large-panels"}
+ONLY_BY_NAME = {"scale", "highs", "panels", "large-panels"}
 PAGE = CHECKOUT / "docs" / "performance.md"
 
 
