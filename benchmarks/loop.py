@@ -34,5 +34,6 @@ def _study(program: Program, out: str, *options: str) -> Usage:
 
 def _write_one_hot(name: str, folder: Path) -> Path:
     dataset, path = load_dataset(name), folder / f"{name}.npz"
-    np.savez(path, X=pd.get_dummies(dataset.X).to_numpy(float), y=pd.factorize(dataset.y)[0])
+    X = pd.get_dummies(dataset.X.fillna(dataset.X.median(numeric_only=True)))
+    np.savez(path, X=X.to_numpy(float), y=pd.factorize(dataset.y)[0])
     return path
