@@ -6,6 +6,7 @@ Each fit is added to results/plus/risk.csv, and a fit that is already there is n
 import sys
 import time
 import warnings
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -132,16 +133,18 @@ def measure(model, X, y, train, test):
 
 
 def run(methods):
-    done = set(pd.read_csv(RUNS)[KEY].itertuples(index=False, name=None)) if RUNS.exists() else ()
+    done = set()
+    if RUNS.exists():
+        done = set(pd.read_csv(RUNS)[KEY].itertuples(index=False, name=None))
     for part, tables in TABLES.items():
         for table in tables:
             X, y = load(*table)
             folds = StratifiedKFold(FOLDS, shuffle=True, random_state=100).split(X, y)
             for fold, (train, test) in enumerate(folds):
-                for key in ((part, table[1], fold, n, name) for n in SIZES for name in methods):
-                    if key not in done:
+                for leaves, name in product(SIZES, methods):
+                    if (key := (part, table[1], fold, leaves, name)) not in done:
                         row = dict(zip(KEY, key, strict=True))
-                        row |= measure(METHODS[row["method"]](row["leaves"]), X, y, train, test)
+                        row |= measure(METHODS[name](leaves), X, y, train, test)
                         pd.DataFrame([row]).to_csv(
                             RUNS, mode="a", header=not RUNS.exists(), index=False
                         )
