@@ -99,3 +99,10 @@ def test_scikit_learns_functions_serve_as_own_metrics_and_for_a_search(lab):
     said = np.array(run.predictions)[np.array(run.holdout.truth) == "1"]
     assert run.scores["hits"] == np.mean(said == "1") > 0
     assert run.scores["roc_auc_score"] == run.scores["roc_auc"]
+
+
+def test_an_own_metric_may_have_the_name_of_one_that_came_later(lab):
+    own = {"name": "mean_class_accuracy", "function": "sklearn.metrics:cohen_kappa_score"}
+    (run,) = lab.configure("cart", metrics=[own, "kappa"], seeds=1).run().runs
+    assert run.scores["mean_class_accuracy"] == pytest.approx(run.scores["kappa"])
+    assert run.scores["kappa"] != run.scores["accuracy"]

@@ -11,7 +11,7 @@ from mqsrun.study.config.entry import Entry, Name, is_reference
 _DETAILS = ("queries", "optimal", "solver_seconds", "tune_errors")  # those of MQS
 # A metric's name becomes a column of runs.csv and the name of a table's files.
 TAKEN_NAMES = {
-    *METRICS,
+    *METRICS.keys() - {"mean_class_accuracy"},  # a config of 0.2 may give this name to its own
     *("dataset", "method", "seed", "fold", "chosen", "holdout_rows", "seconds", "time"),
     *MEASURES,
     *_DETAILS,
