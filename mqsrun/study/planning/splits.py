@@ -14,6 +14,7 @@ from mqsrun.study.config.schema import Config
 from mqsrun.study.estimators.encoding import StudyData
 from mqsrun.study.planning.datasets import PlannedDataset
 from mqsrun.study.planning.tasks import PlannedSplit, key_of, seed_of
+from mqsrun.trees.schema import Column, as_text
 
 
 def plan_splits(
@@ -67,7 +68,19 @@ def _study_data(dataset: Dataset, planned: PlannedDataset, config: Config) -> St
         declared = frozenset(dataset.X.columns)
     elif declared:
         parts["declared"] = sorted(declared)
+    if any(map(_has_aliases, dataset.X.dtypes)):
+        parts["aliases"] = True
     return StudyData(key_of(**parts), dataset.X, dataset.y.to_numpy(dtype=object), declared, groups)
+
+
+def _has_aliases(dtype: Any) -> bool:
+    """Whether a category that only a holdout has could be read as another one, or as missing.
+
+    That is so for 1.0 beside 1. Release 0.2.0 took it for unseen, so such a table has a new key.
+    """
+    names = set(map(as_text, getattr(dtype, "categories", ())))
+    spellings = (Column("", "nominal", (name,)).code_of_category for name in names)
+    return "" in names or any(len(names.intersection(found)) > 1 for found in spellings)
 
 
 def _rows(splitter: Splitter, data: StudyData, seed: int, fold: int) -> Split:
