@@ -7,6 +7,7 @@ in `Question`, mypy points to all three.
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -68,10 +69,17 @@ class Multiway:
         return len(self.groups)
 
     def branch(self, codes: np.ndarray) -> np.ndarray:
+        values, branches = self._lookup
+        places = values.searchsorted(codes)
+        return np.where((values[places] == codes) | np.isnan(codes), branches[places], UNDECIDED)
+
+    @cached_property
+    def _lookup(self) -> tuple[np.ndarray, np.ndarray]:
+        """The values in order, with NaN last as NumPy sorts it, and the branch of each."""
         branch_of = {value: index for index, group in enumerate(self.groups) for value in group}
-        found, indices = np.unique(codes, return_inverse=True)
-        values = (None if math.isnan(code) else code for code in found.tolist())
-        return np.array([branch_of.get(value, UNDECIDED) for value in values], dtype=int)[indices]
+        known = sorted(value for value in branch_of if value is not None)
+        branches = [branch_of.get(value, UNDECIDED) for value in (*known, None)]
+        return np.array([*known, math.nan]), np.array(branches)
 
 
 Query = Equals | AtMost  # the yes-or-no questions that a query set holds
