@@ -1,12 +1,10 @@
 """Where tasks are done: in this process, in processes on this machine, or on a dask cluster."""
 
 import logging
-import os
 import pickle
 import queue
 import signal
 import subprocess
-import sys
 import threading
 import time
 import warnings
@@ -20,14 +18,10 @@ from mqsrun.study.estimators.encoding import StudyData
 from mqsrun.study.estimators.modules import temporary_imports
 from mqsrun.study.planning.tasks import Batch
 from mqsrun.study.results.store import Outcome
+from mqsrun.study.running import launch
 from mqsrun.study.running.stopwatch import TIMEOUT_MARK, Stopwatch
 from mqsrun.study.running.worker import do
 
-_THREAD_COUNTS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
-_START = (
-    "import sys; sys.path[:] = sys.argv[2:]; "
-    "from mqsrun.study.running.serve import serve; serve(int(sys.argv[1]))"
-)
 _LEAST_CAPACITY = 8  # an adaptive cluster grows only if it sees work waiting
 _PATIENCE_SECONDS = 10
 
@@ -92,7 +86,7 @@ class WorkerProcess:
         with self._lock:
             if self._is_closed:
                 return Died("the study has ended")
-            process = self._process = self._process or _start()
+            process = self._process = self._process or launch.start()
         assert process.stdin and process.stdout
         outcomes, limit = [], batch[0].cell.time_limit
         try:
@@ -118,7 +112,7 @@ class WorkerProcess:
         with self._lock:
             self._is_closed = True
             if self._process:
-                _kill(self._process)
+                launch.kill(self._process)
 
     def close(self) -> None:
         self.kill()
@@ -129,29 +123,7 @@ class WorkerProcess:
             process, self._process, self._data_key = self._process, None, None
         if process:
             with suppress(OSError), process:  # this closes the pipes, and waits
-                _kill(process)
-
-
-def _start() -> subprocess.Popen:
-    return subprocess.Popen(
-        [sys.executable, "-c", _START, str(os.getpid()), *sys.path],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        env=dict.fromkeys(_THREAD_COUNTS, "1") | dict(os.environ),
-        start_new_session=True,  # Ctrl-C reaches the parent alone, which then stops its workers
-    )
-
-
-def _kill(process: subprocess.Popen) -> None:
-    """With any program that a learner has started, such as a solver."""
-    if sys.platform == "win32":
-        process.kill()
-        return
-    process.terminate()  # it is the worker's guard, which ends the worker and its descendants
-    with suppress(subprocess.TimeoutExpired):
-        process.wait(timeout=5)
-    with suppress(ProcessLookupError, PermissionError):
-        os.killpg(process.pid, signal.SIGKILL)
+                launch.kill(process)
 
 
 def _cause(exit_code: int) -> str:
