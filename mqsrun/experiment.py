@@ -16,6 +16,7 @@ from mqsrun.errors import InputError, InputWarning
 from mqsrun.study.results import load_results
 from mqsrun.study.results.records import Failure, Timeout
 from mqsrun.study.results.store import FILE_NAME, locked, reading
+from mqsrun.study.running.launch import started_early
 
 if TYPE_CHECKING:
     from mqsrun.study.config import Config
@@ -86,16 +87,23 @@ def run_study(
     from mqsrun.study.config import load_config
 
     chosen = load_config(config, datasets=datasets, methods=methods, seeds=seeds)
-    plan = plan_study(chosen, strict=strict, rerun=[rerun] if isinstance(rerun, str) else rerun)
-    on_plan(plan)
-    folder = Path("results", plan.outline.name) if out is None else Path(out)
-    if dry_run:
-        return Study(folder, describe_plan(plan, folder), ())
-    from mqsrun.study.running.runner import run_plan
+    folder = Path("results", chosen.name) if out is None else Path(out)
+    # Only a new study is sure to have work for them.
+    needs_workers = not (dry_run or debug or scheduler or (folder / FILE_NAME).exists())
+    with started_early((1 if jobs == 1 else 2) if needs_workers else 0):
+        again = [rerun] if isinstance(rerun, str) else rerun
+        plan = plan_study(chosen, strict=strict, rerun=again)
+        on_plan(plan)
+        if dry_run:
+            return Study(folder, describe_plan(plan, folder), ())
+        from mqsrun.study.running.runner import run_plan
 
-    with locked(folder):
-        run_plan(plan, folder, jobs=jobs, scheduler=scheduler, debug=debug, on_progress=on_progress)
-        return report_study(folder, full=full, predictions=predictions, warned=plan.outline.notices)
+        with locked(folder):
+            run_plan(
+                plan, folder, jobs=jobs, scheduler=scheduler, debug=debug, on_progress=on_progress
+            )
+            warned = plan.outline.notices
+            return report_study(folder, full=full, predictions=predictions, warned=warned)
 
 
 def plan_study(

@@ -4,7 +4,8 @@ import os
 import signal
 import subprocess
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 _THREAD_COUNTS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 _START = (
@@ -12,8 +13,29 @@ _START = (
     "from mqsrun.study.running.serve import serve; serve(int(sys.argv[1]))"
 )
 
+_waiting: list[subprocess.Popen] = []
+
+
+@contextmanager
+def started_early(count: int) -> Iterator[None]:
+    """Let some workers import their libraries while the study is still being planned."""
+    try:
+        _waiting.extend(_new() for _ in range(count))
+        yield
+    finally:
+        while _waiting:
+            with suppress(OSError), _waiting.pop() as unused:  # this closes the pipes, and waits
+                kill(unused)
+
 
 def start() -> subprocess.Popen:
+    try:
+        return _waiting.pop()
+    except IndexError:
+        return _new()
+
+
+def _new() -> subprocess.Popen:
     return subprocess.Popen(
         [sys.executable, "-c", _START, str(os.getpid()), *sys.path],
         stdin=subprocess.PIPE,
