@@ -77,7 +77,7 @@ def test_the_report_names_the_positive_class(lab, positive):
 
 
 def test_a_wrong_name_has_its_line(lab):
-    study(lab, "cart", positive="Cancer")
+    study(lab, "cart", positive="canser")
     with pytest.raises(InputError, match=r"line 4: datasets.positive: .* did you mean 'cancer'"):
         lab.plan()
 

@@ -107,7 +107,9 @@ def test_class_weights_reach_their_class_through_any_wrapper(lab):
 
 
 def on_split(lab, task):
-    return EstimatorOnSplit(task.cell.spec, lab.plan().data["t"], task.split.rows(), 0, {})
+    return EstimatorOnSplit(
+        task.cell.spec, lab.plan().data[task.split.table], task.split.rows(), 0, {}
+    )
 
 
 def test_a_pipeline_gets_nan_only_if_it_can_deal_with_it(lab):
@@ -129,6 +131,6 @@ def test_groups_reach_a_search_inside_a_wrapper_or_the_run_is_refused(lab):
     ).run()
     assert ["cannot reach it" in failure.message for failure in results.failures] == [True, True]
     task = lab.plan().runs[0]
-    groups = lab.plan().data["t"].groups[task.split.rows().learning]
+    groups = lab.plan().data[task.split.table].groups[task.split.rows().learning]
     folds = on_split(lab, task).estimator.estimators[0][1].cv
     assert [set(groups[one]) & set(groups[other]) for one, other in folds] == [set(), set()]
