@@ -24,7 +24,7 @@ SIZES = (8, 16)
 FOLDS = 5
 
 # The R package, the table, its class, and any columns that give the class away
-TABLES = {
+TABLES: dict[str, list[tuple[str, ...]]] = {
     "development": [
         ("modeldata", "wa_churn", "churn"),
         ("modeldata", "credit_data", "Status"),
