@@ -26,8 +26,7 @@ from mqsrun.report.summary import Summary
 _MOSTLY = 0.9  # the share of cells from which the answer is "mostly"
 _MINIMALITY = (
     "This study does not test the paper's claim that the minimality of the query set is crucial "
-    "for good trees. `mqsrun experiment minimality` does: in our run of it, a minimum set gave "
-    "shallower trees, but not more accurate ones."
+    "for good trees. To test it, run: mqsrun experiment minimality."
 )
 
 
