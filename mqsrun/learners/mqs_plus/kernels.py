@@ -363,7 +363,7 @@ def _ask_most_gainful(
 
     The subtrees may swap. The node's own query wins a tie.
     """
-    swaps, best, own, cells = False, -node[FEE], node[None], data.bins[node[COLUMN]]
+    swaps, best, own, cells = False, -node[FEE], node.reshape(1, -1), data.bins[node[COLUMN]]
     rows, gains, n_rows, total = rows.copy(), gains.copy(), 0, gains.sum()
     for index in range(len(rows)):  # keeps only the rows to which the side matters
         row, gain = rows[index], gains[index]
