@@ -57,6 +57,17 @@ def test_every_metric_with_a_positive_class_takes_the_named_one(lab, positive):
     assert {name: run.scores[name] for name in expected} == pytest.approx(expected)
 
 
+def test_one_table_may_be_listed_once_for_each_positive_class(lab):
+    study(lab, LOGISTIC, classes=("a", "b", "c"))
+    datasets = [{"name": c, "path": "t.csv", "folds": "fold", "positive": c} for c in "abc"]
+    lab.configure(LOGISTIC, datasets=datasets, seeds=1, metrics=["mine:mean_score", "roc_auc"])
+    for column, run in enumerate(lab.run().runs):
+        truth, score = np.array(run.holdout.truth) == run.dataset, run.probabilities[:, column]
+        assert run.scores["mean_score"] == pytest.approx(score[truth].mean())
+        assert run.scores["roc_auc"] == pytest.approx(metrics.roc_auc_score(truth, score))
+    assert len(lab.done) == 1
+
+
 def test_a_metrics_own_pos_label_chooses_its_scores(lab):
     own = sklearns("average_precision_score", pos_label="cancer")
     study(lab, LOGISTIC, metrics=[own])

@@ -64,7 +64,7 @@ def load_results(folder: str | Path) -> Results:
                 if max(run.total_seconds, record.get("limited_seconds", 0)) > limit:
                     timeouts.append(Timeout(dataset, method, repetition, fold, value))
                 else:
-                    own = own_scores.get(key, {})
+                    own = own_scores.get(planned.scores_key(positives[dataset]), {})
                     runs.append(_scored(run, outline.metrics, positives[dataset], record, own))
             elif key in causes:
                 message, traceback = causes[key]

@@ -35,6 +35,10 @@ class PlannedRun(NamedTuple):
     fold: int = 0
     value: Value | None = None  # of the study's variable
 
+    def scores_key(self, positive: str | None) -> str:
+        """Data sets that differ only in their positive class share their runs, but no scores."""
+        return self.key if positive is None else f"{self.key} {positive}"
+
 
 class RunRecord(TypedDict):
     """A finished run, as it is stored. `Run` says what the keys mean."""

@@ -236,5 +236,6 @@ def _store_own_scores(specs: Sequence[MetricSpec], store: Store) -> None:
     for planned in store.planned_runs():
         if record := store.run(planned.key):
             run = read_run(store, planned, record, holdout_of(planned.split))
-            scores[planned.key] = values_of(run, metrics, positives[planned.dataset])
+            positive = positives[planned.dataset]
+            scores[planned.scores_key(positive)] = values_of(run, metrics, positive)
     store.add_own_scores(scores)
