@@ -5,10 +5,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from sklearn.metrics import matthews_corrcoef
 
 from mqsrun.errors import InputWarning
-from mqsrun.study.results import load_results
-from mqsrun.study.results.store import Outcome, writing
+from mqsrun.evaluation.metrics import Metric
+from mqsrun.study.results import load_results, scoring
+from mqsrun.study.results.store import Outcome, pack, pack_matrix, writing
 
 METRICS = """
 def misses(y_true, y_pred, weight=1):
@@ -35,6 +37,61 @@ def test_a_metric_added_later_needs_no_new_runs(lab):
         assert run.scores["faith"] == pytest.approx(run.probabilities[:, 1].mean())
         assert run.scores["train_accuracy"] == 1 >= run.scores["roc_auc"] > 0.5
         assert run.gaps == {"broken": "the function raised ZeroDivisionError: division by zero"}
+
+
+@pytest.fixture
+def scored(monkeypatch):
+    """The names of the metrics that this process computes, once for each run."""
+    names, score = [], Metric.score
+    monkeypatch.setattr(Metric, "score", lambda one, p: names.append(one.name) or score(one, p))
+    return names
+
+
+@pytest.mark.slow
+def test_the_workers_score_their_runs(lab, scored):
+    runs = lab.configure("cart", metrics=["mcc"]).run(jobs=1).runs
+    assert scored == []
+    for run in runs:
+        assert run.scores["mcc"] == matthews_corrcoef(run.holdout.truth, run.predictions)
+
+
+def test_a_metric_is_computed_once_and_shown_only_while_it_is_listed(lab, scored):
+    lab.configure("cart", metrics=["kappa"]).run()
+    scored.clear()
+    lab.configure("cart", metrics=["mcc", "kappa"]).run()
+    runs = lab.configure("cart", metrics=["mcc"]).run().runs
+    assert scored == ["mcc"] * 3
+    assert all("mcc" in run.scores and "kappa" not in run.scores for run in runs)
+
+
+def test_scores_follow_the_stored_predictions(lab):
+    (run,) = lab.configure("stunts:Guess", metrics=["mcc"], seeds=1).run().runs
+    assert run.scores["accuracy"] < 1
+    with writing(lab.out) as store:
+        (key,) = store.keys("runs")
+        store.replace_records([(key, store.run(key) | {"predictions": run.holdout.truth})])
+    (run,) = load_results(lab.out).runs
+    assert run.scores["accuracy"] == run.scores["mcc"] == 1
+
+
+def test_scores_follow_the_stored_probabilities(lab):
+    (run,) = lab.configure("cart", metrics=["roc_auc"], seeds=1).run().runs
+    with writing(lab.out) as store:
+        (key,) = store.keys("runs")
+        store.add(
+            [(key, True, Outcome(pack(store.run(key)), None, pack_matrix(1 - run.probabilities)))]
+        )
+    (opposite,) = load_results(lab.out).runs
+    assert opposite.scores["roc_auc"] == pytest.approx(1 - run.scores["roc_auc"])
+    assert run.scores["roc_auc"] > 0.5
+
+
+def test_an_upgrade_scores_every_run_again(lab, scored, monkeypatch):
+    lab.configure("cart", metrics=["mcc"]).run()
+    scored.clear()
+    monkeypatch.setattr(scoring, "_code", lambda: ["other formulas", "2.0"])
+    lab.run()
+    assert (lab.done, scored.count("mcc")) == ([], 3)
 
 
 def test_a_learner_without_probabilities_has_a_gap(lab):

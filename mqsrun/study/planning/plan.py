@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from mqsrun import progress
 from mqsrun.errors import InputError, alike, unknown
-from mqsrun.evaluation.metrics import QUALITY, TRAIN_ACCURACY, Metric, positives_of
+from mqsrun.evaluation.metrics import METRICS, QUALITY, TRAIN_ACCURACY, Metric, positives_of
 from mqsrun.study.config.schema import Config
 from mqsrun.study.estimators.class_params import notice_of_codes
 from mqsrun.study.estimators.encoding import StudyData
@@ -44,6 +44,8 @@ def make_plan(
     control = _control(config, methods)
     again = _named(rerun, methods)
     metrics = [plan_metric(entry, config.path.parent) for entry in config.metrics]
+    reported = _with_defaults([spec.build() for spec in metrics], has_holdout)
+    ours = tuple(metric.name for metric in reported if metric.name in METRICS)
     runs: list[Task] = []
     data: dict[str, StudyData] = {}
     short_rows: dict[str, int] = {}
@@ -58,7 +60,8 @@ def make_plan(
         for method in methods:
             spec = _for_dataset(method, planned)
             _note_codes(spec, planned, notices)
-            runs += runs_of(Cell(name, spec, config.time_limit, config.value), splits)
+            cell = Cell(name, spec, config.time_limit, config.value, ours, planned.entry.positive)
+            runs += runs_of(cell, splits)
 
     searched = [method.search_metric for method in methods if method.search_metric]
     used = [spec.build() for spec in (*searched, *metrics)]
@@ -75,7 +78,7 @@ def make_plan(
         alpha=config.alpha,
         compare_with_paper=config.compare_with_paper,
         notices=tuple(notices.sentences),
-        metrics=_with_defaults([spec.build() for spec in metrics], has_holdout),
+        metrics=reported,
         chosen_metrics=tuple(spec.name for spec in metrics),
         control=control,
         digits=config.digits,

@@ -37,6 +37,9 @@ class Cell:
     spec: MethodSpec
     time_limit: float | None = None  # for each task
     value: Value | None = None
+    # How the worker scores a run. Neither is part of a key, as any run can be scored again.
+    metrics: tuple[str, ...] = ()  # names in `METRICS`
+    positive: str | None = None
 
     @property
     def method(self) -> str:

@@ -3,7 +3,6 @@
 import math
 import sys
 from collections import defaultdict
-from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from difflib import get_close_matches
@@ -15,7 +14,7 @@ import numpy as np
 
 from mqsrun import progress
 from mqsrun.errors import InputError, spelled
-from mqsrun.evaluation.metrics import SECONDS, TRAIN_ACCURACY, Metric, Undefined, positives_of
+from mqsrun.evaluation.metrics import SECONDS, TRAIN_ACCURACY, Metric, positives_of
 from mqsrun.evaluation.splitters import ShuffleSplit
 from mqsrun.study.results.records import (
     Failure,
@@ -27,6 +26,7 @@ from mqsrun.study.results.records import (
     Timeout,
     Value,
 )
+from mqsrun.study.results.scoring import Scores, up_to_date
 from mqsrun.study.results.store import PlannedRun, RunRecord, Store, reading
 
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ def load_results(folder: str | Path) -> Results:
         positives = {info.name: info.positive for info in outline.datasets}
         planned_runs = store.planned_runs()
         for number, planned in enumerate(planned_runs):
-            progress.update(f"Scoring run {number:,} of {len(planned_runs):,}")
+            progress.update(f"Reading run {number:,} of {len(planned_runs):,}")
             dataset, method, repetition, key, split, fold, value = planned
             limit = limits.get(value, outline.time_limit) or np.inf
             if record := store.run(key):
@@ -173,30 +173,16 @@ def read_run(store: Store, planned: PlannedRun, record: RunRecord, holdout: Hold
     )
 
 
-def values_of(run: Run, metrics: Iterable[Metric], positive: str | None) -> dict[str, float | str]:
-    """The run's score by each metric that has a function, or why there is none."""
-    predictions = run.as_predictions(positive)
-    values: dict[str, float | str] = {}
-    for metric in metrics:
-        try:
-            if metric.function and not run.holdout.truth:
-                values[metric.name] = "the data set has no holdout"
-            elif metric.function:
-                values[metric.name] = metric.score(predictions)
-        except Undefined as error:
-            values[metric.name] = str(error)
-    return values
-
-
 def _scored(
     run: Run,
     metrics: tuple[Metric, ...],
     positive: str | None,
     record: RunRecord,
-    own: dict[str, float | str],
+    own: Scores,
 ) -> Run:
     """`own` has the values of the user's own functions."""
-    values = {metric.name: _NOT_RECORDED for metric in metrics} | values_of(run, metrics, positive)
+    kept = up_to_date(record.get("scores"), run.as_predictions(positive), metrics)["values"]
+    values = {metric.name: kept.get(metric.name, _NOT_RECORDED) for metric in metrics}
     if run.probabilities is None and "decisions" not in record:
         values |= {metric.name: _NO_DECISIONS for metric in metrics if metric.takes_decisions}
     values |= own | {one.name: _measured(run, one) for one in metrics if one.is_measure}

@@ -18,6 +18,7 @@ from mqsrun.errors import InputError
 from mqsrun.plain_json import as_json
 from mqsrun.study.results.database import open_to_read, open_to_write
 from mqsrun.study.results.records import Value
+from mqsrun.study.results.scoring import KeptScores, Scores
 
 FILE_NAME = "runs.sqlite"
 
@@ -57,6 +58,7 @@ class RunRecord(TypedDict):
     chosen: NotRequired[dict[str, Any] | None]
     limited_seconds: NotRequired[float]  # all that a time limit covers
     libraries: NotRequired[dict[str, str]]  # the versions of those that the user's code imports
+    scores: NotRequired[KeptScores]
 
 
 class Outcome(NamedTuple):
@@ -110,7 +112,7 @@ class Store:
         packed = self._blob("matrix", "probabilities", key)
         return None if packed is None else np.frombuffer(zlib.decompress(packed), "<f8")
 
-    def own_scores(self) -> dict[str, dict[str, float | str]]:
+    def own_scores(self) -> dict[str, Scores]:
         return self._all_records("own_scores")
 
     def outline(self) -> Any:
@@ -160,7 +162,13 @@ class Store:
             for table in ("runs", "probabilities", "preparations", "timeouts"):
                 database.executemany(f"DELETE FROM {table} WHERE key = ?", rows)
 
-    def add_own_scores(self, scores: dict[str, dict[str, float | str]]) -> None:
+    def replace_records(self, runs: Iterable[tuple[str, RunRecord]]) -> None:
+        """Each stored run keeps its tree and its probabilities."""
+        with self._connection as database:
+            for key, record in runs:
+                database.execute("UPDATE runs SET record = ? WHERE key = ?", (pack(record), key))
+
+    def add_own_scores(self, scores: dict[str, Scores]) -> None:
         with self._connection:
             for key, by_metric in scores.items():
                 self._put("own_scores", key, pack(by_metric))

@@ -7,9 +7,9 @@ import threading
 import time
 import warnings
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
-from functools import cache, partial
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -22,15 +22,13 @@ from mqsrun.errors import InputError, InputWarning
 from mqsrun.grouping import group_rows
 from mqsrun.plain_json import as_json
 from mqsrun.study.estimators.encoding import StudyData
-from mqsrun.study.estimators.modules import temporary_imports
-from mqsrun.study.estimators.spec import MetricSpec
 from mqsrun.study.planning.plan import Plan
 from mqsrun.study.planning.tasks import Batch, PlannedSplit
-from mqsrun.study.results.loading import read_holdout, read_run, values_of
 from mqsrun.study.results.store import PlannedRun, Store, writing
 from mqsrun.study.running.backends import Backend, ClusterBackend, DebugBackend, Died, LocalBackend
 from mqsrun.study.running.missing import missing_runs, outdated_keys
 from mqsrun.study.running.scheduler import Scheduler, Settled
+from mqsrun.study.running.scoring import store_own_scores, update_kept_scores
 
 MAX_JOBS = 4096
 MAX_WARNINGS_PER_METHOD = 3
@@ -70,7 +68,8 @@ def run_plan(
             for count in _stored(_dispatch(queue, backend, store, plan.data), store):
                 done += count
                 on_progress(done, total)
-        _store_own_scores(plan.own_metrics, store)
+        update_kept_scores(store, {run.key for run in missing})
+        store_own_scores(plan.own_metrics, store)
 
 
 def open_backend(jobs: int | None, scheduler: str | None, debug: bool = False) -> Backend:
@@ -219,23 +218,3 @@ def _pass_on(messages: list[str], method: str, warned: dict[str, set[str]]) -> N
         if message not in warned[method] and len(warned[method]) < MAX_WARNINGS_PER_METHOD:
             warned[method].add(message)
             warnings.warn(f"{method}: {message}", InputWarning, stacklevel=1)
-
-
-@temporary_imports()
-def _store_own_scores(specs: Sequence[MetricSpec], store: Store) -> None:
-    """Scores by the user's functions are stored, so that `mqsrun report` needs no user's code."""
-    if not specs:
-        return
-    progress.update("Computing your metrics")
-    for function in filter(None, (spec.function for spec in specs)):
-        function.check_compiled_files()
-    metrics = [spec.build() for spec in specs]
-    holdout_of = cache(lambda split: read_holdout(store, split))
-    positives = {info["name"]: info["positive"] for info in store.outline()["datasets"]}
-    scores = {}
-    for planned in store.planned_runs():
-        if record := store.run(planned.key):
-            run = read_run(store, planned, record, holdout_of(planned.split))
-            positive = positives[planned.dataset]
-            scores[planned.scores_key(positive)] = values_of(run, metrics, positive)
-    store.add_own_scores(scores)

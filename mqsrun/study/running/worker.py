@@ -5,6 +5,7 @@ import sys
 import traceback
 import warnings
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 
@@ -12,6 +13,7 @@ from joblib import parallel_config
 
 from mqsrun import __version__
 from mqsrun.errors import InputError, InputWarning
+from mqsrun.evaluation.metrics import METRICS
 from mqsrun.phrases import shortened
 from mqsrun.plain_json import as_json
 from mqsrun.study.estimators.encoding import StudyData
@@ -19,6 +21,7 @@ from mqsrun.study.estimators.fitting import EstimatorOnSplit, searched_params
 from mqsrun.study.estimators.inspection import details_of, importances_of, own_tree, size_of
 from mqsrun.study.estimators.spec import MethodSpec
 from mqsrun.study.planning.tasks import Task
+from mqsrun.study.results.scoring import up_to_date
 from mqsrun.study.results.store import Outcome, RunRecord, pack, pack_matrix
 from mqsrun.study.running.stopwatch import Stopwatch
 from mqsrun.trees.model_file import tree_to_json
@@ -86,6 +89,10 @@ def _run(data: StudyData, task: Task, stopwatch: Stopwatch) -> Outcome:
         versions=_versions(spec),
         libraries=spec.libraries,
     )
+    with stopwatch.paused():
+        metrics = [METRICS[name] for name in task.cell.metrics]
+        scored = replace(predictions, positive=task.cell.positive)
+        record["scores"] = up_to_date(None, scored, metrics)
     tree = None if model.has_class_codes else own_tree(estimator)  # a stored tree names its classes
     return Outcome(
         pack(record),
