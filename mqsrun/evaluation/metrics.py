@@ -13,7 +13,6 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 Confusion = Counter[tuple[str, str]]  # rows by (true class, predicted class)
 
@@ -122,7 +121,7 @@ def quality(confusion: Confusion, classes: Collection[str] | None = None) -> dic
     }
 
 
-def _sklearn(function: str, *args: Any, **options: Any) -> float:
+def _sklearn(function: str, *args: Any, **options: Any) -> Any:
     from sklearn import config_context, metrics  # it takes a second, and most reports need none
 
     # The warnings are about classes that a small fold lacks.
@@ -156,35 +155,30 @@ def _mcc(predictions: Predictions) -> float:
 def _roc_auc(predictions: Predictions) -> float:
     """Two classes have the same area, whichever is positive."""
     named = _named_among_many(predictions.classes, predictions.positive)
-    return float(_pairs_in_order(*_against_rest(predictions, named)).mean())
+    return fmean(_area_under_roc(*pair) for pair in _against_rest(predictions, named))
 
 
-def _pairs_in_order(is_positive: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    """By column, the share of positive and negative rows' pairs in which the positive leads.
-
-    This is Mann and Whitney's U, which equals the area under the ROC curve. scikit-learn traces
-    that curve for each class, which takes longer than it takes to fit a small tree.
-    """
-    ranks = pd.DataFrame(scores, copy=False).rank().to_numpy()
-    positives = is_positive.sum(axis=0)
-    u = ranks.sum(axis=0, where=is_positive) - positives * (positives + 1) / 2
-    return u / (positives * (len(ranks) - positives))
+def _area_under_roc(is_positive: np.ndarray, scores: np.ndarray) -> float:
+    """`roc_auc_score` gives the same value, but its checks take three times as long."""
+    false_rates, true_rates, _ = _sklearn("roc_curve", is_positive, scores, pos_label=True)
+    return float(np.trapezoid(true_rates, false_rates))
 
 
 def _average_precision(predictions: Predictions) -> float:
-    is_positive, scores = _against_rest(predictions, predictions.positive)
-    columns = zip(is_positive.T, scores.T, strict=True)
-    return fmean(_sklearn("average_precision_score", *column) for column in columns)
+    pairs = _against_rest(predictions, predictions.positive)
+    return fmean(_sklearn("average_precision_score", *pair) for pair in pairs)
 
 
 def _named_among_many(classes: Sequence[str], named: str | None) -> str | None:
     return named if len(classes) > 2 else None
 
 
-def _against_rest(predictions: Predictions, named: str | None) -> tuple[np.ndarray, np.ndarray]:
-    """Which rows have the positive class, and their scores for it, each as a column.
+def _against_rest(
+    predictions: Predictions, named: str | None
+) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Which rows have the positive class, and their scores for it.
 
-    Where there is no positive class, each class in the truth has a column.
+    Where there is no positive class, each class in the truth takes a turn.
     """
     scores, truth = predictions.require_scores(), predictions.codes[0]
     predictions.require_two_classes()
@@ -193,7 +187,7 @@ def _against_rest(predictions: Predictions, named: str | None) -> tuple[np.ndarr
         if positive not in predictions.truth:
             raise Undefined(f"no holdout row has the class {positive!r}")
         codes = [predictions.code_of(positive)]
-    return truth[:, None] == codes, scores[:, codes]
+    return [(truth == code, scores[:, code]) for code in codes]
 
 
 def _log_loss(predictions: Predictions) -> float:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from sklearn.metrics import matthews_corrcoef
+from sklearn.metrics import matthews_corrcoef, roc_auc_score
 
 from mqsrun.errors import InputWarning
 from mqsrun.evaluation.metrics import Metric
@@ -49,10 +49,12 @@ def scored(monkeypatch):
 
 @pytest.mark.slow
 def test_the_workers_score_their_runs(lab, scored):
-    runs = lab.configure("cart", metrics=["mcc"]).run(jobs=1).runs
+    runs = lab.configure("cart", metrics=["mcc", "roc_auc"]).run(jobs=1).runs
     assert scored == []
     for run in runs:
         assert run.scores["mcc"] == matthews_corrcoef(run.holdout.truth, run.predictions)
+        area = roc_auc_score(run.holdout.truth, run.probabilities[:, 1])
+        assert run.scores["roc_auc"] == area
 
 
 def test_a_metric_is_computed_once_and_shown_only_while_it_is_listed(lab, scored):
