@@ -7,7 +7,8 @@ from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 
-from mqsrun.trees.questions import NO, UNDECIDED, YES, AtMost, Equals, Question
+from mqsrun.trees.intervals import Intervals
+from mqsrun.trees.questions import YES, Question
 from mqsrun.trees.sample import EPSILON, Cases, Sample, branch_shares
 from mqsrun.trees.schema import Schema, as_text
 
@@ -188,16 +189,16 @@ class Tree:
 
     def apply(self, X: np.ndarray) -> np.ndarray:
         """For each encoded row: its leaf, or else the first node at which it fits no branch."""
-        if self._asks_only_intervals:
-            return _last_nodes(self, X)
+        if self._intervals:
+            return self._intervals.last_nodes(X)
         nodes = np.zeros(len(X), dtype=int)
         for node, _, ended in replace(self, spreads=False).visits(X):
             nodes[ended.rows] = node
         return nodes
 
     def predict_proba(self, X: np.ndarray) -> np.ndarray:
-        if not self.spreads and self._asks_only_intervals:
-            return self.probabilities[_last_nodes(self, X)]
+        if not self.spreads and self._intervals:
+            return self.probabilities[self._intervals.last_nodes(X)]
         probabilities = np.zeros((len(X), len(self.classes)))
         for node, _, (rows, weights) in self.visits(X):
             if len(rows):
@@ -206,6 +207,8 @@ class Tree:
 
     def predict(self, X: np.ndarray) -> np.ndarray:
         """Each encoded row's class, as its index in `classes`."""
+        if not self.spreads and self._intervals:
+            return self._most_probable[self._intervals.last_nodes(X)]
         return majority(self.predict_proba(X))
 
     def class_indices(self, labels: Iterable[object]) -> np.ndarray:
@@ -226,9 +229,13 @@ class Tree:
         tree = self.build(self.schema, self.classes, 0, copy, self.spreads)
         return replace(tree, class_weight=self.class_weight, is_risk=self.is_risk)
 
-    @property
-    def _asks_only_intervals(self) -> bool:
-        return all(isinstance(question, Equals | AtMost | None) for question in self.questions)
+    @cached_property
+    def _most_probable(self) -> np.ndarray:
+        return majority(self.probabilities)
+
+    @cached_property
+    def _intervals(self) -> Intervals | None:
+        return Intervals.of(self.questions, self.children)
 
 
 def _labels(nodes: list[Node], counts: np.ndarray, parents: list[int]) -> np.ndarray:
@@ -239,43 +246,3 @@ def _labels(nodes: list[Node], counts: np.ndarray, parents: list[int]) -> np.nda
         elif index and is_empty[index]:
             labels[index] = labels[parents[index]]
     return labels
-
-
-def _last_nodes(tree: Tree, X: np.ndarray) -> np.ndarray:
-    """The node at which each encoded row stops: a leaf, or a node where it fits no branch.
-
-    This is the fast path for `Equals` and `AtMost`: all rows move down one level at a time.
-    """
-    columns, lows, highs, if_missing, if_unseen = np.array(
-        list(map(_as_interval, tree.questions))
-    ).T
-    columns, if_missing, if_unseen = np.array([columns, if_missing, if_unseen], dtype=int)
-    # For each node: where yes leads, where no leads, and itself, for UNDECIDED (which is -1).
-    moves = np.array([(*(pair or (node, node)), node) for node, pair in enumerate(tree.children)])
-    nodes, moving = np.zeros(len(X), dtype=int), np.arange(len(X))
-    while len(moving):
-        at = nodes[moving]
-        codes = X[moving, columns[at]]
-        branches = np.where((lows[at] <= codes) & (codes <= highs[at]), YES, NO)
-        if not np.isfinite(codes).all():
-            special = np.where(np.isnan(codes), if_missing[at], if_unseen[at])
-            branches = np.where(np.isfinite(codes), branches, special)
-        nodes[moving] = following = moves[at, branches]
-        moving = moving[following != at]
-    return nodes
-
-
-def _as_interval(question: Question | None) -> tuple[int, float, float, int, int]:
-    """The column, the lowest and highest code for yes, and the branches for missing and unseen."""
-    match question:
-        case None:
-            return 0, np.nan, np.nan, UNDECIDED, UNDECIDED
-        case Equals(column, value):
-            return (
-                (column, np.nan, np.nan, YES, NO)
-                if value is None
-                else (column, value, value, NO, NO)
-            )
-        case AtMost(column, value, missing):
-            return column, -np.inf, value, missing, missing
-    raise TypeError(f"{question} is no interval")
