@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, fields, replace
+from functools import lru_cache
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -138,7 +139,8 @@ class TreeClassifier(ClassifierMixin, BaseEstimator, ABC):
         self.classes_: np.ndarray = classes
         self.details_: dict[str, Any] = {}
         self._target_name = getattr(y, "name", None)
-        rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
+        draw = _draw_once if isinstance(self.random_state, int) else _draw_seed
+        rng = np.random.default_rng(draw(self.random_state))
         aside = self._rows_set_aside(sample, tune, rng.spawn(1)[0])
         return sample.take(~aside), sample.take(aside), rng
 
@@ -172,6 +174,13 @@ class TreeClassifier(ClassifierMixin, BaseEstimator, ABC):
         table = as_table(X)
         validate_data(self, X, reset=False, skip_check_array=True)
         return encode(self.tree_.schema, table)
+
+
+def _draw_seed(random_state: RandomState) -> int:
+    return check_random_state(random_state).randint(2**31 - 1)
+
+
+_draw_once = lru_cache(_draw_seed)  # NumPy is slow to set up a RandomState
 
 
 def _group_codes(groups: ArrayLike, n_rows: int) -> np.ndarray:

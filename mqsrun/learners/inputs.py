@@ -49,9 +49,11 @@ def to_sample(table: pd.DataFrame | EncodedTable, y: ArrayLike) -> tuple[Sample,
     Ties go to the sample's first class. So its classes are in their declared order, if the table
     was read from a file that declares them.
     """
-    labels = column_or_1d(y, warn=True)
-    encoded = table if isinstance(table, EncodedTable) else EncodedTable.of(table)
-    check_consistent_length(encoded.codes, labels)
+    if isinstance(table, EncodedTable):  # it comes from a study, which has checked its rows
+        labels, encoded = np.asarray(y), table
+    else:
+        labels, encoded = column_or_1d(y, warn=True), EncodedTable.of(table)
+        check_consistent_length(encoded.codes, labels)
     if pd.isna(labels).any():
         raise InputError("y contains NaN or None: every row needs a class")
     if labels.dtype.kind not in "OU":  # text is a category, however many kinds there are

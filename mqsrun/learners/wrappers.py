@@ -6,6 +6,7 @@ and is measured in the same way, as it would be alone.
 
 import inspect
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 from sklearn.model_selection import GridSearchCV
@@ -15,6 +16,7 @@ from sklearn.utils import InputTags, get_tags
 from mqsrun.learners.base import TreeClassifier
 
 _SEARCHES = GridSearchCV.__bases__  # what all searches derive from has no public name
+_signature = lru_cache(inspect.signature)  # every run asks, and Python is slow to answer
 
 
 def innermost(estimator: Any) -> tuple[Any, list[Any]]:
@@ -61,9 +63,16 @@ def takes_nan(estimator: Any) -> bool:
     return True
 
 
+def takes(function: Any, name: str) -> bool:
+    """Whether a class, function or method has this parameter."""
+    shared = getattr(function, "__func__", function)  # by all objects of a class
+    is_known = inspect.isclass(shared) or inspect.isfunction(shared)
+    return name in (_signature if is_known else inspect.signature)(shared).parameters
+
+
 def fit_keyword(estimator: Any, name: str) -> str | None:
     """The keyword of `fit` that reaches the learner's own argument `name`, if it has one."""
-    if name in inspect.signature(estimator.fit).parameters:
+    if takes(estimator.fit, name):
         return name
     if isinstance(estimator, Pipeline):
         step, last = estimator.steps[-1]
@@ -76,7 +85,7 @@ def fit_keyword(estimator: Any, name: str) -> str | None:
 
 
 def takes_tune_indirectly(estimator: Any) -> bool:
-    is_direct = "tune" in inspect.signature(estimator.fit).parameters
+    is_direct = takes(estimator.fit, "tune")
     return not is_direct and fit_keyword(estimator, "tune") is not None
 
 

@@ -4,7 +4,7 @@ import json
 import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from itertools import chain
 from typing import Annotated, Any, assert_never
 
@@ -13,7 +13,7 @@ from pydantic import BaseModel, Field, StrictBool, ValidationError
 
 from mqsrun.errors import invalid, unknown
 from mqsrun.trees.questions import NO, UNDECIDED, YES, AtMost, Equals, Multiway, OneOf, Question
-from mqsrun.trees.schema import Schema
+from mqsrun.trees.schema import Column, Schema
 from mqsrun.trees.tree import Node, Tree, majority
 
 Json = dict[str, Any]
@@ -32,8 +32,8 @@ def tree_to_json(tree: Tree) -> Json:
     counts, labels = tree.counts.astype(int).astype(object), tree.labels.tolist()
     is_fraction = tree.counts % 1 > 0  # whole counts are written without ".0"
     counts[is_fraction] = tree.counts[is_fraction]
-    for node, question in enumerate(tree.questions):
-        entry: Json = {"class": tree.classes[labels[node]], "counts": counts[node].tolist()}
+    for node, (question, row) in enumerate(zip(tree.questions, counts.tolist(), strict=True)):
+        entry: Json = {"class": tree.classes[labels[node]], "counts": row}
         if tree.estimates is not None:
             entry["probabilities"] = tree.estimates[node].tolist()
         if question is not None:
@@ -42,13 +42,18 @@ def tree_to_json(tree: Tree) -> Json:
         nodes.append(entry)
     weights = {} if tree.class_weight is None else {"class_weight": tree.class_weight.tolist()}
     return {
-        "columns": [asdict(column) | {"values": list(column.values)} for column in tree.schema],
+        "columns": list(map(_column_to_json, tree.schema)),
         "classes": list(tree.classes),
         **weights,
         **({"risk": True} if tree.is_risk else {}),
         "spreads": tree.spreads,
         "nodes": nodes,
     }
+
+
+def _column_to_json(column: Column) -> Json:
+    name, kind, values = column.name, column.kind, list(column.values)
+    return {"name": name, "kind": kind, "values": values, "has_missing": column.has_missing}
 
 
 class _TreeEntry(BaseModel):

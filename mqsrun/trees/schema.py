@@ -1,5 +1,6 @@
 """A table's columns, and the numbers that stand for their values inside a tree."""
 
+import math
 import re
 from dataclasses import dataclass
 from functools import cached_property
@@ -72,7 +73,7 @@ class Column:
 
     def decode(self, code: float | None) -> str | float | None:
         """The user's own value for a code; None if it is missing."""
-        if code is None or np.isnan(code):
+        if code is None or math.isnan(code):
             return None
         return float(code) if self.kind == "numeric" else self.values[int(code)]
 

@@ -1,6 +1,5 @@
 """One estimator on one split: giving it the rows in its own form, and checking its answers."""
 
-import inspect
 import random
 import warnings
 from collections.abc import Callable
@@ -56,9 +55,9 @@ class EstimatorOnSplit:
 
     def prepare(self) -> Any:
         """The step that the runs on this split can share."""
-        takes = inspect.signature(self.estimator.prepare).parameters
-        extras = {name: value for name, value in self._extras.items() if name in takes}
-        return self.estimator.prepare(self.inputs.learning, self._y, **extras)
+        prepare = self.estimator.prepare
+        extras = {key: value for key, value in self._extras.items() if wrappers.takes(prepare, key)}
+        return prepare(self.inputs.learning, self._y, **extras)
 
     def fit(self, prepared: Any = None) -> None:
         given = {} if prepared is None else {"prepared": prepared}
@@ -154,6 +153,6 @@ def searched_params(spec: MethodSpec, data: StudyData, outer: Split, seed: int) 
 
 
 def _as_probabilities(given: np.ndarray) -> np.ndarray:
-    if not (np.all(given >= 0) and np.allclose(given.sum(axis=-1), 1, atol=1e-4)):
+    if not (given.min() >= 0 and abs(given.sum(axis=-1) - 1).max() <= 1.1e-4):
         raise ValueError("a row's values must not be negative, and must add up to 1")
     return given.clip(max=1)  # rounding can take a sum of shares just past 1

@@ -18,7 +18,7 @@ from mqsrun.evaluation.metrics import (
     positive_class,
 )
 from mqsrun.learners.registry import learner_class
-from mqsrun.learners.wrappers import thread_params
+from mqsrun.learners.wrappers import takes, thread_params
 from mqsrun.study.config.methods import Encoding
 from mqsrun.study.estimators.modules import Reference
 from mqsrun.study.results.records import MethodInfo
@@ -171,7 +171,7 @@ class MethodSpec(MethodInfo):
         params = copy.deepcopy(self.params | changes)  # an estimator may change what it is given
         direct = {key: value for key, value in params.items() if "__" not in key}
         factory = self.factory()
-        if "random_state" in inspect.signature(factory).parameters:
+        if takes(factory, "random_state"):
             direct.setdefault("random_state", random_state)
         estimator = factory(**direct)
         later = params
