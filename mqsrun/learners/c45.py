@@ -2,16 +2,17 @@
 
 import math
 from dataclasses import dataclass
+from itertools import compress
 from typing import Annotated, ClassVar, NamedTuple
 
 import numpy as np
 from pydantic import Field
 
-from mqsrun.compiled import kernel
+from mqsrun.compiled import inlined, kernel
 from mqsrun.learners.base import TreeClassifier
-from mqsrun.learners.criteria import bits_gained, split_bits, x_log_x
+from mqsrun.learners.criteria import x_log_x
 from mqsrun.learners.parameters import ClassWeight, Count
-from mqsrun.learners.tables import Tabulator, branch_per_value, domain
+from mqsrun.learners.tables import MANY_VALUES, Tabulator, branch_per_value, domain
 from mqsrun.trees.error_based import DEFAULT_CONFIDENCE, error_based
 from mqsrun.trees.pruning import Pruning, collapse
 from mqsrun.trees.questions import UNDECIDED, AtMost, Question, midpoint
@@ -105,6 +106,7 @@ class _Grower:
         n_values = np.array([len(values) for values in self.domains])
         id_like = is_nominal & (n_values > _ID_LIKE * len(train) - EPSILON)
         self.is_averaged = (~id_like | id_like.all()).tolist()
+        self._asked: dict[int, Question] = {}  # by column, if it is the same at every node
 
     def expand(self, state: tuple[Cases, float]) -> tuple[Node, list[tuple[Cases, float]]]:
         cases, levels_left = state
@@ -136,9 +138,14 @@ class _Grower:
 
     def _question(self, best: _Candidate, cases: Cases) -> Question:
         values = self.domains[best.column]
+        if best.column in self._asked:
+            return self._asked[best.column]
         if best.threshold is None:
             present = domain(self.train.X[cases.rows, best.column])
-            return branch_per_value(best.column, values, present)
+            question = branch_per_value(best.column, values, present)
+            if len(values) <= MANY_VALUES:
+                self._asked[best.column] = question
+            return question
         # C4.5 lowers the midpoint to a value that occurs in the training rows.
         occurring = values[values.searchsorted(best.threshold, side="right") - 1]
         return AtMost(best.column, float(occurring), UNDECIDED)
@@ -146,14 +153,10 @@ class _Grower:
     def _nominal_candidates(self, cases: Cases) -> list[_Candidate]:
         if not len(self.nominal):
             return []
-        # Rows without a value gain nothing, but count as a branch in the ratio's denominator.
-        tables = self.tabulator.tables(cases)
-        known = tables._replace(counts=tables.counts * ~np.isnan(tables.values)[:, None])
-        is_large_branch = known.counts.sum(axis=1) > self.min_branch - EPSILON
-        admissible = known.sum(is_large_branch.astype(int)) >= 2
-        columns = self.nominal[admissible].tolist()
-        gains, splits = bits_gained(known)[admissible], split_bits(tables)[admissible]
-        return list(map(_Candidate, columns, gains.tolist(), splits.tolist()))
+        counts, values, starts = self.tabulator.tables(cases)
+        is_admissible, gains, splits = nominal_bits(counts, values, starts, float(self.min_branch))
+        found = zip(self.nominal.tolist(), gains.tolist(), splits.tolist(), strict=True)
+        return [_Candidate(*each) for each in compress(found, is_admissible.tolist())]
 
     def _numeric_candidates(self, cases: Cases, weight: float) -> list[_Candidate]:
         found = (self._threshold(column, cases, weight) for column in self.numeric.tolist())
@@ -178,6 +181,41 @@ class _Grower:
         low, high, left = codes[last], codes[last + 1], weights[: last + 1].sum()
         whole, *branches = x_log_x(np.array([weight, left, known - left, weight - known]))
         return _Candidate(column, bits, whole - sum(branches), midpoint(low, high))
+
+
+@kernel
+def nominal_bits(
+    counts: np.ndarray, values: np.ndarray, starts: np.ndarray, min_branch: float
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each of the `Tables`: whether two branches are large enough, its gain, its split bits.
+
+    Rows without a value gain nothing, but count as a branch in the split bits.
+    """
+    is_admissible = np.zeros(len(starts), np.bool_)
+    gains, splits, known = np.zeros(len(starts)), np.zeros(len(starts)), np.zeros(counts.shape[1])
+    for table, start in enumerate(starts):
+        gain = split = weight = known_weight = 0.0
+        n_large = 0
+        for line in range(start, starts[table + 1] if table + 1 < len(starts) else len(counts)):
+            size, is_known = counts[line].sum(), not math.isnan(values[line])
+            weight, split = weight + size, split - _x_log_x(size)
+            if is_known:
+                known_weight, gain = known_weight + size, gain - _x_log_x(size)
+                n_large += size > min_branch - EPSILON
+                for label, count in enumerate(counts[line]):
+                    known[label] += count
+                    gain += _x_log_x(count)
+        for label in range(len(known)):
+            gain -= _x_log_x(known[label])
+            known[label] = 0
+        is_admissible[table] = n_large >= 2
+        gains[table], splits[table] = gain + _x_log_x(known_weight), split + _x_log_x(weight)
+    return is_admissible, gains, splits
+
+
+@inlined
+def _x_log_x(weight: float) -> float:
+    return weight * math.log2(weight) if weight >= EPSILON else 0.0
 
 
 @kernel

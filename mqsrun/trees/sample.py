@@ -2,6 +2,7 @@
 
 from collections.abc import Sized
 from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -76,14 +77,14 @@ class Cases(NamedTuple):
 
     def divide(self, question: Question, X: np.ndarray) -> tuple[list["Cases"], "Cases"]:
         """The cases of each branch, and those that fit none."""
-        branches = question.branch(X[self.rows, question.column]) - UNDECIDED
+        branches = question.branch(X[:, question.column][self.rows]) - UNDECIDED
         order = branches.argsort(kind="stable")
         rows, weights = self.rows[order], self.weights[order]
-        ends = np.bincount(branches, minlength=question.n_branches + 1).cumsum().tolist()
-        undecided, *parts = (
+        sizes = np.bincount(branches, minlength=question.n_branches + 1).tolist()
+        undecided, *parts = [
             Cases(rows[start:end], weights[start:end])
-            for start, end in zip([0, *ends], ends, strict=False)
-        )
+            for start, end in pairwise(accumulate(sizes, initial=0))
+        ]
         return parts, undecided
 
     def share_among(self, parts: list["Cases"], sizes: np.ndarray | None = None) -> list["Cases"]:

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy.stats import entropy
 
 from mqsrun import load_dataset
-from mqsrun.learners.c45 import C45Classifier, best_cut
+from mqsrun.learners.c45 import C45Classifier, best_cut, nominal_bits
 from mqsrun.trees.questions import UNDECIDED, AtMost
 from tests.learners.paper_splits import learning_and_holdout
 
@@ -186,6 +186,25 @@ def test_a_column_of_very_many_values_makes_no_empty_leaves():
     X, y = np.column_stack([half, value, useless]), 2 * half + value % 2
     tree = C45Classifier(nominal=True).fit(X, y).tree_
     assert (tree.n_leaves, tree.height) == (400, 2)
+
+
+@given(st.integers(0, 10_000))
+def test_the_kernel_scores_each_nominal_column_as_scipy_does(seed):
+    rng = np.random.default_rng(seed)
+    tables = [rng.integers(1, 5, (n, 3)) * rng.choice([0, 0.3, 1], (n, 3)) for n in (1, 4, 2, 3)]
+    tables = [table + np.array([0.1, 0, 0]) for table in tables]  # no line is empty
+    values = [[0.0], [np.nan, 0, 1, 2], [np.nan, 1], [0, 1, 2]]
+
+    def bits(counts):
+        return counts.sum() * entropy(counts, base=2)
+
+    starts = np.array([0, 1, 5, 7])
+    found = nominal_bits(np.vstack(tables), np.concatenate(values), starts, 2.0)
+    for table, own, is_admissible, gain, split in zip(tables, values, *found, strict=True):
+        known = table[~np.isnan(own)]
+        assert is_admissible == (np.count_nonzero(known.sum(axis=1).round(9) >= 2) >= 2)
+        assert gain == pytest.approx(bits(known.sum(axis=0)) - sum(map(bits, known)), abs=1e-9)
+        assert split == pytest.approx(bits(table.sum(axis=1)), abs=1e-9)
 
 
 @given(st.integers(0, 10_000))
