@@ -33,6 +33,11 @@ class StudyData:
         return set(self.y)
 
     @cached_property
+    def class_codes(self) -> np.ndarray:
+        """For splitters, which are slow to compare text."""
+        return pd.factorize(self.y)[0]
+
+    @cached_property
     def columns(self) -> list[tuple[Column, np.ndarray]]:
         """Each with its numbers, or with its categories' indices, in which -1 is missing.
 
@@ -146,19 +151,28 @@ def _as_numbers(
             f"the encoded table would have over {MAX_ENCODED_CELLS:,} cells; "
             f"drop the column {widest!r}, or set `encoding: codes`"
         )
-    blocks = []
-    for column, codes, width in zip(schema, rows.T, widths, strict=True):
-        known = np.isfinite(codes)
-        if column.kind == "nominal":
-            # Missing is one more value. So is an unseen one, which no one-hot column stands for.
-            codes = np.where(known, codes, len(column.values) + np.isinf(codes))
-            blocks.append(codes[:, None] == np.arange(width) if encoding == "one-hot" else codes)
-        else:
-            learned = codes[:n_learning][known[:n_learning]]
-            median = np.median(learned) if learned.size else 0.0
-            blocks.append(np.where(known, codes, np.nan if keep_nan else median))
+    numbers = rows.copy()
+    for index in np.flatnonzero(~np.isfinite(rows).all(axis=0)).tolist():
+        numbers[:, index] = _filled(schema[index], rows[:, index], n_learning, keep_nan)
+    if encoding == "one-hot":
+        numbers = numbers.repeat(widths, axis=1)
+        is_spread = np.repeat([column.kind == "nominal" for column in schema], widths)
+        codes = np.array([code for width in widths for code in range(width)])
+        np.equal(numbers, codes, out=numbers, where=is_spread)
     attributes = np.repeat([column.name for column in schema], widths).tolist()
-    return np.column_stack(blocks).astype(float, copy=False), attributes
+    return numbers, attributes
+
+
+def _filled(column: Column, codes: np.ndarray, n_learning: int, keep_nan: bool) -> np.ndarray:
+    """The codes, with a stand-in for each missing or unseen value."""
+    known = np.isfinite(codes)
+    if column.kind == "nominal":
+        # Missing is one more value. So is an unseen one, which no one-hot column stands for.
+        return np.where(known, codes, len(column.values) + np.isinf(codes))
+    if keep_nan:
+        return np.where(known, codes, np.nan)
+    learned = codes[:n_learning][known[:n_learning]]
+    return np.where(known, codes, np.median(learned) if learned.size else 0.0)
 
 
 def _width(column: Column, encoding: Encoding) -> int:

@@ -89,7 +89,7 @@ def _rows(splitter: Splitter, data: StudyData, seed: int, fold: int) -> Split:
 
 @lru_cache(maxsize=2)  # the folds of a repetition are asked for one after another
 def _draw(splitter: Splitter, data: StudyData, seed: int) -> list[Split]:
-    return splitter.split(data.y, data.groups, seed)
+    return splitter.split(data.class_codes, data.groups, seed)
 
 
 def _key(data: StudyData, split: Split) -> str:

@@ -6,7 +6,7 @@ import traceback
 import warnings
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from importlib.metadata import PackageNotFoundError, version
 
 from joblib import parallel_config
@@ -20,7 +20,7 @@ from mqsrun.study.estimators.encoding import StudyData
 from mqsrun.study.estimators.fitting import EstimatorOnSplit, searched_params
 from mqsrun.study.estimators.inspection import details_of, importances_of, own_tree, size_of
 from mqsrun.study.estimators.spec import MethodSpec
-from mqsrun.study.planning.tasks import Task
+from mqsrun.study.planning.tasks import Cell, Task
 from mqsrun.study.results.scoring import up_to_date
 from mqsrun.study.results.store import Outcome, RunRecord, pack, pack_matrix
 from mqsrun.study.running.stopwatch import Stopwatch
@@ -41,19 +41,25 @@ def attempt(data: StudyData, task: Task, stopwatch: Stopwatch) -> Outcome:
 
 
 def do(data: StudyData, task: Task, stopwatch: Stopwatch) -> Outcome:
-    spec = task.cell.spec
     # The study fills the cores already, and processes of a worker's own would outlive it.
     with warnings.catch_warnings(record=True) as caught, parallel_config(backend="sequential"):
-        spec.factory()  # its import is no part of the run
-        for reference in spec.references:
-            reference.check_compiled_files()
-            reference.check_libraries()
-        if spec.revision_here() != spec.revision:
-            raise InputError(f"the worker has another version of {spec.learner} than the study")
+        task.cell.spec.factory()  # its import is no part of the run
+        _check_code(task.cell)
         with stopwatch.running():
             outcome = _run(data, task, stopwatch) if task.is_run else _prepare(data, task)
     said = (shortened(_warning_text(found), _MAX_MESSAGE) for found in caught)
     return outcome._replace(warnings=tuple(dict.fromkeys(said)), seconds=stopwatch.seconds)
+
+
+@lru_cache(maxsize=1)  # once for each batch
+def _check_code(cell: Cell) -> None:
+    """This process must run the very code that the keys cover."""
+    spec = cell.spec
+    for reference in spec.references:
+        reference.check_compiled_files()
+        reference.check_libraries()
+    if spec.revision_here() != spec.revision:
+        raise InputError(f"the worker has another version of {spec.learner} than the study")
 
 
 def _prepare(data: StudyData, task: Task) -> Outcome:
