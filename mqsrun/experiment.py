@@ -1,6 +1,7 @@
 """A study from end to end: plan it, run what is missing, write the reports.
 
-Each step imports its own libraries, so that a report does not wait for those of the learners.
+Each step imports its own libraries. So a worker starts before any is loaded, and a report does not
+wait for those of the learners.
 """
 
 import warnings
@@ -9,18 +10,16 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import pandas as pd
-
 from mqsrun import progress
 from mqsrun.errors import InputError, InputWarning
-from mqsrun.study.results import load_results
-from mqsrun.study.results.records import Failure, Timeout
-from mqsrun.study.results.store import FILE_NAME, locked, reading
 from mqsrun.study.running.launch import started_early
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from mqsrun.study.config import Config
     from mqsrun.study.planning.plan import Plan
+    from mqsrun.study.results.records import Failure, Timeout
 
 
 @dataclass(frozen=True)
@@ -29,12 +28,14 @@ class Study:
 
     folder: Path
     summary: str = field(repr=False)  # what the command prints
-    failures: tuple[Failure, ...]
-    timeouts: tuple[Timeout, ...] = ()
+    failures: tuple["Failure", ...]
+    timeouts: tuple["Timeout", ...] = ()
 
     @property
-    def runs(self) -> pd.DataFrame:
+    def runs(self) -> "pd.DataFrame":
         """A row for each run, as in runs.csv."""
+        import pandas as pd
+
         if not (self.folder / "runs.csv").is_file():
             raise InputError(f"{self.folder}: there is no runs.csv; a dry run writes none")
         names = {"dataset": str, "method": str}
@@ -84,13 +85,15 @@ def run_study(
     on_progress : callable
         Gets the number of runs that are done and the number of all runs, as the study goes on.
     """
-    from mqsrun.study.config import load_config
+    is_local = not (dry_run or debug or scheduler)
+    with started_early(is_local) as start_another:
+        from mqsrun.study.config import load_config
+        from mqsrun.study.results.store import FILE_NAME, locked
 
-    chosen = load_config(config, datasets=datasets, methods=methods, seeds=seeds)
-    folder = Path("results", chosen.name) if out is None else Path(out)
-    # Only a new study is sure to have work for them.
-    needs_workers = not (dry_run or debug or scheduler or (folder / FILE_NAME).exists())
-    with started_early((1 if jobs == 1 else 2) if needs_workers else 0):
+        chosen = load_config(config, datasets=datasets, methods=methods, seeds=seeds)
+        folder = Path("results", chosen.name) if out is None else Path(out)
+        if jobs != 1 and not (folder / FILE_NAME).exists():  # only a new study is sure to need two
+            start_another()
         again = [rerun] if isinstance(rerun, str) else rerun
         plan = plan_study(chosen, strict=strict, rerun=again)
         on_plan(plan)
@@ -142,6 +145,7 @@ def _uses_paper(config: "Config") -> bool:
 
 def describe_plan(plan: "Plan", folder: Path) -> str:
     """Say what `run_plan` would do, and write nothing."""
+    from mqsrun.study.results.store import FILE_NAME, reading
     from mqsrun.study.running.missing import missing_runs, outdated_keys
 
     outline, missing = plan.outline, len(plan.runs)
@@ -185,6 +189,8 @@ def report_study(
     """Write the report and the views of the folder's stored runs; with `name`, one view."""
     if name is None and (methods, datasets, value) != (None, None, None):
         raise InputError("a part of the study is written into a folder of its own; give --name")
+    from mqsrun.study.results import load_results
+
     results = load_results(folder)
     progress.update("Writing the report")
     from mqsrun.report.view import View, folder_of, refresh_views

@@ -4,7 +4,7 @@ import os
 import signal
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 _THREAD_COUNTS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
@@ -17,11 +17,19 @@ _waiting: list[subprocess.Popen] = []
 
 
 @contextmanager
-def started_early(count: int) -> Iterator[None]:
-    """Let some workers import their libraries while the study is still being planned."""
+def started_early(is_wanted: bool) -> Iterator[Callable[[], None]]:
+    """Let a worker import its libraries while the study is still being planned.
+
+    This gives a function that starts one more.
+    """
+
+    def start_one() -> None:
+        if is_wanted:
+            _waiting.append(_new())
+
     try:
-        _waiting.extend(_new() for _ in range(count))
-        yield
+        start_one()
+        yield start_one
     finally:
         while _waiting:
             with suppress(OSError), _waiting.pop() as unused:  # this closes the pipes, and waits
