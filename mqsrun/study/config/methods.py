@@ -3,7 +3,7 @@
 import math
 import re
 from itertools import accumulate
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 from pydantic import Field, field_validator, model_validator
 
@@ -11,10 +11,10 @@ from mqsrun.errors import unknown
 from mqsrun.learners.registry import METHODS
 from mqsrun.study.config.entry import Entry, Folds, Name, Text, is_reference
 from mqsrun.study.config.metrics import MetricEntry
+from mqsrun.study.results.records import Encoding
 
 MAX_COMBINATIONS = 10_000
 
-Encoding = Literal["one-hot", "codes", "none"]
 Grid = dict[str, Annotated[tuple[Any, ...], Field(min_length=1)]]  # each parameter's values
 
 

@@ -12,7 +12,7 @@ from mqsrun.errors import InputError
 from mqsrun.evaluation.splitters import Groups, Split
 from mqsrun.learners.inputs import EncodedTable
 from mqsrun.learners.wrappers import input_tags, receivers
-from mqsrun.study.config.methods import Encoding
+from mqsrun.study.results.records import Encoding
 from mqsrun.trees.schema import MISSING, UNSEEN, Column, Schema
 
 MAX_ENCODED_CELLS = 200_000_000

@@ -19,12 +19,11 @@ from importlib.util import spec_from_file_location
 from operator import attrgetter
 from pathlib import Path
 from types import CodeType, ModuleType
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from platformdirs import user_cache_path
 
 from mqsrun.errors import InputError
-from mqsrun.study.config.entry import Entry
 from mqsrun.study.estimators.sources import (
     Source,
     Sources,
@@ -33,6 +32,9 @@ from mqsrun.study.estimators.sources import (
     imports,
     installed_spec,
 )
+
+if TYPE_CHECKING:  # a worker reads no config
+    from mqsrun.study.config.entry import Entry
 
 _first_hash = cache(file_hash)  # a process cannot load a compiled file a second time
 _MAY_CACHE_KERNELS = re.compile(rb"\bnumba\b|\bcache *= *True")
@@ -108,7 +110,7 @@ class Reference:
 
 
 @contextmanager
-def as_config_error(entry: Entry, key: str, folder: Path) -> Iterator[None]:
+def as_config_error(entry: "Entry", key: str, folder: Path) -> Iterator[None]:
     """Importing and building run the user's code, which may raise anything."""
     try:
         yield

@@ -19,9 +19,8 @@ from mqsrun.evaluation.metrics import (
 )
 from mqsrun.learners.registry import learner_class
 from mqsrun.learners.wrappers import takes, thread_params
-from mqsrun.study.config.methods import Encoding
 from mqsrun.study.estimators.modules import Reference
-from mqsrun.study.results.records import MethodInfo
+from mqsrun.study.results.records import Encoding, MethodInfo
 
 # A metric's function gets probabilities if its second parameter has one of these names.
 _PROBABILITY_NAMES = ("y_proba", "y_prob", "y_score", "probabilities")

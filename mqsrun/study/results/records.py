@@ -2,12 +2,13 @@
 
 from dataclasses import asdict, dataclass, field, fields, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from mqsrun.evaluation.metrics import METRICS, QUALITY, Metric, Predictions
 
+Encoding = Literal["one-hot", "codes", "none"]  # of the rows that a user's estimator gets
 Value = int | float | str  # of a study's variable
 
 
@@ -135,7 +136,7 @@ class MethodInfo:
     learner: str  # a name in the registry, or "module:Class"
     params: dict[str, Any]  # with the defaults filled in, for our own learners
     given_queries: bool = False  # part of its answer comes from a file, so it enters no ranking
-    encoding: str | None = None  # "one-hot", "codes" or "none"; None if the store does not say
+    encoding: Encoding | None = None  # None if the store does not say
     search: SearchInfo | None = None
     sweep: SweepInfo | None = None
     latex: str | None = None  # its name as LaTeX code, if the config gives one
