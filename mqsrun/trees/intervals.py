@@ -33,7 +33,7 @@ class Intervals(NamedTuple):
         if None in intervals:
             return None
         moves = [(*(pair or (node, node)), node) for node, pair in enumerate(children)]
-        return cls(*map(np.array, zip(*intervals, strict=True)), np.array(moves))
+        return cls._make(map(np.array, [*zip(*intervals, strict=True), moves]))
 
     def last_nodes(self, X: np.ndarray) -> np.ndarray:
         """The node at which each encoded row stops: a leaf, or a node where it fits no branch."""
