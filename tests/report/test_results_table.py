@@ -72,6 +72,17 @@ def test_a_lower_loss_is_marked_as_better():
     assert (entry.mark, entry.best) == ("○", True)
 
 
+def test_a_mean_over_fewer_data_sets_says_which_it_leaves_out():
+    scores = {"zoo": {"mcc": 0.5}, "car": {"mcc": 0.7}, "bcw": {}}
+    runs = [run(dataset, method, scores=own) for dataset, own in scores.items() for method in "ab"]
+    results = study(runs, metrics=(*QUALITY, METRICS["mcc"]), chosen_metrics=("accuracy", "mcc"))
+    captions = {table.name: table.caption for table in section(Summary(results)).blocks}
+    sentence = "The means of MCC leave out bcw, where no method has a value."
+    assert sentence in captions["results-mcc"]
+    assert sentence in captions["overview"]
+    assert "leave out" not in captions["results"]
+
+
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 @pytest.mark.parametrize(
     ("methods", "digits", "environment"),

@@ -1,7 +1,7 @@
 """The table for a paper: one metric, marks against the control, and rows that sum it up."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from math import floor, log10
 from statistics import fmean
 
@@ -18,7 +18,7 @@ from mqsrun.evaluation.metrics import (
     in_print,
 )
 from mqsrun.evaluation.statistics import corrected_t_test
-from mqsrun.phrases import listed, span
+from mqsrun.phrases import grouped, listed, span
 from mqsrun.report.document import (
     BETTER,
     WORSE,
@@ -223,6 +223,7 @@ def _caption(
         )
     yield from partial_means_explained(rows)
     yield from summary.without(metric)
+    yield from _empty_datasets_explained(summary, [metric])
     yield from solver_time_explained(summary, metric)
     analysis = summary.analysis(metric)
     if has_footer and analysis.datasets and len(analysis.datasets) < len(rows):
@@ -230,6 +231,17 @@ def _caption(
             f"The ranks and wins leave out {listed(analysis.datasets_left_out, 4)}, where a score "
             "is missing."
         )
+
+
+def _empty_datasets_explained(summary: Summary, metrics: Iterable[Metric]) -> Iterator[str]:
+    """A mean over fewer data sets must not pass for one over all."""
+    names = []
+    for metric in metrics:
+        means = summary.means(metric)
+        if not means.empty and (empty := list(means.index[means.isna().all(axis="columns")])):
+            names.append((listed(empty, 4), in_print(metric.name)))
+    for datasets, own in grouped(names).items():
+        yield f"The means of {listed(own)} leave out {datasets}, where no method has a value."
 
 
 def _marks_explained(summary: Summary, control: str) -> Iterator[str]:
@@ -257,6 +269,7 @@ def _overview(summary: Summary) -> Table:
     lead, control = summary.lead, summary.results.control
     rival = summary.named(control) if control else "each other method"
     time = SECONDS if SECONDS in summary.chosen else TIME
+    metrics = dict.fromkeys([lead, ACCURACY, TRAIN_ACCURACY, NODES, HEIGHT, time, *summary.chosen])
     columns: dict[str, Sequence[Entry]] = {
         "mean rank": _mean_ranks(summary, lead),
         "wins/ties/losses": _records(summary, lead),
@@ -264,7 +277,7 @@ def _overview(summary: Summary) -> Table:
             metric.name: overall_means(
                 summary, metric, digits_of(summary, metric) if metric.is_measure else metric.digits
             )
-            for metric in (lead, ACCURACY, TRAIN_ACCURACY, NODES, HEIGHT, time, *summary.chosen)
+            for metric in metrics
         },
     }
     columns = {heading: entries for heading, entries in columns.items() if any(entries)}
@@ -274,6 +287,7 @@ def _overview(summary: Summary) -> Table:
     )
     if NODES.name in columns:
         caption = " ".join([caption, *summary.without(NODES)])
+    caption = " ".join([caption, *_empty_datasets_explained(summary, metrics)])
     caption = " ".join([caption, *solver_time_explained(summary, time)])
     rows = list(zip(summary.methods, *columns.values(), strict=True))
     is_useful = columns and len(summary.datasets) > 1
