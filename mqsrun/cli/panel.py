@@ -162,7 +162,8 @@ def _what_profiles_bear(found: "Panel", redundancy: int) -> str:
     if redundancy == 1:
         return (
             "With these profiles, one wrong call can give a sample a wrong name. With "
-            "--redundancy 2 it cannot, and with 3 it is corrected."
+            "--redundancy 2 it cannot, and with 3 it is corrected, except for pairs that differ in "
+            "fewer columns than that in the whole table."
         )
     has_exceptions = found.below_redundancy or found.near_duplicates or found.inseparable
     return (
