@@ -34,7 +34,7 @@ UNPROVED = {
     help="Offer `x <= v`: never; on numeric columns of over 12 values; or on every numeric and "
     "ordered column. [default: auto]",
 )
-@click.option("--budget", metavar="S", type=SECONDS, help="Nominal seconds of work; repeatable.")
+@click.option("--budget", metavar="S", type=SECONDS, help="Nominal seconds of counted work.")
 @click.option("--time-limit", metavar="S", type=SECONDS, help="Seconds on the clock.")
 @click.option("--count", is_flag=True, help="Count the minimum sets.")
 @click.option("--all", "list_sets", is_flag=True, help="Count the minimum sets and list them.")
