@@ -1,6 +1,7 @@
 """The splits that all methods get, each with its key."""
 
 import hashlib
+from copy import copy
 from functools import cache, lru_cache, partial
 from typing import Any
 
@@ -16,6 +17,8 @@ from mqsrun.study.planning.datasets import PlannedDataset
 from mqsrun.study.planning.tasks import PlannedSplit, key_of, seed_of
 from mqsrun.trees.schema import Column, as_text
 
+_MAX_KEPT_ROWS = 500_000  # in all splits of a data set; more are drawn again when they are needed
+
 
 def plan_splits(
     planned: PlannedDataset, config: Config
@@ -29,6 +32,7 @@ def plan_splits(
     def folds(data: StudyData, number: int) -> list[PlannedSplit]:
         seed = seed_of(use="split", series=config.split.seed, number=number)
         rows = partial(_rows, splitter, data, seed)
+        is_kept = len(data.y) * splitter.folds * config.seeds <= _MAX_KEPT_ROWS
         return [
             PlannedSplit(
                 _key(data, split),
@@ -36,7 +40,7 @@ def plan_splits(
                 fold,
                 has_tune=bool(split.tune.size),
                 learning_rows=len(split.learning),
-                rows=partial(rows, fold),
+                rows=partial(copy, split) if is_kept else partial(rows, fold),
             )
             for fold, split in enumerate(_draw(splitter, data, seed))
         ]

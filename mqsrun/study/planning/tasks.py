@@ -57,7 +57,7 @@ class PlannedSplit:
     fold: int
     has_tune: bool
     learning_rows: int
-    rows: Callable[[], Split]  # drawn when needed, as all splits together could outgrow the data
+    rows: Callable[[], Split]  # on demand, as all splits together could outgrow the data
 
 
 @dataclass(frozen=True, eq=False, slots=True)

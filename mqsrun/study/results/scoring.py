@@ -6,7 +6,6 @@ hash holds, so none is ever stale.
 """
 
 import hashlib
-import json
 from collections.abc import Iterable
 from functools import cache
 from importlib.metadata import version
@@ -49,8 +48,10 @@ def up_to_date(
 
 
 def _source(predictions: Predictions) -> str:
-    labels = predictions.truth, predictions.predicted, predictions.classes, predictions.positive
-    digest = hashlib.sha256(json.dumps([_code(), *labels]).encode())
+    positive = [predictions.positive or ""]
+    digest = hashlib.sha256()
+    for texts in _code(), positive, predictions.classes, predictions.truth, predictions.predicted:
+        digest.update("\0".join([str(len(texts)), *texts, ""]).encode(errors="surrogatepass"))
     for matrix in predictions.probabilities, predictions.decisions:
         digest.update(b"none" if matrix is None else matrix.astype("<f8").tobytes())
     return digest.hexdigest()[:32]

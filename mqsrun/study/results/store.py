@@ -76,7 +76,9 @@ class Outcome(NamedTuple):
 
 
 def pack(record: Any) -> bytes:
-    return zlib.compress(json.dumps(record, default=as_json).encode(), level=1)
+    return zlib.compress(
+        json.dumps(record, default=as_json, separators=(",", ":")).encode(), level=1
+    )
 
 
 def unpack(packed: bytes) -> Any:

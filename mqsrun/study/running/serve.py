@@ -18,7 +18,7 @@ def serve(parent: int) -> None:
     if sys.platform != "win32":
         _fork_under_guard(parent)
     # The pipes are ours alone: what a learner prints goes to standard error.
-    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb", 2**16)
     null = os.open(os.devnull, os.O_RDWR)
     os.dup2(null, 0)
     os.dup2(2, 1)
@@ -40,7 +40,8 @@ def serve(parent: int) -> None:
             for task in batch:
                 stopwatch = Stopwatch(task.cell.time_limit, alarm=replies)
                 pickle.dump(attempt(data, task, stopwatch), replies)
-                replies.flush()
+                if task.cell.time_limit or task is batch[-1]:  # each flush wakes the parent
+                    replies.flush()
 
 
 def _fork_under_guard(parent: int) -> None:
