@@ -7,6 +7,7 @@ wait for those of the learners.
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -101,10 +102,13 @@ def run_study(
             return Study(folder, describe_plan(plan, folder), ())
         from mqsrun.study.running.runner import run_plan
 
+        def tell(done: int, total: int) -> None:
+            on_progress(done, total)
+            if done > total / 2:  # later, the other cores would stand idle for this second
+                import_module("mqsrun.report.write")
+
         with locked(folder):
-            run_plan(
-                plan, folder, jobs=jobs, scheduler=scheduler, debug=debug, on_progress=on_progress
-            )
+            run_plan(plan, folder, jobs=jobs, scheduler=scheduler, debug=debug, on_progress=tell)
             warned = plan.outline.notices
             return report_study(folder, full=full, predictions=predictions, warned=warned)
 

@@ -12,6 +12,7 @@ from matplotlib import figure, font_manager, style
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.backends.backend_pdf import FigureCanvasPdf
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.textpath import text_to_path
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
@@ -90,7 +91,8 @@ def finish(drawing: figure.Figure, name: str, caption: str) -> Figure:
     ConstrainedLayoutEngine(wspace=0.07).execute(drawing)
     png, pdf = io.BytesIO(), io.BytesIO()
     drawing.savefig(png, format="png", metadata={"Software": None}, pil_kwargs=_QUICK_PNG)
-    drawing.savefig(pdf, format="pdf", metadata=dict.fromkeys(["CreationDate", "Creator"]))
+    undated = dict.fromkeys(["CreationDate", "Creator"])
+    FigureCanvasPdf(drawing).print_figure(pdf, format="pdf", metadata=undated)
     return Figure(name, text_of(caption), png.getvalue(), pdf.getvalue())
 
 
