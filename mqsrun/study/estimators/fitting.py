@@ -35,7 +35,7 @@ class EstimatorOnSplit:
         else:
             self.inputs = make_inputs(data, split, encoding, wrappers.takes_nan(estimator))
         self._labels, self._truth = data.y[split.learning], data.y[split.holdout]
-        self._learned = sorted(set(self._labels))
+        self._learned = sorted(set(self._labels.tolist()))
 
         coded = {}
         if encoding != "none" or not reads_class_names(estimator):
@@ -44,9 +44,11 @@ class EstimatorOnSplit:
             estimator.set_params(**coded)
         self.has_class_codes = encoding != "none" or bool(coded)
         self._y = self._labels
+        self._class_of: dict[Any, str] = {label: label for label in self._learned}
         if self.has_class_codes:
-            self._y = np.searchsorted(np.array(self._learned, dtype=object), self._labels)
-        self._class_of = dict(zip(self._y.tolist(), self._labels, strict=True))
+            self._class_of = dict(enumerate(self._learned))
+            code_of = {label: code for code, label in self._class_of.items()}
+            self._y = np.fromiter(map(code_of.get, self._labels.tolist()), int)
 
         self._extras: dict[str, np.ndarray] = {"tune": np.arange(len(self._y)) >= len(split.train)}
         if data.groups is not None:
@@ -89,7 +91,7 @@ class EstimatorOnSplit:
             raise InputError(
                 f"predict gave {min(not_classes, key=str)!r}, which is not a class in y"
             )
-        return [self._class_of[value] for value in predicted]
+        return list(map(self._class_of.__getitem__, predicted))
 
     def _by_class(
         self, method: str, checked: Callable[[np.ndarray], np.ndarray], classes: list[str]
