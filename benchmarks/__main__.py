@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 import click
 from tabulate import tabulate
 
-from benchmarks import fits, learners, loop, panels, proofs, releases, studies
+from benchmarks import fits, learners, loop, panels, proofs, reading, releases, studies
 from benchmarks.measure import CHECKOUT, Figure, Program
 
 # Each has a table in the page: how it is measured, and the title of its rival's column.
@@ -19,13 +19,14 @@ GROUPS: dict[str, tuple[Callable[[Program], Iterable[Figure]], str]] = {
     "loop": (loop.figures, "The loop"),
     "scale": (loop.scale, "3,000 runs"),
     "fits": (fits.figures, "pandas and scikit-learn"),
+    "reading": (reading.figures, "pandas"),
     "learners": (learners.figures, "Instead"),
     "highs": (proofs.figures, "HiGHS"),
     "panels": (panels.real, "minimalmarkers"),
     "large-panels": (panels.generated, "Greedy"),
     "identify": (panels.identify, ""),
 }
-ONLY_BY_NAME = {"scale", "highs", "panels", "large-panels"}
+ONLY_BY_NAME = {"scale", "reading", "highs", "panels", "large-panels"}
 PAGE = CHECKOUT / "docs" / "performance.md"
 
 

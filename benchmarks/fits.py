@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -26,7 +27,8 @@ def figures(program: Program) -> Iterator[Figure]:
         return compared(work, _fit(program, source), rival.noting(f"{int(rival.output)} queries"))
 
     table = program.folder / "table.csv"
-    _fit(program, _write_numbers(table, 300), "--set", "budget=1")  # compiles
+    for small in _write_numbers, partial(write_categories, n_attributes=20, classify=rule):
+        _fit(program, small(table, 3_000), "--set", "budget=1")  # compiles
     yield both("A rule, 100,000 × 20", write_categories(table, 100_000, 20, rule))
     yield both("A rule, 1,000,000 × 20", write_categories(table, 1_000_000, 20, rule))
     yield both("Random classes, 5,000 × 50", write_categories(table, 5_000, 50, _noise))

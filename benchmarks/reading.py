@@ -1,20 +1,14 @@
-"""Reading wide, tall and oversized tables: `python -m benchmarks.reading [WORD]`.
+"""Reading wide, tall and oversized tables, beside `pandas.read_csv`, which checks nothing.
 
 A time is the processor time of `load_dataset` and `describe` in a new process, after its imports.
-It stands beside that of `pandas.read_csv`, which checks nothing, on the same file. A WORD chooses
-the tables that have it in their description.
 """
 
-import subprocess
-import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
-from tabulate import tabulate
 
-from benchmarks.measure import Figure
+from benchmarks.measure import Figure, Program, Usage, compared
 
 _OURS = """
 import sys, time, warnings
@@ -26,7 +20,7 @@ try:
     load_dataset(sys.argv[1], options, coding=sys.argv[2]).describe()
 except ValueError as error:
     assert "too large" in str(error), error
-    print("refused in", end=" ")
+    print("refused")
 print(time.process_time() - start)
 """
 _PANDAS = """
@@ -69,20 +63,15 @@ TABLES = [
 _MAX_CELLS_FOR_PANDAS = 20_000_000
 
 
-def figures(folder: Path, word: str = "") -> Iterator[Figure]:
+def figures(program: Program) -> Iterator[Figure]:
     for rows, columns, cells, transpose in TABLES:
-        work = f"Reading {rows:,} × {columns:,} {cells}{', transposed' * transpose}"
-        if word not in work:
-            continue
-        path = _write(folder / "table.csv", rows, columns, CELLS[cells], transpose)
-        coding = "states" if cells == "markers" else "natural"
-        outcome, seconds, megabytes = _run(_OURS, path, coding, transpose)
-        measured = f"{outcome} {seconds:.1f} s, {megabytes:.0f} MB".strip()
-        if outcome or rows * columns > _MAX_CELLS_FOR_PANDAS:
-            yield Figure(work, measured)
+        work = f"{rows:,} × {columns:,} {cells}{', transposed' * transpose}"
+        path = _write(program.folder / "table.csv", rows, columns, CELLS[cells], transpose)
+        ours = _run(program, _OURS, path, "states" if cells == "markers" else "natural", transpose)
+        if "refused" in ours.note or rows * columns > _MAX_CELLS_FOR_PANDAS:
+            yield Figure(work, str(ours))
         else:
-            rival = _run(_PANDAS, path)[1]
-            yield Figure(work, measured, f"{rival:.2g} s", f"{seconds / rival:.1f}")
+            yield compared(work, ours, _run(program, _PANDAS, path))
 
 
 def _write(path: Path, rows: int, columns: int, draw: Draw, transpose: bool) -> Path:
@@ -98,16 +87,8 @@ def _write(path: Path, rows: int, columns: int, draw: Draw, transpose: bool) -> 
     return path
 
 
-def _run(program: str, *arguments: object) -> tuple[str, float, float]:
-    """The words that the program prints, the seconds after them, and its peak memory in MB."""
-    command = [sys.executable, "-c", program, *map(str, arguments)]
-    watched = [sys.executable, "-m", "benchmarks.measure", *command]
-    done = subprocess.run(watched, capture_output=True, text=True, check=True)
-    words, _, seconds = done.stdout.rpartition(" ")
-    return words, float(seconds), float(done.stderr.split()[-1])
-
-
-if __name__ == "__main__":
-    with TemporaryDirectory() as folder:
-        found = list(figures(Path(folder), *sys.argv[1:2]))
-    print(tabulate(found, ["Work", "mqsrun", "pandas", "Ratio"], "github", disable_numparse=True))
+def _run(program: Program, script: str, *arguments: object) -> Usage:
+    """The script prints any remark, and then its seconds."""
+    usage = program.run("-c", script, *arguments)
+    *remark, seconds = usage.output.decode().split()
+    return usage._replace(seconds=float(seconds)).noting(*remark)
