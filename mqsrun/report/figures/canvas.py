@@ -12,7 +12,7 @@ from matplotlib import figure, font_manager, style
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.backends.backend_pdf import FigureCanvasPdf
+from matplotlib.backends import backend_pdf  # noqa: F401  # so that a study can load it early
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.textpath import text_to_path
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
@@ -91,8 +91,7 @@ def finish(drawing: figure.Figure, name: str, caption: str) -> Figure:
     ConstrainedLayoutEngine(wspace=0.07).execute(drawing)
     png, pdf = io.BytesIO(), io.BytesIO()
     drawing.savefig(png, format="png", metadata={"Software": None}, pil_kwargs=_QUICK_PNG)
-    undated = dict.fromkeys(["CreationDate", "Creator"])
-    FigureCanvasPdf(drawing).print_figure(pdf, format="pdf", metadata=undated)
+    drawing.savefig(pdf, format="pdf", metadata=dict.fromkeys(["CreationDate", "Creator"]))
     return Figure(name, text_of(caption), png.getvalue(), pdf.getvalue())
 
 
