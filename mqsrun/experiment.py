@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from mqsrun.study.planning.plan import Plan
     from mqsrun.study.results.records import Failure, Timeout
 
+Progress = Callable[[int, int], None]
+
 
 @dataclass(frozen=True)
 class Study:
@@ -64,7 +66,7 @@ def run_study(
     full: bool = False,
     predictions: bool = False,
     on_plan: Callable[["Plan"], None] = warn_of_notices,
-    on_progress: Callable[[int, int], None] = lambda done, total: None,
+    on_progress: Progress = lambda done, total: None,
 ) -> Study:
     """Do what `mqsrun experiment` does; the arguments are its options.
 
@@ -102,15 +104,22 @@ def run_study(
             return Study(folder, describe_plan(plan, folder), ())
         from mqsrun.study.running.runner import run_plan
 
-        def tell(done: int, total: int) -> None:
-            on_progress(done, total)
-            if done > total / 2:  # later, the other cores would stand idle for this second
-                import_module("mqsrun.report.write")
-
+        tell = _loading_report_meanwhile(on_progress)
         with locked(folder):
             run_plan(plan, folder, jobs=jobs, scheduler=scheduler, debug=debug, on_progress=tell)
             warned = plan.outline.notices
             return report_study(folder, full=full, predictions=predictions, warned=warned)
+
+
+def _loading_report_meanwhile(on_progress: Progress) -> Progress:
+    """Import the report's libraries halfway. After the runs, the other cores would stand idle."""
+
+    def tell(done: int, total: int) -> None:
+        on_progress(done, total)
+        if done > total / 2:
+            import_module("mqsrun.report.write")
+
+    return tell
 
 
 def plan_study(

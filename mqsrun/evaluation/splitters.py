@@ -37,7 +37,7 @@ class Splitter(Hashable, Protocol):
     def folds(self) -> int: ...
 
     def split(self, y: np.ndarray, groups: Groups, seed: int) -> list[Split]:
-        """A split for each fold."""
+        """A split for each fold. `y` has the classes, as names or as numbers."""
 
     def describe(self) -> str:
         """A phrase for the report, such as "10-fold cross-validation"."""

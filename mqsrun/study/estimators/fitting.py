@@ -18,6 +18,8 @@ from mqsrun.study.estimators.class_params import coded_params, reads_class_names
 from mqsrun.study.estimators.encoding import StudyData, encoded_inputs, make_inputs
 from mqsrun.study.estimators.spec import MethodSpec
 
+_SUM_TOLERANCE = 1.1e-4  # of a row's probabilities, which a learner may have rounded
+
 
 class EstimatorOnSplit:
     """It needs only a table in memory: no config, no store and no worker."""
@@ -155,6 +157,6 @@ def searched_params(spec: MethodSpec, data: StudyData, outer: Split, seed: int) 
 
 
 def _as_probabilities(given: np.ndarray) -> np.ndarray:
-    if not (given.min() >= 0 and abs(given.sum(axis=-1) - 1).max() <= 1.1e-4):
+    if not (given.min() >= 0 and abs(given.sum(axis=-1) - 1).max() <= _SUM_TOLERANCE):
         raise ValueError("a row's values must not be negative, and must add up to 1")
     return given.clip(max=1)  # rounding can take a sum of shares just past 1

@@ -27,8 +27,8 @@ from mqsrun.study.planning.tasks import Batch, PlannedSplit
 from mqsrun.study.results.store import PlannedRun, Store, writing
 from mqsrun.study.running.backends import Backend, ClusterBackend, DebugBackend, Died, LocalBackend
 from mqsrun.study.running.missing import missing_runs, outdated_keys
+from mqsrun.study.running.rescoring import store_own_scores, update_kept_scores
 from mqsrun.study.running.scheduler import Scheduler, Settled
-from mqsrun.study.running.scoring import store_own_scores, update_kept_scores
 
 MAX_JOBS = 4096
 MAX_WARNINGS_PER_METHOD = 3
