@@ -165,3 +165,23 @@ def test_an_own_metric_may_have_the_name_of_one_that_came_later(lab):
     (run,) = lab.configure("cart", metrics=[own, "kappa"], seeds=1).run().runs
     assert run.scores["mean_class_accuracy"] == pytest.approx(run.scores["kappa"])
     assert run.scores["kappa"] != run.scores["accuracy"]
+
+
+@pytest.mark.parametrize("parts", [5, 3], ids=["now", "as release 0.2.0 stored it"])
+def test_such_a_metric_keeps_its_direction_and_never_gets_the_value_of_ours(lab, parts):
+    lab.write("mine.py", METRICS)
+    own = {"name": "mean_class_accuracy", "function": "mine:misses", "lower_is_better": True}
+    lab.configure("cart", metrics=[own], seeds=1).run()
+    with writing(lab.out) as store:  # as after Ctrl-C, before the user's function is called
+        outline = store.outline()
+        outline["metrics"] = [metric[:parts] for metric in outline["metrics"]]
+        store.begin_study(outline, store.planned_runs(), [])
+    results = load_results(lab.out)
+    assert results.metrics[0].lower_is_better
+    assert list(results.runs[0].gaps) == ["mean_class_accuracy"]
+    assert "accuracy" in results.runs[0].scores
+
+
+def test_our_metric_of_that_name_is_still_ours(lab):
+    (run,) = lab.configure("cart", metrics=["mean_class_accuracy"], seeds=1).run().runs
+    assert run.scores["mean_class_accuracy"] == pytest.approx(run.scores["accuracy"])  # 2 classes

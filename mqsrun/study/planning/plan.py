@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from mqsrun import progress
 from mqsrun.errors import InputError, alike, unknown
-from mqsrun.evaluation.metrics import METRICS, QUALITY, TRAIN_ACCURACY, Metric, positives_of
+from mqsrun.evaluation.metrics import QUALITY, TRAIN_ACCURACY, Metric, is_ours, positives_of
 from mqsrun.study.config.schema import Config
 from mqsrun.study.estimators.class_params import notice_of_codes
 from mqsrun.study.estimators.encoding import StudyData
@@ -45,7 +45,7 @@ def make_plan(
     again = _named(rerun, methods)
     metrics = [plan_metric(entry, config.path.parent) for entry in config.metrics]
     reported = _with_defaults([spec.build() for spec in metrics], has_holdout)
-    ours = tuple(metric.name for metric in reported if metric.name in METRICS)
+    ours = tuple(metric.name for metric in reported if is_ours(metric))
     runs: list[Task] = []
     data: dict[str, StudyData] = {}
     short_rows: dict[str, int] = {}

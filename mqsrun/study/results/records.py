@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from mqsrun.evaluation.metrics import METRICS, QUALITY, Metric, Predictions
+from mqsrun.evaluation.metrics import LATER_NAMES, METRICS, QUALITY, Metric, Predictions, is_ours
 
 Encoding = Literal["one-hot", "codes", "none"]  # of the rows that a user's estimator gets
 Value = int | float | str  # of a study's variable
@@ -199,7 +199,9 @@ class Outline:
         return any(info.has_holdout for info in self.datasets)
 
     def to_json(self) -> dict[str, Any]:
-        metrics = [(m.name, m.digits, m.lower_is_better, m.detail) for m in self.metrics]
+        metrics = [
+            (m.name, m.digits, m.lower_is_better, m.detail, is_ours(m)) for m in self.metrics
+        ]
         return asdict(replace(self, metrics=())) | {"metrics": metrics}
 
     @staticmethod
@@ -230,8 +232,12 @@ def _with_infos(stored: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _metric_from_json(name: str, digits: int, is_lower: bool, detail: str | None = None) -> Metric:
-    return METRICS.get(name) or Metric(name, digits, is_lower, detail=detail)
+def _metric_from_json(
+    name: str, digits: int, is_lower: bool, detail: str | None = None, ours: bool | None = None
+) -> Metric:
+    if ours is None:  # release 0.2.0 does not say
+        ours = name in METRICS.keys() - LATER_NAMES
+    return METRICS[name] if ours else Metric(name, digits, is_lower, detail=detail)
 
 
 def _method_from_json(stored: dict[str, Any]) -> MethodInfo:
