@@ -66,6 +66,14 @@ def test_a_metric_is_computed_once_and_shown_only_while_it_is_listed(lab, scored
     assert all("mcc" in run.scores and "kappa" not in run.scores for run in runs)
 
 
+def test_a_shared_run_is_scored_once_for_each_positive_class(lab, scored):
+    lab.write("t.csv", "x,class\n" + "".join(f"{n % 5},{'abc'[n % 3]}\n" for n in range(60)))
+    datasets = [{"name": name, "path": "t.csv", "positive": name} for name in "abc"]
+    lab.configure("cart", datasets=datasets, metrics=["roc_auc"], seeds=1).run()
+    lab.run()
+    assert scored.count("roc_auc") == 3
+
+
 def test_scores_follow_the_stored_predictions(lab):
     (run,) = lab.configure("stunts:Guess", metrics=["mcc"], seeds=1).run().runs
     assert run.scores["accuracy"] < 1
@@ -91,7 +99,7 @@ def test_scores_follow_the_stored_probabilities(lab):
 def test_an_upgrade_scores_every_run_again(lab, scored, monkeypatch):
     lab.configure("cart", metrics=["mcc"]).run()
     scored.clear()
-    monkeypatch.setattr(scoring, "_code", lambda: ["other formulas", "2.0"])
+    monkeypatch.setattr(scoring, "_CODE", ["other formulas", "2.0"])
     lab.run()
     assert (lab.done, scored.count("mcc")) == ([], 3)
 

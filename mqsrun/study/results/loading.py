@@ -181,8 +181,9 @@ def _scored(
     own: Scores,
 ) -> Run:
     """`own` has the values of the user's own functions."""
-    kept = up_to_date(record.get("scores"), run.as_predictions(positive), metrics)["values"]
-    values = {metric.name: kept.get(metric.name, _NOT_RECORDED) for metric in metrics}
+    kept = up_to_date(record.get("scores", {}), run.as_predictions(positive), metrics)
+    ours = kept[positive or ""]["values"]
+    values = {m.name: ours[m.name] if m.function else _NOT_RECORDED for m in metrics}
     if run.probabilities is None and "decisions" not in record:
         values |= {metric.name: _NO_DECISIONS for metric in metrics if metric.takes_decisions}
     values |= own | {one.name: _measured(run, one) for one in metrics if one.is_measure}

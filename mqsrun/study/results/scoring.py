@@ -7,7 +7,6 @@ hash holds, so none is ever stale.
 
 import hashlib
 from collections.abc import Iterable
-from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import TypedDict
@@ -17,10 +16,17 @@ from mqsrun.evaluation.metrics import Metric, Predictions, Undefined
 
 Scores = dict[str, float | str]  # by metric: the value, or why there is none
 
+# Read on import, so that it is the code which this process runs.
+_CODE = [hashlib.sha256(Path(formulas.__file__).read_bytes()).hexdigest(), version("scikit-learn")]
 
-class KeptScores(TypedDict):
-    source: str  # the hash
+
+class _Hashed(TypedDict):
+    source: str
     values: Scores
+
+
+# By positive class, or "" for none: data sets that differ only in that share their runs.
+KeptScores = dict[str, _Hashed]
 
 
 def scores_of(predictions: Predictions, metrics: Iterable[Metric]) -> Scores:
@@ -37,27 +43,19 @@ def scores_of(predictions: Predictions, metrics: Iterable[Metric]) -> Scores:
     return scores
 
 
-def up_to_date(
-    kept: KeptScores | None, predictions: Predictions, metrics: Iterable[Metric]
-) -> KeptScores:
+def up_to_date(kept: KeptScores, predictions: Predictions, metrics: Iterable[Metric]) -> KeptScores:
     """The kept scores that still hold, with those that they lack. `metrics` are mqsrun's own."""
-    source = _source(predictions)
-    known = kept["values"] if kept and kept["source"] == source else {}
-    lacking = (metric for metric in metrics if metric.name not in known)
-    return KeptScores(source=source, values=known | scores_of(predictions, lacking))
+    positive, source = predictions.positive or "", _source(predictions)
+    found = kept.get(positive)
+    known = found["values"] if found and found["source"] == source else {}
+    values = known | scores_of(predictions, (one for one in metrics if one.name not in known))
+    return kept | {positive: _Hashed(source=source, values=values)}
 
 
 def _source(predictions: Predictions) -> str:
-    positive = [predictions.positive or ""]
     digest = hashlib.sha256()
-    for texts in _code(), positive, predictions.classes, predictions.truth, predictions.predicted:
+    for texts in _CODE, predictions.classes, predictions.truth, predictions.predicted:
         digest.update("\0".join([str(len(texts)), *texts, ""]).encode(errors="surrogatepass"))
     for matrix in predictions.probabilities, predictions.decisions:
         digest.update(b"none" if matrix is None else matrix.astype("<f8").tobytes())
     return digest.hexdigest()[:32]
-
-
-@cache
-def _code() -> list[str]:
-    ours = hashlib.sha256(Path(formulas.__file__).read_bytes()).hexdigest()
-    return [ours, version("scikit-learn")]

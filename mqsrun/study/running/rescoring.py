@@ -1,6 +1,6 @@
 """The scores that no worker gave: those of earlier runs, and those by the user's functions."""
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 
 from mqsrun import progress
@@ -13,14 +13,13 @@ from mqsrun.study.results.scoring import scores_of, up_to_date
 from mqsrun.study.results.store import PlannedRun, RunRecord, Store
 
 
-def update_kept_scores(store: Store, new_runs: Container[str]) -> None:
+def update_kept_scores(store: Store) -> None:
     """Earlier runs lack a metric that was added since. No report then has to compute it."""
     metrics = Outline.from_json(store.outline()).metrics
-    earlier = [planned for planned in store.planned_runs() if planned.key not in new_runs]
 
     def changed() -> Iterator[tuple[str, RunRecord]]:
-        for planned, record, predictions in _finished(store, earlier):
-            scores = up_to_date(record.get("scores"), predictions, metrics)
+        for planned, record, predictions in _finished(store):
+            scores = up_to_date(record.get("scores", {}), predictions, metrics)
             if scores != record.get("scores"):
                 record["scores"] = scores
                 yield planned.key, record
@@ -38,14 +37,13 @@ def store_own_scores(specs: Sequence[MetricSpec], store: Store) -> None:
     metrics = [spec.build() for spec in specs]
     scores = {
         planned.scores_key(predictions.positive): scores_of(predictions, metrics)
-        for planned, _, predictions in _finished(store, store.planned_runs())
+        for planned, _, predictions in _finished(store)
     }
     store.add_own_scores(scores)
 
 
-def _finished(
-    store: Store, runs: Sequence[PlannedRun]
-) -> Iterator[tuple[PlannedRun, RunRecord, Predictions]]:
+def _finished(store: Store) -> Iterator[tuple[PlannedRun, RunRecord, Predictions]]:
+    runs = store.planned_runs()
     holdout_of = cache(lambda split: read_holdout(store, split))
     positives = {info["name"]: info["positive"] for info in store.outline()["datasets"]}
     for number, planned in enumerate(runs):

@@ -68,7 +68,7 @@ def run_plan(
             for count in _stored(_dispatch(queue, backend, store, plan.data), store):
                 done += count
                 on_progress(done, total)
-        update_kept_scores(store, {run.key for run in missing})
+        update_kept_scores(store)
         store_own_scores(plan.own_metrics, store)
 
 

@@ -98,7 +98,7 @@ def _run(data: StudyData, task: Task, stopwatch: Stopwatch) -> Outcome:
     with stopwatch.paused():
         metrics = [METRICS[name] for name in task.cell.metrics]
         scored = replace(predictions, positive=task.cell.positive)
-        record["scores"] = up_to_date(None, scored, metrics)
+        record["scores"] = up_to_date({}, scored, metrics)
     tree = None if model.has_class_codes else own_tree(estimator)  # a stored tree names its classes
     return Outcome(
         pack(record),
