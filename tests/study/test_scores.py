@@ -1,6 +1,7 @@
 """Metrics in a study, and the time limit's part in which runs count."""
 
 import shutil
+import time
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,9 @@ from sklearn.metrics import matthews_corrcoef, roc_auc_score
 from mqsrun.errors import InputWarning
 from mqsrun.evaluation.metrics import Metric
 from mqsrun.study.results import load_results, scoring
-from mqsrun.study.results.store import Outcome, pack, pack_matrix, writing
+from mqsrun.study.results.store import Outcome, pack, pack_matrix, unpack, writing
+from mqsrun.study.running.stopwatch import Stopwatch
+from mqsrun.study.running.worker import do
 
 METRICS = """
 def misses(y_true, y_pred, weight=1):
@@ -64,6 +67,16 @@ def test_a_metric_is_computed_once_and_shown_only_while_it_is_listed(lab, scored
     runs = lab.configure("cart", metrics=["mcc"]).run().runs
     assert scored == ["mcc"] * 3
     assert all("mcc" in run.scores and "kappa" not in run.scores for run in runs)
+
+
+def test_scoring_counts_towards_a_batch_but_not_towards_the_time_limit(lab, monkeypatch):
+    plan = lab.configure("cart", seeds=1).plan()
+    (task,), delay = plan.runs, [0]
+    clock = time.perf_counter
+    monkeypatch.setattr(time, "perf_counter", lambda: clock() + delay[0])
+    monkeypatch.setattr(Metric, "score", lambda *_: delay.__setitem__(0, 1000) or 0.5)
+    outcome = do(plan.data[task.split.table], task, Stopwatch())
+    assert unpack(outcome.record)["limited_seconds"] < 1000 < outcome.seconds
 
 
 def test_a_shared_run_is_scored_once_for_each_positive_class(lab, scored):

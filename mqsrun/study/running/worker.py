@@ -2,6 +2,7 @@
 
 import platform
 import sys
+import time
 import traceback
 import warnings
 from contextlib import suppress
@@ -48,7 +49,8 @@ def do(data: StudyData, task: Task, stopwatch: Stopwatch) -> Outcome:
         with stopwatch.running():
             outcome = _run(data, task, stopwatch) if task.is_run else _prepare(data, task)
     said = (shortened(_warning_text(found), _MAX_MESSAGE) for found in caught)
-    return outcome._replace(warnings=tuple(dict.fromkeys(said)), seconds=stopwatch.seconds)
+    seconds = stopwatch.seconds + outcome.seconds  # with the scoring, as it fills a batch too
+    return outcome._replace(warnings=tuple(dict.fromkeys(said)), seconds=seconds)
 
 
 @lru_cache(maxsize=1)  # once for each batch
@@ -95,15 +97,18 @@ def _run(data: StudyData, task: Task, stopwatch: Stopwatch) -> Outcome:
         versions=_versions(spec),
         libraries=spec.libraries,
     )
-    with stopwatch.paused():
+    scoring_starts = time.perf_counter()
+    with stopwatch.paused():  # a time limit is for the method alone
         metrics = [METRICS[name] for name in task.cell.metrics]
         scored = replace(predictions, positive=task.cell.positive)
         record["scores"] = up_to_date({}, scored, metrics)
+    scoring_seconds = time.perf_counter() - scoring_starts
     tree = None if model.has_class_codes else own_tree(estimator)  # a stored tree names its classes
     return Outcome(
         pack(record),
         pack(tree_to_json(tree)) if tree else None,
         None if predictions.probabilities is None else pack_matrix(predictions.probabilities),
+        seconds=scoring_seconds,
     )
 
 
