@@ -16,13 +16,19 @@ CONFIG = Path(__file__).with_name("loop.yaml")
 def figures(program: Program) -> Iterator[Figure]:
     config = yaml.safe_load(CONFIG.read_text("utf-8"))
     tables = [_write_one_hot(name, program.folder) for name in config["datasets"]]
-    loop = program.run(CONFIG.with_name("joblib_loop.py"), config["seeds"], *tables)
-    yield compared("3,000 runs, with the report", _study(program, "study"), loop)
+    script = CONFIG.with_name("joblib_loop.py")
+    tuned, loop = (
+        program.run(script, kind, config["seeds"], *tables) for kind in ("tuned", "plain")
+    )
+    first = _study(program, "study")
+    yield compared("3,000 runs, with the report", first, loop)
     yield compared("The same again, with nothing to do", _study(program, "study"), loop)
     yield compared("`mqsrun report`", program.command("report", "study"), loop)
+    yield compared("The 3,000 runs, beside a tuned loop", first, tuned)
 
 
 def scale(program: Program) -> Iterator[Figure]:
+    program = program._replace(sums_memory=True)
     small, large = _study(program, "small"), _study(program, "large", "--seeds", "100")
     ratio = f"{large.seconds / small.seconds:.1f}"
     yield Figure("30,000 runs, with the report", str(large), str(small), ratio)

@@ -5,6 +5,7 @@ import resource
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -41,6 +42,7 @@ class Program(NamedTuple):
     python: str
     folder: Path
     python_path: str = ""
+    sums_memory: bool = False  # of all its processes, and not only the largest; it needs Linux
 
     def command(self, *args: object, **variables: str) -> Usage:
         """Run a command of mqsrun as a user would."""
@@ -49,7 +51,8 @@ class Program(NamedTuple):
     def run(self, *args: object, **variables: str) -> Usage:
         """Run Python with these arguments, timed from its start to its exit."""
         # A child starts with its parent's peak memory on record, so a small process stands between.
-        command = [self.python, "-P", __file__, self.python, *map(str, args)]
+        watcher = [sys.executable, "-P", __file__, "sum" if self.sums_memory else "largest"]
+        command = [*watcher, self.python, *map(str, args)]
         environment = os.environ | {"PYTHONPATH": self.python_path} | variables
         done = subprocess.run(command, capture_output=True, cwd=self.folder, env=environment)
         if done.returncode:
@@ -58,13 +61,30 @@ class Program(NamedTuple):
         return Usage(seconds, f"{megabytes:.0f} MB", done.stdout)
 
 
-def _watch(command: list[str]) -> None:
-    start = time.perf_counter()
-    subprocess.check_call(command)
+def _watch(command: list[str], sums_memory: bool) -> None:
+    start, together = time.perf_counter(), 0
+    with subprocess.Popen(command) as process:
+        while sums_memory and process.poll() is None:
+            together = max(together, _bytes_in_use())
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(timeout=0.25)
     seconds = time.perf_counter() - start
-    unit = 1e6 if sys.platform == "darwin" else 1e6 / 1024  # ru_maxrss is in bytes or KiB
-    print(seconds, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / unit, file=sys.stderr)
+    unit = 1 if sys.platform == "darwin" else 1024  # ru_maxrss is in bytes or KiB
+    largest = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * unit
+    print(seconds, max(largest, together) / 1e6, file=sys.stderr)
+    sys.exit(process.returncode)
+
+
+def _bytes_in_use() -> int:
+    """By all descendants. A page that several processes share counts once."""
+    import psutil
+
+    total = 0
+    for process in psutil.Process().children(recursive=True):
+        with suppress(psutil.Error):  # it has just ended
+            total += process.memory_full_info().pss
+    return total
 
 
 if __name__ == "__main__":
-    _watch(sys.argv[1:])
+    _watch(sys.argv[2:], sys.argv[1] == "sum")
