@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
     from mqsrun.study.config import Config
     from mqsrun.study.planning.plan import Plan
-    from mqsrun.study.results.records import Failure, Timeout
+    from mqsrun.study.results.records import Failure, Results, Timeout
 
 Progress = Callable[[int, int], None]
 
@@ -106,9 +106,10 @@ def run_study(
 
         tell = _loading_report_meanwhile(on_progress)
         with locked(folder):
-            run_plan(plan, folder, jobs=jobs, scheduler=scheduler, debug=debug, on_progress=tell)
-            warned = plan.outline.notices
-            return report_study(folder, full=full, predictions=predictions, warned=warned)
+            results = run_plan(
+                plan, folder, jobs=jobs, scheduler=scheduler, debug=debug, on_progress=tell
+            )
+            return _write_reports(results, folder, full, predictions, warned=plan.outline.notices)
 
 
 def _loading_report_meanwhile(on_progress: Progress) -> Progress:
@@ -197,7 +198,6 @@ def report_study(
     methods: Sequence[str] | None = None,
     datasets: Sequence[str] | None = None,
     value: str | None = None,
-    warned: Sequence[str] = (),
 ) -> Study:
     """Write the report and the views of the folder's stored runs; with `name`, one view."""
     if name is None and (methods, datasets, value) != (None, None, None):
@@ -205,14 +205,28 @@ def report_study(
     from mqsrun.study.results import load_results
 
     results = load_results(folder)
+    if name is None:
+        return _write_reports(results, folder, full, predictions, digits)
+    progress.update("Writing the view")
+    from mqsrun.report.view import View, folder_of
+
+    view = View(methods, datasets, value, digits, predictions)
+    folder, part = folder_of(folder, name), view.of(results, name)
+    return Study(folder, view.write(results, folder, full), part.failures, part.timeouts)
+
+
+def _write_reports(
+    results: "Results",
+    folder: Path,
+    full: bool,
+    predictions: bool,
+    digits: int | None = None,
+    warned: Sequence[str] = (),
+) -> Study:
     progress.update("Writing the report")
-    from mqsrun.report.view import View, folder_of, refresh_views
+    from mqsrun.report.view import refresh_views
     from mqsrun.report.write import write_report
 
-    if name is not None:
-        view = View(methods, datasets, value, digits, predictions)
-        folder, part = folder_of(folder, name), view.of(results, name)
-        return Study(folder, view.write(results, folder, full), part.failures, part.timeouts)
     add = None
     if results.compare_with_paper:
         from mqsrun.replication.additions import additions

@@ -90,9 +90,9 @@ def test_a_shared_run_is_scored_once_for_each_positive_class(lab, scored):
 def test_scores_follow_the_stored_predictions(lab):
     (run,) = lab.configure("stunts:Guess", metrics=["mcc"], seeds=1).run().runs
     assert run.scores["accuracy"] < 1
-    with writing(lab.out) as store:
+    with writing(lab.out) as store, store.transaction():
         (key,) = store.keys("runs")
-        store.replace_records([(key, store.run(key) | {"predictions": run.holdout.truth})])
+        store.replace_record(key, store.run(key) | {"predictions": run.holdout.truth})
     (run,) = load_results(lab.out).runs
     assert run.scores["accuracy"] == run.scores["mcc"] == 1
 

@@ -40,39 +40,44 @@ _NO_DECISIONS = (
 
 
 def load_results(folder: str | Path) -> Results:
+    with reading(Path(folder)) as store:
+        return read_results(store, folder)
+
+
+def read_results(store: Store, folder: str | Path, *, keep_scores: bool = False) -> Results:
+    """With `keep_scores`, the scores that had to be computed are written to the store."""
     runs, failures, timeouts = [], [], []
     versions: dict[str, set[str]] = defaultdict(set)
-    with reading(Path(folder)) as store:
-        outline = _outline(store, folder)
-        levels = outline.variable.levels if outline.variable else ()
-        limits: dict[Value | None, float | None] = {
-            level.value: level.time_limit for level in levels
-        }
-        causes, limits_hit, own_scores = store.failures(), store.timeouts(), store.own_scores()
-        holdout_of = cache(lambda split: read_holdout(store, split))
-        positives = {info.name: info.positive for info in outline.datasets}
-        planned_runs = store.planned_runs()
-        for number, planned in enumerate(planned_runs):
-            progress.update(f"Reading run {number:,} of {len(planned_runs):,}")
-            dataset, method, repetition, key, split, fold, value = planned
-            limit = limits.get(value, outline.time_limit) or np.inf
-            if record := store.run(key):
-                for library, version in record["versions"].items():
-                    versions[library].add(version)
-                run = read_run(store, planned, record, holdout_of(split))
-                # The store may have it from a study with a longer limit, or with none.
-                if max(run.total_seconds, record.get("limited_seconds", 0)) > limit:
-                    timeouts.append(Timeout(dataset, method, repetition, fold, value))
-                else:
-                    own = own_scores.get(planned.scores_key(positives[dataset]), {})
-                    runs.append(_scored(run, outline.metrics, positives[dataset], record, own))
-            elif key in causes:
-                message, traceback = causes[key]
-                failures.append(
-                    Failure(dataset, method, repetition, message, fold, traceback, value)
-                )
-            elif limits_hit.get(key, 0) >= limit:
+    outline = _outline(store, folder)
+    levels = outline.variable.levels if outline.variable else ()
+    limits: dict[Value | None, float | None] = {level.value: level.time_limit for level in levels}
+    causes, limits_hit, own_scores = store.failures(), store.timeouts(), store.own_scores()
+    holdout_of = cache(lambda split: read_holdout(store, split))
+    positives = {info.name: info.positive for info in outline.datasets}
+    planned_runs = store.planned_runs()
+    for number, planned in enumerate(planned_runs):
+        progress.update(f"Reading run {number:,} of {len(planned_runs):,}")
+        dataset, method, repetition, key, split, fold, value = planned
+        limit, positive = limits.get(value, outline.time_limit) or np.inf, positives[dataset]
+        if record := store.run(key):
+            for library, version in record["versions"].items():
+                versions[library].add(version)
+            run = read_run(store, planned, record, holdout_of(split))
+            # The store may have it from a study with a longer limit, or with none.
+            if max(run.total_seconds, record.get("limited_seconds", 0)) > limit:
                 timeouts.append(Timeout(dataset, method, repetition, fold, value))
+                continue
+            kept = record.get("scores", {})
+            record["scores"] = up_to_date(kept, run.as_predictions(positive), outline.metrics)
+            if keep_scores and record["scores"] != kept:
+                store.replace_record(key, record)
+            own = own_scores.get(planned.scores_key(positive), {})
+            runs.append(_scored(run, outline.metrics, positive, record, own))
+        elif key in causes:
+            message, traceback = causes[key]
+            failures.append(Failure(dataset, method, repetition, message, fold, traceback, value))
+        elif limits_hit.get(key, 0) >= limit:
+            timeouts.append(Timeout(dataset, method, repetition, fold, value))
     # Runs of one study may come from before and after an upgrade, or from unlike machines.
     listed = {library: ", ".join(sorted(found)) for library, found in versions.items()}
     return Results(
@@ -181,8 +186,7 @@ def _scored(
     own: Scores,
 ) -> Run:
     """`own` has the values of the user's own functions."""
-    kept = up_to_date(record.get("scores", {}), run.as_predictions(positive), metrics)
-    ours = kept[positive or ""]["values"]
+    ours = record["scores"][positive or ""]["values"]
     values = {m.name: ours[m.name] if m.function else _NOT_RECORDED for m in metrics}
     if run.probabilities is None and "decisions" not in record:
         values |= {metric.name: _NO_DECISIONS for metric in metrics if metric.takes_decisions}

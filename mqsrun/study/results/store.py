@@ -7,7 +7,7 @@ import json
 import sqlite3
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, NotRequired, TypedDict
 
@@ -164,11 +164,12 @@ class Store:
             for table in ("runs", "probabilities", "preparations", "timeouts"):
                 database.executemany(f"DELETE FROM {table} WHERE key = ?", rows)
 
-    def replace_records(self, runs: Iterable[tuple[str, RunRecord]]) -> None:
-        """Each stored run keeps its tree and its probabilities."""
-        with self._connection as database:
-            for key, record in runs:
-                database.execute("UPDATE runs SET record = ? WHERE key = ?", (pack(record), key))
+    def transaction(self) -> AbstractContextManager[object]:
+        return self._connection
+
+    def replace_record(self, key: str, record: RunRecord) -> None:
+        """Call it in a `transaction`. The run keeps its tree and its probabilities."""
+        self._connection.execute("UPDATE runs SET record = ? WHERE key = ?", (pack(record), key))
 
     def add_own_scores(self, scores: dict[str, Scores]) -> None:
         with self._connection:

@@ -24,10 +24,12 @@ from mqsrun.plain_json import as_json
 from mqsrun.study.estimators.encoding import StudyData
 from mqsrun.study.planning.plan import Plan
 from mqsrun.study.planning.tasks import Batch, PlannedSplit
+from mqsrun.study.results.loading import read_results
+from mqsrun.study.results.records import Results
 from mqsrun.study.results.store import PlannedRun, Store, writing
 from mqsrun.study.running.backends import Backend, ClusterBackend, DebugBackend, Died, LocalBackend
 from mqsrun.study.running.missing import missing_runs, outdated_keys
-from mqsrun.study.running.rescoring import store_own_scores, update_kept_scores
+from mqsrun.study.running.own_scores import store_own_scores
 from mqsrun.study.running.scheduler import Scheduler, Settled
 
 MAX_JOBS = 4096
@@ -46,8 +48,8 @@ def run_plan(
     scheduler: str | None = None,
     debug: bool = False,
     on_progress: Progress = lambda done, total: None,
-) -> None:
-    """Store each missing run, or why it has no result. Lock the folder first.
+) -> Results:
+    """Store each missing run, or why it has no result, and read all back. Lock the folder first.
 
     The work goes to `jobs` processes, by default one for each core, or to a dask `scheduler`.
     With `debug` it is done in this process.
@@ -68,8 +70,9 @@ def run_plan(
             for count in _stored(_dispatch(queue, backend, store, plan.data), store):
                 done += count
                 on_progress(done, total)
-        update_kept_scores(store)
         store_own_scores(plan.own_metrics, store)
+        with store.transaction():  # earlier runs lack a metric that was added since
+            return read_results(store, out, keep_scores=True)
 
 
 def open_backend(jobs: int | None, scheduler: str | None, debug: bool = False) -> Backend:
