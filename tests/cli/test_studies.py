@@ -17,6 +17,12 @@ def test_help_and_import_load_no_heavy_library():
     assert {"click", "numpy", "pandas", "pydantic", "rich"} & set(loaded.split()) == {"click"}
 
 
+def test_the_process_that_hands_out_runs_loads_no_numba():
+    code = "import sys, mqsrun.study.running.runner; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
+    assert {"joblib", "numba"} & set(loaded.split()) == {"joblib"}
+
+
 @pytest.mark.slow
 def test_a_study_its_report_and_one_of_its_trees(mqsrun):
     assert "8 are still to do" in mqsrun("experiment", "quick", *SMALL, "--dry-run").stdout

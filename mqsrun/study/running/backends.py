@@ -19,11 +19,10 @@ from mqsrun.study.estimators.modules import temporary_imports
 from mqsrun.study.planning.tasks import Batch
 from mqsrun.study.results.store import Outcome
 from mqsrun.study.running import launch
-from mqsrun.study.running.stopwatch import TIMEOUT_MARK, Stopwatch
-from mqsrun.study.running.worker import do
 
 _LEAST_CAPACITY = 8  # an adaptive cluster grows only if it sees work waiting
 _PATIENCE_SECONDS = 10
+_TIMEOUT_MARK = b"T"  # a `Stopwatch` reports through faulthandler, which begins with "Timeout"
 
 
 class Died(NamedTuple):
@@ -58,6 +57,10 @@ class DebugBackend:
         return 1
 
     def submit(self, data: StudyData, batch: Batch) -> None:
+        # Imported here, because only a process that does runs needs numba.
+        from mqsrun.study.running.stopwatch import Stopwatch
+        from mqsrun.study.running.worker import do
+
         with temporary_imports():
             self._ended = batch, [do(data, task, Stopwatch()) for task in batch]
 
@@ -94,7 +97,7 @@ class WorkerProcess:
             process.stdin.flush()
             self._data_key = data.key
             for _ in batch:
-                if process.stdout.peek(1)[:1] == TIMEOUT_MARK[:1]:  # type: ignore[attr-defined]
+                if process.stdout.peek(1)[:1] == _TIMEOUT_MARK:  # type: ignore[attr-defined]
                     assert limit
                     self._stop()
                     outcomes.append(Outcome(limit_hit=limit, seconds=limit))

@@ -36,9 +36,9 @@ def _lacking_decisions(runs: list[Task], store: Store) -> set[str]:
         run.key
         for run in runs
         if not run.cell.spec.is_ours
+        and decides(run.cell)
         and store.probabilities(run.key) is None
         and "decisions" not in (store.run(run.key) or {})
-        and decides(run.cell)
     }
 
 

@@ -18,8 +18,6 @@ from typing import IO, Any
 
 from numba.core import event
 
-TIMEOUT_MARK = b"Timeout"  # how faulthandler's report begins
-
 
 class Stopwatch(event.Listener, MetaPathFinder):
     """With a limit, it writes to `alarm` and ends the process when the time is up.
