@@ -155,11 +155,11 @@ class Cells:
         return frozenset(markers if self.exact else ["", *markers])
 
     def is_missing(self, column: int, markers: frozenset[str]) -> np.ndarray:
-        return self.vocabulary.missing(markers)[self.codes[:, column]]
+        return self.vocabulary.missing(markers).take(self.codes[:, column])
 
     def traits(self, column: int) -> np.ndarray:
         """For each cell, the bits of `numerals.traits`."""
-        return self.vocabulary.traits[self.codes[:, column]]
+        return self.vocabulary.traits.take(self.codes[:, column])
 
     def categorical(self, column: int, markers: frozenset[str]) -> pd.Categorical:
         """A column as categories that are sorted as text."""

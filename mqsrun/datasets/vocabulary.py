@@ -77,7 +77,9 @@ class Vocabulary:
         if (key := (used.tobytes(), markers)) not in self._rankings:
             self._rankings[key] = self._ranked(used, markers)
         ranks, categories = self._rankings[key]
-        return categorical(ranks[used.searchsorted(codes)], categories)
+        rank_of = np.empty(len(self.texts), np.int16)
+        rank_of[used] = ranks
+        return categorical(rank_of.take(codes), categories)
 
     def _ranked(self, used: np.ndarray, markers: frozenset[str]) -> _Ranking:
         texts, absent = self.decode(used), self.missing(markers)[used].tolist()
@@ -163,7 +165,7 @@ def _joined(batches: list[_Batch], shape: tuple[int, int]) -> tuple[Vocabulary, 
         batch = batches.pop(0)
         texts[first : first + batch.size] = batch.joined.split(numerals.BETWEEN)
         renumbered = np.r_[NULL, first : first + batch.size].astype(codes.dtype)
-        codes[row : row + len(batch.codes)] = renumbered[batch.codes]
+        codes[row : row + len(batch.codes)] = renumbered.take(batch.codes)
         row, first = row + len(batch.codes), first + batch.size
     if len(texts) > _MAX_MERGED:
         return Vocabulary(texts), codes
