@@ -11,16 +11,19 @@ from mqsrun import run_study
 SMALL = ("--datasets", "zoo,Balance Scale", "--methods", "c45,cart", "--seeds", 2, "--jobs", 1)
 
 
+def loaded_by(imports):
+    code = f"import sys, {imports}; print(*sys.modules)"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    return set(done.stdout.split())
+
+
 def test_help_and_import_load_no_heavy_library():
-    code = "import sys, mqsrun, mqsrun.cli; print(*sys.modules)"
-    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
-    assert {"click", "numpy", "pandas", "pydantic", "rich"} & set(loaded.split()) == {"click"}
+    loaded = loaded_by("mqsrun, mqsrun.cli")
+    assert {"click", "numpy", "pandas", "pydantic", "rich"} & loaded == {"click"}
 
 
-def test_the_process_that_hands_out_runs_loads_no_numba():
-    code = "import sys, mqsrun.study.running.runner; print(*sys.modules)"
-    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
-    assert {"joblib", "numba"} & set(loaded.split()) == {"joblib"}
+def test_importing_the_runner_loads_no_numba():
+    assert {"joblib", "numba"} & loaded_by("mqsrun.study.running.runner") == {"joblib"}
 
 
 @pytest.mark.slow
