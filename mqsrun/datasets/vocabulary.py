@@ -77,9 +77,9 @@ class Vocabulary:
         if (key := (used.tobytes(), markers)) not in self._rankings:
             self._rankings[key] = self._ranked(used, markers)
         ranks, categories = self._rankings[key]
-        rank_of = np.empty(len(self.texts), np.int16)
+        rank_of = np.empty(len(self.texts), np.int16)  # wide enough for `_MAX_COUNTED` texts
         rank_of[used] = ranks
-        return categorical(rank_of.take(codes), categories)
+        return categorical(rank_of.take(codes), categories)  # `take` is quicker than an index
 
     def _ranked(self, used: np.ndarray, markers: frozenset[str]) -> _Ranking:
         texts, absent = self.decode(used), self.missing(markers)[used].tolist()

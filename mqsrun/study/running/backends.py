@@ -57,7 +57,7 @@ class DebugBackend:
         return 1
 
     def submit(self, data: StudyData, batch: Batch) -> None:
-        # Imported here, because only a process that does runs needs numba.
+        # Imported here, because they load numba, which the other backends do not need.
         from mqsrun.study.running.stopwatch import Stopwatch
         from mqsrun.study.running.worker import do
 

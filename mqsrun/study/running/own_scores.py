@@ -1,4 +1,4 @@
-"""Scores by the user's functions. They are stored, so that a report needs no user's code."""
+"""Scores by the user's own metrics. They are stored, so that a report runs none of that code."""
 
 from collections.abc import Sequence
 from functools import cache

@@ -49,10 +49,10 @@ def run_plan(
     debug: bool = False,
     on_progress: Progress = lambda done, total: None,
 ) -> Results:
-    """Store each missing run, or why it has no result, and read all back. Lock the folder first.
+    """Store each missing run, or why it has no result. Return the results of all the plan's runs.
 
-    The work goes to `jobs` processes, by default one for each core, or to a dask `scheduler`.
-    With `debug` it is done in this process.
+    Lock the folder first. The work goes to `jobs` processes, by default one for each core, or to a
+    dask `scheduler`. With `debug` it is done in this process.
     """
     if jobs is not None and not 1 <= jobs <= MAX_JOBS:
         raise InputError(f"jobs must be from 1 to {MAX_JOBS:,}, not {jobs:,}")
@@ -71,7 +71,8 @@ def run_plan(
                 done += count
                 on_progress(done, total)
         store_own_scores(plan.own_metrics, store)
-        with store.transaction():  # earlier runs lack a metric that was added since
+        # Earlier runs may lack a new metric. Keep its scores, so that no report computes them.
+        with store.transaction():
             return read_results(store, out, keep_scores=True)
 
 
