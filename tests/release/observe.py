@@ -26,6 +26,10 @@ def run(*args):
     return result.stdout
 
 
+def shown(default):
+    return "a function" if inspect.isfunction(default) else repr(default)
+
+
 def arguments(name):
     """The arguments of an exported name: each one's default, and its place if it has one."""
     exported = getattr(mqsrun, name)
@@ -33,7 +37,9 @@ def arguments(name):
         return {base.__name__: {} for base in exported.__mro__}
     return {
         argument.name: {
-            "default": "required" if argument.default is argument.empty else repr(argument.default),
+            "default": "required"
+            if argument.default is argument.empty
+            else shown(argument.default),
             **({} if argument.kind is argument.KEYWORD_ONLY else {"position": position}),
         }
         for position, argument in enumerate(inspect.signature(exported).parameters.values())
@@ -120,3 +126,18 @@ def stored_rules(folder, method):
 
 def predictions(model):
     return " ".join(row["prediction"] for row in rows(run("predict", model, "things.csv")))
+
+
+def tables(folder):
+    """The cells of a report's tables."""
+    paths = sorted(Path(folder, "tables").glob("*.csv"))
+    return {path.name: rows(path.read_text("utf-8")) for path in paths}
+
+
+def probabilities(model, table):
+    return rows(run("predict", model, table, "--probabilities"))
+
+
+def best_profiles(profiles, samples):
+    found = rows(run("identify", profiles, samples))
+    return [[row[key] for key in ("sample", "best", "mismatches", "compared")] for row in found]

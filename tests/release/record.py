@@ -44,6 +44,25 @@ def record_interface(pinned):
     write(pinned / "seen.json", seen)
 
 
+def record_stored(pinned):
+    """The files that only later releases can write, and what they give when they are opened."""
+    risk = "--drop id --method mqs-plus --set objective=probability --set max_leaves=6"
+    observe.run("fit", "things.csv", *risk.split(), "--out", pinned / "risk.json")
+    stored = {"risk.json": observe.probabilities(pinned / "risk.json", "things.csv")}
+    for ending, options in (("csv", ["--target", "variety", "--genotypes"]), ("vcf", [])):
+        samples = f"varieties.{ending}"
+        profiles, key = pinned / f"profiles-of-{ending}.csv", pinned / f"key-of-{ending}.json"
+        observe.run(
+            "panel", samples, *options, "--redundancy=3", "--profiles", profiles, "--key", key
+        )
+        stored[profiles.name] = observe.best_profiles(profiles, samples)
+        stored[key.name] = [row["prediction"] for row in observe.probabilities(key, samples)]
+    Path("reported").mkdir()
+    shutil.copy(pinned / "runs.sqlite", "reported")
+    observe.run("report", "reported")
+    write(pinned / "stored.json", stored | {"tables": observe.tables("reported")})
+
+
 def record_behaviour(pinned):
     results = {}
     for name, result in behaviour.cases().items():
@@ -66,3 +85,5 @@ if __name__ == "__main__":
             record_interface(pinned)
         if not (pinned / "behaviour.json").exists():
             record_behaviour(pinned)
+        if not (pinned / "stored.json").exists():
+            record_stored(pinned)

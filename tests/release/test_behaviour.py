@@ -35,6 +35,7 @@ WRONG = {
         "compare scores/one-seed-each.csv": "the seed was a method",
         "compare scores/split-ratio.csv": "the split was a method",
     },
+    "0.3.0": {},
 }
 
 

@@ -16,7 +16,7 @@ import mqsrun
 from tests.release import observe
 
 # The learners whose trees have changed since each release, so that their stored runs are repeated.
-REVISED = {"0.1.0": {"mqs-plus", "acdt"}, "0.2.0": {"mqs-plus", "acdt"}}
+REVISED = {"0.1.0": {"mqs-plus", "acdt"}, "0.2.0": {"mqs-plus", "acdt"}, "0.3.0": set()}
 
 each_method = pytest.mark.parametrize("method", observe.METHODS)
 
@@ -203,3 +203,17 @@ def test_a_metric_a_splitter_and_a_reader_written_after_the_architecture_page_st
     lines = enumerate(file.lines(), start=1)
     cells = ((number, [str(cell) for cell in json.loads(line)]) for number, line in lines)
     assert list(find_table(file.source, cells, mqsrun.ReadOptions()).header) == ["size", "class"]
+
+
+@pytest.mark.parametrize("pinned", ["0.3.0"], indirect=True)
+def test_risk_trees_keys_profiles_and_reports_give_what_they_gave(pinned):
+    stored = json.loads((pinned / "stored.json").read_text())
+    assert observe.probabilities(pinned / "risk.json", "things.csv") == stored["risk.json"]
+    for ending in ("csv", "vcf"):
+        samples, profiles = f"varieties.{ending}", pinned / f"profiles-of-{ending}.csv"
+        key = pinned / f"key-of-{ending}.json"
+        assert observe.best_profiles(profiles, samples) == stored[profiles.name]
+        named = [row["prediction"] for row in observe.probabilities(key, samples)]
+        assert named == stored[key.name]
+    observe.run("report", "study")
+    assert lost(stored["tables"], observe.tables("study")) == []
