@@ -4,6 +4,7 @@ import csv
 import io
 import os
 import re
+import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -28,6 +29,16 @@ def write_whole(path: Path, content: str | bytes) -> None:
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written: {error.strerror}") from error
+
+
+def check_writable(path: Path) -> None:
+    """Find out now what saving would find out only after a long fit."""
+    try:
+        if not (path.is_char_device() or path.is_fifo()):
+            folder = next(folder for folder in path.absolute().parents if folder.exists())
+            tempfile.NamedTemporaryFile(prefix=f".{path.name}.", dir=folder).close()
     except OSError as error:
         raise InputError(f"{path}: cannot be written: {error.strerror}") from error
 

@@ -15,7 +15,7 @@ from typing import Any
 import click
 
 from mqsrun import __version__
-from mqsrun.cli import compare, data, identify, models, panel, queries, studies
+from mqsrun.cli import compare, data, fit, identify, panel, predict, queries, show, studies
 from mqsrun.cli.console import BAD_INPUT, FAILED, INTERRUPTED, Status, note
 from mqsrun.errors import DownloadError, InputError
 from mqsrun.phrases import shortened
@@ -75,9 +75,9 @@ def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
         queries.queries,
         panel.panel,
         identify.identify,
-        models.fit,
-        models.predict,
-        models.show,
+        fit.fit,
+        predict.predict,
+        show.show,
         data.list_all,
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from mqsrun.cli.console import INTERRUPTED, echo_json, echo_lines, note
-from mqsrun.cli.models import check_writable
 from mqsrun.cli.options import FILE_FORM, GENOTYPE_FORM, as_json, reads_table
 from mqsrun.cli.queries import SECONDS
 from mqsrun.errors import InputError
+from mqsrun.files import check_writable
 from mqsrun.phrases import counted
 
 if TYPE_CHECKING:
