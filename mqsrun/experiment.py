@@ -160,12 +160,12 @@ def _uses_paper(config: "Config") -> bool:
 def describe_plan(plan: "Plan", folder: Path) -> str:
     """Say what `run_plan` would do, and write nothing."""
     from mqsrun.study.results.store import FILE_NAME, reading
-    from mqsrun.study.running.missing import missing_runs, outdated_keys
+    from mqsrun.study.running.runner import missing_runs
 
     outline, missing = plan.outline, len(plan.runs)
     if (folder / FILE_NAME).exists():
         with reading(folder) as store:
-            missing = len(missing_runs(plan, store, outdated_keys(plan, store)))
+            missing = len(missing_runs(plan, store))
     levels = outline.variable.levels if outline.variable else [outline]
     splittings = dict.fromkeys(
         f"{dataset.splitting}, {'per-seed' if dataset.is_redrawn else 'the same for every seed'}"

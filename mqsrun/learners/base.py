@@ -52,8 +52,6 @@ class TreeClassifier(ClassifierMixin, BaseEstimator, ABC):
 
     # Raise it whenever the same input gives another tree, so that stored runs are redone.
     revision: ClassVar[int] = 1
-    # Parameters that came later. At their defaults they are no part of a stored run's key.
-    added_params: ClassVar[tuple[str, ...]] = ()
     # Whether the learner grows on train and steers by tune, or learns from both alike.
     steers_by_tune: ClassVar[bool] = False
     # Whether `_grow` makes random choices.

@@ -57,12 +57,6 @@ class C45Classifier(TreeClassifier):
     class_weight: ClassWeight = None
     prune: Pruning | None = "error-based"
 
-    added_params: ClassVar[tuple[str, ...]] = (
-        "confidence",
-        "min_samples_leaf",
-        "class_weight",
-        "max_depth",
-    )
     is_randomized: ClassVar[bool] = False
 
     def _grow(self, train: Sample, tune: Sample, rng: np.random.Generator) -> Tree:

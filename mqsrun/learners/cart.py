@@ -2,7 +2,7 @@
 
 import warnings
 from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import Field
@@ -63,13 +63,6 @@ class CARTClassifier(TreeClassifier):
     class_weight: ClassWeight = None
     max_leaves: Count | None = None
     cv: Annotated[int, Field(ge=2)] | None = None
-
-    added_params: ClassVar[tuple[str, ...]] = (
-        "ccp_alpha",
-        "class_weight",
-        "criterion",
-        "max_leaves",
-    )
 
     def _grow(self, train: Sample, tune: Sample, rng: np.random.Generator) -> Tree:
         features, self.details_["values_left_out"] = choose_features(train, self.encoding)

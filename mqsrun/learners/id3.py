@@ -53,7 +53,6 @@ class ID3Classifier(TreeClassifier):
     criterion: Criterion = "gain"
     max_depth: Count | None = None
 
-    added_params: ClassVar[tuple[str, ...]] = ("max_depth",)
     is_randomized: ClassVar[bool] = False
 
     def _grow(self, train: Sample, tune: Sample, rng: np.random.Generator) -> Tree:

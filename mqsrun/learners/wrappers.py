@@ -84,11 +84,6 @@ def fit_keyword(estimator: Any, name: str) -> str | None:
     return None
 
 
-def takes_tune_indirectly(estimator: Any) -> bool:
-    is_direct = takes(estimator.fit, "tune")
-    return not is_direct and fit_keyword(estimator, "tune") is not None
-
-
 def cross_validators(estimator: Any) -> list[Any]:
     """scikit-learn's estimators in here that split the very rows that this one is given."""
     from sklearn.ensemble import VotingClassifier  # slow to import, and needed only with groups

@@ -15,8 +15,7 @@ import pytest
 import mqsrun
 from tests.release import observe
 
-# The learners whose trees have changed since each release, so that their stored runs are repeated.
-REVISED = {"0.1.0": {"mqs-plus", "acdt"}, "0.2.0": {"mqs-plus", "acdt"}, "0.3.0": set()}
+RELEASES = ["0.1.0", "0.2.0", "0.3.0"]
 
 each_method = pytest.mark.parametrize("method", observe.METHODS)
 
@@ -30,7 +29,7 @@ def lost(then, now, path=""):
     return missing + [loss for key in kept for loss in lost(then[key], now[key], f"{path}/{key}")]
 
 
-@pytest.fixture(params=REVISED)
+@pytest.fixture(params=RELEASES)
 def pinned(request, tmp_path, monkeypatch):
     """A release's folder. The test runs among the inputs, with that release's store in `study`."""
     folder = Path(__file__).parent / request.param
@@ -130,19 +129,13 @@ def test_the_store_reports_the_same_runs_in_the_same_files(seen):
     assert lost(seen["study files"], observe.files("study")) == []
 
 
-def test_stored_runs_are_not_repeated(pinned, seen):
-    """A repeated run would have other `seconds`."""
-    revised = REVISED[pinned.name]
-    kept = {
-        name: {column: cell for column, cell in row.items() if cell}
-        for name, row in seen["runs"].items()
-        if row["method"] not in revised
-    }
-    methods = list(dict.fromkeys(row["method"] for row in kept.values()))
-    study = mqsrun.run_study("study.yaml", "study", methods=methods, jobs=1)
-    assert lost(kept, observe.runs(study.folder)) == []
-    assert (len(study.runs), study.failures) == (len(kept), ())
-    assert "zoo" in study.summary
+def test_the_next_experiment_gives_the_runs_of_a_fresh_one(pinned):
+    for folder in ("study", "fresh"):
+        mqsrun.run_study("study.yaml", folder, methods=["c45", "stump"], jobs=1, debug=True)
+    assert (
+        lost(observe.tables("fresh")["results.csv"][0], observe.tables("study")["results.csv"][0])
+        == []
+    )
 
 
 @pytest.mark.slow

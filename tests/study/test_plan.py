@@ -199,13 +199,3 @@ def test_a_new_revision_changes_the_key_of_a_wrapper_around_that_learner(lab, mo
     before = keys(lab.configure("mine:chain").plan())
     monkeypatch.setattr("mqsrun.learners.c45.C45Classifier.revision", 99)
     assert not keys(lab.plan()).items() & before.items()
-
-
-@pytest.mark.parametrize(("other", "is_new"), [("1.0", True), ("true", True), ("2", False)])
-def test_only_a_table_with_two_spellings_of_a_category_has_a_new_key(
-    other, is_new, lab, monkeypatch
-):
-    lab.write("t.csv", "code,class\n" + f"1,a\n{other},b\nx,a\n" * 10)
-    now = keys(lab.configure("cart", datasets=["t.csv"]).plan())
-    monkeypatch.setattr("mqsrun.study.planning.splits._has_aliases", lambda dtype: False)
-    assert (keys(lab.plan()) != now) == is_new

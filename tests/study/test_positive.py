@@ -9,8 +9,6 @@ from mqsrun.errors import InputError, InputWarning
 from mqsrun.report.notices import notices
 from mqsrun.report.sections import protocol, results
 from mqsrun.report.summary import Summary
-from mqsrun.study.results import load_results
-from mqsrun.study.results.store import Outcome, pack, writing
 
 LOGISTIC, MACHINE = "sklearn.linear_model:LogisticRegression", "sklearn.svm:SVC"
 OWN = """
@@ -144,24 +142,6 @@ def test_decisions_between_pairs_are_not_taken_for_classes(lab):
     study(lab, method, classes=["a", "b", "c"], metrics=["roc_auc"])
     with pytest.warns(InputWarning, match="pairs of classes"):
         assert "roc_auc" in lab.run().runs[0].gaps
-
-
-def test_a_run_stored_without_decisions_is_repeated_only_to_get_them(lab):
-    methods = MACHINE, LOGISTIC, "stunts:Guess"
-    study(lab, *methods, metrics=["roc_auc"])
-    lab.run()
-    with writing(lab.out) as store:
-        for key in store.keys("runs"):
-            if store.probabilities(key) is None:
-                record = store.record("runs", key)
-                del record["decisions"]
-                store.add([(key, True, Outcome(pack(record)))])
-    assert "run the experiment again" in load_results(lab.out).runs[0].gaps["roc_auc"]
-    for metric, repeated in [("brier", []), ("roc_auc", ["SVC"]), ("roc_auc", [])]:
-        study(lab, *methods, metrics=[metric])
-        run = lab.run().runs[0]
-        assert [task.cell.method for task in lab.done] == repeated
-    assert run.scores["roc_auc"] > 0.5
 
 
 @pytest.mark.parametrize(("classes", "named"), [(("True", "False"), "true"), (("1.0", "0.0"), "1")])

@@ -2,7 +2,6 @@
 
 import shutil
 import time
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -142,16 +141,6 @@ def test_probabilities_follow_their_classes_when_one_was_never_learned(lab, meth
     assert run.holdout.classes == ("10", "9", "z")
     assert not run.probabilities[:, 1].any()
     assert tuple(np.array(run.holdout.classes)[run.probabilities.argmax(axis=1)]) == run.predictions
-
-
-def test_a_run_of_the_first_format_is_repeated_only_for_what_it_lacks(lab):
-    lab.out.mkdir()
-    shutil.copy(Path(__file__).parents[1] / "release/0.1.0/runs.sqlite", lab.out)
-    for metric, is_repeated in [("kappa", False), ("brier", True), ("roc_auc", False)]:
-        runs = lab.configure("cart", datasets=["zoo"], seeds=2, metrics=[metric]).run().runs
-        assert bool(lab.done) == is_repeated
-        assert runs and all(metric in run.scores for run in runs)
-        assert runs[0].holdout.commonest_class == "1"
 
 
 def test_a_time_out_is_repeated_only_if_the_limit_grows(lab):

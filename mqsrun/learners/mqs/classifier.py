@@ -83,7 +83,6 @@ class MQSClassifier(TreeClassifier):
     mutation: Probability = 0.01
     search_budget: Seconds | None = 60.0
 
-    added_params: ClassVar[tuple[str, ...]] = ("query_set", "extra_queries")
     steers_by_tune: ClassVar[bool] = True
 
     def fit(

@@ -49,14 +49,9 @@ def gather(module: str, folder: Path, texts: Iterable[str]) -> tuple[Sources, di
     named = _named(text for text in texts if ":" in text)
     sources, libraries = _follow([*named, module], folder, texts)
     modules, files = _reached_otherwise(sources, texts)
-    hashes = set(map(file_hash, files))
-    for name, source in _follow(modules, folder, texts)[0].items():
-        if not source.is_beside_config:
-            sources.setdefault(name, source)
-        elif name not in sources:  # as a source, it would change the keys of stored runs
-            hashes.add(source.code)
-    if hashes:
-        libraries[f"files of {module}"] = hashlib.sha256(b"\0".join(sorted(hashes))).hexdigest()
+    sources = _follow(modules, folder, texts)[0] | sources
+    if hashes := sorted(set(map(file_hash, files))):
+        libraries[f"files of {module}"] = hashlib.sha256(b"\0".join(hashes)).hexdigest()
     return sources, libraries
 
 

@@ -3,7 +3,6 @@
 import hashlib
 from copy import copy
 from functools import cache, lru_cache, partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,7 +14,6 @@ from mqsrun.study.config.schema import Config
 from mqsrun.study.estimators.encoding import StudyData
 from mqsrun.study.planning.datasets import PlannedDataset
 from mqsrun.study.planning.tasks import PlannedSplit, key_of, seed_of
-from mqsrun.trees.schema import Column, as_text
 
 _MAX_KEPT_ROWS = 500_000  # in all splits of a data set; more are drawn again when they are needed
 
@@ -62,29 +60,15 @@ def splitter_of(planned: PlannedDataset, config: Config) -> Splitter:
 
 def _study_data(dataset: Dataset, planned: PlannedDataset, config: Config) -> StudyData:
     groups = planned.groups
-    parts: dict[str, Any] = {"data": dataset.digest, "coding": config.coding}
-    if planned.generated:
-        parts["generator"] = planned.generated.revision
-    if groups is not None:
-        parts["groups"] = _digest(pd.factorize(groups)[0])
-    declared = dataset.declared_levels
-    if config.has_fixed_codes:
-        declared = frozenset(dataset.X.columns)
-    elif declared:
-        parts["declared"] = sorted(declared)
-    if any(map(_has_aliases, dataset.X.dtypes)):
-        parts["aliases"] = True
-    return StudyData(key_of(**parts), dataset.X, dataset.y.to_numpy(dtype=object), declared, groups)
-
-
-def _has_aliases(dtype: Any) -> bool:
-    """Whether a category that only a holdout has could be read as another one, or as missing.
-
-    That is so for 1.0 beside 1. Release 0.2.0 took it for unseen, so such a table has a new key.
-    """
-    names = set(map(as_text, getattr(dtype, "categories", ())))
-    spellings = (Column("", "nominal", (name,)).code_of_category for name in names)
-    return "" in names or any(len(names.intersection(found)) > 1 for found in spellings)
+    declared = frozenset(dataset.X.columns) if config.has_fixed_codes else dataset.declared_levels
+    key = key_of(
+        data=dataset.digest,
+        coding=config.coding,
+        generator=planned.generated and planned.generated.revision,
+        groups=None if groups is None else _digest(pd.factorize(groups)[0]),
+        declared=sorted(declared),
+    )
+    return StudyData(key, dataset.X, dataset.y.to_numpy(dtype=object), declared, groups)
 
 
 def _rows(splitter: Splitter, data: StudyData, seed: int, fold: int) -> Split:

@@ -17,16 +17,11 @@ from mqsrun.learners import wrappers
 from mqsrun.learners.base import TreeClassifier
 from mqsrun.learners.registry import METHODS, learner_class
 from mqsrun.plain_json import as_json
-from mqsrun.study.estimators.class_params import has_own_weights
 from mqsrun.study.estimators.spec import MethodSpec
 from mqsrun.study.results.records import Value
 
 # Raise it whenever a change to how runs are done or recorded makes stored ones wrong.
-REVISION = 1
-
-# In the keys of release 0.2.0, a learner that only the user's code names has no revision. To keep
-# those keys, it enters one only once its revision passes that release's: this one, or else 1.
-_UNKEYED_REVISIONS = {"mqs-plus": 2}
+REVISION = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,7 +96,7 @@ def runs_of(cell: Cell, splits: list[list[PlannedSplit]]) -> Iterator[Task]:
     shared = _preparation(spec, estimator)
     for repetition, folds in enumerate(splits):
         for split in folds:
-            key = key_of(split=split.key, method=method, seed=repetition, **_fold_part(split))
+            key = key_of(split=split.key, method=method, seed=repetition, fold=split.fold)
             needs = Task(key_of(split=split.key, **shared), cell, split) if shared else None
             work_key = key if _uses_seed(spec, estimator, split) else split.key + method
             yield Task(key, cell, split, repetition, needs, work_key)
@@ -122,60 +117,33 @@ def _hash(parts: dict[str, Any]) -> str:
 
 
 def _fold_part(split: PlannedSplit) -> dict[str, int]:
-    """What the fold adds to a key or a seed: nothing for the first, as for a single split."""
+    """What the fold adds to a seed: nothing for the first, as for a single split."""
     return {"fold": split.fold} if split.fold else {}
 
 
 def _identity(spec: MethodSpec, estimator: Any) -> dict[str, Any]:
-    """All that a run's result depends on, beside the rows and the seed.
-
-    A part that was added after the first release is present only where it has an effect, so that
-    all other stored runs keep their keys.
-    """
-    params = spec.params
-    if spec.is_ours:
-        defaults = spec.factory()().get_params()
-        unused = {key for key in estimator.added_params if params[key] == defaults[key]}
-        params = {key: value for key, value in params.items() if key not in unused}
-    parts: dict[str, Any] = {
+    """All that a run's result depends on, beside the rows and the seed."""
+    search = spec.search and [list(spec.grid.items()), spec.search.folds, spec.search.trials]
+    inside = [estimator, *wrappers.descendants(estimator)]
+    return {
         "learner": spec.learner,
-        "params": params,
+        "params": spec.params,
         "revision": spec.revision,
+        "libraries": spec.libraries,
         "encoding": spec.encoding,
+        "search": search,
+        "search_metric": spec.search_metric and spec.search_metric.identity(),
+        "positive": spec.positive,
+        # The user's estimator may hold learners of ours, or build them inside `fit`.
+        "held": [part.revision for part in inside if isinstance(part, TreeClassifier)],
+        "named": {name: learner_class(name).revision for name in _named_learners(spec)},
     }
-    if spec.search and spec.search_metric:
-        parts["search"] = [
-            list(spec.grid.items()),
-            spec.search.folds,
-            spec.search_metric.identity(),
-        ]
-    if spec.search and spec.search.trials:
-        parts["trials"] = spec.search.trials
-    if spec.positive:
-        parts["positive"] = spec.positive
-    if has_own_weights(estimator, spec.grid):
-        parts["weights_by_text"] = True
-    if _needs_looking_through(estimator):
-        parts["unwrapped"] = True
-    inside = [] if spec.is_ours else [estimator, *wrappers.descendants(estimator)]
-    if revised := [p.revision for p in inside if isinstance(p, TreeClassifier) and p.revision > 1]:
-        parts["revisions"] = revised  # of our learners inside the user's estimator
-    named = {name: learner_class(name).revision for name in _named_learners(spec)}
-    if named := {name: n for name, n in named.items() if n > _UNKEYED_REVISIONS.get(name, 1)}:
-        parts["named"] = named
-    return parts
 
 
 def _named_learners(spec: MethodSpec) -> list[str]:
-    """Our learners whose classes the user's code names. It may build them inside `fit`."""
+    """Our learners whose classes the user's code names."""
     codes = spec.sources_naming_mqsrun
     return [name for name, m in METHODS.items() if any(m.estimator.encode() in c for c in codes)]
-
-
-def _needs_looking_through(estimator: Any) -> bool:
-    """Whether it is a wrapper that hides its learner's wish for tune rows or for NaN."""
-    hides_nan = wrappers.takes_nan(estimator) and not wrappers.input_tags(estimator).allow_nan
-    return hides_nan or wrappers.takes_tune_indirectly(estimator)
 
 
 def _uses_seed(spec: MethodSpec, estimator: Any, split: PlannedSplit) -> bool:

@@ -22,7 +22,7 @@ from mqsrun.study.results.scoring import KeptScores, Scores
 
 FILE_NAME = "runs.sqlite"
 
-TableName = Literal["splits", "preparations", "runs", "probabilities"]
+TableName = Literal["splits", "preparations", "runs"]
 
 
 class PlannedRun(NamedTuple):
@@ -57,7 +57,6 @@ class RunRecord(TypedDict):
     train_accuracy: NotRequired[float]
     chosen: NotRequired[dict[str, Any] | None]
     limited_seconds: NotRequired[float]  # all that a time limit covers
-    libraries: NotRequired[dict[str, str]]  # the versions of those that the user's code imports
     scores: NotRequired[KeptScores]
 
 

@@ -23,12 +23,11 @@ from mqsrun.grouping import group_rows
 from mqsrun.plain_json import as_json
 from mqsrun.study.estimators.encoding import StudyData
 from mqsrun.study.planning.plan import Plan
-from mqsrun.study.planning.tasks import Batch, PlannedSplit
+from mqsrun.study.planning.tasks import Batch, PlannedSplit, Task
 from mqsrun.study.results.loading import read_results
 from mqsrun.study.results.records import Results
 from mqsrun.study.results.store import PlannedRun, Store, writing
 from mqsrun.study.running.backends import Backend, ClusterBackend, DebugBackend, Died, LocalBackend
-from mqsrun.study.running.missing import missing_runs, outdated_keys
 from mqsrun.study.running.own_scores import store_own_scores
 from mqsrun.study.running.scheduler import Scheduler, Settled
 
@@ -57,13 +56,12 @@ def run_plan(
     if jobs is not None and not 1 <= jobs <= MAX_JOBS:
         raise InputError(f"jobs must be from 1 to {MAX_JOBS:,}, not {jobs:,}")
     with _exiting_on_signals(), writing(out) as store:
-        outdated = outdated_keys(plan, store)
-        missing = missing_runs(plan, store, outdated)
+        missing = missing_runs(plan, store)
         total = len(plan.runs)
         done = total - len(missing)
         # Connect only if there is work, and before any write: a wrong address must change nothing.
         with closing(open_backend(jobs, scheduler if missing else None, debug)) as backend:
-            store.forget(outdated)
+            store.forget(plan.discarded)
             _begin(plan, store)
             on_progress(done, total)
             queue = Scheduler(missing, store.keys("preparations"))
@@ -74,6 +72,16 @@ def run_plan(
         # Earlier runs may lack a new metric. Keep its scores, so that no report computes them.
         with store.transaction():
             return read_results(store, out, keep_scores=True)
+
+
+def missing_runs(plan: Plan, store: Store) -> list[Task]:
+    """A run that hit a time limit is missing only if the limit has grown."""
+    stored, limits_hit, discarded = store.keys("runs"), store.timeouts(), plan.discarded
+
+    def is_settled(run: Task) -> bool:
+        return run.key in stored or limits_hit.get(run.key, 0) >= run.cell.seconds_allowed
+
+    return [run for run in plan.runs if run.key in discarded or not is_settled(run)]
 
 
 def open_backend(jobs: int | None, scheduler: str | None, debug: bool = False) -> Backend:
@@ -125,10 +133,7 @@ def _begin(plan: Plan, store: Store) -> None:
         )
         for run in plan.runs
     ]
-    # A split of the store's first format lacks the commonest class, and is written anew.
-    known = {
-        key for key in store.keys("splits") if "commonest_class" in store.record("splits", key)
-    }
+    known = store.keys("splits")
     new = {run.split.key: run for run in plan.runs if run.split.key not in known}
     outline = as_json(plan.outline.to_json(), whole=True)
     splits = _as_stored((run.split for run in new.values()), plan.data)

@@ -95,7 +95,6 @@ def _run(data: StudyData, task: Task, stopwatch: Stopwatch) -> Outcome:
         seconds=max(seconds, 0.0),
         limited_seconds=stopwatch.seconds,
         versions=_versions(spec),
-        libraries=spec.libraries,
     )
     scoring_starts = time.perf_counter()
     with stopwatch.paused():  # a time limit is for the method alone
