@@ -1,7 +1,9 @@
 """Metrics in a study, and the time limit's part in which runs count."""
 
 import shutil
+import sqlite3
 import time
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -10,7 +12,8 @@ from sklearn.metrics import matthews_corrcoef, roc_auc_score
 from mqsrun.errors import InputWarning
 from mqsrun.evaluation.metrics import Metric
 from mqsrun.study.results import load_results, scoring
-from mqsrun.study.results.store import Outcome, pack, pack_matrix, unpack, writing
+from mqsrun.study.results.packing import pack, pack_matrix, unpack
+from mqsrun.study.results.store import Outcome, writing
 from mqsrun.study.running.stopwatch import Stopwatch
 from mqsrun.study.running.worker import do
 
@@ -177,15 +180,13 @@ def test_an_own_metric_may_have_the_name_of_one_that_came_later(lab):
     assert run.scores["kappa"] != run.scores["accuracy"]
 
 
-@pytest.mark.parametrize("parts", [5, 3], ids=["now", "as release 0.2.0 stored it"])
-def test_such_a_metric_keeps_its_direction_and_never_gets_the_value_of_ours(lab, parts):
-    lab.write("mine.py", METRICS)
-    own = {"name": "mean_class_accuracy", "function": "mine:misses", "lower_is_better": True}
-    lab.configure("cart", metrics=[own], seeds=1).run()
-    with writing(lab.out) as store:  # as after Ctrl-C, before the user's function is called
-        outline = store.outline()
-        outline["metrics"] = [metric[:parts] for metric in outline["metrics"]]
-        store.begin_study(outline, store.planned_runs(), [])
+def test_an_old_stores_own_metric_never_gets_the_value_of_ours_with_that_name(lab):
+    lab.out.mkdir()
+    shutil.copy(Path(__file__).parents[1] / "release/0.2.0/runs.sqlite", lab.out)
+    with closing(sqlite3.connect(lab.out / "runs.sqlite")) as store, store:
+        outline = unpack(store.execute("SELECT outline FROM study").fetchone()[0])
+        outline["metrics"].insert(0, ["mean_class_accuracy", 4, True])
+        store.execute("UPDATE study SET outline = ?", [pack(outline)])
     results = load_results(lab.out)
     assert results.metrics[0].lower_is_better
     assert list(results.runs[0].gaps) == ["mean_class_accuracy"]

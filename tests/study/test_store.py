@@ -59,7 +59,9 @@ def test_no_damaged_byte_gives_other_results_or_a_traceback(lab, path):
 def test_an_older_store_is_read_as_it_is_and_migrated_when_written(lab, path, monkeypatch):
     results, old = load_results(lab.out), path.read_bytes()
     monkeypatch.setattr(
-        database, "MIGRATIONS", [*database.MIGRATIONS, "ALTER TABLE runs ADD x TEXT;"]
+        database,
+        "MIGRATIONS",
+        [*database.MIGRATIONS, lambda db: db.execute("ALTER TABLE runs ADD x TEXT;")],
     )
     assert load_results(lab.out) == results
     assert path.read_bytes() == old
@@ -143,6 +145,10 @@ def test_no_store_keeps_a_word_that_old_sqlite_cannot_parse(lab, path, tmp_path)
 
 
 def test_a_feature_that_sqlite_lacks_is_not_called_damage(lab, path, monkeypatch):
-    monkeypatch.setattr(database, "MIGRATIONS", [*database.MIGRATIONS, "VACUUM NEWFANGLED WAY;"])
+    monkeypatch.setattr(
+        database,
+        "MIGRATIONS",
+        [*database.MIGRATIONS, lambda db: db.execute("VACUUM NEWFANGLED WAY")],
+    )
     with pytest.raises(InputError, match=r"cannot be read: .*syntax error \(SQLite 3\."):
         load_results(lab.out)

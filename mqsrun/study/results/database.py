@@ -1,4 +1,4 @@
-"""Opening a store's SQLite file: its format, its migrations, and what can be wrong with it.
+"""Opening a store's SQLite file: its format, and what can be wrong with it.
 
 Only the parent process writes, in the default journal mode, which also works on a network disk.
 Nothing here needs more than SQLite 3.34, which RHEL 9 has.
@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from mqsrun.errors import InputError
+from mqsrun.study.results.migration import MIGRATIONS
 
 _APPLICATION = int.from_bytes(b"MQSr")
 _WAIT_SECONDS = 60  # for a reader to finish
@@ -20,27 +21,6 @@ _WAIT_SECONDS = 60  # for a reader to finish
 _SIGNS_OF_DAMAGE = re.compile(
     "no such table|no such column|has no column|Could not decode|unsupported file format"
 )
-
-# Each script leads from one format version to the next. To change the format, append one.
-MIGRATIONS = [
-    """
-    -- `rows` lists each part's row numbers, so that a result can be traced to its rows.
-    CREATE TABLE splits (key TEXT PRIMARY KEY, record BLOB NOT NULL, rows BLOB NOT NULL);
-    CREATE TABLE preparations (key TEXT PRIMARY KEY, record BLOB NOT NULL);
-    CREATE TABLE runs (key TEXT PRIMARY KEY, record BLOB NOT NULL, tree BLOB);
-    -- These two describe the latest study alone.
-    CREATE TABLE study (outline BLOB NOT NULL, runs BLOB NOT NULL);
-    CREATE TABLE failures (key TEXT PRIMARY KEY, message TEXT NOT NULL);
-    """,
-    """
-    -- Every run of format 2 has a row here; its matrix is NULL if the learner gave none.
-    CREATE TABLE probabilities (key TEXT PRIMARY KEY, matrix BLOB);
-    CREATE TABLE timeouts (key TEXT PRIMARY KEY, record BLOB NOT NULL);
-    -- The latest study's scores by the user's own functions, which a report must not run.
-    CREATE TABLE own_scores (key TEXT PRIMARY KEY, record BLOB NOT NULL);
-    ALTER TABLE failures ADD traceback TEXT NOT NULL DEFAULT '';
-    """,
-]
 
 
 @contextmanager
@@ -97,9 +77,12 @@ def _upgrade(connection: sqlite3.Connection, path: Path) -> None:
     if version == 1:
         _drop_strict(connection)
     _check_integrity(connection, path)
-    for reached, script in enumerate(MIGRATIONS[version:], start=version + 1):
-        marks = f"PRAGMA application_id = {_APPLICATION}; PRAGMA user_version = {reached};"
-        connection.executescript(f"BEGIN; {script} {marks} COMMIT;")
+    for reached, step in enumerate(MIGRATIONS[version:], start=version + 1):
+        with connection:
+            connection.execute("BEGIN")
+            step(connection)
+            connection.execute(f"PRAGMA application_id = {_APPLICATION}")
+            connection.execute(f"PRAGMA user_version = {reached}")
 
 
 def _drop_strict(connection: sqlite3.Connection) -> None:

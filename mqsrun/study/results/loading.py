@@ -4,7 +4,6 @@ import math
 import sys
 from collections import defaultdict
 from contextlib import suppress
-from dataclasses import replace
 from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
@@ -14,8 +13,7 @@ import numpy as np
 
 from mqsrun import progress
 from mqsrun.errors import InputError, spelled
-from mqsrun.evaluation.metrics import SECONDS, TRAIN_ACCURACY, Metric, positives_of
-from mqsrun.evaluation.splitters import ShuffleSplit
+from mqsrun.evaluation.metrics import SECONDS, TRAIN_ACCURACY, Metric
 from mqsrun.study.results.records import (
     Failure,
     Holdout,
@@ -33,10 +31,6 @@ if TYPE_CHECKING:
     from mqsrun.trees.tree import Tree
 
 _NOT_RECORDED = "the run has no value for it yet; run the experiment again"
-_NO_DECISIONS = (
-    "the run was stored with no class probabilities; if the method has a decision_function, run "
-    "the experiment again"
-)
 
 
 def load_results(folder: str | Path) -> Results:
@@ -64,10 +58,10 @@ def read_results(store: Store, folder: str | Path, *, keep_scores: bool = False)
                 versions[library].add(version)
             run = read_run(store, planned, record, holdout_of(split))
             # The store may have it from a study with a longer limit, or with none.
-            if max(run.total_seconds, record.get("limited_seconds", 0)) > limit:
+            if max(run.total_seconds, record["limited_seconds"]) > limit:
                 timeouts.append(Timeout(dataset, method, repetition, fold, value))
                 continue
-            kept = record.get("scores", {})
+            kept = record["scores"]
             record["scores"] = up_to_date(kept, run.as_predictions(positive), outline.metrics)
             if keep_scores and record["scores"] != kept:
                 store.replace_record(key, record)
@@ -81,7 +75,7 @@ def read_results(store: Store, folder: str | Path, *, keep_scores: bool = False)
     # Runs of one study may come from before and after an upgrade, or from unlike machines.
     listed = {library: ", ".join(sorted(found)) for library, found in versions.items()}
     return Results(
-        **vars(_with_positives(outline, runs)),
+        **vars(outline),
         versions=listed,
         runs=tuple(runs),
         failures=tuple(failures),
@@ -151,13 +145,13 @@ def read_holdout(store: Store, split: str) -> Holdout:
         rows=np.array(rows["holdout"], dtype=np.int32),
         train_rows=np.array(rows["train"], dtype=np.int32),
         tune_rows=np.array(rows["tune"], dtype=np.int32),
-        commonest_class=record.get("commonest_class"),
+        commonest_class=record["commonest_class"],
     )
 
 
 def read_run(store: Store, planned: PlannedRun, record: RunRecord, holdout: Holdout) -> Run:
     """The run, not yet scored."""
-    flat, decisions = store.probabilities(planned.key), record.get("decisions")
+    flat, decisions = store.probabilities(planned.key), record["decisions"]
     return Run(
         planned.dataset,
         planned.method,
@@ -172,7 +166,7 @@ def read_run(store: Store, planned: PlannedRun, record: RunRecord, holdout: Hold
         record["details"],
         fold=planned.fold,
         probabilities=None if flat is None else flat.reshape(len(holdout.truth), -1),
-        chosen=record.get("chosen"),
+        chosen=record["chosen"],
         decisions=None if decisions is None else np.array(decisions),
         value=planned.value,
     )
@@ -188,10 +182,8 @@ def _scored(
     """`own` has the values of the user's own functions."""
     ours = record["scores"][positive or ""]["values"]
     values = {m.name: ours[m.name] if m.function else _NOT_RECORDED for m in metrics}
-    if run.probabilities is None and "decisions" not in record:
-        values |= {metric.name: _NO_DECISIONS for metric in metrics if metric.takes_decisions}
     values |= own | {one.name: _measured(run, one) for one in metrics if one.is_measure}
-    if "train_accuracy" in record:
+    if record["train_accuracy"] is not None:
         values[TRAIN_ACCURACY.name] = record["train_accuracy"]
     for name, value in values.items():
         if isinstance(value, str):
@@ -215,30 +207,10 @@ def _measured(run: Run, measure: Metric) -> float | str:
     return float(value)
 
 
-def _with_positives(outline: Outline, runs: list[Run]) -> Outline:
-    """Older stores do not name each metric's positive class, so find it from the classes."""
-    classes = {run.dataset: run.holdout.classes for run in runs}
-    datasets = []
-    for info in outline.datasets:
-        found = positives_of(outline.metrics, classes.get(info.name, ()), info.positive)
-        datasets.append(replace(info, positives=info.positives or found))
-    return replace(outline, datasets=tuple(datasets))
-
-
 def _outline(store: Store, folder: str | Path) -> Outline:
     if (stored := store.outline()) is None:
         raise InputError(f"{folder}: no study was run here")
-    outline = Outline.from_json(stored)
-    if outline.datasets[0].splitting:
-        return outline
-    # Format 1 knew one protocol, for all data sets.
-    is_drawn = outline.draw != "published"
-    splitting = ShuffleSplit(outline.shares).describe() if is_drawn else "the published split"
-    datasets = tuple(
-        replace(info, splitting=splitting, is_redrawn=outline.draw == "per-seed")
-        for info in outline.datasets
-    )
-    return replace(outline, datasets=datasets)
+    return Outline.from_json(stored)
 
 
 def _labels(labels: list[str]) -> tuple[str, ...]:

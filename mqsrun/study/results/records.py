@@ -1,12 +1,12 @@
-"""The plain records that reports read. A field that older stores lack has a default."""
+"""The plain records that reports read."""
 
-from dataclasses import asdict, dataclass, field, fields, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 
-from mqsrun.evaluation.metrics import LATER_NAMES, METRICS, QUALITY, Metric, Predictions, is_ours
+from mqsrun.evaluation.metrics import METRICS, QUALITY, Metric, Predictions, is_ours
 
 Encoding = Literal["one-hot", "codes", "none"]  # of the rows that a user's estimator gets
 Value = int | float | str  # of a study's variable
@@ -207,16 +207,12 @@ class Outline:
     @staticmethod
     def from_json(stored: dict[str, Any]) -> "Outline":
         """Written out, because importing pydantic for it would slow every report."""
-        given = _with_infos({key: stored[key] for key in stored.keys() & _OUTLINE_FIELDS})
-        if "metrics" in stored:
-            given["metrics"] = tuple(_metric_from_json(*parts) for parts in stored["metrics"])
+        given = _with_infos(stored)
+        given["metrics"] = tuple(_metric_from_json(*parts) for parts in stored["metrics"])
         if variable := stored.get("variable"):
             levels = tuple(Level(**_with_infos(level)) for level in variable["levels"])
             given["variable"] = Variable(variable["name"], levels)
         return Outline(**given)
-
-
-_OUTLINE_FIELDS = {one.name for one in fields(Outline)}  # format 1 stored empty results beside them
 
 
 def _with_tuples(stored: dict[str, Any]) -> dict[str, Any]:
@@ -233,11 +229,9 @@ def _with_infos(stored: dict[str, Any]) -> dict[str, Any]:
 
 
 def _metric_from_json(
-    name: str, digits: int, is_lower: bool, detail: str | None = None, ours: bool | None = None
+    name: str, digits: int, is_lower: bool, detail: str | None, is_ours: bool
 ) -> Metric:
-    if ours is None:  # release 0.2.0 does not say
-        ours = name in METRICS.keys() - LATER_NAMES
-    return METRICS[name] if ours else Metric(name, digits, is_lower, detail=detail)
+    return METRICS[name] if is_ours else Metric(name, digits, is_lower, detail=detail)
 
 
 def _method_from_json(stored: dict[str, Any]) -> MethodInfo:

@@ -1,22 +1,17 @@
-"""The store, in which a folder keeps every run that was ever finished there.
+"""The store, in which a folder keeps every run that was ever finished there."""
 
-Records are compressed JSON, whose checksum shows damage that SQLite itself cannot see.
-"""
-
-import json
 import sqlite3
-import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, NotRequired, TypedDict
+from typing import Any, Literal, NamedTuple, TypedDict
 
 import numpy as np
 from filelock import FileLock, Timeout
 
 from mqsrun.errors import InputError
-from mqsrun.plain_json import as_json
 from mqsrun.study.results.database import open_to_read, open_to_write
+from mqsrun.study.results.packing import pack, unpack, unpack_matrix
 from mqsrun.study.results.records import Value
 from mqsrun.study.results.scoring import KeptScores, Scores
 
@@ -33,8 +28,8 @@ class PlannedRun(NamedTuple):
     repetition: int
     key: str
     split: str  # the split's key
-    fold: int = 0
-    value: Value | None = None  # of the study's variable
+    fold: int
+    value: Value | None  # of the study's variable
 
     def scores_key(self, positive: str | None) -> str:
         """Data sets that differ only in their positive class share their runs, but no scores."""
@@ -52,12 +47,11 @@ class RunRecord(TypedDict):
     importances: dict[str, float]
     details: dict[str, Any]
     versions: dict[str, str]
-    # Runs of older releases lack these.
-    decisions: NotRequired[list[list[float]] | None]
-    train_accuracy: NotRequired[float]
-    chosen: NotRequired[dict[str, Any] | None]
-    limited_seconds: NotRequired[float]  # all that a time limit covers
-    scores: NotRequired[KeptScores]
+    decisions: list[list[float]] | None
+    train_accuracy: float | None
+    chosen: dict[str, Any] | None
+    limited_seconds: float  # all that a time limit covers
+    scores: KeptScores
 
 
 class Outcome(NamedTuple):
@@ -72,20 +66,6 @@ class Outcome(NamedTuple):
     # These two are for the runner, and are not stored.
     warnings: tuple[str, ...] = ()
     seconds: float = 0.0
-
-
-def pack(record: Any) -> bytes:
-    return zlib.compress(
-        json.dumps(record, default=as_json, separators=(",", ":")).encode(), level=1
-    )
-
-
-def unpack(packed: bytes) -> Any:
-    return json.loads(zlib.decompress(packed))
-
-
-def pack_matrix(matrix: np.ndarray) -> bytes:
-    return zlib.compress(matrix.astype("<f8").tobytes(), level=1)
 
 
 class Store:
@@ -111,7 +91,7 @@ class Store:
     def probabilities(self, key: str) -> np.ndarray | None:
         """One holdout row's probabilities after another."""
         packed = self._blob("matrix", "probabilities", key)
-        return None if packed is None else np.frombuffer(zlib.decompress(packed), "<f8")
+        return None if packed is None else unpack_matrix(packed)
 
     def own_scores(self) -> dict[str, Scores]:
         return self._all_records("own_scores")

@@ -22,8 +22,9 @@ from mqsrun.study.estimators.fitting import EstimatorOnSplit, searched_params
 from mqsrun.study.estimators.inspection import details_of, importances_of, own_tree, size_of
 from mqsrun.study.estimators.spec import MethodSpec
 from mqsrun.study.planning.tasks import Cell, Task
+from mqsrun.study.results.packing import pack, pack_matrix
 from mqsrun.study.results.scoring import up_to_date
-from mqsrun.study.results.store import Outcome, RunRecord, pack, pack_matrix
+from mqsrun.study.results.store import Outcome, RunRecord
 from mqsrun.study.running.stopwatch import Stopwatch
 from mqsrun.trees.model_file import tree_to_json
 
@@ -95,6 +96,7 @@ def _run(data: StudyData, task: Task, stopwatch: Stopwatch) -> Outcome:
         seconds=max(seconds, 0.0),
         limited_seconds=stopwatch.seconds,
         versions=_versions(spec),
+        scores={},
     )
     scoring_starts = time.perf_counter()
     with stopwatch.paused():  # a time limit is for the method alone
