@@ -105,7 +105,12 @@ def list_all() -> None:
         for one in declared_datasets().values()
     ]
     datasets += [
-        (str(name), (pin := name.pin()).title, state(False, name.file(pin).is_here()), "none")
+        (
+            str(name),
+            (pin := name.stored_pin()).title,
+            state(False, name.file(pin).is_here()),
+            "none",
+        )
         for name in pinned()
     ]
     tables = [

@@ -242,8 +242,6 @@ METRICS = {
         Metric("brier", lower_is_better=True, function=_brier, needs_probabilities=True),
     )
 }
-# Those that came after release 0.2.0. A config may give these names to metrics of its own.
-LATER_NAMES = {"mean_class_accuracy"}
 
 
 def is_ours(metric: Metric) -> bool:

@@ -130,15 +130,8 @@ def _users_spec(method: str, params: dict[str, str]) -> MethodSpec:
     module, _, name = method.rpartition(":")
     code = Reference.find(f"{Path(module).name}:{name}", Path(module).parent, params.values())
     factory = code.load()
-    values = {key: estimator_param(factory, key, _untyped(text)) for key, text in params.items()}
+    values = {key: estimator_param(factory, key, read_value(text)) for key, text in params.items()}
     return MethodSpec(method, str(code), values, revision=code.digest(), code=code)
-
-
-def _untyped(text: str) -> Any:
-    """As in a config, with a few more words. There they stay text, as stored runs have them."""
-    if text.casefold() == "none":
-        return None
-    return float(text) if text in ("NaN", "Infinity", "-Infinity") else read_value(text)
 
 
 def _refuse_others_param(method: str, learner: type[TreeClassifier], name: str) -> None:

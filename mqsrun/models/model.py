@@ -25,13 +25,13 @@ from mqsrun.errors import InputError, InputWarning
 from mqsrun.files import write_whole
 from mqsrun.panels.key import identification_key, warn_of_ambiguous_rows
 from mqsrun.phrases import counted, listed
-from mqsrun.trees.model_file import explain, format_version, tree_from_json, tree_to_json
+from mqsrun.trees.model_file import explain, tree_from_json, tree_to_json
 from mqsrun.trees.schema import MISSING, UNSEEN, Column, as_text, encode
 from mqsrun.trees.text import row_rules
 from mqsrun.trees.tree import Tree
 
 FORMAT = "mqsrun-model"
-FORMAT_VERSIONS = (1, 2)
+FORMAT_VERSION = 2
 MAX_BYTES = 500_000_000
 PREDICTION = "prediction"
 
@@ -90,10 +90,8 @@ class Model:
         return cls(tree, metadata)
 
     def save(self, path: Path) -> None:
-        version = format_version(self.tree)
-        head = {"format": FORMAT, "format_version": version, "mqsrun": __version__}
-        metadata = self.metadata.model_dump(exclude=None if self.metadata.rename else {"rename"})
-        document = head | metadata | {"tree": tree_to_json(self.tree)}
+        head = {"format": FORMAT, "format_version": FORMAT_VERSION, "mqsrun": __version__}
+        document = head | self.metadata.model_dump() | {"tree": tree_to_json(self.tree)}
         write_whole(path, json.dumps(document, ensure_ascii=False, allow_nan=False) + "\n")
 
     @classmethod
@@ -206,10 +204,10 @@ def _document(path: Path) -> dict[str, Any]:
         raise InputError(f"{path}: not a model file: {error}") from error
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise InputError(f"{path}: not a model file; `mqsrun fit` writes one")
-    if (version := document.get("format_version")) not in FORMAT_VERSIONS:
+    if (version := document.get("format_version")) not in range(1, FORMAT_VERSION + 1):
         raise InputError(
             f"{path}: the model has format version {version}, and this mqsrun reads "
-            f"up to {FORMAT_VERSIONS[-1]}; upgrade mqsrun"
+            f"up to {FORMAT_VERSION}; upgrade mqsrun"
         )
     return document
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from mqsrun.evaluation.metrics import LEAVES, QUALITY, TRAIN_ACCURACY
+from mqsrun.evaluation.metrics import QUALITY, TRAIN_ACCURACY
 from mqsrun.files import csv_text
 from mqsrun.report.formats.spreadsheet import Field, records_csv
 from mqsrun.study.results import DatasetInfo, Holdout, Results, Run
@@ -26,15 +26,14 @@ _PREDICTION_COLUMNS = (
 def runs_csv(results: Results, added: Mapping[str, Callable[[Run], Field]]) -> str:
     """Every finished run, even if other runs of its method did not finish."""
     metrics = [metric.name for metric in results.metrics]
-    leaves = _leaves_column(results)
-    fixed = [*_FIRST_COLUMNS, *added, "fold", TRAIN_ACCURACY.name, *metrics, "chosen", leaves]
+    fixed = [*_FIRST_COLUMNS, *added, "fold", TRAIN_ACCURACY.name, *metrics, "chosen", "leaves"]
     fixed += _variable(results)
     shown = {*added, *(metric.name for metric in results.metrics if metric.name == metric.detail)}
     columns = dict.fromkeys(fixed)  # as an ordered set
     records = []
     for run in results.runs:
         record = _run_record(run) | {name: value(run) for name, value in added.items()}
-        record |= {leaves: run.leaves} | dict.fromkeys(_variable(results), run.value)
+        record |= dict.fromkeys(_variable(results), run.value)
         for key, value in run.details.items():
             if key not in shown and _is_number(value):
                 column = f"details_{key}" if key in fixed else key
@@ -78,15 +77,6 @@ def failures_text(results: Results) -> str:
     )
 
 
-def _leaves_column(results: Results) -> str:
-    """A learner's own `leaves` keeps that column, unless the config asks for the measure."""
-    name = LEAVES.name
-    if name not in results.chosen_metrics:
-        while any(_is_number(run.details.get(name)) for run in results.runs):
-            name = f"tree_{name}"
-    return name
-
-
 def _is_number(value: Any) -> bool:
     return isinstance(value, int | float) and -inf < value < inf
 
@@ -115,6 +105,7 @@ def _run_record(run: Run) -> dict[str, Field]:
         "seed": run.repetition,
         "fold": run.fold,
         "nodes": run.nodes,
+        "leaves": run.leaves,
         "height": run.height,
         "holdout_rows": len(run.predictions),
         "seconds": round(run.seconds, 6),

@@ -22,11 +22,6 @@ _BRANCH_NAMES = {YES: "yes", NO: "no", UNDECIDED: "undecided"}
 _BRANCHES = {name: branch for branch, name in _BRANCH_NAMES.items()}
 
 
-def format_version(tree: Tree) -> int:
-    """The earliest format of a model file that can hold the tree."""
-    return 2 if tree.is_risk or any(isinstance(q, OneOf) for q in tree.questions) else 1
-
-
 def tree_to_json(tree: Tree) -> Json:
     nodes = []
     counts, labels = tree.counts.astype(int).astype(object), tree.labels.tolist()

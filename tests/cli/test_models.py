@@ -135,7 +135,7 @@ def test_a_model_of_format_1_still_opens(mqsrun):
         (lambda text: text[:100], "not a model file"),
         (lambda text: "[" * 100_000, "not a model file"),
         (lambda text: "[]", "not a model file"),
-        (lambda text: text.replace('"format_version": 1', '"format_version": 3'), "upgrade"),
+        (lambda text: text.replace('"format_version": ', '"format_version": 9'), "upgrade"),
         (lambda text: text.replace('"nodes"', '"knots"'), "damaged: 'nodes' is missing"),
         (lambda text: text.replace('"nominal"', '"odd"'), "damaged"),
     ],

@@ -234,8 +234,7 @@ def cars():
         ({"max_depth": 3}, "1d596fb08424"),
     ],
 )
-def test_without_subsets_the_tree_is_that_of_release_0_2_0(params, digest):
-    """The digests were made by that release."""
+def test_without_subsets_the_tree_stays_the_same(params, digest):
     tree = fit(*cars(), subsets=False, **params).tree_
     text = repr((tree.questions, tree.children, tree.probabilities.tolist()))
     assert hashlib.sha256(text.encode()).hexdigest()[:12] == digest

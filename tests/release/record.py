@@ -4,8 +4,7 @@ Run it once for a release, with that release's Python and the downloads in place
 
     RELEASE/bin/python tests/release/record.py
 
-It never replaces a file. To pin more inputs, add them to `behaviour.py`, delete each release's
-`behaviour.json`, and run it again with each release.
+It never replaces a file. Only the latest release keeps its `behaviour.json`.
 """
 
 import json

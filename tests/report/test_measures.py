@@ -119,11 +119,11 @@ def test_a_study_with_no_holdout_speaks_of_none_and_tests_no_seeds(undrawn):
     ("details", "metrics", "columns"),
     [
         ({}, (), {"leaves": ["4", "4"]}),
-        ({"leaves": 9}, (), {"leaves": ["", "9"], "tree_leaves": ["4", "4"]}),
+        ({"leaves": 9}, (), {"leaves": ["4", "4"], "details_leaves": ["", "9"]}),
         ({"leaves": 9}, ("leaves",), {"leaves": ["4", "4"], "details_leaves": ["", "9"]}),
     ],
 )
-def test_a_learners_own_leaves_keep_their_column(details, metrics, columns):
+def test_a_learners_own_leaves_get_a_column_of_their_own(details, metrics, columns):
     results = study([run("d", "c"), run("d", "m", details=details)], chosen_metrics=metrics)
     rows = list(csv.DictReader(runs_csv(results, {}).splitlines()))
     assert {key: [row[key] for row in rows] for key in rows[0] if "leaves" in key} == columns

@@ -34,7 +34,6 @@ def test_the_solver_of_a_proof_is_named_only_if_the_run_recorded_it(undrawn, rec
     table = next(table for table in page.every(Table) if table.name == "query-sets")
     assert table.rows[0][-1] == recorded.get("proved_by", "not recorded")
     assert ("size, by the solver cp-sat." in to_markdown(page)) == bool(recorded)
-    assert ("may not be CP-SAT" in to_markdown(page)) == (not recorded)
 
 
 def test_minimum_sets_are_compared_with_larger_ones(undrawn):

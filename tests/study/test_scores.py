@@ -4,6 +4,7 @@ import shutil
 import sqlite3
 import time
 from contextlib import closing
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -173,13 +174,6 @@ def test_scikit_learns_functions_serve_as_own_metrics_and_for_a_search(lab):
     assert run.scores["roc_auc_score"] == run.scores["roc_auc"]
 
 
-def test_an_own_metric_may_have_the_name_of_one_that_came_later(lab):
-    own = {"name": "mean_class_accuracy", "function": "sklearn.metrics:cohen_kappa_score"}
-    (run,) = lab.configure("cart", metrics=[own, "kappa"], seeds=1).run().runs
-    assert run.scores["mean_class_accuracy"] == pytest.approx(run.scores["kappa"])
-    assert run.scores["kappa"] != run.scores["accuracy"]
-
-
 def test_an_old_stores_own_metric_never_gets_the_value_of_ours_with_that_name(lab):
     lab.out.mkdir()
     shutil.copy(Path(__file__).parents[1] / "release/0.2.0/runs.sqlite", lab.out)
@@ -193,6 +187,6 @@ def test_an_old_stores_own_metric_never_gets_the_value_of_ours_with_that_name(la
     assert "accuracy" in results.runs[0].scores
 
 
-def test_our_metric_of_that_name_is_still_ours(lab):
+def test_mean_class_accuracy_is_the_accuracy_of_two_classes(lab):
     (run,) = lab.configure("cart", metrics=["mean_class_accuracy"], seeds=1).run().runs
-    assert run.scores["mean_class_accuracy"] == pytest.approx(run.scores["accuracy"])  # 2 classes
+    assert run.scores["mean_class_accuracy"] == pytest.approx(run.scores["accuracy"])

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from mqsrun.trees.couplets import couplets
 from mqsrun.trees.drawing import dot, svg
-from mqsrun.trees.model_file import format_version, tree_from_json, tree_to_json
+from mqsrun.trees.model_file import tree_from_json, tree_to_json
 from mqsrun.trees.questions import NO, UNDECIDED, YES, AtMost, Equals, OneOf
 from mqsrun.trees.text import outline, row_rules, rules
 from mqsrun.trees.tree import Node, Tree
@@ -126,9 +126,3 @@ def test_a_risk_tree_shows_the_risk_of_its_rarer_class(missing, yes, no):
     assert list(couplets(tree))[1].endswith('well (risk of "ill": 40.0%; 20 rows)')
     assert r"risk of \"ill\": 40.0%; 20 rows" in "".join(dot(tree))
     assert {"40.0%", 'risk of "ill"', "20 rows"} <= texts_in("".join(svg(tree)))
-
-
-def test_only_subsets_and_risks_need_the_second_format():
-    subsets = replace(risk_tree(NO), is_risk=False)
-    trees = subsets, risk_tree(NO).cut({0}), subsets.cut({0})
-    assert list(map(format_version, trees)) == [2, 2, 1]

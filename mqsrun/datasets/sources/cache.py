@@ -147,6 +147,14 @@ class RepositoryId:
         return data_folder() / f"{self.repository}-{self.number}.json"
 
     def pin(self) -> Pin:
+        if self.is_outdated(pin := self.stored_pin()):
+            raise NotFetched(
+                f"the pin of {self} is too old to know which columns OpenML excludes; "
+                f"`mqsrun fetch {self}` renews it"
+            )
+        return pin
+
+    def stored_pin(self) -> Pin:
         try:
             return Pin.model_validate_json(self.pin_path.read_bytes())
         except FileNotFoundError:

@@ -101,21 +101,25 @@ class _Fetcher:
 
     def from_repository(self, name: RepositoryId) -> str:
         """The pin is written last, so that a failure leaves none."""
-        if name.pin_path.exists():
-            if name.is_outdated(name.pin()) and not self.mirror:
-                self._renew(name)
-            advice = f". If its source has changed it, delete {name.pin_path} to accept that"
-            return self.file(name.file(name.pin()), advice)
+        old = name.stored_pin() if name.pin_path.exists() else None
+        advice = f". If its source has changed it, delete {name.pin_path} to accept that"
+        if old and not name.is_outdated(old):
+            return self.file(name.file(old), advice)
         client = Client(self.downloader)
         try:
             if self.mirror:
                 client.address = self._in_mirror(name.pin_path.name)
-                pin = parsed(self._get(client.address, MAX_REPLY_BYTES), Pin)
-                if self.file(name.file(pin)) == "failed":
-                    return "failed"
+                pin, content = parsed(self._get(client.address, MAX_REPLY_BYTES), Pin), None
             else:
                 pin, content = _REPOSITORIES[name.repository](name.number, client)
+            if name.is_outdated(pin):
+                raise Failure("this pin is too old")
+            if old and pin.sha256 != old.sha256:
+                raise Failure(f"wrong SHA-256: got {pin.sha256}, expected {old.sha256}{advice}")
+            if content is not None:
                 write_whole(name.file(pin).path, content)
+            elif self.file(name.file(pin)) == "failed":
+                return "failed"
         except Failure as failure:
             if self.mirror and not isinstance(failure, GivenUp):
                 failure = Failure(f"{failure} (a fetch without a mirror writes this file)")
@@ -123,13 +127,6 @@ class _Fetcher:
             return "failed"
         write_whole(name.pin_path, pin.model_dump_json(indent=2))
         return "fetched"
-
-    def _renew(self, name: RepositoryId) -> None:
-        """Take today's description, if the data are the same. A pin that stays old warns."""
-        with suppress(Failure):
-            pin, _ = _REPOSITORIES[name.repository](name.number, Client(self.downloader))
-            if pin.sha256 == name.pin().sha256:
-                write_whole(name.pin_path, pin.model_dump_json(indent=2))
 
     def _in_mirror(self, name: str) -> str:
         assert self.mirror

@@ -100,11 +100,6 @@ def _open_pinned(name: RepositoryId, options: ReadOptions) -> tuple[Origin, Cell
             f"{name}: the target must be one column of the file, and not also an attribute, but "
             f"its source names {named}; choose one with {option('target')}"
         )
-    if name.is_outdated(pin):
-        warn(
-            f"{name}: its pin is old, and may keep columns that OpenML's description excludes; "
-            f"`mqsrun fetch {name}`, without a mirror, renews it"
-        )
     for warning in pin.warnings:
         warn(f"{name}: {warning}")
     # Of several targets, the others would give the chosen one away.

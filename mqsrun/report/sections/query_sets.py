@@ -86,13 +86,6 @@ def findings(summary: Summary) -> Iterator[str]:
         names = listed(dict.fromkeys(group.method for group in given))
         yield f"Every set that was given to {names} is proved to be of minimum size{_by(given)}."
     yield from _against_larger_sets(summary)
-    for_cp_sat = {m.name for m in summary.results.methods if m.params.get("solver") == "cp-sat"}
-    unknown = (group.method for group in groups if _UNKNOWN_SOLVER in (_proved_by(group) or ""))
-    if methods := dict.fromkeys(method for method in unknown if method in for_cp_sat):
-        yield (
-            f"Stored runs of {listed(methods)} do not record which solver made their proof, and it "
-            "may not be CP-SAT. For its proofs, repeat those runs with `--rerun`."
-        )
     if where := summary.where(_runs_with(groups, "search_capped", True)):
         yield f"The search for the best order of the queries was capped before its end for {where}."
     if dropped := _dropped_rows(groups):

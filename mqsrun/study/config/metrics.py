@@ -5,13 +5,13 @@ from typing import Any, Self
 from pydantic import Field, model_validator
 
 from mqsrun.errors import unknown
-from mqsrun.evaluation.metrics import LATER_NAMES, MEASURES, METRICS, TRAIN_ACCURACY
+from mqsrun.evaluation.metrics import MEASURES, METRICS, TRAIN_ACCURACY
 from mqsrun.study.config.entry import Entry, Name, is_reference
 
 _DETAILS = ("queries", "optimal", "solver_seconds", "tune_errors")  # those of MQS
 # A metric's name becomes a column of runs.csv and the name of a table's files.
 TAKEN_NAMES = {
-    *METRICS.keys() - LATER_NAMES,
+    *METRICS,
     *("dataset", "method", "seed", "fold", "chosen", "holdout_rows", "seconds", "time"),
     *MEASURES,
     *_DETAILS,

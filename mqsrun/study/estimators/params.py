@@ -71,6 +71,9 @@ def python_param(
             unknown("parameter", name, declared) if declared else "it takes no parameters"
         )
     default = declared[name].default if name in declared else None
+    is_none = isinstance(given, Unquoted) and given.casefold() == "none"
+    if is_none and name in declared and not isinstance(default, str):
+        return None
     read = partial(_as_in_python, truths=_SWITCHES if isinstance(default, bool) else _TRUTHS)
     # A class is known by its name, which is text even if it reads 1, 01 or true.
     if is_metric and name.endswith(("label", "labels", "class", "classes")):

@@ -315,13 +315,13 @@ def test_the_commands_take_these_names(server, tmp_path):
         assert (result.exit_code, shown in result.output) == (0, True), result.output
 
 
-def test_an_old_openml_pin_warns_until_a_fetch_renews_it(server, folder):
+def test_an_old_openml_pin_is_refused_until_a_fetch_renews_it(server, folder):
     offer_openml(server, 61)
     fetched_set("openml:61")
     pin = json.loads((folder / "openml-61.json").read_text())
     del pin["format"]
     (folder / "openml-61.json").write_text(json.dumps(pin))
-    with pytest.warns(InputWarning, match="its pin is old"):
+    with pytest.raises(InputError, match="is too old"):
         load_dataset("openml:61")
     offer_openml(server, 61, ignore_attribute="sepalwidth")
     assert fetched_set("openml:61").X.shape == (150, 3)
