@@ -1,4 +1,4 @@
-"""A program written against a release keeps working. Additions pass; losses and changes fail.
+"""The files of every release open, and a program written against the latest keeps working.
 
 Each folder with a version's name was written by that release, through `record.py`. Never edit it.
 """
@@ -17,6 +17,7 @@ from tests.release import observe
 
 RELEASES = ["0.1.0", "0.2.0", "0.3.0"]
 
+latest = pytest.mark.parametrize("pinned", RELEASES[-1:], indirect=True)
 each_method = pytest.mark.parametrize("method", observe.METHODS)
 
 
@@ -51,6 +52,7 @@ def test_a_loss_is_noticed_and_an_addition_is_not():
     assert lost(then, {"a": {"b": 2}}) == ["/a/c: missing", "/a/b: was 1, is 2"]
 
 
+@latest
 def test_exported_names_keep_their_arguments(seen):
     now = {name: observe.arguments(name) for name in mqsrun.__all__}
     assert lost(seen["arguments"], now) == []
@@ -59,10 +61,12 @@ def test_exported_names_keep_their_arguments(seen):
         assert [new for new in added if now[name][new].get("default") == "required"] == [], name
 
 
+@latest
 def test_results_keep_their_attributes(seen):
     assert observe.attributes() == seen["attributes"]
 
 
+@latest
 def test_commands_keep_their_flags(seen):
     assert lost(seen["flags"], {command: observe.flags(command) for command in seen["flags"]}) == []
 
@@ -73,11 +77,13 @@ def test_every_config_key_is_accepted(config, runs):
     assert f"Runs: {runs}," in said
 
 
+@latest
 def test_queries_keeps_its_keys(seen):
     keys = observe.json_keys("queries", "monk1", "--solver", "bitset", "--all")
     assert lost(seen["queries keys"], keys) == []
 
 
+@latest
 def test_compare_keeps_its_keys_and_files(seen):
     keys = observe.json_keys("compare", "scores.csv", "--out", "compared")
     assert lost(seen["compare keys"], keys) == []
@@ -85,6 +91,7 @@ def test_compare_keeps_its_keys_and_files(seen):
 
 
 @each_method
+@latest
 def test_fit_keeps_its_keys(seen, method):
     assert lost(seen["fit keys"][method], observe.fit(method, "model.json")) == []
 
@@ -129,16 +136,17 @@ def test_the_store_reports_the_same_runs_in_the_same_files(seen):
     assert lost(seen["study files"], observe.files("study")) == []
 
 
-def test_the_next_experiment_gives_the_runs_of_a_fresh_one(pinned):
-    for folder in ("study", "fresh"):
-        mqsrun.run_study("study.yaml", folder, methods=["c45", "stump"], jobs=1, debug=True)
-    assert (
-        lost(observe.tables("fresh")["results.csv"][0], observe.tables("study")["results.csv"][0])
-        == []
-    )
+def test_the_next_experiment_says_that_it_repeats_the_runs_and_equals_a_fresh_one(pinned):
+    config = Path("study.yaml").read_text()
+    Path("study.yaml").write_text(re.sub(r"  - (mqs.*|evo-tree|acdt)\n", "", config))
+    with pytest.warns(mqsrun.InputWarning, match=r"36 runs that mqsrun 0\.[123]\.0 stored"):
+        mqsrun.run_study("study.yaml", "study", debug=True)
+    mqsrun.run_study("study.yaml", "fresh", debug=True)
+    assert observe.tables("study")["quality.csv"] == observe.tables("fresh")["quality.csv"]
 
 
 @pytest.mark.slow
+@latest
 def test_the_papers_study_keeps_its_files_and_columns(seen, fetched):
     observe.run("experiment", *observe.SMALL_PAPER, "--out", "paper", "--strict")
     assert lost(seen["paper files"], observe.files("paper")) == []
@@ -198,7 +206,7 @@ def test_a_metric_a_splitter_and_a_reader_written_after_the_architecture_page_st
     assert list(find_table(file.source, cells, mqsrun.ReadOptions()).header) == ["size", "class"]
 
 
-@pytest.mark.parametrize("pinned", ["0.3.0"], indirect=True)
+@pytest.mark.parametrize("pinned", RELEASES[2:], indirect=True)
 def test_risk_trees_keys_profiles_and_reports_give_what_they_gave(pinned):
     stored = json.loads((pinned / "stored.json").read_text())
     assert observe.probabilities(pinned / "risk.json", "things.csv") == stored["risk.json"]

@@ -17,9 +17,10 @@ from typing import Any
 import pandas as pd
 from joblib import cpu_count
 
-from mqsrun import progress
+from mqsrun import __version__, progress
 from mqsrun.errors import InputError, InputWarning
 from mqsrun.grouping import group_rows
+from mqsrun.phrases import counted, listed
 from mqsrun.plain_json import as_json
 from mqsrun.study.estimators.encoding import StudyData
 from mqsrun.study.planning.plan import Plan
@@ -57,6 +58,7 @@ def run_plan(
         raise InputError(f"jobs must be from 1 to {MAX_JOBS:,}, not {jobs:,}")
     with _exiting_on_signals(), writing(out) as store:
         missing = missing_runs(plan, store)
+        _warn_of_upgrade(missing, store)
         total = len(plan.runs)
         done = total - len(missing)
         # Connect only if there is work, and before any write: a wrong address must change nothing.
@@ -82,6 +84,23 @@ def missing_runs(plan: Plan, store: Store) -> list[Task]:
         return run.key in stored or limits_hit.get(run.key, 0) >= run.cell.seconds_allowed
 
     return [run for run in plan.runs if run.key in discarded or not is_settled(run)]
+
+
+def _warn_of_upgrade(missing: list[Task], store: Store) -> None:
+    """Nothing in the config explains why runs of another release are done again."""
+    places = {(r.cell.dataset, r.cell.method, r.repetition, r.split.fold) for r in missing}
+    earlier = (
+        store.run(run.key)
+        for run in (store.planned_runs() if missing else ())
+        if (run.dataset, run.method, run.repetition, run.fold) in places
+    )
+    releases = [r["versions"]["mqsrun"] for r in earlier if r]
+    if others := [release for release in releases if release != __version__]:
+        text = (
+            f"{counted(len(others), 'run')} that mqsrun {listed(sorted(set(others)))} stored will "
+            "be done again, as this release may give other results"
+        )
+        warnings.warn(text, InputWarning, stacklevel=1)
 
 
 def open_backend(jobs: int | None, scheduler: str | None, debug: bool = False) -> Backend:
@@ -121,7 +140,7 @@ def _exiting_on_signals() -> Iterator[None]:
 
 
 def _begin(plan: Plan, store: Store) -> None:
-    listed = [
+    planned = [
         PlannedRun(
             run.cell.dataset,
             run.cell.method,
@@ -137,7 +156,7 @@ def _begin(plan: Plan, store: Store) -> None:
     new = {run.split.key: run for run in plan.runs if run.split.key not in known}
     outline = as_json(plan.outline.to_json(), whole=True)
     splits = _as_stored((run.split for run in new.values()), plan.data)
-    store.begin_study(outline, listed, splits)
+    store.begin_study(outline, planned, splits)
 
 
 def _as_stored(
