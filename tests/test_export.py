@@ -94,8 +94,8 @@ def test_a_loaded_model_names_what_it_cannot_do(model, path):
     loaded = load_model(path)
     with pytest.raises(InputError, match="X has no column 'age'"):
         loaded.predict(X[["town"]])
-    with pytest.raises(InputError, match="X has 1 column"):
-        loaded.predict([[1]])
+    with pytest.raises(InputError, match="X has 3 columns, but needs 2"):
+        loaded.predict([[1, 2, 3]])
     with pytest.raises(InputError, match="cannot be fitted"):
         loaded.fit(X, Y)
 

@@ -17,7 +17,7 @@ from mqsrun.phrases import counted
 from mqsrun.trees import drawing
 from mqsrun.trees.python import python
 from mqsrun.trees.routes import Label
-from mqsrun.trees.schema import MISSING, as_text, encode
+from mqsrun.trees.schema import MISSING, as_text
 from mqsrun.trees.sql import sql
 from mqsrun.trees.tree import Tree
 
@@ -104,7 +104,8 @@ def load_model(path: str | Path) -> "LoadedModel":
 class LoadedModel(TreeClassifier):
     """A tree from a file. It predicts like the classifier that was saved, but cannot be fitted.
 
-    A DataFrame needs only the columns that the tree asks about, in any order.
+    A DataFrame needs only the columns that the tree asks about, in any order. An array has the
+    columns of the fit, or those of `feature_names_in_`, which are the ones in the file.
     """
 
     def __init__(self, saved: Model) -> None:
@@ -131,13 +132,16 @@ class LoadedModel(TreeClassifier):
         return float(np.average(hits, weights=sample_weight))
 
     def _encode(self, X: ArrayLike) -> np.ndarray:
-        table, schema = as_table(X), self.tree_.schema
+        table, schema, saved = as_table(X), self.tree_.schema, self.saved.metadata
         if not isinstance(X, pd.DataFrame):
-            if table.shape[1] != len(schema):
+            if table.shape[1] == saved.width:
+                table = table.iloc[:, list(saved.places.values())].set_axis(saved.places, axis=1)
+            elif table.shape[1] == len(schema):
+                table = table.set_axis(self.feature_names_in_, axis=1)
+            else:
                 raise InputError(
-                    f"X has {counted(table.shape[1], 'column')}, but needs {len(schema)}"
+                    f"X has {counted(table.shape[1], 'column')}, but needs {saved.width}"
                 )
-            return encode(schema, table)
         names = list(map(str, table.columns))
         codes = np.full((len(table), len(schema)), MISSING)
         for index in self.tree_.columns_used:

@@ -15,7 +15,7 @@ from mqsrun.errors import InputError
 from mqsrun.learners.base import TreeClassifier
 from mqsrun.learners.registry import METHODS, learner_class
 from mqsrun.learners.wrappers import innermost
-from mqsrun.models.model import Metadata, Model
+from mqsrun.models.model import Metadata, Model, layout
 from mqsrun.plain_json import as_json
 from mqsrun.study.config.document import read_value
 from mqsrun.study.estimators.inspection import own_tree
@@ -103,7 +103,7 @@ def model_of(estimator: Any, **about_data: Any) -> Model:
         "target": "class" if target is None else str(target),
         "labels": labels if all(isinstance(label, int | float) for label in labels) else None,
     }
-    return Model(tree, Metadata(**described | about_data))
+    return Model(tree, Metadata(**described | layout(tree) | about_data))
 
 
 def _overrules(estimator: Any) -> bool:

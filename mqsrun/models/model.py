@@ -4,8 +4,9 @@ import json
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from math import inf
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Annotated, Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -27,13 +28,15 @@ from mqsrun.panels.key import identification_key, warn_of_ambiguous_rows
 from mqsrun.phrases import counted, listed
 from mqsrun.trees.model_file import explain, tree_from_json, tree_to_json
 from mqsrun.trees.schema import MISSING, UNSEEN, Column, as_text, encode
-from mqsrun.trees.text import row_rules
+from mqsrun.trees.text import printable, row_rules
 from mqsrun.trees.tree import Tree
 
 FORMAT = "mqsrun-model"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MAX_BYTES = 500_000_000
 PREDICTION = "prediction"
+
+_BY_COLUMN = {"queries", "columns", "min_difference"}  # among the params and details
 
 Renamings = dict[str, dict[str, str]]
 
@@ -49,6 +52,9 @@ class Metadata(BaseModel):
     decimal: str | None = Field(None, pattern="^[.,]$")  # as in `Dataset`
     labels: list[StrictBool | int | float] | None = None  # the classes, if they were not text
     rename: Renamings = {}  # as in `ReadOptions`; new rows are renamed alike
+    # For an array, whose columns have no names: its width, and where each asked column stands.
+    width: int = Field(0, ge=0)
+    places: dict[str, Annotated[int, Field(ge=0)]] = {}
 
 
 class NewRows(NamedTuple):
@@ -86,12 +92,14 @@ class Model:
             target=str(dataset.y.name),
             missing=dataset.missing,
             decimal=dataset.decimal,
+            **layout(tree),
         )
         return cls(tree, metadata)
 
     def save(self, path: Path) -> None:
         head = {"format": FORMAT, "format_version": FORMAT_VERSION, "mqsrun": __version__}
-        document = head | self.metadata.model_dump() | {"tree": tree_to_json(self.tree)}
+        metadata = _about_asked_columns(self.metadata, self.tree)
+        document = head | metadata.model_dump() | {"tree": tree_to_json(self.tree)}
         write_whole(path, json.dumps(document, ensure_ascii=False, allow_nan=False) + "\n")
 
     @classmethod
@@ -99,6 +107,10 @@ class Model:
         document = _document(path)
         try:
             tree, metadata = tree_from_json(document["tree"]), Metadata.model_validate(document)
+            if document["format_version"] < 3:
+                metadata = metadata.model_copy(update=layout(tree))
+            if any(metadata.places.get(name, inf) >= metadata.width for name in tree.names_used):
+                raise ValueError("'places' needs a place below 'width' for each column")
             if metadata.labels and sorted(map(as_text, metadata.labels)) != sorted(tree.classes):
                 raise ValueError("'labels' does not match the tree's classes")
         except (KeyError, ValueError) as error:
@@ -182,6 +194,37 @@ class Model:
             return np.full(len(cells), -1)
         codes = encode_new(cells.source, known, pd.Series(labels))
         return np.nan_to_num(codes, nan=-1, posinf=len(self.tree.classes)).astype(int)
+
+
+def layout(tree: Tree) -> dict[str, Any]:
+    """The `width` and `places` of a tree that still has all the columns of its table."""
+    places = dict(zip(tree.names_used, tree.columns_used, strict=True))
+    return {"width": len(tree.schema), "places": places}
+
+
+def _about_asked_columns(metadata: Metadata, tree: Tree) -> Metadata:
+    """Without the names and values of the columns that the tree does not ask about."""
+    asked = set(tree.names_used)
+    starts = tuple(f"{printable(name)} {sign} " for name in asked for sign in ("=", "<=", "is"))
+
+    def is_asked(item: Any) -> bool:
+        """The item is a column's name, a query in words, or a query as a list."""
+        name = str(item[0] if isinstance(item, list) and item else item)
+        return name in asked or name.startswith(starts)
+
+    def narrowed(facts: dict[str, Any]) -> dict[str, Any]:
+        facts = dict(facts)
+        for key in _BY_COLUMN & facts.keys():
+            if isinstance(items := facts[key], Mapping):
+                facts[key] = {name: item for name, item in items.items() if is_asked(name)}
+            elif isinstance(items, list | tuple):
+                facts[key] = list(filter(is_asked, items))
+        return facts
+
+    wanted = {name.casefold() for name in (*asked, metadata.target)}
+    rename = {name: new for name, new in metadata.rename.items() if tidy(name).casefold() in wanted}
+    facts = {"params": narrowed(metadata.params), "details": narrowed(metadata.details)}
+    return metadata.model_copy(update=facts | {"rename": rename})
 
 
 def _with_columns(cells: pd.DataFrame, added: dict[str, np.ndarray]) -> pd.DataFrame:

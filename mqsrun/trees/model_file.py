@@ -23,6 +23,7 @@ _BRANCHES = {name: branch for branch, name in _BRANCH_NAMES.items()}
 
 
 def tree_to_json(tree: Tree) -> Json:
+    """With only the columns that the tree asks about."""
     nodes = []
     counts, labels = tree.counts.astype(int).astype(object), tree.labels.tolist()
     is_fraction = tree.counts % 1 > 0  # whole counts are written without ".0"
@@ -37,13 +38,27 @@ def tree_to_json(tree: Tree) -> Json:
         nodes.append(entry)
     weights = {} if tree.class_weight is None else {"class_weight": tree.class_weight.tolist()}
     return {
-        "columns": list(map(_column_to_json, tree.schema)),
+        "columns": list(map(_column_to_json, _asked_columns(tree))),
         "classes": list(tree.classes),
         **weights,
         **({"risk": True} if tree.is_risk else {}),
         "spreads": tree.spreads,
         "nodes": nodes,
     }
+
+
+def _asked_columns(tree: Tree) -> list[Column]:
+    """The others may hold names or addresses, so they are never written.
+
+    Of one whose name differs from an asked one only in case, the name stays: SQL confuses the two.
+    """
+    asked = set(tree.columns_used)
+    names = {tree.schema[index].name.lower() for index in asked}
+    return [
+        column if index in asked else Column(column.name, "nominal")
+        for index, column in enumerate(tree.schema)
+        if column.name.lower() in names
+    ]
 
 
 def _column_to_json(column: Column) -> Json:

@@ -132,6 +132,10 @@ class Tree:
     def columns_used(self) -> list[int]:
         return sorted({question.column for question in self.questions if question})
 
+    @property
+    def names_used(self) -> list[str]:
+        return [self.schema[index].name for index in self.columns_used]
+
     @cached_property
     def depths(self) -> np.ndarray:
         depths = [0] * self.n_nodes
@@ -235,7 +239,7 @@ class Tree:
 
     @cached_property
     def _intervals(self) -> Intervals | None:
-        return Intervals.of(self.questions, self.children)
+        return Intervals.of(self.questions, self.children) if self.n_nodes > 1 else None
 
 
 def _labels(nodes: list[Node], counts: np.ndarray, parents: list[int]) -> np.ndarray:

@@ -60,7 +60,9 @@ def test_an_empty_leaf_answers_as_its_parent_and_a_given_label_wins():
 def test_a_tree_comes_back_whole_from_json(rng, spreads):
     tree = random_tree(rng, spreads)
     again = tree_from_json(json.loads(json.dumps(tree_to_json(tree), allow_nan=False)))
-    for field in ("schema", "classes", "questions", "children", "spreads"):
+    assert again.schema == tuple(tree.schema[index] for index in tree.columns_used)
+    assert list(rules(again)) == list(rules(tree))
+    for field in ("classes", "children", "spreads"):
         assert getattr(again, field) == getattr(tree, field)
     np.testing.assert_array_equal(again.counts, tree.counts)
     np.testing.assert_array_equal(again.labels, tree.labels)
@@ -94,6 +96,7 @@ def asks(**question):
 )
 def test_a_damaged_node_is_refused_by_its_number(change, cause):
     document = tree_to_json(chain(2))
+    document["columns"].append({"name": "colour", "kind": "nominal", "values": ["red"]})
     document["nodes"][2] |= change
     with pytest.raises(ValueError, match=f"^node 2: .*{cause}"):
         tree_from_json(document)

@@ -1,0 +1,1 @@
+from tests.cli.conftest import mqsrun  # noqa: F401
