@@ -148,7 +148,8 @@ class TreeClassifier(ClassifierMixin, BaseEstimator, ABC):
         if self.prune:
             progress.update(f"Pruning a tree of {tree.n_nodes:,} nodes")
             tree = self._prune(tree, self.prune, train, tune)
-        self.tree_ = replace(tree, class_weight=train.class_weight)
+        target = None if self._target_name is None else str(self._target_name)
+        self.tree_ = replace(tree, class_weight=train.class_weight, target=target)
         return self
 
     def _prune(self, tree: Tree, method: Pruning, train: Sample, tune: Sample) -> Tree:

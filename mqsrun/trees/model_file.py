@@ -42,6 +42,8 @@ def tree_to_json(tree: Tree) -> Json:
         "classes": list(tree.classes),
         **weights,
         **({"risk": True} if tree.is_risk else {}),
+        **({} if tree.target is None else {"target": tree.target}),
+        **({} if tree.positive is None else {"positive": tree.classes[tree.positive]}),
         "spreads": tree.spreads,
         "nodes": nodes,
     }
@@ -71,6 +73,8 @@ class _TreeEntry(BaseModel):
     classes: tuple[str, ...] = Field(min_length=1)
     class_weight: list[Annotated[float, Field(gt=0, allow_inf_nan=False)]] | None = None
     risk: StrictBool = False
+    target: str | None = None
+    positive: str | None = None
     spreads: StrictBool
     nodes: list[Json] = Field(min_length=1)
 
@@ -92,6 +96,8 @@ def tree_from_json(document: Json) -> Tree:
         _refuse_repeats(f"column {column.name!r}: value", column.values)
     if whole.class_weight is not None and len(whole.class_weight) != len(whole.classes):
         raise ValueError("class_weight needs a weight for each class")
+    if whole.positive is not None and whole.positive not in whole.classes:
+        raise ValueError(unknown("positive class", whole.positive, whole.classes))
     unvisited = set(range(1, len(whole.nodes)))
 
     def expand(index: int) -> tuple[Node, Sequence[int]]:
@@ -109,7 +115,10 @@ def tree_from_json(document: Json) -> Tree:
     if unvisited:
         raise ValueError(f"node {min(unvisited)} has no parent")
     weights = None if whole.class_weight is None else np.array(whole.class_weight)
-    return replace(tree, class_weight=weights, is_risk=whole.risk)
+    positive = None if whole.positive is None else whole.classes.index(whole.positive)
+    return replace(
+        tree, class_weight=weights, is_risk=whole.risk, target=whole.target, positive=positive
+    )
 
 
 def explain(error: Exception) -> str:

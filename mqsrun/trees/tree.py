@@ -60,6 +60,8 @@ class Tree:
     estimates: np.ndarray | None = None  # nodes × classes: the learner's own probabilities
     class_weight: np.ndarray | None = None
     is_risk: bool = False  # it was learned for its probabilities, so its text and picture show them
+    target: str | None = None  # the name of the column of classes
+    positive: int | None = None  # the class whose risk is shown, if the user chose it
 
     @classmethod
     def build(
@@ -231,7 +233,8 @@ class Tree:
             return leaf._replace(question=self.questions[node]), self.children[node]
 
         tree = self.build(self.schema, self.classes, 0, copy, self.spreads)
-        return replace(tree, class_weight=self.class_weight, is_risk=self.is_risk)
+        nodes_fields = "questions", "children", "counts", "labels", "estimates"
+        return replace(self, **{name: getattr(tree, name) for name in nodes_fields})
 
     @cached_property
     def _most_probable(self) -> np.ndarray:

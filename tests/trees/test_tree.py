@@ -1,5 +1,6 @@
 import json
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -58,11 +59,11 @@ def test_an_empty_leaf_answers_as_its_parent_and_a_given_label_wins():
 
 @given(rngs, st.booleans())
 def test_a_tree_comes_back_whole_from_json(rng, spreads):
-    tree = random_tree(rng, spreads)
+    tree = replace(random_tree(rng, spreads), target="kind", positive=1).cut({2})
     again = tree_from_json(json.loads(json.dumps(tree_to_json(tree), allow_nan=False)))
     assert again.schema == tuple(tree.schema[index] for index in tree.columns_used)
     assert list(rules(again)) == list(rules(tree))
-    for field in ("classes", "children", "spreads"):
+    for field in ("classes", "children", "spreads", "target", "positive"):
         assert getattr(again, field) == getattr(tree, field)
     np.testing.assert_array_equal(again.counts, tree.counts)
     np.testing.assert_array_equal(again.labels, tree.labels)
