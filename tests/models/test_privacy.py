@@ -11,7 +11,7 @@ from mqsrun import CARTClassifier, MQSClassifier, export_sql, load_model, run_st
 from mqsrun.errors import InputError
 from mqsrun.study.results import load_tree
 
-X = pd.DataFrame({"street": ["Elm Row", "Oak Row"] * 10, "age": np.arange(20, 80, 3)})
+X = pd.DataFrame({"street": ["Elm Row", "Oak Row"] * 10, "age": np.repeat([21, 34, 47, 58, 72], 4)})
 Y = pd.Series(np.where(X.age > 50, "yes", "no"), name="ill")
 
 

@@ -137,7 +137,7 @@ def test_a_learners_own_probabilities_decide_and_survive():
 @pytest.mark.slow
 def test_a_tree_thousands_of_levels_deep_overflows_nothing():
     tree = pickle.loads(pickle.dumps(tree_from_json(tree_to_json(chain(3000)))))
-    X = np.array([[0.0, 0, 2999], [0, 0, 3000]])
+    X = np.array([[2999.0], [3000]])
     assert (tree.height, tree.predict(X).tolist()) == (3000, [1, 0])
     assert tree.cut({2}).height == 1
     assert sum(1 for _ in outline(tree)) == 6001
