@@ -64,8 +64,10 @@ def _asked_columns(tree: Tree) -> list[Column]:
 
 
 def _column_to_json(column: Column) -> Json:
-    name, kind, values = column.name, column.kind, list(column.values)
-    return {"name": name, "kind": kind, "values": values, "has_missing": column.has_missing}
+    entry: Json = {"name": column.name, "kind": column.kind, "has_missing": column.has_missing}
+    if column.kind == "numeric":
+        return entry | {"scale": column.scale}
+    return entry | {"values": list(column.values)}
 
 
 class _TreeEntry(BaseModel):

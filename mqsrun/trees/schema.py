@@ -10,13 +10,14 @@ import numpy as np
 import pandas as pd
 
 from mqsrun.errors import InputError
+from mqsrun.trees.scales import Scale, scale_of, to_codes, to_value
 
 Kind = Literal["nominal", "ordered", "numeric"]
 
 MISSING = np.nan
 UNSEEN = np.inf  # a category that the column did not have when the tree was learned
 
-_NUMBER_TYPES = {"integer", "floating", "mixed-integer-float", "decimal"}
+_HOLDS = {"date": "dates", "datetime": "dates", "time": "times"}
 # As Python, spreadsheets, JSON and databases write them. A column with one pair accepts them all.
 _TRUTH_VALUES = (("False", "True"), ("FALSE", "TRUE"), ("false", "true"), ("0", "1"))
 _WHOLE_NUMBER = re.compile(r"(0|-?[1-9][0-9]{0,14})(\.0)?")
@@ -31,24 +32,26 @@ def as_text(value: object) -> str:
 
 @dataclass(frozen=True)
 class Column:
-    """A number is its own code; a category's code is its index in `values`."""
+    """A category's code is its index in `values`; a numeric cell's is its place on the `scale`."""
 
     name: str
     kind: Kind
     values: tuple[str, ...] = ()
     has_missing: bool = False
+    scale: Scale = "float64"
 
     @classmethod
     def learn(cls, name: str, cells: pd.Series) -> tuple[Self, np.ndarray]:
         """The column that these cells make, and their codes.
 
-        Numbers are numeric, a pandas categorical keeps its order, and all else is nominal.
+        Numbers, dates and times are numeric, a pandas categorical keeps its order, and all else
+        is nominal.
         """
         dtype = cells.dtype
         is_categorical = isinstance(dtype, pd.CategoricalDtype)
-        if not is_categorical and pd.api.types.infer_dtype(cells) in _NUMBER_TYPES:
-            numbers = _numbers(name, cells)
-            return cls(name, "numeric", (), bool(np.isnan(numbers).any())), numbers
+        if not is_categorical and (scale := scale_of(cells)):
+            numbers = _numbers(name, cells, scale)
+            return cls(name, "numeric", (), bool(np.isnan(numbers).any()), scale), numbers
         indices, names = _categories(cells)
         values = tuple(dict.fromkeys(names) if is_categorical else sorted(names))
         kind: Kind = "ordered" if is_categorical and dtype.ordered else "nominal"
@@ -57,16 +60,19 @@ class Column:
 
     def encode(self, cells: pd.Series) -> np.ndarray:
         if self.kind == "numeric":
-            return _numbers(self.name, cells)
+            return _numbers(self.name, cells, self.scale)
         return self._codes(*_categories(cells))
 
     def code_of(self, value: str | float) -> float:
         """The code of one value, which the column must have if it holds categories."""
         if self.kind == "numeric":
             try:
-                return float(value)
-            except ValueError:
-                raise InputError(f"column {self.name!r} holds numbers, not {value!r}") from None
+                if self.scale == "float64":
+                    return float(value)
+                return to_codes(pd.Series([value]), self.scale).item()
+            except (TypeError, ValueError):
+                holds = _HOLDS.get(self.scale, "numbers")
+                raise InputError(f"column {self.name!r} holds {holds}, not {value!r}") from None
         if as_text(value) not in self.code_of_category:
             raise InputError(f"column {self.name!r} has no value {value!r}")
         return self.code_of_category[as_text(value)]
@@ -75,7 +81,7 @@ class Column:
         """The user's own value for a code; None if it is missing."""
         if code is None or math.isnan(code):
             return None
-        return float(code) if self.kind == "numeric" else self.values[int(code)]
+        return to_value(code, self.scale) if self.kind == "numeric" else self.values[int(code)]
 
     @cached_property
     def code_of_category(self) -> dict[str, float]:
@@ -96,11 +102,12 @@ class Column:
         return np.array([*codes, MISSING]).take(indices)
 
 
-def _numbers(name: str, cells: pd.Series) -> np.ndarray:
+def _numbers(name: str, cells: pd.Series, scale: Scale) -> np.ndarray:
     try:
-        numbers = cells.to_numpy(dtype=float, na_value=MISSING)
+        numbers = to_codes(cells, scale)
     except (TypeError, ValueError) as error:
-        raise InputError(f"column {name!r} must hold numbers: {error}") from error
+        holds = _HOLDS.get(scale, "numbers")
+        raise InputError(f"column {name!r} must hold {holds}: {error}") from error
     if np.isinf(numbers).any():
         raise InputError(f"column {name!r} contains infinity")
     return numbers

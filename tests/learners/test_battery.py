@@ -140,7 +140,9 @@ def test_its_tree_survives_json_and_pickle(learner):
     tree = learner.fit(X[:100], y[:100]).tree_
     again = tree_from_json(json.loads(json.dumps(tree_to_json(tree), allow_nan=False)))
     expected = learner.predict_proba(X)
-    np.testing.assert_array_equal(again.predict_proba(encode(again.schema, X)), expected)
+    np.testing.assert_array_equal(
+        again.predict_proba(encode(again.schema, X[again.names_used])), expected
+    )
     np.testing.assert_array_equal(pickle.loads(pickle.dumps(learner)).predict_proba(X), expected)
     assert list(rules(again)) == list(rules(tree))
 

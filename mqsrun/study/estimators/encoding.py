@@ -1,6 +1,6 @@
 """A split's rows in the form that an estimator takes. Only the learning rows shape that form."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import compress
 from typing import Any
@@ -104,7 +104,7 @@ def _coded(data: StudyData, split: Split) -> tuple[Schema, np.ndarray]:
         taken = cells[rows]
         if whole.kind == "numeric":
             has_missing = bool(np.isnan(taken[:n_learning]).any())
-            schema.append(Column(whole.name, whole.kind, (), has_missing))
+            schema.append(replace(whole, has_missing=has_missing))
             codes[:, index] = taken
             continue
         is_used = np.zeros(len(whole.values) + 1, dtype=bool)  # the last is for missing
