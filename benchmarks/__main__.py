@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 import click
 from tabulate import tabulate
 
-from benchmarks import fits, learners, loop, panels, proofs, reading, releases, studies
+from benchmarks import fits, learners, loop, panels, proofs, reading, releases, season, studies
 from benchmarks.measure import CHECKOUT, Figure, Program
 
 # Each has a table in the page: how it is measured, and the title of its rival's column.
@@ -25,8 +25,9 @@ GROUPS: dict[str, tuple[Callable[[Program], Iterable[Figure]], str]] = {
     "panels": (panels.real, "minimalmarkers"),
     "large-panels": (panels.generated, "Greedy"),
     "identify": (panels.identify, ""),
+    "season": (season.figures, ""),
 }
-ONLY_BY_NAME = {"scale", "reading", "highs", "panels", "large-panels"}
+ONLY_BY_NAME = {"scale", "reading", "highs", "panels", "large-panels", "season"}
 PAGE = CHECKOUT / "docs" / "performance.md"
 
 
@@ -45,8 +46,10 @@ def main(groups: tuple[str, ...], pythons: tuple[tuple[str, Path], ...], write: 
     commits = releases.FOR_READING, releases.FOR_THE_STUDY
     if "releases" in groups and not dict(pythons).keys() >= set(commits):
         raise click.UsageError(f"The group releases needs --release for {' and '.join(commits)}")
-    if "panels" in groups and not os.environ.get("MQSRUN_PANELS"):
-        raise click.UsageError("The group panels needs MQSRUN_PANELS, the folder of its tables")
+    if {"panels", "season"} & set(groups) and not os.environ.get("MQSRUN_PANELS"):
+        raise click.UsageError(
+            "The groups panels and season need MQSRUN_PANELS, a folder of tables"
+        )
     for name in groups or [name for name in GROUPS if name not in ONLY_BY_NAME]:
         click.echo(f"Measuring {name}", err=True)
         with TemporaryDirectory() as scratch:

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     "--max-mismatches",
     metavar="N",
     type=click.IntRange(0),
-    help="A sample with more is new. [default: as many as the best profile can correct]",
+    help="A sample with more is new. [default: 1, or a twentieth of the markers]",
 )
 @click.option(
     "--min-calls",
@@ -48,7 +48,7 @@ def identify(
     first column names them. The options for reading apply to SAMPLES. The result is CSV.
     """
     from mqsrun.files import csv_text
-    from mqsrun.panels.identify import VERDICTS, identify
+    from mqsrun.panels.identify import LEAD, VERDICTS, identify
 
     found = identify(profiles, samples, options=reading, **given)
     rows = found.astype(object).where(found.notna(), "").to_numpy().tolist()
@@ -56,10 +56,8 @@ def identify(
     counts = Counter(found["verdict"])
     verdicts = ", ".join(f"{counts[verdict]:,} {verdict}" for verdict in VERDICTS)
     note(f"{counted(len(found), 'sample')}: {verdicts}")
-    lead = (found["runner_up_mismatches"] - found["mismatches"])[found["verdict"] == "match"]
-    if n_narrow := int((lead == 1).sum()):
+    if counts["probable"]:
         note(
-            f"For {counted(n_narrow, 'matched sample')}, the runner-up is only one marker behind, "
-            "so one wrong call may have given a wrong name. Profiles from `panel --redundancy 3` "
-            "correct one wrong call."
+            "A probable name lacks a clear lead over the runner-up, and may be wrong. To confirm "
+            f"it, type more markers: those of `panel --redundancy {LEAD}`, or more."
         )

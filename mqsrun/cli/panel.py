@@ -112,15 +112,16 @@ def panel(
     if given["time_limit"]:
         given["time_limit"] = max(given["time_limit"] - (time.perf_counter() - start), 1e-9)
     found = dataset_panel(dataset, dropped, given)
+    facts = {}
     try:
         if profiles:
             _save_profiles(dataset, found, profiles, verbatim)
-            note(_what_profiles_bear(found, given["redundancy"]))
+            facts["profiles"] = _what_profiles_bear(dataset, found, given)
         if key:
             _save_key(dataset, found, given["either"], key)
     finally:  # a file that cannot be saved must not cost the result
         if as_json:
-            echo_json({"size": found.size, **asdict(found)})
+            echo_json({"size": found.size, **asdict(found), **facts})
         else:
             from mqsrun.cli.panel_text import panel_text
 
@@ -158,19 +159,16 @@ def _save_profiles(dataset: "Dataset", found: "Panel", path: Path, verbatim: boo
         note("Cells that look like formulas got a leading '. For `predict`, add --verbatim.")
 
 
-def _what_profiles_bear(found: "Panel", redundancy: int) -> str:
-    if redundancy == 1:
-        return (
-            "With these profiles, one wrong call can give a sample a wrong name. With "
-            "--redundancy 2 it cannot, and with 3 it is corrected, except for pairs that differ in "
-            "fewer columns than that in the whole table."
-        )
-    has_exceptions = found.below_redundancy or found.near_duplicates or found.inseparable
-    return (
-        f"These profiles bear {counted(redundancy - 1, 'missing call')} or "
-        f"{counted((redundancy - 1) // 2, 'wrong call')} in a sample"
-        f"{', except for the pairs that are named' if has_exceptions or found.unresolved else ''}."
-    )
+def _what_profiles_bear(dataset: "Dataset", found: "Panel", given: dict[str, Any]) -> dict:
+    from mqsrun.cli.panel_text import bearing_text
+    from mqsrun.panels.identify import bearing
+
+    if not found.columns:
+        return {}
+    profiles = dataset.X[list(found.columns)].set_axis(dataset.y)
+    borne = bearing(profiles, given["either"], found.min_differences)
+    note("\n".join(bearing_text(borne, given)))
+    return borne._asdict()
 
 
 def _save_key(dataset: "Dataset", found: "Panel", either: str | None, path: Path) -> None:

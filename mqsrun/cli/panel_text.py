@@ -7,11 +7,13 @@ from tabulate import tabulate
 
 from mqsrun.cli.queries import UNPROVED
 from mqsrun.datasets.dataset import Dataset
+from mqsrun.panels.identify import LEAD, Bearing
 from mqsrun.panels.pairs import NamePairs
 from mqsrun.panels.panel import Panel
 from mqsrun.phrases import counted, listed
 
 _MAX_PAIRS_SHOWN = 20
+_GOOD_SHARE, _BAD_SHARE = 0.9, 0.05  # of varieties with a match, and of new ones with a name
 
 
 def panel_text(found: Panel, dataset: Dataset, given: dict[str, Any]) -> Iterator[str]:
@@ -53,6 +55,22 @@ def panel_text(found: Panel, dataset: Dataset, given: dict[str, Any]) -> Iterato
         yield from _near_duplicates_text(found, is_waived=bool(given["tolerance"]))
     if found.inseparable:
         yield from _inseparable_text(found, dataset)
+
+
+def bearing_text(borne: Bearing, given: dict[str, Any]) -> Iterator[str]:
+    yield f"  Typed without a fault, {borne.match:.1%} of the varieties could get a `match`."
+    yield (
+        f"  Left out in turn, as if new, {borne.new_match:.1%} get a known name as a `match`, and "
+        f"{borne.new_probable:.1%} as `probable`."
+    )
+    if borne.match >= _GOOD_SHARE and borne.new_match + borne.new_probable <= _BAD_SHARE:
+        return
+    if given["check"] or given["max_size"]:
+        yield f"  For better shares, ask for --redundancy {LEAD}, without --check or --max-size."
+    elif given["redundancy"] < LEAD:
+        yield f"  For better shares, ask for --redundancy {LEAD}."
+    else:
+        yield "  More redundancy will help little: some varieties are too alike in the whole table."
 
 
 def _table(found: Panel, genotypes: bool) -> str:

@@ -1,8 +1,9 @@
 """Naming new samples by comparing each with every whole profile."""
 
+import warnings
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -17,12 +18,16 @@ from mqsrun.learners.parameters import Count, checked
 from mqsrun.panels.markers import is_continuous, reach, states_of
 from mqsrun.panels.profiles import Source, Typed, read_tables
 from mqsrun.phrases import counted, listed
+from mqsrun.trees.schema import as_text
 
 MAX_STATES_TIMES_PROFILES = 100_000_000
-VERDICTS = ("match", "ambiguous", "new", "too few calls")
+VERDICTS = ("match", "probable", "ambiguous", "new", "too few calls")
+LEAD = 3  # the further mismatches of a match's runner-up
 
+_LEAD_FACTOR = 4  # it must also have this many times as many
+_CALLS_PER_MISMATCH = 20  # by default, more mismatches than this share are not typing errors
+_MAX_PROFILES_TRIED = 5_000
 _CELLS_AT_ONCE = 2**22
-_CALLS_PER_MISMATCH = 10  # by default, more mismatches than this share are not typing errors
 
 _Positive = Annotated[float, Field(gt=0, le=1e15)]
 _Differ = Callable[[list[str], list[str]], np.ndarray]  # two lists of states, to a table of bools
@@ -34,6 +39,35 @@ class _Options:
     min_calls: Count | None
     either: Annotated[str, Field(min_length=1, max_length=1)] | None
     min_difference: _Positive | dict[str, _Positive] | None
+
+
+class Bearing(NamedTuple):
+    """What some profiles can bear, as shares of them."""
+
+    match: float  # would get a match if they were typed again without a fault
+    new_match: float  # would get a match with another name if they had no profile
+    new_probable: float  # likewise
+
+
+class _Nearest(NamedTuple):
+    """For each sample, the best profile and the best one of another name."""
+
+    best: np.ndarray
+    mismatches: np.ndarray
+    compared: np.ndarray
+    runner_up: np.ndarray  # -1 if there is none
+    runner_up_mismatches: np.ndarray  # then all that were compared
+
+    def verdicts(self, min_calls: int, max_mismatches: int | None = None) -> np.ndarray:
+        few = np.maximum(self.compared > 2, self.compared // _CALLS_PER_MISMATCH)
+        clear = np.maximum(self.mismatches + LEAD, self.mismatches * _LEAD_FACTOR)
+        cases = {
+            "too few calls": self.compared < min_calls,
+            "new": self.mismatches > (few if max_mismatches is None else max_mismatches),
+            "ambiguous": (self.runner_up_mismatches == self.mismatches) & (self.runner_up >= 0),
+            "probable": self.runner_up_mismatches < clear,
+        }
+        return np.select(list(cases.values()), list(cases), "match")
 
 
 def identify(
@@ -54,8 +88,8 @@ def identify(
         A row for each, and a column for each marker. The first column names the rows or, in a
         DataFrame, the index does unless it is the default one. Profiles may share a name.
     max_mismatches : int, optional
-        A sample with more is new. By default, fewer than half the markers that separate the best
-        profile from its nearest other one, and at most one or a tenth of those compared.
+        A sample with more is new. By default a twentieth of the markers compared, or one of three
+        or more.
     min_calls : int, optional
         The fewest markers that must be compared. By default, half of those of the profiles.
     either, min_difference : optional
@@ -67,7 +101,8 @@ def identify(
     -------
     DataFrame
         The columns are sample, verdict, best, mismatches, compared, runner_up and
-        runner_up_mismatches. The verdict is "match", "ambiguous", "new" or "too few calls".
+        runner_up_mismatches. The verdict is "match", "probable", "ambiguous", "new" or "too few
+        calls". A match needs a runner-up with three more mismatches, and four times as many.
     """
     given = {
         "max_mismatches": max_mismatches,
@@ -80,45 +115,33 @@ def identify(
         known, new = read_tables(
             profiles, samples, options or ReadOptions(), chosen.either, bool(chosen.min_difference)
         )
-    rules = _rules(known, chosen)
-    min_calls = chosen.min_calls or (len(known.states) + 1) // 2
-    table = _Profiles(known, rules)
-    if len(vague := table.vague(min_calls)):
-        warn(
-            f"left out {counted(len(vague), 'profile')} with results for fewer than "
-            f"{counted(min_calls, 'marker')}, which cannot be told from a fuller one: "
-            f"{listed([known.names[row] for row in vague], 6)}"
-        )
-        known = known.take(np.delete(np.arange(len(known.names)), vague))
-        table = _Profiles(known, rules)
-    best, mismatches, compared, second, second_mismatches = table.nearest(new)
-    limit = chosen.max_mismatches
-    if limit is None:
-        limit = np.maximum(1, compared // _CALLS_PER_MISMATCH)
-        asked = (mismatches > 0) & (mismatches <= limit)
-        limit[asked] = np.minimum(limit[asked], (table.isolation(best[asked]) - 1) // 2)
-    has_second = (second >= 0) & (compared > 0)
-    verdicts = np.select(
-        [
-            compared < min_calls,
-            mismatches > limit,
-            has_second & (second_mismatches == mismatches),
-        ],
-        ["too few calls", "new", "ambiguous"],
-        "match",
-    )
-    names = np.array(known.names, dtype=object)
+    table = _Profiles.of(known, chosen)
+    found = table.nearest(new)
+    names, is_compared = np.array([*table.known.names, None], dtype=object), found.compared > 0
+    has_second = is_compared & (found.runner_up >= 0)
     return pd.DataFrame(
         {
             "sample": new.names,
-            "verdict": verdicts,
-            "best": np.where(compared > 0, names[best], np.array(None)),
-            "mismatches": mismatches,
-            "compared": compared,
-            "runner_up": np.where(has_second, names[second], np.array(None)),
-            "runner_up_mismatches": pd.arrays.IntegerArray(second_mismatches, ~has_second),
+            "verdict": found.verdicts(table.min_calls, chosen.max_mismatches),
+            "best": names[np.where(is_compared, found.best, -1)],
+            "mismatches": found.mismatches,
+            "compared": found.compared,
+            "runner_up": names[np.where(has_second, found.runner_up, -1)],
+            "runner_up_mismatches": pd.arrays.IntegerArray(found.runner_up_mismatches, ~has_second),
         }
     )
+
+
+def bearing(profiles: pd.DataFrame, either: str | None, differences: dict[str, float]) -> Bearing:
+    """Identify the profiles themselves: once as they are, and once with each name left out."""
+    states = {name: cells.array.rename_categories(as_text) for name, cells in profiles.items()}
+    known = Typed(profiles.index.tolist(), states)
+    with warnings.catch_warnings(action="ignore"):  # `identify` tells of the profiles it leaves out
+        table = _Profiles.of(known, _Options(None, None, either, differences))
+    tried = known.take(np.arange(len(profiles))[:: 1 + len(profiles) // _MAX_PROFILES_TRIED])
+    own, new = (table.nearest(tried, as_new).verdicts(table.min_calls) for as_new in (False, True))
+    shares = [own == "match", new == "match", new == "probable"]
+    return Bearing(*np.mean(shares, axis=1).tolist())
 
 
 def _rules(known: Typed, options: _Options) -> dict[str, _Differ]:
@@ -167,9 +190,10 @@ def _measurements(name: str, states: list[str]) -> np.ndarray:
 class _Profiles:
     """Each profile as ones for its states, so that a matrix product counts mismatches."""
 
-    def __init__(self, known: Typed, rules: dict[str, _Differ]) -> None:
-        self._known, self._rules = known, rules
-        self._classes = pd.factorize(np.array(known.names, dtype=object))[0]
+    def __init__(self, known: Typed, options: _Options) -> None:
+        self.known, self._rules = known, _rules(known, options)
+        self.min_calls = options.min_calls or (len(known.states) + 1) // 2
+        self._classes, self._names = pd.factorize(pd.Index(known.names, dtype=object))
         columns = known.states.values()
         self._starts = np.cumsum([0, *(len(cells.categories) for cells in columns)])
         if self._starts[-1] * len(known.names) > MAX_STATES_TIMES_PROFILES:
@@ -183,42 +207,42 @@ class _Profiles:
             called = np.flatnonzero(cells.codes >= 0)
             self._has_state[start + cells.codes[called].astype(int), called] = 1
 
-    def nearest(self, new: Typed) -> np.ndarray:
-        """Five rows: the best profile, its mismatches and markers compared, and the runner-up with
-        its mismatches. The runner-up has another name, or is -1."""
-        found = []
-        for _, mismatches, is_called in self._compare(new, np.arange(len(new.names))):
+    @classmethod
+    def of(cls, known: Typed, options: _Options) -> Self:
+        """Without those that have too few results, if no marker separates them from a full one.
+
+        A water control is such a profile. It would fit every sample.
+        """
+        table = cls(known, options)
+        is_full = table._is_called.sum(axis=0) >= table.min_calls
+        is_vague = np.zeros_like(is_full)
+        for rows, mismatches, _ in table._compare(known, np.flatnonzero(~is_full)):
+            is_vague[rows] = (mismatches[:, is_full] == 0).any(axis=1)
+        if not len(vague := np.flatnonzero(is_vague)):
+            return table
+        warn(
+            f"left out {counted(len(vague), 'profile')} with results for fewer than "
+            f"{counted(table.min_calls, 'marker')}, which cannot be told from a fuller one: "
+            f"{listed([known.names[row] for row in vague], 6)}"
+        )
+        return cls(known.take(np.flatnonzero(~is_vague)), options)
+
+    def nearest(self, new: Typed, as_new: bool = False) -> _Nearest:
+        """With `as_new`, a sample is not compared with the profiles of its own name."""
+        found, own = [], self._names.get_indexer(new.names)
+        for wanted, mismatches, is_called in self._compare(new, np.arange(len(new.names))):
             rows, compared = np.arange(len(mismatches)), is_called @ self._is_called
+            if as_new:
+                mismatches[own[wanted, None] == self._classes] = len(self._rules) + 1
             fewest = mismatches.min(axis=1)
             best = np.where(mismatches == fewest[:, None], compared, -1).argmax(axis=1)
             mismatches[self._classes[best, None] == self._classes] = np.inf
-            second = mismatches.argmin(axis=1)
+            second, compared = mismatches.argmin(axis=1), compared[rows, best]
             others = mismatches[rows, second]
-            runner_up = np.where(np.isinf(others), -1, [second, others])
-            found.append(np.array([best, fewest, compared[rows, best], *runner_up], np.int64))
-        return np.hstack(found)
-
-    def vague(self, min_calls: int) -> np.ndarray:
-        """The profiles with too few results that no marker separates from one with enough.
-
-        A water control is one. It would fit every sample.
-        """
-        is_full = self._is_called.sum(axis=0) >= min_calls
-        is_vague = np.zeros_like(is_full)
-        for rows, mismatches, _ in self._compare(self._known, np.flatnonzero(~is_full)):
-            is_vague[rows] = (mismatches[:, is_full] == 0).any(axis=1)
-        return np.flatnonzero(is_vague)
-
-    def isolation(self, profiles: np.ndarray) -> np.ndarray:
-        """For each of these, the fewest markers that separate it from a profile of another name.
-
-        Profiles that no marker separates do not count.
-        """
-        distances = np.zeros(len(self._classes), np.int64)
-        for rows, mismatches, _ in self._compare(self._known, np.unique(profiles)):
-            is_other = (mismatches > 0) & (self._classes[rows, None] != self._classes)
-            distances[rows] = mismatches.min(axis=1, where=is_other, initial=len(self._rules))
-        return distances[profiles]
+            is_alone = others > len(self._rules)
+            second[is_alone], others[is_alone] = -1, compared[is_alone]
+            found.append(np.array([best, fewest, compared, second, others], np.int64))
+        return _Nearest(*np.hstack(found))
 
     def _compare(self, new: Typed, wanted: np.ndarray) -> Iterator[tuple[np.ndarray, ...]]:
         """Some rows at a time, with their mismatches to each profile and their called markers."""
@@ -228,7 +252,7 @@ class _Profiles:
             rows = wanted[first : first + step]
             differs = np.zeros((len(rows), len(self._has_state)), np.float32)
             is_called = np.zeros((len(rows), len(self._rules)), np.float32)
-            for index, (name, ours) in enumerate(self._known.states.items()):
+            for index, (name, ours) in enumerate(self.known.states.items()):
                 if (theirs := new.states.get(name)) is not None:
                     codes = theirs.codes[rows]
                     is_called[:, index] = called = codes >= 0

@@ -1,5 +1,6 @@
 """From a laboratory's file, through a panel's profiles, to the names of new samples."""
 
+import json
 import re
 from pathlib import Path
 
@@ -17,33 +18,35 @@ def test_bases_against_a_vcf(mqsrun):
     pytest.importorskip("cyvcf2")
     Path("t.vcf").write_text(VCF)
     Path("s.csv").write_text("id,m2,m1\nx,T:T,G:A\n")
-    expected = HEADER + "x,match,V3,0,2,V2,1\n"
+    expected = HEADER + "x,probable,V3,0,2,V2,1\n"
     assert mqsrun("identify", "t.vcf", "s.csv").stdout == expected
     assert "--bases" in mqsrun("panel", "t.vcf", "--profiles=p.csv").stderr
     assert "--bases" in mqsrun("identify", "p.csv", "s.csv", code=2).stderr
-    assert "3 match" in mqsrun("identify", "p.csv", "t.vcf").stderr
+    assert "3 probable" in mqsrun("identify", "p.csv", "t.vcf").stderr
     mqsrun("panel", "t.vcf", "--profiles=p.csv", "--bases")
     assert mqsrun("identify", "p.csv", "s.csv").stdout == expected
     Path("t.vcf").write_text(VCF.replace("C\tT", "T\tC"))  # so V1 has TT, as V2 had
-    assert "V1,match,V2,0,2" in mqsrun("identify", "p.csv", "t.vcf").stdout
+    assert "V1,probable,V2,0,2" in mqsrun("identify", "p.csv", "t.vcf").stdout
 
 
 def test_names_and_states_that_look_like_formulas(mqsrun):
     Path("t.csv").write_text("+test,name\n+ve,=a\n-ve,@b\n")
     Path("s.csv").write_text("id,+test\n=1+1,-ve\n")
     mqsrun("panel", "t.csv", "--profiles=p.csv")
-    assert mqsrun("identify", "p.csv", "s.csv").stdout == HEADER + "'=1+1,match,'@b,0,1,'=a,1\n"
+    assert mqsrun("identify", "p.csv", "s.csv").stdout == HEADER + "'=1+1,probable,'@b,0,1,'=a,1\n"
 
 
 def test_what_the_profiles_bear_is_said(mqsrun):
     Path("t.csv").write_text("id,a,b,c\nAda,AA,CC,GG\nBea,GG,TT,AA\nWater,-,-,-\n")
     panel = ("panel", "t.csv", "--genotypes", "--profiles=p.csv")
     said = mqsrun(*panel).stderr
-    assert "one wrong call can give" in said
+    assert "0.0% of the varieties could get a `match`" in said
+    assert "ask for --redundancy 3" in said
     assert "no result for Water" in said
-    assert "For 2 matched samples" in mqsrun("identify", "p.csv", "t.csv").stderr
-    assert "2 missing calls or 1 wrong call" in mqsrun(*panel, "--redundancy=3").stderr
-    assert "runner-up" not in mqsrun("identify", "p.csv", "t.csv").stderr
+    assert "0 match, 2 probable" in mqsrun("identify", "p.csv", "t.csv").stderr
+    found = json.loads(mqsrun(*panel, "--redundancy=3", "--drop-samples=Water", "--json").stdout)
+    assert found["profiles"] == {"match": 1, "new_match": 0, "new_probable": 0}
+    assert "2 match, 0 probable" in mqsrun("identify", "p.csv", "t.csv").stderr
 
 
 @pytest.mark.parametrize("calls", [("0", "1"), ("0/0/0/0", "0/0/1/1")])

@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mqsrun import InputError, InputWarning, ReadOptions, identify
+from mqsrun.panels.identify import bearing
 
 pytestmark = pytest.mark.filterwarnings("error::mqsrun.InputWarning")
 CALLS = ["AA", "AG", "GG"]
@@ -30,16 +31,17 @@ def plain_verdict(profiles, sample):
     distances = [distance(sample, profile) for profile in profiles]
     shared = [sum(bool(a and b) for a, b in zip(sample, p, strict=True)) for p in profiles]
     best = min(range(len(profiles)), key=lambda index: (distances[index], -shared[index]))
-    gaps = [distance(profiles[best], other) for other in profiles]
-    gap = min(filter(None, gaps), default=len(sample))
+    second = sorted(distances)[1] if len(profiles) > 1 else shared[best]
     if 2 * shared[best] < len(sample):
         verdict = "too few calls"
-    elif 2 * distances[best] >= gap or distances[best] > max(1, shared[best] // 10):
+    elif distances[best] > (1 if shared[best] >= 3 else 0):
         verdict = "new"
+    elif distances.count(distances[best]) > 1:
+        verdict = "ambiguous"
     else:
-        verdict = "match" if distances.count(distances[best]) == 1 else "ambiguous"
-    second = sorted(distances)[1] if len(profiles) > 1 and shared[best] else -1
-    return verdict, distances[best], shared[best], second
+        verdict = "match" if second - distances[best] >= 3 else "probable"
+    has_second = len(profiles) > 1 and shared[best]
+    return verdict, distances[best], shared[best], second if has_second else -1
 
 
 @settings(max_examples=60, derandomize=True, deadline=None)
@@ -71,7 +73,8 @@ def test_against_plain_code_and_the_guarantee(data):
     lenient = identify(table(profiles), spelt, max_mismatches=width, min_calls=1)
     for index, name in truth.items():
         assert found.verdict[index] != "match" or found.best[index] == name
-        assert (lenient.verdict[index], lenient.best[index]) == ("match", name)
+        assert lenient.verdict[index] in ("match", "probable")
+        assert lenient.best[index] == name
 
 
 def test_one_wrong_call_is_corrected_at_redundancy_three():
@@ -79,14 +82,43 @@ def test_one_wrong_call_is_corrected_at_redundancy_three():
     assert min(distance(*pair) for pair in combinations(profiles, 2)) == 3
     samples = table([list("122000"), list("111111"), [*"0", *[None] * 5], [None] * 3 + [*"000"]])
     found = identify(table(profiles), samples)
-    assert found.verdict.tolist() == ["match", "new", "too few calls", "ambiguous"]
+    assert found.verdict.tolist() == ["probable", "new", "too few calls", "ambiguous"]
     assert found.best[0] == "v1"
+
+
+@pytest.mark.parametrize(
+    ("mismatches", "runner_up", "verdict"),
+    [
+        (0, 3, "match"),
+        (0, 2, "probable"),
+        (1, 4, "match"),
+        (1, 3, "probable"),
+        (2, 8, "match"),
+        (2, 7, "probable"),
+        (2, 2, "ambiguous"),
+        (3, 30, "new"),
+    ],
+)
+def test_a_match_needs_few_mismatches_and_a_clear_lead(mismatches, runner_up, verdict):
+    best = ["GG"] * mismatches + ["AA"] * (40 - mismatches)
+    other = ["AA"] * (40 - runner_up) + ["GG"] * runner_up
+    assert identify(table([best, other]), table([["AA"] * 40])).verdict[0] == verdict
+
+
+@given(st.lists(st.lists(st.sampled_from(CALLS), min_size=7, max_size=7), min_size=2, max_size=6))
+@settings(max_examples=20, derandomize=True, deadline=None)
+def test_what_profiles_bear_is_what_identify_finds(rows):
+    own = [plain_verdict(rows, row)[0] for row in rows]
+    new = [plain_verdict(rows[:i] + rows[i + 1 :], row)[0] for i, row in enumerate(rows)]
+    counts = own.count("match"), new.count("match"), new.count("probable")
+    found = bearing(table(rows).astype("category"), None, {})
+    assert found == pytest.approx([count / len(rows) for count in counts])
 
 
 def test_profiles_may_share_a_name():
     profiles = pd.DataFrame({"name": ["a", "a"], "m": ["x", "x"]})
     found = identify(profiles, pd.DataFrame({"id": [1], "M": ["X"]}))
-    assert found.iloc[0, :5].tolist() == ["1", "match", "a", 0, 1]
+    assert found.iloc[0, :5].tolist() == ["1", "probable", "a", 0, 1]
     assert found.iloc[0, 5:].isna().all()
 
 
@@ -94,7 +126,7 @@ def test_alternatives_and_measurements():
     profiles = table([["1/3", 0.1], ["2", 0.1], ["2", 0.9]])
     samples = table([["3", 0.15], ["2", 1.0], ["2", 0.5]])
     found = identify(profiles, samples, either="/", min_difference=0.2)
-    assert found.verdict.tolist() == ["match", "match", "new"]
+    assert found.verdict.tolist() == ["probable", "probable", "new"]
     assert found.best[:2].tolist() == ["v0", "v2"]
 
 
@@ -127,7 +159,7 @@ def test_one_marker_on_the_other_strand_is_left_out():
     profiles = table([["AA"] * 3, ["GG"] * 3])
     with pytest.warns(InputWarning, match="other strand: m2"):
         found = identify(profiles, table([["GG", "GG", "CC"]]))
-    assert found.iloc[0, 1:5].tolist() == ["match", "v1", 0, 2]
+    assert found.iloc[0, 1:5].tolist() == ["probable", "v1", 0, 2]
 
 
 def test_markers_that_the_samples_lack():
