@@ -97,6 +97,9 @@ def run_study(
         folder = Path("results", chosen.name) if out is None else Path(out)
         if jobs != 1 and not (folder / FILE_NAME).exists():  # only a new study is sure to need two
             start_another()
+        from mqsrun.report.folder import check_study_folder
+
+        check_study_folder(folder)
         again = [rerun] if isinstance(rerun, str) else rerun
         plan = plan_study(chosen, strict=strict, rerun=again)
         on_plan(plan)

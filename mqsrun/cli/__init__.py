@@ -35,8 +35,13 @@ class Commands(click.Group):
         # again and again and once more at exit, would add half a second to every command.
         gc.set_threshold(100_000)
         atexit.register(gc.freeze)
+        _prepare_output()
         try:
-            return super().main(*args, **kwargs)
+            try:
+                return super().main(*args, **kwargs)
+            finally:
+                with suppress(BrokenPipeError):  # the reader has had enough
+                    sys.stdout.flush()  # so that a full disk shows while it can still be reported
         except OSError as error:  # not in `invoke`, because click prints `--help` before that
             if error.errno not in _NO_ROOM:
                 raise
@@ -51,7 +56,7 @@ class Commands(click.Group):
             with warnings.catch_warnings(), ctx.ensure_object(Status).shown():
                 warnings.showwarning = _show_warning
                 result = super().invoke(ctx)
-                sys.stdout.flush()  # so that a full disk shows while it can still be reported
+                sys.stdout.flush()  # here, click ends quietly if a pipe is closed
                 return result
         except (InputError, DownloadError) as error:
             note(f"Error: {shortened(str(error), _MAX_ERROR_LENGTH)}")
@@ -59,6 +64,15 @@ class Commands(click.Group):
         except KeyboardInterrupt:
             note("Interrupted.")
             ctx.exit(INTERRUPTED)
+
+
+def _prepare_output() -> None:
+    if not isinstance(sys.stdout, io.TextIOWrapper):
+        return
+    if isinstance(sys.stdout.buffer, io.RawIOBase):
+        # PYTHONUNBUFFERED would drop the rest of a short write. A buffer writes it, or fails.
+        sys.stdout = open(sys.stdout.fileno(), "w", buffering=1, closefd=False)  # noqa: SIM115
+    sys.stdout.reconfigure(encoding="utf-8")  # CSV and SVG, whatever the locale
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
@@ -85,5 +99,3 @@ def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
 @click.version_option(__version__, prog_name="mqsrun")
 def main() -> None:
     """Minimum query sets, decision trees, and experiments that compare tree learners."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")  # CSV and SVG, whatever the locale

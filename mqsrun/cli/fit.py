@@ -16,8 +16,7 @@ from mqsrun.cli.options import (
     reads_table,
 )
 from mqsrun.cli.show import note_if_one_class
-from mqsrun.errors import InputError
-from mqsrun.files import check_writable
+from mqsrun.files import check_model_path
 
 if TYPE_CHECKING:
     from mqsrun.datasets.options import ReadOptions
@@ -89,11 +88,9 @@ def fit(
     FILE is a table, or the name of a data set. The classes are in its last column unless --target
     names another.
     """
-    if Path(out).resolve() == Path(file).resolve():
-        raise InputError(f"{out}: the model would overwrite the table; choose another --out")
     if sizes and "max_leaves" in params:
         raise click.UsageError("--sizes chooses max_leaves, so leave out --set max_leaves")
-    check_writable(Path(out))
+    check_model_path(Path(out))
     dataset = read_dataset(file, reading)
     progress.update("Loading the method")
     # These are slow to import, so mistakes come first.

@@ -12,7 +12,7 @@ from mqsrun.cli.console import INTERRUPTED, echo_json, echo_lines, note
 from mqsrun.cli.options import FILE_FORM, GENOTYPE_FORM, as_json, reads_table
 from mqsrun.cli.queries import SECONDS
 from mqsrun.errors import InputError
-from mqsrun.files import check_writable
+from mqsrun.files import Ledger, check_model_path, csv_text
 from mqsrun.phrases import counted
 
 if TYPE_CHECKING:
@@ -103,6 +103,10 @@ def panel(
     _check_outputs([path for path in (profiles, key) if path], inputs)
     if profiles and profiles.suffix.lower() not in ("", ".csv", ".txt"):
         raise InputError(f"{profiles}: the profiles are written as CSV, so end the name in .csv")
+    if profiles:
+        Ledger.of_file(profiles).check([profiles.name])
+    if key:
+        check_model_path(key)
     from mqsrun.panels.account import account
     from mqsrun.panels.files import dataset_panel, load_samples, read_names
 
@@ -135,7 +139,6 @@ def _check_outputs(outputs: list[Path], inputs: list[str | None]) -> None:
     for path in outputs:
         if path.resolve() in taken:
             raise InputError(f"{path}: another option names this file too; choose another name")
-        check_writable(path)
         taken.append(path.resolve())
 
 
@@ -147,11 +150,11 @@ def _summary(dataset: "Dataset") -> str:
 
 
 def _save_profiles(dataset: "Dataset", found: "Panel", path: Path, verbatim: bool) -> None:
-    from mqsrun.files import csv_text, write_whole
     from mqsrun.panels.files import profile_rows
 
     table = profile_rows(dataset, found.columns)
-    write_whole(path, text := csv_text(table, verbatim=verbatim))
+    text = csv_text(table, verbatim=verbatim)
+    Ledger.of_file(path).write({path.name: text})
     note(f"Saved the profiles to {path}")
     if dataset.positions and not {"0/0", "0/1", "1/1"}.isdisjoint(dataset.states):
         note("They have allele numbers. To compare them with calls such as A:G, add --bases.")

@@ -23,7 +23,7 @@ from mqsrun.datasets.numerals import is_number
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.sources.opening import open_table
 from mqsrun.errors import InputError, InputWarning
-from mqsrun.files import write_whole
+from mqsrun.files import check_model_path, write_whole
 from mqsrun.panels.key import identification_key, warn_of_ambiguous_rows
 from mqsrun.phrases import counted, listed
 from mqsrun.trees.model_file import explain, tree_from_json, tree_to_json
@@ -97,6 +97,7 @@ class Model:
         return cls(tree, metadata)
 
     def save(self, path: Path) -> None:
+        check_model_path(path)
         head = {"format": FORMAT, "format_version": FORMAT_VERSION, "mqsrun": __version__}
         metadata = _about_asked_columns(self.metadata, self.tree)
         document = head | metadata.model_dump() | {"tree": tree_to_json(self.tree)}

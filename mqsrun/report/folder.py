@@ -1,18 +1,17 @@
 """A report's files in a folder that may hold an earlier report, and anything else."""
 
-import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from mqsrun.errors import InputError
-from mqsrun.files import write_whole
+from mqsrun.files import Ledger
 from mqsrun.report.document import Document, Figure, Table
 from mqsrun.report.formats.html import to_html
 from mqsrun.report.formats.latex import to_latex
 from mqsrun.report.formats.markdown import to_markdown
 from mqsrun.report.formats.spreadsheet import to_csv
 
-_REPORT_FILE = re.compile(r"((tables|figures)/)?[\w-]+\.(csv|tex|txt|png|pdf|md|html)")
+_USUAL_FILES = ("report.md", "report.html", "runs.csv", "protocol.tex")
+_USUAL_TABLES = ("results", "overview", "accuracy", "quality", "cost", "datasets", "methods")
 
 
 def files_of(
@@ -29,19 +28,17 @@ def files_of(
     return files | {f"{stem}.md": to_markdown(document), f"{stem}.html": to_html(document)}
 
 
-def replace_files(folder: Path, stem: str, files: Mapping[str, str | bytes]) -> None:
-    """Write the files, and remove those that the last call with this stem wrote and this does not.
+def check_study_folder(folder: Path) -> None:
+    """Stop before the runs if their report would replace a file of the user's.
 
-    The folder keeps a list of what was written, so that no other file is ever removed.
+    The names of the rarer tables depend on the results. `replace_files` guards those too.
     """
-    record = folder / f".{stem}-files"
-    try:
-        lines = record.read_text("ascii", "replace").split() if record.is_file() else []
-        for name in set(filter(_REPORT_FILE.fullmatch, lines)) - set(files):
-            (folder / name).unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(f"{error.filename}: cannot be replaced: {error.strerror}") from error
-    # The list comes first, so that it is complete even if the writing is interrupted.
-    write_whole(record, "".join(f"{name}\n" for name in sorted(files)))
-    for name, content in files.items():
-        write_whole(folder / name, content)
+    ledger = Ledger(folder, "report")
+    earlier = (name for name, _ in ledger.entries if "/" in name)
+    tables = (f"tables/{name}.{ending}" for name in _USUAL_TABLES for ending in ("csv", "tex"))
+    ledger.check({*_USUAL_FILES, *tables, *earlier})
+
+
+def replace_files(folder: Path, stem: str, files: Mapping[str, str | bytes]) -> None:
+    """Write these in place of the last call's with this stem, or stop before the first."""
+    Ledger(folder, stem).write(files)

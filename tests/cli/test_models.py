@@ -155,7 +155,7 @@ def test_a_damaged_model_is_refused(mqsrun, damage, cause):
         (["--set", 'queries=[["größe", "<=", "1,5"]]'], "holds numbers, not '1,5'"),
         (["--target", "klass"], "did you mean 'Class'"),
         (["--decimal", "x"], "it should be '.' or ','"),
-        (["--out", "t.csv"], "would overwrite the table"),
+        (["--out", "t.csv"], "is no model file"),
         (["--method", "c45", "--set", "class_weight={hiver: 2}"], "unknown class 'hiver'"),
         (["--method", "c45", "--set", "class_weight={été: -2}"], "greater than 0"),
         (["--method", "c45", "--set", "class_weight={été"], "nor a mapping"),
