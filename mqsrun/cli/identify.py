@@ -58,6 +58,6 @@ def identify(
     note(f"{counted(len(found), 'sample')}: {verdicts}")
     if counts["probable"]:
         note(
-            "A probable name lacks a clear lead over the runner-up, and may be wrong. To confirm "
-            f"it, type more markers: those of `panel --redundancy {LEAD}`, or more."
+            "A probable name has no clear lead or too many mismatches, and may be wrong. To "
+            f"confirm it, type the sample again, with the markers of `panel --redundancy {LEAD}`."
         )

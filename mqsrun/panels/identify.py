@@ -24,8 +24,8 @@ MAX_STATES_TIMES_PROFILES = 100_000_000
 VERDICTS = ("match", "probable", "ambiguous", "new", "too few calls")
 LEAD = 3  # the further mismatches of a match's runner-up
 
-_LEAD_FACTOR = 4  # it must also have this many times as many
-_CALLS_PER_MISMATCH = 20  # by default, more mismatches than this share are not typing errors
+# The markers compared for each mismatch that is allowed: in a match, and in any name at all.
+_PER_MISMATCH_OF_MATCH, _PER_MISMATCH = 40, 20
 _MAX_PROFILES_TRIED = 5_000
 _CELLS_AT_ONCE = 2**22
 
@@ -59,13 +59,14 @@ class _Nearest(NamedTuple):
     runner_up_mismatches: np.ndarray  # then all that were compared
 
     def verdicts(self, min_calls: int, max_mismatches: int | None = None) -> np.ndarray:
-        few = np.maximum(self.compared > 2, self.compared // _CALLS_PER_MISMATCH)
-        clear = np.maximum(self.mismatches + LEAD, self.mismatches * _LEAD_FACTOR)
+        most = np.maximum(self.compared > 2, self.compared // _PER_MISMATCH)
+        few = np.maximum(1, self.compared // _PER_MISMATCH_OF_MATCH)
+        lead = self.runner_up_mismatches - self.mismatches
         cases = {
             "too few calls": self.compared < min_calls,
-            "new": self.mismatches > (few if max_mismatches is None else max_mismatches),
-            "ambiguous": (self.runner_up_mismatches == self.mismatches) & (self.runner_up >= 0),
-            "probable": self.runner_up_mismatches < clear,
+            "new": self.mismatches > (most if max_mismatches is None else max_mismatches),
+            "ambiguous": (lead == 0) & (self.runner_up >= 0),
+            "probable": (lead < LEAD) | (self.mismatches > few),
         }
         return np.select(list(cases.values()), list(cases), "match")
 
@@ -102,7 +103,7 @@ def identify(
     DataFrame
         The columns are sample, verdict, best, mismatches, compared, runner_up and
         runner_up_mismatches. The verdict is "match", "probable", "ambiguous", "new" or "too few
-        calls". A match needs a runner-up with three more mismatches, and four times as many.
+        calls". A match has at most one mismatch, or one in 40 markers, and a lead of three.
     """
     given = {
         "max_mismatches": max_mismatches,
