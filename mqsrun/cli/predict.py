@@ -40,10 +40,13 @@ def predict(
     """
     from mqsrun.files import csv_text
     from mqsrun.models.model import Model
+    from mqsrun.models.predictions import with_predictions
 
     model = Model.load(model_file)
     table = model.read(file, reading)
-    predicted, right = model.predict(table, probabilities=probabilities, with_rules=explain)
+    predicted, right = with_predictions(
+        model, table, probabilities=probabilities, with_rules=explain
+    )
     rows = chain([predicted.columns], predicted.to_numpy())
     click.echo(csv_text(rows, verbatim=verbatim), nl=False, color=True)
     if len(right):

@@ -4,7 +4,7 @@ import numpy as np
 from tabulate import tabulate
 
 from mqsrun.errors import InputError
-from mqsrun.models.model import NewRows
+from mqsrun.models.new_rows import NewRows
 from mqsrun.trees.inspection import accuracy_by_depth, flagged_by_limit, training_accuracy_by_depth
 from mqsrun.trees.text import risk_classes
 from mqsrun.trees.tree import Tree

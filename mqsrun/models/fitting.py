@@ -15,7 +15,8 @@ from mqsrun.errors import InputError
 from mqsrun.learners.base import TreeClassifier
 from mqsrun.learners.registry import METHODS, learner_class
 from mqsrun.learners.wrappers import innermost
-from mqsrun.models.model import Metadata, Model, layout
+from mqsrun.models.metadata import Metadata, layout
+from mqsrun.models.model import Model
 from mqsrun.plain_json import as_json
 from mqsrun.study.config.document import read_value
 from mqsrun.study.estimators.inspection import own_tree
