@@ -1,0 +1,151 @@
+"""Dates, with or without a time, and times of day."""
+
+import re
+from collections.abc import Collection, Sequence
+from typing import Literal, Self
+
+import numpy as np
+import pandas as pd
+
+from mqsrun.schema.kind import MISSING_AMONG_NUMBERS, DateOrder, Hints, Kind, Misfit
+
+_CLOCK = r"(\d{1,2}):([0-5]\d)(?::([0-5]\d)(?:[.,]\d+)?)?(?:\s?([ap])\.?m\.?)?"
+_TIME = re.compile(_CLOCK, re.IGNORECASE)
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DAYS = (
+    r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d{4}-\d\d|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?[-/]\d\d?[-/]\d\d",
+    rf"\d\d\.\d\d\.\d\d|\d\d?\w*\.?[- ]?{_MONTH}[- ]?\d\d(?:\d\d)?|{_MONTH}[- ](?:\w+,? )?\d{{4}}",
+)
+_MOMENT = re.compile(
+    rf"(?:[a-z]{{3,9}},? )??(?P<day>{'|'.join(_DAYS)})"  # after any day of the week
+    rf"(?:(?:T|,? +)(?P<time>{_CLOCK}) ?(?:Z|UTC|GMT|(?P<zone>[-+]\d\d(?::?\d\d)?))?)?",
+    re.IGNORECASE,
+)
+_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d[-+:.\dZ]*)?")
+_ORDINAL = re.compile(r"(?<=\d)(?:st|nd|rd|th)|(?<=[a-z])\.|(?<=sep)t\b|\.(?= )", re.IGNORECASE)
+_CLEAR_FORMATS = (
+    *("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y-%m", "%d.%m.%Y", "%d.%m.%y", "%d-%b-%y", "%d %b %y"),
+    *(
+        form.replace("%b", month)
+        for form in ("%d %b %Y", "%d-%b-%Y", "%d%b%Y", "%b %d, %Y", "%b %d %Y", "%b %Y", "%b-%Y")
+        for month in ("%b", "%B")
+    ),
+)
+_FORMATS: dict[DateOrder, tuple[str, ...]] = {
+    "dmy": ("%d/%m/%Y", "%d-%m-%Y", "%d/%m/%y", "%d-%m-%y"),
+    "mdy": ("%m/%d/%Y", "%m-%d-%Y", "%m/%d/%y", "%m-%d-%y"),
+}
+
+
+class Date(Kind):
+    """To the second. A time that names its zone is read in UTC."""
+
+    kind: Literal["date"] = "date"
+    missing: tuple[str, ...] = MISSING_AMONG_NUMBERS
+    order: DateOrder | None = None  # of day and month, if the learned column needed one
+    format: str | None = "%Y-%m-%d"  # of its days, as for `strptime`; None if it had several
+    has_time: bool = False  # whether any of its days was followed by a time
+
+    @classmethod
+    def learn(cls, texts: Collection[str], hints: Hints) -> Self:
+        """From texts that all look like dates."""
+        has_time = any(":" in text for text in texts)
+        if all(map(_ISO.fullmatch, texts)):
+            return cls(has_time=has_time)
+        _, order, formats = _days(list(texts), hints.date_order, None)
+        return cls(order=order, format=None if formats[1:] else formats[0], has_time=has_time)
+
+    def convert(self, texts: Sequence[str | None], hints: Hints) -> np.ndarray:
+        found = [text for text in texts if text is not None]
+        if all(map(_ISO.fullmatch, found)):
+            parsed = pd.to_datetime(found, format="ISO8601", utc=True, errors="coerce")
+            moments = parsed.tz_localize(None).to_numpy().astype("M8[s]")
+        else:
+            days = _days(found, hints.date_order, self.order)[0]
+            moments = days + np.array(list(map(_time_in_utc, found)), "m8[s]")
+        return _filled(texts, found, moments, "is not a date")
+
+
+class Time(Kind):
+    """The time since midnight, to the second."""
+
+    kind: Literal["time"] = "time"
+    missing: tuple[str, ...] = MISSING_AMONG_NUMBERS
+
+    @classmethod
+    def learn(cls, texts: Collection[str], hints: Hints) -> Self:
+        return cls()
+
+    def convert(self, texts: Sequence[str | None], hints: Hints) -> np.ndarray:
+        found = [text for text in texts if text is not None]
+        return _filled(texts, found, np.array(list(map(_seconds, found)), "m8[s]"), "is not a time")
+
+
+def is_date(text: str) -> bool:
+    """By its look. Whether there is such a day shows when it is read."""
+    return bool(_MOMENT.fullmatch(text))
+
+
+def is_time(text: str) -> bool:
+    return bool(_TIME.fullmatch(text))
+
+
+def _days(
+    texts: list[str], declared: DateOrder | None, learned: DateOrder | None
+) -> tuple[np.ndarray, DateOrder | None, list[str]]:
+    """Each text's day or NaT, the order of day and month if it matters, and the formats used."""
+    written = [match["day"] if (match := _MOMENT.fullmatch(text)) else "" for text in texts]
+    codes, distinct = pd.factorize(np.array(written, object))
+    days = np.array([_ORDINAL.sub("", day) for day in distinct], object)
+    clear = _parsed(days, _CLEAR_FORMATS, np.full(len(days), "NaT", "M8[s]"))
+    orders = [declared] if declared else list(_FORMATS)
+    readings = {order: _parsed(days, _FORMATS[order], clear[0]) for order in orders}
+    unread = {order: np.isnat(found).sum() for order, (found, _) in readings.items()}
+    best = [order for order in orders if unread[order] == min(unread.values())]
+    order = learned if learned and learned in best else best[0]
+    found, formats = readings[order]
+    differs = (found != readings[best[-1]][0]) & ~np.isnat(found)
+    if order != learned and differs.any():
+        problem = "is ambiguous, as the day or the month may come first"
+        raise Misfit(texts[differs[codes].argmax()], problem, "date_order")
+    is_settled = bool(formats) and len(best) == 1
+    return found[codes], order if is_settled else None, [*clear[1], *formats] or [""]
+
+
+def _parsed(
+    days: np.ndarray, formats: Sequence[str], known: np.ndarray
+) -> tuple[np.ndarray, list[str]]:
+    """The `known` days with their gaps filled, and the formats that filled some."""
+    found, used = known.copy(), []
+    for form in formats:
+        if (unread := np.isnat(found)).any():
+            found[unread] = pd.to_datetime(days[unread], format=form, errors="coerce").to_numpy()
+            used += [form] * (not np.isnat(found[unread]).all())
+    return found, used
+
+
+def _seconds(text: str) -> int | None:
+    if not (match := _TIME.fullmatch(text)):
+        return None
+    hours, minutes, seconds = (int(part or 0) for part in match.groups()[:3])
+    if match[4]:
+        hours = hours % 12 + 12 * (match[4].lower() == "p")
+    return 3600 * hours + 60 * minutes + seconds
+
+
+def _time_in_utc(text: str) -> int:
+    if not (match := _MOMENT.fullmatch(text)) or not match["time"]:
+        return 0
+    zone = (match["zone"] or "+00").replace(":", "")
+    offset = 3600 * int(zone[:3]) + 60 * int(zone[0] + (zone[3:] or "0"))
+    return (_seconds(match["time"]) or 0) - offset
+
+
+def _filled(
+    texts: Sequence[str | None], found: list[str], values: np.ndarray, problem: str
+) -> np.ndarray:
+    if np.isnat(values).any():
+        raise Misfit(found[np.isnat(values).argmax()], problem, "missing")
+    filled = np.full(len(texts), "NaT", values.dtype)
+    filled[[text is not None for text in texts]] = values
+    return filled

@@ -1,0 +1,130 @@
+"""The choice of a column's kind, from its cells."""
+
+import re
+from collections.abc import Callable, Collection, Sequence
+from functools import lru_cache
+from typing import Annotated, Literal, TypeAlias
+
+from pydantic import Field
+
+from mqsrun.schema.category import Category, Truth
+from mqsrun.schema.cells import FEW, Cells, Values
+from mqsrun.schema.date import Date, Time, is_date, is_time
+from mqsrun.schema.kind import MISSING_AMONG_NUMBERS, Hints, Kind, Mark, Misfit, present
+from mqsrun.schema.number import CODE, Number, is_number, plain_numbers, shapes
+from mqsrun.schema.spelling import are_truths
+
+
+class LeftOut(Kind):
+    """A column that is not learned from."""
+
+    kind: Literal["left out"] = "left out"
+    reason: str
+
+
+Column: TypeAlias = Annotated[
+    Number | Date | Time | Truth | Category | LeftOut, Field(discriminator="kind")
+]
+Schema: TypeAlias = dict[str, Column]
+
+# The kinds that a column may have. "text" is any but a number, and "label" is never ordered.
+# "state" is a number or a category, where no usual marker but ? and NA is taken for missing.
+Among = Literal["any", "text", "label", "state"]
+
+_FEW_NUMBERS = 4  # beside a word, no more than these are a list of categories, as in 2, 4, more
+_FEW_LEVELS = 12  # likewise beside a word with a digit, as in 0, 1, ..., 6+
+_MOSTLY = 4  # numbers or dates to each word, at which the words are taken for faults
+_SIGNS = ("-", "--", "–", "—", ".", "None")  # results of a test, and not only gaps
+
+
+def decide(cells: Cells, hints: Hints, among: Among = "any") -> tuple[Column, Values]:
+    """A column's kind and its values. Raises `Misfit` if it has two readings."""
+    if among in ("any", "state") and not hints.missing:
+        markers = _markers_among_numbers(hints, among)
+        if plain := plain_numbers(cells, hints, markers):
+            mark = hints.decimal or hints.evident_decimal or hints.usual_decimal
+            return _plain_number(mark, markers, plain[1]), plain[0]
+    kind, by_text = (_shared if len(cells.texts) <= FEW else _learn)(cells.texts, hints, among)
+    if isinstance(kind, Category | Truth) and kind.merged:  # the commonest spelling is the name
+        counts = cells.counts()
+        kind = _kind(sorted(counts, key=counts.__getitem__, reverse=True), hints, among)
+    elif not (isinstance(kind, Number) and hints.missing):  # -999 also stands for -999.0
+        return kind, cells.spread(by_text)
+    return kind, kind.read(cells, hints)
+
+
+def _learn(texts: tuple[str, ...], hints: Hints, among: Among) -> tuple[Column, Values]:
+    kind = _kind(texts, hints, among)
+    try:
+        return kind, kind.convert(present(texts, kind.missing), hints)
+    except Misfit as misfit:
+        if misfit.cure in ("decimal", "date_order") or _can_be_measured(kind, texts):
+            raise
+    return _learn(texts, hints, "label")  # such as the seasons 2011-12 and 2012-13
+
+
+_shared = lru_cache(maxsize=4096)(_learn)
+
+
+def _can_be_measured(kind: Column, texts: Collection[str]) -> bool:
+    return isinstance(kind, Number) or (isinstance(kind, Date) and max(map(len, texts)) > 7)
+
+
+def _kind(texts: Sequence[str], hints: Hints, among: Among) -> Column:
+    missing = _markers_among_numbers(hints, among)
+    found = [text for text in texts if text not in missing]
+    examples = shapes(found)
+    are_numbers = bool(found) and all(map(is_number, examples))
+    has_code = any(map(CODE.fullmatch, examples))
+    learn: Callable[[Collection[str], Hints], Column]
+    if are_numbers and not has_code and among in ("any", "state"):
+        learn = Number.learn
+    elif found and among in ("any", "text") and all(map(is_date, examples.values())):
+        learn = Date.learn
+    elif found and among in ("any", "text") and all(map(is_time, found)):
+        learn = Time.learn
+    else:
+        if among == "any":
+            _refuse_strays(found, has_code)
+        if not (are_numbers and len(found) > 1):
+            missing = _markers_among_words(texts, hints, among)
+            found = [text for text in texts if text not in missing]
+        learn = Truth.learn if are_truths(found) and among != "state" else Category.learn
+    gaps = tuple(text for text in missing if text in texts) if len(found) < len(texts) else ()
+    return learn(found, hints).model_copy(update={"missing": missing, "gaps": gaps})
+
+
+def _refuse_strays(texts: Collection[str], has_code: bool) -> None:
+    """A few words among many numbers or dates may be categories, typing errors or gaps."""
+    for fits, noun in (is_number, "number"), (is_date, "date"):
+        words: list[str] = []
+        for text in texts:
+            if not fits(text):
+                words.append(text)
+                if len(words) * (_MOSTLY + 1) > len(texts):
+                    break
+        else:
+            few = _FEW_LEVELS if re.search(r"\d", "".join(words)) else _FEW_NUMBERS
+            if words and len(texts) - len(words) > few and not (has_code and fits is is_number):
+                raise Misfit(words[0], f"is not a {noun}, though most values are", "nominal")
+
+
+@lru_cache(maxsize=64)
+def _markers_among_numbers(hints: Hints, among: Among) -> tuple[str, ...]:
+    usual = (m for m in MISSING_AMONG_NUMBERS if among != "state" or m not in _SIGNS)
+    return hints.markers(usual)
+
+
+def _markers_among_words(texts: Collection[str], hints: Hints, among: Among) -> tuple[str, ...]:
+    """Among codes of two capitals, NA is one of them: North America, or Namibia."""
+    markers = hints.markers(("", "?")) if among == "state" else hints.markers()
+    if "NA" in texts and "NA" not in hints.missing:
+        words = [text for text in texts if text not in markers]
+        if words and all(re.fullmatch("[A-Z]{2}", word) for word in words):
+            return tuple(marker for marker in markers if marker != "NA")
+    return markers
+
+
+@lru_cache(maxsize=64)
+def _plain_number(mark: Mark | None, missing: tuple[str, ...], gaps: tuple[str, ...]) -> Number:
+    return Number(decimal=mark, missing=missing, gaps=gaps)

@@ -1,0 +1,63 @@
+"""Which texts are one value."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Collection
+
+# Each row is one way to write false and true. A letter is read only beside its own word.
+TRUTH_WORDS = (("no", "yes"), ("n", "y"), ("false", "true"), ("f", "t"), ("0", "1"))
+_TRUTH = {word: bool(index) for pair in TRUTH_WORDS for index, word in enumerate(pair)}
+_TRUTH_FAMILIES = (
+    {"no", "yes", "n", "y"},
+    {"false", "true", "f", "t"},
+    {"no", "yes", "false", "true", "0", "1"},
+)
+# Letter case tells such codes apart: A and a, Aa and aa, AaBb and aabb.
+_CODE = re.compile(r"(?!no$|ok$)(?:..?|(?:([a-z])\1)+)", re.IGNORECASE)
+_WHOLE = re.compile(r"(-?(?:0|[1-9][0-9]*))[.,]0{1,2}")
+
+
+def tidy(text: str) -> str:
+    """Without surrounding space, and with one spelling for accents that have two."""
+    return unicodedata.normalize("NFC", text.strip())
+
+
+def fold(text: str) -> str:
+    """What the spellings of one value share: all but letter case, spacing, a final dot or `.0`."""
+    text = " ".join(unicodedata.normalize("NFC", text).split())
+    if whole := _WHOLE.fullmatch(text):
+        return whole[1]
+    if text.endswith(".") and text[-2:-1].isalnum():
+        text = text[:-1]
+    return text if _CODE.fullmatch(text) else text.casefold()
+
+
+def truth(text: str) -> bool | None:
+    """What the text means in a column of truth values."""
+    return _TRUTH.get(fold(text).casefold())
+
+
+def are_truths(texts: Collection[str]) -> bool:
+    """Whether they spell true and false, and nothing else."""
+    if any(truth(text) is None for text in texts):
+        return False
+    words = {fold(text).casefold() for text in texts}
+    is_one_family = any(words <= family for family in _TRUTH_FAMILIES)
+    return is_one_family and len(set(map(truth, words))) == 2
+
+
+def merged(texts: Collection[str]) -> dict[str, str]:
+    """For each text that spells the same value as an earlier one, the earliest."""
+    key: Callable[[str], object] = truth if are_truths(texts) else fold
+    first: dict[object, str] = {}
+    return {text: name for text in texts if (name := first.setdefault(key(text), text)) != text}
+
+
+def matcher(known: Collection[str]) -> Callable[[str], str]:
+    """A function from a text to the one known value that it spells, or else to itself."""
+    key: Callable[[str], object] = truth if are_truths(known) else fold
+    keys = {value: key(value) for value in known}
+    sharing = Counter(keys.values())
+    value_of = {each: value for value, each in keys.items() if sharing[each] == 1}
+    return lambda text: text if text in keys else value_of.get(key(text), text)
