@@ -31,8 +31,18 @@ def _conditions(
     callback=_conditions,
     help="Use only the rows with this value. Repeatable.",
 )
+@click.option(
+    "--keep",
+    metavar="NAME",
+    multiple=True,
+    help="Take this method or data set as it is, though it looks like something else. Repeatable.",
+)
 @click.option("--control", metavar="NAME", help="Test only the pairs that include this method.")
-@click.option("--lower-is-better", is_flag=True, help="For errors, times or sizes.")
+@click.option(
+    "--lower-is-better/--higher-is-better",
+    default=None,
+    help="[default: by the score's name]",
+)
 @click.option(
     "--alpha",
     type=click.FloatRange(0, 1, min_open=True, max_open=True),

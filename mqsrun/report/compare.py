@@ -14,10 +14,11 @@ from mqsrun.errors import InputError, spelled
 from mqsrun.evaluation.metrics import Metric
 from mqsrun.evaluation.statistics import Analysis, analyse
 from mqsrun.phrases import counted, listed
+from mqsrun.report import score_names
 from mqsrun.report.document import Document, Entry, Section, Table, best_marked, number
 from mqsrun.report.folder import files_of, replace_files
 from mqsrun.report.formats.terminal import to_text
-from mqsrun.report.score_columns import COSTS, Layout, words
+from mqsrun.report.score_columns import Layout
 from mqsrun.report.score_file import read_scores
 from mqsrun.report.sections import ranking
 
@@ -26,6 +27,11 @@ _STEM = "comparison"
 _SIGNIFICANT_DIGITS = 4
 _MAX_ROWS_SHOWN = 50
 _MAX_NAMES_SHOWN = 200
+_DIRECTIONS = {
+    True: " Lower is better.",
+    False: " Higher is better.",
+    None: " Higher is taken to be better; --lower-is-better turns that round.",
+}
 
 
 @dataclass(frozen=True)
@@ -63,6 +69,7 @@ class Comparison:
                 for pair in analysis.pairs
             ],
             "control": analysis.control,
+            "lower_is_better": analysis.metric.lower_is_better,
             "methods": list(analysis.methods),
             "datasets": list(analysis.datasets),
             "read": self.read,
@@ -78,8 +85,9 @@ def compare_scores(
     method_column: str | None = None,
     score: str | None = None,
     where: Sequence[tuple[str, str]] = (),
+    keep: Sequence[str] = (),
     control: str | None = None,
-    lower_is_better: bool = False,
+    lower_is_better: bool | None = None,
     alpha: float = 0.05,
     out: Path | None = None,
 ) -> Comparison:
@@ -87,26 +95,29 @@ def compare_scores(
     if not 0 < alpha < 1:
         raise InputError(f"alpha must lie between 0 and 1, not {alpha:g}")
     layout = Layout(dataset_column, method_column, score)
-    name, means, account, notices = read_scores(path, options or ReadOptions(), layout, where)
-    account += f" {'Lower' if lower_is_better else 'Higher'} is better."
-    labels = " ".join([name, *(value for _, value in where), path.stem if name == "score" else ""])
-    if not lower_is_better and (costs := words(labels) & COSTS):
-        notices.append(
-            f"Higher {min(costs)} counts as better here; --lower-is-better turns that round."
-        )
+    names, hints, means, account, notices = read_scores(
+        path, options or ReadOptions(), layout, where, keep
+    )
+    if lower_is_better is None:
+        lower_is_better = score_names.lower_is_better(str(path), names, hints, means)
+    account += _DIRECTIONS[lower_is_better]
+    metric = Metric(listed(names) or "score", _decimals(means), bool(lower_is_better))
     if control is not None:
         control = spelled("method", control, list(means.columns), "--control")
     progress.update(f"Testing {counted(len(means.columns), 'method')}")
-    analysis = analyse(means, Metric(name, _decimals(means), lower_is_better), alpha, control)
+    analysis = analyse(means, metric, alpha, control)
     if control != analysis.control:
         raise InputError(f"{path}: the control {control!r} has too few scores to be compared")
     if left_out := analysis.methods_left_out + analysis.datasets_left_out:
         notices.append(
             f"Left out of the ranks and tests because scores are missing: {listed(left_out)}."
         )
+    finding = ranking.finding(analysis)
+    if lower_is_better is None and len(analysis.methods) > 1:
+        finding = f"The table names no score, so this holds only if higher is better. {finding}"
     sections = [
         Section("What was compared", [account, *_taken(analysis)]),
-        Section("Findings", [ranking.finding(analysis)]),
+        Section("Findings", [finding]),
         Section("Scores", [_table(means, analysis.metric)]),
         ranking.section({_STEM: analysis}, overview=_STEM, drawn=[_STEM] if out else []),
     ]

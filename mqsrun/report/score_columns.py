@@ -12,19 +12,22 @@ import pandas as pd
 from mqsrun.datasets.numerals import is_number
 from mqsrun.errors import InputError
 from mqsrun.phrases import listed
+from mqsrun.report.score_names import is_amount, is_measured, words
 
 # Of two columns with such names, the earlier name counts.
 _DATASET = ("dataset", "datasets", "data", "problem", "task", "corpus", "benchmark")
 _METHOD = ("method", "algorithm", "classifier", "learner", "learnerid", "model", "system")
 _SCORE = ("score", "accuracy")
+_METRIC = ("metric", "metrics", "evalmetric", "measure", "scorer", "scoring", "variable")
 _REPEAT = {"seed", "fold", "run", "repeat", "repetition", "rep", "split", "trial", "iteration"}
 _REPEAT |= {"resample", "replicate"}
+_NO_REPEAT = {"score", "min", "max", "n", "param", "criterion", "rule", "strategy"}
 _PARTS = {"train", "training", "test", "valid", "validation", "val", "tune", "holdout"}
-COSTS = {"nodes", "leaves", "height", "size", "seconds", "time", "runtime"}
-COSTS |= {"error", "errors", "loss", "logloss", "ce", "mmce", "rmse", "mse", "mae", "brier"}
-METRICS = {*COSTS, "accuracy", "acc", "auc", "f1", "precision", "recall", "kappa", "mcc"}
+_COSTS = {"nodes", "leaves", "height", "size", "seconds", "time", "runtime"}
+_COSTS |= {"error", "errors", "loss", "logloss", "ce", "mmce", "rmse", "mse", "mae", "brier"}
+METRICS = {*_COSTS, "accuracy", "acc", "auc", "f1", "precision", "recall", "kappa", "mcc"}
 _COUNTS = {"n", "rows", "instances", "inst", "samples", "examples", "cases", "objects", "year"}
-_COUNTS |= {"features", "attributes", "attrs", "columns", "classes"}
+_COUNTS |= {"features", "attributes", "attr", "attrs", "columns", "classes"}
 _SUMMARIES = {"mean", "means", "average", "avg", "median", "geomean", "total", "sum", "overall"}
 _SUMMARIES |= {"rank", "ranks", "ranking", "win", "wins", "ties", "losses", "wtl", "best", "worst"}
 _SUMMARIES |= {"min", "max", "sd", "std", "stdev", "deviation", "count", "pvalue"}
@@ -76,10 +79,10 @@ def find_layout(source: str, table: pd.DataFrame, given: Layout) -> Layout:
     texts = [c for c in rest if holds_words(table[c]) and not is_repeat_name(c)]
     texts = [c for c in texts if table[c].nunique() > 1]
     scores = score_columns(table, rest)
-    if not method and len(texts) == 1 and len(scores) <= 1 and _divides(table, [dataset], texts[0]):
+    if not method and len(texts) == 1 and len(scores) <= 1 and divides(table, [dataset], texts[0]):
         method = texts[0]
     scores = [given.score] if given.score else scores
-    is_long = method and (given.method or _divides(table, [dataset], method))
+    is_long = method and (given.method or divides(table, [dataset], method))
     if method and len(scores) == 1 and (is_long or holds_words(table[method])):
         return Layout(dataset, method, scores[0])
     if is_long and scores and all(map(is_numbered_repeat, scores)):
@@ -103,8 +106,8 @@ def _dataset_column(table: pd.DataFrame, labels: list[str], method: str | None) 
         # A column may only group the data sets, as a task of "binary" or a benchmark of "UCI" does.
         scores = [c for c in table if c not in labels and not _holds_whole(table[c])]
         run = [c for c in table if c == method or (is_repeat_name(c) and c not in scores)]
-        finer = [c for c in found if not _divides(table, [c], found[0])]
-        finer = [c for c in finer if not method or _divides(table, [c], method)]
+        finer = [c for c in found if not divides(table, [c], found[0])]
+        finer = [c for c in finer if not method or divides(table, [c], method)]
         if _squeezed(found[0]) == "dataset" or not finer:
             return found[0]
         return min(finer, key=lambda column: table.duplicated(list({column, *run})).sum())
@@ -124,7 +127,8 @@ def score_columns(table: pd.DataFrame, columns: list[str]) -> list[str]:
 def score_advice(scores: list[str]) -> str:
     if not scores:
         return "no other column holds scores"
-    return f"choose among {listed(map(repr, scores), 30)}, as in --score {quote(scores[0])}"
+    example = min(scores, key=lambda name: (is_amount(name), "split" in name))
+    return f"choose among {listed(map(repr, scores), 30)}, as in --score {quote(example)}"
 
 
 def repeat_columns(table: pd.DataFrame, keys: list[str], others: list[str]) -> list[str]:
@@ -137,7 +141,7 @@ def repeat_columns(table: pd.DataFrame, keys: list[str], others: list[str]) -> l
         is_whole, count = _holds_whole(values), values.nunique()
         if holds_words(values):
             is_repeat = not set(values.str.casefold()) & _PARTS
-        elif _divides(table, [*keys, *found], column) and (is_whole or count <= len(values) / 2):
+        elif divides(table, [*keys, *found], column) and (is_whole or count <= len(values) / 2):
             is_repeat = True
         elif column in ("SPLIT", "FOLD", "REP") and not keys[0].isupper():
             is_repeat = is_whole and not all(_holds_whole(scores[c]) for c in scores)
@@ -182,7 +186,13 @@ def why_no_method(table: pd.DataFrame, column: str) -> str | None:
 
 def is_odd_name(name: str) -> bool:
     """Whether a method is unlikely to be called so."""
-    return _consists_of(name, _REPEAT | _COUNTS | _SUMMARIES | METRICS, *_PARTS)
+    odd = _REPEAT | _COUNTS | _SUMMARIES | METRICS | {"ir"}  # the imbalance ratio
+    return _consists_of(name, odd, *_PARTS) or (len(name) > 3 and is_measured(name))
+
+
+def names_metrics(column: str) -> bool:
+    """Whether the cells of such a column say what the scores measure."""
+    return _squeezed(column) in _METRIC
 
 
 def is_summary(name: str) -> bool:
@@ -209,10 +219,6 @@ def holds_words(values: pd.Series) -> bool:
     return bool(present) and not any(is_number(v) or _MARKED_SCORE.match(v) for v in present)
 
 
-def words(name: str) -> set[str]:
-    return set(re.findall(r"[^\W_]+", name.casefold()))
-
-
 def _holds_decimals(values: pd.Series) -> bool:
     present = set(values) - {""}
     return all(map(is_number, present)) and not all(value.isdigit() for value in present)
@@ -222,7 +228,7 @@ def _holds_whole(values: pd.Series) -> bool:
     return all(re.fullmatch(r"(-?\d+([.,]0+)?)?", value) for value in set(values))
 
 
-def _divides(table: pd.DataFrame, keys: list[str], column: str) -> bool:
+def divides(table: pd.DataFrame, keys: list[str], column: str) -> bool:
     """Whether the column tells apart some rows that agree in the keys."""
     return bool(table.duplicated(list({*keys, column})).sum() < table.duplicated(keys).sum())
 
@@ -238,7 +244,10 @@ def _named(columns: list[str], names: tuple[str, ...]) -> list[str]:
 
 
 def is_repeat_name(name: str) -> bool:
-    return bool(words(name) & _REPEAT) and not words(name) & {"score", *METRICS - COSTS}
+    """Such as `cv_fold` or `random_state`, but not `min_samples_split` or `fold_score`."""
+    if _squeezed(name) in ("randomstate", "cv", "iter"):
+        return True
+    return bool(words(name) & _REPEAT) and not words(name) & {*_NO_REPEAT, *METRICS - _COSTS}
 
 
 def _is_count(table: pd.DataFrame, column: str) -> bool:

@@ -1,180 +1,244 @@
 """From anyone's table, in wide or long form, to each method's mean score on each data set."""
 
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from dataclasses import astuple, replace
+from collections.abc import Collection, Sequence
+from dataclasses import astuple
 from pathlib import Path
 from shlex import quote
 from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 
-from mqsrun.datasets.cells import MISSING, MISSING_AMONG_NUMBERS, Cells
-from mqsrun.datasets.columns import as_numbers
-from mqsrun.datasets.formats.read import read_cells
-from mqsrun.datasets.numerals import is_number
 from mqsrun.datasets.options import ReadOptions
-from mqsrun.datasets.vocabulary import gather
-from mqsrun.errors import InputError, spelled
-from mqsrun.phrases import counted, listed, span
+from mqsrun.errors import InputError, spelled, unknown
+from mqsrun.phrases import counted, grouped, listed, span
+from mqsrun.report import score_checks as checks
 from mqsrun.report import score_columns as columns
 from mqsrun.report.score_columns import Layout
+from mqsrun.report.score_names import is_amount, is_measured, names_a_score, words
+from mqsrun.report.score_table import TextTable, first_lines, read_text_table
 
 MAX_METHODS = 200
 MAX_DATASETS = 10_000
-_LARGEST_SCORE = 1e100  # far from where sums and squares overflow
-_ROUNDING = 0.01  # how far a printed summary may lie from its exact value, as a share of that
 _SUMMARIES = ("mean", "median", "min", "max", "sum")
-_GAPS = (*MISSING, *MISSING_AMONG_NUMBERS, "-", "–")
-_FAILED = ("fail", "failed", "failure", "crash", "crashed")
+_GAPS = ("?", "-", "–", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null")
+_FAILED = ("fail", "failed", "failure", "crash", "crashed", "killed", "timeout", "timed out")
+_STUDY_COLUMNS = {"dataset", "method", "seed", "fold", "holdout_rows"}  # they mark a runs.csv
 # As pandas writes columns of two levels: an empty corner, and the index's names on a line below.
-_STACKED_HEADER = re.compile(rb",.*\n(.*\n)?([^,\n]+,)+,*\r?\n")
+_STACKED_HEADER = re.compile(r",.*\n(.*\n)?([^,\n]+,)+,*\n")
 # 0.81 ± 0.02, or 0.81 (2) with a deviation or a rank
 _SCORE_AND_MORE = re.compile(r"([-+−]?[\d.,]+%?) *(?:(?:±|\+/?-) *[\d.,]+%?|\([\d.,]+%?\))")
 
 
 class Scores(NamedTuple):
-    name: str  # of what is measured
+    names: list[str]  # of what is measured, if the table says so
+    hints: list[str]  # other texts that may name it
     means: pd.DataFrame  # data sets by methods, with NaN for a gap
     account: str  # of what each column was taken for, in a sentence
     notices: list[str]
 
 
 def read_scores(
-    path: Path, options: ReadOptions, given: Layout, where: Sequence[tuple[str, str]] = ()
+    path: Path,
+    options: ReadOptions,
+    given: Layout,
+    where: Sequence[tuple[str, str]] = (),
+    keep: Collection[str] = (),
 ) -> Scores:
     try:
-        return _read_scores(path, options, given, where)
+        return _scores(read_text_table(path, options), options, given, where, keep, path.stem)
     except InputError as error:
-        if path.is_file():
-            with suppress(OSError), path.open("rb") as file:
-                if _STACKED_HEADER.match(file.read(10_000)):
-                    raise InputError(
-                        f"{path}: the header has several rows. Save it with one; in pandas, "
-                        "`table.droplevel(0, axis=1).to_csv(...)` does that"
-                    ) from error
+        if _STACKED_HEADER.match("\n".join(first_lines(path))):
+            raise InputError(
+                f"{path}: the header has several rows. Save it with one; in pandas, "
+                "`table.droplevel(0, axis=1).to_csv(...)` does that"
+            ) from error
         raise
 
 
-def _read_scores(
-    path: Path, options: ReadOptions, given: Layout, where: Sequence[tuple[str, str]]
+def _scores(
+    file: TextTable,
+    options: ReadOptions,
+    given: Layout,
+    where: Sequence[tuple[str, str]],
+    keep: Collection[str],
+    stem: str,
 ) -> Scores:
-    notices: list[str] = []
-    cells = _first_numbers(_selected(read_cells(path, options), where), notices)
-    gaps = _GAPS if options.missing is None else options.missing
-    roles = [name and cells.header[cells.find(name)] for name in astuple(given)]
+    source, notices = file.source, list[str]()
+    cells = _first_numbers(_selected(file, where), notices)
+    roles = [name and file.column(name) for name in astuple(given)]
     if any(name and roles.count(name) > 1 for name in roles):
         raise InputError("--dataset-column, --method-column and --score need different columns")
     # A column of --where is dropped, unless it still names several data sets or methods.
-    used = [name for name in dict(where) if name.casefold() not in ("dataset", "method")]
-    used += [name for name in dict(where) if len(set(cells.text(cells.find(name)))) == 1]
-    unwanted = {cells.header[cells.find(name)] for name in (*options.drop, *used)}
-    dropped = [column for column in cells.header if column in unwanted and column not in roles]
-    table = cells.frame().mask(lambda texts: texts.isin(gaps), "")
-    layout = columns.find_layout(cells.source, table.drop(columns=dropped), Layout(*roles))
+    used = [file.column(name) for name, _ in where]
+    used = [c for c in used if c.casefold() not in ("dataset", "method")]
+    unwanted = {*used, *map(file.column, options.drop)}
+    dropped = [column for column in cells if column in unwanted and column not in roles]
+    table = cells.mask(cells.isin(_GAPS if options.missing is None else options.missing), "")
+    layout = columns.find_layout(source, table.drop(columns=dropped), Layout(*roles))
 
     keys = layout.keys
-    table[keys] = cells.frame()[keys]  # a method may be called NA
-    numbered = [
-        c for c in table if columns.is_repeat_name(c) and table[c].str.contains(r"\d").any()
-    ]
-    for column in keys[0], *numbered:
-        summaries = list(filter(columns.is_summary, table[column].unique()))
-        notices += [f"The row {one!r} is left out, as it sums up the others." for one in summaries]
-        table = table[~table[column].isin(summaries)]
-    cells, table = cells.take(table.index.to_numpy()), table.reset_index(drop=True)
-    if len(unnamed := np.argwhere(table[keys] == "")):
-        row, key = unnamed[0]
-        raise InputError(f"{cells.place(row, cells.find(keys[key]))}: the name is missing")
+    table[keys] = cells[keys]  # a method may be called NA
+    table = _without_summary_rows(table, keys[0], keep, notices)
+    if (is_unnamed := table[keys] == "").any(axis=None):
+        raise InputError(f"{file.place(*is_unnamed.stack().idxmax())}: the name is missing")
 
     taken = {*keys, layout.score, *dropped}
     others = [c for c in table if c not in taken and not columns.is_index(table, c)]
-    repeats = columns.repeat_columns(table, keys, others)
+    repeats = columns.repeat_columns(table, keys, [c for c in others if c not in keep])
     others = [column for column in others if column not in repeats]
     if not layout.score and not table.duplicated(keys).any():
         notices += [f"The column {c!r} is left out: it is taken for a setting." for c in repeats]
-    repeats += _settings(table, [*keys, *repeats], dropped)
-    notices += _check_averaging(cells, table, layout, repeats, others)
+    averaged = [c for c in dropped if columns.divides(table, [*keys, *repeats], c)]
+    repeats += _check_settings(source, table, layout, [*repeats, *averaged], others)
 
     if layout.score:
-        scores = pd.DataFrame({layout.score: _numbers(cells, layout.score, gaps)})
+        scores = file.numbers(table[[layout.score]])
     else:
-        scores = _wide_scores(cells, table[others], gaps, notices)
-    _refuse_failures(cells.source, table.loc[scores.notna().all(axis=1), others])
-    means = _means(cells.source, scores, table[keys], layout, notices)
-    notices += _doubts(means, named_in_header=layout.method is None)
+        scores = _wide_scores(file, table[others], keep, notices)
+    if scores.isna().all(axis=None):
+        raise InputError(f"{source}: holds no scores")
+    if set(table) >= _STUDY_COLUMNS and layout.score:
+        checks.check_study(source, table, scores[layout.score])
+        if layout.score == "seconds":  # the study ranks the solver's time with the learner's
+            solving = file.numbers(table.filter(["solver_seconds"]))
+            scores = scores.add(solving.sum(axis=1), axis=0)
+    _refuse_failures(source, table.loc[scores.notna().all(axis=1), others])
+    if not averaged:
+        _check_runs_differ(file, table, scores, layout, repeats)
+
+    names = _score_names(table, layout)
+    hints = [stem, file.title, *_hints(table, layout, list(scores))]
+    runs = _runs(source, table, scores, layout, repeats)
+    means = _shared(source, runs, repeats, notices).groupby(level=0, sort=False).mean()
+    for name in keep:
+        if name not in (known := [*means.columns, *means.index]):
+            raise InputError(f"{source}: --keep: {unknown('name', name, known)}")
+    any_size = any(map(is_amount, names or hints))
+    if not any_size:
+        checks.check_scale(source, runs, keep)
+    if not layout.method:
+        checks.check_columns(source, runs, keep, any_size)
+    checks.check_names(source, means, keep)
     parts = {
         "data sets from": [layout.dataset],
         "methods from": [layout.method],
         "scores from": list(scores),
-        "repeats from": repeats,
-        "not used:": list(table.columns.drop([*keys, *scores, *repeats])),
+        "repeats from": [*repeats, *averaged],
+        "not used:": list(table.columns.drop([*keys, *scores, *repeats, *averaged])),
     }
     account = "; ".join(
         f"{role} {listed(repr(column) if column else 'the header' for column in found)}"
         for role, found in parts.items()
         if found
     )
-    return Scores(layout.score or "score", means, f"Read: {account}.", notices)
+    return Scores(names, hints, means, f"Read: {account}.", notices)
 
 
-def _selected(cells: Cells, where: Sequence[tuple[str, str]]) -> Cells:
+def _selected(file: TextTable, where: Sequence[tuple[str, str]]) -> pd.DataFrame:
     """The rows that meet the conditions. Values of one column are alternatives."""
-    wanted: dict[int, list[str]] = {}
-    for name, value in where:
-        wanted.setdefault(cells.find(name), []).append(value)
-    for column, values in wanted.items():
-        texts, flag = cells.text(column), f"{cells.source}: --where {cells.header[column]}"
-        found = [spelled("value", value, dict.fromkeys(texts), flag) for value in values]
-        cells = cells.take(np.flatnonzero([text in found for text in texts]))
+    cells = file.cells
+    for column, values in grouped((file.column(name), value) for name, value in where).items():
+        known, flag = dict.fromkeys(cells[column]), f"{file.source}: --where {column}"
+        cells = cells[cells[column].isin([spelled("value", text, known, flag) for text in values])]
     return cells
 
 
-def _first_numbers(cells: Cells, notices: list[str]) -> Cells:
+def _first_numbers(cells: pd.DataFrame, notices: list[str]) -> pd.DataFrame:
     """The cells, with each one like `0.81 ± 0.02` cut down to its first number."""
-    table = cells.frame().to_numpy()
-    matches = filter(None, map(_SCORE_AND_MORE.fullmatch, pd.unique(table.ravel())))
+    matches = filter(None, map(_SCORE_AND_MORE.fullmatch, pd.unique(cells.to_numpy().ravel())))
     if not (scores := {match[0]: match[1] for match in matches}):
         return cells
     text = next(iter(scores))
     notices.append(f"Only the first number of a cell counts: {scores[text]} in {text!r}.")
-    rows = ([scores.get(text, text) for text in row] for row in table)
-    vocabulary, codes, _ = gather(cells.source, enumerate(rows), len(cells.header))
-    return replace(cells, vocabulary=vocabulary, codes=codes)
+    return cells.map(lambda text: scores.get(text, text))
 
 
-def _check_averaging(
-    cells: Cells, table: pd.DataFrame, layout: Layout, repeats: list[str], others: list[str]
-) -> Iterator[str]:
-    """Rows of one data set and method are averaged, which is right only for repeated runs."""
-    run = [*layout.keys, *repeats]
-    # A run's ID tells all rows apart, and would hide a column of methods.
-    shared = [c for c in repeats if layout.score or not table[c].is_unique]
-    settings = _settings(table, [*layout.keys, *shared], others)
-    metrics = [
-        c for c in others if c.casefold() in ("metric", "measure") and table[c].nunique() > 1
+def _without_summary_rows(
+    table: pd.DataFrame, names: str, keep: Collection[str], notices: list[str]
+) -> pd.DataFrame:
+    numbered = [
+        c for c in table if columns.is_repeat_name(c) and table[c].str.contains(r"\d").any()
     ]
-    labels = [c for c in settings if columns.holds_words(table[c]) or columns.ID.fullmatch(c)]
-    labels = [c for c in labels if not all(map(columns.is_numbered_repeat, table[c].unique()))]
-    if unlike := metrics + labels:
-        raise _unlike(cells.source, table, layout, unlike[0], others)
-    if not (twice := table.duplicated(run)).any():
-        return
-    row = int(twice.argmax())
-    if len(run) == 1:
+    for column in names, *numbered:
+        summaries = [t for t in table[column].unique() if columns.is_summary(t) and t not in keep]
+        notices += [f"The row {one!r} is left out, as it sums up the others." for one in summaries]
+        table = table[~table[column].isin(summaries)]
+    return table
+
+
+def _check_settings(
+    source: str, table: pd.DataFrame, layout: Layout, repeats: list[str], others: list[str]
+) -> list[str]:
+    """Only repeated runs may be averaged. Returns the columns that number them, as `cv1` does."""
+    # A run's ID tells all rows apart, and would hide a column of methods.
+    run = [*layout.keys, *(c for c in repeats if layout.score or not table[c].is_unique)]
+    settings = _settings(table, run, others, is_long=bool(layout.score))
+    folds = [c for c in settings if all(map(columns.is_numbered_repeat, table[c].unique()))]
+    unlike = [c for c in others if columns.names_metrics(c) and table[c].nunique() > 1]
+    unlike = [c for c in unlike if columns.holds_words(table[c])]
+    unlike += [c for c in settings if columns.holds_words(table[c]) or columns.ID.fullmatch(c)]
+    if repeats or layout.score:
+        rows = [*layout.keys, *repeats, *folds]
+        unlike += [c for c in settings if columns.divides(table, rows, c)]
+    if not (unlike := [column for column in unlike if column not in folds]):
+        return folds
+    column = unlike[0]
+    found, flag = table[column].unique(), quote(column)
+    problem = f"{source}: the column {column!r} holds {listed(map(repr, found), 6)}."
+    if columns.ID.fullmatch(column):
+        problem += f" If these are the data sets, give --dataset-column {flag}."
+    elif not layout.method and (scores := columns.score_columns(table, others)):
+        problem += f" If these are the methods, give --method-column {flag}"
+        problem += f", and {columns.score_advice(scores)}." if scores[1:] else "."
+    widest = table.drop_duplicates([*layout.keys, column])[column].value_counts(sort=False).idxmax()
+    raise InputError(
+        f"{problem} To use one of them, give --where {quote(f'{column}={widest}')}. "
+        f"To average them, give --drop {flag}"
+    )
+
+
+def _settings(table: pd.DataFrame, run: list[str], among: list[str], is_long: bool) -> list[str]:
+    """The columns that tell the rows of most runs apart, those with the fewest values first."""
+    rows = table[table.duplicated(run, keep=False)]
+    if rows.empty:
+        return []
+    within, overall = rows.groupby(run)[among].nunique(), rows[among].nunique()
+    is_few = overall <= within.max().clip(lower=len(rows) / 2)
+    # In a random search, a parameter has as many values as a measure has.
+    drawn = [c for c in among if is_long and not (columns.holds_words(rows[c]) or is_measured(c))]
+    found = overall[(is_few | overall.index.isin(drawn)) & (within.median() > 1)]
+    return sorted(found.index, key=lambda column: (is_measured(column), found[column]))
+
+
+def _check_runs_differ(
+    file: TextTable, table: pd.DataFrame, scores: pd.DataFrame, layout: Layout, repeats: list[str]
+) -> None:
+    """A run may be there twice with one score. Unnumbered runs must be as many for each method."""
+    run = [*layout.keys, *repeats]
+    is_twice = table.duplicated(run)
+    if len(run) == 1 and is_twice.any():
+        line = is_twice.idxmax()
         raise InputError(
-            f"{cells.place(row, cells.find(run[0]))}: {table[run[0]][row]!r} has a row already. "
+            f"{file.place(line, run[0])}: {table[run[0]][line]!r} has a row already. "
             "If a column numbers the repeats, give it to --drop; if one names the data sets or "
             "the methods, to --dataset-column or --method-column. Otherwise keep one row"
         )
-    if settings and layout.score:
-        yield f"The scores are averaged over {listed(map(repr, settings))}; --where picks one."
-    elif repeats or table.groupby(run).size().nunique() > 1:
-        named = ", ".join(f"{column} {table[column][row]}" for column in run)
-        place = f"{cells.line_word} {cells.lines[row]}"
-        yield f"A run is there twice, and both rows count: {named} ({place})."
+    differs = is_twice & ~pd.concat([table[run], scores], axis=1).duplicated()
+    if repeats and differs.any():
+        line = differs.idxmax()
+        raise InputError(
+            f"{file.source}, line {line}: the run with "
+            f"{listed(f'{column} {table[column][line]}' for column in run)} has another score "
+            "already. Keep one row, or add a column `run` that numbers them"
+        )
+    if differs.any() and not repeats:
+        counts = scores.count(axis=1).groupby([table[key] for key in run]).sum()
+        if (is_uneven := counts[counts > 0].groupby(level=0).nunique() > 1).any():
+            raise InputError(
+                f"{file.source}: on {is_uneven.idxmax()!r}, some methods have fewer scores than "
+                "others, and may lack the hard runs. Add a column `run` that numbers them"
+            )
 
 
 def _refuse_failures(source: str, scored: pd.DataFrame) -> None:
@@ -188,67 +252,44 @@ def _refuse_failures(source: str, scored: pd.DataFrame) -> None:
             )
 
 
-def _settings(table: pd.DataFrame, run: list[str], among: list[str]) -> list[str]:
-    """The columns with a few values that tell the rows of most runs apart."""
-    rows = table[table.duplicated(run, keep=False)]
-    if rows.empty:
-        return []
-    values = rows.groupby(run)[among].nunique()
-    is_few = rows[among].nunique() <= values.max().clip(lower=len(rows) / 2)
-    return list(values.columns[is_few & (values.median() > 1)])
-
-
-def _unlike(
-    source: str, table: pd.DataFrame, layout: Layout, column: str, others: list[str]
-) -> InputError:
-    found, flag = table[column].unique(), quote(column)
-    problem = f"{source}: the column {column!r} holds {listed(map(repr, found), 6)}."
-    if columns.ID.fullmatch(column):
-        problem += f" If these are the data sets, give --dataset-column {flag}."
-    elif not layout.method and (scores := columns.score_columns(table, others)):
-        problem += f" If these are the methods, give --method-column {flag}"
-        problem += f", and {columns.score_advice(scores)}." if scores[1:] else "."
-    return InputError(
-        f"{problem} To use one of them, give --where {quote(f'{column}={found[0]}')}. "
-        f"To average them, give --drop {flag}"
-    )
-
-
-def _numbers(cells: Cells, column: str, gaps: tuple[str, ...]) -> np.ndarray:
-    scores = as_numbers(cells, cells.find(column), gaps)
-    if (is_huge := abs(scores) > _LARGEST_SCORE).any():
-        place = cells.place(int(is_huge.argmax()), cells.find(column))
-        raise InputError(f"{place}: the score is too large")
-    return scores
-
-
 def _wide_scores(
-    cells: Cells, table: pd.DataFrame, gaps: tuple[str, ...], notices: list[str]
+    file: TextTable, table: pd.DataFrame, keep: Collection[str], notices: list[str]
 ) -> pd.DataFrame:
-    reasons = {column: why for column in table if (why := columns.why_no_method(table, column))}
-    scores = pd.DataFrame({c: _numbers(cells, c, gaps) for c in table if c not in reasons})
+    doubted = [column for column in table if column not in keep]
+    reasons = {column: why for column in doubted if (why := columns.why_no_method(table, column))}
+    scores = file.numbers(table.drop(columns=list(reasons)))
     # The name is not enough: BEST is a learner, and the mean is a way to fill gaps.
-    summaries = list(filter(columns.is_summary, scores))
+    summaries = [column for column in doubted if column in scores and columns.is_summary(column)]
     parts = scores.drop(columns=summaries)
-    reasons |= {c: "it sums up the others" for c in summaries if _sums_up(scores[c], parts)}
+    for column in summaries:
+        if checks.sums_up(scores[column], parts, *_SUMMARIES):
+            reasons[column] = "it sums up the others"
     notices += [f"The column {column!r} is left out: {why}." for column, why in reasons.items()]
     return scores.drop(columns=list(reasons), errors="ignore")
 
 
-def _sums_up(given: pd.Series, parts: pd.DataFrame, *ways: str) -> bool:
-    """Within rounding, and far closer than the parts, which are in rows, lie to each other."""
-    spread = (parts.max(axis=1) - parts.min(axis=1)).sum()
-    errors = ((given - parts.agg(way, axis=1)).abs() for way in ways or _SUMMARIES)
-    return any((e <= _ROUNDING * given.abs()).all() and e.sum() < spread / 20 for e in errors)
+def _score_names(table: pd.DataFrame, layout: Layout) -> list[str]:
+    """The heading of the scores, or else what a column such as `metric` holds."""
+    if layout.score and names_a_score(layout.score):
+        return [layout.score]
+    naming = [c for c in table if columns.names_metrics(c) and c not in layout.keys]
+    texts = (text for c in naming if columns.holds_words(table[c]) for text in table[c].unique())
+    return list(filter(names_a_score, texts))
 
 
-def _means(
-    source: str, scores: pd.DataFrame, names: pd.DataFrame, layout: Layout, notices: list[str]
+def _hints(table: pd.DataFrame, layout: Layout, scored: list[str]) -> list[str]:
+    """The corner of the table, a word in all headings of scores, and each constant cell."""
+    common = set.intersection(*map(words, scored))
+    constants = [table[column].iloc[0] for column in table if table[column].nunique() == 1]
+    return [layout.keys[0], " ".join(sorted(common)), *constants]
+
+
+def _runs(
+    source: str, table: pd.DataFrame, scores: pd.DataFrame, layout: Layout, repeats: list[str]
 ) -> pd.DataFrame:
-    if scores.isna().all(axis=None):
-        raise InputError(f"{source}: holds no scores")
+    """A row for each data set and run, in the file's order, and a column for each method."""
     datasets, methods = (
-        names[key].unique() if key else scores.columns for key in (layout.dataset, layout.method)
+        table[key].unique() if key else scores.columns for key in (layout.dataset, layout.method)
     )
     if len(methods) > MAX_METHODS or len(datasets) > MAX_DATASETS:
         raise InputError(
@@ -256,40 +297,41 @@ def _means(
             f"{counted(len(datasets), 'data set')}; the limits are {MAX_METHODS} and "
             f"{MAX_DATASETS:,}"
         )
-    if len(layout.keys) == 2:  # one column of scores, or one for each fold
-        scores = scores.mean(axis=1).to_frame()
-    runs = scores.groupby([names[key] for key in names])
-    sizes = runs.count().stack()
-    if sizes.max() > 1:
-        notices.append(f"Each score is the mean of {span(sizes[sizes > 0], ',')} rows.")
-    means = runs.mean()[0].unstack() if len(layout.keys) == 2 else runs.mean()
-    return (means if layout.dataset else means.T).reindex(index=datasets, columns=methods)
+    run = table.groupby([*repeats], sort=False).ngroup() if repeats else pd.Series(0, table.index)
+    cells = scores.groupby([*(table[key] for key in layout.keys), run.rename(None)]).mean().stack()
+    # The levels are the keys, the run and the heading, which names what no key does, or a fold.
+    if not layout.method:
+        runs = cells.unstack(2)
+    elif not layout.dataset:
+        runs = cells.unstack(0).swaplevel()
+    else:
+        runs = cells.unstack(1)
+    return runs.reindex(columns=methods).loc[list(datasets)]
 
 
-def _doubts(means: pd.DataFrame, *, named_in_header: bool) -> Iterator[str]:
-    """What stays in the comparison, though the user should look at it."""
-    if named_in_header and (odd := [repr(name) for name in means if _is_odd(name, means)]):
-        yield (
-            f"Taken as a method, though it may be something else: {listed(odd)}. "
-            "--drop leaves a column out."
+def _shared(
+    source: str, runs: pd.DataFrame, repeats: list[str], notices: list[str]
+) -> pd.DataFrame:
+    """Only the runs that all methods of a data set have, as the others may be the hard ones."""
+    has_score = runs.notna()
+    counts = has_score.groupby(level=0, sort=False).transform("sum")
+    is_shared = (has_score | (counts == 0)).all(axis=1) & has_score.any(axis=1)
+    # Where no run is shared, each method has numbered its runs in its own way.
+    is_apart = ~is_shared.groupby(level=0).transform("any")
+    counts = counts.where(counts > 0)
+    advice = f"To average all runs, give {checks.flags('--drop', repeats)}" if repeats else ""
+    if (is_uneven := is_apart & (counts.min(axis=1) < counts.max(axis=1))).any():
+        raise InputError(
+            f"{source}: on {is_uneven.idxmax()[0]!r}, the methods share no run, and some have "
+            f"fewer than others. Give them the same runs. {advice}".strip()
         )
-    if len(metrics := columns.words(" ".join(means.columns)) & columns.METRICS) > 1:
-        yield f"The methods' names hold more than one metric: {listed(sorted(metrics))}."
-    if all(is_number(name) and not name.isdigit() for name in means):
-        yield "The methods' names are numbers. Does the file lack a header?"
-    if min(means.shape) > 1 and len(means) > 3 and _sums_up(means.iloc[-1], means[:-1].T, "mean"):
-        yield f"{means.index[-1]!r} is taken as a data set, but is the mean of the others."
-    for names in means.axes:
-        folded = names.str.normalize("NFKC").str.casefold().str.rstrip(".")
-        for key in folded[folded.duplicated()].unique():
-            alike = listed(map(repr, names[folded == key]))
-            yield f"{alike} are counted apart; are they meant to be one?"
-
-
-def _is_odd(name: str, means: pd.DataFrame) -> bool:
-    """By its name, or as it is constant, whole among fractions, or above 1 among shares."""
-    scores, others = means[name].dropna(), means.drop(columns=name)
-    is_constant = len(scores) > 2 and scores.nunique() == 1
-    is_whole = len(scores) > 0 and (scores % 1 == 0).all() and (others % 1 > 0).any(axis=None)
-    is_large = scores.median() > 1 and (others.abs().max() <= 1).mean() >= 0.5
-    return bool(columns.is_odd_name(name) or is_constant or is_whole or is_large)
+    kept = runs.where(is_shared | is_apart, axis=0)
+    if lost := int(runs.count().sum() - kept.count().sum()):
+        notices.append(
+            f"Only the runs that all methods have are compared, which leaves out "
+            f"{counted(lost, 'score')}. {advice}".strip().rstrip(".")
+            + "."
+        )
+    if (sizes := kept.groupby(level=0).count().stack()).max() > 1:
+        notices.append(f"Each score is the mean of {span(sizes[sizes > 0], ',')} runs.")
+    return kept

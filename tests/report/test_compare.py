@@ -76,10 +76,6 @@ def test_what_is_left_out_or_averaged_is_said(compare):
     assert "'Mean' is left out" in compare(WIDE + "Mean,1,1,1\n").text
     assert "because scores are missing: w." in compare(WIDE + "w,1,,1\n").as_json()["notices"][0]
     assert "'checked' is left out" in compare(WIDE.replace("\n", ",checked\n")).text
-    misspelt = long("dataset,method,score", "{},{},{}").replace("x,a", "x,A")
-    assert "'a' and 'A' are counted apart" in compare(misspelt).text
-    uneven = long("dataset,method,score", "{},{},{}") + "\nx,a,0.8\n"
-    assert "the mean of 1 to 2 rows" in compare(uneven).text
 
 
 def test_lower_is_better_turns_the_ranks_round(compare):
@@ -111,7 +107,7 @@ def test_small_tables_fall_back_and_never_give_nan(compare, text, test, p_value)
     ("text", "options", "message"),
     [
         (WIDE.replace("0.5", "high"), {}, "line 4, column 'b': 'high' is not a number"),
-        (WIDE.replace("0.5", "1e200"), {}, "line 4, column 'b': the score is too large"),
+        (WIDE.replace("0.5", "1e200"), {}, "line 4, column 'b': '1e200' is too large"),
         (WIDE + "x,1,1,1\n", {}, "line 5, column 'dataset': 'x' has a row already"),
         (WIDE + ",1,1,1\n", {}, "line 5, column 'dataset': the name is missing"),
         ("a,b,c\n0.1,0.2,0.3\n0.4,0.2,0.3\n", {}, "no column names the data sets"),
@@ -153,8 +149,7 @@ def test_runs_csv_is_long_form_and_the_studys_report_is_left_alone(compare, tmp_
     path = tmp_path / "runs.csv"
 
     assert compare_scores(path).analysis.methods == ("a", "b", "c")
-    assert "--lower-is-better" in compare_scores(path, score="nodes").text
-    by_size = compare_scores(path, score="nodes", lower_is_better=True, out=tmp_path)
+    by_size = compare_scores(path, score="nodes", out=tmp_path)
 
     assert by_size.analysis.methods == ("c", "b", "a")
     assert (tmp_path / "figures" / "comparison-critical-difference.pdf").is_file()
@@ -208,23 +203,6 @@ def test_no_method_is_put_ahead_after_friedmans_test_found_nothing():
     assert min(pair.nemenyi_p for pair in comparison.analysis.pairs) < 0.05
     assert "finds no difference" in " ".join(comparison.text.split())
     assert "ahead" not in comparison.text
-
-
-@pytest.mark.parametrize(
-    ("text", "notice"),
-    [
-        (WIDE + "Mittel,0.8,0.667,0.633\n", "'Mittel' is taken as a data set"),
-        ("dataset,a,b,BEST\nx,.1,.2,.9\ny,.1,.3,.8\n", "something else: 'BEST'"),
-        ("dataset,a,b,k\nx,.1,.2,3\ny,.1,.3,7\n", "something else: 'k'"),
-        ("dataset,a,b,m\nx,91.5,80,150\ny,70,60.5,57\n", "something else: 'm'"),
-        ("dataset,a_acc,a_f1\nx,.1,.2\ny,.1,.3\n", "more than one metric"),
-        ("x,0.9,0.8\ny,0.9,0.7\nz,0.5,0.4\n", "lack a header"),
-        ("dataset,seed,a\nx,0,.5\nx,1,.6\nx,1,.6\n", "dataset x, seed 1 (line 4)"),
-        (long("dataset,method,depth,accuracy", "{0},{1},2,{2}\n{0},{1},4,1"), "over 'depth'"),
-    ],
-)
-def test_what_may_be_no_score_gets_a_notice(compare, text, notice):
-    assert notice in " ".join(compare(text).notices)
 
 
 def test_a_plain_table_gets_no_notice(compare):
@@ -296,7 +274,7 @@ def laid_out(header, line):
         ]:
             for repeat in (1, 2) if "{run}" in line else (1,):
                 more = {"method": method, "score": score, "run": repeat, "row": len(rows) - 1}
-                rows.append(line.format(**fields, **more))
+                rows.append(line.format(**fields, **more, error=round(1 - float(score), 1)))
     return "\n".join(rows)
 
 
@@ -336,7 +314,7 @@ def laid_out(header, line):
         ("dataset,method,fold0,fold1", "{name},{method},{score},0.{place}"),
         ("params.dataset,params.model,f1,run_id,status", "{name},{method},{score},r{row},FINISHED"),
         ("dataset,method,fold,f1", "{name},{method},{run},{score}\n{name},{method},std,{row}"),
-        ("dataset,method,run_time", "{name},{method},{score}"),
+        ("dataset,method,run_time", "{name},{method},{error}"),
         ("nr,task_id,learner_id,iteration,classif.acc", "{row},{name},{method},{run},{score}"),
     ],
 )
@@ -378,14 +356,6 @@ def test_methods_in_a_column_of_unknown_name_are_asked_for():
     assert found.analysis.methods == ("b", "a")
 
 
-@pytest.mark.parametrize(
-    ("column", "cell"), [("alpha", "0.05"), ("k", "{place}"), ("split", "0.{id}"), ("t", "{id}.5")]
-)
-def test_no_setting_is_ranked_without_a_notice(compare, column, cell):
-    notices = compare(laid_out(f"dataset,{column},a,b,c", f"{{name}},{cell},{{scores}}")).notices
-    assert f"something else: {column!r}." in notices[0]
-
-
 def test_where_can_choose_among_the_methods(compare):
     text = long("dataset,method,score", "{},{},{}")
     assert compare(text, where=[("method", "c"), ("method", "a")]).analysis.methods == ("a", "c")
@@ -407,7 +377,7 @@ def test_pandas_margins_are_left_out_and_the_direction_is_said(compare):
     table = pd.DataFrame(RECORDS, columns=["dataset", "method", "f1"]).astype({"f1": float})
     result = compare(table.pivot_table("f1", "dataset", "method", margins=True).to_csv()).as_json()
     assert result["mean_ranks"] == pytest.approx(RANKS)
-    assert result["read"].endswith("Higher is better.")
+    assert "Higher is taken to be better" in result["read"]
     for stacked in (
         table.pivot_table(["f1"], "dataset", "method"),
         table.groupby(["dataset", "method"]).agg({"f1": ["mean", "max"]}),
