@@ -75,17 +75,16 @@ def _positive_classes(summary: Summary) -> Iterator[str]:
     if unnamed := [
         f"{info.name} ({listed(f'“{label}”' for label in dict.fromkeys(info.positives.values()))})"
         for info in datasets
-        if info.positives and not info.positive
+        if info.positives and not info.is_positive_named
     ]:
         yield (
             f"The config names no positive class for {listed(unnamed)}, so the one in brackets is "
-            "used: the second in text order, or a metric's own `pos_label`. To choose, give the "
-            "data set the key `positive`."
+            "used. To choose, give the data set the key `positive`."
         )
     if unused := [
         f"“{info.positive}” on {info.name}"
         for info in datasets
-        if info.positive and not info.positives
+        if info.is_positive_named and not info.positives
     ]:
         yield (
             f"No metric of this study depends on the positive class ({listed(unused)}). Precision, "

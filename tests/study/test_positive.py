@@ -75,11 +75,11 @@ def test_a_metrics_own_pos_label_chooses_its_scores(lab):
     assert run.scores["average_precision_score"] == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("positive", ["cancer", None])
+@pytest.mark.parametrize("positive", ["healthy", None])
 def test_the_report_names_the_positive_class(lab, positive):
     study(lab, LOGISTIC, positive=positive, metrics=["average_precision"])
     summary = Summary(lab.run())
-    named = f"positive class is “{positive or 'healthy'}” on t"
+    named = f"positive class is “{positive or 'cancer'}” on t"
     assert named in protocol.paragraph(summary)
     assert named in results.section(summary).blocks[0].caption
     assert any("names no positive class" in text for text in notices(summary)) == (not positive)
@@ -94,12 +94,12 @@ def test_a_wrong_name_has_its_line(lab):
 @pytest.mark.parametrize(
     ("metric", "positive", "is_changed"),
     [
-        ("average_precision", "cancer", True),
-        ("average_precision", "healthy", False),
-        ("roc_auc", "cancer", False),
-        ("accuracy", "cancer", False),
-        ("mine:mean_score", "cancer", True),
-        ("mine:mean_score", "healthy", False),
+        ("average_precision", "cancer", False),
+        ("average_precision", "healthy", True),
+        ("roc_auc", "healthy", False),
+        ("accuracy", "healthy", False),
+        ("mine:mean_score", "cancer", False),
+        ("mine:mean_score", "healthy", True),
         ("sklearn.metrics:f1_score", "healthy", True),
     ],
 )
@@ -148,3 +148,22 @@ def test_decisions_between_pairs_are_not_taken_for_classes(lab):
 def test_the_positive_class_is_found_as_pandas_writes_it(lab, classes, named):
     study(lab, LOGISTIC, classes=classes, positive=named)
     assert lab.plan().outline.datasets[0].positive == classes[0]
+
+
+@pytest.mark.parametrize("classes", [("fraud", "ok"), ("yes", "no"), ("0", "1"), ("1", "0")])
+def test_the_rarer_of_two_classes_is_positive(lab, classes):
+    study(lab, LOGISTIC, classes=classes, metrics=["average_precision", sklearns("f1_score")])
+    (run,) = lab.run().runs
+    truth = np.array(run.holdout.truth) == classes[0]
+    score = run.probabilities[:, run.holdout.classes.index(classes[0])]
+    assert run.scores["average_precision"] == metrics.average_precision_score(truth, score)
+    assert run.scores["f1_score"] == metrics.f1_score(
+        truth, np.array(run.predictions) == classes[0]
+    )
+
+
+def test_a_curve_keeps_the_positive_class_of_its_first_value(lab):
+    generator = {"generator": "sklearn.datasets:make_classification", "name": "made"}
+    datasets = [generator | {"params": {"weights": ["$share"]}}]
+    lab.configure("cart", datasets=datasets, seeds=1, vary={"share": [0.2, 0.8]})
+    assert [level.datasets[0].positive for level in lab.plan().outline.variable.levels] == ["0"] * 2

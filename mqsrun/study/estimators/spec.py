@@ -54,15 +54,6 @@ class MetricSpec:
             positive=own.positive,
         )
 
-    def unusual_positive(self, classes: Sequence[str], named: str | None) -> str | None:
-        """The positive class, unless the scores are those that the second of two would give."""
-        if self.function:
-            own = _OwnFunction(self.function.load(), self.params)
-            positive, told = own.column(classes, named), own.pos_label(classes, named)
-        else:
-            positive, told = METRICS[self.name].positive(classes, named), None
-        return told or (None if positive == positive_class(classes) else positive)
-
 
 class _OwnFunction:
     """A user's metric. It hears of the positive class through `y_score` and `pos_label`."""

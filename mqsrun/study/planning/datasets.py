@@ -46,6 +46,7 @@ class PlannedDataset:
     groups: Groups = None
     copied_rows: int = 0  # of a holdout file
     generated: Generated | None = None
+    positive: str | None = None  # the class that the entry names, or else the rarer of two
 
     @cached_property
     def classes(self) -> list[str]:
@@ -62,7 +63,8 @@ def load_datasets(
         key = entry.model_dump_json() + config.split.model_dump_json(exclude={"max_rows"})
         try:
             if key not in known:
-                known[key] = _with_positive_as_in_data(_load(entry, config, known.values()))
+                planned = _load(entry, config, known.values())
+                known[key] = replace(planned, positive=_positive(planned, known.values()))
             loaded.append(known[key])
         except NotFetched:
             absent.append(entry)
@@ -81,20 +83,23 @@ def load_datasets(
     return loaded
 
 
-def _with_positive_as_in_data(planned: PlannedDataset) -> PlannedDataset:
-    """`true` also names the class True, and `1` the class 1.0."""
-    if not (named := planned.entry.positive) or named in planned.classes:
-        return planned
-    alike = [one for one in planned.classes if one.casefold() in (named.casefold(), f"{named}.0")]
-    if len(alike) != 1:
-        return planned
-    return replace(planned, entry=planned.entry.model_copy(update={"positive": alike[0]}))
+def _positive(planned: PlannedDataset, earlier: Iterable[PlannedDataset]) -> str | None:
+    entry, classes = planned.entry, planned.classes
+    if named := entry.positive:
+        spellings = named.casefold(), f"{named}.0"  # `true` names True too, and `1` names 1.0
+        found = [named] if named in classes else [c for c in classes if c.casefold() in spellings]
+        if len(found) != 1:
+            raise entry.error(unknown("class", named, classes), "positive")
+        return found[0]
+    for other in earlier:  # a curve is about one class, even if its share changes on the way
+        if other.entry.name == entry.name:
+            return other.positive
+    counts = planned.dataset.y.value_counts()
+    return min(reversed(classes), key=counts.__getitem__) if len(classes) == 2 else None
 
 
 def _check(planned: PlannedDataset, notices: Notices) -> None:
     entry, generated = planned.entry, planned.generated
-    if entry.positive and entry.positive not in planned.classes:
-        raise entry.error(unknown("class", entry.positive, planned.classes), "positive")
     if copied := planned.copied_rows:
         held = planned.dataset.holdout_rows
         notices.add(

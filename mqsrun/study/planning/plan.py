@@ -66,7 +66,7 @@ def make_plan(
         for method in methods:
             spec = _for_dataset(method, planned)
             _note_codes(spec, planned, notices)
-            cell = Cell(name, spec, config.time_limit, config.value, ours, planned.entry.positive)
+            cell = Cell(name, spec, config.time_limit, config.value, ours, planned.positive)
             runs += runs_of(cell, splits)
 
     searched = [method.search_metric for method in methods if method.search_metric]
@@ -145,8 +145,10 @@ def _short_rows(
 def _for_dataset(spec: MethodSpec, planned: PlannedDataset) -> MethodSpec:
     """Only a search depends on the positive class. All else is scored from stored predictions."""
     params = spec.params | spec.params_by_dataset.get(planned.entry.name, {})
-    metric = spec.search_metric
-    positive = metric.unusual_positive(planned.classes, planned.entry.positive) if metric else None
+    metric = spec.search_metric and spec.search_metric.build()
+    positive = (
+        planned.positive if metric and metric.positive(planned.classes, planned.positive) else None
+    )
     return replace(spec, params=params, params_by_dataset={}, positive=positive)
 
 
@@ -174,8 +176,9 @@ def _info(
         credit=dataset.credit,
         left_out_rows=dataset.left_out_rows,
         copied_rows=planned.copied_rows,
-        positive=planned.entry.positive,
-        positives=positives_of(metrics, planned.classes, planned.entry.positive),
+        positive=planned.positive,
+        is_positive_named=bool(planned.entry.positive),
+        positives=positives_of(metrics, planned.classes, planned.positive),
         has_holdout=_has_holdout(planned, config),
         short_rows=short_rows,
         generator=planned.entry.generator,

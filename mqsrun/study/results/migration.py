@@ -77,6 +77,9 @@ def _whole_outline(outline: dict[str, Any], classes: dict[str, list[str]]) -> di
         info.setdefault(
             "positives", positives_of(ours, classes[info["name"]], info.get("positive"))
         )
+    for level in [outline, *(outline.get("variable") or {}).get("levels", ())]:
+        for info in level["datasets"]:
+            info["is_positive_named"] = bool(info.get("positive"))
     return outline
 
 

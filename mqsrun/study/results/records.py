@@ -106,7 +106,8 @@ class DatasetInfo:
     credit: str = ""
     left_out_rows: tuple[int, ...] = ()  # those of the file that have no class, and no row number
     copied_rows: int = 0  # of a holdout file that equal a learning row, if not by chance
-    positive: str | None = None  # the class that the config names
+    positive: str | None = None
+    is_positive_named: bool = False  # by the config
     # By metric, also of a search, the positive class on which its value depends.
     positives: dict[str, str] = field(default_factory=dict, hash=False)
     has_holdout: bool = True
