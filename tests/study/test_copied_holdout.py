@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from mqsrun.errors import InputWarning
+from mqsrun.errors import InputError, InputWarning
 from mqsrun.report.sections.protocol import paragraph
 from mqsrun.report.summary import Summary
 
@@ -19,7 +19,7 @@ def configure(lab, learning, holdout):
     return lab.configure("cart", datasets=[{"path": "train.csv", "holdout": "test.csv"}], seeds=1)
 
 
-@pytest.mark.parametrize(("values", "copied"), [(1000, 100), (1000, 15), (2, 100)])
+@pytest.mark.parametrize(("values", "copied"), [(1000, 50), (1000, 15)])
 def test_copied_rows_get_a_notice_and_are_in_the_protocol(lab, values, copied):
     learning = rows(values, 0)
     configure(lab, learning, learning[:copied][::-1] + rows(values, 1)[copied:])
@@ -34,3 +34,15 @@ def test_copied_rows_get_a_notice_and_are_in_the_protocol(lab, values, copied):
 @pytest.mark.parametrize("values", [2, 5, 10, 30, 1000])
 def test_rows_that_are_equal_by_chance_get_none(lab, values):
     assert configure(lab, rows(values, 0), rows(values, 1)).plan().outline.notices == ()
+
+
+@pytest.mark.parametrize(
+    ("values", "copied", "new"), [(1000, 100, 0), (2, 100, 0), (1000, 30, 0), (1000, 60, 40)]
+)
+def test_a_holdout_that_is_mostly_a_copy_is_refused(lab, values, copied, new):
+    learning = rows(values, 0)
+    configure(lab, learning, learning[:copied][::-1] + rows(values, 1)[:new])
+    with pytest.raises(
+        InputError, match=f"holdout: {copied} of its {copied + new} rows are copies"
+    ):
+        lab.plan()

@@ -102,6 +102,12 @@ def _check(planned: PlannedDataset, notices: Notices) -> None:
     entry, generated = planned.entry, planned.generated
     if copied := planned.copied_rows:
         held = planned.dataset.holdout_rows
+        if 2 * copied > held:
+            raise entry.error(
+                f"{copied:,} of its {held:,} rows are copies of learning rows, so they cannot test "
+                "a method. Give a file of other rows, or leave out `holdout` to draw a split",
+                "holdout",
+            )
         notices.add(
             f"In {entry.name}, {copied:,} of the {held:,} holdout rows "
             f"({100 * copied / held:.3g}%) equal a learning row, which is more than chance "
