@@ -56,7 +56,8 @@ def write_report(
     `remark` ends every caption. The terminal has already shown the notices in `warned`.
     """
     if variable := study.variable:
-        levels = {value: Summary(study.at(value)) for value in variable.values}
+        at = {value: study.at(value) for value in variable.values}
+        levels = {value: Summary(level) for value, level in at.items() if level.datasets}
         parts = {value: compose(level, Additions(), draw=False) for value, level in levels.items()}
         document = varied.compose(variable.name, levels, parts)
         paragraph = varied.paragraph(variable.name, levels)

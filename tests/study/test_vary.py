@@ -2,10 +2,11 @@ import re
 from collections import Counter
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from mqsrun.errors import InputError
-from mqsrun.experiment import describe_plan, plan_study
+from mqsrun.experiment import describe_plan, plan_study, report_study, run_study
 from mqsrun.study.config import load_config
 from mqsrun.study.results import load_tree
 from tests.study.conftest import found
@@ -131,13 +132,28 @@ def test_a_study_with_no_holdout_learns_from_all_rows(lab, split):
     assert len(lab.done[0].split.rows().learning) == results.datasets[0].rows
 
 
-def test_a_limit_that_leaves_all_rows_keeps_the_keys_and_is_noted(lab):
+def test_a_limit_that_leaves_all_rows_keeps_the_keys(lab):
     before = keys(lab.configure("cart", datasets=["zoo"]))
-    lab.configure("cart", datasets=["zoo"], vary={"n": [20, 500]}, split={"max_rows": "$n"})
-    with pytest.warns(match="zoo has only 70 learning rows"):
-        assert len(keys(lab) - before) == 3
-        levels = lab.plan().outline.variable.levels
-    assert [level.datasets[0].short_rows for level in levels] == [None, 70]
+    assert keys(lab.configure("cart", datasets=["zoo"], split={"max_rows": 500})) == before
+
+
+@pytest.mark.slow
+def test_a_learning_curve_has_no_point_beyond_the_data(lab):
+    curve = {"vary": {"n": [5000, 100, 20, 70]}, "split": {"max_rows": "$n"}, "seeds": 1}
+    lab.configure("cart", "c45", datasets=["zoo", "lymp"], **curve)
+    with pytest.warns(match="has only (70|103) learning rows, so it is left out at n = 5000"):
+        study = run_study(lab.config, lab.out, debug=True)
+    points = set(zip(study.runs.dataset, study.runs.n, strict=True))
+    assert points == {("zoo", 20), ("zoo", 70), ("lymp", 20), ("lymp", 70), ("lymp", 100)}
+    assert pd.read_csv(lab.out / "tables/accuracy-curve.csv").n.tolist() == [20, 70]
+    view = report_study(lab.out, name="zoo", datasets=["zoo"])
+    assert set(view.runs.n) == {20, 70}
+
+
+def test_a_curve_that_is_all_beyond_the_data_is_refused(lab):
+    lab.configure("cart", datasets=["zoo"], vary={"n": [100, 400]}, split={"max_rows": "$n"})
+    with pytest.raises(InputError, match="vary: every value is above the 70 learning rows"):
+        lab.plan()
 
 
 def test_random_search_tries_so_many_combinations_of_a_vast_grid(lab):

@@ -27,7 +27,7 @@ def blocks(variable: str, levels: Mapping[Value, Summary], metric: Metric) -> li
     # Every mean is over these, so that the points of a curve compare.
     datasets = [
         dataset
-        for dataset in first.datasets
+        for dataset in dict.fromkeys(name for level in levels.values() for name in level.datasets)
         if any(any(_row(level, [dataset], metric, digits)) for level in levels.values())
     ]
     if not datasets:
@@ -53,7 +53,7 @@ def blocks(variable: str, levels: Mapping[Value, Summary], metric: Metric) -> li
         where = f"over {counted(len(datasets), 'data set')}"
         spread = "one standard deviation of that mean from run to run"
     overall = panel(datasets)
-    rows: list[list[Entry]] = [[key_of(value), *row] for value, row in overall.items()]
+    rows: list[list[Entry]] = [[key_of(value), *row] for value, row in overall.items() if any(row)]
     sentences = [f"{subject}, {where}, ± {spread}.{notes}", *partial_means_explained(rows)]
     if any(isinstance(entry, str) for row in overall.values() for entry in row):
         sentences.append("An entry “n of N” means that only n runs finished in time.")
@@ -74,6 +74,8 @@ def _without(levels: Mapping[Value, Summary], metric: Metric) -> list[str]:
 
 def _row(summary: Summary, datasets: list[str], metric: Metric, digits: int) -> list[Entry]:
     """Each method's mean over the data sets. One that lacks any of them has none."""
+    if not summary.datasets.keys() >= set(datasets):
+        return [None] * len(summary.methods)
     means: list[Number | None] = []
     for own in zip(*(cells(summary, name, metric, digits) for name in datasets), strict=True):
         if len(known := [cell for cell in own if cell]) < len(own):

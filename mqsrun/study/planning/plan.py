@@ -13,7 +13,7 @@ from mqsrun.study.estimators.spec import MethodSpec, MetricSpec
 from mqsrun.study.planning.datasets import Notices, PlannedDataset
 from mqsrun.study.planning.methods import plan_metric
 from mqsrun.study.planning.splits import plan_splits, splitter_of
-from mqsrun.study.planning.tasks import Cell, PlannedSplit, Task, runs_of
+from mqsrun.study.planning.tasks import Cell, Task, runs_of
 from mqsrun.study.results.records import DatasetInfo, Outline
 
 MAX_RUNS = 1_000_000
@@ -54,15 +54,11 @@ def make_plan(
     ours = tuple(metric.name for metric in reported if is_ours(metric))
     runs: list[Task] = []
     data: dict[str, StudyData] = {}
-    short_rows: dict[str, int] = {}
     for planned in datasets:
         name = planned.entry.name
         progress.update(f"Splitting {name}")
         tables, splits = plan_splits(planned, config)
         data |= {table.key: table for table in tables}
-        if most := _short_rows(planned, splits, config):
-            short_rows[name] = most
-            notices.add(f"{name} has only {most:,} learning rows, so a higher max_rows adds none.")
         for method in methods:
             spec = _for_dataset(method, planned)
             _note_codes(spec, planned, notices)
@@ -73,9 +69,7 @@ def make_plan(
     used = [spec.build() for spec in (*searched, *metrics)]
     outline = Outline(
         name=config.name,
-        datasets=tuple(
-            _info(planned, used, config, short_rows.get(planned.entry.name)) for planned in datasets
-        ),
+        datasets=tuple(_info(planned, used, config) for planned in datasets),
         methods=tuple(method.info() for method in methods),
         seeds=tuple(range(config.seeds)),
         shares=config.split.shares,
@@ -134,12 +128,13 @@ def _with_defaults(metrics: list[Metric], has_holdout: bool) -> tuple[Metric, ..
     return tuple({metric.name: metric for metric in (*metrics, *defaults)}.values())
 
 
-def _short_rows(
-    planned: PlannedDataset, splits: list[list[PlannedSplit]], config: Config
-) -> int | None:
-    """The learning rows, if below `max_rows`. A curve goes flat there, whatever the method."""
-    most = max(split.learning_rows for folds in splits for split in folds)
-    return most if most < (config.split.max_rows or 0) and planned.groups is None else None
+def _short_rows(planned: PlannedDataset, config: Config) -> int | None:
+    """The learning rows, if they are fewer than `max_rows`."""
+    if not config.split.max_rows:
+        return None
+    splits = planned.splitter.split(planned.dataset.y.factorize()[0], planned.groups, 0)
+    most = max(len(split.learning) for split in splits)
+    return most if most < config.split.max_rows else None
 
 
 def _for_dataset(spec: MethodSpec, planned: PlannedDataset) -> MethodSpec:
@@ -159,9 +154,7 @@ def _note_codes(spec: MethodSpec, planned: PlannedDataset, notices: Notices) -> 
         notices.add(f"{spec.name} {text}")
 
 
-def _info(
-    planned: PlannedDataset, metrics: Sequence[Metric], config: Config, short_rows: int | None
-) -> DatasetInfo:
+def _info(planned: PlannedDataset, metrics: Sequence[Metric], config: Config) -> DatasetInfo:
     dataset = planned.dataset
     return DatasetInfo(
         planned.entry.name,
@@ -180,7 +173,7 @@ def _info(
         is_positive_named=bool(planned.entry.positive),
         positives=positives_of(metrics, planned.classes, planned.positive),
         has_holdout=_has_holdout(planned, config),
-        short_rows=short_rows,
+        short_rows=_short_rows(planned, config),
         generator=planned.entry.generator,
         params=planned.generated.params if planned.generated else {},
     )

@@ -37,7 +37,6 @@ def plan_splits(
                 data.key,
                 fold,
                 has_tune=bool(split.tune.size),
-                learning_rows=len(split.learning),
                 rows=partial(copy, split) if is_kept else partial(rows, fold),
             )
             for fold, split in enumerate(_draw(splitter, data, seed))

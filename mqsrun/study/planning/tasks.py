@@ -51,7 +51,6 @@ class PlannedSplit:
     table: str  # the key of its data, which a generator makes anew for each repetition
     fold: int
     has_tune: bool
-    learning_rows: int
     rows: Callable[[], Split]  # on demand, as all splits together could outgrow the data
 
 

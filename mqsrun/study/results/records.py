@@ -146,7 +146,7 @@ class MethodInfo:
 
 @dataclass(frozen=True)
 class Level:
-    """What a study is like at one value of its variable. Names are the same at every value."""
+    """What a study is like at one value of its variable. It lacks any data set that is too small."""
 
     value: Value
     datasets: tuple[DatasetInfo, ...]
@@ -260,7 +260,7 @@ class Results(Outline):
         return replace(
             self,
             variable=None,
-            datasets=tuple(datasets[info.name] for info in self.datasets),
+            datasets=tuple(datasets[info.name] for info in self.datasets if info.name in datasets),
             methods=tuple(methods[info.name] for info in self.methods),
             time_limit=level.time_limit,
             runs=tuple(run for run in self.runs if run.value == value),
