@@ -3,11 +3,10 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 MQSRUN := $(BIN)/mqsrun
 INSTALLED := $(VENV)/installed
-LOWEST := $(VENV)/lowest
 RELEASES := $(if $(filter releases,$(ARGS)),89f8ba3 7dda68c)
 COMPILE := uv pip compile pyproject.toml --python-version 3.11 --no-header --no-annotate --quiet
 
-.PHONY: reproduce test quick lint lowest bench reference lock
+.PHONY: reproduce test quick lint lowest newest bench reference lock
 
 # Set up, download, and run the paper's study. Without STRICT=1 a failed download is survived:
 # the study then runs on the shipped data and says what it left out.
@@ -32,12 +31,14 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Run a study, and then every learner, on the oldest libraries that pyproject.toml admits.
-lowest:
-	$(PYTHON) -m venv --clear $(LOWEST)
-	$(LOWEST)/bin/pip install --quiet --constraint requirements-lowest.lock .
-	$(LOWEST)/bin/mqsrun experiment quick --out $(LOWEST)/quick
-	$(LOWEST)/bin/mqsrun experiment quick --out $(LOWEST)/learners --datasets zoo --seeds 1 \
+# Run a study, and then every learner, on the oldest or the newest libraries that pyproject.toml
+# admits. Name the newest Python too, as in `make newest PYTHON=python3.15`.
+lowest: PINS = --constraint requirements-lowest.lock
+lowest newest:
+	$(PYTHON) -m venv --clear $(VENV)/$@
+	$(VENV)/$@/bin/pip install --quiet $(PINS) .
+	$(VENV)/$@/bin/mqsrun experiment quick --out $(VENV)/$@/quick
+	$(VENV)/$@/bin/mqsrun experiment quick --out $(VENV)/$@/learners --datasets zoo --seeds 1 \
 		--methods mqs,mqs-plus,c45,cart,evo-tree,acdt,id3,chaid
 
 # ARGS goes to the benchmarks, as in ARGS="fits --write". Only ARGS="releases" installs releases.

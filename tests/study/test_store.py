@@ -152,3 +152,9 @@ def test_a_feature_that_sqlite_lacks_is_not_called_damage(lab, path, monkeypatch
     )
     with pytest.raises(InputError, match=r"cannot be read: .*syntax error \(SQLite 3\."):
         load_results(lab.out)
+
+
+def test_sqlite_gets_its_timeout_by_name_as_python_3_15_demands(lab, monkeypatch):
+    connect = sqlite3.connect
+    monkeypatch.setattr(sqlite3, "connect", lambda path, **named: connect(path, **named))
+    assert len(lab.configure("cart").run().runs) == 3

@@ -48,7 +48,7 @@ def open_to_read(path: Path) -> Iterator[sqlite3.Connection]:
 
 
 def _connect(path: Path) -> sqlite3.Connection:
-    return sqlite3.connect(path, _WAIT_SECONDS)  # not by a URI, which fails on a Windows share
+    return sqlite3.connect(path, timeout=_WAIT_SECONDS)  # no URI, which fails on a Windows share
 
 
 def _ask(connection: sqlite3.Connection, query: str) -> Any:

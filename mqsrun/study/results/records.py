@@ -146,7 +146,7 @@ class MethodInfo:
 
 @dataclass(frozen=True)
 class Level:
-    """What a study is like at one value of its variable. It lacks any data set that is too small."""
+    """What a study is like at one value of its variable. It lacks data sets that are too small."""
 
     value: Value
     datasets: tuple[DatasetInfo, ...]
