@@ -110,18 +110,6 @@ def hidden_splitter(estimator: Any) -> Any:
     return None
 
 
-def thread_params(estimator: Any) -> list[str]:
-    """The `n_jobs` that would let a library, such as LightGBM, start a thread on every core."""
-    params = estimator.get_params()
-    return [
-        key
-        for key, value in params.items()
-        if key.rpartition("__")[2] == "n_jobs"
-        and (value is None or value == -1)
-        and not _is_sklearns(params.get(key.rpartition("__")[0], estimator))  # joblib governs it
-    ]
-
-
 def _members(estimator: Any) -> list[Any]:
     """A pipeline's steps, the members of a vote, or the one estimator that is wrapped."""
     named = getattr(estimator, "steps", None) or getattr(estimator, "estimators", None)

@@ -27,7 +27,7 @@ def test_a_split_is_encoded_as_its_own_tables_would_be(seed):
     )
     data = StudyData("key", X, np.array(list("ab") * 4, dtype=object), frozenset({"declared"}))
     split = Split(*np.split(rng.permutation(8), [3, 5]))
-    tables, coded = make_inputs(data, split, "none", keep_nan=True), encoded_inputs(data, split)
+    tables, coded = make_inputs(data, split, "none", None), encoded_inputs(data, split)
     schema, codes = learn_schema(tables.learning)
     assert coded.learning.schema == coded.holdout.schema == schema
     np.testing.assert_array_equal(coded.learning.codes, codes)

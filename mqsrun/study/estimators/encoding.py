@@ -1,5 +1,6 @@
 """A split's rows in the form that an estimator takes. Only the learning rows shape that form."""
 
+import re
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import compress
@@ -11,11 +12,14 @@ import pandas as pd
 from mqsrun.errors import InputError
 from mqsrun.evaluation.splitters import Groups, Split
 from mqsrun.learners.inputs import EncodedTable
-from mqsrun.learners.wrappers import input_tags, receivers
+from mqsrun.learners.wrappers import input_tags, receivers, takes_nan
+from mqsrun.study.estimators.libraries import needs_whole_categories, takes_categories
 from mqsrun.study.results.records import Encoding
 from mqsrun.trees.schema import MISSING, UNSEEN, Column, Schema
 
 MAX_ENCODED_CELLS = 200_000_000
+_MISSING_CATEGORY = "(missing cell)"
+_REFUSED_IN_NAMES = re.compile(r'[][{}<>:,"]')  # by LightGBM or XGBoost
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,21 +64,28 @@ class Inputs:
     attributes: list[str]  # the attribute that each column stands for
 
 
-def suited_encoding(estimator: Any, prefers_codes: bool) -> Encoding:
+def suited_encoding(estimator: Any, params: dict[str, Any], prefers_codes: bool) -> Encoding:
     """No encoding for an estimator that says it reads text, or that does its own."""
+    if takes_categories(estimator, params):
+        return "categories"
     if all(map(_reads_text, receivers(estimator))):
         return "none"
     return "codes" if prefers_codes else "one-hot"
 
 
-def make_inputs(data: StudyData, split: Split, encoding: Encoding, keep_nan: bool) -> Inputs:
+def make_inputs(data: StudyData, split: Split, encoding: Encoding, estimator: Any) -> Inputs:
     rows = split.learning
     if encoding == "none":
         learning = data.X.take(rows).reset_index(drop=True)
         learning = _without_unused_categories(learning, data.declared_levels)
         holdout = data.X.take(split.holdout).reset_index(drop=True)
         return Inputs(learning, holdout, list(data.X.columns))
-    numbers, attributes = _as_numbers(*_coded(data, split), len(rows), encoding, keep_nan)
+    schema, codes = _coded(data, split)
+    if encoding == "categories":
+        table = _as_frame(schema, codes, needs_whole_categories(estimator))
+        holdout = table[len(rows) :].reset_index(drop=True)
+        return Inputs(table[: len(rows)], holdout, list(data.X.columns))
+    numbers, attributes = _as_numbers(schema, codes, len(rows), encoding, takes_nan(estimator))
     return Inputs(numbers[: len(rows)], numbers[len(rows) :], attributes)
 
 
@@ -135,6 +146,20 @@ def _without_unused_categories(rows: pd.DataFrame, kept: frozenset[str]) -> pd.D
             if len(np.unique(cells.codes[cells.codes >= 0])) < len(dtype.categories):
                 rows[name] = cells.remove_unused_categories()  # too slow to do without asking
     return rows
+
+
+def _as_frame(schema: Schema, rows: np.ndarray, names_missing: bool) -> pd.DataFrame:
+    """Nominal columns are categoricals, in which an unseen value is missing. Others are floats."""
+    columns = {}
+    for index, (column, codes) in enumerate(zip(schema, rows.T, strict=True)):
+        cells = np.where(np.isfinite(codes), codes, np.nan)
+        if column.kind == "nominal":
+            values = [*column.values, *[_MISSING_CATEGORY] * names_missing]
+            codes = np.nan_to_num(cells, nan=len(column.values) if names_missing else -1)
+            cells = pd.Categorical.from_codes(codes.astype(int), values)
+        name = _REFUSED_IN_NAMES.sub("_", column.name)
+        columns[name if name == column.name else f"{name}_{index}"] = cells
+    return pd.DataFrame(columns)
 
 
 def _as_numbers(

@@ -16,6 +16,7 @@ from mqsrun.evaluation.splitters import KFold, Split
 from mqsrun.learners import wrappers
 from mqsrun.study.estimators.class_params import coded_params, reads_class_names
 from mqsrun.study.estimators.encoding import StudyData, encoded_inputs, make_inputs
+from mqsrun.study.estimators.libraries import declare_categories
 from mqsrun.study.estimators.spec import MethodSpec
 
 _SUM_TOLERANCE = 1.1e-4  # of a row's probabilities, which a learner may have rounded
@@ -35,7 +36,9 @@ class EstimatorOnSplit:
         if spec.is_ours:
             self.inputs = encoded_inputs(data, split)
         else:
-            self.inputs = make_inputs(data, split, encoding, wrappers.takes_nan(estimator))
+            self.inputs = make_inputs(data, split, encoding, estimator)
+        if encoding == "categories":
+            declare_categories(estimator, self.inputs.learning)
         self._labels, self._truth = data.y[split.learning], data.y[split.holdout]
         self._learned = sorted(set(self._labels.tolist()))
 

@@ -18,7 +18,8 @@ from mqsrun.evaluation.metrics import (
     positive_class,
 )
 from mqsrun.learners.registry import learner_class
-from mqsrun.learners.wrappers import takes, thread_params
+from mqsrun.learners.wrappers import takes
+from mqsrun.study.estimators.libraries import SEEDS, set_up
 from mqsrun.study.estimators.modules import Reference
 from mqsrun.study.results.records import Encoding, MethodInfo
 
@@ -161,21 +162,17 @@ class MethodSpec(MethodInfo):
         params = copy.deepcopy(self.params | changes)  # an estimator may change what it is given
         direct = {key: value for key, value in params.items() if "__" not in key}
         factory = self.factory()
-        if takes(factory, "random_state"):
-            direct.setdefault("random_state", random_state)
+        if not params.keys() & SEEDS:
+            direct |= dict.fromkeys(
+                [name for name in SEEDS if takes(factory, name)][:1], random_state
+            )
         estimator = factory(**direct)
-        later = params
-        if not self.is_ours and hasattr(estimator, "get_params"):
-            seeds = dict.fromkeys(filter(_is_seed, estimator.get_params()), random_state)
-            later = seeds | dict.fromkeys(thread_params(estimator), 1) | params
-        if later := {key: value for key, value in later.items() if key not in direct}:
-            estimator.set_params(**later)
+        if nested := {key: value for key, value in params.items() if key not in direct}:
+            estimator.set_params(**nested)
+        if not self.is_ours:
+            set_up(estimator, params, random_state)
         return estimator
 
     def example(self) -> Any:
         """An estimator to look at, with the first values of any search."""
         return self.build(0, **{key: values[0] for key, values in self.grid.items()})
-
-
-def _is_seed(parameter: str) -> bool:
-    return parameter.rpartition("__")[2] == "random_state"

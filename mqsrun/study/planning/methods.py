@@ -119,5 +119,5 @@ def _with_encoding(spec: MethodSpec, entry: MethodEntry, config: Config) -> Meth
             if not any(hasattr(estimator, source) for source in sources):
                 needed = "` or `".join(sources)
                 raise InputError(f"its `search_metric` needs `{needed}`, which it does not have")
-        suited = suited_encoding(estimator, prefers_codes=config.has_fixed_codes)
+        suited = suited_encoding(estimator, spec.params, prefers_codes=config.has_fixed_codes)
     return replace(spec, encoding=entry.encoding or suited)

@@ -8,7 +8,7 @@ import numpy as np
 
 from mqsrun.evaluation.metrics import METRICS, QUALITY, Metric, Predictions, is_ours
 
-Encoding = Literal["one-hot", "codes", "none"]  # of the rows that a user's estimator gets
+Encoding = Literal["one-hot", "codes", "categories", "none"]  # of a user's estimator's input
 Value = int | float | str  # of a study's variable
 
 

@@ -1,0 +1,82 @@
+"""A secret among the parameters reaches the learner, and no file."""
+
+import re
+import sqlite3
+import zlib
+from contextlib import closing, suppress
+
+import pytest
+from click.testing import CliRunner
+
+from mqsrun.cli import main
+from mqsrun.masking import masked
+
+SECRET = "sk-0123456789abcdef"
+LEARNER = f"""
+import warnings
+from mqsrun import C45Classifier
+
+class Remote(C45Classifier):
+    def __init__(self, api_key=None, url=None, fails=False):
+        self.api_key, self.url, self.fails = api_key, url, fails
+
+    def fit(self, X, y):
+        assert len(self.api_key) >= {len(SECRET)}
+        warnings.warn(f"slow answer to {{self.api_key}} at {{self.url}}")
+        if self.fails:
+            raise OSError(f"refused: {{self.api_key}}")
+        self.tree_ = C45Classifier().fit(X, y).tree_
+        self.classes_, self.details_ = y.unique() if hasattr(y, "unique") else sorted(set(y)), {{"sent": self.api_key}}
+        return self
+
+    def predict(self, X):
+        return [self.classes_[0]] * len(X)
+"""
+CONFIG = f"""
+datasets: [zoo]
+seeds: 1
+methods:
+  - {{name: a, estimator: "remote:Remote", params: {{api_key: {SECRET}, url: "s://me:{SECRET}x@h/"}}}}
+  - {{name: b, estimator: "remote:Remote", params: {{api_key: {SECRET}}}, sweep: {{fails: [true]}}}}
+  - {{name: c, estimator: "remote:Remote", search: {{api_key: [{SECRET}1, {SECRET}2]}}}}
+  - {{name: d, estimator: "remote:Remote", sweep: {{api_key: [{SECRET}]}}}}
+"""
+
+
+@pytest.mark.parametrize(
+    "name", ["api_key", "key", "hfToken", "db__password", "client_secret", "APIKEY", "X-Api-Key"]
+)
+def test_a_secret_is_known_by_its_name(name):
+    assert masked({"headers": {name: "abc"}}) == {"headers": {name: "***"}}
+
+
+def test_other_parameters_stay():
+    params = {"max_tokens": 9, "tokenizer": "bpe", "monkey": "x", "api_key": None, "pad_token": 0}
+    assert masked(params | {"sizes": (1, 2)}) == params | {"sizes": (1, 2)}
+
+
+def test_an_address_loses_its_password_and_token():
+    address = f"db://me:pw@host/x?page=123456&access_token={SECRET}"
+    assert masked({"url": address}) == {"url": "db://***@host/x?page=123456&access_token=***"}
+
+
+def written(folder):
+    texts = [path.read_bytes() for path in folder.rglob("*") if path.is_file()]
+    with closing(sqlite3.connect(folder / "runs.sqlite")) as store:
+        for blob in re.findall(r"X'(\w+)'", "".join(store.iterdump())):
+            with suppress(zlib.error):
+                texts.append(zlib.decompress(bytes.fromhex(blob)))
+    return b"".join(texts).decode(errors="replace")
+
+
+@pytest.mark.slow
+def test_no_file_of_a_study_has_it(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "remote.py").write_text(LEARNER)
+    (tmp_path / "s.yaml").write_text(CONFIG)
+    result = CliRunner().invoke(main, ["experiment", "s.yaml", "--jobs", "1"])
+    assert "1 of the runs failed" in result.output
+    everything = result.output + written(tmp_path / "results/s")
+    assert SECRET not in everything
+    assert "refused: ***" in everything
+    assert "slow answer to *** at s://***@h/" in everything
