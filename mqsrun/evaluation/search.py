@@ -4,8 +4,9 @@ import math
 import random
 import warnings
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,6 +15,8 @@ from mqsrun.evaluation.metrics import Metric, Predictions, Undefined
 from mqsrun.evaluation.splitters import Groups, KFold, Split
 
 Params = dict[str, Any]
+
+_MOST_TRIES = 1_000
 
 
 def grid(values: Mapping[str, Sequence[Any]]) -> list[Params]:
@@ -41,34 +44,58 @@ def inner_splits(outer: Split, y: np.ndarray, groups: Groups, folds: int, seed: 
     return [Split(rows[split.train], rows[split.tune], rows[split.holdout]) for split in splits]
 
 
+class Choice(NamedTuple):
+    best: Params
+    left_out: list[Params]  # the candidates that could not be fitted
+
+
 def best_candidate(
+    values: Mapping[str, Sequence[Any]],
     candidates: Sequence[Params],
     splits: Sequence[Split],
     predict: Callable[[Params, Split], Predictions],
     metric: Metric,
-) -> Params:
-    """The candidate with the best mean score; of equal ones, the first.
+) -> Choice:
+    """Of these combinations of the values, the one with the best mean score; of equals, the first.
 
     A candidate that cannot be fitted is left out, as in scikit-learn. A fold on which the metric
     is undefined for any candidate counts for none of them.
     """
-    usable, scores, errors = [], [], []
+    usable, scores, failed = [], [], []
     for params in candidates:
         try:
             scores.append([_score(metric, predict(params, split)) for split in splits])
             usable.append(params)
         except Exception as error:
-            errors.append(error)
-            message = f"the search leaves out {params}: {type(error).__name__}: {error}"
-            warnings.warn(message, InputWarning, stacklevel=1)
+            failed.append((params, error))
     if not usable:
-        raise errors[0]
+        raise failed[0][1]
+    for params, cause in failed:
+        text = f"{type(cause).__name__}: {cause}"
+        for name, value in params.items():
+            is_used = any(other[name] == value for other in usable)
+            if not (is_used or _ever_fits({**values, name: [value]}, splits, predict)):
+                raise InputError(f"in `search`, {name}={value} fails in every combination: {text}")
+        warnings.warn(f"the search leaves out {params}: {text}", InputWarning, stacklevel=1)
     table = np.array(scores)  # candidates by folds
     table = table[:, ~np.isnan(table).any(axis=0)]
     if not table.size:
         raise InputError(f"the search cannot compute {metric.name} on any of its inner folds")
     means = table.mean(axis=1).round(12)  # so that the noise of floating point breaks no tie
-    return usable[int(means.argmin() if metric.lower_is_better else means.argmax())]
+    best = usable[int(means.argmin() if metric.lower_is_better else means.argmax())]
+    return Choice(best, [params for params, _ in failed])
+
+
+def _ever_fits(
+    values: Mapping[str, Sequence[Any]],
+    splits: Sequence[Split],
+    predict: Callable[[Params, Split], Predictions],
+) -> bool:
+    """A random search may have drawn only the combinations that fail."""
+    for params in random_grid(values, _MOST_TRIES, seed=0):
+        with suppress(Exception):
+            return all(predict(params, split) for split in splits)
+    return False
 
 
 def _score(metric: Metric, predictions: Predictions) -> float:

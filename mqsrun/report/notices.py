@@ -5,13 +5,15 @@ from collections.abc import Iterator, Sequence
 from statistics import fmean
 
 from mqsrun.evaluation.metrics import ACCURACY
-from mqsrun.phrases import counted, grouped, listed, on_which
+from mqsrun.phrases import counted, grouped, listed, on_which, shortened
 from mqsrun.report.document import Entry, Section, Table, number
 from mqsrun.report.summary import Pair, Summary
 from mqsrun.study.results import Run
 
 _MAX_REASONS = 5  # for the gaps in one metric; a user's function can give any number of them
 _ROUNDING = 1e-12
+_LONGEST_WARNING = 300
+_MAX_WARNINGS = 200
 
 
 def notices(summary: Summary) -> list[str]:
@@ -19,6 +21,7 @@ def notices(summary: Summary) -> list[str]:
         *summary.results.notices,
         *_unfinished(summary),
         *_timeouts(summary),
+        *_warned(summary),
         *_positive_classes(summary),
         *_gaps(summary),
         *_no_better_than_guessing(summary),
@@ -67,6 +70,20 @@ def _timeouts(summary: Summary) -> Iterator[str]:
             f"Within the time limit of {results.time_limit:g} s, {'; '.join(shortfalls)}. A method "
             "ranks last on each data set where any of its runs timed out, and it has no mean there."
         )
+
+
+def _warned(summary: Summary) -> Iterator[str]:
+    """A learner that stopped early, or did not converge, may have said so only in a warning."""
+    for method, runs in grouped((run.method, run) for run in summary.results.runs).items():
+        if said := Counter(text for run in runs for text in run.warnings):
+            count = sum(bool(run.warnings) for run in runs)
+            text = shortened(said.most_common(1)[0][0], _LONGEST_WARNING)
+            which = (
+                ""
+                if len(said) == 1
+                else f"the commonest of {len(said):,} in the table “warnings” is "
+            )
+            yield f"{method} warned in {count:,} of {counted(len(runs), 'run')}: {which}“{text}”"
 
 
 def _positive_classes(summary: Summary) -> Iterator[str]:
@@ -141,6 +158,20 @@ def unfinished_section(summary: Summary) -> Section:
     return Section(
         "Unfinished runs", [_finished(summary), _failures(summary), _each_timeout(summary)]
     )
+
+
+def warnings_section(summary: Summary) -> Section:
+    runs = summary.results.runs
+    said = Counter((run.dataset, run.method, text) for run in runs for text in run.warnings)
+    rows: list[list[Entry]] = [
+        [dataset, method, number(n), text]
+        for (dataset, method, text), n in said.most_common(_MAX_WARNINGS)
+    ]
+    caption = (
+        f"The methods' warnings, up to {_MAX_WARNINGS}, and the number of runs that gave each."
+    )
+    header = ["dataset", "method", "runs", "warning"]
+    return Section("Warnings", [Table("warnings", caption, header, rows, keys=2, detail=True)])
 
 
 def _finished(summary: Summary) -> Table:

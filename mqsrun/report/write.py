@@ -14,7 +14,7 @@ from mqsrun.report.figures.time import runs_finished
 from mqsrun.report.folder import files_of, replace_files
 from mqsrun.report.formats.latex_text import escape, paragraph_to_latex
 from mqsrun.report.formats.terminal import to_text
-from mqsrun.report.notices import notices, unfinished_section
+from mqsrun.report.notices import notices, unfinished_section, warnings_section
 from mqsrun.report.sections import protocol, query_sets, ranking, results, scores
 from mqsrun.report.sections.speed import speed_ups
 from mqsrun.report.summary import SIZES, Summary
@@ -110,6 +110,7 @@ def compose(summary: Summary, added: Additions, *, draw: bool = True) -> Documen
     body = [
         results.section(summary, more),
         unfinished_section(summary),
+        warnings_section(summary),
         scores.quality_section(summary, added.quality_title),
         scores.cost_section(summary, added.cost_title, by_size),
         ranking.section(analyses, overview="measures", drawn=ranked),

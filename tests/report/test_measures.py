@@ -32,7 +32,7 @@ def test_a_measure_has_the_table_marks_and_figure_of_a_metric(undrawn):
 
 @pytest.mark.parametrize(
     ("late", "factor", "bound"),
-    [("", "4", "exact"), ("m", "0.566", "at most"), ("c", "10", "at least")],
+    [("", "4", "no time-out"), ("m", "0.566", "at most"), ("c", "10", "at least")],
 )
 def test_a_speed_up_is_a_geometric_mean_in_which_a_time_out_counts_as_the_limit(
     drawn, late, factor, bound

@@ -12,6 +12,10 @@ from sklearn.tree import DecisionTreeClassifier
 
 from mqsrun.errors import InputError, InputWarning
 from mqsrun.evaluation.search import inner_splits
+from mqsrun.report.notices import notices
+from mqsrun.report.sections.protocol import paragraph
+from mqsrun.report.sections.speed import speed_ups
+from mqsrun.report.summary import Summary
 from mqsrun.study.results import load_tree
 from tests.study.conftest import found
 
@@ -197,10 +201,41 @@ def test_a_mistake_is_named_before_any_run(lab, method, keys, message):
         lab.configure(method, **keys).plan()
 
 
-def test_a_search_leaves_out_what_cannot_be_fitted_unless_that_is_all(lab):
-    method = {"estimator": "sklearn.neighbors:KNeighborsClassifier"}
-    lab.configure(method | {"search": {"n_neighbors": [999, 3]}}, seeds=1)
-    with pytest.warns(InputWarning, match="the search leaves out {'n_neighbors': 999}"):
-        assert lab.run().runs[0].chosen == {"n_neighbors": 3}
-    lab.configure(method | {"search": {"n_neighbors": [999]}}, seeds=1)
-    assert "n_neighbors = 999" in lab.run().failures[0].message
+NEIGHBOURS = {"estimator": "sklearn.neighbors:KNeighborsClassifier", "name": "near"}
+
+
+def test_a_search_says_what_it_could_not_fit(lab):
+    grid = {"algorithm": ["kd_tree", "brute"], "metric": ["cosine", "euclidean"]}
+    lab.configure(NEIGHBOURS | {"search": grid}, seeds=1)
+    with pytest.warns(InputWarning, match="the search leaves out {'algorithm': 'kd_tree', 'me"):
+        lab.run()
+    protocol = paragraph(Summary(lab.run()))
+    assert (lab.done, "left out (algorithm=kd_tree, metric=cosine)," in protocol) == ([], True)
+
+
+@pytest.mark.parametrize("trials", [None, 3])
+def test_a_value_that_fails_in_every_combination_is_an_error(lab, trials):
+    grid = {"weights": ["uniform", "distanse"], "n_neighbors": [1, 3]}
+    lab.configure(NEIGHBOURS | {"search": grid, "search_trials": trials}, seeds=1)
+    assert "weights=distanse fails in every combination" in lab.run().failures[0].message
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_random_search_that_draws_only_a_values_bad_combinations_goes_on(lab):
+    grid = {"algorithm": ["kd_tree", "brute"], "metric": ["cosine", "euclidean"]}
+    results = lab.configure(NEIGHBOURS | {"search": grid, "search_trials": 2}, seeds=8).run()
+    assert not results.failures
+    assert any(run.left_out for run in results.runs)
+
+
+@pytest.mark.parametrize("kind", ["Guess", "Prepared"])
+def test_warnings_are_stored_and_reported(lab, kind):
+    lab.configure("cart", lab.stunt("warn", kind=kind), metrics=["seconds"], control="cart")
+    with pytest.warns(InputWarning):
+        lab.run()
+    summary = Summary(lab.run())
+    assert lab.done == []
+    assert any(
+        "stunt warned in 3 of 3 runs" in text and "always" in text for text in notices(summary)
+    )
+    assert "limit of its own" in speed_ups(summary).caption

@@ -172,9 +172,14 @@ def _searches_and_sweeps(summary: Summary) -> Iterator[str]:
                 kind = f"random search of {counted(search.trials, 'combination')}"
             yield (
                 f"For {summary.named(method.name)}, a {kind} chose {_grid(search.grid)} by "
-                f"{in_print(search.metric)}, with {search.folds}-fold cross-validation inside the "
+                f"{in_print(search.metric)}, with stratified {search.folds}-fold cross-validation inside the "
                 "learning rows of each split."
             )
+            runs = (run for run in summary.results.runs if run.method == method.name)
+            if failed := dict.fromkeys(
+                f"({_settings(one)})" for run in runs for one in run.left_out
+            ):
+                yield f"It left out {listed(failed)}, where they could not be fitted."
         if sweep := method.sweep:
             for parameter, value in sweep.setting.items():
                 sweeps.setdefault(sweep.name, {}).setdefault(parameter, []).append(value)

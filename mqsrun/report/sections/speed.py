@@ -4,6 +4,7 @@ from collections import Counter
 from statistics import geometric_mean
 
 from mqsrun.evaluation.metrics import SECONDS
+from mqsrun.phrases import listed
 from mqsrun.report.document import Entry, Number, Table, number
 from mqsrun.report.sections.results import solver_time_explained
 from mqsrun.report.summary import Summary
@@ -11,7 +12,7 @@ from mqsrun.report.summary import Summary
 _SHORTEST = 1e-6  # seconds; a clock may show no time at all
 # What the speed-up is, by whether the method and the control timed out.
 _BOUNDS = {
-    (False, False): "exact",
+    (False, False): "no time-out",
     (True, False): "at most",
     (False, True): "at least",
     (True, True): "neither bound",
@@ -44,6 +45,11 @@ def speed_ups(summary: Summary) -> Table:
         "geometric mean over the data sets. Above 1, the method is faster."
     )
     caption = " ".join([caption, *solver_time_explained(summary, SECONDS)])
+    if warned := dict.fromkeys(summary.named(run.method) for run in results.runs if run.warnings):
+        caption += (
+            f" There are warnings of {listed(warned)}. If a method stopped at a limit of its own, "
+            "its time is only that of the limit."
+        )
     if not results.time_limit:
         return Table("speed-ups", caption, header[:-1], [row[:-1] for row in rows])
     caption += " A run that timed out counts as the time limit, so the value may be only a bound."

@@ -11,7 +11,7 @@ from sklearn.model_selection import check_cv
 
 from mqsrun.errors import InputError, InputWarning
 from mqsrun.evaluation.metrics import Predictions
-from mqsrun.evaluation.search import Params, best_candidate, grid, inner_splits, random_grid
+from mqsrun.evaluation.search import Choice, Params, best_candidate, grid, inner_splits, random_grid
 from mqsrun.evaluation.splitters import KFold, Split
 from mqsrun.learners import wrappers
 from mqsrun.study.estimators.class_params import coded_params, reads_class_names
@@ -142,10 +142,10 @@ class EstimatorOnSplit:
             part.cv = [(split.learning, split.holdout) for split in splits]
 
 
-def searched_params(spec: MethodSpec, data: StudyData, outer: Split, seed: int) -> Params:
+def searched_params(spec: MethodSpec, data: StudyData, outer: Split, seed: int) -> Choice:
     """What the method's search chooses on the learning rows; nothing if it has no search."""
     if not (spec.search and spec.search_metric):
-        return {}
+        return Choice({}, [])
     metric = spec.search_metric.build()
 
     def predict(params: Params, split: Split) -> Predictions:
@@ -156,7 +156,7 @@ def searched_params(spec: MethodSpec, data: StudyData, outer: Split, seed: int) 
     splits = inner_splits(outer, data.y, data.groups, spec.search.folds, seed)
     trials = spec.search.trials
     candidates = random_grid(spec.grid, trials, seed) if trials else grid(spec.grid)
-    return best_candidate(candidates, splits, predict, metric)
+    return best_candidate(spec.grid, candidates, splits, predict, metric)
 
 
 def _as_probabilities(given: np.ndarray) -> np.ndarray:

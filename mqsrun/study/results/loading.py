@@ -169,6 +169,8 @@ def read_run(store: Store, planned: PlannedRun, record: RunRecord, holdout: Hold
         chosen=record["chosen"],
         decisions=None if decisions is None else np.array(decisions),
         value=planned.value,
+        left_out=record["left_out"],
+        warnings=record["warnings"],
     )
 
 

@@ -34,7 +34,11 @@ def _to_2(store: Connection) -> None:
 def _to_3(store: Connection) -> None:
     """Give every record all of its fields. What was not recorded is None."""
     unknown = {"decisions": None, "train_accuracy": None, "chosen": None}
-    _fill(store, "runs", unknown | {"limited_seconds": 0, "scores": {}})
+    _fill(
+        store,
+        "runs",
+        unknown | {"left_out": [], "warnings": [], "limited_seconds": 0, "scores": {}},
+    )
     _fill(store, "splits", {"commonest_class": None})
     for outline, runs in store.execute("SELECT outline, runs FROM study").fetchall():
         outline, runs = unpack(outline), unpack(runs)

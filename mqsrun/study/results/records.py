@@ -1,5 +1,6 @@
 """The plain records that reports read."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
@@ -57,6 +58,8 @@ class Run:
     # The values of `decision_function`, rows by classes, if there are no probabilities.
     decisions: np.ndarray | None = field(default=None, compare=False)
     value: Value | None = None  # of the study's variable, if it has one
+    left_out: Sequence[dict[str, Any]] = ()  # the combinations that its search could not fit
+    warnings: Sequence[str] = ()
 
     @property
     def total_seconds(self) -> float:

@@ -50,6 +50,8 @@ class RunRecord(TypedDict):
     decisions: list[list[float]] | None
     train_accuracy: float | None
     chosen: dict[str, Any] | None
+    left_out: list[dict[str, Any]]
+    warnings: list[str]
     limited_seconds: float  # all that a time limit covers
     scores: KeptScores
 

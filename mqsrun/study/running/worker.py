@@ -31,6 +31,9 @@ from mqsrun.trees.model_file import tree_to_json
 _LIBRARIES = ("numba", "numpy", "ortools", "pandas", "scikit-learn", "scipy")
 _MAX_MESSAGE = 2_000
 _MAX_TRACEBACK = 20_000
+_MAX_WARNINGS = 10  # of one run
+
+Caught = list[warnings.WarningMessage]
 
 
 def attempt(data: StudyData, task: Task, stopwatch: Stopwatch) -> Outcome:
@@ -43,15 +46,16 @@ def attempt(data: StudyData, task: Task, stopwatch: Stopwatch) -> Outcome:
 
 
 def do(data: StudyData, task: Task, stopwatch: Stopwatch) -> Outcome:
+    task.cell.spec.factory()  # its import is no part of the run
+    _check_code(task.cell)
     # The study fills the cores already, and processes of a worker's own would outlive it.
     with warnings.catch_warnings(record=True) as caught, parallel_config(backend="sequential"):
-        task.cell.spec.factory()  # its import is no part of the run
-        _check_code(task.cell)
         with stopwatch.running():
-            outcome = _run(data, task, stopwatch) if task.is_run else _prepare(data, task)
-    said = (shortened(_warning_text(found), _MAX_MESSAGE) for found in caught)
+            outcome = (
+                _run(data, task, stopwatch, caught) if task.is_run else _prepare(data, task, caught)
+            )
     seconds = stopwatch.seconds + outcome.seconds  # with the scoring, as it fills a batch too
-    return outcome._replace(warnings=tuple(dict.fromkeys(said)), seconds=seconds)
+    return outcome._replace(warnings=tuple(_texts(caught)), seconds=seconds)
 
 
 @lru_cache(maxsize=1)  # once for each batch
@@ -65,23 +69,25 @@ def _check_code(cell: Cell) -> None:
         raise InputError(f"the worker has another version of {spec.learner} than the study")
 
 
-def _prepare(data: StudyData, task: Task) -> Outcome:
+def _prepare(data: StudyData, task: Task, caught: Caught) -> Outcome:
     model = EstimatorOnSplit(task.cell.spec, data, task.split.rows(), task.random_state, {})
-    return Outcome(pack(as_json(model.prepare(), whole=True)))
+    value = as_json(model.prepare(), whole=True)
+    return Outcome(pack({"value": value, "warnings": _texts(caught)}))
 
 
-def _run(data: StudyData, task: Task, stopwatch: Stopwatch) -> Outcome:
+def _run(data: StudyData, task: Task, stopwatch: Stopwatch, caught: Caught) -> Outcome:
     spec, split, seed = task.cell.spec, task.split.rows(), task.random_state
-    chosen = searched_params(spec, data, split, seed)
+    shared = task.prepared or {"value": None, "warnings": []}
+    chosen, left_out = searched_params(spec, data, split, seed)
     seconds = stopwatch.seconds if spec.search else 0.0
     model = EstimatorOnSplit(spec, data, split, seed, chosen)
     start = stopwatch.seconds
-    model.fit(task.prepared)
+    model.fit(shared["value"])
     seconds += stopwatch.seconds - start
 
     predictions, estimator = model.predict_holdout(), model.estimator
     size, details = size_of(estimator), details_of(estimator)
-    if not task.prepared:  # then `fit` did any solving itself, which is never part of `seconds`
+    if not shared["value"]:  # then `fit` did any solving itself, which is never part of `seconds`
         seconds -= details.get("solver_seconds", 0)
     record = RunRecord(
         nodes=size["nodes"],
@@ -96,6 +102,8 @@ def _run(data: StudyData, task: Task, stopwatch: Stopwatch) -> Outcome:
         seconds=max(seconds, 0.0),
         limited_seconds=stopwatch.seconds,
         versions=_versions(spec),
+        left_out=as_json(left_out, whole=True),
+        warnings=[*shared["warnings"], *_texts(caught)],
         scores={},
     )
     scoring_starts = time.perf_counter()
@@ -111,6 +119,11 @@ def _run(data: StudyData, task: Task, stopwatch: Stopwatch) -> Outcome:
         None if predictions.probabilities is None else pack_matrix(predictions.probabilities),
         seconds=scoring_seconds,
     )
+
+
+def _texts(caught: Caught) -> list[str]:
+    texts = (_printable(shortened(_warning_text(found), _MAX_MESSAGE)) for found in caught)
+    return list(dict.fromkeys(texts))[:_MAX_WARNINGS]
 
 
 def _warning_text(found: warnings.WarningMessage) -> str:
