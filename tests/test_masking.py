@@ -26,7 +26,7 @@ class Remote(C45Classifier):
         if self.fails:
             raise OSError(f"refused: {{self.api_key}}")
         self.tree_ = C45Classifier().fit(X, y).tree_
-        self.classes_, self.details_ = y.unique() if hasattr(y, "unique") else sorted(set(y)), {{"sent": self.api_key}}
+        self.classes_, self.details_ = sorted(set(y)), {{"sent": self.api_key}}
         return self
 
     def predict(self, X):
@@ -80,3 +80,12 @@ def test_no_file_of_a_study_has_it(tmp_path, monkeypatch):
     assert SECRET not in everything
     assert "refused: ***" in everything
     assert "slow answer to *** at s://***@h/" in everything
+
+
+def test_a_model_file_does_not_have_it(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "remote.py").write_text(LEARNER)
+    command = f"fit zoo --method remote:Remote --set api_key={SECRET} --out m.json"
+    assert CliRunner().invoke(main, command.split()).exit_code == 0
+    assert '"api_key": "***"' in (tmp_path / "m.json").read_text()
+    assert SECRET not in (tmp_path / "m.json").read_text()

@@ -15,6 +15,7 @@ from mqsrun.errors import InputError
 from mqsrun.learners.base import TreeClassifier
 from mqsrun.learners.registry import METHODS, learner_class
 from mqsrun.learners.wrappers import innermost
+from mqsrun.masking import masked
 from mqsrun.models.metadata import Metadata, layout
 from mqsrun.models.model import Model
 from mqsrun.plain_json import as_json
@@ -104,7 +105,7 @@ def model_of(estimator: Any, **about_data: Any) -> Model:
         "target": "class" if target is None else str(target),
         "labels": labels if all(isinstance(label, int | float) for label in labels) else None,
     }
-    return Model(tree, Metadata(**described | layout(tree) | about_data))
+    return Model(tree, Metadata(**masked(described) | layout(tree) | about_data))
 
 
 def _overrules(estimator: Any) -> bool:

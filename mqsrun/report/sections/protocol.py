@@ -172,8 +172,8 @@ def _searches_and_sweeps(summary: Summary) -> Iterator[str]:
                 kind = f"random search of {counted(search.trials, 'combination')}"
             yield (
                 f"For {summary.named(method.name)}, a {kind} chose {_grid(search.grid)} by "
-                f"{in_print(search.metric)}, with stratified {search.folds}-fold cross-validation inside the "
-                "learning rows of each split."
+                f"{in_print(search.metric)}, with stratified {search.folds}-fold cross-validation "
+                "inside the learning rows of each split."
             )
             runs = (run for run in summary.results.runs if run.method == method.name)
             if failed := dict.fromkeys(

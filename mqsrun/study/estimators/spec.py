@@ -3,7 +3,7 @@
 import copy
 import inspect
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,7 @@ from mqsrun.evaluation.metrics import (
 )
 from mqsrun.learners.registry import learner_class
 from mqsrun.learners.wrappers import takes
+from mqsrun.masking import masked
 from mqsrun.study.estimators.libraries import SEEDS, set_up
 from mqsrun.study.estimators.modules import Reference
 from mqsrun.study.results.records import Encoding, MethodInfo
@@ -104,7 +105,7 @@ class _OwnFunction:
             cause = f"the function raised {type(error).__name__}: {error}"
             if "pos_label" in str(error) and "pos_label" not in params:
                 cause += " (name the class with the data set's key `positive`)"
-            raise Undefined(cause) from error
+            raise Undefined(masked(cause, params)) from error
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -147,8 +148,20 @@ class MethodSpec(MethodInfo):
         codes = (source.code for part in self.references for source in part.sources.values())
         return [code for code in codes if b"mqsrun" in code]
 
+    def masked(self, value: Any) -> Any:
+        """Without the passwords and keys that the method is given."""
+        return masked(value, [self.params, self.grid])
+
     def info(self) -> MethodInfo:
-        return MethodInfo(**{one.name: getattr(self, one.name) for one in fields(MethodInfo)})
+        """What a store and a report may know."""
+        info = MethodInfo(**{one.name: getattr(self, one.name) for one in fields(MethodInfo)})
+        grid = {key: [masked({key: one})[key] for one in self.grid[key]] for key in self.grid}
+        return replace(
+            info,
+            params=masked(self.params),
+            search=self.search and replace(self.search, grid=grid),
+            sweep=self.sweep and replace(self.sweep, setting=masked(self.sweep.setting)),
+        )
 
     def factory(self) -> Any:
         return self.code.load() if self.code else learner_class(self.learner)

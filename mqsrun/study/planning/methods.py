@@ -11,6 +11,7 @@ from typing import Any
 from mqsrun.errors import InputError
 from mqsrun.evaluation.search import grid
 from mqsrun.learners.registry import learner_class
+from mqsrun.masking import masked
 from mqsrun.study.config.methods import MethodEntry
 from mqsrun.study.config.metrics import MetricEntry
 from mqsrun.study.config.schema import Config
@@ -59,7 +60,7 @@ def plan_method(entry: MethodEntry, config: Config) -> list[MethodSpec]:
         variant = replace(spec, params=spec.params | setting)
         if entry.estimator:
             variant = _with_encoding(variant, entry, config)
-        label = " ".join(f"{key}={value}" for key, value in setting.items())
+        label = " ".join(f"{key}={value}" for key, value in masked(setting).items())
         name = f"{entry.name}[{label}]" if setting else entry.name
         sweep = SweepInfo(entry.name, setting) if setting else None
         methods.append(replace(variant, name=name, sweep=sweep))

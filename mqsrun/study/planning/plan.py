@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from mqsrun import progress
 from mqsrun.errors import InputError, alike, unknown
 from mqsrun.evaluation.metrics import QUALITY, TRAIN_ACCURACY, Metric, is_ours, positives_of
+from mqsrun.masking import masked
 from mqsrun.study.config.schema import Config
 from mqsrun.study.estimators.class_params import notice_of_codes
 from mqsrun.study.estimators.encoding import StudyData
@@ -175,5 +176,5 @@ def _info(planned: PlannedDataset, metrics: Sequence[Metric], config: Config) ->
         has_holdout=_has_holdout(planned, config),
         short_rows=_short_rows(planned, config),
         generator=planned.entry.generator,
-        params=planned.generated.params if planned.generated else {},
+        params=masked(planned.generated.params) if planned.generated else {},
     )

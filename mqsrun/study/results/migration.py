@@ -9,6 +9,7 @@ from typing import Any
 
 from mqsrun.evaluation.metrics import METRICS, QUALITY, Metric, positives_of
 from mqsrun.evaluation.splitters import ShuffleSplit
+from mqsrun.masking import masked
 from mqsrun.study.results.packing import pack, unpack
 
 
@@ -82,6 +83,8 @@ def _whole_outline(outline: dict[str, Any], classes: dict[str, list[str]]) -> di
             "positives", positives_of(ours, classes[info["name"]], info.get("positive"))
         )
     for level in [outline, *(outline.get("variable") or {}).get("levels", ())]:
+        for method in level["methods"]:
+            method["params"] = masked(method["params"])
         for info in level["datasets"]:
             info["is_positive_named"] = bool(info.get("positive"))
     return outline

@@ -15,6 +15,7 @@ from joblib import parallel_config
 from mqsrun import __version__
 from mqsrun.errors import InputError, InputWarning
 from mqsrun.evaluation.metrics import METRICS
+from mqsrun.masking import masked
 from mqsrun.phrases import shortened
 from mqsrun.plain_json import as_json
 from mqsrun.study.estimators.encoding import StudyData
@@ -41,21 +42,25 @@ def attempt(data: StudyData, task: Task, stopwatch: Stopwatch) -> Outcome:
     try:
         return do(data, task, stopwatch)
     except (Exception, SystemExit) as error:
-        trace = _printable(traceback.format_exc()[-_MAX_TRACEBACK:])
-        return Outcome(failure=_message(error, task.cell.spec), traceback=trace)
+        spec = task.cell.spec
+        trace = _printable(spec.masked(traceback.format_exc())[-_MAX_TRACEBACK:])
+        return Outcome(failure=_message(error, spec), traceback=trace)
 
 
 def do(data: StudyData, task: Task, stopwatch: Stopwatch) -> Outcome:
     task.cell.spec.factory()  # its import is no part of the run
     _check_code(task.cell)
     # The study fills the cores already, and processes of a worker's own would outlive it.
-    with warnings.catch_warnings(record=True) as caught, parallel_config(backend="sequential"):
-        with stopwatch.running():
-            outcome = (
-                _run(data, task, stopwatch, caught) if task.is_run else _prepare(data, task, caught)
-            )
+    with (
+        warnings.catch_warnings(record=True) as caught,
+        parallel_config(backend="sequential"),
+        stopwatch.running(),
+    ):
+        outcome = (
+            _run(data, task, stopwatch, caught) if task.is_run else _prepare(data, task, caught)
+        )
     seconds = stopwatch.seconds + outcome.seconds  # with the scoring, as it fills a batch too
-    return outcome._replace(warnings=tuple(_texts(caught)), seconds=seconds)
+    return outcome._replace(warnings=tuple(_texts(caught, task)), seconds=seconds)
 
 
 @lru_cache(maxsize=1)  # once for each batch
@@ -72,7 +77,7 @@ def _check_code(cell: Cell) -> None:
 def _prepare(data: StudyData, task: Task, caught: Caught) -> Outcome:
     model = EstimatorOnSplit(task.cell.spec, data, task.split.rows(), task.random_state, {})
     value = as_json(model.prepare(), whole=True)
-    return Outcome(pack({"value": value, "warnings": _texts(caught)}))
+    return Outcome(pack({"value": value, "warnings": _texts(caught, task)}))
 
 
 def _run(data: StudyData, task: Task, stopwatch: Stopwatch, caught: Caught) -> Outcome:
@@ -94,16 +99,16 @@ def _run(data: StudyData, task: Task, stopwatch: Stopwatch, caught: Caught) -> O
         leaves=size["leaves"],
         height=size["height"],
         importances=importances_of(estimator, model.inputs.attributes),
-        details=details,
+        details=details if spec.is_ours else spec.masked(details),
         predictions=list(predictions.predicted),
         decisions=None if predictions.decisions is None else predictions.decisions.tolist(),
         train_accuracy=model.train_accuracy(),
-        chosen=as_json(chosen, whole=True) or None,
+        chosen=masked(as_json(chosen, whole=True)) or None,
         seconds=max(seconds, 0.0),
         limited_seconds=stopwatch.seconds,
         versions=_versions(spec),
-        left_out=as_json(left_out, whole=True),
-        warnings=[*shared["warnings"], *_texts(caught)],
+        left_out=masked(as_json(left_out, whole=True)),
+        warnings=[*shared["warnings"], *_texts(caught, task)],
         scores={},
     )
     scoring_starts = time.perf_counter()
@@ -121,8 +126,9 @@ def _run(data: StudyData, task: Task, stopwatch: Stopwatch, caught: Caught) -> O
     )
 
 
-def _texts(caught: Caught) -> list[str]:
-    texts = (_printable(shortened(_warning_text(found), _MAX_MESSAGE)) for found in caught)
+def _texts(caught: Caught, task: Task) -> list[str]:
+    said = (task.cell.spec.masked(_warning_text(found)) for found in caught)
+    texts = (_printable(shortened(text, _MAX_MESSAGE)) for text in said)
     return list(dict.fromkeys(texts))[:_MAX_WARNINGS]
 
 
@@ -138,7 +144,7 @@ def _message(error: BaseException, spec: MethodSpec) -> str:
     own_files = {source.path for source in sources.values()}
     frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename in own_files]
     line = f" ({frames[-1].filename}, line {frames[-1].lineno})" if frames else ""
-    return _printable(shortened(text, _MAX_MESSAGE) + line)
+    return _printable(shortened(spec.masked(text), _MAX_MESSAGE) + line)
 
 
 def _printable(text: str) -> str:
