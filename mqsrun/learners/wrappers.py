@@ -84,6 +84,14 @@ def fit_keyword(estimator: Any, name: str) -> str | None:
     return None
 
 
+def uses_tune(estimator: Any) -> bool:
+    """Whether it is told the tune rows, and does not simply learn from them too."""
+    if not fit_keyword(estimator, "tune"):
+        return False
+    ours = [one for one in (estimator, *descendants(estimator)) if isinstance(one, TreeClassifier)]
+    return not ours or any(learner.needs_tune for learner in ours)
+
+
 def cross_validators(estimator: Any) -> list[Any]:
     """scikit-learn's estimators in here that split the very rows that this one is given."""
     from sklearn.ensemble import VotingClassifier  # slow to import, and needed only with groups

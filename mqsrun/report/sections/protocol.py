@@ -6,17 +6,17 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from mqsrun.evaluation.metrics import in_print
-from mqsrun.phrases import counted, grouped, listed
+from mqsrun.phrases import counted, grouped, listed, on_which
 from mqsrun.report.document import Entry, Section, Table, number
 from mqsrun.report.summary import Summary
 from mqsrun.study.results import DatasetInfo, MethodInfo
 
 _LONGEST_SETTING = 60
 _ALL = 10**6  # for `listed`, where a list must not be cut short
-_INPUTS = {
+_NOMINAL = {
     "one-hot": "one-hot encoded",
-    "codes": "coded as integers",
-    "none": "passed on as categories",
+    "codes": "as integer codes",
+    "categories": "as categories",
 }
 
 
@@ -42,10 +42,12 @@ def sentences(summary: Summary) -> list[str]:
         f"on {counted(len(results.datasets), 'data set')}.",
         *_generators(summary),
         *_splits(summary),
+        *_tune_rows(summary),
         *_inputs(summary),
         *_parameters(summary),
         *_searches_and_sweeps(summary),
         *_scoring(summary),
+        *_missing_results(summary),
         *_tests(summary),
     ]
     if results.versions:
@@ -85,7 +87,7 @@ def _splits(summary: Summary) -> Iterator[str]:
         if seeds > 1 and summary.is_redrawn(dataset.name):
             text += f", repeated {seeds} times with new splits"
         elif seeds > 1:
-            text += f". Each method was run with {seeds} different seeds on each split"
+            text += f". Each split was used {seeds} times, with different seeds"
         if dataset.groups:
             text += f". Rows with the same value of “{dataset.groups}” were never separated"
         return text
@@ -95,6 +97,9 @@ def _splits(summary: Summary) -> Iterator[str]:
         subject = "We" if len(splittings) == 1 else f"For {listed(names, _ALL)}, we"
         yield f"{subject} {text}."
     yield from short_of_rows(summary)
+    for dataset in summary.results.datasets:
+        if rows := len(dataset.left_out_rows):
+            yield f"We left out {counted(rows, 'row')} of {dataset.name} with no class."
     copies = [
         f"{dataset.copied_rows:,} of the holdout rows of {dataset.name}"
         for dataset in summary.results.datasets
@@ -103,15 +108,36 @@ def _splits(summary: Summary) -> Iterator[str]:
     if not summary.results.has_holdout:
         yield "All scores are those of the learning rows."
         return
-    yield (
-        "All methods had the same splits. A method that needs validation (tune) rows took them "
-        "from its learning rows"
-        + (
-            f". However, {listed(copies, _ALL)} equal a learning row, more than chance explains."
-            if copies
-            else ", and no holdout row was used for learning."
-        )
+    yield "All methods had the same splits" + (
+        f". However, {listed(copies, _ALL)} equal a learning row, more than chance explains."
+        if copies
+        else ", and no holdout row was used for learning."
     )
+
+
+def _tune_rows(summary: Summary) -> Iterator[str]:
+    methods = grouped((m.uses_tune, summary.named(m.name)) for m in _ranked(summary))
+    if None in methods:
+        yield "A method that needs validation (tune) rows took them from its learning rows."
+    elif True in methods:
+        others = " The other methods learned from train and tune alike." * (False in methods)
+        yield (
+            f"For {listed(methods[True], _ALL)}, a part of the learning rows (tune) was set apart "
+            f"for validation.{others}"
+        )
+    elif any("tune" in info.splitting for info in summary.results.datasets):
+        yield "Every method learned from train and tune together."
+
+
+def _missing_results(summary: Summary) -> Iterator[str]:
+    if failed := dict.fromkeys(
+        (summary.named(f.method), f.dataset) for f in summary.results.failures
+    ):
+        yield f"Because runs failed, the tables and tests leave out {on_which(failed)}."
+    if warned := dict.fromkeys(
+        summary.named(run.method) for run in summary.results.runs if run.warnings
+    ):
+        yield f"Runs of {listed(warned, _ALL)} gave warnings, and were counted all the same."
 
 
 def short_of_rows(summary: Summary) -> Iterator[str]:
@@ -145,9 +171,45 @@ def reconstructions(summary: Summary) -> Iterator[str]:
 def _inputs(summary: Summary) -> Iterator[str]:
     if summary.results.coding == "paper":
         yield "The values of each attribute were coded in text order, a missing value among them."
-    methods = grouped((_encoding(m), summary.named(m.name)) for m in _ranked(summary))
-    if ways := [f"{_INPUTS[e]} for {listed(methods[e], _ALL)}" for e in methods if e in _INPUTS]:
-        yield f"Categorical attributes were {'; '.join(ways)}."
+    methods = grouped((_input(summary, m), summary.named(m.name)) for m in _ranked(summary))
+    for form, names in methods.items():
+        if form:
+            yield f"We gave {listed(names, _ALL)} {form}."
+
+
+def _input(summary: Summary, method: MethodInfo) -> str:
+    """What the method got of each kind of attribute that the study has."""
+    if not (encoding := _encoding(method)):
+        return ""
+    if encoding == "none":
+        return "the attributes without any encoding"
+    parts = []
+    if (where := _having(summary, ["nominal"])) is not None:
+        has_gaps = encoding != "categories" and _having(summary, ["nominal"], gaps=True) is not None
+        missing = " (“missing” being one more value)" if has_gaps else ""
+        parts.append(f"the nominal attributes{where} {_NOMINAL[encoding]}{missing}")
+    if (where := _having(summary, ["ordered"])) is not None:
+        parts.append(f"the ordered attributes{where} as their ranks")
+    if (where := _having(summary, ["date"])) is not None and method.encoding != "none":
+        parts.append(f"the dates{where} as numbers")
+    if (where := _having(summary, ["numeric"])) is not None:
+        parts.append(f"the numbers{where} unscaled")
+    text = listed(parts)
+    if _having(summary, ["ordered", "date", "numeric"], gaps=True) is not None:
+        filled = "became the median of the learning rows" if method.fills_gaps else "stayed missing"
+        text += f"; a missing number or rank {filled}"
+    return text
+
+
+def _having(summary: Summary, kinds: list[str], *, gaps: bool = False) -> str | None:
+    """As in " (in car and zoo)". Empty if all data sets have such attributes; None if none has."""
+    datasets = summary.results.datasets
+    if any(info.kinds is None for info in datasets):
+        return None if gaps or kinds == ["date"] else ", if any,"
+    names = [d.name for d in datasets if kinds & (d.gaps if gaps else d.kinds or {}).keys()]
+    if not names:
+        return None
+    return "" if len(names) == len(datasets) else f" (in {listed(names, 5)})"
 
 
 def _parameters(summary: Summary) -> Iterator[str]:
@@ -159,8 +221,10 @@ def _parameters(summary: Summary) -> Iterator[str]:
     names = grouped((_settings(params), name) for name, params in given.items() if params)
     for settings, own in names.items():
         yield f"For {listed(own, _ALL)}, we set {settings}."
-    if names:
-        yield "Any parameter that we did not set or search had its default."
+    yield (
+        "Unless stated otherwise, each run had its own seed and one thread, and all other "
+        "parameters had their defaults."
+    )
 
 
 def _searches_and_sweeps(summary: Summary) -> Iterator[str]:
@@ -243,11 +307,16 @@ def _datasets(summary: Summary) -> Table:
 
 def _methods(summary: Summary) -> Table:
     rows = [
-        [m.name, m.learner, _settings(m.params | (m.search.grid if m.search else {})), _encoding(m)]
+        [
+            m.name,
+            m.learner,
+            _settings(m.params | (m.search.grid if m.search else {}), _LONGEST_SETTING),
+            _used_encoding(summary, m),
+        ]
         for m in summary.results.methods
     ]
     header = ["method", "learner", "parameters", "encoding"]
-    caption = "The methods, and how categorical attributes were encoded for each."
+    caption = "The methods, and how nominal attributes were encoded for each."
     return Table("methods", caption, header, rows, detail=True)
 
 
@@ -265,7 +334,12 @@ def _chosen(summary: Summary) -> Table:
 def _encoding(method: MethodInfo) -> str | None:
     """A learner that is given the categories may encode them itself, as its parameter says."""
     own = method.params.get("encoding")
-    return own if method.encoding == "none" and own in list(_INPUTS) else method.encoding
+    return own if method.encoding == "none" and own in list(_NOMINAL) else method.encoding
+
+
+def _used_encoding(summary: Summary, method: MethodInfo) -> str | None:
+    is_used = _having(summary, ["nominal"]) is not None or _encoding(method) == "none"
+    return _encoding(method) if is_used else None
 
 
 def _ranked(summary: Summary) -> list[MethodInfo]:
@@ -277,6 +351,6 @@ def _grid(grid: Mapping[str, list[Any]]) -> str:
     return listed(sets, _ALL)
 
 
-def _settings(params: Mapping[str, Any]) -> str:
+def _settings(params: Mapping[str, Any], longest: int = _ALL) -> str:
     settings = (f"{key}={value}" for key, value in params.items())
-    return ", ".join(textwrap.shorten(s, _LONGEST_SETTING, placeholder=" ...") for s in settings)
+    return ", ".join(textwrap.shorten(s, longest, placeholder=" ...") for s in settings)

@@ -11,6 +11,7 @@ from typing import Any
 from mqsrun.errors import InputError
 from mqsrun.evaluation.search import grid
 from mqsrun.learners.registry import learner_class
+from mqsrun.learners.wrappers import takes_nan, uses_tune
 from mqsrun.masking import masked
 from mqsrun.study.config.methods import MethodEntry
 from mqsrun.study.config.metrics import MetricEntry
@@ -60,6 +61,7 @@ def plan_method(entry: MethodEntry, config: Config) -> list[MethodSpec]:
         variant = replace(spec, params=spec.params | setting)
         if entry.estimator:
             variant = _with_encoding(variant, entry, config)
+        variant = replace(variant, uses_tune=_uses_tune(variant))
         label = " ".join(f"{key}={value}" for key, value in masked(setting).items())
         name = f"{entry.name}[{label}]" if setting else entry.name
         sweep = SweepInfo(entry.name, setting) if setting else None
@@ -121,4 +123,12 @@ def _with_encoding(spec: MethodSpec, entry: MethodEntry, config: Config) -> Meth
                 needed = "` or `".join(sources)
                 raise InputError(f"its `search_metric` needs `{needed}`, which it does not have")
         suited = suited_encoding(estimator, spec.params, prefers_codes=config.has_fixed_codes)
-    return replace(spec, encoding=entry.encoding or suited)
+    encoding = entry.encoding or suited
+    fills_gaps = encoding in ("one-hot", "codes") and not takes_nan(estimator)
+    return replace(spec, encoding=encoding, fills_gaps=fills_gaps)
+
+
+def _uses_tune(spec: MethodSpec) -> bool:
+    """At any value of its search, which for our own learners may be the pruning."""
+    searched = [{key: one} for key in spec.grid for one in spec.grid[key] if spec.is_ours]
+    return any(map(uses_tune, [spec.example(), *(spec.build(0, **one) for one in searched)]))

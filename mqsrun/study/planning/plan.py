@@ -1,7 +1,10 @@
 """A study's runs, each with its key. A run is a data set, a method, a repetition and a fold."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
+from typing import Any
 
 from mqsrun import progress
 from mqsrun.errors import InputError, alike, unknown
@@ -157,6 +160,7 @@ def _note_codes(spec: MethodSpec, planned: PlannedDataset, notices: Notices) -> 
 
 def _info(planned: PlannedDataset, metrics: Sequence[Metric], config: Config) -> DatasetInfo:
     dataset = planned.dataset
+    kinds = [_kind(dtype) for dtype in dataset.X.dtypes]
     return DatasetInfo(
         planned.entry.name,
         rows=dataset.X.shape[0],
@@ -173,8 +177,16 @@ def _info(planned: PlannedDataset, metrics: Sequence[Metric], config: Config) ->
         positive=planned.positive,
         is_positive_named=bool(planned.entry.positive),
         positives=positives_of(metrics, planned.classes, planned.positive),
+        kinds=dict(Counter(kinds)),
+        gaps=dict(Counter(compress(kinds, dataset.X.isna().any()))),
         has_holdout=_has_holdout(planned, config),
         short_rows=_short_rows(planned, config),
         generator=planned.entry.generator,
         params=masked(planned.generated.params) if planned.generated else {},
     )
+
+
+def _kind(dtype: Any) -> str:
+    if dtype.kind in "Ob":
+        return "ordered" if getattr(dtype, "ordered", False) else "nominal"
+    return "date" if dtype.kind in "Mm" else "numeric"

@@ -113,6 +113,9 @@ class DatasetInfo:
     is_positive_named: bool = False  # by the config
     # By metric, also of a search, the positive class on which its value depends.
     positives: dict[str, str] = field(default_factory=dict, hash=False)
+    # The number of attributes of each kind, and of those with missing cells; None if not recorded.
+    kinds: dict[str, int] | None = field(default=None, hash=False)
+    gaps: dict[str, int] = field(default_factory=dict, hash=False)
     has_holdout: bool = True
     short_rows: int | None = None  # its learning rows, if they are fewer than `max_rows`
     # The "module:function" that makes new rows for each repetition. The counts are the first's.
@@ -145,6 +148,8 @@ class MethodInfo:
     sweep: SweepInfo | None = None
     latex: str | None = None  # its name as LaTeX code, if the config gives one
     given: tuple[str, ...] = ()  # the keys of `params` that the config's `params` sets
+    fills_gaps: bool = False  # whether it gets the median in place of a missing number or rank
+    uses_tune: bool | None = None  # whether it sets the tune rows apart; None if not recorded
 
 
 @dataclass(frozen=True)

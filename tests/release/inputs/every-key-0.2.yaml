@@ -2,7 +2,7 @@ description: The keys that a config gained in release 0.2.0
 datasets:
   - {name: grouped, path: things.csv, target: kind, groups: id, encoding: utf-8, format: csv, transpose: false, credit: Generated}
   - {name: folded, path: things.csv, target: kind, drop: [id], folds: size}
-  - {name: held, path: tables/clean.csv, holdout: tables/title.csv}
+  - {name: held, path: tables/clean.csv, holdout: held.csv}
 split: {folds: 3, stratify: true}
 seeds: 4
 time_limit: 60
