@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
 Progress = Callable[[int, int], None]
 
+NARROWED = "narrowed"  # the folder, inside a study's, for the report of a call that runs a part
+
 
 @dataclass(frozen=True)
 class Study:
@@ -76,6 +78,9 @@ def run_study(
         A YAML file, or the name of a shipped config.
     out : str or Path, optional
         The study's folder; by default ``results/<name>``.
+    datasets, methods, seeds : optional
+        Run a part of the study. If the folder has a report with other runs, that stays, and the
+        part's report goes into the folder ``narrowed`` inside it.
     rerun : str or list of str, optional
         Methods whose stored runs are discarded and done again.
     dry_run : bool
@@ -97,11 +102,12 @@ def run_study(
         folder = Path("results", chosen.name) if out is None else Path(out)
         if jobs != 1 and not (folder / FILE_NAME).exists():  # only a new study is sure to need two
             start_another()
-        from mqsrun.report.folder import check_study_folder
-
-        check_study_folder(folder)
         again = [rerun] if isinstance(rerun, str) else rerun
         plan = plan_study(chosen, strict=strict, rerun=again)
+        is_view = (datasets, methods, seeds) != (None, None, None) and _has_other_runs(folder, plan)
+        from mqsrun.report.folder import check_study_folder
+
+        check_study_folder(folder / NARROWED if is_view else folder)
         on_plan(plan)
         if dry_run:
             return Study(folder, describe_plan(plan, folder), ())
@@ -110,9 +116,30 @@ def run_study(
         tell = _loading_report_meanwhile(on_progress)
         with locked(folder):
             results = run_plan(
-                plan, folder, jobs=jobs, scheduler=scheduler, debug=debug, on_progress=tell
+                plan,
+                folder,
+                jobs=jobs,
+                scheduler=scheduler,
+                debug=debug,
+                is_view=is_view,
+                on_progress=tell,
             )
+            if is_view:
+                return _write_report(
+                    results, folder / NARROWED, full, predictions, plan.outline.notices, NARROWED
+                )
             return _write_reports(results, folder, full, predictions, warned=plan.outline.notices)
+
+
+def _has_other_runs(folder: Path, plan: "Plan") -> bool:
+    """Whether the plan's report would lack a run that the folder's has."""
+    from mqsrun.study.results.store import FILE_NAME, reading
+
+    if not (folder / FILE_NAME).exists():
+        return False
+    with reading(folder) as store:
+        stored = {run.place for run in store.planned_runs()}
+    return bool(stored - {run.as_planned.place for run in plan.runs})
 
 
 def _loading_report_meanwhile(on_progress: Progress) -> Progress:
@@ -226,8 +253,23 @@ def _write_reports(
     digits: int | None = None,
     warned: Sequence[str] = (),
 ) -> Study:
-    progress.update("Writing the report")
     from mqsrun.report.view import refresh_views
+
+    shown = replace(results, digits=digits or results.digits)
+    study = _write_report(shown, folder, full, predictions, warned)
+    refresh_views(results, folder)
+    return study
+
+
+def _write_report(
+    results: "Results",
+    folder: Path,
+    full: bool,
+    predictions: bool,
+    warned: Sequence[str],
+    view: str | None = None,
+) -> Study:
+    progress.update("Writing the report")
     from mqsrun.report.write import write_report
 
     add = None
@@ -235,7 +277,7 @@ def _write_reports(
         from mqsrun.replication.additions import additions
 
         add = additions
-    shown = replace(results, digits=digits or results.digits)
-    summary = write_report(shown, folder, add, full=full, predictions=predictions, warned=warned)
-    refresh_views(results, folder)
+    summary = write_report(
+        results, folder, add, full=full, predictions=predictions, view=view, warned=warned
+    )
     return Study(folder, summary, results.failures, results.timeouts)

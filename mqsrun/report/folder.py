@@ -39,6 +39,11 @@ def check_study_folder(folder: Path) -> None:
     ledger.check({*_USUAL_FILES, *tables, *earlier})
 
 
+def has_file(folder: Path, name: str) -> bool:
+    """Whether the last report wrote this file, and it is still there."""
+    return name in dict(Ledger(folder, "report").entries) and (folder / name).exists()
+
+
 def replace_files(folder: Path, stem: str, files: Mapping[str, str | bytes]) -> None:
     """Write these in place of the last call's with this stem, or stop before the first."""
     Ledger(folder, stem).write(files)

@@ -11,7 +11,7 @@ from mqsrun.report import records, varied
 from mqsrun.report.document import Block, Bullets, Document, Section, Table, file_stem
 from mqsrun.report.figures.scores import box_plots
 from mqsrun.report.figures.time import runs_finished
-from mqsrun.report.folder import files_of, replace_files
+from mqsrun.report.folder import files_of, has_file, replace_files
 from mqsrun.report.formats.latex_text import escape, paragraph_to_latex
 from mqsrun.report.formats.terminal import to_text
 from mqsrun.report.notices import notices, unfinished_section, warnings_section
@@ -80,7 +80,7 @@ def write_report(
     files["protocol.tex"] = paragraph_to_latex(paragraph, names)
     if study.failures:
         files["failures.txt"] = records.failures_text(study)
-    if predictions:
+    if predictions or has_file(folder, "predictions.csv"):  # once asked for, it is kept up to date
         progress.update("Writing the predictions")
         files["predictions.csv"] = records.predictions_csv(study)
         files["folds.csv"] = records.folds_csv(study)

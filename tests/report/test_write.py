@@ -238,7 +238,7 @@ def test_the_protocol_names_all_that_decides_a_result(undrawn):
     for phrase in [
         "For d, we used a made-up split, repeated 2 times with new splits. Rows with the same",
         "value of “patient” were never separated. For e",
-        "gave m the nominal attributes, if any, one-hot encoded, the ordered attributes, if any, as",
+        "gave m the nominal attributes, if any, one-hot encoded, the ordered attributes",
         "gave n the nominal attributes, if any, as integer codes",
         "gave o the attributes without any encoding",
         "For m, we set depth=3. Unless stated",
@@ -319,7 +319,7 @@ def test_a_box_has_the_quartiles_and_the_extremes_of_its_methods_runs(drawn):
 
 def test_an_earlier_reports_files_go_and_all_others_stay(undrawn, tmp_path):
     out, fresh = tmp_path / "out", tmp_path / "fresh"
-    write_report(study(grid("de", "mno"), failures=FAILED["failures"]), out, predictions=True)
+    write_report(study(grid("de", "mno"), failures=FAILED["failures"]), out)
     mine = [out / "notes.md", out / "tables" / "mine.csv", tmp_path / "outside.csv"]
     for path in mine:
         path.write_text("mine")

@@ -19,6 +19,7 @@ from mqsrun.learners.registry import METHODS, learner_class
 from mqsrun.plain_json import as_json
 from mqsrun.study.estimators.spec import MethodSpec
 from mqsrun.study.results.records import Value
+from mqsrun.study.results.store import PlannedRun
 
 # Raise it whenever a change to how runs are done or recorded makes stored ones wrong.
 REVISION = 2
@@ -77,6 +78,19 @@ class Task:
         if not self.is_run:
             return 0
         return seed_of(use="run", number=self.repetition, **_fold_part(self.split))
+
+    @property
+    def as_planned(self) -> PlannedRun:
+        cell, split = self.cell, self.split
+        return PlannedRun(
+            cell.dataset,
+            cell.method,
+            self.repetition or 0,
+            self.key,
+            split.key,
+            split.fold,
+            cell.value,
+        )
 
     def for_worker(self, preparation: Callable[[str], Any]) -> Self:
         """A copy that holds its own rows, and what `preparation` finds under the needed key."""

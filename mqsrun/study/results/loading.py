@@ -35,20 +35,27 @@ _NOT_RECORDED = "the run has no value for it yet; run the experiment again"
 
 def load_results(folder: str | Path) -> Results:
     with reading(Path(folder)) as store:
-        return read_results(store, folder)
+        return read_results(
+            store, _outline(store, folder), store.planned_runs(), store.own_scores()
+        )
 
 
-def read_results(store: Store, folder: str | Path, *, keep_scores: bool = False) -> Results:
+def read_results(
+    store: Store,
+    outline: Outline,
+    planned_runs: list[PlannedRun],
+    own_scores: dict[str, Scores],
+    *,
+    keep_scores: bool = False,
+) -> Results:
     """With `keep_scores`, the scores that had to be computed are written to the store."""
     runs, failures, timeouts = [], [], []
     versions: dict[str, set[str]] = defaultdict(set)
-    outline = _outline(store, folder)
     levels = outline.variable.levels if outline.variable else ()
     limits: dict[Value | None, float | None] = {level.value: level.time_limit for level in levels}
-    causes, limits_hit, own_scores = store.failures(), store.timeouts(), store.own_scores()
+    causes, limits_hit = store.failures(), store.timeouts()
     holdout_of = cache(lambda split: read_holdout(store, split))
     positives = {info.name: info.positive for info in outline.datasets}
-    planned_runs = store.planned_runs()
     for number, planned in enumerate(planned_runs):
         progress.update(f"Reading run {number:,} of {len(planned_runs):,}")
         dataset, method, repetition, key, split, fold, value = planned

@@ -21,7 +21,7 @@ TableName = Literal["splits", "preparations", "runs"]
 
 
 class PlannedRun(NamedTuple):
-    """A line in the store's list of the latest study's runs."""
+    """A line in the list of a study's runs."""
 
     dataset: str
     method: str
@@ -30,6 +30,11 @@ class PlannedRun(NamedTuple):
     split: str  # the split's key
     fold: int
     value: Value | None  # of the study's variable
+
+    @property
+    def place(self) -> tuple[str, str, int, int, Value | None]:
+        """Where it stands in the tables."""
+        return self.dataset, self.method, self.repetition, self.fold, self.value
 
     def scores_key(self, positive: str | None) -> str:
         """Data sets that differ only in their positive class share their runs, but no scores."""
@@ -113,16 +118,18 @@ class Store:
         """The longest time limit that each task has hit."""
         return self._all_records("timeouts")
 
-    def begin_study(
-        self, outline: Any, runs: Sequence[PlannedRun], splits: Iterable[tuple[str, Any, Any]]
-    ) -> None:
-        """Each split comes as its key, its record and its row numbers."""
-        packed = ((key, pack(record), pack(rows)) for key, record, rows in splits)
+    def set_study(self, outline: Any, runs: Sequence[PlannedRun]) -> None:
+        """Name the runs that the folder's report is about."""
         with self._connection as database:
-            for table in ("study", "failures", "own_scores"):
-                database.execute(f"DELETE FROM {table}")
+            database.execute("DELETE FROM study")
+            database.execute("DELETE FROM own_scores")
             database.execute("INSERT INTO study VALUES (?, ?)", (pack(outline), pack(runs)))
-            database.executemany("INSERT OR REPLACE INTO splits VALUES (?, ?, ?)", packed)
+
+    def add_splits(self, splits: Iterable[tuple[str, Any, Any]]) -> None:
+        """Each comes as its key, its record and its row numbers."""
+        with self._connection:
+            for key, record, rows in splits:
+                self._put("splits", key, pack(record), pack(rows))
 
     def add(self, outcomes: Iterable[tuple[str, bool, Outcome]]) -> None:
         """Store all of these or none. Each comes with its key, and whether it is of a run."""
@@ -142,8 +149,11 @@ class Store:
         """Remove all that is stored of these runs and preparations."""
         rows = [(key,) for key in keys]
         with self._connection as database:
-            for table in ("runs", "probabilities", "preparations", "timeouts"):
+            for table in ("runs", "probabilities", "preparations", "timeouts", "failures"):
                 database.executemany(f"DELETE FROM {table} WHERE key = ?", rows)
+            database.executemany(
+                "DELETE FROM own_scores WHERE key BETWEEN ? AND ? || '~'", [row * 2 for row in rows]
+            )
 
     def transaction(self) -> AbstractContextManager[object]:
         return self._connection

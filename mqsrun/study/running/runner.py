@@ -27,9 +27,9 @@ from mqsrun.study.planning.plan import Plan
 from mqsrun.study.planning.tasks import Batch, PlannedSplit, Task
 from mqsrun.study.results.loading import read_results
 from mqsrun.study.results.records import Results
-from mqsrun.study.results.store import PlannedRun, Store, writing
+from mqsrun.study.results.store import Store, writing
 from mqsrun.study.running.backends import Backend, ClusterBackend, DebugBackend, Died, LocalBackend
-from mqsrun.study.running.own_scores import store_own_scores
+from mqsrun.study.running.own_scores import own_scores
 from mqsrun.study.running.scheduler import Scheduler, Settled
 
 MAX_JOBS = 4096
@@ -47,33 +47,39 @@ def run_plan(
     jobs: int | None = None,
     scheduler: str | None = None,
     debug: bool = False,
+    is_view: bool = False,
     on_progress: Progress = lambda done, total: None,
 ) -> Results:
     """Store each missing run, or why it has no result. Return the results of all the plan's runs.
 
     Lock the folder first. The work goes to `jobs` processes, by default one for each core, or to a
-    dask `scheduler`. With `debug` it is done in this process.
+    dask `scheduler`. With `debug` it is done in this process. With `is_view`, the folder's study
+    stays the one that it was.
     """
     if jobs is not None and not 1 <= jobs <= MAX_JOBS:
         raise InputError(f"jobs must be from 1 to {MAX_JOBS:,}, not {jobs:,}")
     with _exiting_on_signals(), writing(out) as store:
         missing = missing_runs(plan, store)
         _warn_of_upgrade(missing, store)
-        total = len(plan.runs)
+        planned, total = [run.as_planned for run in plan.runs], len(plan.runs)
         done = total - len(missing)
         # Connect only if there is work, and before any write: a wrong address must change nothing.
         with closing(open_backend(jobs, scheduler if missing else None, debug)) as backend:
-            store.forget(plan.discarded)
-            _begin(plan, store)
+            store.forget(plan.discarded | {run.key for run in missing})
+            _store_splits(plan, store)
+            if not is_view:
+                store.set_study(as_json(plan.outline.to_json(), whole=True), planned)
             on_progress(done, total)
             queue = Scheduler(missing, store.keys("preparations"))
             for count in _stored(_dispatch(queue, backend, store, plan.data), store):
                 done += count
                 on_progress(done, total)
-        store_own_scores(plan.own_metrics, store)
+        own = own_scores(plan.own_metrics, store, plan.outline, planned)
+        if not is_view:
+            store.add_own_scores(own)
         # Earlier runs may lack a new metric. Keep its scores, so that no report computes them.
         with store.transaction():
-            return read_results(store, out, keep_scores=True)
+            return read_results(store, plan.outline, planned, own, keep_scores=True)
 
 
 def missing_runs(plan: Plan, store: Store) -> list[Task]:
@@ -88,12 +94,8 @@ def missing_runs(plan: Plan, store: Store) -> list[Task]:
 
 def _warn_of_upgrade(missing: list[Task], store: Store) -> None:
     """Nothing in the config explains why runs of another release are done again."""
-    places = {(r.cell.dataset, r.cell.method, r.repetition, r.split.fold) for r in missing}
-    earlier = (
-        store.run(run.key)
-        for run in (store.planned_runs() if missing else ())
-        if (run.dataset, run.method, run.repetition, run.fold) in places
-    )
+    places = {run.as_planned.place for run in missing}
+    earlier = (store.run(run.key) for run in store.planned_runs() if run.place in places)
     releases = [r["versions"]["mqsrun"] for r in earlier if r]
     if others := [release for release in releases if release != __version__]:
         text = (
@@ -139,24 +141,10 @@ def _exiting_on_signals() -> Iterator[None]:
             signal.signal(number, signal.SIG_DFL if handler is None else handler)
 
 
-def _begin(plan: Plan, store: Store) -> None:
-    planned = [
-        PlannedRun(
-            run.cell.dataset,
-            run.cell.method,
-            run.repetition or 0,
-            run.key,
-            run.split.key,
-            run.split.fold,
-            run.cell.value,
-        )
-        for run in plan.runs
-    ]
+def _store_splits(plan: Plan, store: Store) -> None:
     known = store.keys("splits")
-    new = {run.split.key: run for run in plan.runs if run.split.key not in known}
-    outline = as_json(plan.outline.to_json(), whole=True)
-    splits = _as_stored((run.split for run in new.values()), plan.data)
-    store.begin_study(outline, planned, splits)
+    new = {run.split.key: run.split for run in plan.runs if run.split.key not in known}
+    store.add_splits(_as_stored(new.values(), plan.data))
 
 
 def _as_stored(
