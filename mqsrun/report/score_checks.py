@@ -6,7 +6,7 @@ from shlex import quote
 import pandas as pd
 
 from mqsrun.datasets.numerals import is_number
-from mqsrun.errors import InputError
+from mqsrun.errors import InputError, unknown
 from mqsrun.phrases import listed
 from mqsrun.report import score_columns as columns
 from mqsrun.report.score_names import words
@@ -87,6 +87,9 @@ def check_scale(source: str, runs: pd.DataFrame, keep: Collection[str]) -> None:
 
 
 def check_names(source: str, means: pd.DataFrame, keep: Collection[str]) -> None:
+    for name in keep:
+        if name not in (known := [*means.columns, *means.index]):
+            raise InputError(f"{source}: --keep: {unknown('name', name, known)}")
     last, is_large = means.index[-1], len(means) > 3 and len(means.columns) > 1
     if is_large and last not in keep and sums_up(means.iloc[-1], means[:-1].T, "mean"):
         raise InputError(

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from mqsrun.datasets.options import ReadOptions
-from mqsrun.errors import InputError, spelled, unknown
+from mqsrun.errors import InputError, spelled
 from mqsrun.phrases import counted, grouped, listed, span
 from mqsrun.report import score_checks as checks
 from mqsrun.report import score_columns as columns
@@ -110,16 +110,13 @@ def _scores(
     names = _score_names(table, layout)
     hints = [stem, file.title, *_hints(table, layout, list(scores))]
     runs = _runs(source, table, scores, layout, repeats)
+    checks.check_names(source, runs.groupby(level=0, sort=False).mean(), keep)
     means = _shared(source, runs, repeats, notices).groupby(level=0, sort=False).mean()
-    for name in keep:
-        if name not in (known := [*means.columns, *means.index]):
-            raise InputError(f"{source}: --keep: {unknown('name', name, known)}")
     any_size = any(map(is_amount, names or hints))
     if not any_size:
         checks.check_scale(source, runs, keep)
     if not layout.method:
         checks.check_columns(source, runs, keep, any_size)
-    checks.check_names(source, means, keep)
     parts = {
         "data sets from": [layout.dataset],
         "methods from": [layout.method],
@@ -321,9 +318,11 @@ def _shared(
     counts = counts.where(counts > 0)
     advice = f"To average all runs, give {checks.flags('--drop', repeats)}" if repeats else ""
     if (is_uneven := is_apart & (counts.min(axis=1) < counts.max(axis=1))).any():
+        row = counts.loc[is_uneven.idxmax()]
         raise InputError(
-            f"{source}: on {is_uneven.idxmax()[0]!r}, the methods share no run, and some have "
-            f"fewer than others. Give them the same runs. {advice}".strip()
+            f"{source}: on {is_uneven.idxmax()[0]!r}, the methods share no run, and "
+            f"{row.idxmin()!r} has fewer than {row.idxmax()!r}. Give them the same "
+            f"runs. {advice}".strip()
         )
     kept = runs.where(is_shared | is_apart, axis=0)
     if lost := int(runs.count().sum() - kept.count().sum()):

@@ -156,6 +156,7 @@ def test_runs_that_cannot_be_paired_must_be_as_many(compare):
     own_seeds = FOLDS.drop(columns="fold").assign(seed=range(100, 118))
     assert "share no run" in compare(own_seeds)
     assert compare(own_seeds.fillna(0.4))["methods"] == ["old", "new"]
+    assert "may be one name" in compare(FOLDS.to_csv(index=False).replace(",old", ",Old", 1))
     assert "another score" in compare(pd.concat([FOLDS, FOLDS[:1].assign(accuracy=0.1)]))
 
 
