@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from dataclasses import replace
 from math import inf
 from pathlib import Path
 from typing import Any
@@ -37,6 +38,7 @@ def read_model(path: Path) -> tuple[Tree, Metadata]:
         tree, metadata = tree_from_json(document["tree"]), Metadata.model_validate(document)
         if document["format_version"] < 3:
             metadata = metadata.model_copy(update=layout(tree))
+            tree = replace(tree, schema=tuple(replace(each, exact=True) for each in tree.schema))
         if any(metadata.places.get(name, inf) >= metadata.width for name in tree.names_used):
             raise ValueError("'places' needs a place below 'width' for each column")
         if metadata.labels and sorted(map(as_text, metadata.labels)) != sorted(tree.classes):

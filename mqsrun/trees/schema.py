@@ -2,7 +2,8 @@
 
 import math
 import re
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, Self
 
@@ -10,6 +11,8 @@ import numpy as np
 import pandas as pd
 
 from mqsrun.errors import InputError
+from mqsrun.schema import spelling
+from mqsrun.schema.decide import Column as Reading
 from mqsrun.trees.scales import Scale, scale_of, to_codes, to_value
 
 Kind = Literal["nominal", "ordered", "numeric"]
@@ -39,13 +42,16 @@ class Column:
     values: tuple[str, ...] = ()
     has_missing: bool = False
     scale: Scale = "float64"
+    exact: bool = False  # if true, another letter case or spacing makes another category
+    spellings: tuple[str, ...] = ()  # the other texts for its `values` that a DataFrame had
+    reading: Reading | None = field(default=None, hash=False)  # of its cells, if from a file
 
     @classmethod
     def learn(cls, name: str, cells: pd.Series) -> tuple[Self, np.ndarray]:
         """The column that these cells make, and their codes.
 
-        Numbers, dates and times are numeric, a pandas categorical keeps its order, and all else
-        is nominal.
+        Numbers, dates and times are numeric. A pandas categorical keeps its categories and their
+        order. All else is nominal, and the commonest spelling of a value is its name.
         """
         dtype = cells.dtype
         is_categorical = isinstance(dtype, pd.CategoricalDtype)
@@ -53,9 +59,10 @@ class Column:
             numbers = _numbers(name, cells, scale)
             return cls(name, "numeric", (), bool(np.isnan(numbers).any()), scale), numbers
         indices, names = _categories(cells)
-        values = tuple(dict.fromkeys(names) if is_categorical else sorted(names))
+        merged = {} if is_categorical else _merged(indices, names)
+        values = tuple(dict.fromkeys(names) if is_categorical else sorted({*names} - {*merged}))
         kind: Kind = "ordered" if is_categorical and dtype.ordered else "nominal"
-        column = cls(name, kind, values, bool((indices < 0).any()))
+        column = cls(name, kind, values, bool((indices < 0).any()), spellings=tuple(merged))
         return column, column._codes(indices, names)
 
     def encode(self, cells: pd.Series) -> np.ndarray:
@@ -73,9 +80,17 @@ class Column:
             except (TypeError, ValueError):
                 holds = _HOLDS.get(self.scale, "numbers")
                 raise InputError(f"column {self.name!r} holds {holds}, not {value!r}") from None
-        if as_text(value) not in self.code_of_category:
+        if not math.isfinite(code := self.codes_of_texts([as_text(value)])[0]):
             raise InputError(f"column {self.name!r} has no value {value!r}")
-        return self.code_of_category[as_text(value)]
+        return code
+
+    def codes_of_texts(self, texts: Iterable[str]) -> list[float]:
+        """Of cells among categories, which may be missing or unseen."""
+        codes, texts = self.code_of_category, list(texts)
+        if not self.exact and not all(map(codes.__contains__, texts)):
+            value_of = _matcher(self.values)
+            texts = [text if text in codes else value_of(text.strip()) for text in texts]
+        return [codes.get(text, UNSEEN if text else MISSING) for text in texts]
 
     def decode(self, code: float | None) -> str | float | None:
         """The user's own value for a code; None if it is missing."""
@@ -98,8 +113,19 @@ class Column:
         return codes
 
     def _codes(self, indices: np.ndarray, names: list[str]) -> np.ndarray:
-        codes = [self.code_of_category.get(name, UNSEEN if name else MISSING) for name in names]
-        return np.array([*codes, MISSING]).take(indices)
+        return np.array([*self.codes_of_texts(names), MISSING]).take(indices)
+
+
+def _matcher(values: tuple[str, ...]) -> Callable[[str], str]:
+    """A box that is ticked with "yes", or left empty, holds truth values too."""
+    if len(values) == 1 and len(values[0]) > 1 and (truth := spelling.truth(values[0])) is not None:
+        values += (str(not truth),)
+    return spelling.matcher(values)
+
+
+def _merged(indices: np.ndarray, names: list[str]) -> dict[str, str]:
+    counts = np.bincount(indices + 1, minlength=len(names) + 1)[1:]
+    return spelling.merged([name for _, name in sorted(zip(-counts, names, strict=True))])
 
 
 def _numbers(name: str, cells: pd.Series, scale: Scale) -> np.ndarray:

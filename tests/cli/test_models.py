@@ -251,8 +251,7 @@ def test_na_is_a_class_in_new_rows_only_if_the_models_classes_are_words(mqsrun, 
 @pytest.mark.parametrize(
     ("classes", "hint"),
     [
-        (("low.", "high."), "has 'low.' and 'high.'"),
-        (("LOW", "High"), "has 'LOW' and 'High'"),
+        (("poor", "rich"), "has 'poor' and 'rich'"),
         ("01", "has '0' and '1'"),
     ],
 )
