@@ -28,6 +28,9 @@ if TYPE_CHECKING:
     show_default=True,
 )
 @click.option("--probability-of", metavar="CLASS", help="With sql: give this class's probability.")
+@click.option(
+    "--dialect", metavar="NAME", help="With sql: the database, such as mysql or bigquery."
+)
 @click.option("--data", metavar="FILE", help="Score the tree on this table.")
 @click.option("--dataset", metavar="NAME", help="With DIR: the run's data set.")
 @click.option("--method", metavar="NAME", help="With DIR: the run's method.")
@@ -40,6 +43,7 @@ def show(
     reading: "ReadOptions",
     form: str,
     probability_of: str | None,
+    dialect: str | None,
     data: str | None,
     dataset: str | None,
     method: str | None,
@@ -53,8 +57,9 @@ def show(
 
     if data and (source.is_dir() or form != "text"):
         raise click.UsageError("--data goes with a model file and the text format")
-    if probability_of is not None and form != "sql":
-        raise click.UsageError("--probability-of goes with the sql format")
+    options = {"probability_of": probability_of, "dialect": dialect} if form == "sql" else {}
+    if not options and (probability_of is not None or dialect is not None):
+        raise click.UsageError("--probability-of and --dialect go with the sql format")
     if source.is_dir() != bool(dataset) or bool(dataset) != bool(method):
         raise click.UsageError("name a model file, or a study's folder with --dataset and --method")
     table = None
@@ -71,7 +76,6 @@ def show(
             return
         tree, table = model.tree, model.read(data, reading) if data else None
     scores = ["", scores_text(tree, table, data)] if form == "text" else []
-    options = {} if probability_of is None else {"probability_of": probability_of}
     echo_lines(chain(export_lines(tree, form, **options), scores))
     if form == "sql" and probability_of is None:
         note_if_one_class(tree, "--probability-of CLASS gives them")

@@ -33,20 +33,23 @@ def export_rules(model: Any) -> str:
     return "\n".join(export_lines(tree_of(model), "rules"))
 
 
-def export_sql(model: Any, *, probability_of: Label | None = None) -> str:
+def export_sql(
+    model: Any, *, probability_of: Label | None = None, dialect: str | None = None
+) -> str:
     """An SQL expression that equals `predict`, or else the probability of the given class.
 
-    A missing cell is NULL or empty. `model` is as for `save_model`. A tree that SQL cannot state
-    exactly raises an `InputError`.
+    SQLite, DuckDB and PostgreSQL read it as it is; for another database, name its `dialect`, such
+    as "mysql". `model` is as for `save_model`. A tree that SQL cannot state exactly raises an
+    `InputError`.
     """
     name = None if probability_of is None else as_text(probability_of)
-    return "\n".join(sql(*_tree_and_labels(model), probability_of=name))
+    return "\n".join(sql(*_tree_and_labels(model), probability_of=name, dialect=dialect))
 
 
 def export_python(model: Any) -> str:
     """The source of `predict(row)` and `predict_proba(row)`, which need no imports.
 
-    A row is a dict, and a missing cell is None or empty. `model` is as for `save_model`.
+    A row is a dict by column name. `model` is as for `save_model`.
     """
     return "\n".join(python(*_tree_and_labels(model))) + "\n"
 

@@ -43,6 +43,7 @@ class Date(Kind):
     kind: Literal["date"] = "date"
     missing: tuple[str, ...] = MISSING_AMONG_NUMBERS
     order: DateOrder | None = None  # of day and month, if the learned column needed one
+    is_declared: bool = False  # whether the user gave that order, which the cells may not show
     format: str | None = "%Y-%m-%d"  # of its days, as for `strptime`; None if it had several
     has_time: bool = False  # whether any of its days was followed by a time
 
@@ -53,7 +54,8 @@ class Date(Kind):
         if all(map(_ISO.fullmatch, texts)):
             return cls(has_time=has_time)
         _, order, formats = _days(list(texts), hints.date_order, None)
-        return cls(order=order, format=None if formats[1:] else formats[0], has_time=has_time)
+        form, is_declared = None if formats[1:] else formats[0], bool(order and hints.date_order)
+        return cls(order=order, is_declared=is_declared, format=form, has_time=has_time)
 
     def convert(self, texts: Sequence[str | None], hints: Hints) -> np.ndarray:
         found = [text for text in texts if text is not None]

@@ -1,17 +1,20 @@
 """A tree as Python source with no imports. Its nodes are data, so that any depth compiles."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import asdict
 from typing import Any
 
 from mqsrun.trees.questions import UNDECIDED, YES, Question
+from mqsrun.trees.recipes import ISO_SECONDS, TO_SINGLE, UTC, recipe
 from mqsrun.trees.routes import Label, route
 from mqsrun.trees.sample import EPSILON
+from mqsrun.trees.schema import Column
 from mqsrun.trees.tree import Tree
 
 _FUNCTIONS = f'''
 
 def predict(row):
-    """The class of a row, which is a dict by column name. A missing cell is None or empty."""
+    """The class of a row, which is a dict by column name. A cell is text, or has its own type."""
     probabilities = predict_proba(row)
     enough = max(probabilities.values()) - {EPSILON}  # the first class wins a tie
     return next(label for label in CLASSES if probabilities[label] > enough)
@@ -24,7 +27,8 @@ def predict_proba(row):
     while pending:
         number, weight = pending.pop()
         node = NODES[number]
-        following = _following(node, row[node["column"]]) if "column" in node else None
+        name = node.get("column")
+        following = None if name is None else _following(node, _read(name, row[name]))
         if following is not None:
             pending.append((following, weight))
         elif "shares" in node:
@@ -37,17 +41,58 @@ def predict_proba(row):
 
 def _following(node, cell):
     """The number of the next node, or None if the cell fits no branch."""
-    if cell is None or cell != cell:
+    if cell is None:
         return node["missing"]
-    if "categories" in node:
-        if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e15:
-            cell = int(cell)
-        return node["categories"].get(str(cell), node["else"])
-    if cell == "":
-        return node["missing"]
-    if "numbers" in node:
-        return node["numbers"].get(float(cell), node["else"])
-    return node["then"] if float(cell) <= node["at_most"] else node["else"]'''
+    if "at_most" in node:
+        return node["then"] if cell <= node["at_most"] else node["else"]
+    return node["values"].get(cell, node["else"])
+
+
+def _read(name, cell):
+    """A category's name, a number, or a date or time in ISO 8601. None if the cell is missing."""
+    how, is_text, text = COLUMNS[name], isinstance(cell, str), str(cell)
+    if not is_text and text in ("None", "nan", "NaN", "NaT", "<NA>"):
+        return None
+    if not is_text and "needs_text" in how:
+        raise ValueError(f"{{name}}: {{cell!r}} must be text, as the training file has it")
+    if not is_text and text.endswith(".0"):
+        text = text[:-2]
+    text = text if "keeps_spaces" in how else text.strip()
+    if text in how["exact"]:
+        return how["exact"][text]
+    try:
+        if how["kind"] == "category":
+            return how.get("lowered", {{}}).get(text.lower(), text)
+        if how["kind"] in ("float64", "float32"):
+            return _number(how, text if is_text else repr(float(cell)))
+        if hasattr(cell, "date") and cell.utcoffset():
+            text = str(cell.replace(tzinfo=None) - cell.utcoffset())
+        return _moment(how, text.removeprefix("0 days "))
+    except (KeyError, TypeError, ValueError):
+        raise ValueError(f"{{name}}: the tree cannot read {{cell!r}}") from None
+
+
+def _number(how, text):
+    if "per_cent" in how and "%" not in text:
+        raise ValueError(text)
+    for old, new in how.get("replaced", {{}}).items():
+        text = text.replace(old, new)
+    number = float(text)
+    if number - number != 0:
+        raise ValueError(text)
+    if number in how.get("gaps", ()):
+        return None
+    if how["kind"] == "float32":
+        number = number * {TO_SINGLE} - (number * {TO_SINGLE} - number)
+    return number
+
+
+def _moment(how, text):
+    shape = "".join("#" if char.isdigit() else char for char in text).replace("T", " ")
+    if how["kind"] != "time" and shape.startswith({ISO_SECONDS!r}):
+        if text[19:].lstrip(".0123456789") in {UTC!r}:
+            return text[:10] if how["kind"] == "date" else f"{{text[:10]}} {{text[11:19]}}"
+    return how["layouts"][shape].format(*text)'''
 
 
 def python(tree: Tree, labels: Sequence[Label] | None = None) -> Iterator[str]:
@@ -55,6 +100,10 @@ def python(tree: Tree, labels: Sequence[Label] | None = None) -> Iterator[str]:
     yield '"""A decision tree from mqsrun. Call predict(row) or predict_proba(row)."""'
     yield ""
     yield f"CLASSES = {list(labels or tree.classes)!r}"
+    yield "COLUMNS = {"
+    for index in tree.columns_used:
+        yield f"    {tree.schema[index].name!r}: {_how_to_read(tree.schema[index])!r},"
+    yield "}"
     yield "NODES = {"
     for node, question in enumerate(tree.questions):
         entry = _ending(tree, node) if question is None else _asking(tree, node, question)
@@ -63,14 +112,30 @@ def python(tree: Tree, labels: Sequence[Label] | None = None) -> Iterator[str]:
     yield from _FUNCTIONS.splitlines()
 
 
+def _how_to_read(column: Column) -> dict[str, Any]:
+    """The steps of the column's recipe that do something."""
+    steps = recipe(column)
+    how = asdict(steps) | {
+        "kind": column.scale if column.kind == "numeric" else "category",
+        # A DataFrame's own cells are the very ones that the tree learned from.
+        "needs_text": steps.needs_text and column.reading is not None,
+        "keeps_spaces": not steps.trims,
+        "trims": None,
+        "layouts": {
+            shape: "".join(char if isinstance(char, str) else f"{{{char}}}" for char in layout)
+            for shape, layout in steps.layouts.items()
+        },
+    }
+    return {key: step for key, step in how.items() if step or key == "exact"}
+
+
 def _asking(tree: Tree, node: int, question: Question) -> dict[str, Any]:
     column = tree.schema[question.column]
     missing, other, listed, at_most = route(question, column)
     child = {UNDECIDED: None, **dict(enumerate(tree.children[node]))}
     entry: dict[str, Any] = {"column": column.name}
     if at_most is None:
-        kind = "numbers" if column.kind == "numeric" else "categories"
-        entry[kind] = {value: child[branch] for value, branch in listed.items()}
+        entry["values"] = {value: child[branch] for value, branch in listed.items()}
     else:
         entry |= {"at_most": at_most, "then": child[YES]}
     entry |= {"else": child[other], "missing": child[missing]}

@@ -64,13 +64,6 @@ def to_value(code: float, scale: Scale) -> str | float:
     return str(moment).replace("T", " ")
 
 
-def float32_reach(code: float) -> float:
-    """The largest number that, rounded to single precision, is at most the code."""
-    step = _float32_at_most(code)
-    edge = (float(step) + float(np.nextafter(step, np.float32(_FLOAT32_MAX)))) / 2
-    return edge if np.float32(edge) == step else math.nextafter(edge, -math.inf)
-
-
 def _float32_at_most(code: float) -> np.float32:
     nearest = np.float32(code)
     return nearest if float(nearest) <= code else np.nextafter(nearest, np.float32("-inf"))

@@ -1,41 +1,126 @@
-"""A tree as one SQL expression, which SQLite and DuckDB read alike."""
+"""A tree as one SQL expression, for SQLite, DuckDB and PostgreSQL alike, or for a dialect."""
 
 import re
 from collections.abc import Iterator, Sequence
-from decimal import Decimal
+from uuid import uuid4
+
+import sqlglot
+from sqlglot.dialects import Dialect, Dialects, MySQL
+from sqlglot.errors import ErrorLevel, SqlglotError
 
 from mqsrun.errors import InputError, unknown
+from mqsrun.phrases import grouped
 from mqsrun.trees.questions import UNDECIDED, YES
+from mqsrun.trees.recipes import recipe
 from mqsrun.trees.routes import Label, route
 from mqsrun.trees.sample import EPSILON
+from mqsrun.trees.sql_cells import Cell, Family, among, double, exactly, literal, quoted
 from mqsrun.trees.tree import Tree
 
-# For a tree that shares rows among branches, whose expression repeats each path.
-MAX_VOTE_CHARACTERS, MAX_VOTE_HEIGHT = 5_000_000, 200
+MAX_CHARACTERS = 5_000_000  # where an expression has to repeat its parts
+MAX_VOTE_HEIGHT = 200  # of a tree that shares rows among branches
 
 _TERMS_IN_BRACKETS = 30  # databases limit an expression's depth, and each + adds a level
+_SHARED = ("sqlite", "duckdb", "postgres")
+_OTHER_NAMES = {"postgresql": "postgres", "mariadb": "mysql", "sqlserver": "tsql", "mssql": "tsql"}
+_WAY_OUT = "Learn a smaller tree, or export this one as Python."
+_HEAD = """\
+/* The tree comes first. Below it, each cell is read, once all kinds of space are trimmed from it.
+   A cell that cannot be read raises an error, which SQLite calls an integer overflow. */"""
 
 Tests = dict[int, dict[int, str]]  # by inner node, and by branch or UNDECIDED: who goes there
 
 
+class _Subqueries:
+    """Names for the parts of an expression, each of which a subquery defines."""
+
+    def __init__(self, tree: Tree) -> None:
+        self.prefix = "_"
+        while any(column.name.startswith(self.prefix) for column in tree.schema):
+            self.prefix += "_"
+        self.levels: dict[str, list[str]] = {}  # each level uses the one before it
+
+    def define(self, level: str, name: str, expression: str) -> str:
+        alias = quoted(self.prefix + name, '"')
+        self.levels.setdefault(level, []).append(f"  {expression} AS {alias}")
+        return alias
+
+    def around(self, expression: str) -> str:
+        source = ""
+        for level, parts in self.levels.items():
+            source = "\nFROM (SELECT\n" + ",\n".join(parts) + f"{source}\n) AS {level}"
+        return f"{_HEAD}\n(SELECT {expression}{source})" if source else expression
+
+
+class _Copies:
+    """Many databases let no such subquery see the row. There, a part is written out each time."""
+
+    def __init__(self, dialect: str) -> None:
+        self.dialect, self.prefix = dialect, f"part_{uuid4().hex}_"
+        self.parts: list[str] = []
+
+    def define(self, level: str, name: str, expression: str) -> str:
+        self.parts.append(f"({self.around(expression, pretty=False)})")
+        return f"{self.prefix}{len(self.parts) - 1}"
+
+    def around(self, expression: str, pretty: bool = True) -> str:
+        try:
+            parsed = sqlglot.parse_one(expression, read="postgres")
+            text = parsed.sql(self.dialect, pretty=pretty, unsupported_level=ErrorLevel.RAISE)
+        except (SqlglotError, RecursionError) as error:
+            raise InputError(f"the tree cannot be written for {self.dialect}: {error}") from error
+        pieces = re.split(rf"{self.prefix}(\d+)", text)
+        pieces[1::2] = [self.parts[int(number)] for number in pieces[1::2]]
+        _check_size(sum(map(len, pieces)))
+        return "".join(pieces)
+
+
+Names = _Subqueries | _Copies
+
+
 def sql(
-    tree: Tree, labels: Sequence[Label] | None = None, probability_of: str | None = None
-) -> Iterator[str]:
+    tree: Tree,
+    labels: Sequence[Label] | None = None,
+    probability_of: str | None = None,
+    dialect: str | None = None,
+) -> list[str]:
     """The class, as one of `labels` if they are given, or else the probability of one class."""
     if probability_of is not None and probability_of not in tree.classes:
         raise InputError(unknown("class", probability_of, tree.classes))
     _check_names(tree)
-    tests = {node: _tests(tree, node) for node, children in enumerate(tree.children) if children}
+    dialect, family = _dialect(dialect)
+    names = _Subqueries(tree) if family == "shared" else _Copies(dialect)
+    cells = {}
+    for index in tree.columns_used:
+        cell = Cell(column := tree.schema[index], recipe(column), family)
+        text = names.define("texts", f"{index}_text", cell.text)
+        cells[index] = names.define("cells", column.name, cell.value(text))
+    tests = {
+        node: _tests(tree, node, cells[question.column], family)
+        for node, question in enumerate(tree.questions)
+        if question
+    }
     has_votes = tree.spreads and any(UNDECIDED in branches for branches in tests.values())
     if probability_of is None:
-        names = list(map(_literal, labels or tree.classes))
-        if has_votes:
-            return _vote(tree, tests, names)
-        return _case(tree, tests, [names[label] for label in tree.labels])
-    index = tree.classes.index(probability_of)
-    if has_votes:
-        return iter(_probabilities(tree, tests, [index]))
-    return _case(tree, tests, list(map(_double, tree.probabilities[:, index])))
+        results = list(map(literal, labels or tree.classes))
+        by_node = [results[label] for label in tree.labels]
+        lines = _vote(tree, tests, results, names) if has_votes else _case(tree, tests, by_node)
+    else:
+        index = tree.classes.index(probability_of)
+        by_node = list(map(double, tree.probabilities[:, index]))
+        sums = _probabilities(tree, tests, [index]) if has_votes else None
+        lines = iter(sums) if sums else _case(tree, tests, by_node)
+    return [names.around("\n".join(lines))]
+
+
+def _dialect(given: str | None) -> tuple[str, Family]:
+    """sqlglot's name for it, and its family."""
+    name = "postgres" if given is None else _OTHER_NAMES.get(given.lower(), given.lower())
+    if name not in (known := {each.value for each in Dialects} - {""}):
+        raise InputError(unknown("dialect", name, sorted({*known, *_OTHER_NAMES})))
+    if name in _SHARED:
+        return name, "shared"
+    return name, "mysql" if isinstance(Dialect.get_or_raise(name), MySQL) else "other"
 
 
 def _case(tree: Tree, tests: Tests, results: list[str]) -> Iterator[str]:
@@ -63,35 +148,32 @@ def _case(tree: Tree, tests: Tests, results: list[str]) -> Iterator[str]:
     return lines(0, "") if tests else iter(results)
 
 
-def _vote(tree: Tree, tests: Tests, names: list[str]) -> Iterator[str]:
-    """The first class that no other beats, as in `majority`."""
-    prefix = "p"
-    while any(re.fullmatch(rf"{prefix}\d+", column.name.lower()) for column in tree.schema):
-        prefix += "_"
-    aliases = [f"{prefix}{index}" for index in range(len(names))]
-    sums = _probabilities(tree, tests, range(len(names)))
-    yield "(SELECT CASE"
-    for alias, name in zip(aliases, names, strict=True):
-        unbeaten = " AND ".join(f"{alias} > {other} - {EPSILON}" for other in aliases)
-        yield f"  WHEN {unbeaten} THEN {name}"
-    yield "END FROM (SELECT"
-    yield ",\n".join(f"{total} AS {alias}" for total, alias in zip(sums, aliases, strict=True))
-    yield ") AS votes)"
+def _vote(tree: Tree, tests: Tests, results: list[str], names: Names) -> Iterator[str]:
+    """The first class that no later one beats, as in `majority`."""
+    sums = _probabilities(tree, tests, range(len(results)))
+    votes = [names.define("votes", f"{index}_vote", total) for index, total in enumerate(sums)]
+    yield "CASE"
+    for index, (vote, result) in enumerate(zip(votes, results, strict=True)):
+        unbeaten = " AND ".join(f"{vote} > {other} - {EPSILON}" for other in votes[index + 1 :])
+        yield f"  WHEN {unbeaten or '1 = 1'} THEN {result}"
+    yield "END"
 
 
 def _probabilities(tree: Tree, tests: Tests, classes: Sequence[int]) -> list[str]:
     """For each class, a sum over the leaves: its probability, times the row's share there."""
     if tree.height > MAX_VOTE_HEIGHT:
-        raise _too_large(f"be over {MAX_VOTE_HEIGHT} levels deep")
+        raise InputError(
+            "this tree shares a row with a missing value among its branches, and the SQL for that "
+            f"would be over {MAX_VOTE_HEIGHT} levels deep. {_WAY_OUT}"
+        )
     terms: dict[int, list[str]] = {index: [] for index in classes}
     length = 0
     for node, factors in _ends(tree, tests):
         for index in classes:
             if probability := tree.probabilities[node, index]:
-                terms[index].append(_double(probability) + factors)
+                terms[index].append(double(probability) + factors)
                 length += len(factors)
-        if length > MAX_VOTE_CHARACTERS:
-            raise _too_large(f"have over {MAX_VOTE_CHARACTERS:,} characters")
+        _check_size(length)
     return [_sum(terms[index] or ["0e0"]) for index in classes]
 
 
@@ -109,7 +191,7 @@ def _ends(tree: Tree, tests: Tests) -> Iterator[tuple[int, str]]:
         for branch, child in enumerate(tree.children[node]):
             cases = f"WHEN {tests[node][branch]} THEN 1"
             if undecided and shares is not None:
-                cases += f" WHEN {undecided} THEN {_double(shares[branch])}"
+                cases += f" WHEN {undecided} THEN {double(shares[branch])}"
             pending.append((child, f"{factors}\n    * CASE {cases} ELSE 0 END"))
 
 
@@ -119,73 +201,42 @@ def _sum(terms: list[str]) -> str:
     return sums[0] if len(sums) == 1 else _sum(sums)
 
 
-def _too_large(excess: str) -> InputError:
-    return InputError(
-        "this tree shares a row with a missing value among its branches, and the SQL for that "
-        f"would {excess}. Learn a smaller tree, or export this one as Python."
-    )
+def _check_size(characters: int) -> None:
+    if characters > MAX_CHARACTERS:
+        raise InputError(f"the SQL would have over {MAX_CHARACTERS:,} characters. {_WAY_OUT}")
 
 
-def _tests(tree: Tree, node: int) -> dict[int, str]:
+def _tests(tree: Tree, node: int, cell: str, family: Family) -> dict[int, str]:
     """For each branch, a condition that is true of exactly its rows."""
     question = tree.questions[node]
     assert question is not None
-    column = tree.schema[question.column]
-    missing, other, listed, at_most = route(question, column)
-    name = _quoted(column.name, '"')
-    cell, is_there, is_missing = f"CAST({name} AS TEXT)", f"{name} IS NOT NULL", f"{name} IS NULL"
-    if column.kind == "numeric":  # SQLite imports a blank as '', and would cast that to 0
-        is_there, is_missing = f"{cell} <> ''", f"COALESCE({cell}, '') = ''"
-        cell = f"{is_there} AND CAST({name} AS DOUBLE PRECISION)"
-    literals: dict[int, list[str]] = {}
-    for value, branch in listed.items():
-        literals.setdefault(branch, []).append(_literal(value))
+    missing, other, listed, at_most = route(question, tree.schema[question.column])
 
-    parts = {branch: [f"{cell} IN ({', '.join(some)})"] for branch, some in literals.items()}
+    def compared(sign: str, value: str | float) -> str:
+        """A cell that SQLite has as text is misread just as the literal is."""
+        if family == "shared" and isinstance(value, float) and (exact := exactly(value)):
+            return f"({cell} {sign} {exact} OR {cell} = {literal(value)})"
+        return f"{cell} {sign} {literal(value)}"
+
+    def is_among(values: Sequence[str | float]) -> str:
+        if len(values) > 1 and not any(isinstance(v, float) and exactly(v) for v in values):
+            return among(cell, values)
+        return " OR ".join(compared("=", value) for value in values)
+
     if at_most is not None:
-        parts = {YES: [f"{cell} <= {_exact(at_most)}"], other: [f"{cell} > {_exact(at_most)}"]}
-    elif literals:
-        parts[other] = [f"{cell} NOT IN ({', '.join(map(', '.join, literals.values()))})"]
+        test = compared("<=", at_most)
+        is_plain = not test.startswith(f"({cell} ")
+        parts = {
+            YES: [test],
+            other: [f"{cell} > {literal(at_most)}" if is_plain else f"NOT {test}"],
+        }
     else:
-        parts[other] = [is_there]
-    parts.setdefault(missing, []).append(is_missing)
+        by_branch = grouped((branch, value) for value, branch in listed.items())
+        parts = {branch: [is_among(values)] for branch, values in by_branch.items()}
+        parts[other] = [f"NOT ({is_among(list(listed))})" if listed else f"{cell} IS NOT NULL"]
+    parts.setdefault(missing, []).append(f"{cell} IS NULL")
     never = dict.fromkeys(range(question.n_branches), "1 = 0")
     return never | {branch: " OR ".join(some) for branch, some in parts.items()}
-
-
-def _exact(number: float) -> str:
-    """SQLite may misread a decimal fraction by one bit, but it divides whole numbers exactly."""
-    decimal = Decimal(repr(number))
-    places = -int(decimal.as_tuple().exponent)
-    digits = int(decimal.scaleb(places))
-    if abs(digits) < 2**53 and 0 <= places <= 22:
-        return _double(number) if decimal == number else f"({digits} / 1e{places})"
-    whole, divisor = number.as_integer_ratio()
-    shift = max(whole.bit_length() - 53, 0)
-    sign, bits = ("*", shift) if shift else ("/", divisor.bit_length() - 1)
-    powers = "".join(f" {sign} {2 ** min(bits - done, 52)}" for done in range(0, bits, 52))
-    return f"({whole >> shift} * 1e0{powers})"
-
-
-def _double(number: float) -> str:
-    """With an exponent, as DuckDB would otherwise read a DECIMAL."""
-    text = repr(float(number))
-    return text if "e" in text else f"{text.removesuffix('.0')}e0"
-
-
-def _literal(label: Label) -> str:
-    if isinstance(label, str):
-        return _quoted(label, "'")
-    return _exact(label) if isinstance(label, float) else str(label).upper()
-
-
-def _quoted(text: str, quote: str) -> str:
-    if found := re.search("[\0\ud800-\udfff]", text):
-        raise InputError(
-            f"SQL cannot hold the character {found[0]!r} of {text!r}. Rename it, or export the "
-            "tree as Python."
-        )
-    return quote + text.replace(quote, quote * 2) + quote
 
 
 def _check_names(tree: Tree) -> None:

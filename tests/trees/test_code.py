@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -96,6 +96,8 @@ def test_a_threshold_holds_to_the_last_bit(database, limit):
     around = [math.nextafter(limit, -math.inf), limit, math.nextafter(limit, math.inf)]
     tree = tree_of((AtMost(2, limit), [1, 0, 0], [0, 1, 0]))
     rows = [{"weight": number} for number in around]
+    # Where SQLite misreads the digits, the number that it makes of them must go the same way.
+    assume(select(database, f"CAST('{limit!r}' AS DOUBLE)", rows)[0] == limit)
     assert select(database, "\n".join(sql(tree)), rows) == ["a", "a", "b"]
     assert list(map(functions("\n".join(python(tree)))[0], rows)) == ["a", "a", "b"]
 
@@ -134,14 +136,14 @@ def test_every_learner_on_missing_and_unseen_values(database, name):
 @pytest.mark.parametrize(
     ("values", "cells", "expected"),
     [
-        (("1", "2"), ["1", "1.0", "1.00", "01"], "aabb"),
+        (("1", "2"), ["1", "1.0", "1.00", "01"], "aaab"),
         (("1", "2"), [1.0, 2.0, 1.5], "abb"),
         (("1.0", "1.5"), [1.0, 1.5], "ab"),
         (("1.0", "1.5"), ["1", "1.0"], "aa"),
         (("1", "1.0"), ["1", "1.0"], "ab"),
         (("", "x"), ["", "x", None], "abb"),
         (("True",), [True, False, None], "abb"),
-        (("True",), ["true", "1", "yes"], "aab"),
+        (("True",), ["true", "1", "Yes", "no"], "aaab"),
     ],
 )
 def test_a_category_is_known_however_it_is_stored(database, values, cells, expected):
@@ -183,3 +185,58 @@ def test_a_pipeline_that_transforms_is_refused(export):
     model = make_pipeline(StandardScaler(), CARTClassifier()).fit([[1], [2]], ["a", "b"])
     with pytest.raises(InputError, match="earlier steps of a pipeline"):
         export(model)
+
+
+@pytest.mark.parametrize("name", ["c45", "id3", "cart"])
+@pytest.mark.parametrize("stored", ["FLOAT", "DOUBLE", "TEXT"])
+def test_numbers_of_single_precision_however_they_are_widened(database, name, stored):
+    X = pd.DataFrame({"x": np.repeat([0.1, 0.3, 0.7, 1.1, 2.3, 9.9], 3).astype(np.float32)})
+    model = learner_class(name)().fit(X, y := np.repeat(list("abcabc"), 3).tolist())
+    assert model.predict(X).tolist() == y
+    for cells in X.x.tolist(), [str(cell) for cell in X.x.to_numpy()]:
+        database.execute("DROP TABLE IF EXISTS t")
+        database.execute(f"CREATE TABLE t (x {stored})")
+        database.executemany("INSERT INTO t VALUES (?)", [(cell,) for cell in cells])
+        found = database.execute(f"SELECT {export_sql(model)} FROM t").fetchall()
+        assert [value for (value,) in found] == y
+        assert [functions(export_python(model))[0]({"x": cell}) for cell in cells] == y
+
+
+def test_every_form_of_a_missing_cell(database):
+    X = pd.DataFrame({"n": [1, 2, None] * 3, "day": pd.to_datetime(["2024-01-01", None, None] * 3)})
+    for name, cells in (*X.items(), ("word", pd.Series(["x", "y", None] * 3))):
+        model = CARTClassifier().fit(cells.to_frame(name), cells.isna())
+        predict, _ = functions(export_python(model))
+        assert all(predict({name: gap}) for gap in (None, "", math.nan, pd.NA, pd.NaT))
+        assert not predict({name: cells[0]})
+    model = CARTClassifier().fit(X[["n"]], ["a", "b", "a"] * 3)
+    assert select(database, export_sql(model), [{"n": math.nan}, {"n": 2.0}]) == ["a", "b"]
+
+
+@pytest.mark.parametrize("cell", ["85%", "$80", "1,200.50", "-", "inf", "tall"])
+def test_a_cell_that_is_no_number_is_an_error(database, cell):
+    tree = tree_of((AtMost(2, 5.0), [1, 0, 0], [0, 1, 0]))
+    with pytest.raises(Exception, match=r"integer overflow|cannot read this cell of weight"):
+        select(database, "\n".join(sql(tree)), [{"weight": cell}])
+    with pytest.raises(ValueError, match="weight: the tree cannot read"):
+        functions("\n".join(python(tree)))[0]({"weight": cell})
+
+
+def test_a_column_that_is_not_there_is_an_error(database):
+    tree = tree_of((Equals(0, 0.0), [1, 0, 0], [0, 1, 0]))
+    with pytest.raises(Exception, match=r"integer overflow|Binder Error"):
+        select(database, "\n".join(sql(tree)), [{"color": "blue"}])
+
+
+def test_dialects(database):
+    model = CARTClassifier().fit(pd.DataFrame({"a b": ["c:\\", "x"]}), ["it's", "z"])
+    assert r"'c:\\'" in (mysql := export_sql(model, dialect="MariaDB"))
+    assert "`a b`" in mysql
+    assert "[a b]" in export_sql(model, dialect="tsql")
+    # Redshift's form has no subquery, and is so near to PostgreSQL's that it runs here.
+    simple = CARTClassifier().fit(pd.DataFrame({"w": ["x", "y", "y"], "n": [1, 1, 2]}), list("abc"))
+    code = export_sql(simple, dialect="redshift").replace("VARCHAR(MAX)", "TEXT")
+    rows = [{"w": " y", "n": 1.0}, {"w": "y", "n": 2.0}]
+    assert select(database, code, rows) == ["b", "c"]
+    with pytest.raises(InputError, match="did you mean 'mysql'"):
+        export_sql(model, dialect="mysq")

@@ -1,18 +1,14 @@
 """Dates, times and numbers of single precision are ordered, and shown as the user writes them."""
 
 import datetime
-import math
 import re
 
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from mqsrun import CARTClassifier, InputError, export_text, load_model, save_model
 from mqsrun.learners.registry import METHODS, learner_class
-from mqsrun.trees.scales import float32_reach
 from tests.learners.test_battery import QUICK
 
 DAYS = pd.Series(pd.date_range("2024-01-01", periods=60))
@@ -72,9 +68,3 @@ def test_a_day_lasts_until_midnight():
 def test_another_kind_of_cell_stops(learned, new, cause):
     with pytest.raises(InputError, match=cause):
         fitted(learned).predict(pd.DataFrame({"visit": new}))
-
-
-@given(st.floats(-1e38, 1e38))
-def test_the_reach_of_a_threshold_ends_where_rounding_passes_it(limit):
-    reach = float32_reach(limit)
-    assert float(np.float32(reach)) <= limit < float(np.float32(math.nextafter(reach, math.inf)))
