@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self, TypeVar
@@ -15,6 +15,7 @@ GAP = "–"
 BETTER, WORSE = "○", "●"  # than the control, as Weka's Experimenter marks them
 _SMALLEST_P = 0.0001
 # In a sentence, two characters of private use enclose a method's name that LaTeX spells otherwise.
+# A search for the name would not do, since a method may be called "tree" or "mean".
 MENTION = re.compile("\ue000(.*?)\ue001", re.DOTALL)
 
 
@@ -87,7 +88,7 @@ class Table:
     keys: int = 1  # the leading columns, which say what a row is about
     detail: bool = False  # kept off the terminal, and folded on the page
     ruled: Sequence[int] = ()  # the rows with a line above them, as before a table's means
-    two_column: bool = False  # its LaTeX is laid out for a paper with two columns
+    two_column: bool = False  # its LaTeX may be as wide as a page with two columns
 
     @cached_property
     def flush_right(self) -> list[bool]:
@@ -99,7 +100,7 @@ class Table:
             for column in zip(*self.rows, strict=True)
         ]
 
-    @property
+    @cached_property
     def has_best(self) -> bool:
         return any(isinstance(entry, Number) and entry.best for row in self.rows for entry in row)
 
@@ -107,17 +108,15 @@ class Table:
         """Whether this row's first key is new, in a table where several rows share one."""
         return self.keys > 1 and row > 0 and self.rows[row][0] != self.rows[row - 1][0]
 
-    def parts(self, widths: Sequence[float], room: float) -> Iterator[tuple[Self, list[int]]]:
-        """The table cut into parts that fit the room, with their columns. Each has the keys."""
+    def parts(self, widths: Sequence[float], room: float) -> list[list[int]]:
+        """The columns of each part, if the table is cut to fit the room. Each part has the keys."""
         keys = list(range(self.keys))
-        groups = [keys.copy()]
+        parts = [keys.copy()]
         for column in range(self.keys, len(widths)):
-            if groups[-1] != keys and sum(widths[c] for c in [*groups[-1], column]) > room:
-                groups.append(keys.copy())
-            groups[-1].append(column)
-        for columns in groups:
-            rows = [[row[column] for column in columns] for row in self.rows]
-            yield replace(self, header=[self.header[c] for c in columns], rows=rows), columns
+            if parts[-1] != keys and sum(widths[c] for c in [*parts[-1], column]) > room:
+                parts.append(keys.copy())
+            parts[-1].append(column)
+        return parts
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from mqsrun.report.formats.latex import to_latex
 from mqsrun.report.formats.spreadsheet import to_csv
 from mqsrun.report.sections.results import section
 from mqsrun.report.summary import Summary
+from mqsrun.report.write import write_report
 from tests.report.studies import grid, run, study
 
 SEVEN = ["my-tree", "cart-tuned", "c45", "mqs-plus", "small[max_leaves=16]", "forest", "LightGBM"]
@@ -92,6 +93,18 @@ def test_it_is_one_float_that_fits_a_two_column_article(tmp_path, methods, digit
     runs = grid(DATASETS, methods, seeds=30)
     latex = to_latex(table_for(study(runs, control="my-tree", is_redrawn=True, digits=digits)))
     assert latex.count(r"\begin{table") == latex.count(rf"\begin{{{environment}}}") == 1
+    assert_fits(latex, r"\documentclass[twocolumn]{article}\usepackage{booktabs}", tmp_path)
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+@pytest.mark.parametrize("count", [3, 7, 14])
+def test_every_table_and_an_ablation_fit_a_two_column_article(undrawn, tmp_path, count):
+    methods = [*SEVEN, *map(str.upper, SEVEN)][:count]
+    write_report(study(grid(DATASETS, methods), control="my-tree", is_redrawn=True), tmp_path)
+    write_report(study(grid(DATASETS, methods[-3:])), tmp_path / "ablation", view="ablation")
+    files = [tmp_path / "ablation/tables/results.tex", *tmp_path.glob("tables/*.tex")]
+    latex = r"\clearpage".join(file.read_text("utf-8") for file in files)
     assert_fits(latex, r"\documentclass[twocolumn]{article}\usepackage{booktabs}", tmp_path)
 
 

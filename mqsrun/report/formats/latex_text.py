@@ -1,4 +1,7 @@
-"""Any text as pdfLaTeX sets it with no package loaded: its spelling and its width."""
+"""Any text as pdfLaTeX sets it with no package loaded.
+
+pylatexenc's spellings will not do: those of Cyrillic, of ą and of « stop a plain article.
+"""
 
 import re
 import textwrap
@@ -6,7 +9,7 @@ import unicodedata
 from collections.abc import Mapping
 from functools import lru_cache
 
-from mqsrun.report.document import MENTION, Entry, Number, text_of
+from mqsrun.report.document import MENTION, text_of
 
 _GREEK = "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi o pi rho "
 _GREEK += "varsigma sigma tau upsilon varphi chi psi omega"
@@ -54,27 +57,13 @@ _ACCENTS = dict(
 )
 # XeLaTeX and LuaLaTeX set the character itself. pdfLaTeX has no glyph, and prints its number.
 _DEFINE_UNICODECHAR = r"\providecommand{\unicodechar}[2]{\ifdefined\Umathchar#1\else[U+#2]\fi}"
-# Widths are in points, as Computer Modern sets text at \footnotesize.
-_DIGIT, _BOLD_DIGIT, _TINY_DIGIT, _MARK = 3.95, 4.54, 3.5, 5.7
-TINY = 0.82  # the width of \tiny text, as a share
-_CODE_POINT, _WIDE_CHARACTER, _CODE_CHARACTER = 38, 6.6, 5.5
-_CHARACTERS = {
-    **dict.fromkeys("fijlrt .,;:'-()", 2.8),
-    **dict.fromkeys("cesz", 3.8),
-    **dict.fromkeys("agkoqvxy0123456789_/", 4.25),
-    **dict.fromkeys("bdhnpu", 4.7),
-}
-
-
-class Code(str):
-    """A method's name that the config gives as LaTeX, and that is therefore not escaped."""
 
 
 def prose(text: str, names: Mapping[str, str]) -> str:
     """Escaped, but a method that it mentions has its LaTeX name."""
     parts = MENTION.split(text)
     for index, part in enumerate(parts):
-        if index % 2 and part in names:
+        if index % 2 and names.get(part):
             parts[index] = f"{{{names[part]}}}"
         else:
             parts[index] = escape(f"({part})")[1:-1]  # the brackets keep the spaces at its ends
@@ -108,25 +97,3 @@ def _spell(char: str) -> str:
     if (base.isascii() or base in _MATH) and len(marks) == 1 and marks[0] in _ACCENTS:
         return f"\\{_ACCENTS[marks[0]]}{{{_spell(base)}}}"
     return rf"\unicodechar{{{char}}}{{{ord(char):04X}}}"
-
-
-def width(entry: Entry, *, stacked: bool = False) -> float:
-    """The points that an entry takes. `stacked` puts a standard deviation under its mean."""
-    if isinstance(entry, Code):
-        return len(re.sub(r"\\[A-Za-z]+|[{}$^_]", "", entry)) * _CODE_CHARACTER
-    if not isinstance(entry, Number):
-        return _text_width(text_of(entry))
-    mean = len(entry.text) * (_BOLD_DIGIT if entry.best else _DIGIT) + len(entry.mark) * _MARK
-    spread = (len(entry.sd_text) + 1) * _TINY_DIGIT if entry.sd_text else 0
-    return max(mean, spread) if stacked else mean + spread
-
-
-def longest_word(text: str) -> float:
-    """The least width into which the text can be wrapped."""
-    return max(map(_text_width, re.split(r" |(?<=[-_=])", text_of(text))))
-
-
-@lru_cache(maxsize=4096)
-def _text_width(text: str) -> float:
-    characters = sum(_CHARACTERS.get(char, _WIDE_CHARACTER) for char in text)
-    return characters + escape(text).count(r"\unicodechar") * _CODE_POINT

@@ -34,28 +34,22 @@ def _block(block: Block) -> str:
 
 
 def _table(table: Table) -> str:
-    columns = zip(table.header, *table.rows, strict=True)
-    widths = [
-        min(max(terminal_width(_entry(e)) for e in column), _WIDEST_TEXT) + 2 for column in columns
-    ]
+    header, *rows = cells = [list(map(_entry, row)) for row in [table.header, *table.rows]]
+    widths = [max(map(terminal_width, column)) for column in zip(*cells, strict=True)]
+    # A trailing * would put numbers out of line if they were flush right.
+    sides = ["right" if right and not table.has_best else "left" for right in table.flush_right]
     parts = [
         tabulate(
-            [list(map(_entry, row)) for row in part.rows],
-            list(map(text_of, part.header)),
-            colalign=_alignments(part),
+            [[row[c] for c in part] for row in rows],
+            [header[c] for c in part],
+            colalign=[sides[c] for c in part],
             maxcolwidths=_WIDEST_TEXT if max(widths) > _WIDEST_TEXT else None,  # wrapping is slow
             disable_numparse=True,
         )
-        for part, _ in table.parts(widths, _TABLE_ROOM)
+        for part in table.parts([min(width, _WIDEST_TEXT) + 2 for width in widths], _TABLE_ROOM)
     ]
     caption = table.caption + (" A * marks the best." if table.has_best else "")
     return _wrapped(caption, _TABLE_ROOM) + "\n" + "\n\n".join(parts)
-
-
-def _alignments(table: Table) -> list[str]:
-    """A trailing * would put numbers out of line if they were flush right."""
-    has_stars = table.has_best
-    return ["right" if is_right and not has_stars else "left" for is_right in table.flush_right]
 
 
 def _entry(entry: Entry) -> str:
