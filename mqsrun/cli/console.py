@@ -1,6 +1,5 @@
 """Results go to standard output; notes and progress go to standard error."""
 
-import itertools
 import json
 import os
 import sys
@@ -18,7 +17,7 @@ from mqsrun.progress import latest, update
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130  # exit codes
 _PLAIN_STEPS = 5  # lines of progress where there is no terminal
 DELAY = 1.5  # seconds; a command that is quicker shows nothing
-_SPINNER_INTERVAL = 0.2
+_REDRAW_INTERVAL = 0.2
 _MAX_PLAIN_INTERVAL = 300
 _BAR_WIDTH = 20
 
@@ -61,29 +60,28 @@ def _status() -> "Status":
 
 
 class Status:
-    """Shows `progress.latest()`: in one line on a terminal, and in a few plain lines elsewhere."""
+    """Shows `progress.latest()`: in one line on a terminal, and in a few plain lines elsewhere.
+
+    rich's live display would rewrite the command's own output, such as its tabs and line ends.
+    """
 
     def __init__(self) -> None:
         self.runs: tuple[int, int] | None = None  # in a study: those done, and all
         self._stream = sys.stderr
-        self._start = time.monotonic()
         self._stopped = threading.Event()
-        self._lock = threading.RLock()  # held for every write to either stream
+        self._lock = threading.RLock()  # held for every write to the terminal
         self._drawn_width = 0
         self._in_mid_line = False  # the command's last output did not end its line
 
     @contextmanager
     def shown(self) -> Iterator[None]:
         update("")
-        show = self._spin if self._stream.isatty() else self._print_lines
-        thread = threading.Thread(target=show, daemon=True)
         with ExitStack() as stack:
             stack.enter_context(redirect_stderr(_SharedStream(sys.stderr, self)))
-            if self._stream.isatty():
+            if sys.stdout.isatty():
                 stack.enter_context(redirect_stdout(_SharedStream(sys.stdout, self)))
-            thread.start()
-            stack.callback(thread.join)
             stack.callback(self.stop)
+            threading.Thread(target=self._show, daemon=True).start()
             yield
 
     def stop(self) -> None:
@@ -96,45 +94,36 @@ class Status:
         with self._lock:
             self._erase()
             written = stream.write(text)
-            if text and (stream is self._stream or stream.isatty()):
+            if text:
                 self._in_mid_line = not text.endswith("\n")
             return written
 
-    def _spin(self) -> None:
-        self._stopped.wait(DELAY)
-        for frame in itertools.cycle("|/-\\"):
-            if self._stopped.is_set():
-                return
-            self._draw(f"{frame} {self._elapsed()} {self._bar()}{self._activity()}")
-            self._stopped.wait(_SPINNER_INTERVAL)
-
-    def _print_lines(self) -> None:
-        """The pauses grow, so that the log of a long job stays short."""
-        pause = DELAY
+    def _show(self) -> None:
+        """Without a terminal the pauses grow, so that the log of a long job stays short."""
+        start, pause, is_terminal = time.monotonic(), DELAY, self._stream.isatty()
         while not self._stopped.wait(pause):
+            clock = "{}:{:02}".format(*divmod(round(time.monotonic() - start), 60))
+            pause = _REDRAW_INTERVAL if is_terminal else min(3 * pause, _MAX_PLAIN_INTERVAL)
             with self._lock, suppress(OSError):
-                if not self._in_mid_line:
-                    print(f"[{self._elapsed()}] {self._activity()}", file=self._stream, flush=True)
-            pause = min(3 * pause, _MAX_PLAIN_INTERVAL)
+                if self._in_mid_line or self._stopped.is_set():
+                    continue
+                if is_terminal:
+                    self._draw(f"{clock} {self._bar()}{self._activity()}")
+                else:
+                    print(f"[{clock}] {self._activity()}", file=self._stream, flush=True)
 
     def _draw(self, line: str) -> None:
-        with self._lock, suppress(OSError):
-            width = (os.get_terminal_size(self._stream.fileno()).columns or 80) - 1
-            if not self._in_mid_line and not self._stopped.is_set():
-                line = line[:width]
-                while (room := width - terminal_width(line)) < 0:
-                    line = line[:-1]
-                print("\r" + line + " " * room, end="", file=self._stream, flush=True)
-                self._drawn_width = width
+        width = (os.get_terminal_size(self._stream.fileno()).columns or 80) - 1
+        line = line[:width]
+        while (room := width - terminal_width(line)) < 0:
+            line = line[:-1]
+        print("\r" + line + " " * room, end="", file=self._stream, flush=True)
+        self._drawn_width = width
 
     def _erase(self) -> None:
         if self._drawn_width:
             print("\r" + " " * self._drawn_width, end="\r", file=self._stream, flush=True)
             self._drawn_width = 0
-
-    def _elapsed(self) -> str:
-        minutes, seconds = divmod(round(time.monotonic() - self._start), 60)
-        return f"{minutes}:{seconds:02}"
 
     def _bar(self) -> str:
         if not self.runs:

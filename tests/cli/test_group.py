@@ -72,7 +72,7 @@ def test_on_a_terminal_the_status_line_leaves_no_trace():
     os.close(ours)
     assert child.wait() == 0
     assert b"[#####...............] 1 of 4 runs. Running a [2J" in sent
-    assert f"[2J{'表' * 11} \r".encode() in sent  # 23 of the 79 columns were left
+    assert f"[2J{'表' * 12} \r".encode() in sent  # 25 of the 79 columns were left
 
     def as_seen(line):
         seen = ""
