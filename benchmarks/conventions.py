@@ -61,7 +61,9 @@ def learning_effects() -> Iterator[Effect]:
     def effects(change: str, one: pd.DataFrame, other: pd.DataFrame) -> Iterator[Effect]:
         return ((change, measure, one[measure], other[measure]) for measure in one)
 
-    mqs = MQSClassifier(thresholds="never", duplicates="first", search_budget=None)
+    mqs = MQSClassifier(
+        query_set="minimum", thresholds="never", duplicates="first", search_budget=None
+    )
     first = mean_scores(mqs)
     with patch("mqsrun.learners.mqs.ordering.population_size", _authors_population):
         yield from effects("MQS: the text's population, the program's", first, mean_scores(mqs))

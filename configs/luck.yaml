@@ -10,7 +10,7 @@ seeds: 30
 
 methods:
   - name: mqs
-    params: &mqs {solver: bitset, thresholds: never, duplicates: first}
+    params: &mqs {query_set: minimum, solver: bitset, thresholds: never, duplicates: first}
   - name: mqs-drawn
     method: mqs
     params: {<<: *mqs, draw_set: true}

@@ -10,7 +10,7 @@ seeds: 10
 methods:
   - name: minimum
     method: mqs
-    params: &mqs {solver: bitset, thresholds: never, search_budget: null}
+    params: &mqs {query_set: minimum, solver: bitset, thresholds: never, search_budget: null}
   - {name: greedy, method: mqs, params: {<<: *mqs, query_set: greedy}}
   - {name: minimum-plus-10, method: mqs, params: {<<: *mqs, extra_queries: 10}}
   - {name: all-queries, method: mqs, params: {<<: *mqs, query_set: all}}

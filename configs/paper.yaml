@@ -12,6 +12,7 @@ compare_with_paper: true
 methods:
   - name: mqs
     params: &mqs
+      query_set: minimum
       solver: cp-sat
       thresholds: never
       duplicates: first

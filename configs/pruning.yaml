@@ -9,13 +9,13 @@ split: {train: 40, tune: 30, holdout: 30, draw: per-seed}
 seeds: 10
 
 methods:
-  - {name: mqs, params: {solver: bitset}}
-  - {name: mqs-cost-complexity, method: mqs, params: {solver: bitset, prune: cost-complexity}}
-  - {name: mqs-reduced-error, method: mqs, params: {solver: bitset, prune: reduced-error}}
-  - {name: mqs-pessimistic, method: mqs, params: {solver: bitset, prune: pessimistic}}
-  - {name: mqs-minimum-error, method: mqs, params: {solver: bitset, prune: minimum-error}}
-  - {name: mqs-critical-value, method: mqs, params: {solver: bitset, prune: critical-value}}
-  - {name: mqs-error-based, method: mqs, params: {solver: bitset, prune: error-based}}
+  - {name: mqs, params: &mqs {query_set: minimum, solver: bitset, thresholds: continuous}}
+  - {name: mqs-cost-complexity, method: mqs, params: {<<: *mqs, prune: cost-complexity}}
+  - {name: mqs-reduced-error, method: mqs, params: {<<: *mqs, prune: reduced-error}}
+  - {name: mqs-pessimistic, method: mqs, params: {<<: *mqs, prune: pessimistic}}
+  - {name: mqs-minimum-error, method: mqs, params: {<<: *mqs, prune: minimum-error}}
+  - {name: mqs-critical-value, method: mqs, params: {<<: *mqs, prune: critical-value}}
+  - {name: mqs-error-based, method: mqs, params: {<<: *mqs, prune: error-based}}
   - cart
   - {name: cart-cost-complexity, method: cart, params: {prune: cost-complexity}}
   - {name: cart-reduced-error, method: cart, params: {prune: reduced-error}}

@@ -1,6 +1,6 @@
 # One split can flatter any method. Here every seed has a new one.
 name: resampled
-description: "The paper's methods, mqs-plus and a pruned CART on 30 fresh splits"
+description: "The paper's methods, our variants of MQS and a pruned CART on 30 fresh splits"
 
 datasets: [bs, bcw, car, derm, hv84, lymp, monk1, SHS, soy-l, ttt, zoo]
 split: {train: 40, tune: 30, holdout: 30, draw: per-seed}
@@ -8,7 +8,8 @@ seeds: 30
 compare_with_paper: true
 
 methods:
-  - {name: mqs, params: {solver: bitset, thresholds: never}}
+  - {name: mqs, params: &mqs {query_set: minimum, solver: bitset, thresholds: never}}
+  - {name: mqs-informative, method: mqs, params: {<<: *mqs, query_set: informative}}
   - {name: c45, params: {nominal: true}}
   - {name: cart, params: {encoding: codes}}
   - evo-tree

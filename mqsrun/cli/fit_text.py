@@ -25,6 +25,8 @@ def tree_lines(result: dict[str, Any], out: str) -> Iterator[str]:
     if _has_query_set(result):
         with suppress(KeyError, TypeError, ValueError):  # a user's learner may mean other things
             yield f"Queries: {len(result['queries'])}, {proof_text(result)}"
+    if result.get("choice_capped"):
+        yield "The minimum sets are too many to compare. This is the most informative one found."
     if result.get("search_capped"):
         yield "The search for the best order stopped early, at its budget."
     yield f"Nodes: {result['nodes']:,}; height: {result['height']:,}"

@@ -30,9 +30,9 @@ UNPROVED = {
 )
 @click.option(
     "--thresholds",
-    type=click.Choice(["never", "auto", "always"]),
-    help="Offer `x <= v`: never; on numeric columns of over 12 values; or on every numeric and "
-    "ordered column. [default: auto]",
+    type=click.Choice(["never", "auto", "continuous", "always"]),
+    help="Offer `x <= v`: never; on numeric columns; on those of over 12 values; or on every "
+    "numeric and ordered column. [default: auto]",
 )
 @click.option("--budget", metavar="S", type=SECONDS, help="Nominal seconds of counted work.")
 @click.option("--time-limit", metavar="S", type=SECONDS, help="Seconds on the clock.")

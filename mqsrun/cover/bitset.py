@@ -2,11 +2,14 @@
 
 A node takes the shortest clause that is not yet hit, and from it the column that hits most clauses.
 One branch has that column, and the other excludes it. A node fails when more clauses are disjoint
-than columns may still be added.
+than columns may still be added. If the columns have weights, it also fails when no set below it can
+weigh more than a floor. The columns must then come heaviest first.
 
 In the kernels `words` is clauses × bits of columns, and `hits` is its transpose. For each depth,
 `free` has the columns that are not excluded, and `unhit` the clauses that are not yet hit.
 """
+
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -41,8 +44,12 @@ class Search:
     So new clauses need no restart. Without `every_set`, dominated columns are skipped.
     """
 
-    def __init__(self, n_columns: int, size: int, *, every_set: bool) -> None:
+    def __init__(
+        self, n_columns: int, size: int, *, every_set: bool, weights: Sequence[int] = ()
+    ) -> None:
         self.size = size
+        self.floor = -1  # with `weights`, only heavier sets are found; it may be raised at any time
+        self._weights = np.array(weights, dtype=np.int64)
         self._every_set = every_set
         self._depth = 0
         self._path = np.zeros(size, dtype=np.int64)  # the column taken at each depth
@@ -69,6 +76,8 @@ class Search:
             self._unhit,
             self._depth,
             self._every_set,
+            self._weights,
+            self.floor,
             min(SLICE, budget.left) * STEPS_PER_SECOND,
         )
         budget.charge(steps + 10_000)
@@ -88,6 +97,8 @@ def _descend(
     unhit: np.ndarray,
     depth: int,
     every_set: bool,
+    weights: np.ndarray,
+    floor: int,
     max_steps: float,
 ) -> tuple[int, bool, int]:
     """The depth reached, whether the path to it hits every clause, and the steps taken."""
@@ -98,7 +109,10 @@ def _descend(
         left = len(path) - depth
         clause, feasible, scanned = _shortest_clause(words, free, unhit, depth, left, used)
         steps += 40 + scanned * (n_words + 3)
-        if clause < 0:
+        if feasible and len(weights):
+            feasible = _most_weight(words, weights, path, free, depth, clause) > floor
+            steps += 2 * len(path)
+        if feasible and clause < 0:
             return depth, True, steps
         if feasible and left == 2:
             feasible, tried = _two_suffice(words, hits, free, unhit, depth, clause)
@@ -116,8 +130,36 @@ def _descend(
         else:
             depth -= 1
             if depth >= 0 and left + 1 >= _MIN_LEFT_FOR_DOMINANCE and not every_set:
-                steps += _drop_dominated(hits, free, unhit, depth)
+                no_heavier = path[depth] if len(weights) else 0
+                steps += _drop_dominated(hits, free, unhit, depth, no_heavier)
     return depth, False, steps
+
+
+@kernel
+def _most_weight(
+    words: np.ndarray,
+    weights: np.ndarray,
+    path: np.ndarray,
+    free: np.ndarray,
+    depth: int,
+    clause: int,
+) -> int:
+    """The weight of the path, filled up with the heaviest free columns, one of them in `clause`."""
+    total, left, is_owed = 0, len(path) - depth, clause >= 0
+    for taken in range(depth):
+        total += weights[path[taken]]
+    for word in range(free.shape[1]):
+        options = free[depth, word]
+        while options and left:
+            bit = lowest_bit(options)
+            options &= options - ONE
+            if is_owed and words[clause, word] >> np.uint64(bit) & ONE:
+                is_owed = False
+            elif is_owed and left == 1:
+                continue
+            total += weights[64 * word + bit]
+            left -= 1
+    return total
 
 
 @kernel
@@ -209,8 +251,10 @@ def _most_hitting(
 
 
 @kernel
-def _drop_dominated(hits: np.ndarray, free: np.ndarray, unhit: np.ndarray, depth: int) -> int:
-    """Exclude the columns that hit no clause beyond those of the column that has just failed."""
+def _drop_dominated(
+    hits: np.ndarray, free: np.ndarray, unhit: np.ndarray, depth: int, first: int
+) -> int:
+    """Exclude the columns from `first` on that hit no more than the one that has just failed."""
     steps = 0
     for word in range(free.shape[1]):
         options = free[depth, word]
@@ -222,7 +266,7 @@ def _drop_dominated(hits: np.ndarray, free: np.ndarray, unhit: np.ndarray, depth
                 if hits[64 * word + bit, block] & unhit[depth + 1, block]:
                     break
                 block += 1
-            if block == unhit.shape[1]:
+            if block == unhit.shape[1] and 64 * word + bit >= first:
                 free[depth, word] &= ~(ONE << np.uint64(bit))
             steps += 4 + block
     return steps

@@ -75,6 +75,31 @@ def prove_bound(
     return loop.bound
 
 
+def heaviest_cover(
+    answers: np.ndarray, y: np.ndarray, weights: np.ndarray, size: int, floor: int, budget: Budget
+) -> tuple[list[int], bool]:
+    """The cover of the minimum `size` that weighs most; nothing if none exceeds `floor`.
+
+    The weights are whole numbers, and none is negative. The second result is false if the budget
+    ended the search, so that a heavier cover may exist.
+    """
+    by_weight = np.argsort(-weights, kind="stable")
+    splits = pack(answers.T)[by_weight]
+    distinct = _distinct_splits(splits, len(y))
+    kept, pairs = by_weight[distinct], Pairs(splits[distinct], y, budget)
+    clauses = pairs.unseparated([], FIRST_CLAUSES)
+    lazy = LazyCover(pairs.unseparated, clauses, weights[kept], [], 0, budget)
+    search = Search(len(kept), size, every_set=False, weights=weights[kept].tolist())
+    search.floor = floor
+    while not search.exhausted and budget.lasts():
+        found = search.advance(lazy.clauses, budget)
+        if found is not None and lazy.is_cover(found):
+            lazy.best = found
+            search.floor = lazy.cost
+            search.skip()
+    return sorted(kept[lazy.best].tolist()), search.exhausted
+
+
 def class_bound(y: np.ndarray) -> int:
     """The bound that the classes alone give: t columns have at most 2**t sets of answers."""
     return max(0, len(np.unique(y)) - 1).bit_length()

@@ -4,10 +4,11 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from itertools import combinations
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from mqsrun import InputError
@@ -16,7 +17,7 @@ from mqsrun.cover.bits import pack, transpose, unpack
 from mqsrun.cover.budget import DEFAULT_BUDGET, Budget
 from mqsrun.cover.clauses import Clauses, Pairs
 from mqsrun.cover.lazy import load_solver
-from mqsrun.cover.solve import solve_cover
+from mqsrun.cover.solve import heaviest_cover, solve_cover
 from tests.cover import plain_cover
 
 both_solvers = pytest.mark.parametrize("solver", ["bitset", "cp-sat"])
@@ -236,3 +237,36 @@ def test_a_clash_with_highspy_is_explained(monkeypatch):
     monkeypatch.setitem(sys.modules, "mqsrun.cover.cp_sat", None)  # importing it now fails
     with pytest.raises(InputError, match=r"`highspy` was imported.*solver='bitset'"):
         load_solver("cp-sat")
+
+
+@given(small_tables, seeds, st.sampled_from([1, 128]), st.sampled_from([0, 60]))
+def test_the_heaviest_cover_is_that_of_brute_force(problem, seed, first_clauses, padding):
+    table, y = problem
+    rng, n_columns = np.random.default_rng(seed), table.shape[1]
+    size = len(minimum_cover(table, y, solver="bitset").columns)
+    weights = rng.integers(rng.choice([3, 100]), size=n_columns)
+    covers = [
+        one for one in combinations(range(n_columns), size) if plain_cover.is_cover(table, y, one)
+    ]
+    most = max(weights[list(one)].sum() for one in covers)
+    # Copies of a column, with any lower weight, must change nothing.
+    copies = rng.integers(n_columns, size=padding)
+    table, weights = np.c_[table[:, copies], table], np.r_[weights[copies] // 2, weights]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(solve, "FIRST_CLAUSES", first_clauses)
+        found, exhausted = heaviest_cover(table, y, weights, size, -1, Budget(10))
+    assert exhausted and len(found) == size and plain_cover.is_cover(table, y, found)
+    assert weights[found].sum() == most
+    assert heaviest_cover(table, y, weights, size, most, Budget(10)) == ([], True)
+
+
+@given(wide_tables, seeds)
+def test_the_heaviest_cover_of_many_columns_is_the_heaviest_that_is_listed(problem, seed):
+    table, y = problem
+    listed = minimum_cover(table, y, solver="bitset", count=True)
+    assume(listed.all_counted)
+    weights = np.zeros(table.shape[1], dtype=int)
+    used = sorted(set().union(*listed.all_sets))
+    weights[used] = np.random.default_rng(seed).integers(1000, size=len(used))
+    found, _ = heaviest_cover(table, y, weights, len(listed.columns), -1, Budget(10))
+    assert weights[found].sum() == max(weights[list(one)].sum() for one in listed.all_sets)

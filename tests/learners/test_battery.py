@@ -29,7 +29,7 @@ QUICK = {"mqs": {"solver": "bitset", "budget": 0.05, "restarts": 1, "iterations_
 # The tree that each revision grows on `mixed_table`. If one changes, raise the learner's
 # `revision`, so that stores do its runs again, and then note the new digest.
 GOLDEN = {
-    "mqs": (1, "c4a078f7f926"),
+    "mqs": (2, "312359f3843c"),
     "mqs-plus": (3, "0d049d4a60ef"),
     "c45": (1, "051d909fc516"),
     "cart": (1, "bb5a1e32a83b"),

@@ -1,10 +1,12 @@
 import json
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.metrics import mutual_info_score
 
 from mqsrun import MQSClassifier, load_dataset
 from mqsrun.errors import InputError
@@ -16,6 +18,7 @@ from mqsrun.trees.questions import Equals
 from mqsrun.trees.sample import Sample
 from mqsrun.trees.schema import Column
 from mqsrun.trees.text import outline
+from tests.cover import plain_cover
 from tests.learners import plain_ordering as plain
 
 seeds = st.integers(0, 2**32 - 1)
@@ -217,3 +220,48 @@ def test_too_many_queries_to_order_are_refused():
     X = np.random.default_rng(0).integers(10, size=(100, 300))
     with pytest.raises(InputError, match="at most 2,500 can be put in order"):
         MQSClassifier(query_set="all").fit(X, np.arange(100) % 2)
+
+
+@given(seeds)
+def test_the_default_set_is_the_minimum_one_that_tells_most_about_all_learning_rows(seed):
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(rng.choice(list("xyz"), (40, 4)), columns=list("abcd")).drop_duplicates()
+    y, tune = rng.integers(3, size=len(X)), np.arange(len(X)) >= 9
+    details = MQSClassifier(solver="bitset", restarts=1).fit(X, y, tune).details_
+
+    says = pd.DataFrame({f"{c} = {v}": X[c] == v for c in X for v in set(X[c][~tune])})
+    gains = says.apply(lambda answers: mutual_info_score(answers, y))
+    table, size = says[~tune].to_numpy().tolist(), len(details["queries"])
+    assert size == len(plain_cover.minimum_covers(table, y[~tune])[0])
+    covers = combinations(range(len(gains)), size)
+    most = max(
+        gains.iloc[list(c)].sum() for c in covers if plain_cover.is_cover(table, y[~tune], c)
+    )
+    assert gains[details["queries"]].sum() == pytest.approx(most, abs=1e-3)
+    assert details["optimal"] and not details.get("choice_capped")
+
+
+def test_cp_sat_proves_the_informative_set_and_a_study_may_prepare_it():
+    lymp = load_dataset("lymp")
+    rows = lymp.X, lymp.y, np.arange(len(lymp.y)) % 3 > 0
+    chosen, first = MQSClassifier(restarts=1), MQSClassifier(query_set="minimum", restarts=1)
+    queries = chosen.fit(*rows).details_["queries"]
+    assert chosen.details_["proved_by"] == "cp-sat"
+    assert queries != first.fit(*rows).details_["queries"]
+    assert len(queries) == len(first.details_["queries"])
+    assert chosen.preparation_key() != first.preparation_key()
+    assert chosen.fit(*rows, prepared=chosen.prepare(*rows)).details_["queries"] == queries
+
+
+def test_among_too_many_sets_it_keeps_a_minimum_one_and_says_so(monkeypatch):
+    monkeypatch.setattr(classifier, "_CHOICE_SHARE", 1e-6)
+    zoo = load_dataset("zoo")
+    details = MQSClassifier(solver="bitset", restarts=1, random_state=0).fit(zoo.X, zoo.y).details_
+    assert details["choice_capped"] and len(details["queries"]) == details["lower_bound"]
+
+
+def test_a_scale_of_few_numbers_gets_a_threshold():
+    pain = pd.DataFrame({"pain": np.tile(np.arange(1, 11), 4)})
+    learner = MQSClassifier(solver="bitset").fit(*twice(pain, pain["pain"] > 5))
+    assert learner.details_["queries"] == ["pain <= 5.5"]
+    assert learner.predict(pd.DataFrame({"pain": [0, 2.5, 7.5]})).tolist() == [False, False, True]

@@ -108,7 +108,9 @@ def test_distinct_rows_with_more_combinations_than_a_word_holds():
 @pytest.mark.parametrize(
     ("kind", "n_values", "thresholds", "forms"),
     [
-        ("numeric", 12, "auto", {Equals}),
+        ("numeric", 2, "auto", {AtMost}),
+        ("numeric", 12, "continuous", {Equals}),
+        ("numeric", 13, "continuous", {AtMost}),
         ("numeric", 13, "auto", {AtMost}),
         ("numeric", 13, "never", {Equals}),
         ("numeric", 12, "always", {Equals, AtMost}),

@@ -13,7 +13,10 @@ RESULTS = json.loads((Path(__file__).parent / "0.3.0/behaviour.json").read_text(
 CASES = behaviour.cases()
 
 # The results that have changed on purpose, each with the reason.
-CHANGED = {}
+CHANGED = {
+    "fit --method mqs": "it takes the most informative minimum set",
+    "fit --method mqs --set solver=bitset --set prune=reduced-error": "the same, with pruning",
+}
 
 
 @pytest.fixture(scope="module")

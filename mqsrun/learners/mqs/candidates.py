@@ -12,9 +12,9 @@ from mqsrun.learners.tables import FEW_VALUES
 from mqsrun.trees.questions import YES, AtMost, Query
 from mqsrun.trees.sample import Sample
 
-# never: equality only. auto: thresholds instead, on numeric columns of many values.
-# always: as auto, and thresholds beside equality on the other numeric and ordered columns.
-Thresholds = Literal["never", "auto", "always"]
+# never: equality only. auto: thresholds instead, on numbers. continuous: the same, but a number of
+# few values is taken for a code. always: as continuous, with both forms on such codes and on ranks.
+Thresholds = Literal["never", "auto", "continuous", "always"]
 
 MAX_CANDIDATES = 2048
 _MAX_ANSWERS = 2**27  # rows × candidates
@@ -30,8 +30,8 @@ def query_families(sample: Sample, thresholds: Thresholds) -> list[Family]:
     families = []
     for index, column in enumerate(sample.schema if len(sample) else ()):
         equality = Family.of(sample, index, at_most=False)
-        continuous = equality.numeric and np.isfinite(equality.values).sum() > FEW_VALUES
-        only_thresholds = continuous and thresholds != "never"
+        is_code = thresholds != "auto" and np.isfinite(equality.values).sum() <= FEW_VALUES
+        only_thresholds = equality.numeric and not is_code and thresholds != "never"
         if not only_thresholds:
             families.append(equality)
         if only_thresholds or (thresholds == "always" and column.kind != "nominal"):

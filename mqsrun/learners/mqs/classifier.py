@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike
 from pydantic import Field
 from sklearn.base import clone
 
-from mqsrun.cover.budget import DEFAULT_BUDGET, Seconds
+from mqsrun.compiled import clock
+from mqsrun.cover.budget import DEFAULT_BUDGET, Budget, Seconds
 from mqsrun.cover.lazy import Solver
 from mqsrun.errors import InputError, unknown
 from mqsrun.learners.base import TreeClassifier
@@ -23,6 +24,7 @@ from mqsrun.learners.mqs.candidates import (
     random_queries,
 )
 from mqsrun.learners.mqs.distinct import Duplicates, distinct_rows, merge_rows
+from mqsrun.learners.mqs.informative import most_informative
 from mqsrun.learners.mqs.ordering import Evolution, best_order, build_tree
 from mqsrun.learners.mqs.query_set import Options, solve_query_set
 from mqsrun.learners.parameters import Probability
@@ -34,6 +36,8 @@ from mqsrun.trees.text import describe
 from mqsrun.trees.tree import Tree
 
 _SEARCH_SHARE = 0.02  # of the budget; one query less does little for a tree, so the search is short
+_CHOICE_SHARE = 0.02  # of the budget, to choose among the minimum sets
+_UNSOLVED = ("greedy", "all")
 _MAX_ENLARGED_SET = 2500  # stage 2 keeps 2·t·ln t orders of t queries: 400 MB at this size
 
 
@@ -54,9 +58,10 @@ class MQSClassifier(TreeClassifier):
     check_minimum : bool
         Solve even though `queries` is given, and refuse it if a smaller set exists.
     draw_set : bool
-        Draw one of all the minimum sets at random, and not the one that the solver meets first.
-    query_set : {"minimum", "greedy", "all"}
-        The paper's minimum set, a greedy cover, or every candidate query.
+        Draw one of all the minimum sets at random, in place of either way to choose one.
+    query_set : {"informative", "minimum", "greedy", "all"}
+        Of the minimum sets, the one whose queries have the most information about the class; the
+        one that the solver meets first, as in the paper; a greedy cover; or every candidate query.
     extra_queries : int
         How many other candidates to add to the set, drawn at random.
     restarts, iterations_per_query, tournament, mutation
@@ -75,7 +80,7 @@ class MQSClassifier(TreeClassifier):
     queries: Sequence[Sequence[Any]] | None = None
     check_minimum: bool = False
     draw_set: bool = False
-    query_set: Literal["minimum", "greedy", "all"] = "minimum"
+    query_set: Literal["informative", "minimum", "greedy", "all"] = "informative"
     extra_queries: Annotated[int, Field(ge=0)] = 0
     restarts: Annotated[int, Field(ge=1, le=1_000_000)] = 30
     iterations_per_query: Annotated[int, Field(ge=0, le=1_000_000)] = 500
@@ -83,6 +88,7 @@ class MQSClassifier(TreeClassifier):
     mutation: Probability = 0.01
     search_budget: Seconds | None = 60.0
 
+    revision: ClassVar[int] = 2
     steers_by_tune: ClassVar[bool] = True
 
     def fit(
@@ -100,28 +106,31 @@ class MQSClassifier(TreeClassifier):
     def prepare(self, X: ArrayLike, y: ArrayLike, tune: ArrayLike) -> Json:
         """Stage 1 alone, as JSON. It needs no seed, so one result serves all the seeds."""
         # Without tune rows, each seed will draw other train rows.
-        if not np.any(tune) or self.query_set != "minimum":
+        if not np.any(tune) or self.query_set in _UNSOLVED:
             return {}
-        train, _, _ = clone(self)._start(X, y, tune)  # a fitted model must stay as it is
-        return self._solve(train)
+        train, aside, _ = clone(self)._start(X, y, tune)  # a fitted model must stay as it is
+        return self._solve(train, aside)
 
     def preparation_key(self) -> Json | None:
         """All that `prepare` depends on beside the rows; None if `fit` has no use for it."""
-        if self.query_set != "minimum" or (self.queries is not None and not self.check_minimum):
+        if self.query_set in _UNSOLVED or (self.queries is not None and not self.check_minimum):
             return None
-        return {"stage": "query-set-and-proof", "revision": self.revision, **self._solver_options()}
+        stage = "informative-set" if self._chooses else "query-set-and-proof"
+        return {"stage": stage, "revision": self.revision, **self._solver_options()}
+
+    @property
+    def _chooses(self) -> bool:
+        return self.query_set == "informative" and self.queries is None and not self.draw_set
 
     def _grow(
         self, train: Sample, tune: Sample, rng: np.random.Generator, prepared: Json | None = None
     ) -> Tree:
         distinct, overruled = merge_rows(train, self.duplicates)
-        if self.duplicates == "first":
-            tune = distinct_rows(tune, "first")
         facts: Json
-        if self.query_set != "minimum":
+        if self.query_set in _UNSOLVED:
             queries, facts = self._unsolved_set(distinct), {"overruled_rows": overruled}
         elif self.queries is None:
-            solution = prepared or self._solve(train)
+            solution = prepared or self._solve(train, tune)
             queries, facts = _draw_set(solution, train.schema, rng), solution["facts"]
         else:
             queries = list(dict.fromkeys(_parse(given, train.schema) for given in self.queries))
@@ -129,7 +138,7 @@ class MQSClassifier(TreeClassifier):
             # A bound for the usual candidates says nothing about queries of another form.
             if prepared and families_outside(queries, distinct, self.thresholds):
                 prepared = None
-            facts = self._check_minimum(queries, train, prepared) if self.check_minimum else {}
+            facts = self._check_size(queries, train, tune, prepared) if self.check_minimum else {}
         if extra := random_queries(distinct, self.thresholds, self.extra_queries, queries, rng):
             queries, facts = queries + extra, facts | {"optimal": False, "proved_by": None}
         if (extra or self.query_set == "all") and len(queries) > _MAX_ENLARGED_SET:
@@ -138,6 +147,8 @@ class MQSClassifier(TreeClassifier):
                 f"{_MAX_ENLARGED_SET:,} can be put in order"
             )
 
+        if self.duplicates == "first":
+            tune = distinct_rows(tune, "first")
         ordering = best_order(
             answers(queries, distinct.X),
             distinct.y,
@@ -173,9 +184,23 @@ class MQSClassifier(TreeClassifier):
         names = ("solver", "thresholds", "duplicates", "budget", "time_limit")
         return {name: getattr(self, name) for name in names} | {"count": self.draw_set}
 
-    def _solve(self, train: Sample, given: Sequence[Query] = ()) -> Json:
+    def _solve(self, train: Sample, tune: Sample, given: Sequence[Query] = ()) -> Json:
         found = solve_query_set(train, Options(**self._solver_options()), given, _SEARCH_SHARE)
-        sets = found.all_sets or [found.queries]
+        sets: Sequence[Sequence[Query]] = found.all_sets or [found.queries]
+        choice: Json = {}
+        if self._chooses and found.optimal and found.queries:
+            start, distinct = clock(), distinct_rows(train, self.duplicates)
+            limits = Budget(
+                _CHOICE_SHARE * self.budget, self.time_limit and self.time_limit - found.seconds
+            )
+            best, is_best = most_informative(
+                found.queries, distinct, [train, tune], self.thresholds, limits
+            )
+            sets = [best]
+            choice = {
+                "choice_capped": not is_best,
+                "solver_seconds": found.seconds + clock() - start,
+            }
         pool = {query: None for queries in sets for query in queries}
         index_of = {query: index for index, query in enumerate(pool)}
         return {
@@ -188,14 +213,17 @@ class MQSClassifier(TreeClassifier):
                 "stopped_by": found.stopped_by,
                 "solver_seconds": found.seconds,
                 "overruled_rows": found.overruled_rows,
+                **choice,
             },
         }
 
-    def _check_minimum(self, queries: list[Query], train: Sample, prepared: Json | None) -> Json:
+    def _check_size(
+        self, queries: list[Query], train: Sample, tune: Sample, prepared: Json | None
+    ) -> Json:
         """Refuse the given queries if fewer are enough; else return what is proved of them."""
         if prepared and len(queries) == prepared["facts"]["lower_bound"] < len(prepared["sets"][0]):
             prepared = None  # fewer than stage 1 found, so no proof of this size has been made
-        solution = prepared or self._solve(train, queries)
+        solution = prepared or self._solve(train, tune, queries)
         if len(queries) > (fewest := len(solution["sets"][0])):
             raise InputError(
                 f"the {len(queries)} given queries are not a minimum set: {fewest} are enough"

@@ -96,9 +96,10 @@ def minimum_query_set(
         Text, categories or numbers. Missing is a value like any other.
     y : array-like of shape (n_rows,)
         The classes.
-    thresholds : {"auto", "never", "always"}, default="auto"
-        "auto" asks `x <= v` of numeric columns with more than 12 values and `x = v` of the rest.
-        "never" asks only `x = v`. "always" adds `x <= v` on the other numeric and ordered columns.
+    thresholds : {"auto", "never", "continuous", "always"}, default="auto"
+        "auto" asks `x <= v` of numeric columns and `x = v` of the rest. "never" asks only `x = v`.
+        "continuous" asks `x <= v` only of numeric columns with more than 12 values, and "always"
+        adds it, beside `x = v`, on the other numeric and ordered columns.
     duplicates : {"majority", "first"}, default="majority"
         Whose class stands for rows with equal attributes.
     solver : {"cp-sat", "bitset"}, default="cp-sat"

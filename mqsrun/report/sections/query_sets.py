@@ -27,6 +27,7 @@ _DETAIL_TYPES: dict[str, Any] = {
     "solver_seconds": int | float,
     "tune_errors": int,
     "search_capped": bool,
+    "choice_capped": bool,
 }
 
 
@@ -86,6 +87,11 @@ def findings(summary: Summary) -> Iterator[str]:
         names = listed(dict.fromkeys(group.method for group in given))
         yield f"Every set that was given to {names} is proved to be of minimum size{_by(given)}."
     yield from _against_larger_sets(summary)
+    if where := summary.where(_runs_with(groups, "choice_capped", True)):
+        yield (
+            f"There were too many minimum sets to compare them all for {where}. "
+            "The most informative one that was found is used."
+        )
     if where := summary.where(_runs_with(groups, "search_capped", True)):
         yield f"The search for the best order of the queries was capped before its end for {where}."
     if dropped := _dropped_rows(groups):
@@ -133,7 +139,10 @@ def _by(groups: Sequence[RunGroup]) -> str:
 def _against_larger_sets(summary: Summary) -> Iterator[str]:
     """Whether a minimum set gives better trees, where the study has both kinds."""
     kinds = grouped(
-        (m.params["query_set"] == "minimum" and not m.params.get("extra_queries"), m.name)
+        (
+            m.params["query_set"] not in ("greedy", "all") and not m.params.get("extra_queries"),
+            m.name,
+        )
         for m in summary.results.methods
         if m.learner == "mqs" and "query_set" in m.params and m.name in summary.methods
     )
