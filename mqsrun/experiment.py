@@ -190,12 +190,12 @@ def _uses_paper(config: "Config") -> bool:
 def describe_plan(plan: "Plan", folder: Path) -> str:
     """Say what `run_plan` would do, and write nothing."""
     from mqsrun.study.results.store import FILE_NAME, reading
-    from mqsrun.study.running.runner import missing_runs
+    from mqsrun.study.running.todo import ToDo
 
     outline, missing = plan.outline, len(plan.runs)
     if (folder / FILE_NAME).exists():
         with reading(folder) as store:
-            missing = len(missing_runs(plan, store))
+            missing = len(ToDo(plan, store).runs)
     levels = outline.variable.levels if outline.variable else [outline]
     splittings = dict.fromkeys(
         f"{dataset.splitting}, {'per-seed' if dataset.is_redrawn else 'the same for every seed'}"

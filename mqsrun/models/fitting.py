@@ -130,10 +130,10 @@ def _our_spec(method: str, params: dict[str, str]) -> MethodSpec:
 
 def _users_spec(method: str, params: dict[str, str]) -> MethodSpec:
     module, _, name = method.rpartition(":")
-    code = Reference.find(f"{Path(module).name}:{name}", Path(module).parent, params.values())
+    code = Reference.find(f"{Path(module).name}:{name}", Path(module).parent)
     factory = code.load()
     values = {key: estimator_param(factory, key, read_value(text)) for key, text in params.items()}
-    return MethodSpec(method, str(code), values, revision=code.digest(), code=code)
+    return MethodSpec(method, str(code), values, revision=code.digest, code=code)
 
 
 def _refuse_others_param(method: str, learner: type[TreeClassifier], name: str) -> None:

@@ -55,11 +55,14 @@ def test_a_function_with_no_seed_is_seeded_too(lab):
     assert first == [table.key for table in tables(lab.plan())]
 
 
-def test_its_source_is_part_of_the_key(lab):
+def test_only_other_rows_repeat_the_runs(lab):
     configure(lab, "makers:unseeded").run()
     lab.run()
     assert lab.done == []
     lab.write("makers.py", MAKERS + "\nCHANGED = True\n")
+    lab.run()
+    assert lab.done == []
+    lab.write("makers.py", MAKERS + "\nunseeded = mixed\n")
     lab.run()
     assert len(lab.done) == 3
 

@@ -1,4 +1,4 @@
-"""A run's key covers the user's code, wherever it lies."""
+"""A run is repeated if a file that it used has changed, wherever that lies."""
 
 import shutil
 import subprocess
@@ -12,7 +12,7 @@ from click.testing import CliRunner
 from mqsrun import run_study
 from mqsrun.cli import main
 from mqsrun.errors import InputError
-from mqsrun.learners.registry import learner_class
+from mqsrun.study.estimators import usage
 
 LEARNER = """
 {top}
@@ -85,6 +85,22 @@ def src(tmp_path, monkeypatch):
         ("", "SIZE = __import__(self.part.split('.')[0]).SIZE", "named.py"),
         ("import pydoc", "SIZE = pydoc.locate(self.part[:5]).SIZE", "named.py"),
         ("import pickle", "SIZE = pickle.loads(b'ckit.parts\\nSIZE\\n.')", "kit/parts.py"),
+        ("", "SIZE = int(open(self.part).read()[-1])", "../lab/settings.json"),
+        (
+            "import os",
+            "SIZE = int(os.popen(f'cat {self.part}').read()[-1])",
+            "../lab/settings.json",
+        ),
+        (
+            "import subprocess, os; here = os.path.dirname(__file__)",
+            "SIZE = int(subprocess.check_output(['tail', '-c1', 'go.sh'], cwd=here))",
+            "kit/go.sh",
+        ),
+        (
+            "SIZE = int(open(__file__ + '.txt').read()[-1])",
+            "pass",
+            "kit/model.py.txt",
+        ),
         (
             "from pathlib import Path",
             "SIZE = int(Path(__file__).with_name('sizes.toml').read_text()[-1])",
@@ -96,7 +112,8 @@ def test_an_edit_in_an_editable_package_repeats_its_runs(lab, src, top, inside, 
     write(src / "kit/all/__init__.py", "__all__ = ['parts']")
     write(src / "kit/model.py", learner(top, inside))
     write(src / edited, "SIZE = 1")
-    method = {"estimator": "kit.model:Mine", "params": {"part": "named.Part"}}
+    part = str(src / edited) if "settings" in edited else "named.Part"
+    method = {"estimator": "kit.model:Mine", "params": {"part": part}}
     assert size(lab.configure(method, "id3", seeds=1)) == 1
     write(src / "unrelated.py")
     assert (size(lab), lab.done) == (1, [])
@@ -134,11 +151,14 @@ def test_a_folder_that_the_learner_puts_on_the_path(lab, monkeypatch):
 
 
 @pytest.mark.parametrize("is_from_a_folder", [False, True])
-def test_a_library_is_known_by_its_version(lab, src, is_from_a_folder):
+def test_a_library_is_known_by_its_version(lab, monkeypatch, is_from_a_folder):
+    (src := lab.out / "site-packages").mkdir(parents=True)
+    monkeypatch.syspath_prepend(src)
+
     def install(version, number):
         write(src / "shelf.py", f"SIZE = {number}")
         write(src / "shelf-1.dist-info/METADATA", f"Name: shelf\nVersion: {version}\n")
-        write(src / "shelf-1.dist-info/RECORD", "shelf.py,,\n")
+        write(src / "shelf-1.dist-info/RECORD", f"shelf.py,sha256={number},\n")
         if is_from_a_folder:
             write(src / "shelf-1.dist-info/direct_url.json", '{"url": "file:///shelf"}')
         sys.modules.pop("shelf", None)
@@ -164,12 +184,49 @@ def test_a_metric_in_an_editable_package(lab, src):
     assert [task.cell.method for task in lab.done] == ["cart"]
 
 
-def test_our_learner_inside_fit_is_known_by_its_revision(lab, monkeypatch):
+def test_our_learner_inside_fit_is_known_by_our_version(lab, monkeypatch):
     lab.write("mine.py", learner("SIZE = 1", "from mqsrun import ID3Classifier"))
-    assert lab.configure("mine:Mine").plan().runs[0].cell.spec.code.sources.keys() == {"mine"}
-    key = lab.plan().runs[0].key
-    monkeypatch.setattr(learner_class("id3"), "revision", 99)
-    assert lab.plan().runs[0].key != key
+    lab.configure("mine:Mine", seeds=1).run()
+    monkeypatch.setattr("mqsrun.study.estimators.locating.__version__", "99")
+    assert (size(lab), len(lab.done)) == (1, 1)
+
+
+@pytest.mark.slow
+def test_a_file_counts_for_each_learner_that_uses_it_in_one_worker_and_for_no_other(lab):
+    lab.write(
+        "parts.py",
+        "from pathlib import Path\nSIZE = int(Path(__file__).with_name('n').read_text())",
+    )
+    for name in "ab":
+        lab.write(f"{name}.py", learner("from parts import SIZE"))
+    lab.write("c.py", learner("SIZE = 0"))
+    lab.configure(*({"name": name, "estimator": f"{name}:Mine"} for name in "abc"), seeds=2)
+    lab.write("n", "1")
+    lab.run(jobs=1)
+    lab.write("n", "2")
+    assert [run.details["size"] for run in lab.run().runs] == [2, 2, 2, 2, 0, 0]
+    assert {task.cell.method for task in lab.done} == {"a", "b"}
+
+
+def test_a_file_that_was_sought_in_vain_counts(lab):
+    top = "def read():\n try: return int(open(__file__ + '.n').read())\n except OSError: return 0"
+    lab.write("mine.py", learner(top, "SIZE = read()"))
+    assert size(lab.configure("mine:Mine", seeds=1)) == 0
+    lab.write("mine.py.n", "1")
+    assert size(lab) == 1
+
+
+def test_what_a_learner_writes_is_no_input_and_its_folder_may_move(lab):
+    steps = "open(out + '.log', 'a+').write('x'); os.system(f'sleep 0.02; date +%N > {out}'); "
+    steps += "open(out).read()"
+    lab.write(
+        "mine.py",
+        learner("import os; SIZE = 1; out = __file__ + '.out'; open(__file__ + '.in')", steps),
+    )
+    lab.write("mine.py.in", "")
+    lab.configure("mine:Mine").run()
+    lab.config = lab.folder.rename(lab.folder.with_name("moved")) / "s.yaml"
+    assert (size(lab), lab.done) == (1, [])
 
 
 @pytest.mark.slow
@@ -199,15 +256,15 @@ def test_rerun_repeats_a_method_with_its_sweep_and_its_preparation(lab):
         run_study(lab.config, lab.out, rerun=["othr"])
 
 
-@pytest.mark.parametrize("file", ["build/libcore.so", "build/lib/core.so.1", "src/libcore.so.2.1"])
-def test_a_named_library_outside_the_package_is_watched(lab, src, file):
-    write(src / "kit/model.py", learner(f"import ctypes; SIZE = 1; PARTS = {file.split('/')}"))
-    write(src.parent / file, "one")
-    lab.configure("kit.model:Mine", seeds=1).run()
-    write(src.parent / "build/libother.so")
-    assert (size(lab), lab.done) == (1, [])
-    write(src.parent / file, "two")
-    assert (size(lab), len(lab.done)) == (1, 1)
+@pytest.mark.slow
+def test_a_library_that_compiled_code_loads_unseen_is_watched(lab, src):
+    unseen = "libc.dlopen.restype = ctypes.c_void_p; handle = libc.dlopen(os.fsencode(path), 2)"
+    library = src.parent / "libcore.so.1"
+    top = f"import ctypes, os; libc = ctypes.CDLL(None); path = {str(library)!r}; {unseen}"
+    write(src / "kit/model.py", learner(top, "SIZE = ctypes.CDLL(None, handle=handle).size()"))
+    for number in 1, 2:
+        build(library, number)
+        assert size(lab.configure("kit.model:Mine", seeds=1), jobs=1) == number
 
 
 @pytest.mark.slow
@@ -220,14 +277,7 @@ def test_numbas_cache_does_not_outlive_an_edit_in_another_file(lab, src, monkeyp
         assert size(lab.configure("kit.model:Mine", seeds=1)) == number
 
 
-def test_a_wheel_is_known_by_its_hash_and_a_worker_needs_its_version(lab, src):
-    write(src / "boxed.py")
-    write(src / "boxed-1.dist-info/METADATA", "Name: boxed\nVersion: 1\n")
-    write(src / "boxed-1.dist-info/RECORD", "boxed.py,,\n")
-    write(src / "boxed-1.dist-info/direct_url.json", '{"archive_info": {"hash": "sha256=ab"}}')
-    lab.write("mine.py", learner(inside="import boxed"))
-    code = lab.configure("mine:Mine").plan().runs[0].cell.spec.code
-    assert (list(code.sources), code.libraries) == (["mine"], {"boxed": "1 sha256=ab"})
-    write(src / "boxed-1.dist-info/METADATA", "Name: boxed\nVersion: 2\n")
-    with pytest.raises(InputError, match="the worker has boxed 2, but the study has 1"):
-        code.check_libraries()
+def test_a_run_fails_if_its_worker_has_another_version_of_a_library(lab, monkeypatch):
+    monkeypatch.setattr(usage.Present, "_looked_up", lambda self, item: "0.1")
+    (failure,) = lab.configure("sklearn.tree:DecisionTreeClassifier", seeds=1).run().failures
+    assert failure.message == "the worker has another version of the library sklearn than the study"

@@ -1,18 +1,18 @@
-"""A user's Python files, wherever they lie, carried by content.
+"""Importing a user's code in any process.
 
-A worker then needs no shared disk, and runs the very code that the run's key covers, even if the
-file is edited meanwhile. cloudpickle cannot stand in for this: it sends what a module has already
+The Python files travel with the work. So a worker needs no shared disk, and runs them as they were
+when the study began. cloudpickle cannot stand in for this: it sends what a module has already
 imported, and so misses a neighbouring file that is imported inside `fit`.
 """
 
 import hashlib
 import re
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from functools import cache
-from importlib import import_module, invalidate_caches, metadata
+from importlib import import_module, invalidate_caches
 from importlib.abc import MetaPathFinder
 from importlib.machinery import ExtensionFileLoader, ModuleSpec, SourceFileLoader
 from importlib.util import spec_from_file_location
@@ -24,19 +24,12 @@ from typing import TYPE_CHECKING, Any, Self
 from platformdirs import user_cache_path
 
 from mqsrun.errors import InputError
-from mqsrun.study.estimators.sources import (
-    Source,
-    Sources,
-    file_hash,
-    gather,
-    imports,
-    installed_spec,
-)
+from mqsrun.study.estimators import locating
+from mqsrun.study.estimators.locating import Source, Sources
 
 if TYPE_CHECKING:  # a worker reads no config
     from mqsrun.study.config.entry import Entry
 
-_first_hash = cache(file_hash)  # a process cannot load a compiled file a second time
 _MAY_CACHE_KERNELS = re.compile(rb"\bnumba\b|\bcache *= *True")
 
 
@@ -46,67 +39,161 @@ class Reference:
 
     module: str
     name: str
-    sources: Sources = field(default_factory=dict)  # all of its code that is no library's
-    libraries: dict[str, str] = field(default_factory=dict)  # the versions of those it imports
+    folder: Path  # the config's
+    scope: str  # references that are used together name the same one
+    sources: Sources
 
     @classmethod
-    def find(cls, text: str, folder: Path, texts: Iterable[str] = ()) -> Self:
-        """`texts` are the values of its parameters, which may name more modules."""
+    def find(cls, text: str, folder: Path, scope: str | None = None) -> Self:
         module, _, name = text.partition(":")
-        module, texts = module.removesuffix(".py"), list(texts)
+        module, folder = module.removesuffix(".py"), folder.resolve()
+        package, path = module.partition(".")[0], sys.path.copy()
         invalidate_caches()
-        searched: set[str] = set()
-        while not searched or not searched.issuperset(sys.path):  # its import may add folders
-            searched.update(sys.path)
-            found = cls(module, name, *gather(module, folder, texts))
-            for key, source in found.sources.items():
-                if source.is_beside_config:
-                    _refuse_taken_name(key, Path(source.path))
-                if source.is_compiled:
-                    _first_hash(source.path)
-            found.load()
+        _refuse_taken_name(package, folder)
+        found = cls(module, name, folder, scope or module, locating.own_sources(package, folder))
+        found.load()
+        if sys.path != path:  # its import has added a folder, with more of the user's modules
+            return replace(found, sources=locating.own_sources(package, folder))
         return found
 
     def __str__(self) -> str:
         return f"{self.module}:{self.name}"
 
+    @property
+    def digest(self) -> str:
+        """Of the module that it names, so that two versions of a learner keep their own runs."""
+        source = self.sources.get(self.module)
+        return hashlib.sha256(source.code or b"").hexdigest() if source else ""
+
+    def enter(self) -> "Scope":
+        scope = _scopes.setdefault((self.folder, self.scope), Scope(self.folder))
+        scope.enter(self.sources)
+        return scope
+
     def load(self) -> Any:
-        _finder.offer(self.sources)
+        self.enter()
         return attrgetter(self.name)(import_module(self.module))
 
-    def digest(self) -> str:
-        """A hash of the code that this process would run."""
-        parts = [self.sources[name].code for name in sorted(self.sources)]
-        if self.module not in self.sources:
-            module = self.load().__module__
-            file = getattr(sys.modules[module], "__file__", None)
-            version = getattr(sys.modules[module.partition(".")[0]], "__version__", "")
-            parts += [Path(file).read_bytes() if file else b"", str(version).encode()]
-        return hashlib.sha256(b"\0".join(parts)).hexdigest()
 
-    def check_compiled_files(self) -> None:
-        """They do not travel, so this process must find the very ones that the key covers."""
-        for name, source in self.sources.items():
-            if not source.is_compiled or not Path(path := _path_here(name, source)).is_file():
-                continue
-            if _first_hash(path) != source.code:
-                raise InputError(
-                    f"{path}: this process has another build of it than the study; "
-                    "run the study again, from a new Python process"
-                )
+class Scope(MetaPathFinder):
+    """The user's modules, as one learner has imported them.
 
-    def check_libraries(self) -> None:
-        """A run is stored under the study's versions, so this process must have those."""
-        for name, version in self.libraries.items():
-            _check_version(name, version.partition(" ")[0])
+    Each learner has copies of its own. So what it loads is seen, though another has loaded it too.
+    """
 
-    def packages(self) -> set[str]:
-        """The installed packages that it comes from, or that the user's files import."""
-        modules = {self.module}
-        for name, source in self.sources.items():
-            modules.update(() if source.is_compiled else imports(name, source))
-        beside = {name for name, source in self.sources.items() if source.is_beside_config}
-        return {module.partition(".")[0] for module in modules} - beside - sys.stdlib_module_names
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.sources: Sources = {}
+        self.loaded: Sources = {}
+        self._modules: dict[str, ModuleType] = {}  # its own, while another scope is in use
+        self._displaced: dict[str, ModuleType] = {}  # the caller's, while this one is
+
+    def enter(self, sources: Sources) -> None:
+        if self in sys.meta_path and sources.keys() <= self.sources.keys():
+            return
+        _leave_scope()
+        self.sources |= sources
+        self._displaced = _taken_out([*self.sources, *self.loaded])
+        sys.modules.update(self._modules)
+        sys.meta_path.insert(0, self)
+
+    def leave(self) -> None:
+        sys.meta_path.remove(self)
+        self._modules = _taken_out([*self.sources, *self.loaded])
+        sys.modules.update(self._displaced)
+
+    def find_spec(
+        self, fullname: str, path: Sequence[str] | None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        package = fullname.partition(".")[0]
+        if package in sys.stdlib_module_names or package in locating.FOUNDATIONS:
+            return None
+        spec, sent = locating.locate(fullname, self.folder, path), self.sources.get(fullname)
+        is_installed = spec and locating.is_installed(spec.origin or "")
+        if not sent and (is_installed or locating.library_version(package, self.folder)):
+            return spec
+        if sent and not (spec and spec.origin):
+            spec = spec_from_file_location(fullname, sent.path)
+        elif not spec and any(name.startswith(f"{fullname}.") for name in self.sources):
+            spec = ModuleSpec(fullname, None, is_package=True)  # a folder with no `__init__.py`
+        if not spec:
+            return None
+        file, code = spec.origin or "", None
+        if isinstance(spec.loader, SourceFileLoader):
+            code = sent.code if sent and sent.code is not None else Path(file).read_bytes()
+            spec.loader = _Loader(fullname, file, code, self)
+        elif isinstance(spec.loader, ExtensionFileLoader):
+            spec.loader = _CompiledLoader(fullname, file)
+        self.loaded[fullname] = Source(file, code)
+        return spec
+
+
+class _Loader(SourceFileLoader):
+    """It uses no `.pyc` file, which misses an edit of the same length in the same second."""
+
+    def __init__(self, name: str, path: str, code: bytes, scope: Scope) -> None:
+        super().__init__(name, path)
+        self._code, self._scope = code, scope
+
+    def get_code(self, fullname: str) -> CodeType:
+        return self.source_to_code(self._code, self.path)
+
+    def exec_module(self, module: ModuleType) -> None:
+        """numba's cache misses an edit in another file, so each state of the code gets its own."""
+        if not _MAY_CACHE_KERNELS.search(self._code):
+            return super().exec_module(module)
+        settings: Any = import_module("numba").config
+        codes = sorted(source.code or b"" for source in self._scope.sources.values())
+        usual, state = settings.CACHE_DIR, hashlib.sha256(b"\0".join(codes)).hexdigest()[:16]
+        settings.CACHE_DIR = str(Path(usual or user_cache_path("mqsrun"), "learners", state))
+        try:
+            return super().exec_module(module)
+        finally:
+            settings.CACHE_DIR = usual
+
+
+class _CompiledLoader(ExtensionFileLoader):
+    """Many an extension refuses to be set up twice, so one that was loaded is handed out again."""
+
+    def create_module(self, spec: ModuleSpec) -> ModuleType:
+        return _extensions.get(self.path) or super().create_module(spec)
+
+    def exec_module(self, module: ModuleType) -> None:
+        if self.path not in _extensions:
+            build_of(self.path)
+            super().exec_module(module)
+            _extensions[self.path] = module
+
+
+_scopes: dict[tuple[Path, str], Scope] = {}
+_extensions: dict[str, ModuleType] = {}  # by file
+
+
+def file_hash(path: str) -> str:
+    """Empty if there is no such file to read."""
+    try:
+        with Path(path).open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError:
+        return ""
+
+
+build_of = cache(file_hash)  # a process cannot load a compiled file a second time
+
+
+def is_extension(path: str) -> bool:
+    return path in _extensions
+
+
+@contextmanager
+def temporary_imports() -> Iterator[None]:
+    """Undo `Reference.load` afterwards, so that the caller's own imports read the disk again."""
+    try:
+        yield
+    finally:
+        _leave_scope()
+        _scopes.clear()
+        locating.library_version.cache_clear()
 
 
 @contextmanager
@@ -123,109 +210,20 @@ def as_config_error(entry: "Entry", key: str, folder: Path) -> Iterator[None]:
         raise entry.error(cause, key) from error
 
 
-@contextmanager
-def temporary_imports() -> Iterator[None]:
-    """Undo `Reference.load` afterwards, so that the caller's own imports read the disk again."""
-    try:
-        yield
-    finally:
-        _finder.withdraw()
+def _leave_scope() -> None:
+    for scope in [finder for finder in sys.meta_path if isinstance(finder, Scope)]:
+        scope.leave()
 
 
-@cache
-def _check_version(library: str, version: str) -> None:
-    here = [distribution.version for distribution in metadata.distributions(name=library)]
-    if here and version not in here:
-        raise InputError(f"the worker has {library} {here[0]}, but the study has {version}")
+def _taken_out(names: list[str]) -> dict[str, ModuleType]:
+    modules = {name: module for name in names if (module := sys.modules.pop(name, None))}
+    for module in modules.values():
+        if isinstance(getattr(module, "__loader__", None), ExtensionFileLoader):
+            _extensions[str(module.__file__)] = module
+    return modules
 
 
-def _refuse_taken_name(name: str, path: Path) -> None:
-    loaded = None if name in _finder.sources else sys.modules.get(name)
-    file = getattr(loaded, "__file__", None)
-    if (file and Path(file).resolve() != path.resolve()) or name in sys.stdlib_module_names:
-        raise InputError(f"{path}: rename this file, as Python already has a module {name!r}")
-
-
-def _spec_here(name: str, source: Source) -> ModuleSpec | None:
-    """An installed package may lie in another folder on each machine."""
-    spec = None if source.is_beside_config or name.startswith("/") else installed_spec(name)
-    return spec if spec and spec.origin else None
-
-
-def _path_here(name: str, source: Source) -> str:
-    spec = _spec_here(name, source)
-    return str(spec.origin) if spec else source.path
-
-
-class _Loader(SourceFileLoader):
-    def get_code(self, fullname: str) -> CodeType:
-        return self.source_to_code(_finder.sources[fullname].code, self.path)
-
-    def exec_module(self, module: ModuleType) -> None:
-        """numba's cache misses an edit in another file, so each state of the code gets its own."""
-        if not _MAY_CACHE_KERNELS.search(_finder.sources[self.name].code):
-            return super().exec_module(module)
-        settings: Any = import_module("numba").config
-        codes = sorted(source.code for source in _finder.sources.values())
-        usual, state = settings.CACHE_DIR, hashlib.sha256(b"\0".join(codes)).hexdigest()[:16]
-        settings.CACHE_DIR = str(Path(usual or user_cache_path("mqsrun"), "learners", state))
-        try:
-            return super().exec_module(module)
-        finally:
-            settings.CACHE_DIR = usual
-
-
-class _CompiledLoader(ExtensionFileLoader):
-    """Many an extension refuses to be set up twice, so one that was loaded is handed out again."""
-
-    def create_module(self, spec: ModuleSpec) -> ModuleType:
-        return _finder.removed.get(self.path) or super().create_module(spec)
-
-    def exec_module(self, module: ModuleType) -> None:
-        if self.path not in _finder.removed:
-            super().exec_module(module)
-
-
-class _Finder(MetaPathFinder):
-    serves_sources = True  # so `installed_spec` passes over it
-
-    def __init__(self) -> None:
-        self.sources: Sources = {}
-        self.removed: dict[str, ModuleType] = {}  # compiled modules, by file
-        self._displaced: dict[str, ModuleType] = {}
-
-    def offer(self, sources: Sources) -> None:
-        """Serve these modules from now on. A worker may outlive many versions of a file."""
-        if sources.items() <= self.sources.items():
-            return
-        for name in (sources.keys() - self.sources.keys()) & sys.modules.keys():
-            self._displaced[name] = sys.modules[name]
-        self.sources |= sources
-        self._remove_modules()
-        if self not in sys.meta_path:
-            sys.meta_path.insert(0, self)
-
-    def withdraw(self) -> None:
-        self._remove_modules()
-        sys.modules.update(self._displaced)
-        self.sources, self._displaced = {}, {}
-
-    def find_spec(
-        self, fullname: str, path: Sequence[str] | None, target: ModuleType | None = None
-    ) -> ModuleSpec | None:
-        if not (source := self.sources.get(fullname)):
-            return None
-        file = _path_here(fullname, source)
-        loader = (_CompiledLoader if source.is_compiled else _Loader)(fullname, file)
-        spec = spec_from_file_location(fullname, file, loader=loader)
-        if spec and (installed := _spec_here(fullname, source)):
-            spec.submodule_search_locations = installed.submodule_search_locations
-        return spec
-
-    def _remove_modules(self) -> None:
-        for name, source in self.sources.items():
-            if (module := sys.modules.pop(name, None)) and source.is_compiled:
-                self.removed[str(module.__file__)] = module
-
-
-_finder = _Finder()
+def _refuse_taken_name(package: str, folder: Path) -> None:
+    is_taken = package in sys.stdlib_module_names or package in locating.FOUNDATIONS
+    if is_taken and (path := folder / f"{package}.py").is_file():
+        raise InputError(f"{path}: rename this file, as Python already has a module {package!r}")

@@ -39,7 +39,7 @@ class MetricSpec:
     def identity(self) -> Any:
         if not self.function:
             return self.name
-        return [str(self.function), self.function.digest(), self.params, self.lower_is_better]
+        return [str(self.function), self.function.digest, self.params, self.lower_is_better]
 
     def build(self) -> Metric:
         if self.detail:
@@ -112,7 +112,7 @@ class _OwnFunction:
 class MethodSpec(MethodInfo):
     """A method's description, with the code that a worker needs and a store does not keep."""
 
-    revision: int | str  # of our own learner, or a hash of an estimator's source
+    revision: int | str  # of our own learner, or a hash of the module that has the user's
     code: Reference | None = None  # a user's class or function; None for a learner of ours
     encoding: Encoding = "none"
     search_metric: MetricSpec | None = None
@@ -138,16 +138,6 @@ class MethodSpec(MethodInfo):
         parts = self.code, self.search_metric and self.search_metric.function
         return [part for part in parts if isinstance(part, Reference)]
 
-    @property
-    def libraries(self) -> dict[str, str]:
-        """The version of each library that the user's code imports."""
-        return dict(item for part in self.references for item in part.libraries.items())
-
-    @property
-    def sources_naming_mqsrun(self) -> list[bytes]:
-        codes = (source.code for part in self.references for source in part.sources.values())
-        return [code for code in codes if b"mqsrun" in code]
-
     def masked(self, value: Any) -> Any:
         """Without the passwords and keys that the method is given."""
         return masked(value, [self.params, self.grid])
@@ -165,10 +155,6 @@ class MethodSpec(MethodInfo):
 
     def factory(self) -> Any:
         return self.code.load() if self.code else learner_class(self.learner)
-
-    def revision_here(self) -> int | str:
-        """The revision of the code that this process would run."""
-        return self.code.digest() if self.code else self.factory().revision
 
     def build(self, random_state: int, **changes: Any) -> Any:
         """A new estimator with one thread, seeded throughout, unless the config says otherwise."""

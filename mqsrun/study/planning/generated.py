@@ -21,7 +21,6 @@ from mqsrun.study.config.datasets import DatasetEntry
 from mqsrun.study.config.schema import MAX_SEEDS, Config
 from mqsrun.study.estimators.modules import Reference, as_config_error
 from mqsrun.study.estimators.params import python_param, read_params
-from mqsrun.study.planning.methods import texts_in
 from mqsrun.trees.schema import as_text
 
 MAX_CELLS = 200_000_000  # of all generated tables, which a study keeps in memory
@@ -33,7 +32,6 @@ _SEED_NAMES = ("random_state", "seed")
 class Generated:
     tables: tuple[Dataset, ...]  # by repetition
     params: dict[str, Any]
-    revision: str  # a hash of the function's source
     is_repeatable: bool  # whether one seed gave the same rows twice
 
     @property
@@ -50,7 +48,7 @@ def generate(entry: DatasetEntry, config: Config, cells_before: int) -> Generate
     if config.coding != "natural":
         raise entry.error("generated data needs `coding: natural`", "generator")
     with as_config_error(entry, "generator", folder):
-        reference = Reference.find(str(entry.generator), folder, texts_in(entry.params))
+        reference = Reference.find(str(entry.generator), folder)
         function = reference.load()
         declared = inspect.signature(function).parameters
     params = read_params(entry, "params", partial(python_param, declared))
@@ -70,7 +68,7 @@ def generate(entry: DatasetEntry, config: Config, cells_before: int) -> Generate
         cause = f"the generated tables of all seeds would have over {MAX_CELLS:,} cells"
         raise entry.error(cause, "generator")
     tables = (first, *map(table, range(1, config.seeds)))
-    return Generated(tables, params, reference.digest(), table(0).digest == first.digest)
+    return Generated(tables, params, table(0).digest == first.digest)
 
 
 @contextmanager

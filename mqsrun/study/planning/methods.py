@@ -2,11 +2,9 @@
 
 import inspect
 import math
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from mqsrun.errors import InputError
 from mqsrun.evaluation.search import grid
@@ -49,7 +47,7 @@ def plan_method(entry: MethodEntry, config: Config) -> list[MethodSpec]:
     if entry.search:
         if not entry.search_metric.needs_holdout:
             raise entry.error("a search needs a metric of unseen rows", "search_metric")
-        metric = plan_metric(entry.search_metric, folder)
+        metric = plan_metric(entry.search_metric, folder, _scope(entry))
         values, trials = read_grid(entry, "search", read), entry.search_trials
         if trials and trials >= math.prod(map(len, values.values())):
             trials = None  # that is the grid search, and has its key
@@ -69,22 +67,20 @@ def plan_method(entry: MethodEntry, config: Config) -> list[MethodSpec]:
     return methods
 
 
-def plan_metric(entry: MetricEntry, folder: Path) -> MetricSpec:
+def plan_metric(entry: MetricEntry, folder: Path, scope: str = "metrics") -> MetricSpec:
     if not entry.function:
         return MetricSpec(entry.name, lower_is_better=entry.lower_is_better, detail=entry.detail)
     with as_config_error(entry, "function", folder):
-        function = Reference.find(entry.function, folder, texts_in(entry.params))
+        function = Reference.find(entry.function, folder, scope)
         declared = inspect.signature(function.load()).parameters
     params = read_params(entry, "params", partial(python_param, declared, is_metric=True))
     return MetricSpec(entry.name, function, params, entry.lower_is_better)
 
 
-def texts_in(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list | tuple):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from texts_in(item)
+def _scope(entry: MethodEntry) -> str:
+    """Methods share their modules only if all their code comes from the same ones."""
+    references = entry.estimator or "", entry.search_metric.function or ""
+    return " ".join(reference.partition(":")[0] for reference in references)
 
 
 def _ours(entry: MethodEntry) -> tuple[MethodSpec, ParamReader]:
@@ -103,12 +99,9 @@ def _ours(entry: MethodEntry) -> tuple[MethodSpec, ParamReader]:
 
 def _theirs(entry: MethodEntry, folder: Path) -> tuple[MethodSpec, ParamReader]:
     with as_config_error(entry, "estimator", folder):
-        texts = texts_in([entry.params, entry.search, entry.sweep])
-        reference = Reference.find(str(entry.estimator), folder, texts)
+        reference = Reference.find(str(entry.estimator), folder, _scope(entry))
         read = partial(estimator_param, reference.load())
-        spec = MethodSpec(
-            entry.name, str(reference), {}, revision=reference.digest(), code=reference
-        )
+        spec = MethodSpec(entry.name, str(reference), {}, revision=reference.digest, code=reference)
         return spec, read
 
 

@@ -32,12 +32,6 @@ class Plan:
     readings: tuple[str, ...]  # what was read from each of the user's own files
     rerun: frozenset[str] = frozenset()  # the methods whose stored runs are not to be used
 
-    @property
-    def discarded(self) -> set[str]:
-        """The keys of those methods' runs and preparations."""
-        again = (run for run in self.runs if run.cell.method in self.rerun)
-        return {task.key for run in again for task in (run, run.needs) if task}
-
 
 def make_plan(
     config: Config,

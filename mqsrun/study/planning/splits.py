@@ -63,7 +63,6 @@ def _study_data(dataset: Dataset, planned: PlannedDataset, config: Config) -> St
     key = key_of(
         data=dataset.digest,
         coding=config.coding,
-        generator=planned.generated and planned.generated.revision,
         groups=None if groups is None else _digest(pd.factorize(groups)[0]),
         declared=sorted(declared),
     )

@@ -15,7 +15,6 @@ from typing import Any, Self
 from mqsrun.evaluation.splitters import Split
 from mqsrun.learners import wrappers
 from mqsrun.learners.base import TreeClassifier
-from mqsrun.learners.registry import METHODS, learner_class
 from mqsrun.plain_json import as_json
 from mqsrun.study.estimators.spec import MethodSpec
 from mqsrun.study.results.records import Value
@@ -135,28 +134,19 @@ def _fold_part(split: PlannedSplit) -> dict[str, int]:
 
 
 def _identity(spec: MethodSpec, estimator: Any) -> dict[str, Any]:
-    """All that a run's result depends on, beside the rows and the seed."""
+    """All that a run's result depends on, beside the rows, the seed and what it records."""
     search = spec.search and [list(spec.grid.items()), spec.search.folds, spec.search.trials]
     inside = [estimator, *wrappers.descendants(estimator)]
     return {
         "learner": spec.learner,
         "params": spec.params,
         "revision": spec.revision,
-        "libraries": spec.libraries,
         "encoding": spec.encoding,
         "search": search,
         "search_metric": spec.search_metric and spec.search_metric.identity(),
         "positive": spec.positive,
-        # The user's estimator may hold learners of ours, or build them inside `fit`.
         "held": [part.revision for part in inside if isinstance(part, TreeClassifier)],
-        "named": {name: learner_class(name).revision for name in _named_learners(spec)},
     }
-
-
-def _named_learners(spec: MethodSpec) -> list[str]:
-    """Our learners whose classes the user's code names."""
-    codes = spec.sources_naming_mqsrun
-    return [name for name, m in METHODS.items() if any(m.estimator.encode() in c for c in codes)]
 
 
 def _uses_seed(spec: MethodSpec, estimator: Any, split: PlannedSplit) -> bool:
@@ -170,10 +160,9 @@ def _preparation(spec: MethodSpec, estimator: Any) -> dict[str, Any] | None:
         return None
     if (step := estimator.preparation_key()) is None:
         return None
-    code = None if spec.is_ours else spec.revision
+    code = None if spec.is_ours else [spec.learner, spec.revision]
     return {
         "preparation": step,
         "code": code,
         "encoding": spec.encoding,
-        "libraries": spec.libraries,
     }

@@ -34,6 +34,7 @@ def _to_2(store: Connection) -> None:
 
 def _to_3(store: Connection) -> None:
     """Give every record all of its fields. What was not recorded is None."""
+    store.execute("CREATE TABLE used (key TEXT PRIMARY KEY, record BLOB NOT NULL)")
     unknown = {"decisions": None, "train_accuracy": None, "chosen": None}
     _fill(
         store,

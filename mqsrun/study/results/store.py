@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypedDict
 
@@ -70,6 +71,9 @@ class Outcome(NamedTuple):
     failure: str | None = None
     traceback: str = ""
     limit_hit: float | None = None  # in seconds
+    used: dict[str, str] | None = (
+        None  # the files and libraries of a user's learner; see `usage.py`
+    )
     # These two are for the runner, and are not stored.
     warnings: tuple[str, ...] = ()
     seconds: float = 0.0
@@ -103,6 +107,9 @@ class Store:
     def own_scores(self) -> dict[str, Scores]:
         return self._all_records("own_scores")
 
+    def used(self) -> dict[str, dict[str, str]]:
+        return self._all_records("used")
+
     def outline(self) -> Any:
         return self._unpacked("outline", "study")
 
@@ -135,6 +142,8 @@ class Store:
         """Store all of these or none. Each comes with its key, and whether it is of a run."""
         with self._connection:
             for key, is_run, outcome in outcomes:
+                if outcome.used:
+                    self._put("used", key, pack(outcome.used))
                 if outcome.failure is not None:
                     self._put("failures", key, outcome.failure, outcome.traceback)
                 elif outcome.limit_hit is not None:
@@ -149,7 +158,7 @@ class Store:
         """Remove all that is stored of these runs and preparations."""
         rows = [(key,) for key in keys]
         with self._connection as database:
-            for table in ("runs", "probabilities", "preparations", "timeouts", "failures"):
+            for table in ("runs", "probabilities", "preparations", "timeouts", "failures", "used"):
                 database.executemany(f"DELETE FROM {table} WHERE key = ?", rows)
             database.executemany(
                 "DELETE FROM own_scores WHERE key BETWEEN ? AND ? || '~'", [row * 2 for row in rows]
@@ -176,7 +185,8 @@ class Store:
 
     def _all_records(self, table: str) -> dict[str, Any]:
         rows = self._rows(f"SELECT key, CAST(record AS BLOB) FROM {table}")
-        return {key: unpack(record) for key, record in rows}
+        unpacked = cache(unpack)  # many are equal
+        return {key: unpacked(record) for key, record in rows}
 
     def _blob(self, column: str, table: str, key: str | None) -> bytes | None:
         query = f"SELECT CAST({column} AS BLOB) FROM {table}"  # damage can change a cell's type

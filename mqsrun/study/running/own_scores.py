@@ -18,8 +18,6 @@ def own_scores(
 ) -> dict[str, Scores]:
     if not specs:
         return {}
-    for function in filter(None, (spec.function for spec in specs)):
-        function.check_compiled_files()
     metrics = [spec.build() for spec in specs]
     scores = {}
     holdout_of = cache(lambda split: read_holdout(store, split))

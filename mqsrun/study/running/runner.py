@@ -17,20 +17,20 @@ from typing import Any
 import pandas as pd
 from joblib import cpu_count
 
-from mqsrun import __version__, progress
+from mqsrun import progress
 from mqsrun.errors import InputError, InputWarning
 from mqsrun.grouping import group_rows
-from mqsrun.phrases import counted, listed
 from mqsrun.plain_json import as_json
 from mqsrun.study.estimators.encoding import StudyData
 from mqsrun.study.planning.plan import Plan
-from mqsrun.study.planning.tasks import Batch, PlannedSplit, Task
+from mqsrun.study.planning.tasks import Batch, PlannedSplit
 from mqsrun.study.results.loading import read_results
 from mqsrun.study.results.records import Results
 from mqsrun.study.results.store import Store, writing
 from mqsrun.study.running.backends import Backend, ClusterBackend, DebugBackend, Died, LocalBackend
 from mqsrun.study.running.own_scores import own_scores
 from mqsrun.study.running.scheduler import Scheduler, Settled
+from mqsrun.study.running.todo import ToDo
 
 MAX_JOBS = 4096
 MAX_WARNINGS_PER_METHOD = 3
@@ -59,19 +59,19 @@ def run_plan(
     if jobs is not None and not 1 <= jobs <= MAX_JOBS:
         raise InputError(f"jobs must be from 1 to {MAX_JOBS:,}, not {jobs:,}")
     with _exiting_on_signals(), writing(out) as store:
-        missing = missing_runs(plan, store)
-        _warn_of_upgrade(missing, store)
+        todo = ToDo(plan, store)
+        missing = todo.runs
         planned, total = [run.as_planned for run in plan.runs], len(plan.runs)
         done = total - len(missing)
         # Connect only if there is work, and before any write: a wrong address must change nothing.
         with closing(open_backend(jobs, scheduler if missing else None, debug)) as backend:
-            store.forget(plan.discarded | {run.key for run in missing})
+            store.forget(todo.discarded | {run.key for run in missing})
             _store_splits(plan, store)
             if not is_view:
                 store.set_study(as_json(plan.outline.to_json(), whole=True), planned)
             on_progress(done, total)
             queue = Scheduler(missing, store.keys("preparations"))
-            for count in _stored(_dispatch(queue, backend, store, plan.data), store):
+            for count in _stored(_dispatch(queue, backend, store, plan.data, todo), store):
                 done += count
                 on_progress(done, total)
         own = own_scores(plan.own_metrics, store, plan.outline, planned)
@@ -80,29 +80,6 @@ def run_plan(
         # Earlier runs may lack a new metric. Keep its scores, so that no report computes them.
         with store.transaction():
             return read_results(store, plan.outline, planned, own, keep_scores=True)
-
-
-def missing_runs(plan: Plan, store: Store) -> list[Task]:
-    """A run that hit a time limit is missing only if the limit has grown."""
-    stored, limits_hit, discarded = store.keys("runs"), store.timeouts(), plan.discarded
-
-    def is_settled(run: Task) -> bool:
-        return run.key in stored or limits_hit.get(run.key, 0) >= run.cell.seconds_allowed
-
-    return [run for run in plan.runs if run.key in discarded or not is_settled(run)]
-
-
-def _warn_of_upgrade(missing: list[Task], store: Store) -> None:
-    """Nothing in the config explains why runs of another release are done again."""
-    places = {run.as_planned.place for run in missing}
-    earlier = (store.run(run.key) for run in store.planned_runs() if run.place in places)
-    releases = [r["versions"]["mqsrun"] for r in earlier if r]
-    if others := [release for release in releases if release != __version__]:
-        text = (
-            f"{counted(len(others), 'run')} that mqsrun {listed(sorted(set(others)))} stored will "
-            "be done again, as this release may give other results"
-        )
-        warnings.warn(text, InputWarning, stacklevel=1)
 
 
 def open_backend(jobs: int | None, scheduler: str | None, debug: bool = False) -> Backend:
@@ -167,7 +144,7 @@ def _as_stored(
 
 
 def _dispatch(
-    queue: Scheduler, backend: Backend, store: Store, data: dict[str, StudyData]
+    queue: Scheduler, backend: Backend, store: Store, data: dict[str, StudyData], todo: ToDo
 ) -> Iterator[Settled]:
     """Keep the workers busy. After each wait, yield the tasks that have ended, if any."""
     warned: dict[str, set[str]] = defaultdict(set)
@@ -189,7 +166,7 @@ def _dispatch(
         if isinstance(reply, Died):
             yield queue.lost(batch, reply.cause)
         else:
-            yield queue.finished(batch, reply)
+            yield queue.finished(batch, [todo.checked(batch[0].cell, one) for one in reply])
             messages = [text for outcome in reply for text in outcome.warnings]
             _pass_on(messages, batch[0].cell.method, warned)
 

@@ -1,14 +1,13 @@
 """Doing one task. This is the work of a worker, on this machine or another."""
 
 import platform
-import sys
 import time
 import traceback
 import warnings
-from contextlib import suppress
 from dataclasses import replace
-from functools import cache, lru_cache
-from importlib.metadata import PackageNotFoundError, version
+from functools import cache
+from importlib.metadata import version
+from typing import Any
 
 from joblib import parallel_config
 
@@ -22,7 +21,8 @@ from mqsrun.study.estimators.encoding import StudyData
 from mqsrun.study.estimators.fitting import EstimatorOnSplit, searched_params
 from mqsrun.study.estimators.inspection import details_of, importances_of, own_tree, size_of
 from mqsrun.study.estimators.spec import MethodSpec
-from mqsrun.study.planning.tasks import Cell, Task
+from mqsrun.study.estimators.usage import Used, recording
+from mqsrun.study.planning.tasks import Task
 from mqsrun.study.results.packing import pack, pack_matrix
 from mqsrun.study.results.scoring import up_to_date
 from mqsrun.study.results.store import Outcome, RunRecord
@@ -33,8 +33,6 @@ _LIBRARIES = ("numba", "numpy", "ortools", "pandas", "scikit-learn", "scipy")
 _MAX_MESSAGE = 2_000
 _MAX_TRACEBACK = 20_000
 _MAX_WARNINGS = 10  # of one run
-
-Caught = list[warnings.WarningMessage]
 
 
 def attempt(data: StudyData, task: Task, stopwatch: Stopwatch) -> Outcome:
@@ -48,39 +46,31 @@ def attempt(data: StudyData, task: Task, stopwatch: Stopwatch) -> Outcome:
 
 
 def do(data: StudyData, task: Task, stopwatch: Stopwatch) -> Outcome:
-    task.cell.spec.factory()  # its import is no part of the run
-    _check_code(task.cell)
-    # The study fills the cores already, and processes of a worker's own would outlive it.
-    with (
-        warnings.catch_warnings(record=True) as caught,
-        parallel_config(backend="sequential"),
-        stopwatch.running(),
-    ):
-        outcome = (
-            _run(data, task, stopwatch, caught) if task.is_run else _prepare(data, task, caught)
-        )
-    seconds = stopwatch.seconds + outcome.seconds  # with the scoring, as it fills a batch too
-    return outcome._replace(warnings=tuple(_texts(caught, task)), seconds=seconds)
+    spec = task.cell.spec
+    with recording(spec.references, [spec.params, spec.grid]) as used:
+        spec.factory()  # its import is no part of the run
+        # The study fills the cores already, and processes of a worker's own would outlive it.
+        sequential = parallel_config(backend="sequential")
+        with warnings.catch_warnings(record=True) as caught, sequential, stopwatch.running():
+            record, outcome = _run(data, task, stopwatch) if task.is_run else _prepare(data, task)
+    said = _texts(caught, spec)
+    record["warnings"] += said
+    record["versions"] = _versions(used)
+    return outcome._replace(
+        record=pack(record),
+        used=used,
+        warnings=tuple(said),
+        seconds=stopwatch.seconds + outcome.seconds,  # with the scoring, as it fills a batch too
+    )
 
 
-@lru_cache(maxsize=1)  # once for each batch
-def _check_code(cell: Cell) -> None:
-    """This process must run the very code that the keys cover."""
-    spec = cell.spec
-    for reference in spec.references:
-        reference.check_compiled_files()
-        reference.check_libraries()
-    if spec.revision_here() != spec.revision:
-        raise InputError(f"the worker has another version of {spec.learner} than the study")
-
-
-def _prepare(data: StudyData, task: Task, caught: Caught) -> Outcome:
+def _prepare(data: StudyData, task: Task) -> tuple[Any, Outcome]:
     model = EstimatorOnSplit(task.cell.spec, data, task.split.rows(), task.random_state, {})
     value = as_json(model.prepare(), whole=True)
-    return Outcome(pack({"value": value, "warnings": _texts(caught, task)}))
+    return {"value": value, "warnings": []}, Outcome()
 
 
-def _run(data: StudyData, task: Task, stopwatch: Stopwatch, caught: Caught) -> Outcome:
+def _run(data: StudyData, task: Task, stopwatch: Stopwatch) -> tuple[Any, Outcome]:
     spec, split, seed = task.cell.spec, task.split.rows(), task.random_state
     shared = task.prepared or {"value": None, "warnings": []}
     chosen, left_out = searched_params(spec, data, split, seed)
@@ -106,9 +96,9 @@ def _run(data: StudyData, task: Task, stopwatch: Stopwatch, caught: Caught) -> O
         chosen=masked(as_json(chosen, whole=True)) or None,
         seconds=max(seconds, 0.0),
         limited_seconds=stopwatch.seconds,
-        versions=_versions(spec),
+        versions={},
         left_out=masked(as_json(left_out, whole=True)),
-        warnings=[*shared["warnings"], *_texts(caught, task)],
+        warnings=[*shared["warnings"]],
         scores={},
     )
     scoring_starts = time.perf_counter()
@@ -118,16 +108,17 @@ def _run(data: StudyData, task: Task, stopwatch: Stopwatch, caught: Caught) -> O
         record["scores"] = up_to_date({}, scored, metrics)
     scoring_seconds = time.perf_counter() - scoring_starts
     tree = None if model.has_class_codes else own_tree(estimator)  # a stored tree names its classes
-    return Outcome(
-        pack(record),
-        pack(tree_to_json(tree)) if tree else None,
-        None if predictions.probabilities is None else pack_matrix(predictions.probabilities),
+    return record, Outcome(
+        tree=pack(tree_to_json(tree)) if tree else None,
+        probabilities=None
+        if predictions.probabilities is None
+        else pack_matrix(predictions.probabilities),
         seconds=scoring_seconds,
     )
 
 
-def _texts(caught: Caught, task: Task) -> list[str]:
-    said = (task.cell.spec.masked(_warning_text(found)) for found in caught)
+def _texts(caught: list[warnings.WarningMessage], spec: MethodSpec) -> list[str]:
+    said = (spec.masked(_warning_text(found)) for found in caught)
     texts = (_printable(shortened(text, _MAX_MESSAGE)) for text in said)
     return list(dict.fromkeys(texts))[:_MAX_WARNINGS]
 
@@ -151,18 +142,14 @@ def _printable(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
-def _versions(spec: MethodSpec) -> dict[str, str]:
+def _versions(used: Used) -> dict[str, str]:
     """Of mqsrun, its libraries, and those that the user's estimator brings."""
-    theirs = spec.code.packages() if spec.code else set()
-    versions = {"mqsrun": __version__, "python": platform.python_version()}
-    for name in (*_LIBRARIES, *sorted(theirs - {"mqsrun", "sklearn"})):
-        if found := _version_of(name):
-            versions[name] = found
-    return versions
+    libraries = (item.removeprefix("library ") for item in used if item.startswith("library "))
+    theirs = {name: used[f"library {name}"].split()[0] for name in libraries if name != "sklearn"}
+    return _our_versions() | theirs
 
 
 @cache
-def _version_of(library: str) -> str | None:
-    with suppress(PackageNotFoundError, FileNotFoundError, KeyError):  # or its metadata are lacking
-        return version(library)
-    return getattr(sys.modules.get(library), "__version__", None)  # it has another name on PyPI
+def _our_versions() -> dict[str, str]:
+    libraries = {name: version(name) for name in _LIBRARIES}
+    return {"mqsrun": __version__, "python": platform.python_version(), **libraries}

@@ -1,0 +1,69 @@
+"""Which of a plan's runs are still to do: those that the store lacks, and stale ones."""
+
+import warnings
+
+from mqsrun import __version__
+from mqsrun.errors import InputError, InputWarning
+from mqsrun.phrases import counted, listed
+from mqsrun.study.estimators.usage import Present
+from mqsrun.study.planning.plan import Plan
+from mqsrun.study.planning.tasks import Cell, Task
+from mqsrun.study.results.store import Outcome, Store
+
+
+class ToDo:
+    def __init__(self, plan: Plan, store: Store) -> None:
+        specs = {(run.cell.method, run.cell.value): run.cell.spec for run in plan.runs}
+        self._present = {
+            key: Present(one.references) for key, one in specs.items() if one.references
+        }
+        tasks = [task for run in plan.runs for task in (run, run.needs) if task]
+        used = store.used()
+        # One run speaks for all of its method, because a worker may have read a file only once.
+        stale = {
+            (task.cell.method, task.cell.value)
+            for task in tasks
+            if task.key in used and self._is_changed(task.cell, used[task.key])
+        }
+        self.discarded = {
+            task.key
+            for task in tasks
+            if task.cell.method in plan.rerun or (task.cell.method, task.cell.value) in stale
+        }
+        stored, limits_hit = store.keys("runs"), store.timeouts()
+        self.runs = [
+            run
+            for run in plan.runs
+            if run.key in self.discarded
+            # A run that hit a time limit is tried again only if the limit has grown.
+            or not (run.key in stored or limits_hit.get(run.key, 0) >= run.cell.seconds_allowed)
+        ]
+        _warn_of_upgrade(self.runs, store)
+
+    def checked(self, cell: Cell, outcome: Outcome) -> Outcome:
+        """A failure, if the worker ran other code than this machine has."""
+        if not (present := self._present.get((cell.method, cell.value))):
+            return outcome
+        try:
+            used = (
+                present.all_modules() if outcome.limit_hit else present.checked(outcome.used or {})
+            )
+        except InputError as error:
+            return Outcome(failure=str(error))
+        return outcome._replace(used=used)
+
+    def _is_changed(self, cell: Cell, used: dict[str, str]) -> bool:
+        return self._present[cell.method, cell.value].is_changed(used)
+
+
+def _warn_of_upgrade(missing: list[Task], store: Store) -> None:
+    """Nothing in the config explains why runs of another release are done again."""
+    places = {run.as_planned.place for run in missing}
+    earlier = (store.run(run.key) for run in store.planned_runs() if run.place in places)
+    releases = [record["versions"]["mqsrun"] for record in earlier if record]
+    if others := [release for release in releases if release != __version__]:
+        text = (
+            f"{counted(len(others), 'run')} that mqsrun {listed(sorted(set(others)))} stored will "
+            "be done again, as this release may give other results"
+        )
+        warnings.warn(text, InputWarning, stacklevel=1)
