@@ -15,7 +15,7 @@ from tabulate import tabulate
 from benchmarks.published import mean_scores
 from mqsrun import C45Classifier, CARTClassifier, MQSClassifier
 from mqsrun.errors import InputError
-from mqsrun.evaluation.metrics import ACCURACY, METRICS, NODES, QUALITY
+from mqsrun.evaluation.metrics import ACCURACY, METRICS, NODES, QUALITY, Predictions
 from mqsrun.replication.conventions import as_in_paper
 from mqsrun.report.notices import notices
 from mqsrun.report.summary import Summary
@@ -36,7 +36,8 @@ def scoring_effects(summary: Summary) -> Iterator[Effect]:
 
     def equation_5(runs: list[Run]) -> float:
         metric = METRICS["mean_class_accuracy"]
-        return float(np.mean([metric.score(run.as_predictions()) for run in runs]))
+        said = (Predictions(r.holdout.truth, r.predictions, r.holdout.classes) for r in runs)
+        return float(np.mean(list(map(metric.score, said))))
 
     def printed_way(method: str, learner: str, measure: str) -> pd.Series:
         return each(method, lambda runs: as_in_paper(learner, runs)[measure])

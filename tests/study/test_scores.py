@@ -13,7 +13,7 @@ from sklearn.metrics import matthews_corrcoef, roc_auc_score
 from mqsrun.errors import InputWarning
 from mqsrun.evaluation.metrics import Metric
 from mqsrun.study.results import load_results, scoring
-from mqsrun.study.results.packing import pack, pack_matrix, unpack
+from mqsrun.study.results.packing import pack, unpack
 from mqsrun.study.results.store import Outcome, writing
 from mqsrun.study.running.stopwatch import Stopwatch
 from mqsrun.study.running.worker import do
@@ -90,32 +90,34 @@ def test_a_shared_run_is_scored_once_for_each_positive_class(lab, scored):
     assert scored.count("roc_auc") == 3
 
 
-def test_scores_follow_the_stored_predictions(lab):
-    (run,) = lab.configure("stunts:Guess", metrics=["mcc"], seeds=1).run().runs
-    assert run.scores["accuracy"] < 1
-    with writing(lab.out) as store, store.transaction():
-        (key,) = store.keys("runs")
-        store.replace_record(key, store.run(key) | {"predictions": run.holdout.truth})
-    (run,) = load_results(lab.out).runs
-    assert run.scores["accuracy"] == run.scores["mcc"] == 1
+def test_a_report_computes_no_score_and_leaves_the_store_as_it_is(lab, scored, monkeypatch):
+    results = lab.configure("cart", metrics=["mcc"]).run()
+    scored.clear()
+    before = (lab.out / "runs.sqlite").read_bytes()
+    monkeypatch.setattr(scoring, "OURS", "other formulas")
+    assert (load_results(lab.out), scored) == (results, [])
+    assert (lab.out / "runs.sqlite").read_bytes() == before
 
 
-def test_scores_follow_the_stored_probabilities(lab):
-    (run,) = lab.configure("cart", metrics=["roc_auc"], seeds=1).run().runs
-    with writing(lab.out) as store:
-        (key,) = store.keys("runs")
-        store.add(
-            [(key, True, Outcome(pack(store.run(key)), None, pack_matrix(1 - run.probabilities)))]
-        )
-    (opposite,) = load_results(lab.out).runs
-    assert opposite.scores["roc_auc"] == pytest.approx(1 - run.scores["roc_auc"])
-    assert run.scores["roc_auc"] > 0.5
+def test_a_repeated_run_is_scored_anew(lab):
+    lab.write(
+        "mine.py",
+        "from label import L\nclass Mine:\n fit = print\n predict = lambda _, X: [L] * len(X)",
+    )
+    recalls = []
+    for label in 0, 1:
+        lab.write("label.py", f"L = {label}")
+        metrics = ["sklearn.metrics:recall_score"]
+        (run,) = lab.configure("mine:Mine", metrics=metrics, seeds=1).run().runs
+        assert run.scores["accuracy"] == np.mean(np.array(run.holdout.truth) == str(label))
+        recalls.append(run.scores["recall_score"])
+    assert recalls == [0, 1]
 
 
 def test_an_upgrade_scores_every_run_again(lab, scored, monkeypatch):
     lab.configure("cart", metrics=["mcc"]).run()
     scored.clear()
-    monkeypatch.setattr(scoring, "_CODE", ["other formulas", "2.0"])
+    monkeypatch.setattr(scoring, "OURS", "other formulas")
     lab.run()
     assert (lab.done, scored.count("mcc")) == ([], 3)
 

@@ -49,7 +49,7 @@ def make_plan(
     again = _named(rerun, methods)
     metrics = [plan_metric(entry, config.path.parent) for entry in config.metrics]
     reported = _with_defaults([spec.build() for spec in metrics], has_holdout)
-    ours = tuple(metric.name for metric in reported if is_ours(metric))
+    ours = tuple(metric.name for metric in reported if is_ours(metric) and metric.function)
     runs: list[Task] = []
     data: dict[str, StudyData] = {}
     for planned in datasets:

@@ -1,8 +1,9 @@
-"""Reading a folder's store into records, and scoring the runs."""
+"""Reading a folder's store into records. It computes no score, and writes nothing."""
 
 import math
 import sys
 from collections import defaultdict
+from collections.abc import Iterable
 from contextlib import suppress
 from difflib import get_close_matches
 from functools import cache
@@ -24,8 +25,8 @@ from mqsrun.study.results.records import (
     Timeout,
     Value,
 )
-from mqsrun.study.results.scoring import Scores, up_to_date
-from mqsrun.study.results.store import PlannedRun, RunRecord, Store, reading
+from mqsrun.study.results.scoring import Scores
+from mqsrun.study.results.store import PlannedRun, RunRecord, ScoreRow, Store, reading
 
 if TYPE_CHECKING:
     from mqsrun.trees.tree import Tree
@@ -35,20 +36,18 @@ _NOT_RECORDED = "the run has no value for it yet; run the experiment again"
 
 def load_results(folder: str | Path) -> Results:
     with reading(Path(folder)) as store:
-        return read_results(
-            store, _outline(store, folder), store.planned_runs(), store.own_scores()
-        )
+        return read_results(store, _outline(store, folder), store.planned_runs(), store.scores())
 
 
 def read_results(
     store: Store,
     outline: Outline,
     planned_runs: list[PlannedRun],
-    own_scores: dict[str, Scores],
-    *,
-    keep_scores: bool = False,
+    score_rows: Iterable[ScoreRow],
 ) -> Results:
-    """With `keep_scores`, the scores that had to be computed are written to the store."""
+    scores: dict[tuple[str, str], Scores] = defaultdict(dict)
+    for row in score_rows:
+        scores[row.key, row.positive] |= row.values
     runs, failures, timeouts = [], [], []
     versions: dict[str, set[str]] = defaultdict(set)
     levels = outline.variable.levels if outline.variable else ()
@@ -68,12 +67,7 @@ def read_results(
             if max(run.total_seconds, record["limited_seconds"]) > limit:
                 timeouts.append(Timeout(dataset, method, repetition, fold, value))
                 continue
-            kept = record["scores"]
-            record["scores"] = up_to_date(kept, run.as_predictions(positive), outline.metrics)
-            if keep_scores and record["scores"] != kept:
-                store.replace_record(key, record)
-            own = own_scores.get(planned.scores_key(positive), {})
-            runs.append(_scored(run, outline.metrics, positive, record, own))
+            runs.append(_scored(run, outline.metrics, record, scores[key, positive or ""]))
         elif key in causes:
             message, traceback = causes[key]
             failures.append(Failure(dataset, method, repetition, message, fold, traceback, value))
@@ -181,17 +175,13 @@ def read_run(store: Store, planned: PlannedRun, record: RunRecord, holdout: Hold
     )
 
 
-def _scored(
-    run: Run,
-    metrics: tuple[Metric, ...],
-    positive: str | None,
-    record: RunRecord,
-    own: Scores,
-) -> Run:
-    """`own` has the values of the user's own functions."""
-    ours = record["scores"][positive or ""]["values"]
-    values = {m.name: ours[m.name] if m.function else _NOT_RECORDED for m in metrics}
-    values |= own | {one.name: _measured(run, one) for one in metrics if one.is_measure}
+def _scored(run: Run, metrics: tuple[Metric, ...], record: RunRecord, kept: Scores) -> Run:
+    values = {
+        metric.name: _measured(run, metric)
+        if metric.is_measure
+        else kept.get(metric.name, _NOT_RECORDED)
+        for metric in metrics
+    }
     if record["train_accuracy"] is not None:
         values[TRAIN_ACCURACY.name] = record["train_accuracy"]
     for name, value in values.items():

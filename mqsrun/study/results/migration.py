@@ -4,13 +4,15 @@ To change the format, append a step. Each runs in one transaction.
 """
 
 from collections.abc import Callable
+from functools import partial
 from sqlite3 import Connection
 from typing import Any
 
 from mqsrun.evaluation.metrics import METRICS, QUALITY, Metric, positives_of
 from mqsrun.evaluation.splitters import ShuffleSplit
 from mqsrun.masking import masked
-from mqsrun.study.results.packing import pack, unpack
+from mqsrun.study.results.packing import pack, unpack, unpack_matrix
+from mqsrun.study.results.scoring import OURS, USERS, scores_of, stored_predictions
 
 
 def _to_1(store: Connection) -> None:
@@ -34,12 +36,11 @@ def _to_2(store: Connection) -> None:
 
 def _to_3(store: Connection) -> None:
     """Give every record all of its fields. What was not recorded is None."""
-    store.execute("CREATE TABLE used (key TEXT PRIMARY KEY, record BLOB NOT NULL)")
     unknown = {"decisions": None, "train_accuracy": None, "chosen": None}
     _fill(
         store,
         "runs",
-        unknown | {"left_out": [], "warnings": [], "limited_seconds": 0, "scores": {}},
+        unknown | {"left_out": [], "warnings": [], "limited_seconds": 0},
     )
     _fill(store, "splits", {"commonest_class": None})
     for outline, runs in store.execute("SELECT outline, runs FROM study").fetchall():
@@ -51,6 +52,34 @@ def _to_3(store: Connection) -> None:
         store.execute("UPDATE study SET outline = ?, runs = ?", whole)
 
 
+def _to_4(store: Connection) -> None:
+    """Gather all scores in one table. Data sets that differ in their positive class share runs."""
+    store.execute("CREATE TABLE IF NOT EXISTS used (key TEXT PRIMARY KEY, record BLOB NOT NULL)")
+    store.execute(
+        "CREATE TABLE scores (key TEXT, positive TEXT, is_users INT, code TEXT, "
+        "record BLOB NOT NULL, PRIMARY KEY (key, positive, is_users))"
+    )
+    add = partial(store.execute, "INSERT OR REPLACE INTO scores VALUES (?, ?, ?, ?, ?)")
+    users = dict(store.execute("SELECT key, record FROM own_scores").fetchall())
+    matrices = "SELECT matrix FROM probabilities WHERE key = ? AND matrix NOT NULL"
+    for packed in store.execute("SELECT outline, runs FROM study").fetchall():
+        outline, runs = map(unpack, packed)
+        ours = [METRICS[name] for name, *_, is_ours in outline["metrics"] if is_ours]
+        positives = {info["name"]: info.get("positive") for info in outline["datasets"]}
+        for dataset, _, _, key, split, *_ in runs:
+            if not (record := _record(store, "runs", key)):
+                continue
+            positive, matrix = positives[dataset], store.execute(matrices, (key,)).fetchone()
+            flat = matrix and unpack_matrix(matrix[0])
+            predictions = stored_predictions(
+                record, _record(store, "splits", split), flat, positive
+            )
+            add((key, positive or "", False, OURS, pack(scores_of(predictions, ours))))
+            if own := users.get(f"{key} {positive}") or users.get(key):
+                add((key, positive or "", True, USERS, own))
+    store.execute("DROP TABLE own_scores")
+
+
 def _fill(store: Connection, table: str, defaults: dict[str, Any]) -> None:
     for (key,) in store.execute(f"SELECT key FROM {table}").fetchall():
         filled = pack(defaults | _record(store, table, key))
@@ -59,7 +88,7 @@ def _fill(store: Connection, table: str, defaults: dict[str, Any]) -> None:
 
 def _record(store: Connection, table: str, key: str) -> Any:
     query = f"SELECT CAST(record AS BLOB) FROM {table} WHERE key = ?"
-    return unpack(store.execute(query, (key,)).fetchall()[0][0])
+    return next((unpack(packed) for (packed,) in store.execute(query, (key,)).fetchall()), None)
 
 
 def _classes(store: Connection, split: str) -> list[str]:
@@ -99,4 +128,4 @@ def _whole_metric(
     return [name, digits, is_lower, detail, is_ours]
 
 
-MIGRATIONS: list[Callable[[Connection], None]] = [_to_1, _to_2, _to_3]
+MIGRATIONS: list[Callable[[Connection], None]] = [_to_1, _to_2, _to_3, _to_4]

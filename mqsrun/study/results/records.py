@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from mqsrun.evaluation.metrics import METRICS, QUALITY, Metric, Predictions, is_ours
+from mqsrun.evaluation.metrics import METRICS, QUALITY, Metric, is_ours
 
 Encoding = Literal["one-hot", "codes", "categories", "none"]  # of a user's estimator's input
 Value = int | float | str  # of a study's variable
@@ -65,12 +65,6 @@ class Run:
     def total_seconds(self) -> float:
         """With the time that the learner says it took for the step that runs can share."""
         return self.seconds + (self.details.get("solver_seconds") or 0)
-
-    def as_predictions(self, positive: str | None = None) -> Predictions:
-        truth, classes = self.holdout.truth, self.holdout.classes
-        return Predictions(
-            truth, self.predictions, classes, self.probabilities, self.decisions, positive
-        )
 
 
 @dataclass(frozen=True)

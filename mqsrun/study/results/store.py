@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypedDict
@@ -14,9 +14,10 @@ from mqsrun.errors import InputError
 from mqsrun.study.results.database import open_to_read, open_to_write
 from mqsrun.study.results.packing import pack, unpack, unpack_matrix
 from mqsrun.study.results.records import Value
-from mqsrun.study.results.scoring import KeptScores, Scores
+from mqsrun.study.results.scoring import USERS, Scores
 
 FILE_NAME = "runs.sqlite"
+_OF_TASKS = ("runs", "probabilities", "scores", "preparations", "timeouts", "failures", "used")
 
 TableName = Literal["splits", "preparations", "runs"]
 
@@ -37,9 +38,14 @@ class PlannedRun(NamedTuple):
         """Where it stands in the tables."""
         return self.dataset, self.method, self.repetition, self.fold, self.value
 
-    def scores_key(self, positive: str | None) -> str:
-        """Data sets that differ only in their positive class share their runs, but no scores."""
-        return self.key if positive is None else f"{self.key} {positive}"
+
+class ScoreRow(NamedTuple):
+    """Data sets that differ only in their positive class share their runs, but no scores."""
+
+    key: str
+    positive: str  # empty if there is none
+    code: str  # that gave them; see `scoring.OURS`
+    values: Scores
 
 
 class RunRecord(TypedDict):
@@ -59,7 +65,6 @@ class RunRecord(TypedDict):
     left_out: list[dict[str, Any]]
     warnings: list[str]
     limited_seconds: float  # all that a time limit covers
-    scores: KeptScores
 
 
 class Outcome(NamedTuple):
@@ -68,6 +73,7 @@ class Outcome(NamedTuple):
     record: bytes | None = None  # a `RunRecord`, or what a preparation gave
     tree: bytes | None = None
     probabilities: bytes | None = None
+    scores: tuple[str, str, Scores] | None = None  # a `ScoreRow` without its key
     failure: str | None = None
     traceback: str = ""
     limit_hit: float | None = None  # in seconds
@@ -104,8 +110,11 @@ class Store:
         packed = self._blob("matrix", "probabilities", key)
         return None if packed is None else unpack_matrix(packed)
 
-    def own_scores(self) -> dict[str, Scores]:
-        return self._all_records("own_scores")
+    def scores(self) -> list[ScoreRow]:
+        rows = self._rows("SELECT key, positive, code, CAST(record AS BLOB) FROM scores")
+        return [
+            ScoreRow(key, positive, code, unpack(values)) for key, positive, code, values in rows
+        ]
 
     def used(self) -> dict[str, dict[str, str]]:
         return self._all_records("used")
@@ -129,7 +138,7 @@ class Store:
         """Name the runs that the folder's report is about."""
         with self._connection as database:
             database.execute("DELETE FROM study")
-            database.execute("DELETE FROM own_scores")
+            database.execute("DELETE FROM scores WHERE is_users")
             database.execute("INSERT INTO study VALUES (?, ?)", (pack(outline), pack(runs)))
 
     def add_splits(self, splits: Iterable[tuple[str, Any, Any]]) -> None:
@@ -142,6 +151,8 @@ class Store:
         """Store all of these or none. Each comes with its key, and whether it is of a run."""
         with self._connection:
             for key, is_run, outcome in outcomes:
+                if outcome.scores:
+                    self._put_scores(ScoreRow(key, *outcome.scores))
                 if outcome.used:
                     self._put("used", key, pack(outcome.used))
                 if outcome.failure is not None:
@@ -158,23 +169,16 @@ class Store:
         """Remove all that is stored of these runs and preparations."""
         rows = [(key,) for key in keys]
         with self._connection as database:
-            for table in ("runs", "probabilities", "preparations", "timeouts", "failures", "used"):
+            for table in _OF_TASKS:
                 database.executemany(f"DELETE FROM {table} WHERE key = ?", rows)
-            database.executemany(
-                "DELETE FROM own_scores WHERE key BETWEEN ? AND ? || '~'", [row * 2 for row in rows]
-            )
 
-    def transaction(self) -> AbstractContextManager[object]:
-        return self._connection
-
-    def replace_record(self, key: str, record: RunRecord) -> None:
-        """Call it in a `transaction`. The run keeps its tree and its probabilities."""
-        self._connection.execute("UPDATE runs SET record = ? WHERE key = ?", (pack(record), key))
-
-    def add_own_scores(self, scores: dict[str, Scores]) -> None:
+    def add_scores(self, rows: Iterable[ScoreRow]) -> None:
         with self._connection:
-            for key, by_metric in scores.items():
-                self._put("own_scores", key, pack(by_metric))
+            for row in rows:
+                self._put_scores(row)
+
+    def _put_scores(self, row: ScoreRow) -> None:
+        self._put("scores", row.key, row.positive, row.code == USERS, row.code, pack(row.values))
 
     def _put(self, table: str, *values: Any) -> None:
         marks = ", ".join("?" * len(values))

@@ -26,9 +26,10 @@ from mqsrun.study.planning.plan import Plan
 from mqsrun.study.planning.tasks import Batch, PlannedSplit
 from mqsrun.study.results.loading import read_results
 from mqsrun.study.results.records import Results
+from mqsrun.study.results.scoring import USERS
 from mqsrun.study.results.store import Store, writing
 from mqsrun.study.running.backends import Backend, ClusterBackend, DebugBackend, Died, LocalBackend
-from mqsrun.study.running.own_scores import own_scores
+from mqsrun.study.running.rescoring import further_scores
 from mqsrun.study.running.scheduler import Scheduler, Settled
 from mqsrun.study.running.todo import ToDo
 
@@ -74,12 +75,10 @@ def run_plan(
             for count in _stored(_dispatch(queue, backend, store, plan.data, todo), store):
                 done += count
                 on_progress(done, total)
-        own = own_scores(plan.own_metrics, store, plan.outline, planned)
-        if not is_view:
-            store.add_own_scores(own)
-        # Earlier runs may lack a new metric. Keep its scores, so that no report computes them.
-        with store.transaction():
-            return read_results(store, plan.outline, planned, own, keep_scores=True)
+        further = list(further_scores(plan, store))
+        # A view's config may define the user's metrics otherwise than the folder's study did.
+        store.add_scores(row for row in further if not (is_view and row.code == USERS))
+        return read_results(store, plan.outline, planned, [*store.scores(), *further])
 
 
 def open_backend(jobs: int | None, scheduler: str | None, debug: bool = False) -> Backend:

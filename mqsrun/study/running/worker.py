@@ -23,8 +23,8 @@ from mqsrun.study.estimators.inspection import details_of, importances_of, own_t
 from mqsrun.study.estimators.spec import MethodSpec
 from mqsrun.study.estimators.usage import Used, recording
 from mqsrun.study.planning.tasks import Task
+from mqsrun.study.results import scoring
 from mqsrun.study.results.packing import pack, pack_matrix
-from mqsrun.study.results.scoring import up_to_date
 from mqsrun.study.results.store import Outcome, RunRecord
 from mqsrun.study.running.stopwatch import Stopwatch
 from mqsrun.trees.model_file import tree_to_json
@@ -99,13 +99,11 @@ def _run(data: StudyData, task: Task, stopwatch: Stopwatch) -> tuple[Any, Outcom
         versions={},
         left_out=masked(as_json(left_out, whole=True)),
         warnings=[*shared["warnings"]],
-        scores={},
     )
     scoring_starts = time.perf_counter()
     with stopwatch.paused():  # a time limit is for the method alone
         metrics = [METRICS[name] for name in task.cell.metrics]
-        scored = replace(predictions, positive=task.cell.positive)
-        record["scores"] = up_to_date({}, scored, metrics)
+        scores = scoring.scores_of(replace(predictions, positive=task.cell.positive), metrics)
     scoring_seconds = time.perf_counter() - scoring_starts
     tree = None if model.has_class_codes else own_tree(estimator)  # a stored tree names its classes
     return record, Outcome(
@@ -113,6 +111,7 @@ def _run(data: StudyData, task: Task, stopwatch: Stopwatch) -> tuple[Any, Outcom
         probabilities=None
         if predictions.probabilities is None
         else pack_matrix(predictions.probabilities),
+        scores=(task.cell.positive or "", scoring.OURS, scores),
         seconds=scoring_seconds,
     )
 
