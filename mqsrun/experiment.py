@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
     from mqsrun.study.config import Config
     from mqsrun.study.planning.plan import Plan
-    from mqsrun.study.results.records import Failure, Results, Timeout
+    from mqsrun.study.results.records import Results, Run
 
 Progress = Callable[[int, int], None]
 
@@ -33,8 +33,8 @@ class Study:
 
     folder: Path
     summary: str = field(repr=False)  # what the command prints
-    failures: tuple["Failure", ...]
-    timeouts: tuple["Timeout", ...] = ()
+    failures: tuple["Run", ...]
+    timeouts: tuple["Run", ...] = ()
 
     @property
     def runs(self) -> "pd.DataFrame":

@@ -59,7 +59,7 @@ def _timeouts(summary: Summary) -> Iterator[str]:
     results, shortfalls = summary.results, []
     for method in (method.name for method in results.methods):
         if late := [name for name in summary.datasets if (name, method) in summary.timed_out]:
-            finished = sum(len(summary.finished[name, method]) for name in summary.datasets)
+            finished = sum(summary.finished(name, method) for name in summary.datasets)
             planned = sum(map(summary.planned, summary.datasets))
             shortfalls.append(
                 f"{method} finished {finished:,} of {counted(planned, 'run')}, and timed out on "

@@ -11,7 +11,6 @@ from mqsrun.evaluation.metrics import QUALITY, TRAIN_ACCURACY
 from mqsrun.files import csv_text
 from mqsrun.report.formats.spreadsheet import Field, records_csv
 from mqsrun.study.results import DatasetInfo, Holdout, Results, Run
-from mqsrun.study.results.records import Value
 
 _FIRST_COLUMNS = (
     *("dataset", "method", "seed", *(metric.name for metric in QUALITY)),
@@ -45,8 +44,7 @@ def runs_csv(results: Results, added: Mapping[str, Callable[[Run], Field]]) -> s
 def predictions_csv(results: Results) -> str:
     datasets = _datasets(results)
     return csv_text([(*_PREDICTION_COLUMNS, *_variable(results))]) + "".join(
-        csv_text(_predictions(run, datasets[run.value, run.dataset], _value(results, run)))
-        for run in results.runs
+        csv_text(_predictions(run, datasets(run), _value(results, run))) for run in results.runs
     )
 
 
@@ -57,7 +55,7 @@ def folds_csv(results: Results) -> str:
     return csv_text([("dataset", "seed", "fold", "row", "part", *_variable(results))]) + "".join(
         csv_text(
             (run.dataset, run.repetition, run.fold, row, part, *_value(results, run))
-            for row, part in _parts(run.holdout, datasets[run.value, run.dataset])
+            for row, part in _parts(run.holdout, datasets(run))
         )
         for run in splits.values()
     )
@@ -90,11 +88,11 @@ def _value(results: Results, run: Run) -> list[Field]:
     return [run.value] if results.variable else []
 
 
-def _datasets(results: Results) -> dict[tuple[Value | None, str], DatasetInfo]:
-    if not results.variable:
-        return {(None, info.name): info for info in results.datasets}
-    levels = results.variable.levels
-    return {(level.value, info.name): info for level in levels for info in level.datasets}
+def _datasets(results: Results) -> Callable[[Run], DatasetInfo]:
+    at: dict[Any, Results] = (
+        {value: results.at(value) for value in results.variable.values} if results.variable else {}
+    )
+    return lambda run: next(d for d in at.get(run.value, results).datasets if d.name == run.dataset)
 
 
 def _run_record(run: Run) -> dict[str, Field]:

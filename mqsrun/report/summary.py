@@ -1,28 +1,22 @@
 """A study's runs, grouped by data set and method. Only this module decides which of them count."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cache
 
 import numpy as np
 import pandas as pd
 
-from mqsrun.evaluation.metrics import HEIGHT, LEAVES, NODES, TIME, Metric, in_print
+from mqsrun.evaluation.metrics import HEIGHT, LEAVES, NODES, Metric, in_print
 from mqsrun.evaluation.statistics import Analysis, analyse
 from mqsrun.phrases import grouped, listed, on_which
 from mqsrun.report.document import mention
 from mqsrun.study.results import Results, Run
+from mqsrun.study.results.records import column_of
 
 Pair = tuple[str, str]  # a data set and a method
 
 SIZES = (LEAVES, NODES, HEIGHT)
-# Every report has these, so they are attributes of a run even where no config names them.
-_COSTS = {NODES: "nodes", HEIGHT: "height", TIME: "total_seconds"}
-
-
-def score(run: Run, metric: Metric) -> float | None:
-    """A run's value of any measure. All tables, tests and figures get theirs from here."""
-    return getattr(run, _COSTS[metric]) if metric in _COSTS else run.scores.get(metric.name)
+_PAIR = ["dataset", "method"]
 
 
 class Summary:
@@ -33,12 +27,15 @@ class Summary:
         self.datasets = {dataset.name: dataset for dataset in results.datasets}
         # A method that is given its query sets has had help, so it is not ranked.
         self.methods = [method.name for method in results.methods if not method.given_queries]
-        self.timed_out = {(timeout.dataset, timeout.method) for timeout in results.timeouts}
-        self.finished: dict[Pair, list[Run]] = defaultdict(list)
-        for run in results.runs:
-            self.finished[run.dataset, run.method].append(run)
+        table = results.table
+        self.timed_out = set(table[table.status == "timed out"].groupby(_PAIR).groups)
+        self.done = table[table.status == "done"]
+        self._rows = {
+            pair: self.done.index.to_numpy()[rows]
+            for pair, rows in self.done.groupby(_PAIR).indices.items()
+        }
         # Several sections ask for each of these.
-        self.values = cache(self._values)
+        self._column = cache(self._scores_of_all)
         self.means = cache(self._means)
         self.analysis = cache(self._analysis)
 
@@ -83,10 +80,27 @@ class Summary:
         is_repeated = self.is_redrawn(dataset) and len(self.results.seeds) > 1
         return self.datasets[dataset].folds > 1 or is_repeated
 
+    def finished(self, dataset: str, method: str) -> int:
+        return len(self._rows.get((dataset, method), ()))
+
     def runs(self, dataset: str, method: str) -> list[Run]:
         """All planned runs, or none."""
-        runs = self.finished[dataset, method]
-        return runs if len(runs) == self.planned(dataset) else []
+        return [self.results.planned[row] for row in self._counted_rows(dataset, method)]
+
+    def scores(self, dataset: str, method: str, metric: Metric) -> np.ndarray:
+        """Of those runs, with NaN where the metric has no value."""
+        return self._column(metric)[self._counted_rows(dataset, method)]
+
+    def values(self, dataset: str, method: str, metric: Metric) -> np.ndarray:
+        scores = self.scores(dataset, method, metric)
+        return scores[~np.isnan(scores)]
+
+    def _counted_rows(self, dataset: str, method: str) -> np.ndarray:
+        is_whole = self.finished(dataset, method) == self.planned(dataset)
+        return self._rows[dataset, method] if is_whole else np.arange(0)
+
+    def _scores_of_all(self, metric: Metric) -> np.ndarray:
+        return self.results.table[column_of(metric)].to_numpy()
 
     def positives(self, metric: str) -> str:
         """As in "“cancer” on a and b", or nothing if the metric depends on no positive class."""
@@ -104,7 +118,7 @@ class Summary:
         return on_which(pairs)
 
     def progress(self, dataset: str, method: str) -> str:
-        return f"{len(self.finished[dataset, method]):,} of {self.planned(dataset):,}"
+        return f"{self.finished(dataset, method):,} of {self.planned(dataset):,}"
 
     def complete(self) -> Iterator[tuple[str, str, list[Run]]]:
         """Each data set and ranked method that counts, with its runs."""
@@ -112,11 +126,6 @@ class Summary:
             for method in self.methods:
                 if runs := self.runs(dataset, method):
                     yield dataset, method, runs
-
-    def _values(self, dataset: str, method: str, metric: Metric) -> np.ndarray:
-        """The scores of the runs that count, without those for which the metric has no value."""
-        scores = (score(run, metric) for run in self.runs(dataset, method))
-        return np.array([value for value in scores if value is not None], dtype=float)
 
     def _means(self, metric: Metric) -> pd.DataFrame:
         """Data sets by methods, with NaN for a gap. A method that has only gaps has no column."""
@@ -141,8 +150,8 @@ class Summary:
 
     def _never_has(self, method: str, metric: Metric) -> bool:
         """A forest has no size, for example, and a time-out must not give it a rank for size."""
-        runs = [run for dataset in self.datasets for run in self.finished[dataset, method]]
-        return bool(runs) and all(score(run, metric) is None for run in runs)
+        scores = self.done[column_of(metric)][self.done.method == method]
+        return not scores.empty and scores.isna().all()
 
     def _analysis(self, metric: Metric) -> Analysis:
         return analyse(self.ranked_means(metric), metric, self.results.alpha, self.results.control)

@@ -1,4 +1,4 @@
-"""The report of a study with a variable, made from the ordinary report at each of its values.
+"""The report of a study with a variable, which treats the runs at each value as a study.
 
 So the methods are ranked and tested at each value, and no mean is taken over values.
 """
@@ -8,8 +8,10 @@ from dataclasses import replace
 
 from mqsrun.evaluation.metrics import SECONDS, in_print
 from mqsrun.phrases import grouped, listed
+from mqsrun.report import contents
 from mqsrun.report.document import Block, Bullets, Document, Section, Table
 from mqsrun.report.figures.time import runs_finished
+from mqsrun.report.notices import notices
 from mqsrun.report.sections import curves, protocol, ranking
 from mqsrun.report.sections.results import table_name
 from mqsrun.report.stacking import generalised, merged, stacked
@@ -17,13 +19,10 @@ from mqsrun.report.summary import Summary
 from mqsrun.study.results.records import Value
 
 
-def compose(
-    variable: str, levels: Mapping[Value, Summary], parts: Mapping[Value, Document]
-) -> Document:
-    """`parts` has the report at each value, without figures."""
+def compose(variable: str, levels: Mapping[Value, Summary]) -> Document:
     first = next(iter(levels.values()))
-    tables = _tables(variable, parts)
-    sections = [_findings(variable, levels, parts)]
+    tables = _tables(variable, levels)
+    sections = [_findings(variable, levels)]
     for metric in first.chosen:
         blocks = curves.blocks(variable, levels, metric)
         if metric == SECONDS:
@@ -41,8 +40,8 @@ def compose(
     ]
     for heading, blocks in others.items():
         sections.append(Section("Other results" if heading == "Results" else heading, blocks, True))
-    notices = merged(variable, {value: part.notices for value, part in parts.items()})
-    return Document(next(iter(parts.values())).title, notices, sections)
+    said = merged(variable, {value: notices(level) for value, level in levels.items()})
+    return Document(f"Study: {first.results.name}", said, sections)
 
 
 def paragraph(variable: str, levels: Mapping[Value, Summary]) -> str:
@@ -60,9 +59,7 @@ def _repeated(variable: str, levels: Mapping[Value, Summary], beside: list[str])
     return f"{text} We write <{variable}> for that value." if is_named else text
 
 
-def _findings(
-    variable: str, levels: Mapping[Value, Summary], parts: Mapping[Value, Document]
-) -> Section:
+def _findings(variable: str, levels: Mapping[Value, Summary]) -> Section:
     """The ranking at each value, and then any other findings."""
     outlines = generalised(variable, {v: [protocol.outline(level)] for v, level in levels.items()})
     leading = {v: [ranking.finding(level.analysis(level.lead))] for v, level in levels.items()}
@@ -70,30 +67,22 @@ def _findings(
         {v: list(ranking.short_findings([level.analysis(metric)])) for v, level in levels.items()}
         for metric in next(iter(levels.values())).chosen[1:]
     ]
-    rankings = [leading, *by_metric]
-    others = {
-        value: [
-            item
-            for block in part.sections[0].blocks
-            if isinstance(block, Bullets)
-            for item in block.items
-            if not any(item in texts[value] for texts in rankings)
-        ]
-        for value, part in parts.items()
-    }
-    bullets = Bullets([text for texts in (*rankings, others) for text in merged(variable, texts)])
+    others = {value: contents.further_findings(level) for value, level in levels.items()}
+    bullets = Bullets(
+        [text for texts in (leading, *by_metric, others) for text in merged(variable, texts)]
+    )
     return Section(
         "Findings", [" ".join([*outlines, _repeated(variable, levels, outlines)]), bullets]
     )
 
 
-def _tables(variable: str, parts: Mapping[Value, Document]) -> dict[str, tuple[str, Table]]:
+def _tables(variable: str, levels: Mapping[Value, Summary]) -> dict[str, tuple[str, Table]]:
     """By name, each table of all values, with the heading of its section."""
     found = grouped(
         ((section.heading, block.name), (value, block))
-        for value, part in parts.items()
-        for section in part.sections
+        for value, level in levels.items()
+        for section in contents.sections(level, contents.Additions(), draw=False)
         for block in section.blocks
-        if isinstance(block, Table)
+        if isinstance(block, Table) and block.rows
     )
     return {name: (heading, stacked(variable, dict(own))) for (heading, name), own in found.items()}

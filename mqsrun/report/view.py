@@ -6,7 +6,6 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import TypeVar
 
 from mqsrun.errors import InputError, InputWarning, spelled
 from mqsrun.files import write_whole
@@ -14,10 +13,7 @@ from mqsrun.phrases import grouped
 from mqsrun.report.folder import replace_files
 from mqsrun.report.write import write_report
 from mqsrun.study.results import Results
-from mqsrun.study.results.records import Failure, Run, Timeout
 from mqsrun.study.results.store import FILE_NAME
-
-Outcome = TypeVar("Outcome", Run, Failure, Timeout)
 
 _OPTIONS_FILE = ".view"
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")  # safe as a folder and in a LaTeX label
@@ -105,19 +101,13 @@ def select(
         study = replace(study, datasets=tuple(infos[each] for each in given))
     if all(method.given_queries for method in study.methods):
         raise InputError("--methods: a method with given query sets is in no table; add another")
-    shown = {(dataset.name, method.name) for dataset in study.datasets for method in study.methods}
-
-    def kept(outcomes: Sequence[Outcome]) -> tuple[Outcome, ...]:
-        return tuple(each for each in outcomes if (each.dataset, each.method) in shown)
-
-    return replace(
-        study,
+    is_shown = study.table.dataset.isin([info.name for info in study.datasets])
+    is_shown &= study.table.method.isin([info.name for info in study.methods])
+    return study.where(
+        is_shown,
         name=f"{study.name}, {name}",
         control=study.control if any(m.name == study.control for m in study.methods) else None,
         compare_with_paper=False,  # its verdict is on the whole study
-        runs=kept(study.runs),
-        failures=kept(study.failures),
-        timeouts=kept(study.timeouts),
     )
 
 
@@ -132,9 +122,4 @@ def _at(study: Results, given: str) -> Results:
         raise InputError("--value: the study has no variable")
     values = {str(value): value for value in variable.values}
     value = values[spelled("value", given, list(values), "--value")]
-    part = study.at(value)
-    return replace(
-        part,
-        name=f"{study.name} with {variable.name} = {value}",
-        runs=tuple(replace(run, value=None) for run in part.runs),
-    )
+    return replace(study.at(value), name=f"{study.name} with {variable.name} = {value}")

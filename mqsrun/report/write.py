@@ -1,42 +1,25 @@
 """A study's report: its sections in order, its files, and the part that the terminal shows."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from mqsrun import progress
-from mqsrun.evaluation.metrics import ACCURACY, HEIGHT, NODES, SECONDS
 from mqsrun.phrases import counted
-from mqsrun.report import records, varied
-from mqsrun.report.document import Block, Bullets, Document, Section, Table, file_stem
-from mqsrun.report.figures.scores import box_plots
-from mqsrun.report.figures.time import runs_finished
+from mqsrun.report import contents, records, varied
+from mqsrun.report.contents import Additions
+from mqsrun.report.document import Block, Bullets, Document, Section, Table
 from mqsrun.report.folder import files_of, has_file, replace_files
 from mqsrun.report.formats.latex_text import escape, paragraph_to_latex
 from mqsrun.report.formats.terminal import to_text
-from mqsrun.report.notices import notices, unfinished_section, warnings_section
-from mqsrun.report.sections import protocol, query_sets, ranking, results, scores
-from mqsrun.report.sections.speed import speed_ups
-from mqsrun.report.summary import SIZES, Summary
+from mqsrun.report.notices import notices
+from mqsrun.report.sections import protocol, query_sets, ranking
+from mqsrun.report.summary import Summary
 from mqsrun.study.results import MethodInfo, Results
 
 _FINDINGS = "Findings"
 _MAX_LINES = 150
 _TESTS = "measures-friedman"
-
-
-@dataclass(frozen=True)
-class Additions:
-    """What a package that builds on the report adds to it."""
-
-    opening: Sequence[Section] = ()  # first on the page, and last in the terminal
-    sections: Sequence[Section] = ()  # after the statistical tests
-    findings: Sequence[str] = ()
-    quality_title: str = ""  # this and the next start the captions of those tables
-    cost_title: str = ""
-    leading: Sequence[str] = ("Results",)  # the headings of the sections that are not folded
-    printed: Sequence[str] = ()  # the tables for the terminal, in place of the usual ones
-    files: Mapping[str, str] = field(default_factory=dict)
 
 
 def write_report(
@@ -58,8 +41,7 @@ def write_report(
     if variable := study.variable:
         at = {value: study.at(value) for value in variable.values}
         levels = {value: Summary(level) for value, level in at.items() if level.datasets}
-        parts = {value: compose(level, Additions(), draw=False) for value, level in levels.items()}
-        document = varied.compose(variable.name, levels, parts)
+        document = varied.compose(variable.name, levels)
         paragraph = varied.paragraph(variable.name, levels)
         added = Additions(
             printed=[
@@ -88,37 +70,13 @@ def write_report(
     return terminal_text(_without_notices(document, warned), added, full)
 
 
-def compose(summary: Summary, added: Additions, *, draw: bool = True) -> Document:
-    metrics = (*summary.results.metrics, NODES, HEIGHT)
-    analyses = {file_stem(metric.name): summary.analysis(metric) for metric in metrics}
-    chosen = summary.chosen if draw else []
-    # Accuracy and nodes are always drawn, because users' papers may include their figures by name.
-    ranked = [file_stem(metric.name) for metric in (*chosen, ACCURACY, NODES) if draw]
-    by_size = [m for m in dict.fromkeys([summary.lead, ACCURACY]) if draw and m not in SIZES]
-    more: list[Block] = [speed_ups(summary)] if SECONDS in summary.chosen else []
-    more += [figure for metric in chosen for figure in box_plots(summary, metric)]
-    more += runs_finished({"": summary}) if SECONDS in chosen else []
+def compose(summary: Summary, added: Additions) -> Document:
     findings = [
         ranking.finding(summary.analysis(summary.lead)),
         *ranking.short_findings(map(summary.analysis, summary.chosen[1:])),
-        *protocol.positive_classes(summary),
-        *scores.findings(summary),
-        *added.findings,
-        *protocol.reconstructions(summary),
-        *query_sets.findings(summary),
+        *contents.further_findings(summary, added.findings),
     ]
-    body = [
-        results.section(summary, more),
-        unfinished_section(summary),
-        warnings_section(summary),
-        scores.quality_section(summary, added.quality_title),
-        scores.cost_section(summary, added.cost_title, by_size),
-        ranking.section(analyses, overview="measures", drawn=ranked),
-        *added.sections,
-        query_sets.section(summary),
-        scores.importance_section(summary),
-        protocol.section(summary),
-    ]
+    body = contents.sections(summary, added)
     sections = [
         *added.opening,
         Section(_FINDINGS, [protocol.outline(summary), Bullets(findings)]),

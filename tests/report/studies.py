@@ -63,10 +63,17 @@ def study(runs, /, *, is_redrawn=False, **changes):
         "compare_with_paper": False,
         "notices": (),
         "versions": {"numpy": "2.0"},
-        "runs": tuple(runs),
-        "failures": (),
     }
-    return Results(**fields | changes)
+    others = (*changes.pop("failures", ()), *changes.pop("timeouts", ()))
+    return Results(**fields | {"planned": (*changes.pop("runs", runs), *others)} | changes)
+
+
+def failed(dataset, method, seed, message, **more):
+    return Run(dataset, method, seed, HOLDOUT, status="failed", message=message, **more)
+
+
+def timed_out(dataset, method, seed, **more):
+    return Run(dataset, method, seed, HOLDOUT, status="timed out", **more)
 
 
 def method(name, learner=None, given_queries=False, **params):

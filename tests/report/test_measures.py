@@ -10,8 +10,16 @@ from mqsrun.report.document import Figure, Table
 from mqsrun.report.formats.html import to_html
 from mqsrun.report.formats.markdown import to_markdown
 from mqsrun.report.records import runs_csv
-from mqsrun.study.results.records import Timeout
-from tests.report.studies import HOLDOUT, NO_TREE, grid, rows_of, run, study, table_of
+from tests.report.studies import (
+    HOLDOUT,
+    NO_TREE,
+    grid,
+    rows_of,
+    run,
+    study,
+    table_of,
+    timed_out,
+)
 from tests.report.test_write import composed
 
 TIMED = {"metrics": (SECONDS, *QUALITY), "chosen_metrics": ("seconds",), "control": "c"}
@@ -39,7 +47,7 @@ def test_a_speed_up_is_a_geometric_mean_in_which_a_time_out_counts_as_the_limit(
 ):
     runs = [timed("d", "c", 2), timed("d", "m", 1), timed("e", "c", 16), timed("e", "m", 2)]
     finished = tuple(each for each in runs if (each.dataset, each.method) != ("e", late))
-    timeouts = (Timeout("e", late, 0),) if late else ()
+    timeouts = (timed_out("e", late, 0),) if late else ()
     document = composed(study(runs, runs=finished, timeouts=timeouts, time_limit=100, **TIMED))
     assert rows_of(document, "speed-ups") == [["m", factor, "2", bound]]
     ends = [line.get_ydata()[-1] for line in drawn[0].axes[0].lines]
@@ -65,7 +73,7 @@ def test_each_chosen_measure_has_a_finding_and_leaves_replace_that_on_nodes(undr
 
 def test_time_outs_alone_give_no_speed_up_and_no_test(undrawn):
     runs = [timed(d, m, 1) for d in "de" for m in "cm"]
-    timeouts = tuple(Timeout(each.dataset, each.method, 0) for each in runs)
+    timeouts = tuple(timed_out(each.dataset, each.method, 0) for each in runs)
     document = composed(study(runs, runs=(), timeouts=timeouts, time_limit=1, **TIMED))
     assert rows_of(document, "speed-ups") == [["m", None, "2", "neither bound"]]
     assert document.sections[0].blocks[1].items == [

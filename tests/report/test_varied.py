@@ -9,8 +9,8 @@ import pytest
 from mqsrun.report.figures.curves import grows_by_factors
 from mqsrun.report.stacking import generalised
 from mqsrun.report.write import write_report
-from mqsrun.study.results.records import Level, Timeout, Variable
-from tests.report.studies import run, study
+from mqsrun.study.results.records import Level, Variable
+from tests.report.studies import run, study, timed_out
 
 
 def varied(values, errors, **changes):
@@ -75,8 +75,8 @@ def test_a_time_out_leaves_no_mean_over_fewer_data_sets(drawn, tmp_path):
     whole = varied(["small", "large"], crossing, time_limit=5)
     late = next(r for r in whole.runs if (r.value, r.dataset, r.method) == ("large", "e", "m"))
     runs = tuple(each for each in whole.runs if each is not late)
-    timeouts = (Timeout("e", "m", 0, value="large"),)
-    text = write_report(replace(whole, runs=runs, timeouts=timeouts), tmp_path)
+    timeouts = (timed_out("e", "m", 0, value="large"),)
+    text = write_report(replace(whole, planned=(*runs, *timeouts)), tmp_path)
 
     curve = read(tmp_path / "tables" / "accuracy-curve.csv")
     assert [(row["m"], row["n"]) for row in curve] == [("0.8", "0.75"), ("5 of 6", "0.75")]
@@ -91,7 +91,7 @@ def test_a_time_out_leaves_no_mean_over_fewer_data_sets(drawn, tmp_path):
 def test_an_unfinished_study_has_a_report(undrawn, tmp_path, values):
     whole = varied(values, crossing)
     for runs in [(), whole.runs[:7]]:
-        assert "unfinished" in write_report(replace(whole, runs=runs), tmp_path)
+        assert "unfinished" in write_report(replace(whole, planned=runs), tmp_path)
 
 
 @pytest.mark.parametrize(

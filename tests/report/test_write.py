@@ -16,8 +16,19 @@ from mqsrun.report.formats.markdown import to_markdown
 from mqsrun.report.sections.protocol import paragraph
 from mqsrun.report.summary import Summary
 from mqsrun.report.write import Additions, compose, terminal_text, write_report
-from mqsrun.study.results.records import Failure, MethodInfo, SearchInfo, SweepInfo, Timeout
-from tests.report.studies import HOLDOUT, NO_TREE, ODD_NAMES, grid, rows_of, run, study, table_of
+from mqsrun.study.results.records import MethodInfo, SearchInfo, SweepInfo
+from tests.report.studies import (
+    HOLDOUT,
+    NO_TREE,
+    ODD_NAMES,
+    failed,
+    grid,
+    rows_of,
+    run,
+    study,
+    table_of,
+    timed_out,
+)
 
 AUC = METRICS["roc_auc"]
 
@@ -90,8 +101,8 @@ def test_train_accuracy_is_reported_without_being_asked_for(undrawn):
     assert "0.7500" in rows_of(document, "overview")[0]
 
 
-FAILED = {"runs": (), "failures": (Failure("d", "m", 0, "boom"),)}
-LATE = {"runs": (), "timeouts": (Timeout("d", "m", 0), Timeout("e", "m", 0)), "time_limit": 1}
+FAILED = {"runs": (), "failures": (failed("d", "m", 0, "boom"),)}
+LATE = {"runs": (), "timeouts": (timed_out("d", "m", 0), timed_out("e", "m", 0)), "time_limit": 1}
 AWKWARD = {
     "one run": (study([run()]), "| d | 1.000 |"),
     "one method": (study(grid("de", "m")), "Over 2 data sets"),
@@ -116,7 +127,7 @@ def test_an_awkward_study_gets_plain_sentences_and_no_word_of_the_paper(undrawn,
 
 def test_a_method_with_a_failed_run_is_left_out_and_the_traceback_is_kept(undrawn, tmp_path):
     whole = study(grid("def", "mn"))
-    failure = Failure("f", "n", 1, "boom", traceback='Traceback:\n  File "mine.py", line 3')
+    failure = failed("f", "n", 1, "boom", traceback='Traceback:\n  File "mine.py", line 3')
     partial = study(whole.runs[:-1], failures=(failure,))
     document = composed(partial)
     assert "did not finish. This affects n on f." in document.notices[-1]
@@ -134,7 +145,9 @@ def test_a_method_with_a_failed_run_is_left_out_and_the_traceback_is_kept(undraw
 def test_a_method_that_times_out_ranks_last_however_good_its_other_runs(undrawn, tmp_path):
     methods = {"slow": 0, "m": 4, "n": 8}
     runs = [run(d, m, s, errors=methods[m]) for d in "de" for m in methods for s in range(3)]
-    results = study(runs, runs=tuple(runs[1:]), timeouts=(Timeout("d", "slow", 0),), time_limit=60)
+    results = study(
+        runs, runs=tuple(runs[1:]), timeouts=(timed_out("d", "slow", 0),), time_limit=60
+    )
     document = composed(results)
     (notice,) = document.notices
     assert "60 s, slow finished 5 of 6 runs" in notice
@@ -152,7 +165,7 @@ def test_a_method_that_times_out_ranks_last_however_good_its_other_runs(undrawn,
 
 def test_a_time_out_gives_no_rank_for_size_to_a_method_without_one(undrawn):
     runs = [*grid("de", "mn", seeds=1), run("e", "forest", **NO_TREE)]
-    summary = Summary(study(runs, timeouts=(Timeout("d", "forest", 0),), time_limit=1))
+    summary = Summary(study(runs, timeouts=(timed_out("d", "forest", 0),), time_limit=1))
     assert "forest" in summary.analysis(QUALITY[0]).methods
     assert "forest" not in summary.analysis(Metric("nodes", 1, lower_is_better=True)).methods
 

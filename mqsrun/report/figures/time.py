@@ -3,9 +3,11 @@
 from collections.abc import Mapping
 from math import ceil
 
+import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
+from mqsrun.evaluation.metrics import TIME
 from mqsrun.report.document import Figure
 from mqsrun.report.figures.canvas import (
     add_legend,
@@ -21,6 +23,7 @@ from mqsrun.report.figures.canvas import (
     series_style,
 )
 from mqsrun.report.summary import Summary
+from mqsrun.study.results.records import column_of
 
 _PANELS_PER_FIGURE = 12
 _SHORTEST = 1e-6  # seconds; a logarithmic axis has no 0
@@ -32,7 +35,7 @@ _CAPTION = (
 
 def runs_finished(panels: Mapping[str, Summary]) -> list[Figure]:
     """A panel for each summary, under its title."""
-    times = [max(run.total_seconds, _SHORTEST) for s in panels.values() for run in s.results.runs]
+    times = [time for one in panels.values() for time in _times(one.done)]
     methods = next(iter(panels.values())).methods
     if not (times and methods):
         return []
@@ -57,8 +60,7 @@ def _draw_steps(axes: Axes, summary: Summary, ends: tuple[float, float]) -> dict
     last = min(ends[1], summary.results.time_limit or ends[1])  # nothing is known past the limit
     marks: dict[str, Artist] = {}
     for index, method in enumerate(summary.methods):
-        runs = [run for dataset in summary.datasets for run in summary.finished[dataset, method]]
-        times = sorted(max(run.total_seconds, _SHORTEST) for run in runs)
+        times = _times(summary.done[summary.done.method == method])
         shares = [100 * count / planned for count in (*range(len(times) + 1), len(times))]
         style = {**series_style(index), "markevery": [len(times)], "ms": 4, "lw": 1}
         (marks[method],) = axes.step([ends[0], *times, last], shares, where="post", **style)
@@ -66,3 +68,7 @@ def _draw_steps(axes: Axes, summary: Summary, ends: tuple[float, float]) -> dict
     plain_log_ticks(axes.xaxis, dense_up_to=30)
     axes.grid()
     return marks
+
+
+def _times(runs: pd.DataFrame) -> list[float]:
+    return sorted(runs[column_of(TIME)].clip(lower=_SHORTEST))

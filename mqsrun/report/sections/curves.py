@@ -89,6 +89,6 @@ def _row(summary: Summary, datasets: list[str], metric: Metric, digits: int) -> 
     row: list[Entry] = [*best_marked(means, metric.lower_is_better)]
     for index, method in enumerate(summary.methods):
         if any((dataset, method) in summary.timed_out for dataset in datasets):
-            finished = sum(len(summary.finished[dataset, method]) for dataset in datasets)
+            finished = sum(summary.finished(dataset, method) for dataset in datasets)
             row[index] = f"{finished:,} of {sum(map(summary.planned, datasets)):,}"
     return row

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from math import floor, log10
-from statistics import fmean
 
 import numpy as np
 
@@ -32,7 +31,7 @@ from mqsrun.report.document import (
     mean_of,
     number,
 )
-from mqsrun.report.summary import SIZES, Summary, score
+from mqsrun.report.summary import SIZES, Summary
 from mqsrun.study.results import Run
 
 _DIGITS = 3  # unless the user chose
@@ -133,12 +132,12 @@ def _mark(summary: Summary, dataset: str, method: str, metric: Metric) -> str:
     if not control or method == control or not (controls := summary.runs(dataset, control)):
         return ""
     # Repetitions on the same split are no new evidence about the data, so they are averaged.
-    is_redrawn = summary.is_redrawn(dataset)
-    by_split: dict[tuple[int, int], list[float]] = defaultdict(list)
-    for run, other in zip(summary.runs(dataset, method), controls, strict=True):
-        if (own := score(run, metric)) is not None and (base := score(other, metric)) is not None:
-            by_split[run.repetition if is_redrawn else 0, run.fold].append(own - base)
-    differences = np.array([fmean(values) for values in by_split.values()])
+    own, base = (summary.scores(dataset, name, metric) for name in (method, control))
+    if not own.size:
+        return ""
+    folds = summary.datasets[dataset].folds
+    repeated = (own - base).reshape(-1, own.size if summary.is_redrawn(dataset) else folds)
+    differences = np.ma.masked_invalid(repeated).mean(axis=0).compressed()
     p = corrected_t_test(differences, _holdout_ratio(controls))
     if p is None or p >= summary.results.alpha:
         return ""

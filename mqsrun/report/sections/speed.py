@@ -1,13 +1,13 @@
 """How many times as fast as the control each method is."""
 
-from collections import Counter
 from statistics import geometric_mean
 
-from mqsrun.evaluation.metrics import SECONDS
+from mqsrun.evaluation.metrics import SECONDS, TIME
 from mqsrun.phrases import listed
 from mqsrun.report.document import Entry, Number, Table, number
 from mqsrun.report.sections.results import solver_time_explained
 from mqsrun.report.summary import Summary
+from mqsrun.study.results.records import column_of
 
 _SHORTEST = 1e-6  # seconds; a clock may show no time at all
 # What the speed-up is, by whether the method and the control timed out.
@@ -58,11 +58,8 @@ def speed_ups(summary: Summary) -> Table:
 
 def _mean_times(summary: Summary, method: str) -> dict[str, float]:
     """By data set, wherever each run either finished or timed out."""
-    results, times = summary.results, {}
-    late = Counter(timeout.dataset for timeout in results.timeouts if timeout.method == method)
-    for dataset in summary.datasets:
-        seconds = [run.total_seconds for run in summary.finished[dataset, method]]
-        seconds += [results.time_limit or 0] * late[dataset]
-        if len(seconds) == summary.planned(dataset):
-            times[dataset] = max(sum(seconds) / len(seconds), _SHORTEST)
-    return times
+    table = summary.results.table
+    table = table[(table.method == method) & table.status.isin(["done", "timed out"])]
+    seconds = table[column_of(TIME)].fillna(summary.results.time_limit or 0).groupby(table.dataset)
+    means = seconds.mean().clip(lower=_SHORTEST)
+    return {name: means[name] for name, n in seconds.size().items() if n == summary.planned(name)}

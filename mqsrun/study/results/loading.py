@@ -5,10 +5,11 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import fields
 from difflib import get_close_matches
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -16,13 +17,11 @@ from mqsrun import progress
 from mqsrun.errors import InputError, spelled
 from mqsrun.evaluation.metrics import SECONDS, TRAIN_ACCURACY, Metric
 from mqsrun.study.results.records import (
-    Failure,
     Holdout,
     Level,
     Outline,
     Results,
     Run,
-    Timeout,
     Value,
 )
 from mqsrun.study.results.scoring import Scores
@@ -31,6 +30,7 @@ from mqsrun.study.results.store import PlannedRun, RunRecord, ScoreRow, Store, r
 if TYPE_CHECKING:
     from mqsrun.trees.tree import Tree
 
+_FIELDS = {field.name for field in fields(Run)} - {"scores"}
 _NOT_RECORDED = "the run has no value for it yet; run the experiment again"
 
 
@@ -48,40 +48,33 @@ def read_results(
     scores: dict[tuple[str, str], Scores] = defaultdict(dict)
     for row in score_rows:
         scores[row.key, row.positive] |= row.values
-    runs, failures, timeouts = [], [], []
+    runs = []
     versions: dict[str, set[str]] = defaultdict(set)
     levels = outline.variable.levels if outline.variable else ()
     limits: dict[Value | None, float | None] = {level.value: level.time_limit for level in levels}
     causes, limits_hit = store.failures(), store.timeouts()
-    holdout_of = cache(lambda split: read_holdout(store, split))
+    holdout_of = cache(lambda split: _holdout(store, split))
     positives = {info.name: info.positive for info in outline.datasets}
     for number, planned in enumerate(planned_runs):
         progress.update(f"Reading run {number:,} of {len(planned_runs):,}")
         dataset, method, repetition, key, split, fold, value = planned
         limit, positive = limits.get(value, outline.time_limit) or np.inf, positives[dataset]
+        run = partial(Run, dataset, method, repetition, holdout_of(split), fold, value)
         if record := store.run(key):
             for library, version in record["versions"].items():
                 versions[library].add(version)
-            run = read_run(store, planned, record, holdout_of(split))
+            done = run(**_found(record, store.probabilities(key), holdout_of(split)))
+            _add_scores(done, outline.metrics, record, scores[key, positive or ""])
             # The store may have it from a study with a longer limit, or with none.
-            if max(run.total_seconds, record["limited_seconds"]) > limit:
-                timeouts.append(Timeout(dataset, method, repetition, fold, value))
-                continue
-            runs.append(_scored(run, outline.metrics, record, scores[key, positive or ""]))
+            is_late = max(done.total_seconds, record["limited_seconds"]) > limit
+            runs.append(run("timed out") if is_late else done)
         elif key in causes:
-            message, traceback = causes[key]
-            failures.append(Failure(dataset, method, repetition, message, fold, traceback, value))
-        elif limits_hit.get(key, 0) >= limit:
-            timeouts.append(Timeout(dataset, method, repetition, fold, value))
+            runs.append(run("failed", *causes[key]))
+        else:
+            runs.append(run("timed out" if limits_hit.get(key, 0) >= limit else "waiting"))
     # Runs of one study may come from before and after an upgrade, or from unlike machines.
     listed = {library: ", ".join(sorted(found)) for library, found in versions.items()}
-    return Results(
-        **vars(outline),
-        versions=listed,
-        runs=tuple(runs),
-        failures=tuple(failures),
-        timeouts=tuple(timeouts),
-    )
+    return Results(**vars(outline), versions=listed, planned=tuple(runs))
 
 
 def load_tree(
@@ -137,7 +130,7 @@ def _level(given: Value | None, outline: Outline, folder: str | Path) -> Level |
     raise InputError(f"{folder}: choose a value of {variable.name} with --value, from {values}")
 
 
-def read_holdout(store: Store, split: str) -> Holdout:
+def _holdout(store: Store, split: str) -> Holdout:
     record, rows = store.record("splits", split), store.split_rows(split)
     return Holdout(
         _labels(record["truth"]),
@@ -150,32 +143,16 @@ def read_holdout(store: Store, split: str) -> Holdout:
     )
 
 
-def read_run(store: Store, planned: PlannedRun, record: RunRecord, holdout: Holdout) -> Run:
-    """The run, not yet scored."""
-    flat, decisions = store.probabilities(planned.key), record["decisions"]
-    return Run(
-        planned.dataset,
-        planned.method,
-        planned.repetition,
-        holdout,
-        _labels(record["predictions"]),
-        record["seconds"],
-        record["nodes"],
-        record["leaves"],
-        record["height"],
-        record["importances"],
-        record["details"],
-        fold=planned.fold,
-        probabilities=None if flat is None else flat.reshape(len(holdout.truth), -1),
-        chosen=record["chosen"],
-        decisions=None if decisions is None else np.array(decisions),
-        value=planned.value,
-        left_out=record["left_out"],
-        warnings=record["warnings"],
-    )
+def _found(record: RunRecord, flat: np.ndarray | None, holdout: Holdout) -> dict[str, Any]:
+    """The fields of a run that is done."""
+    return {name: value for name, value in record.items() if name in _FIELDS} | {
+        "predictions": _labels(record["predictions"]),
+        "probabilities": None if flat is None else flat.reshape(len(holdout.truth), -1),
+        "decisions": None if record["decisions"] is None else np.array(record["decisions"]),
+    }
 
 
-def _scored(run: Run, metrics: tuple[Metric, ...], record: RunRecord, kept: Scores) -> Run:
+def _add_scores(run: Run, metrics: tuple[Metric, ...], record: RunRecord, kept: Scores) -> None:
     values = {
         metric.name: _measured(run, metric)
         if metric.is_measure
@@ -189,7 +166,6 @@ def _scored(run: Run, metrics: tuple[Metric, ...], record: RunRecord, kept: Scor
             run.gaps[name] = value
         else:
             run.scores[name] = value
-    return run
 
 
 def _measured(run: Run, measure: Metric) -> float | str:

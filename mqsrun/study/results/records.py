@@ -1,16 +1,31 @@
 """The plain records that reports read."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
+from itertools import compress
+from operator import attrgetter
 from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
 
-from mqsrun.evaluation.metrics import METRICS, QUALITY, Metric, is_ours
+from mqsrun.evaluation.metrics import (
+    HEIGHT,
+    METRICS,
+    NODES,
+    QUALITY,
+    TIME,
+    TRAIN_ACCURACY,
+    Metric,
+    is_ours,
+)
 
 Encoding = Literal["one-hot", "codes", "categories", "none"]  # of a user's estimator's input
 Value = int | float | str  # of a study's variable
+Status = Literal["done", "failed", "timed out", "waiting"]
+
+_SCORE = "score: "  # a user's metric may be called `status`
 
 
 @dataclass(frozen=True)
@@ -37,56 +52,42 @@ class Holdout:
 
 @dataclass(frozen=True)
 class Run:
-    """One method on one data set, in one repetition and fold."""
+    """One method on one data set, in one repetition and fold. Unless it is done, it is empty."""
 
     dataset: str
     method: str
-    repetition: int  # users know it as the seed
-    holdout: Holdout
-    predictions: tuple[str, ...]
-    seconds: float  # learning and any search, without the shared preparation and any warm-up
-    nodes: int | None  # each of these three is None if the estimator does not state it
-    leaves: int | None
-    height: int | None
-    importances: dict[str, float]  # by attribute; empty if the estimator gives none
-    details: dict[str, Any]  # the learner's `details_`
+    repetition: int
+    holdout: Holdout = field(repr=False)
     fold: int = 0
+    value: Value | None = None  # of the study's variable, if it has one
+    status: Status = "done"
+    message: str = ""  # this and the next say why it failed
+    traceback: str = field(default="", repr=False)
+    predictions: tuple[str, ...] = ()
+    seconds: float = 0.0  # learning and any search, without the shared preparation and any warm-up
+    nodes: int | None = None  # each of these three is None if the estimator does not state it
+    leaves: int | None = None
+    height: int | None = None
+    importances: dict[str, float] = field(default_factory=dict)  # by attribute, if it gives any
+    details: dict[str, Any] = field(default_factory=dict)  # the learner's `details_`
     probabilities: np.ndarray | None = field(default=None, compare=False)
     chosen: dict[str, Any] | None = None  # the parameters that a search chose
     scores: dict[str, float] = field(default_factory=dict)  # by metric, measures included
     gaps: dict[str, str] = field(default_factory=dict)  # why a metric has no score
     # The values of `decision_function`, rows by classes, if there are no probabilities.
     decisions: np.ndarray | None = field(default=None, compare=False)
-    value: Value | None = None  # of the study's variable, if it has one
     left_out: Sequence[dict[str, Any]] = ()  # the combinations that its search could not fit
     warnings: Sequence[str] = ()
+
+    @property
+    def seed(self) -> int:
+        """What users call the repetition."""
+        return self.repetition
 
     @property
     def total_seconds(self) -> float:
         """With the time that the learner says it took for the step that runs can share."""
         return self.seconds + (self.details.get("solver_seconds") or 0)
-
-
-@dataclass(frozen=True)
-class Failure:
-    dataset: str
-    method: str
-    seed: int  # the repetition
-    message: str
-    fold: int = 0
-    traceback: str = field(default="", repr=False)
-    value: Value | None = None
-
-
-@dataclass(frozen=True)
-class Timeout:
-    """A run that did not finish within the study's time limit."""
-
-    dataset: str
-    method: str
-    seed: int  # the repetition
-    fold: int = 0
-    value: Value | None = None
 
 
 @dataclass(frozen=True)
@@ -249,9 +250,39 @@ class Results(Outline):
     """The study that was last run in a folder, as far as it got."""
 
     versions: dict[str, str] = field(default_factory=dict)
-    runs: tuple[Run, ...] = ()  # by value, data set, method, repetition and fold
-    failures: tuple[Failure, ...] = ()
-    timeouts: tuple[Timeout, ...] = ()
+    planned: tuple[Run, ...] = ()  # by value, data set, method, repetition and fold
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """A row for each of `planned`: its place, its status, and `column_of` each metric."""
+        places = ["dataset", "method", "seed", "fold", "value", "status"]
+        table = pd.DataFrame(map(attrgetter(*places), self.planned), columns=places, dtype=object)
+        scores = pd.DataFrame([run.scores for run in self.planned], dtype=float)
+        names = dict.fromkeys(m.name for m in (*self.metrics, TRAIN_ACCURACY, *QUALITY))
+        scores = scores.reindex(columns=list(names))
+        # Every report has these, even where no config names them.
+        for metric, name in {NODES: "nodes", HEIGHT: "height", TIME: "total_seconds"}.items():
+            scores[metric.name] = np.array(list(map(attrgetter(name), self.planned)), dtype=float)
+        return table.join(scores.where(table.status == "done", axis=0).add_prefix(_SCORE))
+
+    def having(self, status: Status) -> tuple[Run, ...]:
+        return tuple(run for run in self.planned if run.status == status)
+
+    @cached_property
+    def runs(self) -> tuple[Run, ...]:
+        return self.having("done")
+
+    @property
+    def failures(self) -> tuple[Run, ...]:
+        return self.having("failed")
+
+    @property
+    def timeouts(self) -> tuple[Run, ...]:
+        return self.having("timed out")
+
+    def where(self, is_kept: Iterable[bool], **changes: Any) -> "Results":
+        """With only these rows of the table."""
+        return replace(self, planned=tuple(compress(self.planned, is_kept)), **changes)
 
     def at(self, value: Value) -> "Results":
         """The study at one value, as one with no variable. What was left out of it stays out."""
@@ -259,13 +290,14 @@ class Results(Outline):
         level = self.variable.levels[self.variable.values.index(value)]
         datasets = {info.name: info for info in level.datasets}
         methods = {info.name: info for info in level.methods}
-        return replace(
-            self,
+        return self.where(
+            self.table.value == value,
             variable=None,
             datasets=tuple(datasets[info.name] for info in self.datasets if info.name in datasets),
             methods=tuple(methods[info.name] for info in self.methods),
             time_limit=level.time_limit,
-            runs=tuple(run for run in self.runs if run.value == value),
-            failures=tuple(one for one in self.failures if one.value == value),
-            timeouts=tuple(one for one in self.timeouts if one.value == value),
         )
+
+
+def column_of(metric: Metric) -> str:
+    return _SCORE + metric.name

@@ -74,9 +74,9 @@ class DebugBackend:
 class WorkerProcess:
     """A worker as its parent sees it. It starts on demand, and again after a death or a time-out.
 
-    Each has pipes of its own, since a pool would lose the work of all when one of them dies. It is
-    a plain subprocess: multiprocessing would run the caller's script again, and cannot start a
-    process from a dask worker.
+    It is a plain subprocess with pipes of its own, as no pool survives what learners do. loky and
+    concurrent.futures fail all work when one worker dies. pebble 5.2 waits for ever for a task that
+    calls exit(0), or that crashes before its start is noted, and stops if an idle worker dies.
     """
 
     def __init__(self) -> None:
