@@ -59,7 +59,7 @@ def compare(scores: Path, reading: "ReadOptions", as_json: bool, **settings: Any
     SCORES has a row for each data set and a column for each method, or the long form with the
     columns dataset, method and a score.
     """
-    from mqsrun.report.compare import compare_scores
+    from mqsrun.comparison.result import compare_scores
 
     comparison = compare_scores(scores, reading, **settings)
     if as_json:

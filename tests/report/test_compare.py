@@ -8,9 +8,9 @@ import pytest
 from click.testing import CliRunner
 
 from mqsrun.cli.compare import compare as command
+from mqsrun.comparison.result import compare_scores
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.errors import InputError
-from mqsrun.report.compare import compare_scores
 from mqsrun.report.write import write_report
 from tests.report.studies import run, study
 

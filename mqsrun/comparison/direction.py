@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from mqsrun.errors import InputError
+from mqsrun.comparison.table import Doubt
 from mqsrun.phrases import listed
 
 
@@ -76,9 +76,7 @@ def _is_lower_better(name: str) -> bool | None:
     return False if terms <= _HIGHER else None
 
 
-def lower_is_better(
-    source: str, names: list[str], hints: Iterable[str], scores: pd.DataFrame
-) -> bool | None:
+def lower_is_better(names: list[str], hints: Iterable[str], scores: pd.DataFrame) -> bool | None:
     """By the score's names, or None if it has none. Stops where the direction is in doubt.
 
     A hint, such as the file's name, may be about something else, and so decides nothing.
@@ -87,13 +85,13 @@ def lower_is_better(
         for hint in hints:
             terms = _terms(hint)
             if "↓" in hint or (terms & _LOWER and not terms & {*_HIGHER, "series", "neg"}):
-                raise InputError(f"{source}: {hint!r} suggests that lower is better. {_ASK}")
+                raise Doubt(f"{hint!r} suggests that lower is better. {_ASK}")
         return None
     found, shown = set(map(_is_lower_better, names)), listed(map(repr, names))
     if len(found) > 1 or None in found:
-        raise InputError(f"{source}: mqsrun does not know which way {shown} is better. {_ASK}")
+        raise Doubt(f"mqsrun does not know which way {shown} is better. {_ASK}")
     is_lower, is_negated = found.pop(), "neg" in _terms(names[0])
     has_positive, has_negative = (scores > 0).any(axis=None), (scores < 0).any(axis=None)
     if (is_negated and has_positive) or (is_lower and has_negative):
-        raise InputError(f"{source}: the scores' sign does not fit the name {shown}. {_ASK}")
+        raise Doubt(f"the scores' sign does not fit the name {shown}. {_ASK}")
     return is_lower

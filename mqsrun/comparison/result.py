@@ -1,4 +1,4 @@
-"""A study's tests, on anyone's scores."""
+"""The tests on a file of scores, as a document and as JSON."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,17 +9,18 @@ from typing import Any
 import pandas as pd
 
 from mqsrun import progress
+from mqsrun.comparison import direction
+from mqsrun.comparison.layout import Layout
+from mqsrun.comparison.scores import read_scores
+from mqsrun.comparison.table import opened
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.errors import InputError, spelled
 from mqsrun.evaluation.metrics import Metric
 from mqsrun.evaluation.statistics import Analysis, analyse
 from mqsrun.phrases import counted, listed
-from mqsrun.report import score_names
 from mqsrun.report.document import Document, Entry, Section, Table, best_marked, number
 from mqsrun.report.folder import files_of, replace_files
 from mqsrun.report.formats.terminal import to_text
-from mqsrun.report.score_columns import Layout
-from mqsrun.report.score_file import read_scores
 from mqsrun.report.sections import ranking
 
 # The files have names of their own, so that they can share a folder with a study's report.
@@ -95,11 +96,10 @@ def compare_scores(
     if not 0 < alpha < 1:
         raise InputError(f"alpha must lie between 0 and 1, not {alpha:g}")
     layout = Layout(dataset_column, method_column, score)
-    names, hints, means, account, notices = read_scores(
-        path, options or ReadOptions(), layout, where, keep
-    )
-    if lower_is_better is None:
-        lower_is_better = score_names.lower_is_better(str(path), names, hints, means)
+    with opened(path, options or ReadOptions(), where) as file:
+        names, hints, means, account = read_scores(file, layout, keep)
+        if lower_is_better is None:
+            lower_is_better = direction.lower_is_better(names, hints, means)
     account += _DIRECTIONS[lower_is_better]
     metric = Metric(listed(names) or "score", _decimals(means), bool(lower_is_better))
     if control is not None:
@@ -109,7 +109,7 @@ def compare_scores(
     if control != analysis.control:
         raise InputError(f"{path}: the control {control!r} has too few scores to be compared")
     if left_out := analysis.methods_left_out + analysis.datasets_left_out:
-        notices.append(
+        file.notices.append(
             f"Left out of the ranks and tests because scores are missing: {listed(left_out)}."
         )
     finding = ranking.finding(analysis)
@@ -121,16 +121,16 @@ def compare_scores(
         Section("Scores", [_table(means, analysis.metric)]),
         ranking.section({_STEM: analysis}, overview=_STEM, drawn=[_STEM] if out else []),
     ]
-    document = Document(f"Comparison: {path.stem}", notices, sections)
+    document = Document(f"Comparison: {path.stem}", file.notices, sections)
     if out is not None:
         progress.update(f"Writing {out}")
         files = files_of(document, _STEM)
-        if any((out / file).resolve() == path.resolve() for file in files):
+        if any((out / name).resolve() == path.resolve() for name in files):
             raise InputError(
                 f"{path}: would be overwritten by the comparison; choose another --out"
             )
         replace_files(out, _STEM, files)
-    return Comparison(to_text(document), analysis, notices, account)
+    return Comparison(to_text(document), analysis, file.notices, account)
 
 
 def _taken(analysis: Analysis) -> list[str]:

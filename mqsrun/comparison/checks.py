@@ -5,18 +5,19 @@ from shlex import quote
 
 import pandas as pd
 
-from mqsrun.datasets.numerals import is_number
-from mqsrun.errors import InputError, unknown
+from mqsrun.comparison import names
+from mqsrun.comparison.direction import words
+from mqsrun.comparison.table import Doubt, is_number
+from mqsrun.errors import unknown
 from mqsrun.phrases import listed
-from mqsrun.report import score_columns as columns
-from mqsrun.report.score_names import words
 
+_FAILED = ("fail", "failed", "failure", "crash", "crashed", "killed", "timeout", "timed out")
 _ROUNDING = 0.01  # how far a printed summary may lie from its exact value, as a share of that
 _BASELINES = {"baseline", "chance", "dummy", "majority", "random", "zeror"}
 
 
-def flags(option: str, names: Iterable[str]) -> str:
-    return " ".join(f"{option} {quote(name)}" for name in names)
+def flags(option: str, values: Iterable[str]) -> str:
+    return " ".join(f"{option} {quote(value)}" for value in values)
 
 
 def sums_up(given: pd.Series, parts: pd.DataFrame, *ways: str) -> bool:
@@ -26,23 +27,23 @@ def sums_up(given: pd.Series, parts: pd.DataFrame, *ways: str) -> bool:
     return any((e <= _ROUNDING * given.abs()).all() and e.sum() < spread / 20 for e in errors)
 
 
-def check_columns(source: str, runs: pd.DataFrame, keep: Collection[str], any_size: bool) -> None:
+def check_columns(runs: pd.DataFrame, keep: Collection[str], any_size: bool) -> None:
     """In the wide form, a column of numbers may be no method at all."""
     runs = runs.drop(columns=list(keep), errors="ignore")
-    metrics = {frozenset(words(name) & columns.METRICS) for name in runs} - {frozenset()}
+    metrics = {frozenset(words(name) & names.METRICS) for name in runs} - {frozenset()}
     facts = runs.abs().agg(["nunique", "median", "mean", "max"]).T
     facts["has_fractions"] = (runs % 1 > 0).any()
     reasons, typical = {}, runs.median(axis=1)
     for name in runs:
         own, others = facts.loc[name], facts.drop(name)
-        is_learner = name in ("SPLIT", "FOLD", "REP") or (
-            name in ("split", "fold", "rep") and own["mean"] > others["mean"].min()
+        is_learner = name.lower() in names.AMBIGUOUS and (
+            name.isupper() or (name.islower() and own["mean"] > others["mean"].min())
         )
         if is_number(name) and not name.isdigit():
             reasons[name] = "is a number, as if the header were missing"
-        elif len(metrics) > 1 and words(name) & columns.METRICS:
+        elif len(metrics) > 1 and words(name) & names.METRICS:
             reasons[name] = "names one metric of several"
-        elif columns.is_odd_name(name) and not is_learner:
+        elif names.is_odd(name) and not is_learner:
             reasons[name] = "is an unusual name for a method"
         elif others.empty or not own["nunique"] or not facts["has_fractions"].any():
             continue
@@ -57,8 +58,8 @@ def check_columns(source: str, runs: pd.DataFrame, keep: Collection[str], any_si
             reasons[name] = "is on another scale than the others"
     if reasons:
         found = listed(f"{name!r} {why}" for name, why in reasons.items())
-        raise InputError(
-            f"{source}: a column may not hold a method's scores: {found}. To leave out what does "
+        raise Doubt(
+            f"a column may not hold a method's scores: {found}. To leave out what does "
             f"not, give {flags('--drop', reasons)}. To rank it as it is, give "
             f"{flags('--keep', reasons)}"
         )
@@ -70,7 +71,7 @@ def _is_on_another_scale(own: pd.Series, others: pd.DataFrame) -> bool:
     return bool(is_above or (own["max"] <= 1 and (others["median"] > 10).all()))
 
 
-def check_scale(source: str, runs: pd.DataFrame, keep: Collection[str]) -> None:
+def check_scale(runs: pd.DataFrame, keep: Collection[str]) -> None:
     """A per cent beside a share is about a hundred times as large, with no score between them."""
     runs = runs.drop(columns=list(keep), errors="ignore")
     large = runs.where(runs > 1)
@@ -78,36 +79,79 @@ def check_scale(source: str, runs: pd.DataFrame, keep: Collection[str]) -> None:
     is_mixed = (large.min(axis=1) / share).between(40, 250)
     if is_mixed.any() and large.max(axis=None) <= 100:
         row, methods = is_mixed.idxmax(), large[is_mixed].dropna(axis=1, how="all").columns
-        raise InputError(
-            f"{source}: per cents seem to stand beside shares: on {row[0]!r}, "
+        raise Doubt(
+            f"per cents seem to stand beside shares: on {row[0]!r}, "
             f"{large.loc[row].idxmin()!r} has {large.loc[row].min():g} and another method "
             f"{share[row]:g}. Write all scores on one scale. If they are, give "
             f"{flags('--keep', methods)}"
         )
 
 
-def check_names(source: str, means: pd.DataFrame, keep: Collection[str]) -> None:
+def check_names(means: pd.DataFrame, keep: Collection[str]) -> None:
     for name in keep:
         if name not in (known := [*means.columns, *means.index]):
-            raise InputError(f"{source}: --keep: {unknown('name', name, known)}")
+            raise Doubt(f"--keep: {unknown('name', name, known)}")
     last, is_large = means.index[-1], len(means) > 3 and len(means.columns) > 1
     if is_large and last not in keep and sums_up(means.iloc[-1], means[:-1].T, "mean"):
-        raise InputError(
-            f"{source}: {last!r} is the mean of the other data sets. Delete it or, if it is a data "
+        raise Doubt(
+            f"{last!r} is the mean of the other data sets. Delete it or, if it is a data "
             f"set, give --keep {quote(last)}"
         )
-    for names in means.axes:
-        names = names.drop(list(keep), errors="ignore")
-        folded = names.str.normalize("NFKC").str.casefold().str.rstrip(".")
+    for axis in means.axes:
+        axis = axis.drop(list(keep), errors="ignore")
+        folded = axis.str.normalize("NFKC").str.casefold().str.rstrip(".")
         if folded.has_duplicates:
-            alike = names[folded == folded[folded.duplicated()][0]]
-            raise InputError(
-                f"{source}: {listed(map(repr, alike))} may be one name. Spell it in one way or, "
+            alike = axis[folded == folded[folded.duplicated()][0]]
+            raise Doubt(
+                f"{listed(map(repr, alike))} may be one name. Spell it in one way or, "
                 f"if they differ, give {flags('--keep', alike[1:])}"
             )
 
 
-def check_study(source: str, table: pd.DataFrame, scores: pd.Series) -> None:
+def check_runs(
+    table: pd.DataFrame, scores: pd.DataFrame, keys: list[str], repeats: list[str]
+) -> None:
+    """A run may be there twice with one score. Unnumbered runs must be as many for each method."""
+    run = [*keys, *repeats]
+    is_twice = table.duplicated(run)
+    if len(run) == 1 and is_twice.any():
+        line = is_twice.idxmax()
+        raise Doubt(
+            f"{table[run[0]][line]!r} has a row already. "
+            "If a column numbers the repeats, give it to --drop; if one names the data sets or "
+            "the methods, to --dataset-column or --method-column. Otherwise keep one row",
+            line,
+            run[0],
+        )
+    differs = is_twice & ~pd.concat([table[run], scores], axis=1).duplicated()
+    if repeats and differs.any():
+        line = differs.idxmax()
+        raise Doubt(
+            f"the run with {listed(f'{c} {table[c][line]}' for c in run)} has another score "
+            "already. Keep one row, or add a column `run` that numbers them",
+            line,
+        )
+    if differs.any() and not repeats:
+        counts = scores.count(axis=1).groupby([table[key] for key in run]).sum()
+        if (is_uneven := counts[counts > 0].groupby(level=0).nunique() > 1).any():
+            raise Doubt(
+                f"on {is_uneven.idxmax()!r}, some methods have fewer scores than "
+                "others, and may lack the hard runs. Add a column `run` that numbers them"
+            )
+
+
+def check_failures(scored: pd.DataFrame) -> None:
+    for column in scored:
+        if (failed := scored[column].str.casefold().isin(_FAILED)).any() and not failed.all():
+            raise Doubt(
+                f"a row has a score, though its {column!r} is "
+                f"{scored[column][failed].iloc[0]!r}. To leave such rows out, give --where "
+                f"{quote(f'{column}={scored[column][~failed].iloc[0]}')}. To count them, give "
+                f"--drop {quote(column)}"
+            )
+
+
+def check_study(table: pd.DataFrame, scores: pd.Series) -> None:
     """A study ranks a time-out last and leaves a failure out. Its runs.csv shows neither."""
     done = table[scores.notna()].drop_duplicates(["dataset", "method", "seed", "fold"])
     folds = table.groupby("dataset", sort=False)["fold"].nunique()
@@ -118,8 +162,8 @@ def check_study(source: str, table: pd.DataFrame, scores: pd.Series) -> None:
         if is_whole.any():
             example = quote(f"dataset={is_whole.idxmax()}")
             advice = f", or choose the data sets or methods that finished, as in --where {example}"
-        raise InputError(
-            f"{source}: on {listed(map(repr, is_whole.index[~is_whole]))}, some runs of the study "
+        raise Doubt(
+            f"on {listed(map(repr, is_whole.index[~is_whole]))}, some runs of the study "
             "have no score, and they may be the hard ones. Take the ranking from `mqsrun report`, "
             f"which knows the time-outs{advice}"
         )
