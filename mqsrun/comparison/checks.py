@@ -167,3 +167,11 @@ def check_study(table: pd.DataFrame, scores: pd.Series) -> None:
             "have no score, and they may be the hard ones. Take the ranking from `mqsrun report`, "
             f"which knows the time-outs{advice}"
         )
+
+
+def check_machines(table: pd.DataFrame) -> None:
+    if (is_mixed := table.groupby("dataset")["machine"].nunique() > 1).any():
+        raise Doubt(
+            f"on {listed(map(repr, is_mixed.index[is_mixed]))}, the runs were timed on several "
+            "machines. To compare their times, run the study on one"
+        )

@@ -38,6 +38,11 @@ def read_scores(file: TextTable, given: Layout, keep: Collection[str]) -> Scores
 
     keys = layout.keys
     table[keys] = file.cells[keys]  # a method may be called NA
+    if set(table) >= {*_STUDY_COLUMNS, "ranked"}:
+        is_ranked = table["ranked"].str.casefold() != "false"
+        if is_ranked.any() and not is_ranked.all():
+            file.notices.append("The methods that the study does not rank are left out.")
+            table = table[is_ranked]
     table = _without_summary_rows(table, keys[0], keep, file.notices)
     if (is_unnamed := table[keys] == "").any(axis=None):
         raise Doubt("the name is missing", *is_unnamed.stack().idxmax())
@@ -102,6 +107,8 @@ def _long(file: TextTable, table: pd.DataFrame, score: str) -> pd.DataFrame:
     scores = file.numbers(table[[score]])
     if set(table) >= _STUDY_COLUMNS and scores[score].count():
         checks.check_study(table, scores[score])
+        if score.endswith("seconds") and "machine" in table:
+            checks.check_machines(table)
         if score == "seconds":  # the study ranks the solver's time with the learner's
             return scores.add(file.numbers(table.filter(["solver_seconds"])).sum(axis=1), axis=0)
     return scores

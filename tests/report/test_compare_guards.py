@@ -177,6 +177,16 @@ def test_a_studys_seconds_include_the_solvers(compare):
     assert compare(table, "--score seconds")["methods"] == ["mid", "high", "low"]
 
 
+def test_a_studys_unranked_methods_and_times_from_several_machines_do_not_count(compare):
+    table = LONG.assign(seed=0, fold=0, holdout_rows=9, cpu_seconds=LONG["value"], machine="a")
+    assert compare(table, "--score cpu_seconds")["methods"] == DOWN
+    table.loc[0, "machine"] = "b"
+    assert "on 'd1', the runs were timed on several" in compare(table, "--score cpu_seconds")
+    assert compare(table, "--score value")["methods"] == UP
+    table["ranked"] = table["method"] != "high"
+    assert compare(table, "--score value")["methods"] == ["mid", "low"]
+
+
 @pytest.mark.parametrize(
     "table",
     [
