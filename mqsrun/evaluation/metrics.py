@@ -218,9 +218,11 @@ LEAVES = Metric("leaves", 1, lower_is_better=True)
 HEIGHT = Metric("height", 1, lower_is_better=True)
 TIME = Metric("time", 3, lower_is_better=True)  # seconds of learning and of solving
 SECONDS = TIME._replace(name="seconds")  # the same number, as a config names it
+CPU_SECONDS = TIME._replace(name="cpu_seconds")
+TIMES = (TIME, SECONDS, CPU_SECONDS)
 
 # The measures that a config can name, beside the keys of `details_`.
-MEASURES = {measure.name: measure for measure in (LEAVES, NODES, HEIGHT, SECONDS)}
+MEASURES = {measure.name: measure for measure in (LEAVES, NODES, HEIGHT, SECONDS, CPU_SECONDS)}
 
 _RANKING: dict[str, Any] = {"needs_probabilities": True, "takes_decisions": True}
 
@@ -250,6 +252,7 @@ def is_ours(metric: Metric) -> bool:
 
 _PRINTED_NAMES = {
     "f1": "F1",
+    "cpu_seconds": "CPU seconds",
     "train_accuracy": "train accuracy",
     "balanced_accuracy": "balanced accuracy",
     "mean_class_accuracy": "mean class accuracy",

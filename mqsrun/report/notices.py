@@ -22,6 +22,7 @@ def notices(summary: Summary) -> list[str]:
         *_unfinished(summary),
         *_timeouts(summary),
         *_warned(summary),
+        *_machines(summary),
         *_positive_classes(summary),
         *_gaps(summary),
         *_no_better_than_guessing(summary),
@@ -84,6 +85,14 @@ def _warned(summary: Summary) -> Iterator[str]:
                 else f"the commonest of {len(said):,} in the table “warnings” is "
             )
             yield f"{method} warned in {count:,} of {counted(len(runs), 'run')}: {which}“{text}”"
+
+
+def _machines(summary: Summary) -> Iterator[str]:
+    if datasets := summary.results.timed_apart:
+        yield (
+            f"The runs on {listed(datasets)} come from different machines, so their times are in "
+            "no table and no ranking. runs.csv has each run's times and machine."
+        )
 
 
 def _positive_classes(summary: Summary) -> Iterator[str]:

@@ -26,13 +26,16 @@ def runs_csv(results: Results, added: Mapping[str, Callable[[Run], Field]]) -> s
     """Every finished run, even if other runs of its method did not finish."""
     metrics = [metric.name for metric in results.metrics]
     fixed = [*_FIRST_COLUMNS, *added, "fold", TRAIN_ACCURACY.name, *metrics, "chosen", "leaves"]
-    fixed += _variable(results)
+    fixed += [*_variable(results), "cpu_seconds", "machine"]
+    unranked = {method.name for method in results.methods if method.given_queries}
+    fixed += ["ranked"] * bool(unranked)
     shown = {*added, *(metric.name for metric in results.metrics if metric.name == metric.detail)}
     columns = dict.fromkeys(fixed)  # as an ordered set
     records = []
     for run in results.runs:
         record = _run_record(run) | {name: value(run) for name, value in added.items()}
         record |= dict.fromkeys(_variable(results), run.value)
+        record["ranked"] = run.method not in unranked
         for key, value in run.details.items():
             if key not in shown and _is_number(value):
                 column = f"details_{key}" if key in fixed else key
@@ -107,6 +110,8 @@ def _run_record(run: Run) -> dict[str, Field]:
         "height": run.height,
         "holdout_rows": len(run.predictions),
         "seconds": round(run.seconds, 6),
+        "cpu_seconds": run.cpu_seconds and round(run.cpu_seconds, 6),
+        "machine": run.machine,
         "chosen": None if run.chosen is None else _json(run.chosen),
     }
 

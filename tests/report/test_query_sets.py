@@ -17,9 +17,10 @@ def test_any_study_has_the_query_set_columns_and_ignores_other_meanings(undrawn,
     write_report(replace(study(runs), digits=1), tmp_path)
     assert (tmp_path / "runs.csv").read_text(encoding="utf-8").splitlines() == [
         "dataset,method,seed,accuracy,precision,recall,f1,nodes,height,holdout_rows,seconds,"
-        "queries,optimal,solver_seconds,tune_errors,fold,train_accuracy,chosen,leaves",
-        "d,m,0,0.9,0.9,0.9,0.9,7,2,40,0.25,2,true,1.5,3,0,,,4",
-        "d,forest,0,1,1,1,1,,,40,0.25,,,,,0,,,",
+        "queries,optimal,solver_seconds,tune_errors,fold,train_accuracy,chosen,leaves,"
+        "cpu_seconds,machine",
+        "d,m,0,0.9,0.9,0.9,0.9,7,2,40,0.25,2,true,1.5,3,0,,,4,,",
+        "d,forest,0,1,1,1,1,,,40,0.25,,,,,0,,,,,",
     ]
     text = (tmp_path / "report.md").read_text(encoding="utf-8")
     assert "| m | d | a = 1; b = 2 |" in text

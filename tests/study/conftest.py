@@ -95,7 +95,7 @@ def found(results):
     """What the runs found, without timings."""
     by_name = {
         (run.dataset, run.method, run.repetition, run.fold): (
-            replace(run, seconds=0, details=run.details | {"solver_seconds": 0}),
+            replace(run, seconds=0, cpu_seconds=0, details=run.details | {"solver_seconds": 0}),
             run.holdout.rows.tolist(),
             None if run.probabilities is None else run.probabilities.tolist(),
         )

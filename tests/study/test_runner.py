@@ -167,7 +167,8 @@ def test_seconds_never_include_solving(lab, monkeypatch, tune):
 
     monkeypatch.setattr(MQSClassifier, "_solve", slow_solve)
     monkeypatch.setattr(
-        "mqsrun.study.running.stopwatch.time", SimpleNamespace(perf_counter=lambda: now[0])
+        "mqsrun.study.running.stopwatch.time",
+        SimpleNamespace(perf_counter=lambda: now[0], process_time=float),
     )
     split = {"train": 70 - tune, "tune": tune, "holdout": 30}
     (run,) = lab.configure(MQS, split=split, seeds=1).run().runs
@@ -175,7 +176,7 @@ def test_seconds_never_include_solving(lab, monkeypatch, tune):
 
 
 def test_an_import_in_a_workers_first_run_is_not_timed(lab, monkeypatch):
-    clock = SimpleNamespace(now=0, perf_counter=lambda: clock.now)
+    clock = SimpleNamespace(now=0, perf_counter=lambda: clock.now, process_time=float)
     monkeypatch.setattr("mqsrun.study.running.stopwatch.time", clock)
     lab.write("heavy.py", "from mqsrun.study.running.stopwatch import time\ntime.now += 100")
     fit = "def fit(self, X, y):\n        import heavy\n        heavy.time.now += 1\n"

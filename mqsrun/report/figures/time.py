@@ -71,4 +71,4 @@ def _draw_steps(axes: Axes, summary: Summary, ends: tuple[float, float]) -> dict
 
 
 def _times(runs: pd.DataFrame) -> list[float]:
-    return sorted(runs[column_of(TIME)].clip(lower=_SHORTEST))
+    return sorted(runs[column_of(TIME)].dropna().clip(lower=_SHORTEST))

@@ -56,6 +56,8 @@ def sentences(summary: Summary) -> list[str]:
             for library, version in results.versions.items()
         )
         said.append(f"The software was {listed(versions, _ALL)}.")
+    if machines := sorted(summary.done.machine.dropna().unique()):
+        said.append(f"The runs were done on {listed(machines, 5)}.")
     return said
 
 

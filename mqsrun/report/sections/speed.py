@@ -59,6 +59,7 @@ def speed_ups(summary: Summary) -> Table:
 def _mean_times(summary: Summary, method: str) -> dict[str, float]:
     """By data set, wherever each run either finished or timed out."""
     table = summary.results.table
+    table = table[~table.dataset.isin(summary.results.timed_apart)]
     table = table[(table.method == method) & table.status.isin(["done", "timed out"])]
     seconds = table[column_of(TIME)].fillna(summary.results.time_limit or 0).groupby(table.dataset)
     means = seconds.mean().clip(lower=_SHORTEST)

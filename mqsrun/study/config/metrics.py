@@ -12,7 +12,7 @@ _DETAILS = ("queries", "optimal", "solver_seconds", "tune_errors")  # those of M
 # A metric's name becomes a column of runs.csv and the name of a table's files.
 TAKEN_NAMES = {
     *METRICS,
-    *("dataset", "method", "seed", "fold", "chosen", "holdout_rows", "seconds", "time"),
+    *("dataset", "method", "seed", "fold", "chosen", "holdout_rows", "time", "machine", "ranked"),
     *MEASURES,
     *_DETAILS,
 }

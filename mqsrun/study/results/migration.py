@@ -36,7 +36,13 @@ def _to_2(store: Connection) -> None:
 
 def _to_3(store: Connection) -> None:
     """Give every record all of its fields. What was not recorded is None."""
-    unknown = {"decisions": None, "train_accuracy": None, "chosen": None}
+    unknown = {
+        "decisions": None,
+        "train_accuracy": None,
+        "chosen": None,
+        "cpu_seconds": None,
+        "machine": None,
+    }
     _fill(
         store,
         "runs",

@@ -16,6 +16,7 @@ from mqsrun.evaluation.metrics import (
     NODES,
     QUALITY,
     TIME,
+    TIMES,
     TRAIN_ACCURACY,
     Metric,
     is_ours,
@@ -65,6 +66,8 @@ class Run:
     traceback: str = field(default="", repr=False)
     predictions: tuple[str, ...] = ()
     seconds: float = 0.0  # learning and any search, without the shared preparation and any warm-up
+    cpu_seconds: float | None = None  # with the shared preparation and any started programs
+    machine: str | None = None
     nodes: int | None = None  # each of these three is None if the estimator does not state it
     leaves: int | None = None
     height: int | None = None
@@ -255,7 +258,7 @@ class Results(Outline):
     @cached_property
     def table(self) -> pd.DataFrame:
         """A row for each of `planned`: its place, its status, and `column_of` each metric."""
-        places = ["dataset", "method", "seed", "fold", "value", "status"]
+        places = ["dataset", "method", "seed", "fold", "value", "status", "machine"]
         table = pd.DataFrame(map(attrgetter(*places), self.planned), columns=places, dtype=object)
         scores = pd.DataFrame([run.scores for run in self.planned], dtype=float)
         names = dict.fromkeys(m.name for m in (*self.metrics, TRAIN_ACCURACY, *QUALITY))
@@ -263,7 +266,14 @@ class Results(Outline):
         # Every report has these, even where no config names them.
         for metric, name in {NODES: "nodes", HEIGHT: "height", TIME: "total_seconds"}.items():
             scores[metric.name] = np.array(list(map(attrgetter(name), self.planned)), dtype=float)
+        times = scores.columns.intersection([metric.name for metric in TIMES])
+        scores.loc[table.dataset.isin(_timed_apart(table)), times] = np.nan
         return table.join(scores.where(table.status == "done", axis=0).add_prefix(_SCORE))
+
+    @property
+    def timed_apart(self) -> list[str]:
+        """The data sets whose runs come from several machines. The table has no times for them."""
+        return _timed_apart(self.table)
 
     def having(self, status: Status) -> tuple[Run, ...]:
         return tuple(run for run in self.planned if run.status == status)
@@ -297,6 +307,11 @@ class Results(Outline):
             methods=tuple(methods[info.name] for info in self.methods),
             time_limit=level.time_limit,
         )
+
+
+def _timed_apart(table: pd.DataFrame) -> list[str]:
+    machines = table.groupby("dataset", sort=False).machine.nunique()
+    return list(machines.index[machines > 1])
 
 
 def column_of(metric: Metric) -> str:

@@ -53,6 +53,8 @@ class RunRecord(TypedDict):
 
     predictions: list[str]
     seconds: float
+    cpu_seconds: float | None
+    machine: str | None
     nodes: int | None
     leaves: int | None
     height: int | None

@@ -6,6 +6,7 @@ compiles, of which it hears as a listener to numba's events.
 """
 
 import faulthandler
+import os
 import sys
 import threading
 import time
@@ -16,6 +17,7 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import IO, Any
 
+import numpy as np
 from numba.core import event
 
 
@@ -29,11 +31,16 @@ class Stopwatch(event.Listener, MetaPathFinder):
         self._limit, self._alarm = limit, alarm
         self._thread = threading.get_ident()
         self._pauses = 1  # they nest, as imports do
-        self._counted = self._since = 0.0
+        self._counted = self._since = np.zeros(2)
+
+    @property
+    def times(self) -> np.ndarray:
+        """The seconds on the clock, and those of the processor."""
+        return self._counted + (0 if self._pauses else _now() - self._since)
 
     @property
     def seconds(self) -> float:
-        return self._counted + (0 if self._pauses else time.perf_counter() - self._since)
+        return float(self.times[0])
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -76,7 +83,7 @@ class Stopwatch(event.Listener, MetaPathFinder):
     def _pause(self) -> None:
         if threading.get_ident() != self._thread:
             return
-        self._counted = self.seconds
+        self._counted = self.times
         self._pauses += 1
         if self._pauses == 1 and self._limit and self._alarm:
             faulthandler.cancel_dump_traceback_later()
@@ -85,10 +92,17 @@ class Stopwatch(event.Listener, MetaPathFinder):
         if threading.get_ident() != self._thread:
             return
         self._pauses -= 1
-        self._since = time.perf_counter()
+        self._since = _now()
         if self._pauses == 0 and self._limit and self._alarm:
-            left = max(self._limit - self._counted, 1e-3)
+            left = max(self._limit - self._counted[0], 1e-3)
             faulthandler.dump_traceback_later(left, exit=True, file=self._alarm)
+
+
+def _now() -> np.ndarray:
+    """The processor's time covers all threads, and the started programs that have ended."""
+    usage = os.times()
+    children = usage.children_user + usage.children_system
+    return np.array([time.perf_counter(), time.process_time() + children])
 
 
 class _PausingLoader:

@@ -26,6 +26,7 @@ from mqsrun.study.planning.tasks import Task
 from mqsrun.study.results import scoring
 from mqsrun.study.results.packing import pack, pack_matrix
 from mqsrun.study.results.store import Outcome, RunRecord
+from mqsrun.study.running.machine import machine
 from mqsrun.study.running.stopwatch import Stopwatch
 from mqsrun.trees.model_file import tree_to_json
 
@@ -52,7 +53,9 @@ def do(data: StudyData, task: Task, stopwatch: Stopwatch) -> Outcome:
         # The study fills the cores already, and processes of a worker's own would outlive it.
         sequential = parallel_config(backend="sequential")
         with warnings.catch_warnings(record=True) as caught, sequential, stopwatch.running():
-            record, outcome = _run(data, task, stopwatch) if task.is_run else _prepare(data, task)
+            record, outcome = (
+                _run(data, task, stopwatch) if task.is_run else _prepare(data, task, stopwatch)
+            )
     said = _texts(caught, spec)
     record["warnings"] += said
     record["versions"] = _versions(used)
@@ -64,21 +67,23 @@ def do(data: StudyData, task: Task, stopwatch: Stopwatch) -> Outcome:
     )
 
 
-def _prepare(data: StudyData, task: Task) -> tuple[Any, Outcome]:
+def _prepare(data: StudyData, task: Task, stopwatch: Stopwatch) -> tuple[Any, Outcome]:
     model = EstimatorOnSplit(task.cell.spec, data, task.split.rows(), task.random_state, {})
+    start = stopwatch.times
     value = as_json(model.prepare(), whole=True)
-    return {"value": value, "warnings": []}, Outcome()
+    _, cpu_seconds = stopwatch.times - start
+    return {"value": value, "cpu_seconds": cpu_seconds, "warnings": []}, Outcome()
 
 
 def _run(data: StudyData, task: Task, stopwatch: Stopwatch) -> tuple[Any, Outcome]:
     spec, split, seed = task.cell.spec, task.split.rows(), task.random_state
-    shared = task.prepared or {"value": None, "warnings": []}
+    shared = task.prepared or {"value": None, "cpu_seconds": 0, "warnings": []}
     chosen, left_out = searched_params(spec, data, split, seed)
-    seconds = stopwatch.seconds if spec.search else 0.0
+    searching = stopwatch.times if spec.search else 0
     model = EstimatorOnSplit(spec, data, split, seed, chosen)
-    start = stopwatch.seconds
+    start = stopwatch.times
     model.fit(shared["value"])
-    seconds += stopwatch.seconds - start
+    seconds, cpu_seconds = (searching + stopwatch.times - start).tolist()
 
     predictions, estimator = model.predict_holdout(), model.estimator
     size, details = size_of(estimator), details_of(estimator)
@@ -95,6 +100,8 @@ def _run(data: StudyData, task: Task, stopwatch: Stopwatch) -> tuple[Any, Outcom
         train_accuracy=model.train_accuracy(),
         chosen=masked(as_json(chosen, whole=True)) or None,
         seconds=max(seconds, 0.0),
+        cpu_seconds=cpu_seconds + shared["cpu_seconds"],
+        machine=machine(),
         limited_seconds=stopwatch.seconds,
         versions={},
         left_out=masked(as_json(left_out, whole=True)),
