@@ -25,6 +25,7 @@ _HOMES = {
     "identify": "panels.identify",
     "load_dataset": "datasets.load",
     "load_model": "models.export",
+    "merge_studies": "experiment",
     "minimum_panel": "panels.panel",
     "minimum_query_set": "learners.mqs.query_set",
     "plot_tree": "models.export",

@@ -4,6 +4,7 @@ Each step imports its own libraries. So a worker starts before any is loaded, an
 wait for those of the learners.
 """
 
+import re
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -59,6 +60,7 @@ def run_study(
     datasets: Sequence[str] | None = None,
     methods: Sequence[str] | None = None,
     seeds: int | None = None,
+    shard: str | None = None,
     rerun: str | Sequence[str] | None = None,
     strict: bool = False,
     jobs: int | None = None,
@@ -81,6 +83,8 @@ def run_study(
     datasets, methods, seeds : optional
         Run a part of the study. If the folder has a report with other runs, that stays, and the
         part's report goes into the folder ``narrowed`` inside it.
+    shard : str, optional
+        Such as "2/8": do only the second of eight fixed shares of the runs.
     rerun : str or list of str, optional
         Methods whose stored runs are discarded and done again.
     dry_run : bool
@@ -93,17 +97,19 @@ def run_study(
     on_progress : callable
         Gets the number of runs that are done and the number of all runs, as the study goes on.
     """
+    number, count = _shard_of(shard or "1/1")
     is_local = not (dry_run or debug or scheduler)
     with started_early(is_local) as start_another:
         from mqsrun.study.config import load_config
         from mqsrun.study.results.store import FILE_NAME, locked
 
         chosen = load_config(config, datasets=datasets, methods=methods, seeds=seeds)
-        folder = Path("results", chosen.name) if out is None else Path(out)
+        name = f"{chosen.name}-shard-{number}-of-{count}" if shard else chosen.name
+        folder = Path("results", name) if out is None else Path(out)
         if jobs != 1 and not (folder / FILE_NAME).exists():  # only a new study is sure to need two
             start_another()
         again = [rerun] if isinstance(rerun, str) else rerun
-        plan = plan_study(chosen, strict=strict, rerun=again)
+        plan = replace(plan_study(chosen, strict=strict, rerun=again), shard=(number, count))
         is_view = (datasets, methods, seeds) != (None, None, None) and _has_other_runs(folder, plan)
         from mqsrun.report.folder import check_study_folder
 
@@ -128,7 +134,35 @@ def run_study(
                 return _write_report(
                     results, folder / NARROWED, full, predictions, plan.outline.notices, NARROWED
                 )
-            return _write_reports(results, folder, full, predictions, warned=plan.outline.notices)
+            study = _write_reports(results, folder, full, predictions, warned=plan.outline.notices)
+    if count == 1:
+        return study
+    summary = f"Shard {shard} has {len(plan.share):,} of the {len(plan.runs):,} runs. "
+    return replace(study, summary=f"{summary}`mqsrun merge` joins the shards' folders.")
+
+
+def merge_studies(
+    folders: Sequence[str | Path], out: str | Path, *, full: bool = False, predictions: bool = False
+) -> Study:
+    """Do what `mqsrun merge` does: join the stores of one study in `out`, and write its report."""
+    from mqsrun.report.folder import check_study_folder
+    from mqsrun.study.results.merging import merge_stores
+    from mqsrun.study.results.store import locked
+
+    inputs, out = list(map(Path, folders)), Path(out)
+    if not inputs or out.resolve() in [folder.resolve() for folder in inputs]:
+        raise InputError("name the folders to merge, and another one as --out")
+    check_study_folder(out)
+    with locked(out):
+        merge_stores(inputs, out)
+        return report_study(out, full=full, predictions=predictions)
+
+
+def _shard_of(text: str) -> tuple[int, int]:
+    found = re.fullmatch(r"(\d{1,7})/(\d{1,7})", text.strip())
+    if not found or not 1 <= int(found[1]) <= int(found[2]):
+        raise InputError(f"the shard must be I/N with I from 1 to N, such as 1/8, not {text!r}")
+    return int(found[1]), int(found[2])
 
 
 def _has_other_runs(folder: Path, plan: "Plan") -> bool:
@@ -192,7 +226,7 @@ def describe_plan(plan: "Plan", folder: Path) -> str:
     from mqsrun.study.results.store import FILE_NAME, reading
     from mqsrun.study.running.todo import ToDo
 
-    outline, missing = plan.outline, len(plan.runs)
+    outline, missing = plan.outline, len(plan.share)
     if (folder / FILE_NAME).exists():
         with reading(folder) as store:
             missing = len(ToDo(plan, store).runs)
@@ -213,7 +247,7 @@ def describe_plan(plan: "Plan", folder: Path) -> str:
             f"Split: {'; '.join(splittings)}",
             *varied,
             f"Seeds: {len(outline.seeds)}",
-            f"Runs: {len(plan.runs)}, of which {missing} are still to do in {folder}",
+            f"Runs: {len(plan.share)}, of which {missing} are still to do in {folder}",
         ]
     )
 

@@ -21,7 +21,9 @@ from mqsrun.phrases import listed
 
 _MODEL_MARK = re.compile(rb'\s*\{\s*"format"\s*:\s*"mqsrun-model"')
 # Up to 0.3.0, a report's ledger had names and no hashes.
-_LEDGER_LINE = re.compile(r"(?:([0-9a-f]{64})  )?((?:tables/|figures/)?[^/\\\0]+)")
+_LEDGER_LINE = re.compile(
+    r"(?:([0-9a-f]{64})  )?((?:tables/|figures/|artefact/(?:(?!\.\./)[^/\\\0]+/)*)?[^/\\\0]+)"
+)
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _AMOUNT = r"(\d+([.,]\d{3})*([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?"
 _HARMLESS = re.compile(rf"[+-]?[$€£¥]?{_AMOUNT}( ?[%$€£¥])?|[+-]")

@@ -9,7 +9,7 @@ import pytest
 from click.testing import CliRunner
 
 from mqsrun.cli import main
-from mqsrun.masking import masked
+from mqsrun.masking import masked, masked_file
 
 SECRET = "sk-0123456789abcdef"
 LEARNER = f"""
@@ -89,3 +89,27 @@ def test_a_model_file_does_not_have_it(tmp_path, monkeypatch):
     assert CliRunner().invoke(main, command.split()).exit_code == 0
     assert '"api_key": "***"' in (tmp_path / "m.json").read_text()
     assert SECRET not in (tmp_path / "m.json").read_text()
+
+
+@pytest.mark.parametrize(
+    ("text", "is_code", "result"),
+    [
+        ("params: {api_key: abc, depth: 3}", False, "params: {api_key: MASKED, depth: 3}"),
+        (
+            '{"auth": {"password": "a b"}, "key": null}',
+            False,
+            '{"auth": {"password": "MASKED"}, "key": null}',
+        ),
+        ("export HF_TOKEN=hf_1 KEY=$1", False, "export HF_TOKEN=MASKED KEY=$1"),
+        (
+            "url: https://me:pw@h/t.csv?sig=abcdefg}",
+            False,
+            "url: https://MASKED@h/t.csv?sig=MASKED}",
+        ),
+        (f"Client(api_key='{SECRET}')", True, "Client(api_key='MASKED')"),
+        (f'os.environ["API_KEY"] = "{SECRET}"', True, 'os.environ["API_KEY"] = "MASKED"'),
+        ('sorted(x, key=len); f(key="age", token=token)', True, None),
+    ],
+)
+def test_a_file_loses_its_secrets_and_still_works(text, is_code, result):
+    assert masked_file(text, {}, is_code) == (result or text)

@@ -85,6 +85,7 @@ def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
         data.fetch,
         studies.experiment,
         studies.report,
+        studies.merge,
         compare.compare,
         queries.queries,
         panel.panel,

@@ -25,6 +25,7 @@ _predictions = click.option(
 @click.option("--datasets", metavar="A,B", multiple=True, callback=names, help="Only these.")
 @click.option("--methods", metavar="A,B", multiple=True, callback=names, help="Only these.")
 @click.option("--seeds", metavar="N", type=int, help="In place of the config's number.")
+@click.option("--shard", metavar="I/N", help="Do share I of N, for `mqsrun merge`.")
 @click.option("--rerun", metavar="METHOD", multiple=True, callback=names, help="Do its runs again.")
 @click.option("--strict", is_flag=True, help="Stop if a download is missing.")
 @click.option("--dry-run", is_flag=True, help="Check the config and say what is left to do.")
@@ -69,6 +70,18 @@ def report(folder: Path, **reporting: Any) -> None:
     from mqsrun.experiment import report_study
 
     _print(report_study(folder, **reporting))
+
+
+@click.command()
+@click.argument("folders", metavar="DIR...", nargs=-1, required=True, type=Path)
+@click.option("--out", metavar="DIR", type=Path, required=True, help="For the joined study.")
+@_full
+@_predictions
+def merge(folders: tuple[Path, ...], **options: Any) -> None:
+    """Join the shards or parts of one study, and write its report."""
+    from mqsrun.experiment import merge_studies
+
+    _print(merge_studies(folders, **options))
 
 
 def _print(study: "Study") -> None:

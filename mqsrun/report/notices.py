@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import product
 from statistics import fmean
 
 from mqsrun.evaluation.metrics import ACCURACY
@@ -39,9 +40,15 @@ def _unfinished(summary: Summary) -> Iterator[str]:
             f"first was {first.method} on {first.dataset}: {first.message}"
         )
     if waiting := planned - len(results.runs) - failed - len(results.timeouts):
+        settled = Counter(
+            (run.dataset, run.method) for run in results.planned if run.status != "waiting"
+        )
+        pairs = product(summary.datasets, (method.name for method in results.methods))
+        lacking = {pair: n for pair in pairs if (n := summary.planned(pair[0]) - settled[pair])}
         yield (
-            f"The study is unfinished, with {waiting:,} of {counted(planned, 'run')} still to "
-            "do. To finish it, run `mqsrun experiment` again with the same config and folder."
+            f"The study is unfinished, with {waiting:,} of {counted(planned, 'run')} still to do: "
+            f"{summary.where(lacking)}. To finish it, run `mqsrun experiment` with the same config "
+            "and this folder, or merge the other shards."
         )
     if where := on_which(
         (method.name, dataset)

@@ -17,7 +17,7 @@ from mqsrun.study.results.store import FILE_NAME
 
 _OPTIONS_FILE = ".view"
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")  # safe as a folder and in a LaTeX label
-_TAKEN = ("tables", "figures")
+_TAKEN = ("tables", "figures", "artefact")
 _COMMA = re.compile(r",(?![^\[]*\])")  # but not one in the brackets of a sweep's method
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from mqsrun import progress
 from mqsrun.phrases import counted
-from mqsrun.report import contents, records, varied
+from mqsrun.report import artefact, contents, records, varied
 from mqsrun.report.contents import Additions
 from mqsrun.report.document import Block, Bullets, Document, Section, Table
 from mqsrun.report.folder import files_of, has_file, replace_files
@@ -60,6 +60,8 @@ def write_report(
     files = files_of(document, "report", names, view) | dict(added.files)
     files["runs.csv"] = records.runs_csv(study, query_sets.RUN_COLUMNS)
     files["protocol.tex"] = paragraph_to_latex(paragraph, names)
+    if not view:
+        files |= artefact.files(study)
     if study.failures:
         files["failures.txt"] = records.failures_text(study)
     if predictions or has_file(folder, "predictions.csv"):  # once asked for, it is kept up to date

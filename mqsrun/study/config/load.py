@@ -68,6 +68,12 @@ def load_config(
 def _narrowed(
     config: Config, datasets: Sequence[str] | None, methods: Sequence[str] | None, seeds: int | None
 ) -> Config:
+    config._listed = {
+        "config": config.path.name,
+        "datasets": [entry.name for entry in config.datasets],
+        "methods": [entry.name for entry in config.methods],
+        "seeds": config.seeds,
+    }
     changes: dict[str, Any] = {}
     if datasets is not None:
         picked = _picked(config.datasets, datasets, DatasetEntry, "data set")

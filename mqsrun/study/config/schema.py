@@ -92,6 +92,7 @@ class Config(Section):
     # With a variable, this is the config at one value. `load_config` gives the first, with all.
     _value: Value | None = PrivateAttr(None)
     _levels: tuple["Config", ...] = PrivateAttr(())
+    _listed: dict[str, Any] = PrivateAttr({})
 
     @model_validator(mode="before")
     @classmethod
@@ -126,6 +127,11 @@ class Config(Section):
     def levels(self) -> tuple["Config", ...]:
         """The config at each value of its variable; itself alone if it has none."""
         return self._levels or (self,)
+
+    @property
+    def listed(self) -> dict[str, Any]:
+        """The file's name, and what it lists before any narrowing."""
+        return self._listed
 
     @property
     def has_fixed_codes(self) -> bool:

@@ -112,7 +112,6 @@ class _OwnFunction:
 class MethodSpec(MethodInfo):
     """A method's description, with the code that a worker needs and a store does not keep."""
 
-    revision: int | str  # of our own learner, or a hash of the module that has the user's
     code: Reference | None = None  # a user's class or function; None for a learner of ours
     encoding: Encoding = "none"
     search_metric: MetricSpec | None = None

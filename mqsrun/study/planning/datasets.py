@@ -15,6 +15,7 @@ from mqsrun.evaluation.splitters import Groups, Splitter
 from mqsrun.shipped import CONFIGS
 from mqsrun.study.config.datasets import DatasetEntry
 from mqsrun.study.config.schema import Config
+from mqsrun.study.estimators.modules import file_hash
 from mqsrun.study.planning.generated import Generated, generate
 from mqsrun.study.planning.given_splits import copied_rows, given_splitter
 
@@ -46,6 +47,7 @@ class PlannedDataset:
     groups: Groups = None
     copied_rows: int = 0  # of a holdout file
     generated: Generated | None = None
+    files: dict[str, str] = field(default_factory=dict)  # the SHA-256 of each of the user's
     positive: str | None = None  # the class that the entry names, or else the rarer of two
 
     @cached_property
@@ -132,7 +134,9 @@ def _load(entry: DatasetEntry, config: Config, known: Iterable[PlannedDataset]) 
     source = _source(entry, config)
     holdout = _find_file(entry, "holdout", config) if entry.holdout else None
     try:
-        return _read(entry, source, holdout, config)
+        paths = filter(None, [entry.path and source, holdout])
+        files = {Path(path).name: file_hash(str(path)) for path in paths}
+        return replace(_read(entry, source, holdout, config), files=files)
     except NotFetched:
         raise
     except InputError as error:

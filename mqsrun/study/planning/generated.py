@@ -32,6 +32,7 @@ _SEED_NAMES = ("random_state", "seed")
 class Generated:
     tables: tuple[Dataset, ...]  # by repetition
     params: dict[str, Any]
+    code: Reference
     is_repeatable: bool  # whether one seed gave the same rows twice
 
     @property
@@ -68,7 +69,7 @@ def generate(entry: DatasetEntry, config: Config, cells_before: int) -> Generate
         cause = f"the generated tables of all seeds would have over {MAX_CELLS:,} cells"
         raise entry.error(cause, "generator")
     tables = (first, *map(table, range(1, config.seeds)))
-    return Generated(tables, params, table(0).digest == first.digest)
+    return Generated(tables, params, reference, table(0).digest == first.digest)
 
 
 @contextmanager

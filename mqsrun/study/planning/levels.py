@@ -40,6 +40,9 @@ def joined(config: Config, plans: list[Plan]) -> Plan:
         first,
         outline=outline,
         runs=tuple(run for run in runs if (run.cell.value, run.cell.dataset) in kept),
+        config=config,
+        references=[one for plan in plans for one in plan.references],
+        artefact={name: text for plan in plans for name, text in plan.artefact.items()},
         data={key: data for plan in plans for key, data in plan.data.items()},
         readings=tuple(dict.fromkeys(text for plan in plans for text in plan.readings)),
     )

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import compress
 from typing import Any
 
@@ -13,7 +14,9 @@ from mqsrun.masking import masked
 from mqsrun.study.config.schema import Config
 from mqsrun.study.estimators.class_params import notice_of_codes
 from mqsrun.study.estimators.encoding import StudyData
+from mqsrun.study.estimators.modules import Reference
 from mqsrun.study.estimators.spec import MethodSpec, MetricSpec
+from mqsrun.study.planning.artefact import given_files
 from mqsrun.study.planning.datasets import Notices, PlannedDataset
 from mqsrun.study.planning.methods import plan_metric
 from mqsrun.study.planning.splits import plan_splits, splitter_of
@@ -30,7 +33,20 @@ class Plan:
     data: dict[str, StudyData]  # by key
     own_metrics: tuple[MetricSpec, ...]  # the user's functions
     readings: tuple[str, ...]  # what was read from each of the user's own files
+    config: Config
+    references: list[Reference]  # to all of the user's code
+    artefact: dict[str, str]
     rerun: frozenset[str] = frozenset()  # the methods whose stored runs are not to be used
+    shard: tuple[int, int] = (1, 1)  # which of how many this call does
+
+    @cached_property
+    def share(self) -> list[Task]:
+        """The shard's runs. They are dealt in turn, but those that share work stay together."""
+        turns: dict[str, int] = {}
+        works = (run.needs.key if run.needs else run.work_key or run.key for run in self.runs)
+        number, count = self.shard
+        is_ours = (turns.setdefault(work, len(turns)) % count == number - 1 for work in works)
+        return list(compress(self.runs, is_ours))
 
 
 def make_plan(
@@ -81,11 +97,17 @@ def make_plan(
         control=control,
         digits=config.digits,
         time_limit=config.time_limit,
+        split=config.split.model_dump(),
+        listed=config.listed,
     )
     unknown_to_us = (p for p in datasets if p.entry.path or p.entry.repository_id)
     readings = tuple(planned.dataset.describe() for planned in unknown_to_us)
     own_metrics = tuple(spec for spec in metrics if spec.function)
-    return Plan(outline, tuple(runs), data, own_metrics, readings, again)
+    references = [one for method in methods for one in method.references]
+    references += [spec.function for spec in metrics if spec.function]
+    references += [planned.generated.code for planned in datasets if planned.generated]
+    files = given_files(config, references)
+    return Plan(outline, tuple(runs), data, own_metrics, readings, config, references, files, again)
 
 
 def _check_size(
@@ -166,6 +188,8 @@ def _info(planned: PlannedDataset, metrics: Sequence[Metric], config: Config) ->
         is_redrawn=planned.is_redrawn,
         groups=planned.entry.groups,
         credit=dataset.credit,
+        digest=dataset.digest,
+        files=planned.files,
         left_out_rows=dataset.left_out_rows,
         copied_rows=planned.copied_rows,
         positive=planned.positive,

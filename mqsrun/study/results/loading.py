@@ -3,9 +3,9 @@
 import math
 import sys
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import fields
+from dataclasses import fields, replace
 from difflib import get_close_matches
 from functools import cache, partial
 from pathlib import Path
@@ -36,7 +36,7 @@ _NOT_RECORDED = "the run has no value for it yet; run the experiment again"
 
 def load_results(folder: str | Path) -> Results:
     with reading(Path(folder)) as store:
-        return read_results(store, _outline(store, folder), store.planned_runs(), store.scores())
+        return read_results(store, outline_of(store, folder), store.planned_runs(), store.scores())
 
 
 def read_results(
@@ -72,9 +72,20 @@ def read_results(
             runs.append(run("failed", *causes[key]))
         else:
             runs.append(run("timed out" if limits_hit.get(key, 0) >= limit else "waiting"))
+    outline = replace(outline, notices=(*outline.notices, *_mixed_code(store, planned_runs)))
     # Runs of one study may come from before and after an upgrade, or from unlike machines.
     listed = {library: ", ".join(sorted(found)) for library, found in versions.items()}
-    return Results(**vars(outline), versions=listed, planned=tuple(runs))
+    return Results(**vars(outline), versions=listed, artefact=store.artefact(), planned=tuple(runs))
+
+
+def _mixed_code(store: Store, runs: list[PlannedRun]) -> Iterator[str]:
+    """As after an edit during a study, or an edit and then a call that ran only a part."""
+    used, states = store.used(), defaultdict(set)
+    for run in runs:
+        for item, state in used.get(run.key, {}).items():
+            states[run.method, item].add(state)
+    for method, item in (key for key, found in states.items() if len(found) > 1):
+        yield f"Runs of {method} used different versions of the {item}. Run the study again."
 
 
 def load_tree(
@@ -89,7 +100,7 @@ def load_tree(
     from mqsrun.trees.model_file import tree_from_json  # a report needs no trees
 
     with reading(Path(folder)) as store:
-        outline = _outline(store, folder)
+        outline = outline_of(store, folder)
         level = _level(value, outline, folder)
         folds = {info.name: info.folds for info in (level or outline).datasets}
         dataset = spelled("data set", dataset, folds, folder)
@@ -182,7 +193,7 @@ def _measured(run: Run, measure: Metric) -> float | str:
     return float(value)
 
 
-def _outline(store: Store, folder: str | Path) -> Outline:
+def outline_of(store: Store, folder: str | Path) -> Outline:
     if (stored := store.outline()) is None:
         raise InputError(f"{folder}: no study was run here")
     return Outline.from_json(stored)

@@ -86,6 +86,10 @@ def _to_4(store: Connection) -> None:
     store.execute("DROP TABLE own_scores")
 
 
+def _to_5(store: Connection) -> None:
+    store.execute("CREATE TABLE artefact (key TEXT PRIMARY KEY, record BLOB NOT NULL)")
+
+
 def _fill(store: Connection, table: str, defaults: dict[str, Any]) -> None:
     for (key,) in store.execute(f"SELECT key FROM {table}").fetchall():
         filled = pack(defaults | _record(store, table, key))
@@ -134,4 +138,4 @@ def _whole_metric(
     return [name, digits, is_lower, detail, is_ours]
 
 
-MIGRATIONS: list[Callable[[Connection], None]] = [_to_1, _to_2, _to_3, _to_4]
+MIGRATIONS: list[Callable[[Connection], None]] = [_to_1, _to_2, _to_3, _to_4, _to_5]

@@ -21,6 +21,7 @@ from mqsrun.evaluation.metrics import (
     Metric,
     is_ours,
 )
+from mqsrun.plain_json import as_json
 
 Encoding = Literal["one-hot", "codes", "categories", "none"]  # of a user's estimator's input
 Value = int | float | str  # of a study's variable
@@ -105,6 +106,8 @@ class DatasetInfo:
     is_redrawn: bool = False  # whether each repetition has new splits
     groups: str | None = None  # the column of the groups that no split cuts
     credit: str = ""
+    digest: str = ""  # a hash of the table as it was read
+    files: dict[str, str] = field(default_factory=dict, hash=False)  # the SHA-256 of the user's
     left_out_rows: tuple[int, ...] = ()  # those of the file that have no class, and no row number
     copied_rows: int = 0  # of a holdout file that equal a learning row, if not by chance
     positive: str | None = None
@@ -146,6 +149,7 @@ class MethodInfo:
     sweep: SweepInfo | None = None
     latex: str | None = None  # its name as LaTeX code, if the config gives one
     given: tuple[str, ...] = ()  # the keys of `params` that the config's `params` sets
+    revision: int | str = 0  # of our own learner, or a hash of the module that has the user's
     fills_gaps: bool = False  # whether it gets the median in place of a missing number or rank
     uses_tune: bool | None = None  # whether it sets the tune rows apart; None if not recorded
 
@@ -200,6 +204,9 @@ class Outline:
     time_limit: float | None = None
     variable: Variable | None = None
     chosen_metrics: tuple[str, ...] = ()  # the names of those that the config lists
+    split: dict[str, Any] = field(default_factory=dict)  # the config's section of that name
+    # The file's name, as "config", and its datasets, methods and seeds before any narrowing.
+    listed: dict[str, Any] = field(default_factory=dict)
 
     @property
     def has_holdout(self) -> bool:
@@ -209,7 +216,7 @@ class Outline:
         metrics = [
             (m.name, m.digits, m.lower_is_better, m.detail, is_ours(m)) for m in self.metrics
         ]
-        return asdict(replace(self, metrics=())) | {"metrics": metrics}
+        return as_json(asdict(replace(self, metrics=())) | {"metrics": metrics}, whole=True)
 
     @staticmethod
     def from_json(stored: dict[str, Any]) -> "Outline":
@@ -253,6 +260,7 @@ class Results(Outline):
     """The study that was last run in a folder, as far as it got."""
 
     versions: dict[str, str] = field(default_factory=dict)
+    artefact: dict[str, str] = field(default_factory=dict, repr=False)  # texts, by path
     planned: tuple[Run, ...] = ()  # by value, data set, method, repetition and fold
 
     @cached_property

@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 from mqsrun.errors import InputError
 from mqsrun.study.results.database import open_to_read, open_to_write
 from mqsrun.study.results.packing import pack, unpack, unpack_matrix
-from mqsrun.study.results.records import Value
+from mqsrun.study.results.records import Outline, Value
 from mqsrun.study.results.scoring import USERS, Scores
 
 FILE_NAME = "runs.sqlite"
@@ -121,6 +121,9 @@ class Store:
     def used(self) -> dict[str, dict[str, str]]:
         return self._all_records("used")
 
+    def artefact(self) -> dict[str, str]:
+        return self._all_records("artefact")
+
     def outline(self) -> Any:
         return self._unpacked("outline", "study")
 
@@ -136,12 +139,32 @@ class Store:
         """The longest time limit that each task has hit."""
         return self._all_records("timeouts")
 
-    def set_study(self, outline: Any, runs: Sequence[PlannedRun]) -> None:
+    def set_study(
+        self, outline: Outline, runs: Sequence[PlannedRun], artefact: dict[str, str]
+    ) -> None:
         """Name the runs that the folder's report is about."""
         with self._connection as database:
             database.execute("DELETE FROM study")
+            database.execute("DELETE FROM artefact")
+            self._put("study", pack(outline.to_json()), pack(runs))
+        self.add_to_artefact(artefact)
+
+    def add_to_artefact(self, files: dict[str, str]) -> None:
+        with self._connection:
+            for path, text in files.items():
+                self._put("artefact", path, pack(text))
+
+    def copy_from(self, other: "Store") -> None:
+        """All that the other has of runs and this one lacks."""
+        with self._connection as database:
+            for table in ("splits", *_OF_TASKS):
+                for row in other._connection.execute(f"SELECT * FROM {table}"):
+                    marks = ", ".join("?" * len(row))
+                    database.execute(f"INSERT OR IGNORE INTO {table} VALUES ({marks})", row)
+
+    def forget_users_scores(self) -> None:
+        with self._connection as database:
             database.execute("DELETE FROM scores WHERE is_users")
-            database.execute("INSERT INTO study VALUES (?, ?)", (pack(outline), pack(runs)))
 
     def add_splits(self, splits: Iterable[tuple[str, Any, Any]]) -> None:
         """Each comes as its key, its record and its row numbers."""

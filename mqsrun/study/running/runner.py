@@ -20,8 +20,8 @@ from joblib import cpu_count
 from mqsrun import progress
 from mqsrun.errors import InputError, InputWarning
 from mqsrun.grouping import group_rows
-from mqsrun.plain_json import as_json
 from mqsrun.study.estimators.encoding import StudyData
+from mqsrun.study.planning.artefact import used_files
 from mqsrun.study.planning.plan import Plan
 from mqsrun.study.planning.tasks import Batch, PlannedSplit
 from mqsrun.study.results.loading import read_results
@@ -62,19 +62,24 @@ def run_plan(
     with _exiting_on_signals(), writing(out) as store:
         todo = ToDo(plan, store)
         missing = todo.runs
-        planned, total = [run.as_planned for run in plan.runs], len(plan.runs)
+        planned, total = [run.as_planned for run in plan.runs], len(plan.share)
         done = total - len(missing)
         # Connect only if there is work, and before any write: a wrong address must change nothing.
         with closing(open_backend(jobs, scheduler if missing else None, debug)) as backend:
             store.forget(todo.discarded | {run.key for run in missing})
             _store_splits(plan, store)
             if not is_view:
-                store.set_study(as_json(plan.outline.to_json(), whole=True), planned)
+                store.forget_users_scores()
+                store.set_study(plan.outline, planned, plan.artefact)
             on_progress(done, total)
             queue = Scheduler(missing, store.keys("preparations"))
             for count in _stored(_dispatch(queue, backend, store, plan.data, todo), store):
                 done += count
                 on_progress(done, total)
+        if not is_view:
+            used = store.used()
+            items = {item for run in planned for item in used.get(run.key, ())}
+            store.add_to_artefact(used_files(plan.config, plan.references, items) | plan.artefact)
         further = list(further_scores(plan, store))
         # A view's config may define the user's metrics otherwise than the folder's study did.
         store.add_scores(row for row in further if not (is_view and row.code == USERS))

@@ -33,7 +33,7 @@ class ToDo:
         stored, limits_hit = store.keys("runs"), store.timeouts()
         self.runs = [
             run
-            for run in plan.runs
+            for run in plan.share
             if run.key in self.discarded
             # A run that hit a time limit is tried again only if the limit has grown.
             or not (run.key in stored or limits_hit.get(run.key, 0) >= run.cell.seconds_allowed)
