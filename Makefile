@@ -50,6 +50,7 @@ bench: $(INSTALLED) $(RELEASES:%=$(VENV)/release-%/bin/python)
 # Write results/reference/ afresh, from strict runs.
 reference: $(INSTALLED)
 	$(MQSRUN) fetch
+	$(MQSRUN) fetch informative
 	$(BIN)/python scripts/write_reference.py
 
 # Pin every dependency anew, for all platforms and Python versions. Needs uv.

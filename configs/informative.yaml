@@ -1,5 +1,5 @@
 # `resampled` makes the same comparison on the paper's data. These are the data sets of wide.yaml
-# that have only categories; `mqsrun fetch wide` gets them.
+# that have only categories; `mqsrun fetch informative` gets them.
 name: informative
 description: "MQS with the solver's minimum set and with the most informative one, on other data"
 

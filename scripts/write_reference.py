@@ -9,15 +9,19 @@ from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import pandas as pd
+
 from mqsrun import run_study
+from mqsrun.replication.claims import claims_table
 
 REFERENCE = Path(__file__).parents[1] / "results" / "reference"
-STUDIES = ("paper", "resampled", "luck", "minimality", "pruning")
+STUDIES = ("paper", "claims", "resampled", "informative", "luck", "minimality", "pruning")
 KEPT = (
     "report.md",
     "replication.csv",
     "figures/*.png",
     "tables/verdict.csv",
+    "tables/strictness.csv",
     "tables/results.csv",
     "tables/accuracy.csv",
     "tables/quality.csv",
@@ -34,12 +38,32 @@ def main(studies: Sequence[str]) -> None:
             if failures := run_study(name, Path(scratch, name), strict=True).failures:
                 raise SystemExit(f"{name}: {failures[0]}")
         for name in studies:
-            shutil.rmtree(REFERENCE / name, ignore_errors=True)
-        for pattern in KEPT:
-            for file in Path(scratch).glob(f"*/{pattern}"):
-                copy = REFERENCE / file.relative_to(scratch)
-                copy.parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(file, copy)
+            keep(Path(scratch, name), REFERENCE / name)
+
+
+def keep(study: Path, reference: Path) -> None:
+    """Copy the report, and add the tables that the manual shows."""
+    shutil.rmtree(reference, ignore_errors=True)
+    for file in (file for pattern in KEPT for file in study.glob(pattern)):
+        copy = reference / file.relative_to(study)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file, copy)
+    runs = pd.read_csv(study / "runs.csv")
+    if study.name == "claims":
+        claims_table(runs).to_csv(reference / "claims.csv", index=False)
+    if "mqs-informative" in set(runs["method"]):
+        choice_table(runs).to_csv(reference / "choice.csv", float_format="%.6g")
+
+
+def choice_table(runs: pd.DataFrame) -> pd.DataFrame:
+    """The means with the solver's minimum set and with the informative one."""
+    sets = runs["method"].map({"mqs": "minimum", "mqs-informative": "informative"})
+    runs = runs.assign(seconds=runs["seconds"] + runs["solver_seconds"])
+    means = runs.groupby(["dataset", sets])[["accuracy", "queries", "nodes", "seconds"]].mean()
+    table = means.unstack()
+    table.columns = table.columns.map(" ".join)
+    table.loc["mean"] = table.mean()
+    return table
 
 
 if __name__ == "__main__":

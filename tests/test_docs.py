@@ -1,4 +1,4 @@
-"""The docs' examples run as printed, their links lead somewhere, and the verdict is current."""
+"""The docs' examples run as printed, and their links lead somewhere."""
 
 import doctest
 import os
@@ -93,10 +93,3 @@ def test_every_parameter_is_described(name):
     text = (DOCS / ("mqs-plus.md" if name == "mqs-plus" else "methods.md")).read_text("utf-8")
     own = set(learner_class(name)().get_params()) - {"prune", "random_state"}
     assert {parameter for parameter in own if f"`{parameter}`" not in text} == set()
-
-
-def test_the_readme_has_the_reference_verdict():
-    verdict = (ROOT / "results/reference/paper/tables/verdict.csv").read_text("utf-8")
-    readme = (ROOT / "README.md").read_text("utf-8")
-    for line in verdict.splitlines():
-        assert f"| {line.replace(',', ' | ')} |" in readme

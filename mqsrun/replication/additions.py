@@ -9,7 +9,7 @@ from mqsrun.report.write import Additions
 def additions(summary: Summary) -> Additions:
     replication, tests = replicate(summary), comparison.our_tests(summary)
     return Additions(
-        opening=[verdict.section(summary, replication, tests)],
+        opening=[verdict.section(summary, replication)],
         sections=[
             comparison.cells_section(replication),
             comparison.tests_section(tests, summary.results.alpha),

@@ -1,17 +1,19 @@
 """Whether the paper reproduces: the answer, its table and figure, and the caveats."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import permutations, product
 from typing import Any
 
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
-from mqsrun.evaluation.metrics import ACCURACY
-from mqsrun.phrases import counted
+from mqsrun.evaluation.metrics import HEIGHT, QUALITY
+from mqsrun.phrases import counted, grouped
 from mqsrun.replication import published
 from mqsrun.replication.cells import Cell, Replication, accuracies, cells_by, whose_sets
-from mqsrun.replication.conventions import PaperTest
-from mqsrun.report.document import Block, Entry, Figure, Section, Table, p_clause
+from mqsrun.replication.claims import CLAIMS
+from mqsrun.report.document import Block, Entry, Figure, Section, Table
 from mqsrun.report.figures.canvas import (
     add_legend,
     canvas,
@@ -22,27 +24,30 @@ from mqsrun.report.figures.canvas import (
     series_style,
 )
 from mqsrun.report.summary import Summary
+from mqsrun.study.results.records import column_of
 
 _MOSTLY = 0.9  # the share of cells from which the answer is "mostly"
-_MINIMALITY = (
-    "This study does not test the paper's claim that the minimality of the query set is crucial "
-    "for good trees. To test it, run: mqsrun experiment minimality."
+_STRICT = 0.01
+_MORE_CLAIMS = (
+    "This study cannot settle the paper's claims. One split can flatter a method, one fixed query "
+    "set makes MQS look stable, and no larger set is tried. docs/replication.md gives a verdict on "
+    "each claim, from drawn sets and 30 new splits (mqsrun experiment claims)."
 )
 
 
-def section(summary: Summary, replication: Replication, tests: Sequence[PaperTest]) -> Section:
+def section(summary: Summary, replication: Replication) -> Section:
     judged, unjudged = replication.judged, replication.unjudged
     blocks: list[Block] = []
     if judged:
-        answer = [_numbers(judged), *_sometimes_best(summary), *_beats_evo_tree(summary, tests)]
         caption = (
             "Our values against the printed ones, with MQS on the authors' query sets. Each mark "
             "is one method on one data set, and a circle shows a value outside its tolerance."
         )
         blocks = [
-            " ".join(answer),
-            _MINIMALITY,
+            _numbers(judged),
             _verdicts(judged),
+            *_strictness(judged),
+            *_claims(summary),
             _against_published(judged, caption, mark_misses=True),
             *_other_query_sets(unjudged),
             " ".join(_other_caveats(summary, judged)),
@@ -61,7 +66,7 @@ def section(summary: Summary, replication: Replication, tests: Sequence[PaperTes
 
 
 def _numbers(cells: Sequence[Cell]) -> str:
-    share = sum(cell.reproduced for cell in cells) / len(cells)
+    share = _passed(cells) / len(cells)
     if share >= _MOSTLY:
         extent = "reproduce" if share == 1 else "mostly reproduce"
     else:
@@ -72,37 +77,54 @@ def _numbers(cells: Sequence[Cell]) -> str:
     return f"{text}."
 
 
-def _sometimes_best(summary: Summary) -> Iterator[str]:
-    """The claim is about the paper's methods, so no other method of the study takes part."""
-    methods = [name for name in published.tables_2_and_3() if name in summary.methods]
-    means = summary.means(ACCURACY).reindex(columns=methods).dropna().round(ACCURACY.digits)
-    if "mqs" in methods and len(methods) > 1 and len(means):
-        wins = int((means["mqs"] > means.drop(columns="mqs").max(axis="columns")).sum())
-        yield (
-            f"Its claim that MQS is the best method for some data {_outcome(wins > 0)}: with the "
-            f"query sets that our solver finds, MQS is the most accurate on {wins} of "
-            f"{counted(len(means), 'data set')}."
-        )
-
-
-def _beats_evo_tree(summary: Summary, tests: Sequence[PaperTest]) -> Iterator[str]:
-    analysis = summary.analysis(ACCURACY)
-    pairs = [pair for pair in analysis.pairs if {pair.better, pair.worse} == {"mqs", "evo-tree"}]
-    if not (tests and pairs and analysis.p_value is not None and "evo-tree" in tests[0].mean_ranks):
+def _strictness(cells: Sequence[Cell]) -> Iterator[Block]:
+    """How many cells a strict tolerance passes, and how many the wrong method would."""
+    quality = [cell for cell in cells if cell.measure in {metric.name for metric in QUALITY}]
+    swapped = [
+        replace(cell, ours=other.ours, runs=other.runs)
+        for same_place in grouped(((c.dataset, c.measure), c) for c in quality).values()
+        for cell, other in permutations(same_place, 2)
+    ]
+    if not swapped:
         return
-    alpha, test, (pair,) = summary.results.alpha, tests[0], pairs
-    by_paper = test.p < alpha and "mqs" in test.beating("evo-tree")
-    by_accuracy = pair.better == "mqs" and max(analysis.p_value, pair.nemenyi_p) < alpha
-    link = "and" if by_paper == by_accuracy else "but"
+    strict, strict_swapped = (
+        [replace(cell, tolerance=_STRICT) for cell in some] for some in (quality, swapped)
+    )
+    pairs = grouped(((cell.runs[0].method, cell.method), cell) for cell in accuracies(swapped))
+    (ours, printed), alike = max(pairs.items(), key=lambda pair: _passed(pair[1]))
     yield (
-        f"Its claim that MQS is significantly better than EVO-Tree {_outcome(by_paper)} by its own "
-        f"test, which overstates significance, {link} it {_outcome(by_accuracy)} on accuracy alone "
-        f"(Nemenyi's test, {p_clause(pair.nemenyi_p)})."
+        f"Within a strict tolerance of ±{_STRICT:g}, {_share(strict)} quality cells "
+        f"reproduce. Under the usual tolerances, our accuracy of {ours} would pass "
+        f"as the printed one of {printed} on {_share(alike)} data sets."
+    )
+    yield Table(
+        "strictness",
+        "The quality cells that pass with our value of the same method, and with that of another.",
+        ["tolerance", "same method", "another method"],
+        [
+            ["each method's own", _share(quality), _share(swapped)],
+            [f"±{_STRICT:g}", _share(strict), _share(strict_swapped)],
+        ],
     )
 
 
-def _outcome(holds: bool) -> str:
-    return "holds" if holds else "is not confirmed"
+def _claims(summary: Summary) -> Iterator[Block]:
+    """What one split, with one query set for each data set, can show of the claims."""
+    datasets = published.tables_2_and_3().index.unique("dataset")
+    names = {column_of(measure): measure.name for measure in (*QUALITY, HEIGHT)}
+    runs = summary.done[summary.done["dataset"].isin(datasets)].rename(columns=names)
+    repeated = {(dataset, method) for dataset, method, own in summary.complete() if len(own) > 1}
+    rows: list[list[Entry]] = [
+        [claim.text, str(claim.judge(runs))]
+        for claim in CLAIMS
+        if repeated.issuperset(product(datasets, claim.methods))
+    ]
+    caption = (
+        "The paper's claims on this one split, with our solver's query sets. A signed figure is "
+        "the lead of MQS in accuracy. “Open” means neither shown nor contradicted."
+    )
+    yield Table("claims", caption, ["claim", "on this split"], rows)
+    yield _MORE_CLAIMS
 
 
 def _other_query_sets(unjudged: Sequence[Cell]) -> Iterator[str]:
@@ -152,7 +174,11 @@ def _verdicts(cells: Sequence[Cell]) -> Table:
 
 
 def _share(cells: Sequence[Cell]) -> str:
-    return f"{sum(cell.reproduced for cell in cells)} of {len(cells)}"
+    return f"{_passed(cells)} of {len(cells)}"
+
+
+def _passed(cells: Sequence[Cell]) -> int:
+    return sum(cell.reproduced for cell in cells)
 
 
 def _against_published(cells: Sequence[Cell], caption: str, *, mark_misses: bool) -> Figure:

@@ -3,6 +3,7 @@ from dataclasses import replace
 
 from mqsrun.replication import published
 from mqsrun.replication.additions import additions
+from mqsrun.replication.claims import CLAIMS
 from mqsrun.report.document import Figure, Table
 from mqsrun.report.summary import Summary
 from mqsrun.report.write import compose, terminal_text, write_report
@@ -58,21 +59,14 @@ def test_the_page_opens_with_the_answer_its_table_and_figure_and_the_caveats(und
     methods = (method("mqs"), method("evo-tree"), method("mqs-published", "mqs", True))
     results = study(runs, methods=methods, compare_with_paper=True, draw="published")
     opening, *others = composed(results).sections
-    citation, answer, minimality, table, figure, caveat, tolerances = opening.blocks
+    citation, numbers, table, strict, _, more, figure, caveat, tolerances = opening.blocks
     shown = [section.heading for section in others if not section.folded]
     assert shown == ["Findings", "Quality", "Time and size"]
-    assert "mqsrun experiment minimality" in minimality
+    assert "mqsrun experiment claims" in more
     assert "our values are those of mqs-published" in table.caption
     assert "10.3390/e23121682" in citation
-    numbers, best, significant = re.split(r"(?<=\.) (?=Its)", answer)
     assert "mostly do not reproduce" in numbers
-    assert (
-        "with the query sets that our solver finds, MQS is the most accurate on 1 of 2 data sets"
-        in best
-    )
-    assert re.search(
-        "holds by its own test.*but it is not confirmed on accuracy alone", significant
-    )
+    assert "±0.01" in strict
     assert (table.name, type(figure)) == ("verdict", Figure)
     assert "on only 1 of 2 data sets (on zoo, 1.000 against 0.880)" in caveat
     assert "prototype" in tolerances
@@ -94,3 +88,19 @@ def test_other_splits_show_the_papers_values_without_a_verdict(undrawn, tmp_path
     assert "without a verdict" in text
     assert "reproduce" not in text
     assert not (tmp_path / "replication.csv").exists()
+
+
+def test_the_whole_study_shows_every_claim_that_it_has_runs_for(undrawn):
+    printed = published.tables_2_and_3()
+    opening = composed(paper_study(printed.index.unique("dataset"), printed.columns)).sections[0]
+    (claims,) = (block for block in opening.blocks if getattr(block, "name", "") == "claims")
+    assert [row[0] for row in claims.rows] == [claim.text for claim in CLAIMS[1:]]
+
+
+def test_cells_are_counted_under_a_strict_tolerance_and_with_the_wrong_method(undrawn):
+    # On monk1 the paper prints 1 for MQS, and for CART 0.954 to 0.955. Ours are 0.975 and 0.95.
+    runs = [run("monk1", "mqs-published", errors=1), run("monk1", "cart", errors=2)]
+    methods = (method("mqs-published", "mqs", True), method("cart"))
+    page = composed(study(runs, methods=methods, compare_with_paper=True, draw="published"))
+    (table,) = (table for table in page.every(Table) if table.name == "strictness")
+    assert table.rows == [["each method's own", "8 of 8", "4 of 8"], ["±0.01", "4 of 8", "0 of 8"]]
