@@ -5,7 +5,7 @@ The rank tests over data sets follow Demšar (JMLR 7, 2006). The distributions c
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import NamedTuple
 
@@ -64,13 +64,22 @@ class Analysis:
     friedman: Friedman | None = None  # this and the next need three methods
     critical_difference: float | None = None
     control: str | None = None  # if there is one, every pair includes it
+    is_tested: bool = True  # if not, the pairs only count wins
+
+    def if_testable(self) -> "Analysis":
+        """Without its test, if that would find nothing even where all data sets agree."""
+        n, k = len(self.datasets), len(self.methods)
+        least_p = chdtrc(k - 1, n * (k - 1)) if self.friedman else 2 * 0.5**n
+        if least_p < self.alpha:
+            return self
+        return replace(self, friedman=None, critical_difference=None, is_tested=False)
 
     @property
     def p_value(self) -> float | None:
         """Whether the methods differ at all: by Friedman's test, or Wilcoxon's for two."""
         if self.friedman:
             return self.friedman.p
-        return self.pairs[0].wilcoxon_p if self.pairs else None
+        return self.pairs[0].wilcoxon_p if self.pairs and self.is_tested else None
 
     @property
     def post_hoc(self) -> str | None:

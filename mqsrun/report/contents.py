@@ -1,10 +1,11 @@
 """What the report on a study says, in order. With a variable, it is said at each value."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from mqsrun.evaluation.metrics import ACCURACY, HEIGHT, NODES, SECONDS
-from mqsrun.report.document import Block, Section, file_stem
+from mqsrun.evaluation.metrics import ACCURACY, HEIGHT, NODES, SECONDS, TRAIN_ACCURACY
+from mqsrun.phrases import listed
+from mqsrun.report.document import Block, Document, Section, Table, file_stem
 from mqsrun.report.figures.scores import box_plots
 from mqsrun.report.figures.time import runs_finished
 from mqsrun.report.notices import unfinished_section, warnings_section
@@ -60,3 +61,19 @@ def sections(summary: Summary, added: Additions, *, draw: bool = True) -> list[S
         scores.importance_section(summary),
         protocol.section(summary),
     ]
+
+
+def page(document: Document, summary: Summary) -> Document:
+    """What the config asked for, once. The other tables and figures are only files."""
+    others = {"overview", "quality", "accuracy", "measures-ranks", "measures-friedman"}
+    for metric in {*summary.results.metrics, TRAIN_ACCURACY, NODES, HEIGHT} - {*summary.chosen}:
+        stem = file_stem(metric.name)
+        others |= {f"results-{stem}", f"{stem}-pairs", f"{stem}-critical-difference"}
+        others |= {f"{stem}-against-size", f"{stem}-sweeps"}
+    kept = [
+        replace(one, blocks=[b for b in one.blocks if getattr(b, "name", None) not in others])
+        for one in document.sections
+    ]
+    names = [table.name for table in document.every(Table) if table.name in others]
+    more = f"The folder tables/ has these too, as CSV and LaTeX: {listed(names, len(names))}."
+    return replace(document, sections=[*kept, Section("More tables", [more] if names else [])])

@@ -15,9 +15,13 @@ _USUAL_TABLES = ("results", "overview", "accuracy", "quality", "cost", "datasets
 
 
 def files_of(
-    document: Document, stem: str, names: Mapping[str, str] | None = None, view: str | None = None
+    document: Document,
+    stem: str,
+    names: Mapping[str, str] | None = None,
+    view: str | None = None,
+    page: Document | None = None,
 ) -> dict[str, str | bytes]:
-    """`names` and `view` are for `to_latex`."""
+    """`names` and `view` are for `to_latex`. `page` is the part to show, if not all."""
     files: dict[str, str | bytes] = {}
     for table in document.every(Table):
         files[f"tables/{table.name}.csv"] = to_csv(table)
@@ -25,7 +29,8 @@ def files_of(
     for figure in document.every(Figure):
         files[f"figures/{figure.name}.png"] = figure.png
         files[f"figures/{figure.name}.pdf"] = figure.pdf
-    return files | {f"{stem}.md": to_markdown(document), f"{stem}.html": to_html(document)}
+    page = page or document
+    return files | {f"{stem}.md": to_markdown(page), f"{stem}.html": to_html(page)}
 
 
 def check_study_folder(folder: Path) -> None:

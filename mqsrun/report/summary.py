@@ -154,4 +154,6 @@ class Summary:
         return not scores.empty and scores.isna().all()
 
     def _analysis(self, metric: Metric) -> Analysis:
-        return analyse(self.ranked_means(metric), metric, self.results.alpha, self.results.control)
+        means, results = self.ranked_means(metric), self.results
+        analysis = analyse(means, metric, results.alpha, results.control)
+        return analysis if results.compare_with_paper else analysis.if_testable()

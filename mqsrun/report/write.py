@@ -19,7 +19,6 @@ from mqsrun.study.results import MethodInfo, Results
 
 _FINDINGS = "Findings"
 _MAX_LINES = 150
-_TESTS = "measures-friedman"
 
 
 def write_report(
@@ -42,7 +41,7 @@ def write_report(
         at = {value: study.at(value) for value in variable.values}
         levels = {value: Summary(level) for value, level in at.items() if level.datasets}
         document = varied.compose(variable.name, levels)
-        paragraph = varied.paragraph(variable.name, levels)
+        summary, paragraph = next(iter(levels.values())), varied.paragraph(variable.name, levels)
         added = Additions(
             printed=[
                 table.name
@@ -56,8 +55,9 @@ def write_report(
         document, paragraph = compose(summary, added), protocol.paragraph(summary)
     if remark:
         document = document.with_captions_ending(remark)
+    page = document if add else contents.page(document, summary)
     names = {method.name: _latex_name(method) for method in study.methods}
-    files = files_of(document, "report", names, view) | dict(added.files)
+    files = files_of(document, "report", names, view, page) | dict(added.files)
     files["runs.csv"] = records.runs_csv(study, query_sets.RUN_COLUMNS)
     files["protocol.tex"] = paragraph_to_latex(paragraph, names)
     if not view:
@@ -99,15 +99,8 @@ def terminal_text(document: Document, added: Additions, full: bool) -> str:
         return to_text(Document(document.title, [], [*body, *closing]))
     closing = [Section(section.heading, _prose(section.blocks)) for section in closing]
     shown = Document("", [], [section for section in body if not section.folded]).every(Table)
-    leading = [table.name for table in shown]
-    # The first of these sets of tables that fits.
-    choices = [
-        added.printed,
-        (*{*leading} - {"overview"}, "quality", "cost", _TESTS),
-        (*leading, _TESTS),
-        (*leading[:1], "overview", _TESTS),
-        ("overview", _TESTS),
-    ]
+    leading = [table.name for table in shown if not table.detail and table.name != "overview"]
+    choices = [added.printed, leading, leading[:1], ["overview"]]  # the first that fits
     for names in filter(None, choices):
         tables = [table for table in document.every(Table) if table.name in names]
         text = to_text(Document(document.title, [], [Section("", tables), *closing]))

@@ -15,6 +15,7 @@ import pytest
 import mqsrun
 from tests.release import observe
 
+CHANGED_DEFAULTS = ["/MQSClassifier/query_set/default"]  # each has its upgrade step
 RELEASES = ["0.1.0", "0.2.0", "0.3.0"]
 
 latest = pytest.mark.parametrize("pinned", RELEASES[-1:], indirect=True)
@@ -55,7 +56,8 @@ def test_a_loss_is_noticed_and_an_addition_is_not():
 @latest
 def test_exported_names_keep_their_arguments(seen):
     now = {name: observe.arguments(name) for name in mqsrun.__all__}
-    assert lost(seen["arguments"], now) == []
+    changed = [loss.partition(":")[0] for loss in lost(seen["arguments"], now)]
+    assert changed == CHANGED_DEFAULTS
     for name, then in seen["arguments"].items():
         added = now[name].keys() - then.keys()
         assert [new for new in added if now[name][new].get("default") == "required"] == [], name

@@ -91,7 +91,7 @@ def test_the_captions_say_whose_time_includes_a_solver(undrawn):
 
 
 def test_a_method_without_a_size_is_named_wherever_sizes_are_compared(undrawn):
-    document = composed(study([*grid("de", "mno"), *grid("de", ["forest"], **NO_TREE)]))
+    document = composed(study([*grid("def", "mno"), *grid("def", ["forest"], **NO_TREE)]))
     captions = {
         each.name: each.caption for kind in (Table, Figure) for each in document.every(kind)
     }

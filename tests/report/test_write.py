@@ -54,9 +54,9 @@ def test_runs_csv_has_every_metric_the_choice_and_a_learners_own_numbers(undrawn
     assert lines(tmp_path / "runs.csv") == [
         "dataset,method,seed,accuracy,precision,recall,f1,nodes,height,holdout_rows,seconds,"
         "queries,optimal,solver_seconds,tune_errors,"
-        "fold,train_accuracy,roc_auc,chosen,leaves,gap,proved,details_nodes",
-        '\'=d,m,0,0.9,0.9,0.9,0.9,7,2,40,0.25,,,,,0,1,0.75,"{""depth"": 2}",4,0.5,true,99',
-        "'=d,forest,0,1,1,1,1,,,40,0.25,,,,,0,,,,,,,",
+        "fold,train_accuracy,roc_auc,chosen,leaves,cpu_seconds,machine,gap,proved,details_nodes",
+        '\'=d,m,0,0.9,0.9,0.9,0.9,7,2,40,0.25,,,,,0,1,0.75,"{""depth"": 2}",4,,,0.5,true,99',
+        "'=d,forest,0,1,1,1,1,,,40,0.25,,,,,0,,,,,,,,,",
     ]
 
 
@@ -107,7 +107,7 @@ AWKWARD = {
     "one run": (study([run()]), "| d | 1.000 |"),
     "one method": (study(grid("de", "m")), "Over 2 data sets"),
     "one data set": (study(grid("d", "mno"), control="m"), "one split allows no t-test"),
-    "two methods": (study(grid("def", "mn")), "Wilcoxon's"),
+    "two methods": (study(grid("defghi", "mn")), "Wilcoxon's"),
     "all ties": (study([run(d, m) for d in "de" for m in "mno"]), "| 0/4/0 | 0/4/0 | 0/4/0 |"),
     "no trees": (study(grid("de", "mn", **NO_TREE)), "| d | time |"),
     "some trees": (study([run(), run(method="n", **NO_TREE)]), "| d | nodes | 7.0 | – |"),
@@ -244,9 +244,9 @@ def test_the_protocol_names_all_that_decides_a_result(undrawn):
     )
     versions = {f"library{number}": "1.0" for number in range(20)}
     settings = {"methods": methods, "control": "m", "time_limit": 60, "versions": versions}
-    results = study(grid("de", "mno"), is_redrawn=True, **settings)
-    first, second = results.datasets
-    results = replace(results, datasets=(replace(first, groups="patient", credit="UCI"), second))
+    results = study(grid("def", "mno"), is_redrawn=True, **settings)
+    first, *others = results.datasets
+    results = replace(results, datasets=(replace(first, groups="patient", credit="UCI"), *others))
     text = paragraph(Summary(results))
     for phrase in [
         "For d, we used a made-up split, repeated 2 times with new splits. Rows with the same",
@@ -278,7 +278,7 @@ def test_importances_are_averaged_with_0_for_an_attribute_not_used(undrawn):
 @pytest.mark.parametrize(
     ("datasets", "shown", "hidden"),
     [
-        (3, "d2 +precision", "^method +mean rank"),
+        (3, "^d2 ", "^method +mean rank"),
         (40, "^d39 ", "d39 +precision"),
         (140, "^m +1", "^d9"),
     ],
@@ -291,7 +291,7 @@ def test_the_terminal_gets_the_tables_that_fit_and_the_findings_last(
     assert len(text.splitlines()) <= 150
     assert re.search(shown, text, re.MULTILINE)
     assert not re.search(hidden, text, re.MULTILINE)
-    assert text.index("chi-square") < text.index("Findings")
+    assert re.search(shown, text, re.MULTILINE).start() < text.index("Findings")
     whole = terminal_text(document, Additions(), full=True)
     assert "We compared 3 methods" in whole
     assert re.search(f"^d{datasets - 1} +precision", whole, re.MULTILINE)
@@ -311,7 +311,7 @@ def test_the_same_results_give_the_same_bytes_whatever_the_names(tmp_path):
 
 def test_figures_have_room_left_beside_the_widest_names(undrawn):
     with warnings.catch_warnings(action="error"):  # matplotlib warns if its layout fails
-        document = composed(study(grid("de", ["W" * 40, "\U00013000" * 40, "m"])))
+        document = composed(study(grid("def", ["W" * 40, "\U00013000" * 40, "m"])))
     assert len(document.every(Figure)) == 4
 
 
@@ -372,3 +372,31 @@ def test_the_caption_says_which_times_are_shared_between_runs():
     assert "For staged it includes stage 1" in caption
     assert "For once on d, the seed changes nothing" in caption
     assert "For " not in table_of(composed(study(runs[:3])), "cost").caption
+
+
+@pytest.mark.parametrize(
+    ("datasets", "methods", "is_tested"),
+    [
+        ("de", "mn", False),
+        ("defgh", "mn", False),
+        ("defghi", "mn", True),
+        ("de", "mno", False),
+        ("def", "mno", True),
+    ],
+)
+def test_a_test_that_could_find_nothing_is_left_out(
+    undrawn, tmp_path, datasets, methods, is_tested
+):
+    write_report(study(grid(datasets, methods)), tmp_path)
+    page = (tmp_path / "report.md").read_text("utf-8")
+    assert ("Wilcoxon" in page) == (tmp_path / "tables/accuracy-pairs.csv").exists() == is_tested
+    assert ("too few data sets for a significance test" in page) != is_tested
+
+
+def test_the_page_and_the_terminal_give_what_was_asked_for_once(undrawn, tmp_path):
+    results = study([run(d, m, errors=n) for d in "de" for n, m in [(7, "m"), (1, "n")]])
+    terminal = write_report(results, tmp_path)
+    for text in (terminal, (tmp_path / "report.md").read_text("utf-8")):
+        assert len(re.findall(r"(?m)^\W*d\b.* 0\.825", text)) == 1
+        assert "Results for precision" not in text
+    assert (tmp_path / "tables/results-precision.tex").exists()

@@ -150,7 +150,8 @@ def _against_larger_sets(summary: Summary) -> Iterator[str]:
         answers = []
         for metric, word in ((ACCURACY, "more accurate"), (HEIGHT, "shallower")):
             analysis = summary.analysis(metric)
-            tested = {frozenset((pair.better, pair.worse)) for pair in analysis.pairs}
+            pairs = analysis.pairs if analysis.is_tested else ()
+            tested = {frozenset((pair.better, pair.worse)) for pair in pairs}
             if larger := [m for m in kinds.get(False, []) if {minimum, m} in tested]:
                 beaten = [m for m in larger if (minimum, m) in analysis.separated]
                 answers.append(

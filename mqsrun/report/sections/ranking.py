@@ -38,9 +38,9 @@ def section(analyses: Mapping[str, Analysis], overview: str, drawn: Container[st
 
     The files of an analysis are named after its key, and those about all of them after `overview`.
     """
-    tested = {name: analysis for name, analysis in analyses.items() if analysis.pairs}
+    tested = {name: analysis for name, analysis in analyses.items() if analysis.p_value is not None}
     blocks: list[Block] = [
-        _ranks(list(tested.values()), f"{overview}-ranks"),
+        _ranks([analysis for analysis in analyses.values() if analysis.pairs], f"{overview}-ranks"),
         _friedman(list(tested.values()), f"{overview}-friedman"),
         *(
             critical_difference(
@@ -91,7 +91,9 @@ def _standing(analysis: Analysis) -> str:
 def _evidence(analysis: Analysis) -> Iterator[str]:
     alpha, p = analysis.alpha, analysis.p_value
     if p is None:
-        if len(analysis.methods) > 1:
+        if analysis.pairs:
+            yield "There are too few data sets for a significance test."
+        elif len(analysis.methods) > 1:
             yield "A significance test over data sets needs more than one data set."
         return
     test = "Friedman's test" if analysis.friedman else "Wilcoxon's test"
