@@ -15,7 +15,8 @@ import pytest
 import mqsrun
 from tests.release import observe
 
-CHANGED_DEFAULTS = ["/MQSClassifier/query_set/default"]  # each has its upgrade step
+# Each has its upgrade step.
+CHANGED_DEFAULTS = ["/MQSClassifier/query_set/default", "/MQSClassifier/search_budget/default"]
 RELEASES = ["0.1.0", "0.2.0", "0.3.0"]
 
 latest = pytest.mark.parametrize("pinned", RELEASES[-1:], indirect=True)

@@ -86,7 +86,7 @@ class MQSClassifier(TreeClassifier):
     iterations_per_query: Annotated[int, Field(ge=0, le=1_000_000)] = 500
     tournament: Annotated[int, Field(ge=2, le=1000)] = 3
     mutation: Probability = 0.01
-    search_budget: Seconds | None = 60.0
+    search_budget: Seconds | None = 10.0  # on large tables, more brings no accuracy
 
     revision: ClassVar[int] = 2
     steers_by_tune: ClassVar[bool] = True
