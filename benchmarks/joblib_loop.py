@@ -2,7 +2,7 @@
 
 Its arguments are "plain" or "tuned", the number of seeds, and files with a one-hot `X` and a coded
 `y`. One scorer gives all five metrics from one prediction, which is quicker than five scorers given
-by name. The tuned loop finds ROC AUC as mqsrun does, and skips scikit-learn's optional checks.
+by name. The tuned loop finds ROC AUC by `roc_curve`, and skips scikit-learn's optional checks.
 """
 
 import sys

@@ -159,9 +159,13 @@ def _roc_auc(predictions: Predictions) -> float:
 
 
 def _area_under_roc(is_positive: np.ndarray, scores: np.ndarray) -> float:
-    """`roc_auc_score` gives the same value, but its checks take three times as long."""
-    false_rates, true_rates, _ = _sklearn("roc_curve", is_positive, scores, pos_label=True)
-    return float(np.trapezoid(true_rates, false_rates))
+    """The share of pairs in which the positive row scores higher; a tie counts half.
+
+    `roc_auc_score` gives the same, but its checks take longer than a small tree's fit.
+    """
+    negatives, positives = np.sort(scores[~is_positive]), scores[is_positive]
+    below = negatives.searchsorted(positives, "left") + negatives.searchsorted(positives, "right")
+    return float(below.sum() / (2 * len(positives) * len(negatives)))
 
 
 def _average_precision(predictions: Predictions) -> float:

@@ -60,7 +60,7 @@ def test_the_workers_score_their_runs(lab, scored):
     for run in runs:
         assert run.scores["mcc"] == matthews_corrcoef(run.holdout.truth, run.predictions)
         area = roc_auc_score(run.holdout.truth, run.probabilities[:, 1])
-        assert run.scores["roc_auc"] == area
+        assert run.scores["roc_auc"] == pytest.approx(area, abs=1e-14)
 
 
 def test_a_metric_is_computed_once_and_shown_only_while_it_is_listed(lab, scored):
@@ -173,7 +173,7 @@ def test_scikit_learns_functions_serve_as_own_metrics_and_for_a_search(lab):
     (run,) = lab.configure(method, metrics=metrics, seeds=1).run().runs
     said = np.array(run.predictions)[np.array(run.holdout.truth) == "1"]
     assert run.scores["hits"] == np.mean(said == "1") > 0
-    assert run.scores["roc_auc_score"] == run.scores["roc_auc"]
+    assert run.scores["roc_auc_score"] == pytest.approx(run.scores["roc_auc"], abs=1e-14)
 
 
 def test_an_old_stores_own_metric_never_gets_the_value_of_ours_with_that_name(lab):
