@@ -25,11 +25,11 @@ _HOMES = {
     "identify": "panels.identify",
     "load_dataset": "datasets.load",
     "load_model": "models.export",
-    "merge_studies": "experiment",
+    "merge_studies": "experiment.reporting",
     "minimum_panel": "panels.panel",
     "minimum_query_set": "learners.mqs.query_set",
     "plot_tree": "models.export",
-    "run_study": "experiment",
+    "run_study": "experiment.running",
     "save_model": "models.export",
 }
 __all__ = list(_HOMES)

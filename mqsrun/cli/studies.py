@@ -9,7 +9,7 @@ from mqsrun.cli.console import hide_progress, note, progress
 from mqsrun.cli.options import names
 
 if TYPE_CHECKING:
-    from mqsrun.experiment import Study
+    from mqsrun.experiment.outcome import Study
     from mqsrun.study.planning.plan import Plan
 
 _full = click.option("--full", is_flag=True, help="Print every table, not only the main ones.")
@@ -39,7 +39,7 @@ def experiment(config: str, **options: Any) -> None:
     CONFIG is a YAML file or the name of a shipped config. Runs that the folder already has are not
     done again.
     """
-    from mqsrun.experiment import run_study, warn_of_notices
+    from mqsrun.experiment.running import run_study, warn_of_notices
 
     def on_plan(plan: "Plan") -> None:
         for reading in plan.readings:
@@ -67,7 +67,7 @@ def experiment(config: str, **options: Any) -> None:
 @_predictions
 def report(folder: Path, **reporting: Any) -> None:
     """Write a study's reports again from its stored runs."""
-    from mqsrun.experiment import report_study
+    from mqsrun.experiment.reporting import report_study
 
     _print(report_study(folder, **reporting))
 
@@ -79,7 +79,7 @@ def report(folder: Path, **reporting: Any) -> None:
 @_predictions
 def merge(folders: tuple[Path, ...], **options: Any) -> None:
     """Join the shards or parts of one study, and write its report."""
-    from mqsrun.experiment import merge_studies
+    from mqsrun.experiment.reporting import merge_studies
 
     _print(merge_studies(folders, **options))
 

@@ -355,7 +355,9 @@ def test_a_folder_that_cannot_be_written_is_named(undrawn, tmp_path):
 
 @pytest.mark.slow
 def test_reporting_imports_no_slow_library():
-    program = "import sys, mqsrun.experiment, mqsrun.replication.additions; print(*sys.modules)"
+    program = (
+        "import sys, mqsrun.experiment.reporting, mqsrun.replication.additions; print(*sys.modules)"
+    )
     done = subprocess.run(
         [sys.executable, "-c", program], capture_output=True, text=True, check=True
     )

@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 import yaml
 
-from mqsrun.experiment import plan_study, warn_of_notices
+from mqsrun.experiment.planning import plan_study
+from mqsrun.experiment.running import warn_of_notices
 from mqsrun.study.config import load_config
 from mqsrun.study.estimators.modules import temporary_imports
 from mqsrun.study.results import load_results

@@ -3,7 +3,7 @@
 import pytest
 
 from mqsrun import run_study
-from mqsrun.experiment import report_study
+from mqsrun.experiment.reporting import report_study
 
 pytestmark = pytest.mark.slow
 

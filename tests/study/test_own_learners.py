@@ -8,7 +8,7 @@ import pytest
 
 from mqsrun.datasets.load import load_dataset
 from mqsrun.errors import InputWarning
-from mqsrun.experiment import report_study
+from mqsrun.experiment.reporting import report_study
 from mqsrun.models.fitting import fit_model
 from mqsrun.models.model import Model
 

@@ -3,7 +3,7 @@
 import pytest
 from ortools.sat.python import cp_model
 
-from mqsrun.experiment import plan_study
+from mqsrun.experiment.planning import plan_study
 from mqsrun.study.config import load_config
 
 

@@ -6,7 +6,8 @@ from click.testing import CliRunner
 
 from mqsrun.cli import main
 from mqsrun.errors import InputError, InputWarning
-from mqsrun.experiment import plan_study, run_study
+from mqsrun.experiment.planning import plan_study
+from mqsrun.experiment.running import run_study
 from mqsrun.shipped import CONFIGS
 from mqsrun.study.config import load_config, shipped_configs
 

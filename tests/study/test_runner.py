@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from mqsrun.errors import InputError, InputWarning
-from mqsrun.experiment import describe_plan
+from mqsrun.experiment.planning import describe_plan
 from mqsrun.learners.mqs.classifier import MQSClassifier
 from mqsrun.study.results import load_results, load_tree
 from mqsrun.study.running.stopwatch import Stopwatch

@@ -6,7 +6,7 @@ from click.testing import CliRunner
 from mqsrun import load_dataset
 from mqsrun.cli import main
 from mqsrun.errors import InputError
-from mqsrun.experiment import plan_study
+from mqsrun.experiment.planning import plan_study
 from mqsrun.study.config import load_config
 
 

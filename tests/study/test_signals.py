@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from mqsrun.study.running.runner import _exiting_on_signals
+from mqsrun.study.running.signals import exiting_on_signals
 
 
 def test_a_signal_is_not_lost_where_python_drops_exceptions():
@@ -13,6 +13,6 @@ def test_a_signal_is_not_lost_where_python_drops_exceptions():
             os.kill(os.getpid(), signal.SIGTERM)
             time.sleep(5)
 
-    with pytest.raises(SystemExit, match="143"), _exiting_on_signals():
+    with pytest.raises(SystemExit, match="143"), exiting_on_signals():
         Finalised()
         time.sleep(5)

@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from mqsrun.experiment import report_study
+from mqsrun.experiment.reporting import report_study
 
 BURNER = """
 import subprocess, sys, time

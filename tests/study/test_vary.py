@@ -6,7 +6,9 @@ import pandas as pd
 import pytest
 
 from mqsrun.errors import InputError
-from mqsrun.experiment import describe_plan, plan_study, report_study, run_study
+from mqsrun.experiment.planning import describe_plan, plan_study
+from mqsrun.experiment.reporting import report_study
+from mqsrun.experiment.running import run_study
 from mqsrun.study.config import load_config
 from mqsrun.study.results import load_tree
 from tests.study.conftest import found

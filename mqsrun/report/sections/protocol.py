@@ -162,7 +162,7 @@ def reconstructions(summary: Summary) -> Iterator[str]:
     if methods := [
         method.name
         for method in summary.results.methods
-        if method.learner == "id3" and method.params.get("criterion") == "false-positives"
+        if method.params.get("criterion") == "false-positives"
     ]:
         yield (
             f"The False-Positives criterion of {listed(methods)} is a reconstruction, because only "

@@ -144,7 +144,7 @@ def _against_larger_sets(summary: Summary) -> Iterator[str]:
             m.name,
         )
         for m in summary.results.methods
-        if m.learner == "mqs" and "query_set" in m.params and m.name in summary.methods
+        if "query_set" in m.params and m.name in summary.methods
     )
     for minimum in kinds.get(True, []):
         answers = []

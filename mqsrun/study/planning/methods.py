@@ -40,7 +40,7 @@ def plan_methods(config: Config) -> list[MethodSpec]:
 def plan_method(entry: MethodEntry, config: Config) -> list[MethodSpec]:
     """The entry's method, or one for each value of its sweep."""
     folder = config.path.parent
-    spec, read = _ours(entry) if entry.method else _theirs(entry, folder)
+    spec, read = _our_learner(entry) if entry.method else _users_estimator(entry, folder)
     params = read_params(entry, "params", read)
     given = tuple(name for name in params if name not in entry.search | entry.sweep)
     spec = replace(spec, params=spec.params | params, given=given, latex=entry.latex)
@@ -83,7 +83,7 @@ def _scope(entry: MethodEntry) -> str:
     return " ".join(reference.partition(":")[0] for reference in references)
 
 
-def _ours(entry: MethodEntry) -> tuple[MethodSpec, ParamReader]:
+def _our_learner(entry: MethodEntry) -> tuple[MethodSpec, ParamReader]:
     learner = learner_class(str(entry.method))
     defaults = learner().get_params()
     del defaults["random_state"]
@@ -97,7 +97,7 @@ def _ours(entry: MethodEntry) -> tuple[MethodSpec, ParamReader]:
     return spec, partial(declared_param, learner)
 
 
-def _theirs(entry: MethodEntry, folder: Path) -> tuple[MethodSpec, ParamReader]:
+def _users_estimator(entry: MethodEntry, folder: Path) -> tuple[MethodSpec, ParamReader]:
     with as_config_error(entry, "estimator", folder):
         reference = Reference.find(str(entry.estimator), folder, _scope(entry))
         read = partial(estimator_param, reference.load())

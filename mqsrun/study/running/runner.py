@@ -1,14 +1,10 @@
 """Doing what a plan has and a folder lacks."""
 
-import os
-import signal
-import sys
-import threading
 import time
 import warnings
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from functools import partial
 from itertools import groupby
 from pathlib import Path
@@ -31,6 +27,7 @@ from mqsrun.study.results.store import Store, writing
 from mqsrun.study.running.backends import Backend, ClusterBackend, DebugBackend, Died, LocalBackend
 from mqsrun.study.running.rescoring import further_scores
 from mqsrun.study.running.scheduler import Scheduler, Settled
+from mqsrun.study.running.signals import exiting_on_signals
 from mqsrun.study.running.todo import ToDo
 
 MAX_JOBS = 4096
@@ -59,7 +56,7 @@ def run_plan(
     """
     if jobs is not None and not 1 <= jobs <= MAX_JOBS:
         raise InputError(f"jobs must be from 1 to {MAX_JOBS:,}, not {jobs:,}")
-    with _exiting_on_signals(), writing(out) as store:
+    with exiting_on_signals(), writing(out) as store:
         todo = ToDo(plan, store)
         missing = todo.runs
         planned, total = [run.as_planned for run in plan.runs], len(plan.share)
@@ -90,36 +87,6 @@ def open_backend(jobs: int | None, scheduler: str | None, debug: bool = False) -
     if debug:
         return DebugBackend()
     return ClusterBackend(scheduler) if scheduler else LocalBackend(jobs or cpu_count())
-
-
-@contextmanager
-def _exiting_on_signals() -> Iterator[None]:
-    """Turn SIGTERM and SIGHUP into SystemExit, so that the workers are stopped on the way out."""
-    if threading.current_thread() is not threading.main_thread():  # only that one gets signals
-        yield
-        return
-    numbers = [signal.SIGTERM]
-    # Under `nohup` it is ignored, and must stay so.
-    if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:
-        numbers.append(signal.SIGHUP)
-    previous = [signal.signal(n, lambda number, _: sys.exit(128 + number)) for n in numbers]
-    usual_hook = sys.unraisablehook
-
-    def signal_again(lost: "sys.UnraisableHookArgs") -> None:
-        """Python drops an exception that is raised in a callback, as while numba compiles."""
-        error = lost.exc_value
-        if isinstance(error, SystemExit) and error.code in [128 + n for n in numbers]:
-            threading.Timer(0.05, os.kill, (os.getpid(), int(error.code) - 128)).start()
-        else:
-            usual_hook(lost)
-
-    sys.unraisablehook = signal_again
-    try:
-        yield
-    finally:
-        sys.unraisablehook = usual_hook
-        for number, handler in zip(numbers, previous, strict=True):
-            signal.signal(number, signal.SIG_DFL if handler is None else handler)
 
 
 def _store_splits(plan: Plan, store: Store) -> None:

@@ -9,7 +9,7 @@ from click.testing import CliRunner
 
 from mqsrun.cli import main
 from mqsrun.errors import InputError
-from mqsrun.experiment import plan_study
+from mqsrun.experiment.planning import plan_study
 from mqsrun.study.config import load_config
 from tests.datasets.sources.test_repositories import CSV, offer_uci
 

@@ -1,0 +1,141 @@
+"""A study from end to end: plan it, run what is missing, write the reports.
+
+The libraries are imported only once the workers have started, so that all load them at one time.
+"""
+
+import re
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from mqsrun.errors import InputError, InputWarning
+from mqsrun.study.running.launch import started_early
+
+if TYPE_CHECKING:
+    from mqsrun.experiment.outcome import Study
+    from mqsrun.study.planning.plan import Plan
+
+Progress = Callable[[int, int], None]
+
+NARROWED = "narrowed"  # the folder, inside a study's, for the report of a call that runs a part
+
+
+def warn_of_notices(plan: "Plan") -> None:
+    for sentence in plan.outline.notices:
+        warnings.warn(sentence, InputWarning, stacklevel=1)
+
+
+def run_study(
+    config: str | Path,
+    out: str | Path | None = None,
+    *,
+    datasets: Sequence[str] | None = None,
+    methods: Sequence[str] | None = None,
+    seeds: int | None = None,
+    shard: str | None = None,
+    rerun: str | Sequence[str] | None = None,
+    strict: bool = False,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    dry_run: bool = False,
+    debug: bool = False,
+    full: bool = False,
+    predictions: bool = False,
+    on_plan: Callable[["Plan"], None] = warn_of_notices,
+    on_progress: Progress = lambda done, total: None,
+) -> "Study":
+    """Do what `mqsrun experiment` does; the arguments are its options.
+
+    Parameters
+    ----------
+    config : str or Path
+        A YAML file, or the name of a shipped config.
+    out : str or Path, optional
+        The study's folder; by default ``results/<name>``.
+    datasets, methods, seeds : optional
+        Run a part of the study. If the folder has a report with other runs, that stays, and the
+        part's report goes into the folder ``narrowed`` inside it.
+    shard : str, optional
+        Such as "2/8": do only the second of eight fixed shares of the runs.
+    rerun : str or list of str, optional
+        Methods whose stored runs are discarded and done again.
+    dry_run : bool
+        Check everything and write nothing. The summary says what is left to do.
+    debug : bool
+        Do the runs in this process, where a debugger can stop, and raise a learner's exception.
+    on_plan : callable
+        Gets the checked plan before any run. By default, it warns of the plan's notices,
+        which the summary does not repeat.
+    on_progress : callable
+        Gets the number of runs that are done and the number of all runs, as the study goes on.
+    """
+    number, count = _shard_of(shard or "1/1")
+    is_local = not (dry_run or debug or scheduler)
+    with started_early(is_local) as start_another:
+        from mqsrun.experiment import outcome, planning
+        from mqsrun.report.folder import check_study_folder
+        from mqsrun.study.config import load_config
+        from mqsrun.study.results.store import FILE_NAME, locked
+        from mqsrun.study.running.runner import run_plan
+
+        chosen = load_config(config, datasets=datasets, methods=methods, seeds=seeds)
+        name = f"{chosen.name}-shard-{number}-of-{count}" if shard else chosen.name
+        folder = Path("results", name) if out is None else Path(out)
+        if jobs != 1 and not (folder / FILE_NAME).exists():  # only a new study is sure to need two
+            start_another()
+        again = [rerun] if isinstance(rerun, str) else rerun
+        plan = replace(
+            planning.plan_study(chosen, strict=strict, rerun=again), shard=(number, count)
+        )
+        is_view = (datasets, methods, seeds) != (None, None, None) and planning.has_other_runs(
+            folder, plan
+        )
+        check_study_folder(folder / NARROWED if is_view else folder)
+        on_plan(plan)
+        if dry_run:
+            return outcome.Study(folder, planning.describe_plan(plan, folder), ())
+        tell = _loading_report_meanwhile(on_progress)
+        with locked(folder):
+            results = run_plan(
+                plan,
+                folder,
+                jobs=jobs,
+                scheduler=scheduler,
+                debug=debug,
+                is_view=is_view,
+                on_progress=tell,
+            )
+            from mqsrun.experiment import reporting
+
+            if is_view:
+                return reporting.write_report(
+                    results, folder / NARROWED, full, predictions, plan.outline.notices, NARROWED
+                )
+            study = reporting.write_reports(
+                results, folder, full, predictions, warned=plan.outline.notices
+            )
+    if count == 1:
+        return study
+    summary = f"Shard {shard} has {len(plan.share):,} of the {len(plan.runs):,} runs. "
+    return replace(study, summary=f"{summary}`mqsrun merge` joins the shards' folders.")
+
+
+def _shard_of(text: str) -> tuple[int, int]:
+    found = re.fullmatch(r"(\d{1,7})/(\d{1,7})", text.strip())
+    if not found or not 1 <= int(found[1]) <= int(found[2]):
+        raise InputError(f"the shard must be I/N with I from 1 to N, such as 1/8, not {text!r}")
+    return int(found[1]), int(found[2])
+
+
+def _loading_report_meanwhile(on_progress: Progress) -> Progress:
+    """Import the report's libraries halfway. After the runs, the other cores would stand idle."""
+
+    def tell(done: int, total: int) -> None:
+        on_progress(done, total)
+        if done > total / 2:
+            import_module("mqsrun.experiment.reporting")
+
+    return tell
