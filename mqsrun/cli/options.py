@@ -55,12 +55,14 @@ _READ_OPTIONS: dict[str, dict[str, Any]] = {
     "nominal": _repeated("COL", "Read this column as categories. Repeatable."),
     "numeric": _repeated("COL", "Read this column as numbers. Repeatable."),
     "ordered": _repeated("COL=LOW,...,HIGH", "A column's levels in order. Repeatable.", _levels),
-    "missing": _repeated("TEXT", "A marker of missing values, in place of ? and NA. Repeatable."),
+    "missing": _repeated("TEXT", "A marker of missing values, beside ? and NA. Repeatable."),
+    "value": _repeated("TEXT", "A text that is a value, though it looks missing. Repeatable."),
     "rename": _repeated("COL OLD NEW", "Replace a value. Repeatable.", _renamings) | {"nargs": 3},
     "header": {"default": True, "help": "Whether a row names the columns."},
     "header_row": {"type": int, "metavar": "N", "help": "The line or row that names the columns."},
     "separator": {"metavar": "CHAR", "help": "Between cells: a character, tab or space."},
     "decimal": {"metavar": "CHAR", "help": "The decimal mark: . or ,"},
+    "date_order": {"metavar": "dmy|mdy", "help": "Whether the day or the month comes first."},
     "sheet": {"metavar": "NAME", "help": "The sheet of a workbook."},
     "encoding": {"metavar": "NAME", "help": "The text encoding, such as cp1250."},
     "format": {"metavar": "NAME", "help": "The file's format, if its ending does not tell."},
@@ -73,10 +75,12 @@ _READ_OPTIONS: dict[str, dict[str, Any]] = {
 }
 GENOTYPE_FORM = ("genotypes", "long", "alleles", "keep_filtered", "bases")
 FILE_FORM = (
+    "value",
     "rename",
     "header_row",
     "separator",
     "decimal",
+    "date_order",
     "sheet",
     "encoding",
     "format",
@@ -103,7 +107,7 @@ def reads_table(*keys: str, **renamed: str) -> Callable[[Command], Command]:
             from mqsrun.datasets.messages import advising_flags
             from mqsrun.datasets.options import ReadOptions
 
-            declared = {key: value for key in flags if (value := given.pop(key)) is not None}
+            declared = {key: value for key in flags if (value := given.pop(f"_{key}")) is not None}
             try:
                 reading = ReadOptions(**declared)
             except ValidationError as error:
@@ -114,7 +118,7 @@ def reads_table(*keys: str, **renamed: str) -> Callable[[Command], Command]:
         decorated: Command = with_reading
         for key in reversed(flags):
             flag = "--header/--no-header" if key == "header" else flags[key]
-            decorated = click.option(flag, key, **_READ_OPTIONS[key])(decorated)
+            decorated = click.option(flag, f"_{key}", **_READ_OPTIONS[key])(decorated)
         return decorated
 
     return decorate

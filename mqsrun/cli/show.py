@@ -37,7 +37,9 @@ if TYPE_CHECKING:
 @click.option("--seed", metavar="N", type=int, default=0, help="With DIR: the run's seed.")
 @click.option("--fold", metavar="N", type=int, default=0, help="With DIR: the run's fold.")
 @click.option("--value", metavar="X", help="With DIR: the run's value of the study's variable.")
-@reads_table("target", "missing", "header", *FILE_FORM, format="--data-format")
+@reads_table(
+    "target", "missing", "header", *FILE_FORM, format="--data-format", value="--data-value"
+)
 def show(
     source: Path,
     reading: "ReadOptions",

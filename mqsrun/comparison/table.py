@@ -9,11 +9,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from mqsrun.datasets.formats.read import read_cells
-from mqsrun.datasets.numerals import is_number, number
+from mqsrun.datasets.formats.read import read_table
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.errors import InputError, spelled
 from mqsrun.phrases import grouped
+from mqsrun.schema.number import is_number, number
 
 _LARGEST_SCORE = 1e100  # far from where sums and squares overflow
 _GAPS = ("?", "-", "–", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null")
@@ -97,15 +97,15 @@ def opened(
     """The chosen rows of the file. A doubt about them becomes an error that names the file."""
     lines = _first_lines(path)
     try:
-        cells = read_cells(path, options)
+        cells = read_table(path, options)
         above = lines[: max(cells.header_line - 1, 0)]
         table = TextTable(
             cells.source,
             cells.frame().set_axis(cells.lines),
             [path.stem, " ".join([*above, str(options.sheet or "")])],
-            cells.decimal,
-            cells.usual_decimal or ".",
-            _GAPS if options.missing is None else options.missing,
+            cells.hints.decimal,
+            cells.hints.usual_decimal or ".",
+            tuple(gap for gap in (*_GAPS, *(options.missing or ())) if gap not in options.value),
         )
         table.select(where, options.drop)
         table.keep_first_numbers()

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -10,41 +9,54 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from mqsrun.datasets.messages import option
 from mqsrun.grouping import group_rows
-from mqsrun.phrases import counted, listed
+from mqsrun.phrases import counted, grouped, listed
+from mqsrun.schema.category import Category
+from mqsrun.schema.decide import LeftOut, Schema
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
     """Attributes `X` and classes `y`.
 
-    A nominal column is a categorical, an ordered one an ordered categorical, and a numeric one
-    floats. A missing cell is NaN. Categories are sorted as text, unless the file declares them.
+    A column is a categorical, ordered or not, or holds floats, datetimes or timedeltas. A missing
+    cell is NaN or NaT. Categories are sorted as text, unless the file declares them.
     """
 
     name: str
     X: pd.DataFrame
     y: pd.Series
     catalogued: bool = False
-    missing: tuple[str, ...] | None = None  # the markers it was read with; None for the defaults
-    decimal: str | None = None  # its decimal mark, if files of its form do not usually have it
-    # The columns whose categories, used or not, are those that the file declares, in its order.
-    declared_levels: frozenset[str] = frozenset()
-    declared_classes: tuple[str, ...] = ()  # likewise; empty if the file declares none
+    schema: Schema = field(default_factory=dict)  # how each column was read, the target too
+    notes: tuple[str, ...] = ()  # what was taken for granted, and the option that overrides it
 
     aside: dict[str, np.ndarray] = field(default_factory=dict)  # text of groups, folds and such
+    order: np.ndarray | None = None  # by which the rows can be sorted, if it was asked for
     holdout_rows: int = 0  # how many of the last rows came from a holdout file
-    left_out_rows: tuple[int, ...] = ()  # the table's rows, counted from 0, that had no class
-    ignored: tuple[str, ...] = ()  # the columns that the file itself says are not attributes
+    left_out_rows: tuple[int, ...] = ()  # the table's rows, counted from 0, that are no examples
     named_rows: bool = False  # whether `y` holds the names of the rows, which may repeat
-    encoding: str | None = None  # the file's, if it is not UTF-8
     credit: str = ""  # whom to cite for the data
 
-    genotypes: bool = False  # whether the cells are states of `calls.py`
+    genotypes: bool = False  # whether the cells are states of `genotypes/calls.py`
     # Each marker's chromosome and position, if the file has them.
     positions: dict[str, tuple[str, str]] = field(default_factory=dict)
     no_results: dict[str, int] = field(default_factory=dict)  # the missing cells, by spelling
     states: dict[str, int] = field(default_factory=dict)  # likewise, with the coding "states"
+
+    @cached_property
+    def declared_levels(self) -> frozenset[str]:
+        """The nominal columns whose categories, used or not, are those that the file declares."""
+        return frozenset(name for name in self.schema if name != self.y.name and self._levels(name))
+
+    @property
+    def declared_classes(self) -> tuple[str, ...]:
+        """Likewise, in the file's order; empty if it declares none."""
+        return self._levels(str(self.y.name))
+
+    def _levels(self, name: str) -> tuple[str, ...]:
+        kind = self.schema.get(name)
+        return kind.levels or () if isinstance(kind, Category) and not kind.ordered else ()
 
     def __post_init__(self) -> None:
         if self.declared_classes:  # a learner is given only X and y
@@ -61,7 +73,7 @@ class Dataset:
             if isinstance(values, pd.Categorical):
                 levels, content = values.categories.tolist(), values.codes.astype("<i4")
             else:
-                levels, content = [], np.asarray(values, "<f8")
+                levels, content = [], values if values.dtype.kind in "mM" else values.astype("<f8")
             digest.update(json.dumps([name, _kind(values), levels, len(values)]).encode())
             digest.update(content.tobytes())
         if self.declared_classes:
@@ -70,33 +82,47 @@ class Dataset:
 
     def describe(self) -> str:
         """What was read, for the user to check."""
-        classes = Counter(self.y.tolist()).most_common()
+        classes = self.y.value_counts(sort=False).sort_values(ascending=False, kind="stable")
         lines = [
             f"{self.name}: {counted(len(self.y), 'row')}, {counted(self.X.shape[1], 'attribute')}",
             f"  target {self.y.name}, {len(classes):,} classes: "
-            + listed([f"{label} ({rows:,})" for label, rows in classes]),
+            + listed([f"{label} ({rows:,})" for label, rows in classes.items()]),
         ]
         columns = self._columns()
-        for kind in ("nominal", "ordered", "numeric"):
-            if names := [str(name) for name, values in columns if _kind(values) == kind]:
-                lines.append(f"  {len(names):,} {kind}: {listed(names)}")
-        if self.ignored:
-            lines.append(f"  {len(self.ignored):,} left out by its source: {listed(self.ignored)}")
-        gaps = sum(int(pd.isna(values).sum()) for _, values in columns)
+        by_kind = grouped((_kind(values), str(name)) for name, values in columns)
+        for kind in filter(by_kind.get, ("nominal", "ordered", "numeric", "date", "time")):
+            lines.append(f"  {len(by_kind[kind]):,} {kind}: {listed(by_kind[kind])}")
+        left_out = ((k.reason, name) for name, k in self.schema.items() if isinstance(k, LeftOut))
+        for reason, names in grouped(left_out).items():
+            keep = f"to keep one, use {option('nominal')} or {option('numeric')}"
+            lines.append(f"  {len(names):,} left out {reason}: {listed(names)}; {keep}")
+        gaps = [np.count_nonzero(_is_missing(values)) for _, values in columns]
+        if empty := [
+            str(name) for (name, _), n in zip(columns, gaps, strict=True) if n == len(self.y)
+        ]:
+            lines.append(f"  {len(empty):,} with no values: {listed(empty)}")
         # Rows whose attributes also occur with another class.
         groups = group_rows((values for _, values in columns), len(self.y))
-        clashes = int((self.y.groupby(groups).transform("nunique") > 1).sum())
-        lines.append(f"  {counted(gaps, 'missing cell')}, {counted(clashes, 'contradictory row')}")
-        if self.encoding:
-            lines.append(f"  read with the encoding {self.encoding}")
-        return "\n".join(lines)
+        clashes = 0
+        if groups.max() + 1 < len(groups):
+            labels = pd.factorize(self.y)[0]
+            one_label = np.empty(len(groups), labels.dtype)
+            one_label[groups] = labels
+            clashes = int(np.isin(groups, groups[one_label[groups] != labels]).sum())
+        cells = counted(int(sum(gaps)), "missing cell")
+        lines.append(f"  {cells}, {counted(clashes, 'contradictory row')}")
+        return "\n".join([*lines, *(f"  {note}" for note in self.notes)])
 
     def _columns(self) -> list[tuple[Hashable, pd.Categorical | np.ndarray]]:
         """As bare arrays: a method of a Series takes longer than its work on a short column."""
         return [(name, column.values) for name, column in self.X.items()]
 
 
+def _is_missing(values: pd.Categorical | np.ndarray) -> np.ndarray:
+    return values.codes < 0 if isinstance(values, pd.Categorical) else np.isnan(values)
+
+
 def _kind(values: pd.Categorical | np.ndarray) -> str:
     if not isinstance(values, pd.Categorical):
-        return "numeric"
+        return {"M": "date", "m": "time"}.get(values.dtype.kind, "numeric")
     return "ordered" if values.ordered else "nominal"

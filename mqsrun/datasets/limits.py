@@ -3,17 +3,13 @@
 from mqsrun.errors import InputError
 
 BYTES = 1_000_000_000  # unpacked
-LINE = 10_000_000  # characters
-LINES = 5_500_000  # the rows, with room for a header and blank lines
-BLANK_BYTES = 200_000_000  # in long stretches with no value
-LONG_VALUE_BYTES = 200_000_000  # in long stretches with no separator
-ROWS = 5_000_000
+LINE = 10_000_000  # bytes
+ROWS = 5_000_000  # under the header; blank ones count too
 COLUMNS = 200_000
 CELLS = 200_000_000
-# A workbook is far slower to read than text, and a small one can unpack to a lot.
+# A workbook takes far more memory than text, and a small one can unpack to a lot.
 WORKBOOK_BYTES = 150_000_000
 WORKBOOK_CELLS = 5_000_000
-WORKBOOK_RATIO = 100  # of unpacked to packed size
 
 
 def check(source: str, count: int, limit: int, things: str) -> None:

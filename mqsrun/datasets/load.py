@@ -1,26 +1,30 @@
-"""From a file, or a data set's name, to typed columns."""
+"""From a file, or a data set's name, to a DataFrame: by a new schema, or by a saved one."""
 
-from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import get_args
+from typing import NamedTuple, get_args
 
 import numpy as np
 import pandas as pd
 from pandas.api.types import union_categoricals
 
 from mqsrun import progress
-from mqsrun.datasets import checks, columns, roles
-from mqsrun.datasets.cells import Cells, Missing
-from mqsrun.datasets.columns import Coding, Values
+from mqsrun.datasets import columns, roles, rows
+from mqsrun.datasets.columns import Coding
 from mqsrun.datasets.dataset import Dataset
-from mqsrun.datasets.formats.read import read_cells
-from mqsrun.datasets.messages import option, quoted, warn
+from mqsrun.datasets.formats.read import read_table
+from mqsrun.datasets.genotypes.states import about_states
+from mqsrun.datasets.messages import option, quoted, warn, warn_of_each
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.sources.opening import Origin, open_table
+from mqsrun.datasets.table import AS_WRITTEN, Declared, Table
 from mqsrun.errors import InputError
 from mqsrun.phrases import listed
+from mqsrun.schema.category import Category
+from mqsrun.schema.cells import Values
+from mqsrun.schema.decide import Among, Column, LeftOut, Schema
+from mqsrun.schema.spelling import matcher
 
 
 def load_dataset(
@@ -29,6 +33,7 @@ def load_dataset(
     *,
     coding: Coding = "natural",
     aside: Collection[str] = (),
+    order: str | None = None,
     holdout: str | Path | None = None,
 ) -> Dataset:
     """Read a table with a column of classes.
@@ -46,121 +51,221 @@ def load_dataset(
         the classes of a transposed table are by default the names of its rows.
     aside : collection of str
         Columns, such as groups or folds, that are not attributes. `Dataset.aside` has their text.
+    order : str, optional
+        A column of numbers or dates by which the rows can be sorted. `Dataset.order` has it.
     holdout : str or Path, optional
-        A test file with the same columns and options. Its rows come last in the data set, and
-        `Dataset.holdout_rows` counts them.
+        A test file, which is read by the first file's schema. Its rows come last in the data set,
+        and `Dataset.holdout_rows` counts them.
     """
     if coding not in get_args(Coding):
         raise InputError(f"coding must be 'natural', 'paper' or 'states', not {coding!r}")
-    if coding == "states" and holdout is not None:
-        raise InputError("a holdout file cannot be read with the coding 'states'")
+    if holdout is not None and (coding == "states" or order):
+        raise InputError("a holdout file cannot be read with the coding 'states', or with `order`")
     if options and (options.genotypes or options.alleles):  # so that they are not read as calls
         options = options.model_copy(update={"drop": (*options.drop, *aside)})
     with progress.step(f"Reading {source}"):
-        origin, cells, options = open_table(source, options)
-        dataset = _dataset(origin, cells, options, coding, aside)
-        not_renamed = cells.not_renamed
+        origin, table, options = open_table(source, options)
+        dataset = _dataset(origin, table, options, coding, aside, order)
+        not_renamed = table.not_renamed
         if holdout is not None:
-            cells = read_cells(holdout, options)
-            dataset = _with_holdout(dataset, cells, options.missing, coding)
-            not_renamed &= cells.not_renamed
-        checks.warn_of_absent_values(str(source), not_renamed)
+            second = read_table(holdout, options)
+            dataset = _with_holdout(dataset, second, coding)
+            not_renamed &= second.not_renamed
+        absent = [
+            f"{source}: column {name!r} has no value {quoted(old)} to rename"
+            for name, old in sorted(not_renamed)
+        ]
+        warn_of_each(str(source), absent, "values to rename were not found")
+        for name, rename in table.renamings(options.rename).items():
+            if name in dataset.schema:
+                dataset.schema[name] = dataset.schema[name].model_copy(update={"rename": rename})
         return dataset
 
 
+class Rows(NamedTuple):
+    table: Table  # as the file has them
+    X: pd.DataFrame  # the columns of the schema
+
+
+def read_rows(
+    source: str | Path, options: ReadOptions, schema: Schema, optional: Collection[str] = ()
+) -> Rows:
+    """New rows by a saved schema. The file may lack the `optional` columns.
+
+    Nothing is decided anew, and no row is left out. A category may have new values.
+    """
+    _, table, _ = open_table(source, options.model_copy(update={"rename": {}}), keep_empty=True)
+    given, X = table.renamings(options.rename), {}
+    for name, kind in schema.items():
+        if name not in optional or table.has(name):
+            column = table.find(name)
+            # As one step, so that no value is renamed twice.
+            update: dict = {"rename": kind.rename | given.get(table.header[column], {})}
+            update |= {"levels": None} if isinstance(kind, Category) else {}
+            X[name] = columns.applied(table, column, kind.model_copy(update=update))
+    return Rows(table.renamed(given), pd.DataFrame(X, pd.RangeIndex(len(table)), copy=False))
+
+
 def _dataset(
-    origin: Origin, cells: Cells, options: ReadOptions, coding: Coding, aside: Collection[str]
+    origin: Origin,
+    table: Table,
+    options: ReadOptions,
+    coding: Coding,
+    aside: Collection[str],
+    order: str | None,
 ) -> Dataset:
-    if not origin.catalogued:
-        checks.check_layout(cells, options)
-    if coding == "states" and cells.transposed and options.header:
-        cells = replace(cells, targets=cells.header[:1])
-    target, attributes = roles.target_and_attributes(cells, options, aside)
-    named_rows = coding == "states" and (cells.transposed or cells.named_rows) and target == 0
-    cells, left_out = roles.with_classes(cells, target, options.missing)
-    labels = columns.as_nominal(cells, target, options.missing)
-    y = pd.Series(labels, name=cells.header[target]).astype(str)
+    all_lines, is_raw = table.lines, not origin.curated and coding != "states"
+    if not origin.curated:
+        rows.check_header(table, options)
+    if is_raw and not table.declared:
+        table = rows.without_total(table)
+    if coding == "states" and table.transposed and options.header:
+        table = replace(table, targets=table.header[:1])
+    target, attributes = roles.target_and_attributes(table, options, aside)
+    name, chosen = table.header[target], columns.chosen_types(table, options)
+    types = {**table.declared, **chosen}
+    named_rows = coding == "states" and (table.transposed or table.named_rows) and target == 0
+
+    labels = _type_of_labels(table, name, types, coding)
+    label_kind, classes = columns.decided(table, target, labels)
+    table = rows.with_classes(table, target, pd.isna(classes))
+    y = pd.Series(classes[~pd.isna(classes)], name=name).astype(str)
     if not named_rows and y.nunique() < 2:
         raise InputError(
-            f"{cells.source}: the target {y.name!r} has a single class, {quoted(y.iloc[0])}; "
+            f"{table.source}: the target {name!r} has a single class, {quoted(y.iloc[0])}; "
             f"there must be two classes or more. To choose another column, use {option('target')}"
         )
-    X = columns.convert_all(cells, attributes, options, coding)
-    if not origin.catalogued:
-        checks.warn_of_doubts(cells, X, labels, str(y.name), options, coding)
-    levels = cells.levels if coding != "paper" else {}
-    types = columns.declared_types(cells, options)
-    states = columns.count_states(X.values()) if coding == "states" else Counter()
-    no_results = cells.no_results
-    if coding == "states" and not cells.genotypes:
-        absent, texts = cells.markers(options.missing, among_numbers=True), cells.tally(attributes)
-        no_results = Counter({text: texts[text] for text in sorted(absent)}) - states
+    if is_raw and not table.genotypes:
+        is_chosen = bool(options.target or table.targets) or _has_levels(labels)
+        roles.check_classes(table, y, (table.header[j] for j in attributes), is_chosen)
+
+    schema, X = _attributes(table, attributes, types, coding)
+    if is_raw and coding == "natural" and not table.genotypes:
+        free = [each for each in X if each not in chosen and not _has_levels(types.get(each))]
+        reasons = {each: roles.why_left_out(table.source, each, X[each], y) for each in free}
+        left_out = {each: LeftOut(reason=why) for each, why in reasons.items() if why}
+        if len(left_out) < len(X):  # otherwise there would be nothing to learn from
+            schema |= left_out
+            X = {each: values for each, values in X.items() if each not in left_out}
+    ignored = (each for each in table.header if each in table.ignored and each not in schema)
+    schema |= dict.fromkeys(ignored, LeftOut(reason="by its source")) | {name: label_kind}
     return Dataset(
         origin.name,
         pd.DataFrame(X, copy=False),
         y,
         origin.catalogued,
-        missing=() if coding == "paper" else options.missing,
-        decimal=cells.unusual_decimal(),
-        declared_levels=frozenset(
-            name for name in X if name in levels and types[name] == "nominal"
-        ),
-        declared_classes=tuple(labels.categories) if y.name in levels else (),
-        aside={name: roles.set_aside(cells, name, options.missing) for name in aside},
-        left_out_rows=left_out,
-        ignored=tuple(n for n in cells.header if n in cells.ignored and n not in X and n != y.name),
+        schema,
+        notes=(*table.notes, *(() if coding == "states" else columns.notes_on(schema))),
+        aside={each: _set_aside(table, each) for each in aside},
+        order=_order(table, order, types) if order else None,
+        left_out_rows=_left_out(all_lines, table),
         named_rows=named_rows,
-        encoding=cells.encoding,
         credit=origin.credit,
-        genotypes=cells.genotypes,
-        positions=cells.positions,
-        no_results=dict(Counter(no_results).most_common()),
-        states=dict(states.most_common()),
+        **about_states(table, attributes, X, coding == "states"),
     )
 
 
-def _with_holdout(dataset: Dataset, cells: Cells, missing: Missing, coding: Coding) -> Dataset:
-    """Append the rows of a test file. Its columns are found by name, and get the known types."""
-    cells = replace(cells, usual_decimal=dataset.decimal or cells.usual_decimal)
-    target = cells.find(str(dataset.y.name))
-    cells, left_out = roles.with_classes(cells, target, missing)
-    if dataset.declared_classes:
-        labels = columns.with_levels(cells, target, dataset.declared_classes, missing)
-    else:
-        labels = columns.as_nominal(cells, target, missing)
-    y = pd.Series(labels, name=dataset.y.name).astype(str)
-    if new := sorted(set(y.unique()) - set(dataset.y.unique())):
-        warn(f"{cells.source}: the training file lacks the classes {listed(map(quoted, new))}")
+def _has_levels(declared: object) -> bool:
+    return isinstance(declared, Category) and declared.levels is not None
+
+
+def _type_of_labels(
+    table: Table, name: str, types: Mapping[str, Declared], coding: Coding
+) -> Declared | Among:
+    """Classes are categories, whatever else is declared. Names of samples stay as written."""
+    for declared in table.declared.get(name), types.get(name):
+        if isinstance(declared, Category):
+            return AS_WRITTEN if declared.ordered else declared
+    return "name" if coding == "states" else "label"
+
+
+def _attributes(
+    table: Table, attributes: list[int], types: Mapping[str, Declared], coding: Coding
+) -> tuple[Schema, dict[str, Values]]:
+    schema: Schema = {}
+    X: dict[str, Values] = {}
+    as_in_paper = Category(missing=(), rename={"": "?"})
+    for column in attributes:
+        name = table.header[column]
+        if coding == "paper":
+            schema[name], X[name] = as_in_paper, columns.in_papers_coding(table, column)
+        elif coding == "states":
+            schema[name], X[name] = columns.as_states(table, column, types.get(name))
+        else:
+            schema[name], X[name] = columns.decided(table, column, types.get(name, "any"))
+    return schema, X
+
+
+def _set_aside(table: Table, name: str) -> np.ndarray:
+    """The text of a column that every row must fill, such as its group or fold."""
+    column = table.find(name)
+    return np.asarray(_filled(table, column, columns.decided(table, column, "label")[1]), object)
+
+
+def _order(table: Table, name: str, types: Mapping[str, Declared]) -> np.ndarray:
+    column = table.find(name)
+    _, values = columns.decided(table, column, types.get(table.header[column], "any"))
+    _filled(table, column, values)
+    if not isinstance(values, pd.Categorical):
+        return values
+    if not values.ordered:
+        raise InputError(
+            f"{table.source}: column {name!r} has categories, which have no order; use a column "
+            f"of numbers or dates, or give the order with {option('ordered')}"
+        )
+    return values.codes
+
+
+def _filled(table: Table, column: int, values: Values) -> Values:
+    if (absent := pd.isna(values)).any():
+        place = table.place(int(absent.argmax()), column)
+        raise InputError(f"{place}: the cell is missing, but every row needs a value")
+    return values
+
+
+def _left_out(all_lines: np.ndarray, kept: Table, first: int = 0) -> tuple[int, ...]:
+    if len(kept) == len(all_lines):
+        return ()
+    return tuple((first + np.flatnonzero(~np.isin(all_lines, kept.lines))).tolist())
+
+
+def _with_holdout(dataset: Dataset, table: Table, coding: Coding) -> Dataset:
+    """Append the rows of a test file. Its columns are found by name."""
+    all_lines, name = table.lines, str(dataset.y.name)
+    table = rows.without_total(table)
+    target = table.find(name)
+    classes = pd.Series(columns.applied(table, target, dataset.schema[name]), name=name)
+    table = rows.with_classes(table, target, classes.isna().to_numpy())
+    known = set(dataset.y.unique())
+    y = classes.dropna().map(matcher(known)).astype(str)
+    if new := sorted(set(y.unique()) - known):
+        warn(f"{table.source}: the training file lacks the classes {listed(map(quoted, new))}")
     X = {
-        name: _joined(values.values, cells, name, name in dataset.declared_levels, missing, coding)
-        for name, values in dataset.X.items()
+        each: _joined(values.values, table, table.find(each), dataset.schema[each], coding)
+        for each, values in dataset.X.items()
     }
-    aside = {
-        name: np.concatenate([values, roles.set_aside(cells, name, missing)])
-        for name, values in dataset.aside.items()
-    }
+    aside = {each: np.r_[texts, _set_aside(table, each)] for each, texts in dataset.aside.items()}
     rows_before = len(dataset.y) + len(dataset.left_out_rows)
     return replace(
         dataset,
         X=pd.DataFrame(X, copy=False),
         y=pd.concat([dataset.y, y], ignore_index=True),
+        notes=(*dataset.notes, *(f"{table.source}: {note}" for note in table.notes)),
         aside=aside,
         holdout_rows=len(y),
-        left_out_rows=(*dataset.left_out_rows, *(rows_before + row for row in left_out)),
+        left_out_rows=(*dataset.left_out_rows, *_left_out(all_lines, table, rows_before)),
     )
 
 
-def _joined(
-    first: Values, cells: Cells, name: str, has_levels: bool, missing: Missing, coding: Coding
-) -> Values:
-    column = cells.find(name)
-    if not isinstance(first, pd.Categorical):
-        return np.concatenate([first, columns.as_numbers(cells, column, missing)])
-    if has_levels or first.ordered:
-        second = columns.with_levels(cells, column, first.categories, missing)
-        return pd.Categorical.from_codes(np.r_[first.codes, second.codes], dtype=first.dtype)
+def _joined(first: Values, table: Table, column: int, kind: Column, coding: Coding) -> Values:
     if coding == "paper":
-        second = columns.as_in_paper(cells, column, missing)
-    else:
-        second = cells.categorical(column, cells.markers(missing))
-    return union_categoricals([first, second], sort_categories=True)
+        second = columns.in_papers_coding(table, column)
+        return union_categoricals([first, second], sort_categories=True)
+    second = columns.applied(table, column, kind)
+    if not isinstance(first, pd.Categorical):
+        return np.concatenate([first, second])
+    if _has_levels(kind):
+        return union_categoricals([first, second])
+    second = pd.Series(second).map(matcher(first.categories.tolist()), na_action="ignore")
+    categories = sorted({*first.categories, *second.dropna().unique()})
+    return pd.Categorical(np.r_[np.asarray(first, object), second.astype(object)], categories)

@@ -66,15 +66,6 @@ def no_header_hint() -> str:
     )
 
 
-def rename_hint(column: str, values: Mapping[str, str]) -> str:
-    """The line to write in a config and, in a command, the flags too."""
-    line = f"`rename: {json.dumps({column: values}, ensure_ascii=False)}`"
-    if "rename" not in (_FLAGS.get() or {}):
-        return line
-    flags = " ".join(shlex.join(["--rename", column, *pair]) for pair in values.items())
-    return f"`{flags}` or, in a config, {line}"
-
-
 def _in_yaml(value: Value) -> str:
     return value if isinstance(value, str) and value.isidentifier() else json.dumps(value)
 

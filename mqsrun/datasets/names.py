@@ -1,13 +1,7 @@
-"""The spelling of names and values. `mqsrun fetch` needs it too, and starts without pandas."""
+"""Names that repeat."""
 
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
-
-
-def tidy(text: str) -> str:
-    """Without surrounding space, and with one spelling for accents that have two."""
-    return unicodedata.normalize("NFC", text.strip())
 
 
 def told_apart(names: Iterable[str]) -> Iterator[str]:

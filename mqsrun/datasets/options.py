@@ -19,12 +19,14 @@ class ReadOptions(BaseModel):
     nominal: tuple[str, ...] = ()
     numeric: tuple[str, ...] = ()
     ordered: dict[str, tuple[str, ...]] = {}  # each column's levels, from low to high
-    missing: tuple[str, ...] | None = None  # None stands for the default markers
+    missing: tuple[str, ...] | None = None  # markers of a missing cell, beside the usual ones
+    value: tuple[str, ...] = ()  # texts that are results, though they are usual markers
     rename: dict[str, dict[str, str]] = {}  # in each column, the new text for some values
     header: bool = True
-    header_row: int | None = Field(default=None, ge=1, le=limits.LINES)  # its line, or sheet row
+    header_row: int | None = Field(default=None, ge=1, le=limits.ROWS)  # its line, or sheet row
     separator: str | None = None
     decimal: Literal[".", ","] | None = None
+    date_order: Literal["dmy", "mdy"] | None = None
     sheet: str | None = None
     encoding: str | None = None
     format: str | None = None  # in place of the one that the file's ending tells

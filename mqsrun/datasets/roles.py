@@ -1,85 +1,146 @@
-"""The part that each cell plays: the target, the attributes, and the rows that have a class.
+"""The part that each column plays: the target, an attribute, or a name for the rows."""
 
-All this is decided on the text, so that a row of totals cannot change the type of a column.
-"""
-
+import re
 from collections.abc import Iterable
 
 import numpy as np
+import pandas as pd
 
-from mqsrun.datasets.cells import Cells, Missing
-from mqsrun.datasets.messages import option, warn
-from mqsrun.datasets.numerals import is_number
+from mqsrun.datasets.messages import option, quoted, warn
 from mqsrun.datasets.options import ReadOptions
+from mqsrun.datasets.table import Table
 from mqsrun.errors import InputError
-from mqsrun.phrases import counted, listed
+from mqsrun.phrases import listed
+from mqsrun.schema.cells import Values
+from mqsrun.schema.number import is_number
+
+_MANY = 10  # fewer rows may all differ by chance, and fewer values may all be categories
+_MOST_NUMBERED_CLASSES = 12
+_NEARLY_ALL = 0.9
+
+_CLASS_NAME = re.compile(r"class|target|label|outcome", re.IGNORECASE)
+# These say of any column that it names the rows, or those whom the rows are about.
+_ID_NAME = re.compile(
+    r"(?i:(?:^|[\W_])(?:id|uuid|guid|identifier)(?:[\W_]?(?:no|nr|num|number|code))?\W*$)"
+    r"|[a-z]I[dD]$|^(?i:(?:patient|subject|user|customer|sample)id)$"
+)
+# These say so only of numbers, or of codes with a number.
+_UNIT_NAME = re.compile(r"(?:patient|subject|participant|respondent)[\W_]?(?:n\w*|code)?\W*", re.I)
+# These say so only of values that never repeat.
+_KEY_NAME = re.compile(
+    r"^(?:column1|unnamed: 0|index|rownames?|row|#|obs|case)$|(?:^|[\W_])(?:key|nr|no|number)\W*$",
+    re.IGNORECASE,
+)
+_MEASURE_NAME = re.compile(
+    r"(?<![a-z])(?:age|year|month|week|day|hour|time|dose|score|size|[hw]eight|price)s?(?![a-z])",
+    re.IGNORECASE,
+)
+_YEARS = range(1500, 2101)
 
 
 def target_and_attributes(
-    cells: Cells, options: ReadOptions, aside: Iterable[str]
+    table: Table, options: ReadOptions, aside: Iterable[str]
 ) -> tuple[int, list[int]]:
-    left_out = {cells.find(name) for name in (*options.drop, *aside)}
-    if options.target is not None and cells.find(options.target) in left_out:
+    left_out = {table.find(name) for name in (*options.drop, *aside)}
+    if options.target is not None and table.find(options.target) in left_out:
         raise InputError(
-            f"{cells.source}: the target {options.target!r} is also dropped, or set aside"
+            f"{table.source}: the target {options.target!r} is also dropped, or set aside"
         )
     named = (*options.nominal, *options.numeric, *options.ordered, *filter(None, [options.target]))
-    left_out |= set(map(cells.find, cells.ignored)) - set(map(cells.find, named))
-    kept = [column for column in range(len(cells.header)) if column not in left_out]
+    left_out |= set(map(table.find, table.ignored)) - set(map(table.find, named))
+    kept = [column for column in range(len(table.header)) if column not in left_out]
     if len(kept) < 2:
-        raise InputError(f"{cells.source}: {option('drop')} must leave an attribute and a class")
-    target = _default_target(cells, kept) if options.target is None else cells.find(options.target)
+        raise InputError(f"{table.source}: {option('drop')} must leave an attribute and a class")
+    target = _default_target(table, kept) if options.target is None else table.find(options.target)
     return target, [column for column in kept if column != target]
 
 
-def _default_target(cells: Cells, kept: list[int]) -> int:
-    declared = [column for column in kept if cells.header[column] in cells.targets]
+def _default_target(table: Table, kept: list[int]) -> int:
+    declared = [column for column in kept if table.header[column] in table.targets]
     if len(declared) > 1:
         raise InputError(
-            f"{cells.source}: the file has several targets, {listed(cells.targets)}; choose one "
+            f"{table.source}: the file has several targets, {listed(table.targets)}; choose one "
             f"with {option('target')}, and leave out the others with {option('drop')}"
         )
-    if cells.genotypes and not cells.targets:
+    if table.genotypes and not table.targets:
         raise InputError(
-            f"{cells.source}: the first and the last column both look like calls; say which "
+            f"{table.source}: the first and the last column both look like calls; say which "
             f"column has the names or classes with {option('target')}"
         )
-    if cells.targets and not declared:
-        warn(
-            f"{cells.source}: the declared target {listed(map(repr, cells.targets))} is left out, "
-            f"so the last column, {cells.header[kept[-1]]!r}, is the target; to choose, use "
-            f"{option('target')}"
+    if table.targets and not declared:
+        raise InputError(
+            f"{table.source}: the declared target {listed(map(repr, table.targets))} is left out; "
+            f"choose another with {option('target')}"
         )
     return (declared or kept)[-1]
 
 
-def with_classes(cells: Cells, target: int, missing: Missing) -> tuple[Cells, tuple[int, ...]]:
-    """The rows that have a class, and the numbers of the other rows."""
-    name, unlabelled = cells.header[target], _lacks_label(cells, target, missing)
-    if unlabelled.all():
-        raise InputError(f"{cells.source}: the target {name!r} has no values")
-    if unlabelled.any():
-        lines = list(map(str, cells.lines[unlabelled].tolist()))
-        warn(
-            f"{cells.source}: left out {counted(len(lines), 'row')} with no class in {name!r}: "
-            f"{cells.line_word}{'s' * (len(lines) > 1)} {listed(lines)}"
+def check_classes(table: Table, y: pd.Series, others: Iterable[str], is_chosen: bool) -> None:
+    """The last column is the target only if it looks like classes, and no other is named so."""
+    name, classes = str(y.name), y.unique().tolist()
+    are_names = len(y) >= _MANY and 2 * len(classes) > len(y)
+    has = f"{len(classes):,} classes in {len(y):,} rows, such as {listed(map(quoted, classes[:2]))}"
+    if is_chosen or _CLASS_NAME.search(name):
+        if are_names:
+            warn(f"{table.source}: the target {name!r} has {has}")
+    elif rival := next(filter(_CLASS_NAME.fullmatch, others), None):
+        raise InputError(
+            f"{table.source}: the classes may be in {rival!r}, or in the last column, {name!r}; "
+            f"use {option(target=rival)} or {option(target=name)}"
         )
-        cells = cells.take(np.flatnonzero(~unlabelled))
-    return cells, tuple(np.flatnonzero(unlabelled).tolist())
+    elif are_names or (len(classes) > _MOST_NUMBERED_CLASSES and all(map(is_number, classes))):
+        raise InputError(
+            f"{table.source}: the last column, {name!r}, would give {has}. Name the column of "
+            f"classes with {option('target')}; if it is this one, use {option(target=name)}"
+        )
 
 
-def set_aside(cells: Cells, name: str, missing: Missing) -> np.ndarray:
-    """The text of a column that every row must fill, such as its group or fold."""
-    column = cells.find(name)
-    if (absent := _lacks_label(cells, column, missing)).any():
-        raise InputError(f"{cells.cite(column, absent)} is missing, but every row needs a value")
-    return np.array(cells.text(column), dtype=object)
+def why_left_out(source: str, name: str, values: Values, y: pd.Series) -> str | None:
+    """The reason, if the column only names its rows. Raises an error if it names groups of them."""
+    is_named = bool(_ID_NAME.search(name))
+    if isinstance(values, pd.Categorical):
+        distinct = len(values.categories)
+        if distinct < min(_MANY, len(y)):
+            return None
+        is_named |= bool(_UNIT_NAME.fullmatch(name) and re.search(r"\d", values.categories[0]))
+        is_key = distinct >= _NEARLY_ALL * len(y) and (is_named or len(y) >= _MANY)
+        if not is_key and (is_named or _are_numbered_cases(values, y)):
+            raise _repeated_id(source, name, distinct, len(y))
+        return "as an ID" if is_key or distinct > max(len(y) / 2, 2 * _MANY) else None
+    if values.dtype.kind != "f" or values[0] % 1 > 0:
+        return None
+    is_named |= bool(_UNIT_NAME.fullmatch(name))
+    numbers = values[~np.isnan(values)]
+    if not len(numbers) or (numbers % 1).any():
+        return None
+    low, high = int(numbers.min()), int(numbers.max())
+    # 1, 2, 3 and 1001, 1002, 1003 count rows. Ages and years can be as regular, and are measured.
+    may_count = max(_MANY, len(y)) <= high - low + 1 < 1.2 * len(y) and not _MEASURE_NAME.search(
+        name
+    )
+    may_count &= low in (0, 1) or (low >= 100 and not (low in _YEARS and high in _YEARS))
+    if not (is_named or may_count or _KEY_NAME.search(name)):
+        return None
+    distinct = len(pd.unique(numbers))
+    if is_named and distinct >= _NEARLY_ALL * len(y):
+        return "as an ID"
+    if is_named and distinct >= _MANY:
+        raise _repeated_id(source, name, distinct, len(y))
+    return "as a counter" if distinct == len(y) >= _MANY else None
 
 
-def _lacks_label(cells: Cells, column: int, missing: Missing) -> np.ndarray:
-    """Labels stay text. But if all others are numbers, NA is a missing one."""
-    if cells.header[column] not in cells.levels:
-        labels = cells.categorical(column, cells.markers(missing, among_numbers=True))
-        if len(labels.categories) and all(map(is_number, labels.categories)):
-            return labels.isna()
-    return cells.is_missing(column, cells.markers(missing))
+def _are_numbered_cases(values: pd.Categorical, y: pd.Series) -> bool:
+    """Many codes such as P1, P2 and so on, each of which has only one class."""
+    stems = {re.sub(r"\d+$", "#", text) for text in values.categories[:1000]}
+    if len(values.categories) < 2 * _MANY or len(stems) > 1 or not stems.pop().endswith("#"):
+        return False
+    return bool(y.groupby(values.codes).nunique().max() == 1)
+
+
+def _repeated_id(source: str, name: str, distinct: int, rows: int) -> InputError:
+    return InputError(
+        f"{source}: column {name!r} looks like an ID, and has {distinct:,} values in {rows:,} "
+        "rows. If the rows of one ID are alike, a test on some of them after learning from the "
+        f"others scores too high. To keep them together, use {option(groups=name)}; if they are "
+        f"unrelated, use {option(drop=[name])}; to learn from it, use {option(nominal=[name])}"
+    )

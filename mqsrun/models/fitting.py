@@ -43,7 +43,6 @@ def fit_model(
     with loaded(method, params) as spec:
         estimator = spec.build(seed)
         estimator.fit(dataset.X, dataset.y)
-        about_data |= {"missing": dataset.missing, "decimal": dataset.decimal}
         return model_of(estimator, target=str(dataset.y.name), **about_data)
 
 

@@ -41,8 +41,6 @@ class Model:
             params={"either": either, "min_difference": differences},
             details={"columns": columns},
             target=str(dataset.y.name),
-            missing=dataset.missing,
-            decimal=dataset.decimal,
             **layout(tree),
         )
         return cls(tree, metadata)

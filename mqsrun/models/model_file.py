@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from mqsrun import __version__
-from mqsrun.datasets.names import tidy
 from mqsrun.errors import InputError
 from mqsrun.files import check_model_path, write_whole
 from mqsrun.models.metadata import Metadata, layout
+from mqsrun.schema.spelling import tidy
 from mqsrun.trees.model_file import explain, tree_from_json, tree_to_json
 from mqsrun.trees.schema import as_text
 from mqsrun.trees.text import printable

@@ -1,23 +1,24 @@
 """Reading a table for a model that is already fitted."""
 
 import warnings
-from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from mqsrun.datasets.calls import spellings
-from mqsrun.datasets.cells import Cells
-from mqsrun.datasets.columns import Declared, convert
+from mqsrun.datasets import load
+from mqsrun.datasets.genotypes.calls import spellings
 from mqsrun.datasets.messages import option, warn
-from mqsrun.datasets.names import tidy
-from mqsrun.datasets.numerals import is_number
 from mqsrun.datasets.options import ReadOptions
-from mqsrun.datasets.sources.opening import open_table
+from mqsrun.datasets.table import Table
 from mqsrun.errors import InputWarning
-from mqsrun.models.metadata import Metadata, Renamings
+from mqsrun.models.metadata import Metadata
 from mqsrun.phrases import counted, listed
+from mqsrun.schema.category import Category
+from mqsrun.schema.date import Date, Time
+from mqsrun.schema.kind import MISSING as MISSING_TEXTS
+from mqsrun.schema.number import Number
+from mqsrun.schema.spelling import tidy
 from mqsrun.trees.schema import MISSING, UNSEEN, Column
 from mqsrun.trees.tree import Tree
 
@@ -32,46 +33,35 @@ class NewRows(NamedTuple):
 
 def read_rows(tree: Tree, metadata: Metadata, source: str, options: ReadOptions) -> NewRows:
     """Read the columns that the tree asks about, and the target if the file has it."""
-    if options.missing is None:
-        options = options.model_copy(update={"missing": metadata.missing})
-    given = options.rename
-    _, cells, options = open_table(source, options.model_copy(update={"rename": {}}))
-    shown = cells.renamed(given).frame()
-    cells = cells.renamed(_renamings(metadata, cells, given))
-    # Expect the training table's decimal mark, whatever this file's separator suggests.
-    cells = replace(cells, usual_decimal=metadata.decimal or cells.usual_decimal)
-    X = np.full((len(cells), len(tree.schema)), MISSING)
-    for index in tree.columns_used:
-        column = tree.schema[index]
-        declared: Declared = "numeric" if column.kind == "numeric" else "nominal"
-        values = convert(cells, cells.find(column.name), declared, options.missing)
-        if cells.genotypes and isinstance(values, pd.Categorical):
-            values = values.rename_categories(spellings(column.values, values.categories))
-        X[:, index] = encode_new(source, column, pd.Series(values))
-    asked = {tree.schema[index].name for index in tree.columns_used}
-    if cells.genotypes and (kept := sorted(asked & cells.ignored)):
-        warn(f"{source}: the model asks for {listed(kept, 5)}, so those calls are still used")
-    return NewRows(shown, X, _truth(tree, metadata, cells, options))
-
-
-def _renamings(metadata: Metadata, cells: Cells, given: Renamings) -> Renamings:
-    """Those of the fit and the given ones as one step, so that no value is renamed twice."""
-    present = {name.casefold() for name in cells.header}
-    saved = [pair for pair in metadata.rename.items() if tidy(pair[0]).casefold() in present]
-    merged: Renamings = {}
-    for name, values in (*saved, *given.items()):
-        merged.setdefault(cells.header[cells.find(name)], {}).update(values)
-    return merged
-
-
-def _truth(tree: Tree, metadata: Metadata, cells: Cells, options: ReadOptions) -> np.ndarray:
+    missing = MISSING_TEXTS if metadata.missing is None else ("", *metadata.missing)
+    rename = {tidy(name).casefold(): new for name, new in metadata.rename.items()}
     target = options.target or metadata.target
-    if not options.target and target.casefold() not in map(str.casefold, cells.header):
-        return np.full(len(cells), -1)
-    known = Column(target, "nominal", tree.classes)
-    # The model's classes decide whether NA is missing: among text, it may be a class.
-    absent = cells.markers(options.missing, among_numbers=all(map(is_number, known.values)))
-    labels = cells.categorical(cells.find(target), absent)
+
+    def kind(name: str, column: Column | None = None) -> Any:
+        shared: Any = {"missing": missing, "rename": rename.get(name.casefold(), {})}
+        if column is None or column.kind != "numeric":
+            return Category(**shared)
+        if column.scale in ("date", "datetime", "time"):
+            return (Time if column.scale == "time" else Date)(**shared)
+        return Number(unit=None, decimal=metadata.decimal, **shared)  # type: ignore[arg-type]
+
+    asked = [tree.schema[index] for index in tree.columns_used]
+    schema = {target: kind(target)} | {column.name: kind(column.name, column) for column in asked}
+    table, frame = load.read_rows(source, options, schema, () if options.target else [target])
+    X = np.full((len(table), len(tree.schema)), MISSING)
+    for index, column in zip(tree.columns_used, asked, strict=True):
+        values = frame[column.name]
+        if table.genotypes and column.kind != "numeric":
+            values = values.cat.rename_categories(spellings(column.values, values.cat.categories))
+        X[:, index] = encode_new(source, column, values)
+    if table.genotypes and (kept := sorted(set(frame) & table.ignored)):
+        warn(f"{source}: the model asks for {listed(kept, 5)}, so those calls are still used")
+    truth = _truth(tree, metadata, table, frame[target]) if target in frame else np.full(len(X), -1)
+    return NewRows(table.frame(), X, truth)
+
+
+def _truth(tree: Tree, metadata: Metadata, cells: Table, labels: pd.Series) -> np.ndarray:
+    known = Column(target := str(labels.name), "nominal", tree.classes)
     found = pd.Series(labels).dropna()
     if len(found) and (known.encode(found) == UNSEEN).all():
         if not metadata.is_key:  # new specimens have names of their own

@@ -5,10 +5,10 @@ from itertools import combinations
 
 import pandas as pd
 
-from mqsrun.datasets import calls
 from mqsrun.datasets.dataset import Dataset
+from mqsrun.datasets.genotypes import calls
+from mqsrun.datasets.genotypes.reshape import are_one_locus
 from mqsrun.datasets.messages import option, quoted
-from mqsrun.datasets.reshape import are_one_locus
 from mqsrun.phrases import listed
 
 _COMMONEST, _RAREST = 20, 5  # of a long list; a stray code is often rare

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 
 import pandas as pd
 
-from mqsrun.datasets import calls
+from mqsrun.datasets.genotypes import calls
 from mqsrun.errors import InputWarning
 from mqsrun.panels.markers import factorize, states_of
 from mqsrun.phrases import listed

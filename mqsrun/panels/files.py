@@ -8,14 +8,14 @@ import numpy as np
 
 from mqsrun.datasets.columns import as_numbers
 from mqsrun.datasets.dataset import Dataset
-from mqsrun.datasets.formats.read import read_cells
+from mqsrun.datasets.formats.read import read_table
 from mqsrun.datasets.load import load_dataset
 from mqsrun.datasets.messages import warn
-from mqsrun.datasets.names import tidy
-from mqsrun.datasets.numerals import is_number
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.errors import InputError, unknown
 from mqsrun.phrases import listed
+from mqsrun.schema.number import is_number
+from mqsrun.schema.spelling import tidy
 from mqsrun.trees.schema import as_text
 
 if TYPE_CHECKING:
@@ -105,7 +105,7 @@ def read_names(arguments: Iterable[str]) -> list[str]:
     names: list[str] = []
     for argument in arguments:
         if argument.startswith("@"):
-            names += read_cells(argument[1:], _NO_HEADER).frame().to_numpy().ravel().tolist()
+            names += read_table(argument[1:], _NO_HEADER).frame().to_numpy().ravel().tolist()
         else:
             names += argument.split(",")
     return [name.strip() for name in names if name.strip()]
@@ -113,7 +113,7 @@ def read_names(arguments: Iterable[str]) -> list[str]:
 
 def read_costs(path: str, columns: ColumnNames) -> dict[str, float]:
     """A table of names and costs. It needs a header only if it has further columns."""
-    cells = read_cells(path, _NO_HEADER)
+    cells = read_table(path, _NO_HEADER)
     texts = [cells.text(index) for index in range(len(cells.header))]
     names = int(np.argmax([sum(name in columns for name in column) for column in texts]))
     others = [index for index in range(len(texts)) if index != names]

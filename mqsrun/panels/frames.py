@@ -5,20 +5,20 @@ from dataclasses import replace
 
 import pandas as pd
 
-from mqsrun.datasets import calls
-from mqsrun.datasets.cells import Cells
-from mqsrun.datasets.genotypes import with_calls
+from mqsrun.datasets.arrow import gather
+from mqsrun.datasets.genotypes import calls
+from mqsrun.datasets.genotypes.states import with_calls
 from mqsrun.datasets.messages import warn
 from mqsrun.datasets.options import ReadOptions
-from mqsrun.datasets.vocabulary import gather
+from mqsrun.datasets.table import Table
 from mqsrun.panels.account import tallied
 from mqsrun.trees.schema import as_text
 
 
-def as_cells(frame: pd.DataFrame, source: str) -> Cells:
+def as_cells(frame: pd.DataFrame, source: str) -> Table:
     texts = frame.astype(object).map(as_text, na_action="ignore").fillna("")
     rows = gather(source, enumerate(texts.to_numpy().tolist(), 1), frame.shape[1])
-    return Cells(source, tuple(str(name).strip() for name in frame), *rows, line_word="row")
+    return Table(source, tuple(str(name).strip() for name in frame), *rows, line_word="row")
 
 
 def as_states(table: pd.DataFrame) -> pd.DataFrame:

@@ -11,13 +11,13 @@ from pydantic import Field
 
 from mqsrun import progress
 from mqsrun.datasets.messages import option, warn
-from mqsrun.datasets.numerals import number
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.errors import InputError, unknown
 from mqsrun.learners.parameters import Count, checked
 from mqsrun.panels.markers import is_continuous, reach, states_of
 from mqsrun.panels.profiles import Source, Typed, read_tables
 from mqsrun.phrases import counted, listed
+from mqsrun.schema.number import number
 from mqsrun.trees.schema import as_text
 
 MAX_STATES_TIMES_PROFILES = 100_000_000

@@ -10,22 +10,24 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 import pandas as pd
 
-from mqsrun.datasets import calls, numerals
-from mqsrun.datasets.cells import MISSING_AMONG_NUMBERS, Cells
-from mqsrun.datasets.formats.read import read_cells
+from mqsrun.datasets.formats.read import read_table
+from mqsrun.datasets.genotypes import calls
+from mqsrun.datasets.genotypes.table import absent_texts
 from mqsrun.datasets.messages import option, warn
 from mqsrun.datasets.options import ReadOptions
-from mqsrun.datasets.vocabulary import Vocabulary
+from mqsrun.datasets.table import Table
 from mqsrun.errors import InputError
 from mqsrun.panels.account import tallied
 from mqsrun.panels.frames import as_cells
 from mqsrun.panels.markers import states_of
 from mqsrun.phrases import counted, listed
+from mqsrun.schema.number import number
 from mqsrun.trees.schema import as_text
 
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 Meaning: TypeAlias = Callable[[str], str | None]  # from a cell to its state, or to no result
 
+MISSING_AMONG_NUMBERS = ("NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null")
 _GUARD = re.compile(r"^'(?=\s*[-=+@])")  # what `files.csv_text` puts before a formula
 _KINDS = {"letters": "bases or other letters", "allele numbers": "allele numbers, such as 0/1"}
 _OTHER_STRAND = str.maketrans("ACGT", "TGCA")
@@ -54,21 +56,21 @@ def read_tables(
     markers = [name for name in known.header[1:] if name not in known.ignored]
     if not markers:
         raise InputError(f"{known.source}: there must be a column of names, and then the markers")
-    ours = {name: known.categorical(known.find(name), known.markers(None)) for name in markers}
+    ours = {name: known.categorical(known.find(name), absent_texts(known)) for name in markers}
     counts = _count(ours.values())
     in_bases = options.bases or "letters" in map(calls.kind, counts)
     new = _cells(
         samples, "samples", options.model_copy(update={"genotypes": False, "bases": in_bases})
     )
     columns = _shared_columns(new, markers, options)
-    absent = new.markers(options.missing) | set(MISSING_AMONG_NUMBERS).difference(counts)
+    absent = absent_texts(new) | set(MISSING_AMONG_NUMBERS).difference(counts)
     theirs = {name: new.categorical(column, absent) for name, column in columns.items()}
 
     is_declared = options.genotypes or known.genotypes or new.genotypes
     meanings = None if either or measured else _as_calls(ours, counts, is_declared)
     if are_calls := meanings is not None:
         _check_kinds(known.source, counts, new.source, _count(theirs.values()))
-    meanings = meanings or _as_written(ours, new.decimal or new.evident_mark or ".")
+    meanings = meanings or _as_written(ours, new.hints.decimal or new.hints.evident_decimal or ".")
     profiled = Typed(known.text(0), _read(known, ours, meanings))
     typed = Typed(
         new.text(_name_column(new, known, columns, options)), _read(new, theirs, meanings)
@@ -82,26 +84,25 @@ def read_tables(
     return Tables(profiled, typed)
 
 
-def _cells(source: Source, role: str, options: ReadOptions) -> Cells:
+def _cells(source: Source, role: str, options: ReadOptions) -> Table:
     if isinstance(source, pd.DataFrame):
         is_numbered = isinstance(source.index, pd.RangeIndex) and source.index.name is None
         frame = source if is_numbered else source.reset_index(allow_duplicates=True)
         if frame.empty:
             raise InputError(f"{role}: the table is empty")
-        cells = as_cells(frame, role)
+        cells = as_cells(frame, role).hinted(options)
     elif isinstance(source, str | os.PathLike):
-        cells = read_cells(os.fspath(source), options)
+        cells = read_table(os.fspath(source), options)
     else:
         raise InputError(f"{role} must be a path or a DataFrame, not {type(source).__name__}")
-    texts = [_GUARD.sub("", text) for text in cells.vocabulary.texts.tolist()]
     return replace(
         cells,
         header=tuple(_GUARD.sub("", name) for name in cells.header),
-        vocabulary=Vocabulary(np.array(texts, cells.vocabulary.texts.dtype)),
+        columns=[column.map(lambda text: _GUARD.sub("", text)) for column in cells.columns],
     )
 
 
-def _shared_columns(new: Cells, markers: list[str], options: ReadOptions) -> dict[str, int]:
+def _shared_columns(new: Table, markers: list[str], options: ReadOptions) -> dict[str, int]:
     left_out = {*new.ignored, *(new.header[new.find(name)] for name in options.drop)}
     present = {name.casefold() for name in new.header if name not in left_out}
     columns = {name: new.find(name) for name in markers if name.casefold() in present}
@@ -117,7 +118,7 @@ def _shared_columns(new: Cells, markers: list[str], options: ReadOptions) -> dic
     return columns
 
 
-def _name_column(new: Cells, known: Cells, markers: dict[str, int], options: ReadOptions) -> int:
+def _name_column(new: Table, known: Table, markers: dict[str, int], options: ReadOptions) -> int:
     if options.target:
         return new.find(options.target)
     if 0 not in markers.values():
@@ -172,7 +173,7 @@ def _as_written(profiles: dict[str, pd.Categorical], mark: str) -> dict[str, Mea
     """Letter case and a number's spelling do not count, unless they tell two profiles apart."""
 
     def folded(text: str) -> str:
-        found = [numerals.number(text, each) for each in (mark, ".")]
+        found = [number(text, each) for each in (mark, ".")]
         return next((as_text(n) for n in found if not np.isnan(n)), text.casefold())
 
     def meaning(texts: list[str]) -> Meaning:
@@ -185,7 +186,7 @@ def _as_written(profiles: dict[str, pd.Categorical], mark: str) -> dict[str, Mea
 
 
 def _read(
-    table: Cells, columns: dict[str, pd.Categorical], meanings: dict[str, Meaning]
+    table: Table, columns: dict[str, pd.Categorical], meanings: dict[str, Meaning]
 ) -> dict[str, pd.Categorical]:
     read, strays = {}, Counter[str]()
     for name, cells in columns.items():
@@ -194,7 +195,7 @@ def _read(
         read[name] = pd.Categorical.from_codes(codes[cells.codes], pd.Index(states, dtype=object))
         if (codes[:-1] < 0).any():
             strays += _count([cells[read[name].isna()]])
-    strays.update({text: count for text, count in table.no_results.items() if text})
+    strays.update({text: count for text, count in getattr(table, "no_results", {}).items() if text})
     if strays:
         warn(f"{table.source}: read as no result: {tallied(strays)}")
     return read

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from mqsrun.datasets.calls import alleles, dosage_range
+from mqsrun.datasets.genotypes.calls import alleles, dosage_range
 from mqsrun.datasets.messages import option, warn
 from mqsrun.errors import InputError
 from mqsrun.panels.markers import Tally

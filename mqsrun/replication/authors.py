@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mqsrun.datasets.dataset import Dataset
-from mqsrun.datasets.formats.read import read_cells
+from mqsrun.datasets.formats.read import read_table
 from mqsrun.datasets.load import load_dataset
 from mqsrun.datasets.sources.catalogue import lookup
 from mqsrun.errors import InputError
@@ -43,7 +43,7 @@ class QuerySets:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._lines: dict[str, list[tuple[int, int, int]]] = defaultdict(list)
-        cells = read_cells(path)
+        cells = read_table(path)
         fields = (cells.text(cells.find(name)) for name in ("dataset", "column", "value"))
         for line, dataset, column, code in zip(cells.lines.tolist(), *fields, strict=True):
             if not (column.isdecimal() and code.isdecimal()):

@@ -1,8 +1,8 @@
 """A column of text. Each distinct text is held once, so that it is also read only once."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,14 @@ Values: TypeAlias = pd.Categorical | np.ndarray  # of floats, datetimes or timed
 
 NULL = -1  # the code of a cell that its format marks as missing
 FEW = 64  # columns with no more texts than this often have the very same ones, as markers do
+
+
+class Plain(NamedTuple):
+    """A column that has only plain numbers and markers of missing ones."""
+
+    values: np.ndarray
+    gaps: tuple[str, ...]  # the markers that it has
+    has_fractions: bool
 
 
 class Cells:
@@ -36,6 +44,7 @@ class Cells:
     def columns(texts: Sequence[str | None], columns: Iterable[np.ndarray]) -> Iterator["Cells"]:
         """From codes into one list of texts, of which each column uses a part."""
         for codes in columns:
+            codes = codes.astype(np.intp)  # once, and not in each step below
             if codes.max(initial=0) < 8 * len(codes) and codes.min(initial=0) >= 0:
                 used = np.bincount(codes).nonzero()[0]
                 found = tuple([texts[code] for code in used.tolist()])
@@ -56,6 +65,13 @@ class Cells:
     def map(self, new: Callable[[str], str | None]) -> "Cells":
         return Cells.coded(list(map(new, self.texts)), self.codes)
 
+    def renamed(self, new: Mapping[str, str]) -> "Cells":
+        return self.map(lambda text: new.get(text, text)) if new else self
+
+    def without(self, markers: Collection[str]) -> "Cells":
+        """With these texts null."""
+        return self.map(lambda text: None if text in markers else text)
+
     def tolist(self, rows: slice = slice(None)) -> list[str]:
         """A null is an empty text."""
         return [self.texts[code] if code >= 0 else "" for code in self.codes[rows].tolist()]
@@ -64,9 +80,15 @@ class Cells:
         found = np.bincount(self.codes + 1, minlength=len(self.texts) + 1)
         return dict(zip(self.texts, found[1:].tolist(), strict=True))
 
-    def among(self, texts: Collection[str]) -> np.ndarray:
-        """Whether each cell is one of these texts, or null."""
-        return np.array([*(text in texts for text in self.texts), True]).take(self.codes)
+    def equals(self, text: str) -> np.ndarray:
+        return (
+            self.codes == self.texts.index(text)
+            if text in self.texts
+            else np.zeros(len(self), bool)
+        )
+
+    def is_blank(self) -> np.ndarray:
+        return self.equals("") | (self.codes == NULL)
 
     def spread(self, by_text: Values) -> Values:
         """Each cell's value, from a value for each text and a last one for a null."""
@@ -78,11 +100,16 @@ class Cells:
     def categorical(self) -> pd.Categorical:
         return categorical(self.codes, self.texts)
 
-    def plain_numbers(
-        self, mark: str | None, missing: tuple[str, ...]
-    ) -> tuple[np.ndarray, tuple[str, ...]] | None:
-        """A short cut for subclasses: the numbers and the markers found, if no text is unusual."""
+    def plain_numbers(self, mark: str | None, missing: tuple[str, ...]) -> Plain | None:
+        """A short cut that a subclass may offer. With no `mark`, only whole numbers are plain."""
         return None
+
+
+def as_categories(values: Values) -> pd.Categorical:
+    if isinstance(values, pd.Categorical):
+        return values
+    codes, distinct = pd.factorize(values, sort=True)
+    return categorical(codes, tuple(distinct.tolist()))
 
 
 def categorical(codes: np.ndarray, categories: tuple[str | float, ...]) -> pd.Categorical:

@@ -8,7 +8,7 @@ from typing import Annotated, Literal, TypeAlias
 from pydantic import Field
 
 from mqsrun.schema.category import Category, Truth
-from mqsrun.schema.cells import FEW, Cells, Values
+from mqsrun.schema.cells import FEW, Cells, Values, as_categories
 from mqsrun.schema.date import Date, Time, is_date, is_time
 from mqsrun.schema.kind import MISSING_AMONG_NUMBERS, Hints, Kind, Mark, Misfit, present
 from mqsrun.schema.number import CODE, Number, is_number, plain_numbers, shapes
@@ -27,9 +27,15 @@ Column: TypeAlias = Annotated[
 ]
 Schema: TypeAlias = dict[str, Column]
 
-# The kinds that a column may have. "text" is any but a number, and "label" is never ordered.
-# "state" is a number or a category, where no usual marker but ? and NA is taken for missing.
-Among = Literal["any", "text", "label", "state"]
+# The kinds that a column may have:
+#   any      whichever fits
+#   number   only that
+#   text     any but a number
+#   label    categories or truth values
+#   written  categories, whose spellings stay apart
+#   name     likewise, and among words only ? marks a missing one
+#   state    a test's results, as categories: numbers or words, of which - is one
+Among = Literal["any", "number", "text", "label", "written", "name", "state"]
 
 _FEW_NUMBERS = 4  # beside a word, no more than these are a list of categories, as in 2, 4, more
 _FEW_LEVELS = 12  # likewise beside a word with a digit, as in 0, 1, ..., 6+
@@ -39,24 +45,27 @@ _SIGNS = ("-", "--", "–", "—", ".", "None")  # results of a test, and not on
 
 def decide(cells: Cells, hints: Hints, among: Among = "any") -> tuple[Column, Values]:
     """A column's kind and its values. Raises `Misfit` if it has two readings."""
-    if among in ("any", "state") and not hints.missing:
-        markers = _markers_among_numbers(hints, among)
-        if plain := plain_numbers(cells, hints, markers):
-            mark = hints.decimal or hints.evident_decimal or hints.usual_decimal
-            return _plain_number(mark, markers, plain[1]), plain[0]
-    kind, by_text = (_shared if len(cells.texts) <= FEW else _learn)(cells.texts, hints, among)
-    if isinstance(kind, Category | Truth) and kind.merged:  # the commonest spelling is the name
-        counts = cells.counts()
-        kind = _kind(sorted(counts, key=counts.__getitem__, reverse=True), hints, among)
-    elif not (isinstance(kind, Number) and hints.missing):  # -999 also stands for -999.0
-        return kind, cells.spread(by_text)
-    return kind, kind.read(cells, hints)
+    markers = _markers_among_numbers(hints, among)
+    if among in ("any", "number", "state") and (plain := plain_numbers(cells, hints, markers)):
+        shown = hints.evident_decimal or hints.usual_decimal if plain.has_fractions else None
+        kind: Column = _plain_number(hints.decimal or shown, markers, plain.gaps)
+        values: Values = plain.values
+    else:
+        kind, by_text = (_shared if len(cells.texts) <= FEW else _learn)(cells.texts, hints, among)
+        if isinstance(kind, Category | Truth) and kind.merged:  # the commonest spelling is the name
+            counts = cells.counts()
+            kind = _kind(sorted(counts, key=counts.__getitem__, reverse=True), hints, among)
+        elif not (isinstance(kind, Number) and hints.missing):  # a marker may be a number
+            return kind, cells.spread(by_text)
+        values = kind.read(cells, hints._replace(missing=()))
+    return kind, as_categories(values) if among == "state" else values
 
 
 def _learn(texts: tuple[str, ...], hints: Hints, among: Among) -> tuple[Column, Values]:
     kind = _kind(texts, hints, among)
     try:
-        return kind, kind.convert(present(texts, kind.missing), hints)
+        values = kind.convert(present(texts, kind.missing), hints)
+        return kind, as_categories(values) if among == "state" else values
     except Misfit as misfit:
         if misfit.cure in ("decimal", "date_order") or _can_be_measured(kind, texts):
             raise
@@ -76,8 +85,10 @@ def _kind(texts: Sequence[str], hints: Hints, among: Among) -> Column:
     examples = shapes(found)
     are_numbers = bool(found) and all(map(is_number, examples))
     has_code = any(map(CODE.fullmatch, examples))
+    if len(found) > _FEW_LEVELS and any(re.search(r"[.,]0*1", shape) for shape in examples):
+        has_code = False  # among measurements with fractions, 07 is 7
     learn: Callable[[Collection[str], Hints], Column]
-    if are_numbers and not has_code and among in ("any", "state"):
+    if among == "number" or (are_numbers and not has_code and among in ("any", "state")):
         learn = Number.learn
     elif found and among in ("any", "text") and all(map(is_date, examples.values())):
         learn = Date.learn
@@ -89,8 +100,10 @@ def _kind(texts: Sequence[str], hints: Hints, among: Among) -> Column:
         if not (are_numbers and len(found) > 1):
             missing = _markers_among_words(texts, hints, among)
             found = [text for text in texts if text not in missing]
+        if among in ("written", "name"):
+            return Category(missing=missing, gaps=tuple(text for text in missing if text in texts))
         learn = Truth.learn if are_truths(found) and among != "state" else Category.learn
-    gaps = tuple(text for text in missing if text in texts) if len(found) < len(texts) else ()
+    gaps = tuple(text for text in missing if text in texts)
     return learn(found, hints).model_copy(update={"missing": missing, "gaps": gaps})
 
 
@@ -111,13 +124,15 @@ def _refuse_strays(texts: Collection[str], has_code: bool) -> None:
 
 @lru_cache(maxsize=64)
 def _markers_among_numbers(hints: Hints, among: Among) -> tuple[str, ...]:
+    if among == "number":  # even where the format has its own sign, as no number is a marker
+        hints = hints._replace(exact=False)
     usual = (m for m in MISSING_AMONG_NUMBERS if among != "state" or m not in _SIGNS)
     return hints.markers(usual)
 
 
 def _markers_among_words(texts: Collection[str], hints: Hints, among: Among) -> tuple[str, ...]:
     """Among codes of two capitals, NA is one of them: North America, or Namibia."""
-    markers = hints.markers(("", "?")) if among == "state" else hints.markers()
+    markers = hints.markers(("", "?")) if among in ("name", "state") else hints.markers()
     if "NA" in texts and "NA" not in hints.missing:
         words = [text for text in texts if text not in markers]
         if words and all(re.fullmatch("[A-Z]{2}", word) for word in words):

@@ -51,9 +51,7 @@ class Kind(BaseModel):
 
     def read(self, cells: Cells, hints: Hints) -> Values:
         """The values of new cells. The hints are those of the new file."""
-        if self.rename:
-            cells = cells.map(lambda text: self.rename.get(text, text))
-        return self._read(cells, hints._replace(exact=False))
+        return self._read(cells.renamed(self.rename), hints._replace(exact=False))
 
     def _read(self, cells: Cells, hints: Hints) -> Values:
         absent = hints.markers(self.missing)

@@ -8,7 +8,7 @@ from typing import Literal, Self
 
 import numpy as np
 
-from mqsrun.schema.cells import Cells, Values
+from mqsrun.schema.cells import Cells, Plain, Values
 from mqsrun.schema.kind import MISSING_AMONG_NUMBERS, Hints, Kind, Mark, Misfit
 
 MARKS: tuple[Mark, Mark] = (".", ",")
@@ -67,10 +67,11 @@ class Number(Kind):
             usual_decimal=self.decimal or hints.usual_decimal,
             evident_decimal=hints.evident_decimal or (self.decimal if self.thousands else None),
         )
-        plain = self.unit != "%" and plain_numbers(cells, hints, hints.markers(self.missing))
-        values = plain[0] if plain else np.asarray(super()._read(cells, hints))
-        for marker in filter(is_number, hints.markers(self.missing)):
-            values[values == number(marker, hints.decimal or self.decimal or ".")] = np.nan
+        missing = hints.markers(self.missing)
+        if self.unit != "%" and (plain := plain_numbers(cells, hints, missing)):
+            values = plain.values
+        else:
+            values = _masked(np.asarray(super()._read(cells, hints)), missing, hints)
         return values.astype(np.float32) if self.single else values
 
     def convert(self, texts: Sequence[str | None], hints: Hints) -> np.ndarray:
@@ -102,12 +103,23 @@ class Number(Kind):
                 raise Misfit(text, f"does not fit the column's numbers {known}; use one unit")
 
 
-def plain_numbers(
-    cells: Cells, hints: Hints, missing: tuple[str, ...]
-) -> tuple[np.ndarray, tuple[str, ...]] | None:
+def plain_numbers(cells: Cells, hints: Hints, missing: tuple[str, ...]) -> Plain | None:
     """The short cut of `Cells`, with the decimal mark only if it is beyond doubt."""
     usual: Mark | None = "." if hints.usual_decimal == "." else None
-    return cells.plain_numbers(hints.decimal or hints.evident_decimal or usual, missing)
+    plain = cells.plain_numbers(hints.decimal or hints.evident_decimal or usual, missing)
+    return plain and plain._replace(values=_masked(plain.values, missing, hints))
+
+
+def _masked(values: np.ndarray, missing: tuple[str, ...], hints: Hints) -> np.ndarray:
+    """The marker -999 also stands for -999.0, as programs write it."""
+    for marker in _numbers_among(missing):
+        values[values == number(marker, hints.decimal or evident_mark([marker]) or ".")] = np.nan
+    return values
+
+
+@lru_cache(maxsize=64)
+def _numbers_among(markers: tuple[str, ...]) -> list[str]:
+    return list(filter(is_number, markers))
 
 
 def number(text: str, mark: str) -> float:
@@ -147,6 +159,7 @@ def _decimal_mark(examples: dict[str, str], hints: Hints) -> Mark:
     mark = own or hints.evident_decimal or usual
     is_money = any(sign in shape for shape in examples for sign in CURRENCIES)
     has_hundreds = any(len(shape) == 3 and shape.isdecimal() for shape in examples)
+    has_hundreds &= not hints.evident_decimal
     for shape, text in examples.items():
         if not (match := _AMBIGUOUS.fullmatch(shape)):
             continue

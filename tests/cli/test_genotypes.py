@@ -62,7 +62,7 @@ def test_refused_by_name(panel, name, format):
 def test_the_account_shows_states_and_no_results(panel):
     account = panel("variable-test.csv --target taxon").stderr
     assert "States: 'Positive' (6), 'Negative' (5), 'Variable' (1)" in account
-    assert "No result: 'XX' (1), '00' (1)" in panel("no-call-codes.hmp.txt").stderr
+    assert "No result: '00' (1), 'XX' (1)" in panel("no-call-codes.hmp.txt").stderr
     assert "No result: '-' (1)" in panel("dart-dash.csv --transpose --missing=-").stderr
 
 

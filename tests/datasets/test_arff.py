@@ -1,6 +1,6 @@
 import pytest
 
-from mqsrun.errors import InputError, InputWarning
+from mqsrun.errors import InputError
 
 HEADER = """% a comment
 @RELATION\tpeople
@@ -109,7 +109,7 @@ def test_empty_cells_and_per_cent_signs(load, kind, row, values):
     assert dataset.X.astype(object).fillna(-1).iloc[0].tolist() == values
 
 
-def test_a_comment_that_may_be_part_of_a_string_is_doubted(load):
+def test_a_comment_that_may_be_part_of_a_string_is_refused(load):
     content = SHARES.replace("TYPE", "string") + "p,1,5%off\nq,2,x\n"
-    with pytest.warns(InputWarning, match="line 6: % starts a comment in '5%off'"):
-        assert load(content, "t.arff", target="c").X["last"][0] == "5"
+    with pytest.raises(InputError, match="line 6: % may start a comment"):
+        load(content, "t.arff", target="c")

@@ -1,16 +1,11 @@
 """Types, numbers, missing values, the target, and doubts about them."""
 
-import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from mqsrun.datasets import numerals
 from mqsrun.datasets.load import load_dataset
 from mqsrun.datasets.options import ReadOptions
-from mqsrun.datasets.vocabulary import Vocabulary
 from mqsrun.errors import InputError, InputWarning
 
 MEASUREMENTS = [f"{n}.5" for n in range(20)]
@@ -41,7 +36,10 @@ def column(load):
         (["5 €", "7"], [5, 7]),
         (["1", "", "?", "NA", "#N/A", "NaN"], [1, *[None] * 5]),
         (["None", "EU", "?", ""], ["None", "EU", None, None]),
-        (["01", "1", "1.0"], ["01", "1", "1.0"]),
+        (["01", "1", "1.0"], ["01", "1", "1"]),
+        (["3", "-", "5"], [3, None, 5]),
+        (["-", "+"], ["-", "+"]),
+        (["0", "1", "2", "3", "4", "5+"], ["0", "1", "2", "3", "4", "5+"]),
         (["90071992547409921", "90071992547409922"], ["90071992547409921", "90071992547409922"]),
         (["2", "4", "more"], ["2", "4", "more"]),
         (["1_0", "inf", "1e999"], ["1_0", "inf", "1e999"]),
@@ -68,18 +66,6 @@ def test_the_option_or_another_column_settles_it(column, load):
         load("a\tb\ty\n1.234\t1,2\tp\n7\t3\tq\n")
 
 
-@given(st.lists(st.text("0123.,-+e %$\n", max_size=7), max_size=4), st.sampled_from(".,"))
-def test_many_numbers_are_read_as_each_is_alone(texts, mark):
-    alone = [numerals.number(text, mark) for text in texts]
-    vocabulary = Vocabulary(np.array(["", *texts], np.dtypes.StringDType()))
-    np.testing.assert_array_equal(vocabulary.numbers(mark)[1:], alone)
-
-
-@given(st.lists(st.floats(allow_nan=False, allow_infinity=False)), st.sampled_from(".,"))
-def test_floats_survive_being_written(values, mark):
-    assert numerals.numbers([repr(v).replace(".", mark) for v in values], mark).tolist() == values
-
-
 def test_mixed_units_are_refused(column):
     for cells in (["5%", "7"], ["$5", "€5"]):
         with pytest.raises(InputError, match=r"line 3.*use one unit"):
@@ -98,21 +84,41 @@ def test_and_either_cure_works(column):
     assert column(cells, nominal=["V"]) == cells
 
 
-def test_a_word_among_few_numbers_is_doubted(column):
-    with pytest.warns(InputWarning, match=r"line 6.*'x' is not a number.*read as categories"):
-        assert column([*"1212x"]) == [*"1212x"]
+def test_a_word_among_few_numbers(column):
+    assert column([*"1212x"]) == [*"1212x"]
+    with pytest.raises(InputError, match=r"line 7.*'x' is not a number.*`missing: .*`nominal: "):
+        column([*"12345x"])
 
 
-def test_a_code_among_measurements_is_doubted(column):
-    cells = [*MEASUREMENTS * 2, "07"]
-    with pytest.warns(InputWarning, match=r"line 42.*'07' is a code"):
-        assert column(cells) == cells
-    assert column(cells, numeric=["v"])[-1] == 7
+def test_a_code_among_measurements_is_a_number(column):
+    assert column([*MEASUREMENTS * 2, "07"])[-1] == 7
 
 
-def test_declared_markers_replace_the_default_ones(column):
-    assert column(["?", "NA", "-", ""], missing=["NA"]) == ["?", None, "-", None]
+def test_markers_can_be_added_and_taken_away(column):
+    assert column(["?", "NA", "-", "x", ""], missing=["-"], value=["?"]) == [
+        "?",
+        None,
+        None,
+        "x",
+        None,
+    ]
     assert column(["3", "-999.0"], missing=["-999"]) == [3, None]
+
+
+def test_prices_with_three_digits_after_the_sign(column):
+    assert column(["$950", "$1,200"], ",") == [950, 1200]
+    for cells in (["$950", "$1,200"], ["950", "1,200"]):
+        with pytest.raises(InputError, match="1,200' is ambiguous"):
+            column(cells)
+
+
+def test_the_order_of_day_and_month(column):
+    cells = ["01/02/2024", "03/04/2024"]
+    with pytest.raises(InputError, match=r"line 2.*ambiguous.*`date_order: dmy`"):
+        column(cells)
+    assert column(cells, date_order="dmy")[0] == pd.Timestamp("2024-02-01")
+    assert column(cells, date_order="mdy")[0] == pd.Timestamp("2024-01-02")
+    assert column(cells, nominal=["v"]) == cells
 
 
 def test_ordered_levels(load):
@@ -167,44 +173,88 @@ def test_classes_are_text(load):
     assert load("a,y\nx,01\nx,1\n").y.tolist() == ["01", "1"]
 
 
-@pytest.mark.parametrize("cells", [["NA", "EU"], ["NA", "NA"]])
-def test_na_among_words_is_a_value_but_not_in_silence(column, cells):
-    with pytest.warns(InputWarning, match=r"'NA' is read as a value in column 'v'.*`missing: "):
-        assert column(cells) == cells
-    assert column(cells, missing=["?"]) == cells
+def test_na_among_words_is_missing_unless_it_is_one_of_the_codes(column, load):
+    assert column(["NA", "Oslo"]) == [None, "Oslo"]
+    assert "read 'NA' as missing in a; if one is a value" in load("a,y\nNA,p\nx,q\n").describe()
+    assert column(["NA", "Oslo"], value=["NA"]) == ["NA", "Oslo"]
+    assert column(["NA", "EU"]) == ["NA", "EU"]
 
 
 def test_rows_without_a_class_are_left_out_before_types_are_decided(load):
-    with pytest.warns(InputWarning, match="left out 2 rows with no class in 'y': lines 3 and 5"):
-        dataset = load("a,y\n1,0\n2,NA\n3,1\nTotal,\n")
+    dataset = load("a,y\n1,0\n2,NA\n3,1\nnotes,\n")
+    assert "left out 2 rows with no class in 'y': lines 3 and 5" in dataset.notes
     assert dataset.X["a"].tolist() == [1, 3] and dataset.y.tolist() == ["0", "1"]
 
 
-def test_classes_that_differ_in_case(load):
-    with pytest.warns(InputWarning, match="'Yes' and 'yes' differ only in letter case"):
-        assert load("a,y\n1,Yes\n2,yes\n3,no\n").y.nunique() == 3
+def test_classes_that_differ_in_case_take_the_commonest_spelling(load):
+    content = "a,y\n1,Yes\n2,yes\n3,no\n4,yes\n"
+    assert load(content).y.tolist() == ["yes", "yes", "no", "yes"]
+    assert "merged spellings in y ('Yes' is 'yes')" in load(content).describe()
+    assert load(content, nominal=["y"]).y.nunique() == 3
 
 
 def test_a_target_that_is_a_measurement(load):
+    content = "a,y\n" + "".join(f"x,{value}\n" for value in MEASUREMENTS)
+    with pytest.raises(InputError, match=r"20 classes in 20 rows.*`target: y`"):
+        load(content)
     with pytest.warns(InputWarning, match="has 20 classes in 20 rows"):
-        load("a,y\n" + "".join(f"x,{value}\n" for value in MEASUREMENTS))
+        load(content, target="y")
 
 
-@pytest.mark.parametrize("cells", [range(100, 120), [f"c{n * 7 % 20}" for n in range(20)]])
-def test_an_id_is_doubted(column, cells):
-    with pytest.warns(InputWarning, match="column 'v' looks like an ID"):
-        column(cells)
+def test_a_column_named_as_the_class_is_a_rival_to_the_last(load):
+    with pytest.raises(InputError, match="`target: class` or `target: habitat`"):
+        load("class,habitat\ne,wood\np,grass\n")
 
 
-def test_distinct_measurements_are_no_id(column):
-    incomes = [(n * 7 % 20) * 1013 for n in range(20)]
-    assert column(incomes) == incomes
+def beside(name, cells):
+    rows = (f"{cell},{row % 3},{'pq'[row // 2 % 2]}\n" for row, cell in enumerate(cells))
+    return f"{name},a,y\n{''.join(rows)}"
 
 
-def test_empty_columns_are_doubted_once(load):
-    with pytest.warns(InputWarning, match="2 columns with no values: a and c") as heard:
-        load("a,b,c,y\n,1,?,p\n,2,,q\n")
-    assert len(heard) == 1
+@pytest.mark.parametrize(
+    ("name", "cells"),
+    [
+        ("v", range(100, 120)),
+        ("", [n * 37 % 101 for n in range(20)]),
+        ("PassengerId", [n * 37 % 101 for n in range(20)]),
+        ("v", [f"c{n * 7 % 20}" for n in range(20)]),
+        ("ticket", [f"PC {n % 35} x" for n in range(50)]),
+    ],
+)
+def test_an_id_is_left_out_unless_its_type_is_declared(load, name, cells):
+    dataset, name = load(content := beside(name, cells)), name or "column1"
+    assert list(dataset.X) == ["a"] and "1 left out as a" in dataset.describe()
+    assert list(load(content, nominal=[name]).X) == [name, "a"]
+
+
+@pytest.mark.parametrize(
+    ("name", "cells"),
+    [
+        ("income", [n * 1013 for n in range(20)]),
+        ("v", range(1990, 2010)),
+        ("age", range(1, 21)),
+        ("height", range(150, 170)),
+        ("price index", [n * 37 % 101 for n in range(20)]),
+        ("key", [n % 12 for n in range(40)]),
+        ("shop_id", [n % 4 for n in range(40)]),
+    ],
+)
+def test_measurements_and_categories_are_no_id(load, name, cells):
+    assert load(beside(name, cells)).X[name].tolist() == list(cells)
+
+
+@pytest.mark.parametrize(("name", "form"), [("patient_id", "{}"), ("Subject", "S{}"), ("v", "P{}")])
+def test_an_id_that_repeats_needs_a_decision(load, tmp_path, name, form):
+    content = beside(name, [form.format(row // 2) for row in range(60)])
+    with pytest.raises(InputError, match=f"30 values in 60 rows.*`groups: {name}`"):
+        load(content)
+    assert list(load_dataset(tmp_path / "table.csv", aside=[name]).X) == ["a"]
+    assert list(load(content, drop=[name]).X) == ["a"]
+    assert list(load(content, nominal=[name]).X) == [name, "a"]
+
+
+def test_empty_columns_are_named(load):
+    assert "2 with no values: a and c" in load("a,b,c,y\n,1,?,p\n,2,,q\n").describe()
 
 
 def test_describe(load):

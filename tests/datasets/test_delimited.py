@@ -6,9 +6,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from mqsrun.datasets import limits, vocabulary
-from mqsrun.datasets.formats.read import read_cells
-from mqsrun.errors import InputError, InputWarning
+from mqsrun.datasets import arrow, limits
+from mqsrun.datasets.formats.read import read_table
+from mqsrun.errors import InputError
 
 CLEAN = "city,size,left\nZürich,1.5,yes\nSão Paulo,20,no\nZürich,,no\n"
 SEMICOLONS = CLEAN.replace(",", ";").replace(".", ",")
@@ -64,12 +64,12 @@ def test_short_texts_keep_their_letters(load, text, encoding):
 def test_what_the_csv_module_writes_is_read_back_across_batches(
     tmp_path, monkeypatch, rows, separator
 ):
-    monkeypatch.setattr(vocabulary, "BATCH", 6)
+    monkeypatch.setattr(arrow, "BATCH", 6)
     rows = [("k", "k", "k", *row) for row in rows]
     file = io.StringIO()
     csv.writer(file, delimiter=separator).writerows(["vwxyz", *rows])
     (tmp_path / "t.csv").write_bytes(file.getvalue().encode())
-    found = read_cells(tmp_path / "t.csv").frame().to_numpy().tolist()
+    found = read_table(tmp_path / "t.csv").frame().to_numpy().tolist()
     assert found == [[cell.strip() for cell in row] for row in rows]
 
 
@@ -84,7 +84,6 @@ def test_what_the_csv_module_writes_is_read_back_across_batches(
         ("a,b,c\n1,2,x\n1,2,3,\n4,5,y\n", "line 3: the row has 4 cells"),
         ("a,b,c\n0,1,2,x\n1,2,3,y\n", "line 2: the row has 4 cells"),
         ('a,b\n"x\ny",p\nz\n', "line 4: the row has 1 cell"),
-        ("a,b,a\n1,2,x\n", "line 1: the column name 'a' is repeated, in columns 1 and 3"),
         ("a,b\nx,p\na,b\ny,q\n", "line 3: the row repeats the header"),
         ('a,b\nx,p\ny,"q\nz,p\n', "line 3: is a quote left open"),
         ('a,b\nx,"p\ny,"q"\nz,p\n', "line 2: is a quote left open"),
@@ -98,21 +97,28 @@ def test_faults_name_the_place_and_the_cause(load, content, message):
         load(content)
 
 
-def test_quotes_that_swallow_rows_are_doubted(load):
-    with pytest.warns(InputWarning, match="line 3: quotes join 2 lines"):
-        load('a,b\nx,p\n",q\n",q\n')
+def test_repeated_names_are_told_apart(load):
+    assert list(load("a,b,a,y\n1,2,3,p\n4,5,6,q\n").X) == ["a", "b", "a#2"]
+
+
+def test_quotes_that_swallow_rows(load):
+    content = 'a,b\nx,p\n",q\n",q\n'
+    with pytest.raises(InputError, match="line 3: quotes join 2 lines"):
+        load(content)
+    assert len(load(content, separator=",").y) == 2
 
 
 def test_a_title_of_several_cells_is_left_out_aloud(load):
-    with pytest.warns(InputWarning, match="line 1: 'Exported 2024' was taken for a title"):
-        assert load(f"Exported,2024\n\n{CLEAN}").digest == load(CLEAN).digest
+    dataset = load(f"Exported,2024\n\n{CLEAN}")
+    assert dataset.digest == load(CLEAN).digest
+    assert "left out line 1 as a title: 'Exported 2024'" in dataset.describe()
 
 
 def test_no_header(load):
     content = "x  1.5 p\ny  2.5 q\n x 3.5 p\n"
     dataset = load(content, header=False, separator="space")
     assert dataset.X["column2"].tolist() == [1.5, 2.5, 3.5]
-    with pytest.warns(InputWarning, match="the header looks like a row of data"):
+    with pytest.raises(InputError, match="the header looks like a row of data"):
         load(content, separator="space")
 
 
@@ -129,7 +135,6 @@ def test_headers_as_pandas_writes_them(load):
     ("limit", "value", "things"),
     [
         ("BYTES", 20, "bytes"),
-        ("LINE", 15, "characters"),
         ("ROWS", 2, "rows"),
         ("COLUMNS", 2, "columns"),
         ("CELLS", 8, "cells"),
@@ -141,24 +146,23 @@ def test_limits(load, monkeypatch, limit, value, things):
         load(CLEAN)
 
 
-def test_two_separators_that_both_fit_are_doubted(load):
-    with pytest.warns(InputWarning, match="both ';' and ',' cut the lines evenly"):
-        assert load("a,b;y\nk,l;p\nm,n;q\n").y.name == "y"
+def test_two_separators_that_both_fit(load):
+    with pytest.raises(InputError, match="both ';' and ',' cut the lines evenly"):
+        load("a,b;y\nk,l;p\nm,n;q\n")
+    assert load("a,b;y\nk,l;p\nm,n;q\n", separator=";").y.name == "y"
     assert load("1,5|2,5|p\n3,5|4,5|q\n", header=False).X["column2"].tolist() == [2.5, 4.5]
     assert load('1,"a;b",p\n2,"c;d",q\n', header=False).X["column2"].tolist() == ["a;b", "c;d"]
 
 
-def test_single_quotes_never_pass_in_silence(load):
-    with pytest.warns(InputWarning, match="quote marks are kept as part of the values in column"):
-        load("a,y\n'New York',p\nLyon,q\n")
+def test_single_quotes_do_not_make_another_value(load):
+    assert load("a,y\n'Lyon',p\nLyon,q\nLyon,q\n").X["a"].tolist() == ["Lyon"] * 3
     with pytest.raises(InputError, match="only double quotes can enclose a value"):
         load("a,y\nOslo,p\n'Lyon, FR',q\nBern,p\n")
 
 
 def test_a_markdown_table(load):
     header, *rows = (f"| {line.replace(',', ' | ')} |\n" for line in CLEAN.splitlines())
-    with pytest.warns(InputWarning, match="line 2: the rule under the header was left out"):
-        assert load("".join([header, "|---|--:|:-:|\n", *rows])).digest == load(CLEAN).digest
+    assert load("".join([header, "|---|--:|:-:|\n", *rows])).digest == load(CLEAN).digest
 
 
 @pytest.mark.parametrize("notes", ["a,b,c\n\n", 'an "open\n"quote;;\n', "x,x,x\r\nk;l\r\n"])
@@ -170,8 +174,7 @@ def test_all_above_the_headers_row_is_left_out(load, notes, name):
 
 
 def test_the_headers_row_is_never_taken_for_a_title(load):
-    with pytest.warns(InputWarning, match="column 2 has no name"):
-        assert load("note\n,,y\n1,2,p\n3,4,q\n", header_row=2).X.shape == (2, 2)
+    assert load("note\n,,y\n1,2,p\n3,4,q\n", header_row=2).X.shape == (2, 2)
 
 
 @pytest.mark.parametrize(
@@ -180,7 +183,7 @@ def test_the_headers_row_is_never_taken_for_a_title(load):
         ("a,b\nx,left\nz,no\n", {"target": "LEFT"}, "unknown column.*\n.*`header_row`"),
         (f"kept,by\n{CLEAN}", {}, "`header_row`"),
         (f"a,b,c,d\n{CLEAN}", {}, "`header_row`"),
-        (f"a,a,b\n{CLEAN}", {}, "`header_row`"),
+        (f"a,a,b\n{CLEAN}", {}, "`header_row: 2`"),
         (f"\n{CLEAN}", {"header_row": 1}, "line 1: .* blank or past the end"),
         (CLEAN, {"header_row": 9}, "line 9: .* blank or past the end"),
         (CLEAN, {"header_row": 1, "format": "arff"}, "does not apply to the format arff"),

@@ -5,7 +5,6 @@ import gzip
 import io
 import json
 import lzma
-import sys
 import tracemalloc
 from zipfile import ZipFile
 
@@ -16,7 +15,7 @@ from mqsrun.datasets import limits
 from mqsrun.datasets.formats import file as files
 from mqsrun.datasets.formats import read
 from mqsrun.datasets.formats.layout import find_table
-from mqsrun.errors import InputError, InputWarning
+from mqsrun.errors import InputError
 
 CSV = "city,size,left\nZürich,1.5,yes\nLyon,20,no\nZürich,,no\n"
 TRANSPOSED = "city,Zürich,Lyon,Zürich\nsize,1.5,20,\nleft,yes,no,no\n"
@@ -59,7 +58,7 @@ def test_the_limit_is_on_unpacked_bytes(load, monkeypatch):
 @pytest.mark.parametrize("name", ["t.csv.gz", "t.arff.gz", "t.vcf.gz"])
 @pytest.mark.parametrize(
     ("unit", "things"),
-    [(b"\n", "lines"), (b" ,,\r\n", "lines"), (b"\r", "lines"), (b"x", "characters a line")],
+    [(b"\n", "rows"), (b" ,,\r\n", "rows"), (b"\r", "rows"), (b"x", "bytes a line")],
 )
 def test_oversized_text_is_refused_in_little_memory(load, name, unit, things):
     packed = gzip.compress(unit * (10**6 // len(unit)), 1) * 900
@@ -70,12 +69,6 @@ def test_oversized_text_is_refused_in_little_memory(load, name, unit, things):
         assert tracemalloc.get_traced_memory()[1] < 100e6
     finally:
         tracemalloc.stop()
-
-
-def test_long_blank_lines_have_a_limit(load, monkeypatch):
-    monkeypatch.setattr(limits, "BLANK_BYTES", 200_000)
-    with pytest.raises(InputError, match="200,000 bytes of blank lines"):
-        load(CSV + ("," * 999 + "\n") * 400)
 
 
 def test_a_file_that_is_measured_first_is_read_whole(load, monkeypatch):
@@ -161,10 +154,9 @@ def test_transposing_with_no_names(load):
 
 
 def test_faults_in_a_transposed_file(load):
-    with pytest.raises(InputError, match="column 2, row 'city': 'Zürich' is not a number"):
+    with pytest.raises(InputError, match="column 3, row 'city': 'Lyon' is not a number"):
         load(TRANSPOSED, transpose=True, numeric=["city"])
-    with pytest.raises(InputError, match="the column name 'size' is repeated"):
-        load(TRANSPOSED.replace("city", "size"), transpose=True)
+    assert list(load(TRANSPOSED.replace("city", "size"), transpose=True).X) == ["size", "size#2"]
     with pytest.raises(InputError, match="`transpose` does not apply to the format arff"):
         load(ARFF, "t.arff", transpose=True)
 
@@ -187,10 +179,10 @@ def test_oranges_types_and_roles(load, content):
 
 @pytest.mark.parametrize("name", ["m#1", "i#2", "S#x"])
 def test_a_name_alone_does_not_drop_its_column(load, name):
-    with pytest.warns(InputWarning, match="is read as a plain name"):
-        assert list(load(f"{name}\ta\ty\n1\t2\tp\n3\t4\tq\n", "t.tab").X) == [name, "a"]
-    with pytest.warns(InputWarning, match="is read with Orange's prefix.*format: csv"):
-        assert list(load(f"{name}\ta\tc#y\n1\t2\tp\n3\t4\tq\n", "t.tab").X) == ["a"]
+    plain = load(f"{name}\ta\ty\n1\t2\tp\n3\t4\tq\n", "t.tab")
+    assert list(plain.X) == [name, "a"] and "as a plain name" in plain.describe()
+    prefixed = load(f"{name}\ta\tc#y\n1\t2\tp\n3\t4\tq\n", "t.tab")
+    assert list(prefixed.X) == ["a"] and "`format: csv`" in prefixed.describe()
 
 
 def test_oranges_flags_may_be_blank(load):
@@ -205,7 +197,7 @@ def test_oranges_roles_that_cannot_be_followed(load):
 
 
 def test_oranges_header_under_another_ending(load):
-    with pytest.warns(InputWarning, match="line 3: this looks like Orange's header"):
+    with pytest.raises(InputError, match="line 3: this looks like Orange's header"):
         load("a\ty\nd\td\n\tclass\nx\tp\n", "t.tsv")
 
 
@@ -220,9 +212,12 @@ def test_parquet_gives_what_its_csv_does(load):
 def test_parquets_own_types(load):
     columns = {"code": ["1", None], "tags": [[1], []], "small": [0.1, None], "y": [True, False]}
     content = pd.DataFrame(columns).astype({"small": "float32"}).to_parquet()
-    with pytest.warns(InputWarning, match="hold lists or records: tags"):
-        dataset = load(content, "t.parquet")
-    assert dataset.X.iloc[0].tolist() == ["1", 0.1] and dataset.X.iloc[1].isna().all()
+    dataset = load(content, "t.parquet")
+    assert "hold lists or records: tags" in dataset.describe()
+    assert dataset.X["small"].dtype == "float32"
+    assert (
+        dataset.X.iloc[0].tolist() == ["1", pytest.approx(0.1)] and dataset.X.iloc[1].isna().all()
+    )
     assert dataset.y.tolist() == ["True", "False"]
 
 
@@ -240,35 +235,33 @@ def test_transposed_parquet_is_named_by_its_index(load):
     assert (dataset.y.tolist(), dataset.X["h"].tolist()) == (["s1", "s2"], [2, 4])
 
 
-def test_parquet_that_cannot_be_read(load, monkeypatch):
+def test_parquet_that_cannot_be_read(load):
     with pytest.raises(InputError, match="not a readable Parquet file"):
         load(CSV, "t.parquet")
-    monkeypatch.setitem(sys.modules, "pyarrow", None)
-    with pytest.raises(InputError, match="pip install pyarrow"):
-        load(CSV, "t.parquet")
 
 
-@pytest.mark.parametrize(
-    ("last", "warning"),
-    [
-        ("p,u,1.0", "'1' and '1.0' differ only in how they are typed"),
-        ("Total,u,1", "line 14: 'Total' is read as a row"),
-        ("p,#REF!,1\np,#VALUE!,0", "'#REF!' and '#VALUE!' are read as values"),
-    ],
-)
-def test_signs_of_a_spreadsheet_draw_a_warning(load, last, warning):
-    with pytest.warns(InputWarning, match=warning):
-        load("a,b,y\n" + "p,u,0\nq,v,1\n" * 6 + last)
+SHEET = "a,b,c,y\n" + "p,1,3,0\nq,2,5,1\n" * 6
 
 
-def test_merged_rows_draw_a_warning(load, tmp_path):
+@pytest.mark.parametrize("last", ["Total,18,,6", "All,18,48,6", "Mean,1.5,4,0.5"])
+def test_a_row_that_sums_up_is_left_out(load, last):
+    assert load(SHEET + last).digest == load(SHEET).digest
+    assert load(SHEET + last).left_out_rows == (12,)
+    assert len(load(SHEET + last, value=[last.split(",")[0]]).y) == 13
+
+
+def test_other_signs_of_a_spreadsheet(load):
+    dataset = load(SHEET + "#REF!,#VALUE!,3,1.0")
+    assert dataset.digest == load(SHEET + ",,3,1").digest
+
+
+def test_a_second_header_is_no_row(load):
+    with pytest.raises(InputError, match=r"line 2: .*Response.* looks like a header"):
+        load("Who,Smokes,Gender\n,Response,Response\n" + "1,Yes,Male\n2,No,Female\n" * 3)
+
+
+def test_merged_rows_are_filled(load, tmp_path):
     table = pd.DataFrame({"a": list("ppqq"), "b": list("uvuv"), "y": list("nyny")})
     table.set_index(["a", "b"]).to_excel(tmp_path / "made.xlsx")
-    with pytest.warns(InputWarning, match="merged cells .* A[24]:A[35]"):
-        load((tmp_path / "made.xlsx").read_bytes(), "t.xlsx")
-
-
-def test_huge_values_are_refused_while_they_are_read(load, monkeypatch):
-    monkeypatch.setattr("mqsrun.datasets.limits.LONG_VALUE_BYTES", 100_000)
-    with pytest.raises(InputError, match="100,000 bytes in huge values"):
-        load("a,y\n" + ("x" * 300_000 + ",p\n") * 2)
+    sheet = load((tmp_path / "made.xlsx").read_bytes(), "t.xlsx")
+    assert sheet.digest == load(table.to_csv(index=False)).digest

@@ -49,11 +49,19 @@ def test_a_holdout_that_does_not_fit(both, test, message):
 
 
 def test_new_classes_are_doubted(both):
-    with pytest.warns(InputWarning, match=r"the training file lacks the classes 'p\.'"):
-        both("a,y\nx,p\nz,q\n", "a,y\nx,p.\n")
+    with pytest.warns(InputWarning, match="the training file lacks the classes 'r'"):
+        both("a,y\nx,p\nz,q\n", "a,y\nx,r\n")
+
+
+def test_the_holdout_is_read_by_the_training_files_schema(both):
+    train = "town,day,share,y\nAvon,13/01/2024,5%,yes\nBree,02/01/2024,7%,no\n"
+    dataset = both(train, "town,day,share,y\nAVON,01/02/2024,9 %,TRUE\n")
+    assert dataset.X.iloc[2].astype(str).tolist() == ["Avon", "2024-02-01 00:00:00", "0.09"]
+    assert dataset.y.tolist() == ["yes", "no", "yes"]
+    with pytest.raises(InputError, match=r"test\.csv, line 2, column 'share'.*one unit"):
+        both(train, "town,day,share,y\nAvon,01/02/2024,9,no\n")
 
 
 def test_rows_with_no_class_are_numbered_through_both_files(both):
-    with pytest.warns(InputWarning, match="left out 1 row"):
-        dataset = both("a,y\nx,p\nx,\nz,q\n", "a,y\nx,?\nz,p\n")
+    dataset = both("a,y\nx,p\nx,\nz,q\n", "a,y\nx,?\nz,p\n")
     assert (dataset.left_out_rows, dataset.holdout_rows) == ((1, 3), 1)

@@ -1,7 +1,4 @@
-import re
-
 import pytest
-import yaml
 
 from mqsrun.datasets.load import load_dataset
 from mqsrun.datasets.options import ReadOptions
@@ -11,11 +8,8 @@ DOTTED = "a,y\nx,<=50K.\nz,>50K\nx,<=50K\nz,>50K.\n"
 PLAIN = DOTTED.replace(".", "")
 
 
-def test_the_warning_gives_the_line_that_merges_the_classes(load):
-    with pytest.warns(InputWarning, match="kept apart") as caught:
-        load(DOTTED)
-    line = re.search("`(rename: .*)`", str(caught[0].message))[1]
-    assert load(DOTTED, **yaml.safe_load(line)).digest == load(PLAIN).digest
+def test_a_final_dot_needs_no_renaming(load):
+    assert load(DOTTED).digest == load(PLAIN).digest
 
 
 def test_values_are_replaced_at_once_and_in_their_column_only(load):

@@ -1,24 +1,30 @@
-"""Many columns: the result is that of each column alone, and the warnings stay few."""
+"""Many columns: the result is that of each column alone."""
 
+import pandas as pd
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
-from mqsrun.datasets import limits, vocabulary
-from mqsrun.errors import InputError, InputWarning
+from mqsrun.datasets import arrow, limits
+from mqsrun.errors import InputError
+from mqsrun.schema.cells import Cells
+from mqsrun.schema.decide import decide
+from mqsrun.schema.kind import Hints
+
+CELLS = ["0", "1", " 2", "-1.5", "1.234", "1e3", "01", "", "NA", "nan", "inf", "-", "x", "1" * 17]
 
 
-def table(*columns, copies=1, named=True):
+def table(*columns, copies=1):
     columns = [*columns * copies, ["pq"[row % 2] for row in range(len(columns[0]))]]
-    names = [f"c{index}" if named or index % 3 else "" for index in range(len(columns))]
+    names = [f"c{index}" for index in range(len(columns))]
     return "\n".join(map(",".join, [names, *zip(*columns, strict=True)]))
 
 
-@pytest.mark.parametrize("merged", [0, 1000])
-def test_batches_change_nothing(load, monkeypatch, merged):
+def test_batches_change_nothing(load, monkeypatch):
     columns = ["1.5", "?", " 1.5", "7"], ["b" * 30, "a ", "", "a"], ["01", "1", "1", "01"]
     whole = load(table(*columns, copies=9))
     assert whole.X["c25"].cat.codes.tolist() == [1, 0, -1, 0]
-    monkeypatch.setattr(vocabulary, "_MAX_MERGED", merged)
-    monkeypatch.setattr(vocabulary, "BATCH", 3)
+    monkeypatch.setattr(arrow, "BATCH", 3)
     assert load(table(*columns, copies=9)).digest == whole.digest
 
 
@@ -28,20 +34,27 @@ def test_codes_at_the_edge_of_a_byte(load, count):
     assert load(table(list(map(str, values)))).X["c0"].tolist() == values
 
 
-@pytest.mark.parametrize(
-    ("content", "last"),
-    [
-        (table(list("1212x"), copies=50), "47 more columns are mostly numbers"),
-        (table(list(map(str, range(12))), copies=50), "47 more columns look like IDs"),
-        (table(["a", "A"], copies=50), "47 more columns have values that differ only"),
-        (table(["a", "b"], copies=51, named=False), "14 more columns have no name"),
-    ],
-    ids=["words", "ids", "case", "names"],
+@pytest.mark.parametrize("width", [1, 300])
+@pytest.mark.parametrize("transpose", [False, True])
+@given(st.lists(st.sampled_from(CELLS), min_size=2, max_size=4), st.sampled_from([3, 1000]))
+@settings(
+    suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=40, deadline=None
 )
-def test_warnings_that_repeat_are_capped(load, content, last):
-    with pytest.warns(InputWarning) as heard:
-        load(content)
-    assert len(heard) == 4 and last in str(heard[-1].message)
+def test_the_short_cuts_read_a_column_as_the_plain_way_does(
+    load, monkeypatch, width, transpose, cells, batch
+):
+    monkeypatch.setattr(arrow, "BATCH", batch)
+    content = table(cells, [f"{row}.25" for row in range(len(cells))], copies=width)
+    if transpose:
+        content = "\n".join(
+            map(",".join, zip(*(line.split(",") for line in content.split("\n")), strict=True))
+        )
+    _, plain = decide(Cells.of(map(str.strip, cells)), Hints(usual_decimal="."))
+    assert load(content, transpose=transpose).X["c0"].equals(pd.Series(plain))
+
+
+def test_the_account_of_many_columns_is_short(load):
+    assert len(load(table(["foul", "Foul"], ["NA", "1"], copies=500)).describe()) < 700
 
 
 def test_more_than_ten_thousand_columns(load):
@@ -50,7 +63,7 @@ def test_more_than_ten_thousand_columns(load):
 
 @pytest.mark.parametrize(("limit", "transpose"), [("ROWS", False), ("COLUMNS", True)])
 def test_a_long_file_is_refused_before_its_end_is_read(load, monkeypatch, limit, transpose):
-    monkeypatch.setattr(vocabulary, "BATCH", 10)
+    monkeypatch.setattr(arrow, "BATCH", 10)
     monkeypatch.setattr(limits, limit, 200)
     with pytest.raises(InputError, match=f"the limit is 200 {limit.lower()}"):
-        load(table(["a"] * 150) + "\nragged" * 150, transpose=transpose)
+        load(table(["a"] * 300) + "\nragged", transpose=transpose)

@@ -1,12 +1,13 @@
 import datetime
 import io
+import re
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import openpyxl
 import pytest
 
 from mqsrun.datasets import limits
-from mqsrun.errors import InputError, InputWarning
+from mqsrun.errors import InputError
 
 TABLE = [["a", "y"], [1, "p"], [2, "q"]]
 
@@ -32,6 +33,13 @@ def edited(content, old, new):
     return file.getvalue()
 
 
+def with_result(content, result):
+    """openpyxl writes an empty result in one of several ways, by its XML library."""
+    with ZipFile(io.BytesIO(content)) as book:
+        empty = re.search(rb"</f>(.*?)</c>", book.read("xl/worksheets/sheet1.xml"))[0]
+    return edited(content, empty, b"</f><v>%s</v></c>" % result)
+
+
 @pytest.mark.parametrize("decimal", [None, ","])
 def test_a_sheet_gives_what_its_csv_does(load, decimal):
     day = datetime.datetime(2024, 1, 2)
@@ -49,8 +57,8 @@ def test_a_sheet_gives_what_its_csv_does(load, decimal):
 
 def test_choosing_a_sheet(load):
     content = workbook(Notes=[["Read me"]], First=TABLE, Second=[*TABLE, [3, "q"]])
-    with pytest.warns(InputWarning, match="read the sheet 'First'.*'Second'"):
-        assert len(load(content, "t.xlsx").y) == 2
+    assert len(load(content, "t.xlsx").y) == 2
+    assert "read the sheet 'First', not 'Second'" in load(content, "t.xlsx").describe()
     assert len(load(content, "t.xlsx", sheet="second").y) == 3
     with pytest.raises(InputError, match="unknown sheet 'Frist'; did you mean 'First'"):
         load(content, "t.xlsx", sheet="Frist")
@@ -64,7 +72,7 @@ def test_formulas_give_their_stored_results(load):
     content = workbook(one=[*TABLE, ["=1+2", "q"]])
     with pytest.raises(InputError, match="sheet 'one', cell A4: the formula has no stored result"):
         load(content, "t.xlsx")
-    saved = edited(content, b"</f><v", b"</f><v>3</v><x")
+    saved = with_result(content, b"3")
     assert load(saved, "t.xlsx").X["a"].tolist() == [1, 2, 3]
 
 
@@ -80,8 +88,9 @@ def test_damaged_workbooks(load):
             load(damaged, "t.xlsx")
 
 
-def test_a_small_workbook_that_unpacks_to_a_lot_is_refused(load):
-    bomb = edited(workbook(one=TABLE), b"</sheetData>", b"<row/>" * 2_000_000 + b"</sheetData>")
+def test_a_small_workbook_that_unpacks_to_a_lot_is_refused(load, monkeypatch):
+    monkeypatch.setattr(limits, "WORKBOOK_BYTES", 10**6)
+    bomb = edited(workbook(one=TABLE), b"</sheetData>", b"<row/>" * 200_000 + b"</sheetData>")
     with pytest.raises(InputError, match=r"too large.*unpacked"):
         load(bomb, "t.xlsx")
 
@@ -89,16 +98,13 @@ def test_a_small_workbook_that_unpacks_to_a_lot_is_refused(load):
 def test_a_far_cell_counts_against_the_limit(load, monkeypatch):
     monkeypatch.setattr(limits, "WORKBOOK_CELLS", 1000)
     with pytest.raises(InputError, match="the limit is 1,000 cells"):
-        load(edited(workbook(one=TABLE), b'<row r="3"', b'<row r="999999999"'), "t.xlsx")
+        load(edited(workbook(one=TABLE), b'r="B3"', b'r="XFD1048576"'), "t.xlsx")
 
 
 def test_error_cells_are_missing_even_as_a_formulas_result(load):
     content = workbook(one=[*TABLE, ["#DIV/0!", "q"], ["=1/0", "p"]])
-    saved = edited(edited(content, b'r="A5"', b'r="A5" t="e"'), b"</f><v", b"</f><v>#NUM!</v><x")
-    with pytest.warns(InputWarning, match=r"2 error cells as missing: A4 .#DIV/0!. and A5"):
-        assert load(saved, "t.xlsx").X["a"].fillna(-1).tolist() == [1, 2, -1, -1]
-    with pytest.warns(InputWarning, match="'#REF!' is read as a value"):
-        load("a,y\nx,p\n#REF!,q\n")
+    saved = with_result(edited(content, b'r="A5"', b'r="A5" t="e"'), b"#NUM!")
+    assert load(saved, "t.xlsx").X["a"].fillna(-1).tolist() == [1, 2, -1, -1]
 
 
 def test_the_headers_row_is_numbered_as_in_the_sheet(load):

@@ -15,12 +15,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
-from mqsrun.datasets.cells import Cells
+from mqsrun.datasets.arrow import gather
 from mqsrun.datasets.formats.file import File
-from mqsrun.datasets.messages import quoted, warn_of_each
+from mqsrun.datasets.messages import quoted
 from mqsrun.datasets.options import ReadOptions
-from mqsrun.datasets.vocabulary import gather
+from mqsrun.datasets.table import Declared, Table
 from mqsrun.errors import InputError
+from mqsrun.schema.category import Category
+from mqsrun.schema.kind import Hints
 
 _IN_QUOTES = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _TOKEN = re.compile(rf"""[^\0- ,{{}}%'"]++|{_IN_QUOTES}|%.*|[{{}}'"]""")
@@ -41,6 +43,13 @@ class _Attribute:
     name: str
     numeric: bool = False
     levels: tuple[str, ...] | None = None
+    is_date: bool = False
+
+    @property
+    def declared(self) -> Declared:
+        return (
+            "number" if self.numeric else "text" if self.is_date else Category(levels=self.levels)
+        )
 
     def cell(self, token: str) -> str | None:
         if token in _MISSING:
@@ -99,26 +108,22 @@ def has_header(file: File) -> bool:
     return first.lower().startswith(("@relation", "@attribute"))
 
 
-def read_arff(file: File, options: ReadOptions) -> Cells:
+def read_arff(file: File, options: ReadOptions) -> Table:
     source, lines = file.source, _Lines(file.lines())
     try:
         attributes, inputs, outputs = _header(lines)
-        rows = _rows(source, lines, attributes)
-        gathered = gather(source, rows, len(attributes), exact=True, last_line=file.last_line)
+        rows = _rows(lines, attributes)
+        gathered = gather(source, rows, len(attributes), exact=True)
     except _LineError as error:
         line = quoted(lines.text.strip())
         raise InputError(f"{source}, line {lines.number}: {error}: {line}") from None
     names = tuple(attribute.name for attribute in attributes)
-    numeric = frozenset(attribute.name for attribute in attributes if attribute.numeric)
-    return Cells(
+    return Table(
         source,
         names,
         *gathered,
-        decimal=".",
-        exact=True,
-        nominal=frozenset(names) - numeric,
-        numeric=numeric,
-        levels={each.name: each.levels for each in attributes if each.levels is not None},
+        hints=Hints(exact=True, decimal="."),
+        declared={attribute.name: attribute.declared for attribute in attributes},
         targets=tuple(outputs),
         ignored=frozenset(names).difference(inputs or names, outputs or names[-1:]),
     )
@@ -155,13 +160,10 @@ def _attribute(token: str, *kind: str) -> _Attribute:
     word = "".join(kind[:1]).lower().partition("[")[0]  # KEEL adds a range: real[0, 1]
     if word not in (*_NUMERIC, "string", "date"):
         raise _LineError("the type must be numeric, string, date or a list of values in braces")
-    return _Attribute(name, numeric=word in _NUMERIC)
+    return _Attribute(name, numeric=word in _NUMERIC, is_date=word == "date")
 
 
-def _rows(
-    source: str, lines: _Lines, attributes: list[_Attribute]
-) -> Iterator[tuple[int, list[str | None]]]:
-    doubts = []
+def _rows(lines: _Lines, attributes: list[_Attribute]) -> Iterator[tuple[int, list[str | None]]]:
     for tokens in lines:
         try:
             row = _row(tokens, attributes)
@@ -171,15 +173,13 @@ def _rows(
             row = literal
         else:
             if "%" in lines.text and (other := _literal_row(lines, attributes) or row) != row:
-                if attributes[-1].levels or (other[-1] or "").endswith("%"):
-                    row = other  # the value is a declared one, or a share such as 5%
-                else:
-                    doubts.append(
-                        f"{source}, line {lines.number}: % starts a comment in "
-                        f"{quoted(other[-1] or '')}; to keep it, put the value in quotes"
+                if not (attributes[-1].levels or (other[-1] or "").endswith("%")):
+                    raise _LineError(
+                        "% may start a comment or be part of the value; put a space before it, "
+                        "or put the value in quotes"
                     )
+                row = other  # the value is a declared one, or a share such as 5%
         yield lines.number, row
-    warn_of_each(source, doubts, "values are cut short by a comment")
 
 
 def _literal_row(lines: _Lines, attributes: list[_Attribute]) -> list[str | None] | None:

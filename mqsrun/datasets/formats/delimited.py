@@ -1,26 +1,39 @@
-"""CSV, TSV and their kin."""
+"""CSV, TSV and their kin.
+
+`csv` reads the first lines, which show the separator and the header, and Arrow reads the rest.
+Where Arrow cannot, as with very many columns or a ragged row, `csv` goes on.
+"""
 
 import csv
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import chain, islice, tee
 from typing import NamedTuple
 
-from mqsrun.datasets.cells import Cells
+import pyarrow as pa
+import pyarrow.csv
+
+from mqsrun.datasets import limits
+from mqsrun.datasets.arrow import ArrowCells
 from mqsrun.datasets.formats.file import File
-from mqsrun.datasets.formats.laboratory import read_rows
-from mqsrun.datasets.formats.layout import count_filled, is_blank, take_head
-from mqsrun.datasets.formats.marker_rows import hapmap
-from mqsrun.datasets.messages import option, warn, warn_of_each
-from mqsrun.datasets.numerals import is_number
+from mqsrun.datasets.formats.layout import count_filled, take_head
+from mqsrun.datasets.genotypes.laboratory import read_rows
+from mqsrun.datasets.genotypes.marker_rows import hapmap
+from mqsrun.datasets.messages import option
 from mqsrun.datasets.options import ReadOptions
-from mqsrun.datasets.vocabulary import Row
+from mqsrun.datasets.table import Row, Table
 from mqsrun.errors import InputError
+from mqsrun.schema.cells import Cells
+from mqsrun.schema.kind import Mark
+from mqsrun.schema.number import is_number
 
 _SEPARATORS = "\t;|,"  # the first wins a tie: a comma is the likeliest to stand inside a value
-_USUAL_DECIMAL = {",": ".", ";": ","}
+USUAL_DECIMAL: dict[str, Mark] = {",": ".", ";": ","}
+_WIDEST = 500  # for Arrow, which takes 10 kB for each column of each block
+_BLOCK = 2**22
 
 
 class _Fit(NamedTuple):
@@ -31,24 +44,54 @@ class _Fit(NamedTuple):
     width: int
 
 
-def read_delimited(file: File, options: ReadOptions) -> Cells:
-    rows, usual_decimal = delimited_rows(file, options)
-    cells = read_rows(file.source, rows, options, last_line=file.last_line)
-    return replace(cells, usual_decimal=usual_decimal)
+def read_delimited(file: File, options: ReadOptions) -> Table:
+    rows, separator = delimited_rows(file, options)
+    table = read_rows(file.source, rows, options, at_once=partial(_with_arrow, file, separator))
+    return replace(table, hints=table.hints._replace(usual_decimal=USUAL_DECIMAL.get(separator)))
 
 
-def read_hapmap(file: File, options: ReadOptions) -> Cells:
-    rows = (row for row in delimited_rows(file, options)[0] if not row[1][0].startswith("##"))
+def read_hapmap(file: File, options: ReadOptions) -> Table:
+    rows, _ = delimited_rows(file, options)
+    rows = (row for row in rows if count_filled(row[1][:2]) and not row[1][0].startswith("##"))
     return hapmap(file.source, f"{file.source}, line", rows)
 
 
-def delimited_rows(file: File, options: ReadOptions) -> tuple[Iterator[Row], str | None]:
-    """The rows that are not blank, and the decimal mark that usually goes with their separator."""
+def delimited_rows(file: File, options: ReadOptions) -> tuple[Iterator[Row], str]:
+    """The rows, and their separator."""
     first = options.header_row or 1
     lines = islice(file.lines(), first - 1, None)  # notes need not be valid CSV
-    head = take_head(lines, len)
+    head = take_head(lines, lambda line: len(line.strip()))
     separator = options.separator or _separator(file.source, head, options.header)
-    return _rows(file.source, chain(head, lines), separator, first), _USUAL_DECIMAL.get(separator)
+    rows = _rows(file.source, chain(head, lines), separator, first, bool(options.separator))
+    return rows, separator
+
+
+def _with_arrow(file: File, separator: str, first: int, width: int) -> list[Cells] | None:
+    """The columns, if each line from the `first` is a row of this width."""
+    text, start, end = file.text, 0, len(file.text)
+    for _ in range(first - 1):
+        start = text.index(b"\n", start) + 1
+    while text[end - 1] == ord("\n"):
+        end -= 1
+    # Arrow takes a quote after a space as part of the value.
+    has_padding = b'"' in text and any(f'{mark} "'.encode() in text for mark in f"{separator} \n")
+    if has_padding or width > _WIDEST or separator == " " or not separator.isascii():
+        return None
+    n_lines, names = text.count(b"\n", start, end) + 1, list(map(str, range(width)))
+    if n_lines * width > limits.CELLS:
+        limits.check_shape(file.source, n_lines - text.count(b"\n\n", start), width)
+    with suppress(pa.ArrowInvalid):
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(pa.py_buffer(text)[start:]),
+            pyarrow.csv.ReadOptions(column_names=names, block_size=_BLOCK, use_threads=False),
+            pyarrow.csv.ParseOptions(delimiter=separator),
+            pyarrow.csv.ConvertOptions(
+                check_utf8=False, column_types=dict.fromkeys(names, pa.string())
+            ),
+        )
+        if len(table) == n_lines and not table[-1][-1].as_py().endswith("\n"):  # an open quote
+            return list(map(ArrowCells, table.columns))
+    return None
 
 
 def _separator(source: str, head: list[str], header: bool) -> str:
@@ -62,16 +105,12 @@ def _separator(source: str, head: list[str], header: bool) -> str:
     fits = {mark: _fit(head, mark) for mark in found}
     scores = {mark: (fit.lines, -fit.stray_quotes) for mark, fit in fits.items() if fit.lines}
     best = [mark for mark, score in scores.items() if score == max(scores.values())] or ["\t"]
-    if best == ["|", ","] and fits[","].width > fits["|"].width:
-        cells = chain.from_iterable(line.split("|") for line in head)
-        if not _only_in_numbers(",", cells):  # in C4.5's files, a bar starts a comment
-            best.reverse()
     chosen, *rivals = best
-    for rival in rivals:
+    for rival in rivals if chosen != "\t" else ():  # a tab is never part of a value
         if not _only_in_numbers(rival, chain.from_iterable(line.split(chosen) for line in head)):
-            warn(
-                f"{source}: both {chosen!r} and {rival!r} cut the lines evenly. It was read with "
-                f"{chosen!r}; to choose, use {option('separator')}"
+            raise InputError(
+                f"{source}: both {chosen!r} and {rival!r} cut the lines evenly; use "
+                f"{option(separator=chosen)} or {option(separator=rival)}"
             )
     return chosen
 
@@ -94,29 +133,30 @@ def _fit(lines: list[str], separator: str) -> _Fit:
     return _Fit(even_lines, stray_quotes, width)
 
 
-def _rows(source: str, lines: Iterable[str], separator: str, start: int) -> Iterator[Row]:
+def _rows(
+    source: str, lines: Iterable[str], separator: str, start: int, is_declared: bool
+) -> Iterator[Row]:
     lines, written = tee(lines)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    line, doubts = start, []
+    line = start
     try:
         for cells, first in zip(reader, written, strict=False):
             following = start + reader.line_num
-            if following > line + 1:
+            if following > line + 1 or (cells and cells[-1].endswith("\n")):
                 record = [first, *islice(written, following - line - 1)]
-                if _swallows_rows(record, separator, len(cells)):
-                    doubts.append(
+                if _swallows_rows(record, separator, len(cells)) and not is_declared:
+                    raise InputError(
                         f"{source}, line {line}: quotes join {len(record)} lines that look like "
-                        "rows into one row"
+                        "rows. If they are rows, remove the stray quotes; if they are one row, "
+                        f"use {option(separator='tab' if separator == chr(9) else separator)}"
                     )
-            if (cells and cells[0].strip()) or not is_blank(cells):  # the first test is quicker
-                yield line, cells
+            yield line, cells
             line = following
     except csv.Error as error:
         raise InputError(
             f"{source}, line {line}: is a quote left open, or does the file need "
             f"{option('separator')}? ({error})"
         ) from error
-    warn_of_each(source, doubts, "rows are joined by quotes from lines that look like rows")
 
 
 def _swallows_rows(record: list[str], separator: str, width: int) -> bool:
@@ -126,4 +166,4 @@ def _swallows_rows(record: list[str], separator: str, width: int) -> bool:
     quote, so rows on one line are spared it.
     """
     next(csv.reader(record, delimiter=separator, skipinitialspace=True, strict=True))
-    return all(line.count(separator) == width - 1 for line in record)
+    return width > 1 and all(line.count(separator) == width - 1 for line in record)

@@ -10,7 +10,6 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 from zipfile import BadZipFile, ZipFile
@@ -30,11 +29,10 @@ _STREAMS: dict[str, Callable[[IO[bytes]], Any]] = {
 # zipfile raises RuntimeError for a password or a method that it lacks.
 _DAMAGED = (OSError, EOFError, zlib.error, lzma.LZMAError, BadZipFile, RuntimeError)
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # the first that fits is taken
-_CHUNK = 2**16
+_CHUNK = 2**20
 _TRUSTED = 200_000_000  # bytes that are kept in memory before the whole file has been measured
 # Deflate packs no better than this. Other methods do, but zipfile unpacks those all at once.
 _ZIP_RATIO = 1100
-_BLANK = b' \t\r\n\f\v,;|"\0'  # NUL is the other half of each of these in UTF-16
 
 
 @dataclass(frozen=True)
@@ -43,64 +41,35 @@ class File:
     name: str  # whose ending tells the format: table.csv for table.csv.gz
     content: bytes
     declared_encoding: str | None = None
-    last_line: int = 0  # about how many lines there are, without the empty ones
 
     @cached_property
     def encoding(self) -> str:
-        return self.declared_encoding or encoding_of(self.source, self.content, _advice())
+        if self.declared_encoding or self.content.isascii():
+            return self.declared_encoding or "utf-8"
+        return encoding_of(self.source, self.content, _advice())
+
+    @cached_property
+    def text(self) -> bytes:
+        """In UTF-8, with one kind of line end."""
+        text = self.content
+        if self.encoding != "utf-8" or not text.isascii():
+            try:
+                text = text.decode(self.encoding).removeprefix("\ufeff").encode()
+            except UnicodeError as error:
+                problem = f"not text in {self.encoding}"
+                raise InputError(f"{self.source}: {problem}; {_advice()}") from error
+        if b"\r" in text:
+            text = text.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        if b"\0" in text:
+            _refuse_nul(self.source, text[: text.index(b"\0") + 1].decode(), _advice())
+        return text
 
     def lines(self) -> Iterator[str]:
-        return chain.from_iterable(self._blocks_of_lines())
-
-    def _blocks_of_lines(self) -> Iterator[list[str]]:
-        """To check a block at once is far quicker than to check each of its lines."""
-        text, first = io.TextIOWrapper(io.BytesIO(self.content), self.encoding), 1
-        try:
-            while lines := text.readlines(_CHUNK):
-                if len(block := "".join(lines)) > limits.LINE or "\0" in block:
-                    for number, line in enumerate(lines, first):
-                        where = f"{self.source}, line {number}"
-                        limits.check(where, len(line), limits.LINE, "characters a line")
-                        _refuse_nul(self.source, line, _advice(), number)
-                if first == 1:
-                    lines[0] = lines[0].removeprefix("\ufeff")
-                first += len(lines)
-                yield lines
-        except UnicodeError as error:
-            raise InputError(f"{self.source}: not text in {self.encoding}; {_advice()}") from error
+        return io.TextIOWrapper(io.BytesIO(self.text), "utf-8", newline="\n")
 
 
 def _advice() -> str:
     return f"name its encoding with {option('encoding')}, or save it as plain text in UTF-8"
-
-
-@dataclass
-class _TextSize:
-    """Counts text as it is unpacked, before its encoding is known. Oversized text ends early."""
-
-    source: str
-    lines: int = 0
-    unbroken: int = 0  # at least so many characters have come since the last line ended
-    blank: int = 0
-    undivided: int = 0
-
-    def add(self, chunk: bytes) -> None:
-        if ends := chunk.count(b"\n") or chunk.count(b"\r"):
-            self.lines += ends - chunk.count(b"\n\n")
-            if b"\r" in chunk:  # one byte is far quicker to look for
-                self.lines -= chunk.count(b"\n\r\n")
-            self.unbroken = 0
-        else:
-            widest = 1 if chunk.isascii() and b"\0" not in chunk else 4  # bytes in a character
-            self.unbroken += len(chunk) // widest
-        if not chunk.lstrip(_BLANK):
-            self.blank += len(chunk)
-        if not any(mark in chunk for mark in b"\n\r\t ,;|"):
-            self.undivided += len(chunk)
-        limits.check(self.source, self.lines, limits.LINES, "lines, and blank ones count too")
-        limits.check(self.source, self.unbroken, limits.LINE, "characters a line")
-        limits.check(self.source, self.blank, limits.BLANK_BYTES, "bytes of blank lines")
-        limits.check(self.source, self.undivided, limits.LONG_VALUE_BYTES, "bytes in huge values")
 
 
 def open_file(
@@ -111,7 +80,6 @@ def open_file(
     `is_text` is asked with the name of that file.
     """
     source, name, ending = str(path), path.name, path.suffix.lower()
-    text = _TextSize(source)
     problem = "cannot be read"
     try:
         with ExitStack() as opened:
@@ -122,23 +90,26 @@ def open_file(
                 problem = f"cannot be unpacked as a {ending} file"
                 name, stream = _unpacked(path, stream)
                 opened.enter_context(stream)
-            content = _read(source, stream, text if is_text(name) else None, is_pipe)
+            content = _read(source, stream, is_text(name), is_pipe)
     except _DAMAGED as error:
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"{source}: {problem}: {cause}") from error
     if not content:
         raise InputError(f"{source}: the file is empty")
-    return File(source, name, content, encoding, text.lines)
+    return File(source, name, content, encoding)
 
 
-def _read(source: str, stream: IO[bytes], text: _TextSize | None, is_pipe: bool) -> bytes:
+def _read(source: str, stream: IO[bytes], is_text: bool, is_pipe: bool) -> bytes:
     """A large file is measured first and then read again, so that a refusal takes little memory."""
-    held, size = io.BytesIO(), 0
+    held, size, lines, unbroken = io.BytesIO(), 0, 0, 0
     while chunk := stream.read(_CHUNK):
         size += len(chunk)
         limits.check(source, size, limits.BYTES, "bytes")
-        if text:
-            text.add(chunk)
+        if is_text:
+            ends = chunk.count(b"\n") or chunk.count(b"\r")
+            lines, unbroken = lines + ends, 0 if ends else unbroken + len(chunk)
+            limits.check(source, lines - 1, limits.ROWS, "rows, and blank ones count too")
+            limits.check(source, unbroken, limits.LINE, "bytes a line")
         if size <= _TRUSTED or is_pipe:
             held.write(chunk)
     if held.tell() < size:
@@ -185,7 +156,7 @@ def encoding_of(source: str, content: bytes, advice: str = "save it as plain tex
     return "utf-8-sig" if match.encoding == "utf_8" else match.encoding
 
 
-def _refuse_nul(source: str, text: str, advice: str, first_line: int = 1) -> None:
+def _refuse_nul(source: str, text: str, advice: str) -> None:
     if (nul := text.find("\0")) >= 0:
-        line = first_line + text.count("\n", 0, nul)
+        line = 1 + text.count("\n", 0, nul)
         raise InputError(f"{source}, line {line}: not text, as it has a NUL character; {advice}")

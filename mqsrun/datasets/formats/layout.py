@@ -1,7 +1,7 @@
 """Finding the table among a file's rows: titles, the header, blank rows and columns, widths."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, pairwise
 from statistics import mode
 from typing import TypeVar
@@ -9,20 +9,15 @@ from typing import TypeVar
 import numpy as np
 
 from mqsrun.datasets import limits
-from mqsrun.datasets.cells import Cells
-from mqsrun.datasets.messages import (
-    header_row_hint,
-    no_header_hint,
-    option,
-    quoted,
-    warn,
-    warn_of_each,
-)
-from mqsrun.datasets.names import tidy, told_apart
+from mqsrun.datasets.arrow import gather
+from mqsrun.datasets.messages import header_row_hint, option, quoted
+from mqsrun.datasets.names import told_apart
 from mqsrun.datasets.options import ReadOptions
-from mqsrun.datasets.vocabulary import Row, Vocabulary, gather
+from mqsrun.datasets.table import Row, Table
 from mqsrun.errors import InputError
-from mqsrun.phrases import counted
+from mqsrun.phrases import counted, listed
+from mqsrun.schema.cells import Cells
+from mqsrun.schema.spelling import tidy
 
 HEAD = 100  # the rows that are looked at to learn a file's form
 _HEAD_SIZE = 1_000_000  # cells or characters; a head that is larger has only `_FEW_ROWS`
@@ -30,16 +25,23 @@ _FEW_ROWS = 10
 _RULE = re.compile(r"\s*(?::?[-=]{3,}:?|:-+:?|-+:)?\s*")  # as under a Markdown table's header
 
 Item = TypeVar("Item")
+# Given the first line under the header and the width, it may read all the rows at once.
+AtOnce = Callable[[int, int], list[Cells] | None]
 
 
 def take_head(rows: Iterator[Item], size: Callable[[Item], int]) -> list[Item]:
-    head, total = [], 0
+    """Items of size 0 do not count."""
+    head, count, total = [], 0, 0
     for row in rows:
         head.append(row)
-        total += size(row)
-        if len(head) >= (HEAD if total <= _HEAD_SIZE else _FEW_ROWS):
+        count, total = count + (size(row) > 0), total + size(row)
+        if count >= (HEAD if total <= _HEAD_SIZE else _FEW_ROWS):
             break
     return head
+
+
+def width_unless_blank(row: Row) -> int:
+    return 0 if is_blank(row[1]) else len(row[1])
 
 
 def find_table(
@@ -48,16 +50,12 @@ def find_table(
     options: ReadOptions,
     *,
     line_word: str = "line",
-    last_line: int = 0,
-) -> Cells:
-    """The table in `rows`, which come with their line numbers. Blank rows must be left out."""
-
-    def checked_width(row: Row) -> int:
-        limits.check_shape(source, 1, len(row[1]), transpose=options.transpose)
-        return len(row[1])
-
-    rows = iter(rows)
-    head, where = take_head(rows, checked_width), f"{source}, {line_word}"
+    at_once: AtOnce | None = None,
+) -> Table:
+    """The table in `rows`, which come with their line numbers."""
+    rows, where = iter(rows), f"{source}, {line_word}"
+    top = take_head(rows, width_unless_blank)
+    head = list(filter(width_unless_blank, top))
     if options.header_row and not (head and head[0][0] == options.header_row):
         raise InputError(
             f"{where} {options.header_row}: {option('header_row')} names it, but it is blank or "
@@ -65,24 +63,52 @@ def find_table(
         )
     if not head:
         raise InputError(f"{source}: the table is empty")
-    head = _without_rule(where, without_titles(where, head, options))
+    titles = count_titles(head, options)
+    notes = [
+        f"left out {line_word} {line} as a title: {quoted(' '.join(cells).strip())}"
+        + f"; {header_row_hint(line)}" * options.header
+        for line, cells in head[:titles]
+        if count_filled(cells) > 1 or not options.header
+    ]
+    del head[:titles]
+    if len(head) > 1 and all(map(_RULE.fullmatch, head[1][1])):
+        del head[1]
     usual = mode(len(cells) for _, cells in head)
+    limits.check_shape(source, 1, usual, transpose=options.transpose)
     line, names = head.pop(0) if options.header else (0, [""] * usual)
-    names = [tidy(name) for name in names]
-    lacks_first = head and all(len(row) == len(names) + 1 and row[-1].strip() for _, row in head)
-    if options.transpose and lacks_first:  # R writes no header cell above the rows' names
-        names.insert(0, "")
-    if options.alleles and options.header and not options.transpose:
-        names = _allele_names(names + [""] * (usual - len(names)), options.alleles)
-    rows = even_rows(where, chain(head, rows), names, usual)
+    if not head:
+        raise InputError(f"{source}: there is a header but no rows")
+    names = _names(names, head, options)
+    body = chain((row for row in top if row[0] >= head[0][0]), rows)
+    body = even_rows(where, body, names, usual)
     if options.transpose:
-        rows = chain([(line, names)], rows) if options.header else rows
-        return transposed(source, rows, len(names), header=options.header, last_line=last_line)
-    vocabulary, codes, lines = gather(source, rows, len(names), last_line=last_line)
-    kept = [j for j, name in enumerate(names) if name or _has_text(vocabulary, codes[:, j])]
-    header = _header(source, f"{where} {line}", names, kept, options.header)
-    codes = _with_columns(codes, kept)
-    return Cells(source, header, vocabulary, codes, lines, line_word, header_line=line)
+        all_rows = chain([(line, names)], body) if options.header else body
+        filled = (
+            any(row[j].strip() for row in (names, *(r for _, r in head))) for j in range(usual)
+        )
+        margin = next((j for j, has_text in enumerate(filled) if has_text), 0)
+        kept_rows = (row[margin:] if margin else row for _, row in all_rows if not is_blank(row))
+        table = transposed(source, kept_rows, len(names) - margin, header=options.header)
+        return table.noting(*notes)
+    if at_once and (columns := at_once(head[0][0], len(names))):
+        lines = head[0][0] + np.arange(len(columns[0]))
+    else:
+        columns, lines = gather(source, body, len(names))
+    kept = [j for j, name in enumerate(names) if name or not columns[j].is_blank().all()]
+    header, renamed = _header([names[j] or f"column{j + 1}" for j in kept])
+    columns = [columns[j] for j in kept]
+    return Table(source, header, columns, lines, line_word, line, notes=(*notes, *renamed))
+
+
+def _names(cells: list[str], rows: list[Row], options: ReadOptions) -> list[str]:
+    names = [tidy(name) for name in cells]
+    lacks_one = all(len(row) == len(names) + 1 and row[-1].strip() for _, row in rows)
+    if lacks_one and (options.transpose or len({row[0] for _, row in rows}) == len(rows) > 2):
+        names.insert(0, "")  # R writes no header cell above the rows' names
+    if options.alleles and options.header and not options.transpose:
+        width = mode(len(row) for _, row in rows)
+        return _allele_names(names + [""] * (width - len(names)), options.alleles)
+    return names
 
 
 def _allele_names(names: list[str], n_alleles: int) -> list[str]:
@@ -95,27 +121,24 @@ def _allele_names(names: list[str], n_alleles: int) -> list[str]:
     return [name and apart for name, apart in zip(named, told_apart(named), strict=True)]
 
 
-def transposed(
-    source: str,
-    rows: Iterable[tuple[int, list]],
-    width: int,
-    *,
-    header: bool = True,
-    last_line: int = 0,
-) -> Cells:
+def transposed(source: str, rows: Iterable[Sequence], width: int, *, header: bool = True) -> Table:
     """The table whose columns are these rows. With `header`, each row starts with its name."""
-    vocabulary, codes, _ = gather(source, rows, width, last_line=last_line, transpose=True)
-    kept = [column for column in range(width) if _has_text(vocabulary, codes[:, column])]
-    names = vocabulary.decode(codes[:, kept[0]]) if header else [""] * len(codes)
-    titles = _header(source, f"{source}, transposed", names, range(len(names)), header)
-    if header:
-        kept.pop(0)
-    if not kept:
+    if width <= header:
         raise InputError(
             f"{source}: found only one column; if there are more, use {option('separator')}"
         )
-    codes = _with_columns(codes, kept).T
-    return Cells(source, titles, vocabulary, codes, np.array(kept) + 1, "column", transposed=True)
+    names: list[str] = []
+
+    def cells() -> Iterator[tuple[int, Sequence]]:
+        for number, row in enumerate(rows, 1):
+            names.append((header and tidy(row[0] or "")) or f"column{number}")
+            yield number, row[header:]
+
+    columns, _ = gather(source, cells(), width - header, transpose=True)
+    titles, notes = _header(names)
+    places = np.arange(header, width) + 1
+    table = Table(source, titles, columns, places, "column", transposed=True, notes=notes)
+    return table.without_empty_rows()
 
 
 def is_blank(cells: list[str]) -> bool:
@@ -136,7 +159,10 @@ def even_rows(where: str, rows: Iterable[Row], names: list[str], usual: int) -> 
     named = max((column + 1 for column, name in enumerate(names) if name), default=width)
     for line, cells in rows:
         if len(cells) != width:
-            if (
+            if is_blank(cells):
+                if len(cells) < 2 <= width:  # an empty line, and not a row of empty cells
+                    continue
+            elif (
                 len(cells) not in (named, usual)
                 or len(cells) < named
                 or count_filled(cells[named:])
@@ -145,9 +171,7 @@ def even_rows(where: str, rows: Iterable[Row], names: list[str], usual: int) -> 
                 found = counted(len(cells), "cell")
                 hint = "; only double quotes can enclose a value" if len(cells) > named else ""
                 if any(names) and len(cells) == usual:  # then the header is the odd one
-                    hint = (
-                        f"; every column needs a header cell, even row names; {header_row_hint()}"
-                    )
+                    hint = f"; every column needs a header cell; {header_row_hint()}"
                 raise InputError(
                     f"{where} {line}: the row has {found}, but {expected} {named}: "
                     f"{quoted(' | '.join(cells))}{hint}"
@@ -156,10 +180,10 @@ def even_rows(where: str, rows: Iterable[Row], names: list[str], usual: int) -> 
         yield line, cells
 
 
-def without_titles(where: str, head: list[Row], options: ReadOptions) -> list[Row]:
+def count_titles(head: list[Row], options: ReadOptions) -> int:
     """A title is a row at the top that is mostly empty, or is of another width and set apart."""
     if len(head) < 2 or options.header_row:
-        return head
+        return 0
     full = max(count_filled(cells) for _, cells in head)
     usual = mode(len(cells) for _, cells in reversed(head))
     for index, ((line, cells), (next_line, _)) in enumerate(pairwise(head)):
@@ -171,45 +195,14 @@ def without_titles(where: str, head: list[Row], options: ReadOptions) -> list[Ro
         else:  # a row with many empty cells is data
             is_title = misfit and (filled == 1 or set_apart)
         if not is_title:
-            return head[index:]
-        if filled > 1 or not options.header:
-            text = quoted(" ".join(cells).strip())
-            hint = f"; {header_row_hint(line)}" if options.header else ""
-            warn(f"{where} {line}: {text} was taken for a title and left out{hint}")
-    return head[-1:]
+            return index
+    return len(head) - 1
 
 
-def _without_rule(where: str, head: list[Row]) -> list[Row]:
-    if len(head) > 1 and all(map(_RULE.fullmatch, head[1][1])):
-        warn(f"{where} {head.pop(1)[0]}: the rule under the header was left out")
-    return head
-
-
-def _has_text(vocabulary: Vocabulary, codes: np.ndarray) -> bool:
-    return not vocabulary.missing(frozenset([""]))[codes].all()
-
-
-def _with_columns(codes: np.ndarray, kept: list[int]) -> np.ndarray:
-    adjacent = kept[-1] - kept[0] + 1 == len(kept)  # then a slice spares a copy
-    return codes[:, slice(kept[0], kept[-1] + 1) if adjacent else kept]
-
-
-def _header(
-    source: str, where: str, names: list[str], kept: Iterable[int], expected: bool
-) -> tuple[str, ...]:
-    """The names of the kept columns. `expected` says whether the file should have given them."""
-    numbers: dict[str, int] = {}
-    unnamed = []
-    for column in kept:
-        number = column + 1
-        name = names[column] or f"column{number}"
-        if numbers.setdefault(name, number) != number:
-            raise InputError(
-                f"{where}: the column name {quoted(name)} is repeated, in columns {numbers[name]} "
-                f"and {number}; rename one or, {no_header_hint()}; {header_row_hint()}; if a locus "
-                f"has two columns, use {option(alleles=2)}"
-            )
-        if expected and not names[column] and column:  # programs leave row names unnamed
-            unnamed.append(f"{where}: column {number} has no name and is called {name}")
-    warn_of_each(source, unnamed, "columns have no name")
-    return tuple(numbers)
+def _header(names: list[str]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Distinct names, and a note if some were repeated."""
+    if len(set(names)) == len(names):
+        return tuple(names), ()
+    header = tuple(told_apart(names))
+    new = [name for name, old in zip(header, names, strict=True) if name != old]
+    return header, (f"told repeated names apart as {listed(new, 4)}",)

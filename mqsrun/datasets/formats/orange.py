@@ -4,16 +4,17 @@ import re
 from dataclasses import replace
 from itertools import chain, zip_longest
 
-from mqsrun.datasets.cells import Cells
-from mqsrun.datasets.formats.delimited import delimited_rows
+from mqsrun.datasets.formats.delimited import USUAL_DECIMAL, delimited_rows
 from mqsrun.datasets.formats.file import File
-from mqsrun.datasets.formats.layout import find_table, take_head, without_titles
-from mqsrun.datasets.messages import option, quoted, warn
-from mqsrun.datasets.names import tidy
+from mqsrun.datasets.formats.layout import count_titles, find_table, take_head, width_unless_blank
+from mqsrun.datasets.messages import option, quoted
 from mqsrun.datasets.options import ReadOptions
-from mqsrun.datasets.vocabulary import Row
+from mqsrun.datasets.table import AS_WRITTEN, Declared, Row, Table
 from mqsrun.errors import InputError
+from mqsrun.schema.kind import Hints
+from mqsrun.schema.spelling import tidy
 
+_DECLARED: dict[str, Declared] = {"c": "number", "d": AS_WRITTEN, "s": AS_WRITTEN}
 _TYPES = {"c", "continuous", "d", "discrete", "s", "string", "text", "t", "time"}
 _FLAGS = re.compile(r"(?:(?:class|meta|ignore|weight|[cmiw]|[^\s=]+=(?:\\ |\S)*+)(?: +|$))*+")
 _PREFIXED = re.compile(r"([cmi]?)([CDST]?)(?<=.)#(\S.*)")  # the header of one row, as in cD#kind
@@ -21,15 +22,16 @@ _PREFIXED = re.compile(r"([cmi]?)([CDST]?)(?<=.)#(\S.*)")  # the header of one r
 Column = tuple[str, str, str]  # its name, its type and its flags
 
 
-def read_orange(file: File, options: ReadOptions) -> Cells:
+def read_orange(file: File, options: ReadOptions) -> Table:
     """A .tab file with no such header is plain delimited text."""
-    rows, usual_decimal = delimited_rows(file, options)
-    head = take_head(rows, lambda row: len(row[1]))
-    head = without_titles(f"{file.source}, line", head, options)
-    columns, head = _header(file.source, head, options) if options.header and head else ([], head)
+    rows, separator = delimited_rows(file, options)
+    head = list(filter(width_unless_blank, take_head(rows, width_unless_blank)))
+    titles = count_titles(head, options)
+    columns, body = _header(head[titles:], options) if options.header and head else ([], head)
+    notes = _on_prefixes(head[titles][1], bool(columns)) if head and not options.format else []
     if columns:  # the header says which way the table runs
         options = options.model_copy(update={"transpose": False})
-    cells = find_table(file.source, chain(head, rows), options, last_line=file.last_line)
+    table = find_table(file.source, chain(body if columns else head, rows), options).noting(*notes)
     kinds = {name: _kind(kind) for name, kind, _ in columns if name}
     roles = {
         name: {flag[0] for flag in flags.split() if "=" not in flag}
@@ -39,29 +41,20 @@ def read_orange(file: File, options: ReadOptions) -> Cells:
     if any("w" in role for role in roles.values()):
         raise InputError(f"{file.source}: row weights are not supported; flag that column `ignore`")
     return replace(
-        cells,
-        usual_decimal=usual_decimal or ("." if columns else None),
-        nominal=frozenset(name for name, kind in kinds.items() if kind in ("d", "s")),
-        numeric=frozenset(name for name, kind in kinds.items() if kind == "c"),
+        table,
+        hints=Hints(usual_decimal=USUAL_DECIMAL.get(separator, "." if columns else None)),
+        declared={name: _DECLARED[kind] for name, kind in kinds.items() if kind in _DECLARED},
         targets=tuple(name for name, role in roles.items() if "c" in role),
         ignored=frozenset(name for name in roles if roles[name] & {"m", "i"} or kinds[name] == "s"),
     )
 
 
-def _header(source: str, head: list[Row], options: ReadOptions) -> tuple[list[Column], list[Row]]:
+def _header(head: list[Row], options: ReadOptions) -> tuple[list[Column], list[Row]]:
     """What the header declares, if anything, and the rows under a plain header of one row."""
     names = [tidy(cell) for cell in head[0][1]]
     prefixed = list(filter(_PREFIXED.fullmatch, names))
     is_declared = (options.format or "").lower() == "orange"
     if prefixed and (is_declared or _are_prefixes(names)):
-        # A header that Orange wrote has a type in each prefix, as in cD#kind.
-        if not is_declared and (
-            bare := [name for name in prefixed if name[1] == "#" and name[0].islower()]
-        ):
-            warn(
-                f"{source}: {quoted(bare[0])} is read with Orange's prefix, which sets its role; "
-                f"if it is a plain name, use {option(format='csv')}"
-            )
         columns = list(map(_from_prefix, names))
         return columns, [(head[0][0], [name for name, _, _ in columns]), *head[1:]]
     if len(head) > 2 and _are_types(types := [tidy(cell) for cell in head[1][1]]):
@@ -69,12 +62,19 @@ def _header(source: str, head: list[Row], options: ReadOptions) -> tuple[list[Co
             return list(zip_longest(names, types, flags, fillvalue="")), [head[0], *head[3:]]
         if head[2][0] - head[1][0] > head[1][0] - head[0][0]:  # the row of flags is blank
             return list(zip_longest(names, types, [], fillvalue="")), [head[0], *head[2:]]
-    if prefixed:
-        warn(
-            f"{source}: {quoted(prefixed[0])} is read as a plain name; if it has Orange's prefix, "
-            f"use {option(format='orange')}"
-        )
     return [], head
+
+
+def _on_prefixes(names: list[str], are_read: bool) -> list[str]:
+    """A header that Orange wrote has a type in each prefix, as in cD#kind. Others are doubtful."""
+    for name in filter(_PREFIXED.fullmatch, map(tidy, names)):
+        if not are_read:
+            other = f"if it has Orange's prefix, use {option(format='orange')}"
+            return [f"read {quoted(name)} as a plain name; {other}"]
+        if name[1] == "#" and name[0].islower():
+            other = f"if it is a plain name, use {option(format='csv')}"
+            return [f"read {quoted(name)} with Orange's prefix, which sets its role; {other}"]
+    return []
 
 
 def _are_prefixes(names: list[str]) -> bool:

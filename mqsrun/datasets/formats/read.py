@@ -3,27 +3,26 @@
 import codecs
 import re
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from mqsrun.datasets.cells import Cells
 from mqsrun.datasets.formats.arff import has_header, read_arff
 from mqsrun.datasets.formats.delimited import read_delimited, read_hapmap
 from mqsrun.datasets.formats.file import File, open_file
 from mqsrun.datasets.formats.orange import read_orange
 from mqsrun.datasets.formats.parquet import read_parquet
-from mqsrun.datasets.formats.vcf import read_vcf
 from mqsrun.datasets.formats.workbook import read_workbook
-from mqsrun.datasets.genotypes import with_calls
+from mqsrun.datasets.genotypes.reshape import reshaped
+from mqsrun.datasets.genotypes.states import with_calls
+from mqsrun.datasets.genotypes.vcf import read_vcf
 from mqsrun.datasets.messages import option
 from mqsrun.datasets.options import ReadOptions
-from mqsrun.datasets.reshape import reshaped
+from mqsrun.datasets.table import Table
 from mqsrun.errors import InputError, spelled
 
 
 class Format(NamedTuple):
-    read: Callable[[File, ReadOptions], Cells]
+    read: Callable[[File, ReadOptions], Table]
     endings: tuple[str, ...]
     is_text: bool = True
     signature: bytes | None = None  # a pattern for how its files start
@@ -71,8 +70,13 @@ _COMPRESSED = rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|PK\x03\x04"
 _START = 100_000  # bytes in which a signature is looked for
 
 
-def read_cells(path: str | Path, options: ReadOptions | None = None) -> Cells:
-    """The format follows from `options`, or else from the file's ending."""
+def read_table(
+    path: str | Path, options: ReadOptions | None = None, *, keep_empty: bool = False
+) -> Table:
+    """The format follows from `options`, or else from the file's ending.
+
+    With `keep_empty`, a row of empty cells counts if it stands between other rows.
+    """
     source, options = str(path), options or ReadOptions()
     declared = options.format and options.format.lower()
     file = open_file(
@@ -87,19 +91,21 @@ def read_cells(path: str | Path, options: ReadOptions | None = None) -> Cells:
         name = "csv"  # many .dat files are plain delimited text
     if declared is None and name in ("csv", "orange", "hapmap"):
         _refuse_other_formats(file)
-    cells = FORMATS[name].read(file, options)
-    if options.transpose and not cells.transposed:
+    table = FORMATS[name].read(file, options)
+    if options.transpose and not table.transposed:
         raise InputError(f"{source}: {option('transpose')} does not apply to the format {name}")
+    if not len(table):
+        raise InputError(f"{source}: there is a header but no rows")
+    if table.header_line or not (options.header or table.declared):
+        table = table.without_empty_rows(keep_inner=keep_empty and not options.long)
     encoding = codecs.lookup(file.encoding).name if FORMATS[name].is_text else "utf-8"
-    if cells.genotypes:
-        cells = with_calls(cells, options).renamed(options.rename)
-    elif (cells := reshaped(cells.renamed(options.rename), options)).genotypes:
-        cells = with_calls(cells, options)
-    return replace(
-        cells,
-        decimal=cells.decimal or options.decimal,
-        encoding=None if encoding.startswith("utf-8") else encoding,
-    )
+    if not encoding.startswith("utf-8"):
+        table = table.noting(f"read with the encoding {encoding}")
+    table = table.hinted(options)
+    if table.genotypes:
+        return with_calls(table, options).renamed(options.rename)
+    table = reshaped(table.renamed(options.rename), options)
+    return with_calls(table, options) if table.genotypes else table
 
 
 def _format(source: str, file_name: str, declared: str | None) -> str:

@@ -1,4 +1,4 @@
-"""From what a user calls a table (a path, a catalogued name, uci:53) to its cells."""
+"""From what a user calls a table (a path, a catalogued name, uci:53) to its text."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -6,20 +6,22 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from mqsrun.datasets.cells import MISSING_AMONG_NUMBERS, Cells
+from mqsrun.datasets.arrow import gather
 from mqsrun.datasets.formats.file import stem
-from mqsrun.datasets.formats.read import read_cells
+from mqsrun.datasets.formats.read import read_table
 from mqsrun.datasets.messages import option, warn
-from mqsrun.datasets.names import tidy, told_apart
+from mqsrun.datasets.names import told_apart
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.sources.cache import RepositoryId, is_web_address
 from mqsrun.datasets.sources.catalogue import Entry, lookup
 from mqsrun.datasets.sources.shipped_configs import Declared, dataset_names, declared
-from mqsrun.datasets.vocabulary import gather
+from mqsrun.datasets.table import AS_WRITTEN, Table
 from mqsrun.errors import InputError, unknown
 from mqsrun.phrases import listed
+from mqsrun.schema.kind import Hints
+from mqsrun.schema.spelling import tidy
 
-_COLUMN_OPTIONS = {"target", "drop", "nominal", "numeric", "ordered", "missing", "rename"}
+_COLUMN_OPTIONS = {"target", "drop", "nominal", "numeric", "ordered", "missing", "value", "rename"}
 _UCI_MISSING = ("NaNN",)  # in some of its files, though no description says so
 
 
@@ -27,16 +29,17 @@ class Origin(NamedTuple):
     name: str
     catalogued: bool = False
     credit: str = ""
+    curated: bool = False  # whether its source has settled the header, the target and the IDs
 
 
 def open_table(
-    source: str | Path, options: ReadOptions | None
-) -> tuple[Origin, Cells, ReadOptions]:
+    source: str | Path, options: ReadOptions | None, *, keep_empty: bool = False
+) -> tuple[Origin, Table, ReadOptions]:
     """A table as text, with the user's options completed by what its source says of it."""
     options = options or ReadOptions()
     named = _named(source)
     if named is None:
-        return Origin(stem(source)), read_cells(source, options), options
+        return Origin(stem(source)), read_table(source, options, keep_empty=keep_empty), options
     for key in options.model_dump(exclude=_COLUMN_OPTIONS, exclude_defaults=True):
         raise InputError(f"{source}: {option(key)} applies to files, not to named data sets")
     if isinstance(named, Entry):
@@ -69,29 +72,29 @@ def _named(source: str | Path) -> Entry | Declared | RepositoryId | None:
         raise InputError(f"no such file, and an {cause}") from error
 
 
-def _open_declared(known: Declared, options: ReadOptions) -> tuple[Origin, Cells, ReadOptions]:
+def _open_declared(known: Declared, options: ReadOptions) -> tuple[Origin, Table, ReadOptions]:
     path = known.file.verified(f"the data set {known.name}", f"mqsrun fetch {known.name}")
-    cells = replace(read_cells(path, options), source=known.name)
+    table = replace(read_table(path, options), source=known.name)
     options = options.model_copy(update={"drop": (*known.keys.get("drop", ()), *options.drop)})
-    return Origin(known.name, credit=known.keys["credit"]), cells, options
+    return Origin(known.name, credit=known.keys["credit"], curated=True), table, options
 
 
-def _open_pinned(name: RepositoryId, options: ReadOptions) -> tuple[Origin, Cells, ReadOptions]:
+def _open_pinned(name: RepositoryId, options: ReadOptions) -> tuple[Origin, Table, ReadOptions]:
     pin = name.pin()
     path = name.file(pin).verified(f"the data set {name}", f"mqsrun fetch {name}")
-    cells, written = _read_pinned(path)
-    cells = replace(cells, source=str(name)).renamed(options.rename)
+    table, written = _read_pinned(path)
+    table = replace(table, source=str(name)).renamed(options.rename)
     occurrences = Counter(written)
 
     def spelled(names: Iterable[str]) -> frozenset[str]:
         """As in the header. The second mention of a repeated name means its second column."""
         mentions = [tidy(name) if occurrences[tidy(name)] > 1 else name for name in names]
         return frozenset(
-            cells.header[cells.find(apart if occurrences[name] > 1 else name)]
+            table.header[table.find(apart if occurrences[name] > 1 else name)]
             for name, apart in zip(mentions, told_apart(mentions), strict=True)
         )
 
-    folded = {tidy(column).casefold() for column in cells.header}
+    folded = {tidy(column).casefold() for column in table.header}
     targets = [target for target in pin.targets if tidy(target).casefold() in folded]
     is_clear = len(pin.targets) == len(targets) == 1 and targets[0] not in pin.features
     if options.target is None and not is_clear:
@@ -104,55 +107,60 @@ def _open_pinned(name: RepositoryId, options: ReadOptions) -> tuple[Origin, Cell
         warn(f"{name}: {warning}")
     # Of several targets, the others would give the chosen one away.
     usable = pin.features if len(pin.targets) > 1 else [*pin.features, *targets]
-    cells = replace(
-        cells,
-        nominal=cells.nominal | spelled(pin.nominal),
-        numeric=cells.numeric | spelled(pin.numeric),
+    table = replace(
+        table,
+        declared={
+            **dict.fromkeys(spelled(pin.nominal), AS_WRITTEN),
+            **dict.fromkeys(spelled(pin.numeric), "number"),
+            **table.declared,
+        },
         targets=tuple(sorted(spelled(targets))),
-        ignored=frozenset(cells.header) - spelled(usable),
-        gaps=MISSING_AMONG_NUMBERS,
+        ignored=frozenset(table.header) - spelled(usable),
     )
-    if pin.missing and options.missing is None:
-        options = options.model_copy(update={"missing": (*pin.missing, *_UCI_MISSING)})
-    return Origin(str(name), credit=pin.credit), cells, options
+    if pin.missing:  # then no other marker is one
+        missing = ("", *pin.missing, *_UCI_MISSING, *(options.missing or ()))
+        options = options.model_copy(update={"missing": missing})
+        table = replace(table, hints=table.hints._replace(exact=True))
+    table = table.hinted(options)
+    return Origin(str(name), credit=pin.credit, curated=True), table, options
 
 
-def _read_pinned(path: Path) -> tuple[Cells, Iterable[str]]:
-    """The cells, and the names as written. A user cannot mend repeated ones, so they get #2."""
+def _read_pinned(path: Path) -> tuple[Table, Iterable[str]]:
+    """The table, and the names as written. A user cannot mend repeated ones, so they get #2."""
     if path.suffix != ".csv":
-        return (cells := read_cells(path)), cells.header
-    cells = read_cells(path, ReadOptions(separator=",", decimal=".", header=False))
-    written = [name or number for name, number in zip(cells.row(0), cells.header, strict=True)]
-    return replace(cells.take(slice(1, None)), header=tuple(told_apart(written))), written
+        return (table := read_table(path)), table.header
+    table = read_table(path, ReadOptions(separator=",", decimal=".", header=False))
+    written = [name or number for name, number in zip(table.row(0), table.header, strict=True)]
+    return replace(table.take(slice(1, None)), header=tuple(told_apart(written))), written
 
 
-def _open_catalogued(entry: Entry, options: ReadOptions) -> tuple[Origin, Cells, ReadOptions]:
-    cells = _read_catalogued(entry).renamed(options.rename)
+def _open_catalogued(entry: Entry, options: ReadOptions) -> tuple[Origin, Table, ReadOptions]:
+    table = _read_catalogued(entry).renamed(options.rename)
     named = (options.target or entry.target, *options.drop, *options.nominal, *options.numeric)
-    taken = {cells.header[cells.find(name)] for name in (*named, *options.ordered)}
+    taken = {table.header[table.find(name)] for name in (*named, *options.ordered)}
     ordered = {name: tuple(levels) for name, levels in entry.ordered.items() if name not in taken}
     completed = {
         "target": options.target or entry.target,
         "drop": (*options.drop, *(name for name in entry.drop if name not in taken)),
         "ordered": ordered | options.ordered,
-        "missing": tuple(entry.missing) if options.missing is None else options.missing,
+        "missing": (*entry.missing, *(options.missing or ())),
     }
-    return Origin(entry.name, True, entry.citation), cells, options.model_copy(update=completed)
+    options = options.model_copy(update=completed)
+    return Origin(entry.name, True, entry.citation, curated=True), table.hinted(options), options
 
 
-def _read_catalogued(entry: Entry) -> Cells:
+def _read_catalogued(entry: Entry) -> Table:
     """The file's hash is known, so nothing about its form has to be worked out."""
     content = entry.file.read(f"the data set {entry.name}", f"mqsrun fetch {entry.name}")
     lines = list(enumerate(content.decode(entry.encoding).splitlines(), 1))[entry.header :]
     rows = ((number, _fields(line, entry)) for number, line in lines if line)
     numeric = frozenset(entry.columns if entry.numeric == "all" else entry.numeric)
-    return Cells(
+    return Table(
         entry.name,
         tuple(entry.columns),
         *gather(entry.name, rows, len(entry.columns)),
-        decimal=".",
-        nominal=frozenset(entry.columns) - numeric,
-        numeric=numeric,
+        hints=Hints(exact=True, decimal="."),
+        declared={name: "number" if name in numeric else AS_WRITTEN for name in entry.columns},
     )
 
 

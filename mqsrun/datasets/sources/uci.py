@@ -5,10 +5,11 @@ import hashlib
 
 from pydantic import BaseModel
 
-from mqsrun.datasets.names import tidy, told_apart
+from mqsrun.datasets.names import told_apart
 from mqsrun.datasets.sources.cache import Pin
 from mqsrun.datasets.sources.download import Client, Failure
 from mqsrun.phrases import listed
+from mqsrun.schema.spelling import tidy
 
 API = "https://archive.ics.uci.edu/api/dataset?id={}"
 _MISSING = ["?", "NaN", "nan"]  # UCI's CSV files are written by pandas from the donors' files

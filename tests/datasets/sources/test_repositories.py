@@ -236,7 +236,7 @@ def test_the_declared_target_never_gives_way_silently(server, folder, target):
     pin = json.loads((folder / "uci-7.json").read_text())
     (folder / "uci-7.json").write_text(json.dumps(pin | {"targets": [target]}))
     assert load_dataset("uci:7").y.name == "Class"
-    with pytest.warns(InputWarning, match="the declared target 'Class' is left out"):
+    with pytest.raises(InputError, match="the declared target 'Class' is left out"):
         load_dataset("uci:7", ReadOptions(drop=["class"]))
     (folder / "uci-7.json").write_text(json.dumps(pin | {"targets": ["kind"]}))
     with pytest.raises(InputError, match=r"one column of the file.* names 'kind'"):

@@ -1,17 +1,23 @@
 """Layouts of genotypes that announce themselves in their first rows, in text or in a sheet."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from itertools import chain, dropwhile, islice, takewhile
 
-from mqsrun.datasets import calls
-from mqsrun.datasets.cells import Cells
-from mqsrun.datasets.formats.layout import count_filled, find_table, take_head
-from mqsrun.datasets.formats.marker_rows import dart, dart_notes, hapmap, is_hapmap_header
+from mqsrun.datasets.arrow import gather
+from mqsrun.datasets.formats.layout import (
+    AtOnce,
+    count_filled,
+    find_table,
+    take_head,
+    width_unless_blank,
+)
+from mqsrun.datasets.genotypes import calls
+from mqsrun.datasets.genotypes.marker_rows import dart, dart_notes, hapmap, is_hapmap_header
+from mqsrun.datasets.genotypes.reshape import joined, widened
+from mqsrun.datasets.genotypes.table import MarkerTable, as_markers, tally
 from mqsrun.datasets.messages import option, warn
 from mqsrun.datasets.options import ReadOptions
-from mqsrun.datasets.reshape import joined, widened
-from mqsrun.datasets.vocabulary import Row, gather
+from mqsrun.datasets.table import Row, Table
 from mqsrun.errors import InputError
 from mqsrun.phrases import counted
 
@@ -26,11 +32,12 @@ def read_rows(
     options: ReadOptions,
     *,
     line_word: str = "line",
-    last_line: int = 0,
-) -> Cells:
+    at_once: AtOnce | None = None,
+) -> Table:
     """As `find_table`, unless the rows have a signature. The format `csv` turns signatures off."""
-    rows, where = iter(rows), f"{source}, {line_word}"
-    head = take_head(rows, lambda row: len(row[1]))
+    rest, where = iter(rows), f"{source}, {line_word}"
+    start = take_head(rest, width_unless_blank)
+    head, rows = list(filter(width_unless_blank, start)), filter(width_unless_blank, rest)
     if options.header and (options.format or "").lower() != "csv":
         for index, (_, cells) in enumerate(head[:_TOP]):
             top = head[index:]
@@ -48,8 +55,8 @@ def read_rows(
             if count_filled(cells) > 2 and not cells[0].startswith("#"):
                 break
         if any(map(_starts_lgc, head, head[1:])):
-            head += rows
-            if found := _lgc(source, head, options, line_word):
+            start += rest
+            if found := _lgc(source, list(filter(width_unless_blank, start)), options, line_word):
                 return found
         if _are_bands(head):
             raise InputError(
@@ -57,7 +64,7 @@ def read_rows(
                 "not read it. Give each locus one column with calls such as 120/124, or two "
                 f"columns and {option(alleles=2)}"
             )
-    return find_table(source, chain(head, rows), options, line_word=line_word, last_line=last_line)
+    return find_table(source, chain(start, rest), options, line_word=line_word, at_once=at_once)
 
 
 def _folded(cells: list[str]) -> list[str]:
@@ -80,7 +87,7 @@ def _is_genalex(top: list[Row]) -> bool:
     ) and any(count_filled(cells) < len(cells) or len(cells) != len(top[0][1]) for _, cells in top)
 
 
-def _genalex(source: str, top: list[Row], rest: Iterator[Row], line_word: str) -> Cells:
+def _genalex(source: str, top: list[Row], rest: Iterator[Row], line_word: str) -> Table:
     n_loci, n_samples = map(int, top[0][1][:2])
     (line, names), *body = top[2:] if count_filled(top[1][1][1:3]) < 2 else top[1:]
     # Coordinates and other notes stand after an empty column.
@@ -99,13 +106,12 @@ def _genalex(source: str, top: list[Row], rest: Iterator[Row], line_word: str) -
         warn(f"{source}: it declares {counted(n_samples, 'sample')}, but has {len(cells):,}")
     starts = range(_GENALEX_NOTES, width, n_alleles)
     cells = joined(cells, [[0], [1], *(list(range(j, j + n_alleles)) for j in starts)])
-    is_binary = cells.tally(range(_GENALEX_NOTES, len(cells.header))).keys() <= {"0", "1", "-1", ""}
-    return replace(
+    is_binary = tally(cells.columns[_GENALEX_NOTES:]).keys() <= {"0", "1", "-1", ""}
+    return as_markers(
         cells,
         targets=cells.header[:1],
         ignored=frozenset(cells.header[1:_GENALEX_NOTES]),
         named_rows=True,
-        genotypes=True,
         numbers=calls.Numbers(range(2)) if is_binary else calls.Sizes(),
     )
 
@@ -116,7 +122,7 @@ def _starts_lgc(row: Row, following: Row) -> bool:
     return is_title and bool({"snp", "snpid", "masterplate"}.intersection(_folded(following[1])))
 
 
-def _lgc(source: str, rows: list[Row], options: ReadOptions, line_word: str) -> Cells | None:
+def _lgc(source: str, rows: list[Row], options: ReadOptions, line_word: str) -> Table | None:
     block = dropwhile(lambda row: not set(_LGC_COLUMNS) <= set(_folded(row[1])), rows)
     for _, header in islice(block, 1):
         columns = list(map(_folded(header).index, _LGC_COLUMNS))
@@ -125,9 +131,9 @@ def _lgc(source: str, rows: list[Row], options: ReadOptions, line_word: str) -> 
         # A control has no template, and an empty well no subject.
         wells = (well for well in wells if well[1][0].strip().upper() not in ("NTC", ""))
         names = tuple(header[column].strip() for column in columns)
-        cells = Cells(source, names, *gather(source, wells, len(names)), line_word, genotypes=True)
-        cells = widened(cells, options.missing, calls.PAIRS_WITH_GAPS)
-        return replace(cells, letters=dict.fromkeys(cells.header, calls.PAIRS_WITH_GAPS))
+        long = MarkerTable(source, names, *gather(source, wells, len(names)), line_word)
+        table = widened(long.hinted(options), calls.PAIRS_WITH_GAPS)
+        return as_markers(table, letters=dict.fromkeys(table.header, calls.PAIRS_WITH_GAPS))
     if {"statistics", "data"} <= {cells[0].strip().casefold() for _, cells in rows}:
         raise InputError(
             f"{source}: this is LGC's export, but its block Data lacks SubjectID, SNPID or Call"

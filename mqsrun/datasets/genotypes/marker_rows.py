@@ -6,12 +6,13 @@ from dataclasses import replace
 from itertools import chain, takewhile, tee
 from typing import NamedTuple
 
-from mqsrun.datasets import calls
-from mqsrun.datasets.cells import Cells
 from mqsrun.datasets.formats.layout import even_rows, transposed
-from mqsrun.datasets.names import tidy, told_apart
-from mqsrun.datasets.vocabulary import Row
+from mqsrun.datasets.genotypes import calls
+from mqsrun.datasets.genotypes.table import MarkerTable, as_markers
+from mqsrun.datasets.names import told_apart
+from mqsrun.datasets.table import Row
 from mqsrun.errors import InputError
+from mqsrun.schema.spelling import tidy
 
 SAMPLE = "sample"
 _HAPMAP_NOTES = 11  # the columns before the first sample
@@ -27,7 +28,7 @@ class Marker(NamedTuple):
     letters: calls.Letters = calls.BASES
 
 
-def by_sample(source: str, samples: list[str], markers: Iterable[Marker]) -> Cells:
+def by_sample(source: str, samples: list[str], markers: Iterable[Marker]) -> MarkerTable:
     """Several markers may share a position or an ID, so their names are told apart."""
     positions, letters = {}, {}
 
@@ -39,16 +40,14 @@ def by_sample(source: str, samples: list[str], markers: Iterable[Marker]) -> Cel
                 positions[name] = marker.position
             yield [name, *marker.cells]
 
-    cells = transposed(source, enumerate(rows()), len(samples) + 1)
-    if len(cells.header) == 1:
+    table = transposed(source, rows(), len(samples) + 1)
+    if len(table.header) == 1:
         raise InputError(f"{source}: there are no markers")
-    return replace(
-        cells,
-        lines=cells.lines - 1,
+    return as_markers(
+        table,
+        lines=table.lines - 1,
         line_word=SAMPLE,
-        nominal=frozenset(cells.header),
         targets=(SAMPLE,),
-        genotypes=True,
         letters=letters,
         positions=positions,
     )
@@ -58,7 +57,7 @@ def is_hapmap_header(cells: list[str]) -> bool:
     return bool(re.match(r"\s*rs\S*\s+alleles\s+chr", " ".join(cells[:3]), re.IGNORECASE))
 
 
-def hapmap(source: str, where: str, rows: Iterable[Row]) -> Cells:
+def hapmap(source: str, where: str, rows: Iterable[Row]) -> MarkerTable:
     rows = ((line, cells[0].split() if len(cells) == 1 else cells) for line, cells in rows)
     _, header = next(rows, (0, [""]))
     if not header[0].strip().lower().startswith("rs") or len(header) <= _HAPMAP_NOTES:
@@ -86,7 +85,7 @@ def dart_notes(cells: list[str]) -> int:
     return stars if stars < len(cells) else 0
 
 
-def dart(source: str, where: str, rows: list[Row], in_bases: bool) -> Cells:
+def dart(source: str, where: str, rows: list[Row], in_bases: bool) -> MarkerTable:
     n_notes = dart_notes(rows[0][1])
     (_, header), *body = [row for row in rows if not dart_notes(row[1])] or rows
     table = [list(map(str.strip, row)) for _, row in even_rows(where, body, header, len(header))]

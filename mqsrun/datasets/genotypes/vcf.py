@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
 from functools import lru_cache
-from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
@@ -13,16 +12,18 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from mqsrun.datasets import calls, limits
-from mqsrun.datasets.cells import Cells
+from mqsrun.datasets import limits
 from mqsrun.datasets.formats.file import File
-from mqsrun.datasets.formats.marker_rows import SAMPLE
+from mqsrun.datasets.genotypes import calls
+from mqsrun.datasets.genotypes.marker_rows import SAMPLE
+from mqsrun.datasets.genotypes.table import MarkerTable
 from mqsrun.datasets.messages import option, warn
-from mqsrun.datasets.names import tidy, told_apart
+from mqsrun.datasets.names import told_apart
 from mqsrun.datasets.options import ReadOptions
-from mqsrun.datasets.vocabulary import NULL, Vocabulary
 from mqsrun.errors import InputError
 from mqsrun.phrases import counted, listed
+from mqsrun.schema.cells import Cells
+from mqsrun.schema.spelling import tidy
 
 _VCF_NOTES = 9  # the columns before the first sample
 _VCF_HEADER = """##fileformat=VCFv4.2
@@ -41,14 +42,7 @@ class _Variant(NamedTuple):
     no_reads: np.ndarray | None  # the samples with DP=0
 
 
-class _Column(NamedTuple):
-    """A variant has few calls and many samples, so no text is made for each sample."""
-
-    texts: list[str]
-    indices: np.ndarray  # of each sample's text
-
-
-def read_vcf(file: File, options: ReadOptions) -> Cells:
+def read_vcf(file: File, options: ReadOptions) -> MarkerTable:
     try:
         from cyvcf2 import cyvcf2
     except ImportError as error:
@@ -72,26 +66,18 @@ def read_vcf(file: File, options: ReadOptions) -> Cells:
 
 
 def _cells(
-    source: str, samples: list[str], variants: list[_Variant], columns: Iterator[_Column]
-) -> Cells:
+    source: str, samples: list[str], variants: list[_Variant], columns: Iterator[Cells]
+) -> MarkerTable:
     limits.check_shape(source, len(variants) + 1, len(samples) + 1, transpose=True)
     header = tuple(told_apart([SAMPLE, *(tidy(variant.name) for variant in variants)]))
-    names = _Column(list(map(tidy, samples)), np.arange(len(samples)))
-    code_of, coded = {"": NULL}, []
-    for texts, indices in chain([names], columns):
-        codes = [code_of.setdefault(text, len(code_of)) for text in texts]
-        coded.append(np.array(codes, np.min_scalar_type(len(code_of))).take(indices))
-    return Cells(
+    return MarkerTable(
         source,
         header,
-        Vocabulary(np.array(list(code_of), np.dtypes.StringDType())),
-        np.array(coded).T,
+        [Cells.of(map(tidy, samples)), *columns],
         np.arange(1, len(samples) + 1),
         SAMPLE,
         transposed=True,
-        nominal=frozenset(header),
         targets=(SAMPLE,),
-        genotypes=True,
         letters=dict.fromkeys(header, calls.BASES),
         numbers=calls.NO_DOSAGES,
         positions={name: one.position for name, one in zip(header[1:], variants, strict=True)},
@@ -149,7 +135,7 @@ def _without_reads(keys: list[str], fields: str) -> np.ndarray | None:
 
 def _columns(
     source: str, reader: Any, copy: Path, variants: list[_Variant], in_bases: bool
-) -> Iterator[_Column]:
+) -> Iterator[Cells]:
     where = source
     try:
         with closing(reader(str(copy))) as records:
@@ -158,24 +144,23 @@ def _columns(
                 if "GT" not in (record := next(records)).FORMAT:
                     raise ValueError("the variant has no genotypes (GT)")
                 alleles = record.genotype.array()[:, :-1]  # the last is the phase
-                found = _calls(alleles, variant.bases if in_bases else ())
-                if variant.no_reads is not None:
-                    found.indices[variant.no_reads] = len(found.texts)
-                    found.texts.append("DP=0")
-                yield found
+                yield _calls(alleles, variant.bases if in_bases else (), variant.no_reads)
     except Exception as error:  # cyvcf2 raises the base class
         cause = str(error).replace(str(copy), source)
         raise InputError(f"{where}: not valid VCF: {cause}") from error
 
 
-def _calls(alleles: np.ndarray, bases: tuple[str, ...]) -> _Column:
+def _calls(alleles: np.ndarray, bases: tuple[str, ...], no_reads: np.ndarray | None) -> Cells:
     """The samples' calls, from a row of allele numbers for each sample."""
     rows, size = np.ascontiguousarray(alleles, np.int16), 2 * alleles.shape[1]
     if size in (2, 4, 8):  # as one number, a call is far quicker to look up
         codes, distinct = pd.factorize(rows.view(f"i{size}").ravel())
     else:
         distinct, codes = np.unique(rows.view(f"V{size}").ravel(), return_inverse=True)
-    return _Column([_call(packed, bases) for packed in distinct.view(f"V{size}").tolist()], codes)
+    texts = [_call(packed, bases) for packed in distinct.view(f"V{size}").tolist()]
+    if no_reads is None:
+        return Cells.coded(texts, codes)
+    return next(Cells.columns([*texts, "DP=0"], [np.where(no_reads, len(texts), codes)]))
 
 
 @lru_cache(maxsize=1024)

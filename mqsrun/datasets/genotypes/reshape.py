@@ -1,0 +1,135 @@
+"""One cell for each sample and marker: from the long form, or from a column for each allele."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from mqsrun.datasets import limits
+from mqsrun.datasets.genotypes import calls
+from mqsrun.datasets.genotypes.table import absent_texts, as_markers
+from mqsrun.datasets.messages import option, quoted, warn, warn_of_each
+from mqsrun.datasets.names import told_apart
+from mqsrun.datasets.options import ReadOptions
+from mqsrun.datasets.table import Table
+from mqsrun.errors import InputError
+from mqsrun.grouping import first_rows, group_rows
+from mqsrun.phrases import counted, listed
+from mqsrun.schema.cells import NULL, Cells
+
+
+def reshaped(table: Table, options: ReadOptions) -> Table:
+    if options.genotypes or options.alleles:
+        table = as_markers(table)
+    if options.long:
+        sample, marker, call = map(table.find, options.long)
+        alleles = list(range(call, call + (options.alleles or 1)))
+        if alleles[-1] >= len(table.header) or {sample, marker} & set(alleles):
+            raise InputError(
+                f"{table.source}: {counted(len(alleles), 'column')} of calls must start at "
+                f"{table.header[call]!r}, apart from the sample and the marker"
+            )
+        return widened(joined(table, [[sample], [marker], alleles]))
+    if options.alleles:
+        table = replace(table, targets=table.targets or table.header[:1])
+        return joined(table, _loci(table, options, options.alleles))
+    return table
+
+
+def are_one_locus(names: Sequence[str]) -> bool:
+    """Whether the names differ only at their end, as L1_a and L1_b do, or L1 and L1.1."""
+    return all(name.startswith(names[0]) or name[:-1] == names[0][:-1] for name in names)
+
+
+def _loci(table: Table, options: ReadOptions, n_alleles: int) -> list[list[int]]:
+    """The columns in groups. To drop the first column of a locus drops the whole locus."""
+    target = table.find(options.target or table.targets[0])
+    dropped, groups, doubts, column = set(map(table.find, options.drop)), [], [], 0
+    while column < len(table.header):
+        group = list(range(column, column + n_alleles))
+        names = table.header[column : column + n_alleles]
+        is_whole = len(names) == n_alleles and not {target, *dropped}.intersection(group[1:])
+        is_named_so = options.header and are_one_locus(names)
+        if column == target or (column in dropped and not (is_whole and is_named_so)):
+            group = [column]
+        elif not is_whole:
+            raise InputError(
+                f"{table.source}: the locus {names[0]!r} does not have {n_alleles} adjacent "
+                f"columns. Name the samples' column with {option('target')}, and leave out "
+                f"columns of notes with {option('drop')}"
+            )
+        elif options.header and not is_named_so:
+            doubts.append(
+                f"{table.source}: {listed(map(quoted, names))} are read as one locus; if a column "
+                f"holds notes, leave it out with {option('drop')}"
+            )
+        groups.append(group)
+        column += len(group)
+    warn_of_each(table.source, doubts, "loci have columns with unlike names")
+    return groups
+
+
+def joined(table: Table, groups: list[list[int]]) -> Table:
+    """Each group of columns as one, with a slash between the cells that are not empty."""
+
+    def one(parts: list[Cells]) -> Cells:
+        rows = group_rows((part.codes for part in parts), len(table))
+        distinct = zip(*(part.take(first_rows(rows)).tolist() for part in parts), strict=True)
+        return Cells.coded(["/".join(filter(None, row)) for row in distinct], rows)
+
+    columns = [one([table.columns[column] for column in group]) for group in groups]
+    header = tuple(table.header[group[0]] for group in groups)
+    return replace(table, header=header, columns=columns)
+
+
+def widened(table: Table, letters: calls.Letters | None = None) -> Table:
+    """From the three columns of sample, marker and call. Both keep the order of the file."""
+    is_named = ~(table.columns[0].is_blank() | table.columns[1].is_blank())
+    if not is_named.any():
+        raise InputError(f"{table.source}: no row has both a sample and a marker")
+    if not is_named.all():
+        count = counted(int((~is_named).sum()), "row")
+        warn(f"{table.place(int(is_named.argmin()))}: left out {count} with no sample or marker")
+        table = table.take(np.flatnonzero(is_named))
+    rows, samples = pd.factorize(np.array(table.text(0), dtype=object))
+    columns, markers = pd.factorize(np.array(table.text(1), dtype=object))
+    limits.check_shape(table.source, len(samples), len(markers) + 1)
+    firsts = np.unique(rows, return_index=True)[1]
+    written = table.columns[2]
+    codes = np.full((len(samples), len(markers)), NULL, written.codes.dtype, order="F")
+    codes[rows, columns] = written.codes
+
+    # A sample may be typed twice. A result then outranks a failure, and two that differ cancel.
+    results = pd.DataFrame({"row": rows, "column": columns, "state": _states(table, letters)})
+    results = results[results.state >= 0].drop_duplicates()
+    codes[results.row, results.column] = written.codes[results.index]
+    if len(clashes := results[results.duplicated(["row", "column"])]):
+        codes[clashes.row, clashes.column] = NULL
+        sample, marker, _ = table.row(first := int(clashes.index[0]))
+        count = counted(len(clashes.drop_duplicates(["row", "column"])), "cell")
+        warn(
+            f"{table.place(first)}: {quoted(sample)} already has another result for "
+            f"{quoted(marker)}; read {count} with such a conflict as missing"
+        )
+    return replace(
+        table,
+        header=tuple(told_apart([table.header[0], *markers])),
+        columns=[table.columns[0].take(firsts), *Cells.columns(written.texts, codes.T)],
+        lines=table.lines[firsts],
+        header_line=0,
+        declared={},
+        targets=table.header[:1],
+        ignored=frozenset(),
+        named_rows=True,
+    )
+
+
+def _states(table: Table, letters: calls.Letters | None) -> np.ndarray:
+    """A number for the meaning of each cell in the column of calls; -1 for no result."""
+    results = table.columns[2].without(absent_texts(table))
+    if not table.genotypes:
+        return results.codes
+    counts = results.counts()
+    found, numbers = letters or calls.letter_notation(counts), calls.number_notation(counts)
+    return results.map(lambda text: found.state(text) or numbers.state(text)).codes
