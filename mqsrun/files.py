@@ -24,9 +24,9 @@ _MODEL_MARK = re.compile(rb'\s*\{\s*"format"\s*:\s*"mqsrun-model"')
 _LEDGER_LINE = re.compile(
     r"(?:([0-9a-f]{64})  )?((?:tables/|figures/|artefact/(?:(?!\.\./)[^/\\\0]+/)*)?[^/\\\0]+)"
 )
-_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _AMOUNT = r"(\d+([.,]\d{3})*([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?"
-_HARMLESS = re.compile(rf"[+-]?[$€£¥]?{_AMOUNT}( ?[%$€£¥])?|[+-]")
+HARMLESS = re.compile(rf"[+-]?[$€£¥]?{_AMOUNT}( ?[%$€£¥])?|[+-]")
 
 
 def write_whole(path: Path, content: str | bytes) -> None:
@@ -163,5 +163,5 @@ def csv_text(rows: Iterable[Iterable[object]], *, verbatim: bool = False) -> str
 
 
 def _inert(cell: object) -> object:
-    is_formula = isinstance(cell, str) and _FORMULA.match(cell) and not _HARMLESS.fullmatch(cell)
+    is_formula = isinstance(cell, str) and FORMULA.match(cell) and not HARMLESS.fullmatch(cell)
     return f"'{cell}" if is_formula else cell

@@ -110,7 +110,7 @@ def fit(
         if sizes:
             scores["sizes"] = [one.as_json() for one in tried]
             size["max_leaves"] = str(chosen.max_leaves)
-    model = fit_model(dataset, method, params | size, seed, rename=reading.rename)
+    model = fit_model(dataset, method, params | size, seed)
     model.save(Path(out))
     result = {
         **model.metadata.details,

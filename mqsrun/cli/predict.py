@@ -1,6 +1,6 @@
 """The command that applies a model to a table."""
 
-from itertools import chain
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -38,17 +38,15 @@ def predict(
     FILE needs only the columns that the tree asks about. If it has the target too, the accuracy
     goes to standard error.
     """
-    from mqsrun.files import csv_text
     from mqsrun.models.model import Model
-    from mqsrun.models.predictions import with_predictions
+    from mqsrun.models.predictions import csv_pieces, with_predictions
 
     model = Model.load(model_file)
     table = model.read(file, reading)
     predicted, right = with_predictions(
         model, table, probabilities=probabilities, with_rules=explain
     )
-    rows = chain([predicted.columns], predicted.to_numpy())
-    click.echo(csv_text(rows, verbatim=verbatim), nl=False, color=True)
+    sys.stdout.writelines(csv_pieces(predicted, verbatim=verbatim))
     if len(right):
         note(f"Accuracy: {right.mean():.4f} ({right.sum():,} of {len(right):,} rows)")
     if not probabilities:

@@ -33,17 +33,12 @@ _ONLY_OUR_TREES = (
 )
 
 
-def fit_model(
-    dataset: Dataset, method: str, params: dict[str, str], seed: int, **about_data: Any
-) -> Model:
-    """Learn from every row. `method` is a name in the registry, or "module:Class".
-
-    `about_data` is as for `model_of`.
-    """
+def fit_model(dataset: Dataset, method: str, params: dict[str, str], seed: int) -> Model:
+    """Learn from every row. `method` is a name in the registry, or "module:Class"."""
     with loaded(method, params) as spec:
         estimator = spec.build(seed)
         estimator.fit(dataset.X, dataset.y)
-        return model_of(estimator, target=str(dataset.y.name), **about_data)
+        return model_of(estimator, target=str(dataset.y.name)).with_schema(dataset.schema)
 
 
 @contextmanager

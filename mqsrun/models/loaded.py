@@ -5,6 +5,7 @@ from typing import Any, NoReturn
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from pandas.api.types import infer_dtype
 
 from mqsrun.errors import InputError
 from mqsrun.learners.base import TreeClassifier
@@ -12,7 +13,13 @@ from mqsrun.learners.inputs import as_table
 from mqsrun.models.model import Model
 from mqsrun.models.new_rows import encode_new
 from mqsrun.phrases import counted
-from mqsrun.trees.schema import MISSING, as_text
+from mqsrun.schema.cells import Cells
+from mqsrun.schema.kind import Hints, Misfit
+from mqsrun.schema.number import Number, is_number
+from mqsrun.schema.spelling import tidy
+from mqsrun.trees.schema import MISSING, Column, as_text
+
+_TEXTS = ("string", "mixed", "mixed-integer")  # as pandas calls a column that has some text
 
 
 class LoadedModel(TreeClassifier):
@@ -64,5 +71,28 @@ class LoadedModel(TreeClassifier):
                 raise InputError(f"X has no column {name!r}, which the tree asks about")
             if names.count(name) > 1:
                 raise InputError(f"X has more than one column named {name!r}")
-            codes[:, index] = encode_new("X", schema[index], table.iloc[:, names.index(name)])
+            cells = _as_in_a_file(schema[index], table.iloc[:, names.index(name)])
+            codes[:, index] = encode_new("X", schema[index], cells)
         return codes
+
+
+def _as_in_a_file(column: Column, cells: pd.Series) -> pd.Series:
+    """Read the cells as `fit` read those of its file. Models of earlier formats never did."""
+    reading, hints = column.reading, Hints()
+    if reading is None or column.exact:
+        return cells
+    if isinstance(cells.dtype, pd.CategoricalDtype):  # as from `load_dataset`, which has renamed
+        rename = {old: new for old, new in reading.rename.items() if old not in column.values}
+        reading = reading.model_copy(update={"rename": rename})
+    elif column.kind == "numeric" and infer_dtype(cells) not in _TEXTS:
+        if not (
+            isinstance(reading, Number) and any(map(is_number, [*reading.rename, *reading.missing]))
+        ):
+            return cells
+        reading, hints = reading.model_copy(update={"unit": None}), Hints(decimal=".")
+    codes, distinct = pd.factorize(cells)
+    texts = Cells.coded([tidy(as_text(cell)) for cell in distinct], codes)
+    try:
+        return pd.Series(reading.read(texts, hints))
+    except Misfit as misfit:
+        raise InputError(f"X: column {column.name!r}: {misfit}") from None

@@ -4,9 +4,8 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, Field, StrictBool
 
+from mqsrun.schema.decide import Column as Reading
 from mqsrun.trees.tree import Tree
-
-Renamings = dict[str, dict[str, str]]
 
 
 class Metadata(BaseModel):
@@ -16,10 +15,8 @@ class Metadata(BaseModel):
     params: dict[str, Any]
     details: dict[str, Any]
     target: str
-    missing: tuple[str, ...] | None = None  # the markers for new rows; None for the defaults
-    decimal: str | None = Field(None, pattern="^[.,]$")  # as in `Dataset`
+    target_reading: Reading | None = None  # of its cells, if they came from a file
     labels: list[StrictBool | int | float] | None = None  # the classes, if they were not text
-    rename: Renamings = {}  # as in `ReadOptions`; new rows are renamed alike
     # For an array, whose columns have no names: its width, and where each asked column stands.
     width: int = Field(0, ge=0)
     places: dict[str, Annotated[int, Field(ge=0)]] = {}

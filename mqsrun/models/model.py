@@ -11,9 +11,10 @@ from mqsrun.datasets.dataset import Dataset
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.models.metadata import Metadata, layout
 from mqsrun.models.model_file import read_model, write_model
-from mqsrun.models.new_rows import NewRows, read_rows
+from mqsrun.models.new_rows import NewRows, read_new_rows
 from mqsrun.panels.key import identification_key
-from mqsrun.trees.schema import encode
+from mqsrun.schema.decide import Schema
+from mqsrun.trees.schema import encode, saved_reading
 from mqsrun.trees.tree import Tree
 
 
@@ -43,7 +44,13 @@ class Model:
             target=str(dataset.y.name),
             **layout(tree),
         )
-        return cls(tree, metadata)
+        return cls(tree, metadata).with_schema(dataset.schema)
+
+    def with_schema(self, schema: Schema) -> Self:
+        """Knowing how the cells of its table were read, so that new ones are read alike."""
+        target = saved_reading(schema.get(self.metadata.target))
+        metadata = self.metadata.model_copy(update={"target_reading": target})
+        return type(self)(self.tree.with_readings(schema), metadata)
 
     def save(self, path: Path) -> None:
         write_model(path, self.tree, self.metadata)
@@ -53,7 +60,7 @@ class Model:
         return cls(*read_model(path))
 
     def read(self, source: str, options: ReadOptions) -> NewRows:
-        return read_rows(self.tree, self.metadata, source, options)
+        return read_new_rows(self.tree, self.metadata, source, options)
 
     def accuracy_on(self, dataset: Dataset) -> float:
         """On a data set with the very columns that the model was fitted to."""

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import replace
 from math import inf
 from pathlib import Path
 from typing import Any
@@ -10,8 +9,8 @@ from typing import Any
 from mqsrun import __version__
 from mqsrun.errors import InputError
 from mqsrun.files import check_model_path, write_whole
-from mqsrun.models.metadata import Metadata, layout
-from mqsrun.schema.spelling import tidy
+from mqsrun.models.metadata import Metadata
+from mqsrun.models.migration import migrated
 from mqsrun.trees.model_file import explain, tree_from_json, tree_to_json
 from mqsrun.trees.schema import as_text
 from mqsrun.trees.text import printable
@@ -28,7 +27,7 @@ def write_model(path: Path, tree: Tree, metadata: Metadata) -> None:
     check_model_path(path)
     head = {"format": FORMAT, "format_version": FORMAT_VERSION, "mqsrun": __version__}
     metadata = _about_asked_columns(metadata, tree)
-    document = head | metadata.model_dump() | {"tree": tree_to_json(tree)}
+    document = head | metadata.model_dump(mode="json") | {"tree": tree_to_json(tree)}
     write_whole(path, json.dumps(document, ensure_ascii=False, allow_nan=False) + "\n")
 
 
@@ -37,8 +36,7 @@ def read_model(path: Path) -> tuple[Tree, Metadata]:
     try:
         tree, metadata = tree_from_json(document["tree"]), Metadata.model_validate(document)
         if document["format_version"] < 3:
-            metadata = metadata.model_copy(update=layout(tree))
-            tree = replace(tree, schema=tuple(replace(each, exact=True) for each in tree.schema))
+            tree, metadata = migrated(tree, metadata, document)
         if any(metadata.places.get(name, inf) >= metadata.width for name in tree.names_used):
             raise ValueError("'places' needs a place below 'width' for each column")
         if metadata.labels and sorted(map(as_text, metadata.labels)) != sorted(tree.classes):
@@ -67,10 +65,8 @@ def _about_asked_columns(metadata: Metadata, tree: Tree) -> Metadata:
                 facts[key] = list(filter(is_asked, items))
         return facts
 
-    wanted = {name.casefold() for name in (*asked, metadata.target)}
-    rename = {name: new for name, new in metadata.rename.items() if tidy(name).casefold() in wanted}
     facts = {"params": narrowed(metadata.params), "details": narrowed(metadata.details)}
-    return metadata.model_copy(update=facts | {"rename": rename})
+    return metadata.model_copy(update=facts)
 
 
 def _document(path: Path) -> dict[str, Any]:

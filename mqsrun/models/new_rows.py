@@ -1,13 +1,13 @@
-"""Reading a table for a model that is already fitted."""
+"""Reading a table for a model that is already fitted. Its schema is applied, and decides all."""
 
 import warnings
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from mqsrun.datasets import load
 from mqsrun.datasets.genotypes.calls import spellings
+from mqsrun.datasets.load import read_rows
 from mqsrun.datasets.messages import option, warn
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.table import Table
@@ -16,66 +16,41 @@ from mqsrun.models.metadata import Metadata
 from mqsrun.phrases import counted, listed
 from mqsrun.schema.category import Category
 from mqsrun.schema.date import Date, Time
-from mqsrun.schema.kind import MISSING as MISSING_TEXTS
+from mqsrun.schema.decide import Column as Reading
+from mqsrun.schema.kind import MISSING
 from mqsrun.schema.number import Number
-from mqsrun.schema.spelling import tidy
-from mqsrun.trees.schema import MISSING, UNSEEN, Column
+from mqsrun.trees.schema import UNSEEN, Column
 from mqsrun.trees.tree import Tree
 
 
 class NewRows(NamedTuple):
     """New rows, read for one model."""
 
-    cells: pd.DataFrame  # as the file has them
+    table: Table  # as the file has them
     X: np.ndarray
     truth: np.ndarray  # each row's index in `tree.classes`; their number if new; -1 if missing
 
 
-def read_rows(tree: Tree, metadata: Metadata, source: str, options: ReadOptions) -> NewRows:
+def read_new_rows(tree: Tree, metadata: Metadata, source: str, options: ReadOptions) -> NewRows:
     """Read the columns that the tree asks about, and the target if the file has it."""
-    missing = MISSING_TEXTS if metadata.missing is None else ("", *metadata.missing)
-    rename = {tidy(name).casefold(): new for name, new in metadata.rename.items()}
-    target = options.target or metadata.target
+    name = options.target or metadata.target
+    target = Column(name, "nominal", tree.classes, reading=metadata.target_reading)
+    asked = {index: tree.schema[index] for index in tree.columns_used}
+    schema = {column.name: _reading(column) for column in (target, *asked.values())}
+    optional = {metadata.target} - {options.target, *tree.names_used}
+    table, frame = read_rows(source, options, schema, optional)
 
-    def kind(name: str, column: Column | None = None) -> Any:
-        shared: Any = {"missing": missing, "rename": rename.get(name.casefold(), {})}
-        if column is None or column.kind != "numeric":
-            return Category(**shared)
-        if column.scale in ("date", "datetime", "time"):
-            return (Time if column.scale == "time" else Date)(**shared)
-        return Number(unit=None, decimal=metadata.decimal, **shared)  # type: ignore[arg-type]
-
-    asked = [tree.schema[index] for index in tree.columns_used]
-    schema = {target: kind(target)} | {column.name: kind(column.name, column) for column in asked}
-    table, frame = load.read_rows(source, options, schema, () if options.target else [target])
-    X = np.full((len(table), len(tree.schema)), MISSING)
-    for index, column in zip(tree.columns_used, asked, strict=True):
-        values = frame[column.name]
+    X = np.zeros((len(table), len(tree.schema)), order="F")
+    for index, column in asked.items():
+        cells = frame[column.name]
         if table.genotypes and column.kind != "numeric":
-            values = values.cat.rename_categories(spellings(column.values, values.cat.categories))
-        X[:, index] = encode_new(source, column, values)
-    if table.genotypes and (kept := sorted(set(frame) & table.ignored)):
+            cells = cells.cat.rename_categories(spellings(column.values, cells.cat.categories))
+        X[:, index] = encode_new(source, column, cells)
+    if table.genotypes and (kept := sorted(table.ignored.intersection(tree.names_used))):
         warn(f"{source}: the model asks for {listed(kept, 5)}, so those calls are still used")
-    truth = _truth(tree, metadata, table, frame[target]) if target in frame else np.full(len(X), -1)
-    return NewRows(table.frame(), X, truth)
-
-
-def _truth(tree: Tree, metadata: Metadata, cells: Table, labels: pd.Series) -> np.ndarray:
-    known = Column(target := str(labels.name), "nominal", tree.classes)
-    found = pd.Series(labels).dropna()
-    if len(found) and (known.encode(found) == UNSEEN).all():
-        if not metadata.is_key:  # new specimens have names of their own
-            warnings.warn(
-                f"{cells.source}: no accuracy can be given, because the model knows none of "
-                f"the classes in column {target!r}. The file has "
-                f"{listed(map(repr, found.unique()))}, and the model has "
-                f"{listed(map(repr, known.values))}.",
-                InputWarning,
-                stacklevel=2,
-            )
-        return np.full(len(cells), -1)
-    codes = encode_new(cells.source, known, pd.Series(labels))
-    return np.nan_to_num(codes, nan=-1, posinf=len(tree.classes)).astype(int)
+    has_target = name in frame and name not in tree.names_used
+    labels = frame[name] if has_target else pd.Series(pd.Categorical.from_codes([-1] * len(X), []))
+    return NewRows(table, X, _truth(source, target, labels, metadata.is_key))
 
 
 def encode_new(source: str, column: Column, values: pd.Series) -> np.ndarray:
@@ -90,3 +65,26 @@ def encode_new(source: str, column: Column, values: pd.Series) -> np.ndarray:
             stacklevel=2,
         )
     return codes
+
+
+def _reading(column: Column) -> Reading:
+    """A column that was learned from a DataFrame is read in the usual way for its kind."""
+    if column.reading:
+        return column.reading
+    if column.kind != "numeric":
+        return Category(missing=tuple(text for text in MISSING if text not in column.values))
+    return {"date": Date(), "datetime": Date(), "time": Time()}.get(column.scale, Number(unit=None))
+
+
+def _truth(source: str, target: Column, labels: pd.Series, is_key: bool) -> np.ndarray:
+    found = labels.dropna().drop_duplicates()
+    if (target.encode(found) != UNSEEN).any():
+        codes = encode_new(source, target, labels)
+        return np.nan_to_num(codes, nan=-1, posinf=len(target.values)).astype(int)
+    if len(found) and not is_key:  # new specimens have names of their own
+        warn(
+            f"{source}: no accuracy can be given, because the model knows none of the classes in "
+            f"column {target.name!r}. The file has {listed(map(repr, found))}, and the model has "
+            f"{listed(map(repr, target.values))}."
+        )
+    return np.full(len(labels), -1)

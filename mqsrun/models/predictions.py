@@ -1,8 +1,13 @@
-"""What `mqsrun predict` prints: the user's table, with more columns."""
+"""What `mqsrun predict` prints: the user's table, with more columns. It stays in Arrow's memory."""
+
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
+from mqsrun.files import FORMULA, HARMLESS
 from mqsrun.models.model import Model
 from mqsrun.models.new_rows import NewRows
 from mqsrun.panels.key import warn_of_ambiguous_rows
@@ -10,28 +15,64 @@ from mqsrun.trees.text import row_rules
 
 PREDICTION = "prediction"
 
+_BATCH_CELLS = 1_000_000
+
 
 def with_predictions(
-    model: Model, table: NewRows, *, probabilities: bool = False, with_rules: bool = False
-) -> tuple[pd.DataFrame, np.ndarray]:
+    model: Model, rows: NewRows, *, probabilities: bool = False, with_rules: bool = False
+) -> tuple[pa.Table, np.ndarray]:
     """The table with the predictions added, and for each row with a class: is it right?"""
     tree = model.tree
     if model.is_key:
-        warn_of_ambiguous_rows(tree, table.X)
-    indices = tree.predict(table.X)
-    added = {PREDICTION: np.array(tree.classes, dtype=object)[indices]}
+        warn_of_ambiguous_rows(tree, rows.X)
+    indices = tree.predict(rows.X)
+    added = {PREDICTION: pa.array(tree.classes).take(indices)}
     if probabilities:
-        by_class = dict(zip(tree.classes, tree.predict_proba(table.X).T, strict=True))
-        added |= {f"probability_{name}": by_class[name] for name in sorted(by_class)}
+        by_class = dict(zip(tree.classes, tree.predict_proba(rows.X).T, strict=True))
+        added |= {f"probability_{name}": _as_texts(by_class[name]) for name in sorted(by_class)}
     if with_rules:
-        added["rule"] = row_rules(tree, table.X)
-    return _with_columns(table.cells, added), (indices == table.truth)[table.truth >= 0]
+        added["rule"] = _as_texts(row_rules(tree, rows.X))
+    table = rows.table.arrow()
+    names = [*_out_of_the_way(table.column_names, list(added)), *added]
+    right = (indices == rows.truth)[rows.truth >= 0]
+    return pa.table([*table.columns, *added.values()], names=names), right
 
 
-def _with_columns(cells: pd.DataFrame, added: dict[str, np.ndarray]) -> pd.DataFrame:
+def csv_pieces(table: pa.Table, *, verbatim: bool = False) -> Iterator[str]:
+    """As `files.csv_text` would write it. Arrow's own writer puts every text in quotes."""
+    yield ",".join(_as_cells(pa.array(table.column_names), verbatim).to_pylist()) + "\n"
+    step = _BATCH_CELLS // table.num_columns + 1
+    for start in range(0, len(table), step):
+        columns = (_as_cells(column, verbatim) for column in table.slice(start, step).columns)
+        yield "\n".join(pc.binary_join_element_wise(*columns, ",").to_pylist()) + "\n"
+
+
+def _as_cells(texts: pa.Array | pa.ChunkedArray, verbatim: bool) -> pa.Array:
+    texts = texts.combine_chunks() if isinstance(texts, pa.ChunkedArray) else texts
+    texts = texts.cast(pa.string()).fill_null("")
+    # A search of all the cells' bytes is far quicker than a pattern, and most columns need none.
+    whole = pc.binary_join(pa.ListArray.from_arrays([0, len(texts)], texts), "")[0].as_py()
+    if not verbatim and any(char in whole for char in "=+-@\t\r"):
+        is_formula = pc.match_substring_regex(texts, f"^(?:{FORMULA.pattern})")
+        is_harmless = pc.match_substring_regex(texts, f"^(?:{HARMLESS.pattern})$")
+        guarded = pc.binary_join_element_wise("'", texts, "")
+        texts = pc.if_else(pc.and_not(is_formula, is_harmless), guarded, texts)
+    if any(char in whole for char in ',"\r\n'):
+        quoted = pc.binary_join_element_wise('"', pc.replace_substring(texts, '"', '""'), '"', "")
+        texts = pc.if_else(pc.match_substring_regex(texts, '[,"\r\n]'), quoted, texts)
+    return texts
+
+
+def _as_texts(values: np.ndarray) -> pa.Array:
+    """A tree gives few distinct ones."""
+    codes, distinct = pd.factorize(values)
+    return pa.array(map(str, distinct.tolist()), pa.string()).take(codes)
+
+
+def _out_of_the_way(names: Sequence[str], added: Sequence[str]) -> list[str]:
     """A column that already has one of the new names becomes "former ..."."""
     former = {name: name for name in added}
     for name in added:
-        while former[name] in cells:
+        while former[name] in names:
             former[name] = f"former {former[name]}"
-    return pd.concat([cells.rename(columns=former), pd.DataFrame(added, cells.index)], axis=1)
+    return [former.get(name, name) for name in names]

@@ -65,11 +65,13 @@ def _asked_columns(tree: Tree) -> list[Column]:
 
 def _column_to_json(column: Column) -> Json:
     entry: Json = {"name": column.name, "kind": column.kind, "has_missing": column.has_missing}
+    if column.exact:
+        entry["exact"] = True
     if column.reading:
         entry["reading"] = column.reading.model_dump(mode="json")
     if column.kind == "numeric":
         return entry | {"scale": column.scale}
-    entry |= {"values": list(column.values), "exact": column.exact}
+    entry |= {"values": list(column.values)}
     return entry | ({"spellings": list(column.spellings)} if column.spellings else {})
 
 

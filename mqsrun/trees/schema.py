@@ -12,6 +12,7 @@ import pandas as pd
 
 from mqsrun.errors import InputError
 from mqsrun.schema import spelling
+from mqsrun.schema.category import Category
 from mqsrun.schema.decide import Column as Reading
 from mqsrun.trees.scales import Scale, scale_of, to_codes, to_value
 
@@ -151,6 +152,13 @@ def _categories(cells: pd.Series) -> tuple[np.ndarray, list[str]]:
 
 
 Schema = tuple[Column, ...]
+
+
+def saved_reading(reading: Reading | None) -> Reading | None:
+    """Without declared levels. A column has them as its `values`, and takes other values too."""
+    if isinstance(reading, Category) and reading.levels:
+        return reading.model_copy(update={"levels": None})
+    return reading
 
 
 def learn_schema(table: pd.DataFrame) -> tuple[Schema, np.ndarray]:

@@ -1,16 +1,17 @@
 """The decision tree. It is flat and nothing here recurses, so no depth overflows the stack."""
 
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 
+from mqsrun.schema.decide import Column as Reading
 from mqsrun.trees.intervals import Intervals
 from mqsrun.trees.questions import YES, Question
 from mqsrun.trees.sample import EPSILON, Cases, Sample, branch_shares
-from mqsrun.trees.schema import Schema, as_text
+from mqsrun.trees.schema import Schema, as_text, saved_reading
 
 State = TypeVar("State")
 
@@ -221,6 +222,14 @@ class Tree:
         """Where each label stands in `classes`, which need not be sorted."""
         index_of = {name: index for index, name in enumerate(self.classes)}
         return np.array([index_of[as_text(label)] for label in labels])
+
+    def with_readings(self, readings: Mapping[str, Reading]) -> Self:
+        """Knowing how the cells of its table were read, so that new ones are read alike."""
+        schema = list(self.schema)
+        for index in self.columns_used:
+            reading = saved_reading(readings.get(schema[index].name))
+            schema[index] = replace(schema[index], reading=reading)
+        return replace(self, schema=tuple(schema))
 
     def cut(self, nodes: Container[int]) -> Self:
         """The tree with each of these nodes turned into a leaf."""

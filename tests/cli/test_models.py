@@ -115,7 +115,7 @@ def test_predict_names_a_missing_column_and_a_stray_word(mqsrun, model):
 def test_show(mqsrun, model, table):
     text = mqsrun("show", model, "--data", table).stdout
     assert f"{NAME} = 01" in text
-    assert text.splitlines()[-1].split()[1:] == ["1.0000", "1.0000"]
+    assert text.splitlines()[-1].split()[-1] == "1.0000"
     assert "then =1+1 (20 rows)" in mqsrun("show", model, "--format", "rules").stdout
     assert mqsrun("show", model, "--format", "dot").stdout.startswith("digraph")
     assert mqsrun("show", model, "--format", "svg").stdout.startswith("<svg")
@@ -231,8 +231,8 @@ def predict_on(mqsrun, text, *options, code=0):
 
 def test_predict_does_not_guess_against_the_decimal_mark_of_the_fit(mqsrun):
     fit_on(mqsrun, "pay;class\n" + "1,000.5;low\n4,000.5;high\n" * 3)
-    assert "ambiguous" in predict_on(mqsrun, "id;pay\na;4,500\n", code=2).stderr
-    assert predictions(predict_on(mqsrun, "id;pay\na;4,500\n", "--decimal", ".")) == ["high"]
+    assert predictions(predict_on(mqsrun, "id;pay\na;4,500\n")) == ["high"]
+    assert predictions(predict_on(mqsrun, "id;pay\na;4,500\n", "--decimal", ",")) == ["low"]
     assert predictions(predict_on(mqsrun, "id;pay\na;4500,5\n")) == ["high"]
     assert predictions(predict_on(mqsrun, "id,pay\na,4.500\n")) == ["low"]
 
@@ -242,10 +242,10 @@ def test_predict_reads_a_single_column_with_decimal_commas(mqsrun):
     assert predictions(predict_on(mqsrun, "deg\n13,2\n13,6\n")) == ["low", "high"]
 
 
-@pytest.mark.parametrize(("other", "scored"), [("1", "1 of 1"), ("EU", "1 of 2")])
-def test_na_is_a_class_in_new_rows_only_if_the_models_classes_are_words(mqsrun, other, scored):
-    fit_on(mqsrun, "x,class\n" + f"a,0\nb,{other}\n" * 3)
-    assert f"({scored} rows)" in predict_on(mqsrun, "x,class\na,0\nb,NA\n").stderr
+@pytest.mark.parametrize(("other", "scored"), [("EU", "1 of 1"), ("NA", "2 of 2")])
+def test_na_is_a_class_in_new_rows_only_if_it_was_one_in_the_fit(mqsrun, other, scored):
+    fit_on(mqsrun, "x,class\n" + f"a,AS\nb,{other}\n" * 3)
+    assert f"({scored} rows)" in predict_on(mqsrun, "x,class\na,AS\nb,NA\n").stderr
 
 
 @pytest.mark.parametrize(
