@@ -1,4 +1,4 @@
-# The data sets that mqsrun knows by name. The keys are the fields of `Entry` in
+# The data sets that mqsrun knows by name. The keys are the fields of `Catalogued` in
 # mqsrun/datasets/sources/catalogue.py, which says what each means.
 
 addresses:

@@ -17,6 +17,10 @@ class InputError(ValueError):
 class DownloadError(Exception):
     """A file could not be fetched; the message names each address tried and what went wrong."""
 
+    def __init__(self, message: str, wrong_hashes: Collection[str] = ()) -> None:
+        super().__init__(message)
+        self.wrong_hashes = wrong_hashes  # its lines on files that arrived, with other content
+
 
 class InputWarning(UserWarning):
     """Input that was accepted but may not be what the user meant."""

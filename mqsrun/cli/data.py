@@ -26,7 +26,8 @@ def fetch(config: tuple[str, ...], mirror: str | None, force: bool, allow_missin
     CONFIG is a config (by default the paper's) or the name of a data set, such as mushroom, uci:53
     or openml:31. Files go to $MQSRUN_DATA, or else to your cache folder.
     """
-    from mqsrun.datasets.sources.cache import NotFetched, data_folder
+    from mqsrun.datasets.sources.cache import NotFetched, data_folder, is_web_address
+    from mqsrun.datasets.sources.catalogue import find
     from mqsrun.datasets.sources.fetch import fetch
 
     outcomes: Counter[str] = Counter()
@@ -36,7 +37,9 @@ def fetch(config: tuple[str, ...], mirror: str | None, force: bool, allow_missin
         if outcome == "fetched" and sys.stderr.isatty():
             note(f"Fetched {name}")
 
-    names = [name for name in config if _is_dataset(name)]
+    for name in filter(is_web_address, config):
+        raise InputError(f"{name}: declare an address in a config, with `url` and `sha256`")
+    names = [name for name in config if not Path(name).is_file() and find(name)]
     studies = [_study(name) for name in config or ["paper"] if name not in names]
     entries = [entry for study in studies for level in study.levels for entry in level.datasets]
     splits = any(study.split.draw == "published" for study in studies)
@@ -46,29 +49,14 @@ def fetch(config: tuple[str, ...], mirror: str | None, force: bool, allow_missin
     except DownloadError as error:
         if not allow_missing:
             raise
-        for line in str(error).splitlines():
-            if ": wrong SHA-256" in line or ": wrong MD5" in line:  # no matter of the network
-                note(f"Not kept: {line.strip()}")
+        for line in error.wrong_hashes:  # no matter of the network
+            note(f"Not kept: {line}")
         outcomes["not available"] = outcomes.pop("failed")
     for entry in entries:
         with suppress(NotFetched):  # which only --allow-missing lets through
             entry.check_pin()
     told = ", ".join(f"{count} {outcome}" for outcome, count in outcomes.items())
     click.echo(f"Files: {told or 'none needed'}. Downloads are in {data_folder()}")
-
-
-def _is_dataset(name: str) -> bool:
-    from mqsrun.datasets.sources.cache import RepositoryId, is_web_address
-    from mqsrun.datasets.sources.catalogue import lookup
-    from mqsrun.datasets.sources.shipped_configs import declared
-
-    if is_web_address(name):
-        raise InputError(f"{name}: declare an address in a config, with `url` and `sha256`")
-    if Path(name).is_file():
-        return False
-    with suppress(InputError):
-        return bool(lookup(name))
-    return bool(declared(name) or RepositoryId.parse(name))
 
 
 def _study(name: str) -> "Config":
@@ -83,8 +71,7 @@ def list_all() -> None:
     from tabulate import tabulate
 
     from mqsrun.datasets.sources.cache import pinned
-    from mqsrun.datasets.sources.catalogue import CATALOGUE
-    from mqsrun.datasets.sources.shipped_configs import declared_datasets
+    from mqsrun.datasets.sources.catalogue import known
     from mqsrun.learners.registry import METHODS
     from mqsrun.study.config import shipped_configs
 
@@ -98,20 +85,7 @@ def list_all() -> None:
             state(entry.file.is_shipped, entry.file.is_here()),
             state(False, all(part.is_here() for part in entry.split)) if entry.split else "none",
         )
-        for entry in CATALOGUE.values()
-    ]
-    datasets += [
-        (one.name, f"{one.title} (in {one.config})", state(False, one.file.is_here()), "none")
-        for one in declared_datasets().values()
-    ]
-    datasets += [
-        (
-            str(name),
-            (pin := name.stored_pin()).title,
-            state(False, name.file(pin).is_here()),
-            "none",
-        )
-        for name in pinned()
+        for entry in (*known(), *pinned())
     ]
     tables = [
         tabulate(datasets, ["Data set", "Title", "Data", "Published split"]),

@@ -9,18 +9,17 @@ import pandas as pd
 from mqsrun.datasets.dataset import Dataset
 from mqsrun.datasets.formats.read import read_table
 from mqsrun.datasets.load import load_dataset
-from mqsrun.datasets.sources.catalogue import lookup
+from mqsrun.datasets.sources.catalogue import CATALOGUE
 from mqsrun.errors import InputError
 from mqsrun.evaluation.splitters import Split
 
 
 def published_split(dataset: Dataset) -> Split:
     """The split that the paper's authors used, each part in the order of their files."""
-    if not dataset.catalogued or not (entry := lookup(dataset.name)).has_published_split:
+    if not dataset.catalogued or not (entry := CATALOGUE[dataset.name]).split:
         raise InputError(f"{dataset.name} has no published split")
-    files = [
-        file.read(f"the published split of {entry.name}", "mqsrun fetch") for file in entry.split
-    ]
+    what = f"the published split of {entry.name}"
+    files = [file.verified(what).read_bytes() for file in entry.split]
     whole = load_dataset(entry.name, coding="paper")
     if len(whole.y) != len(dataset.y):
         raise InputError(f"{entry.name}: the published split needs every row to have a class")

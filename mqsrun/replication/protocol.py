@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from mqsrun.datasets.sources.cache import NotFetched
-from mqsrun.datasets.sources.catalogue import lookup
+from mqsrun.datasets.sources.catalogue import CATALOGUE
 from mqsrun.errors import InputError
 from mqsrun.evaluation.splitters import PredefinedSplit
 from mqsrun.phrases import listed
@@ -34,7 +34,7 @@ def _with_published_splits(
     if config.split.draw != "published":
         return config, datasets
     for entry in config.datasets:
-        if not entry.is_catalogued or not lookup(entry.name).has_published_split:
+        if not entry.is_catalogued or not CATALOGUE[entry.name].split:
             raise config.error(f"{entry.name!r} has no published split", "split", "draw")
         if entry.groups or entry.folds or entry.holdout:
             raise entry.error("the published split goes with no `groups`, `folds` or `holdout`")

@@ -9,7 +9,7 @@ from mqsrun.replication.authors import published_split
 from tests.evaluation.test_splitters import parts
 
 
-@pytest.mark.parametrize("name", [name for name, e in CATALOGUE.items() if e.has_published_split])
+@pytest.mark.parametrize("name", [name for name, e in CATALOGUE.items() if e.split])
 def test_the_published_split_has_the_authors_rows_in_their_order(name, fetched):
     coded = load_dataset(name, coding="paper")
     table = coded.X.astype(str).assign(y=coded.y).to_numpy()

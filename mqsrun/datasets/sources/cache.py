@@ -8,6 +8,7 @@ the repository cannot change a study.
 import hashlib
 import os
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Annotated, Self
@@ -49,7 +50,7 @@ def name_in(url: str) -> str:
 
 
 @dataclass(frozen=True)
-class File:
+class KnownFile:
     """A file with known content, and the addresses to try for it in turn."""
 
     name: str
@@ -74,13 +75,11 @@ class File:
         return (DATA if self.is_shipped else data_folder()) / self.name
 
     def is_here(self) -> bool:
-        try:
-            self.verified(self.name, "mqsrun fetch")
-        except NotFetched:
-            return False
-        return True
+        with suppress(NotFetched):
+            return bool(self.verified(self.name))
+        return False
 
-    def verified(self, what: str, command: str) -> Path:
+    def verified(self, what: str, command: str = "mqsrun fetch") -> Path:
         """The path, if the hash is right. An error calls the file `what`, and advises `command`."""
         try:
             with self.path.open("rb") as file:
@@ -93,9 +92,6 @@ class File:
             cure = "install mqsrun again" if self.is_shipped else f"`{command}` replaces it"
             raise NotFetched(f"{what} is damaged ({self.path} has the wrong SHA-256); {cure}")
         return self.path
-
-    def read(self, what: str, command: str) -> bytes:
-        return self.verified(what, command).read_bytes()
 
 
 class Pin(BaseModel):
@@ -125,6 +121,7 @@ class RepositoryId:
 
     repository: str
     number: int
+    split = ()
 
     @classmethod
     def parse(cls, name: str) -> Self | None:
@@ -139,8 +136,17 @@ class RepositoryId:
             )
         return cls(repository, int(number))
 
-    def __str__(self) -> str:
+    @property
+    def name(self) -> str:
         return f"{self.repository}:{self.number}"
+
+    @property
+    def title(self) -> str:
+        return self.stored_pin().title
+
+    @property
+    def file(self) -> KnownFile:
+        return self.file_of(self.stored_pin())
 
     @property
     def pin_path(self) -> Path:
@@ -149,8 +155,8 @@ class RepositoryId:
     def pin(self) -> Pin:
         if self.is_outdated(pin := self.stored_pin()):
             raise NotFetched(
-                f"the pin of {self} is too old to know which columns OpenML excludes; "
-                f"`mqsrun fetch {self}` renews it"
+                f"the pin of {self.name} is too old to know which columns OpenML excludes; "
+                f"`mqsrun fetch {self.name}` renews it"
             )
         return pin
 
@@ -159,21 +165,21 @@ class RepositoryId:
             return Pin.model_validate_json(self.pin_path.read_bytes())
         except FileNotFoundError:
             raise NotFetched(
-                f"the data set {self} is not here; `mqsrun fetch {self}` downloads it"
+                f"the data set {self.name} is not here; `mqsrun fetch {self.name}` downloads it"
             ) from None
         except OSError as error:
             raise InputError(f"{self.pin_path}: cannot be read: {error.strerror}") from error
         except ValidationError:
             raise InputError(
-                f"{self.pin_path} is damaged; delete it and run `mqsrun fetch {self}`"
+                f"{self.pin_path} is damaged; delete it and run `mqsrun fetch {self.name}`"
             ) from None
 
     def is_outdated(self, pin: Pin) -> bool:
         return self.repository == "openml" and pin.format < 2
 
-    def file(self, pin: Pin) -> File:
+    def file_of(self, pin: Pin) -> KnownFile:
         name = f"{self.pin_path.stem}.{_ENDINGS[self.repository]}"
-        return File(name, pin.sha256, (pin.url,))
+        return KnownFile(name, pin.sha256, (pin.url,))
 
 
 def pinned() -> list[RepositoryId]:

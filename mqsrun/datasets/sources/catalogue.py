@@ -1,33 +1,34 @@
-"""The data sets known by name: where each comes from, where it is kept, how it is laid out.
+"""The data sets known by name. Each has a `name`, a `title`, a `file` and perhaps a `split`.
 
 `mqsrun list` and `mqsrun fetch` start quickly because this module needs no pandas.
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any, Literal
 
 import yaml
 
-from mqsrun.datasets.sources.cache import File
-from mqsrun.errors import InputError, unknown
-from mqsrun.shipped import DATA
+from mqsrun.datasets.formats.file import stem
+from mqsrun.datasets.sources.cache import KnownFile, RepositoryId, name_in
+from mqsrun.shipped import CONFIGS, DATA
 
 _MAX_BYTES = 20_000_000  # far above the largest catalogued file
 
 
 @dataclass(frozen=True)
-class Entry:
-    """One data set. A column is nominal unless it is listed as numeric or ordered."""
+class Catalogued:
+    """A data set of catalogue.yaml. A column is nominal unless it is numeric or ordered."""
 
     name: str
     title: str
     credit: str
     doi: str
-    file: File
+    file: KnownFile
     columns: list[str]  # a name for every field, in the file's order
-    split: tuple[File, ...] = ()  # the published train, tune and holdout rows
+    split: tuple[KnownFile, ...] = ()  # the published train, tune and holdout rows
     aliases: list[str] = field(default_factory=list)
     target: str = "class"
     drop: list[str] = field(default_factory=list)
@@ -43,24 +44,34 @@ class Entry:
     def citation(self) -> str:
         return f"{self.title}, {self.credit}, UCI Machine Learning Repository, doi:{self.doi}"
 
-    @property
-    def has_published_split(self) -> bool:
-        return bool(self.split)
+
+@dataclass(frozen=True)
+class Declared:
+    """A data set that a shipped config declares by its address."""
+
+    name: str
+    title: str
+    file: KnownFile
+    keys: dict[str, Any]  # of its entry: `url`, `sha256`, `credit` and any `drop`
+    split = aliases = ()
 
 
-def _entry(name: str, facts: dict[str, Any], addresses: dict[str, str]) -> Entry:
+Named = Catalogued | Declared | RepositoryId
+
+
+def _entry(name: str, facts: dict[str, Any], addresses: dict[str, str]) -> Catalogued:
     places = {"zip": facts.pop("zip"), "folder": facts.pop("folder")}
 
-    def file(pin: dict[str, str], *routes: str) -> File:
+    def file(pin: dict[str, str], *routes: str) -> KnownFile:
         urls = tuple(addresses[route].format(file=pin["name"], **places) for route in routes)
-        return File(pin["name"], pin["sha256"], urls, _MAX_BYTES)
+        return KnownFile(pin["name"], pin["sha256"], urls, _MAX_BYTES)
 
     facts["file"] = file(facts["file"], "zip", "legacy")
     facts["split"] = tuple(file(pin, "split") for pin in facts.get("split", ()))
-    return Entry(name, **facts)
+    return Catalogued(name, **facts)
 
 
-def _read_catalogue() -> dict[str, Entry]:
+def _read_catalogue() -> dict[str, Catalogued]:
     document = yaml.safe_load((DATA / "catalogue.yaml").read_bytes())
     return {
         name: _entry(name, facts, document["addresses"])
@@ -68,15 +79,41 @@ def _read_catalogue() -> dict[str, Entry]:
     }
 
 
-CATALOGUE: Mapping[str, Entry] = _read_catalogue()
+CATALOGUE: Mapping[str, Catalogued] = _read_catalogue()
 
 
-def lookup(name: str) -> Entry:
-    """The entry with this short name, title or alias, whatever its case and punctuation."""
-    for entry in CATALOGUE.values():
+def config_names() -> list[str]:
+    return sorted(path.stem for path in CONFIGS.glob("*.yaml"))
+
+
+@cache
+def _declared() -> list[Declared]:
+    found = []
+    for config in config_names():
+        content = (CONFIGS / f"{config}.yaml").read_bytes()
+        for keys in yaml.safe_load(content)["datasets"] if b"url:" in content else ():
+            if isinstance(keys, dict) and "url" in keys:
+                name = keys.get("name") or stem(name_in(keys["url"]))
+                title = f"{keys['credit'].partition(',')[0]} (in {config})"
+                found.append(Declared(name, title, KnownFile.at(keys["url"], keys["sha256"]), keys))
+    return found
+
+
+def known() -> Iterator[Catalogued | Declared]:
+    yield from CATALOGUE.values()
+    yield from _declared()
+
+
+def dataset_names() -> list[str]:
+    return [entry.name for entry in known()]
+
+
+def find(name: str) -> Named | None:
+    """By its short name, title or alias, in any case and punctuation; or as in uci:53."""
+    for entry in known():
         if _letters(name) in map(_letters, (entry.name, entry.title, *entry.aliases)):
             return entry
-    raise InputError(unknown("data set", name, CATALOGUE))
+    return RepositoryId.parse(name)
 
 
 def _letters(name: str) -> str:

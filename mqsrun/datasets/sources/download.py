@@ -1,4 +1,7 @@
-"""Getting the bytes at an address, within bounds of time and size."""
+"""Getting the bytes at an address, within bounds of time and size.
+
+pooch has neither bound. It also ignores Retry-After, and asks again for what is not there.
+"""
 
 import io
 import time
@@ -34,11 +37,15 @@ _TRANSIENT_STATUSES = {408, 429, 500, 502, 503, 504}
 Reply = TypeVar("Reply", bound=BaseModel)
 
 
-class Failure(Exception):
+class FetchError(Exception):
     """Why an address gave no file."""
 
 
-class Transient(Failure):
+class WrongHash(FetchError):
+    """The bytes arrived, and are not the expected ones."""
+
+
+class Transient(FetchError):
     """A failure that another attempt may not meet."""
 
     retry_after = 0.0  # the seconds that the server asked us to wait
@@ -48,12 +55,12 @@ class Unreachable(Transient):
     """No connection was made."""
 
 
-class GivenUp(Failure):
+class GivenUp(FetchError):
     """The address was not tried, because its host has failed before."""
 
 
 # What a server means by a status and the start of the body, if it has errors of its own.
-Explain = Callable[[int, bytes], Failure | None]
+Explain = Callable[[int, bytes], FetchError | None]
 
 
 @dataclass
@@ -62,9 +69,15 @@ class Downloader:
 
     answered: set[str] = field(default_factory=set)
     strikes: Counter[str] = field(default_factory=Counter)
+    address: str = ""  # of the latest request, which a failure names
 
-    def get(self, url: str, max_bytes: int, explain: Explain | None = None) -> bytes:
-        host = urlsplit(url).netloc
+    def json(self, url: str, shape: type[Reply], explain: Explain | None = None) -> Reply:
+        return parsed(self.get(url, MAX_REPLY_BYTES, explain), shape)
+
+    def get(self, url: str, max_bytes: int = limits.BYTES, explain: Explain | None = None) -> bytes:
+        if not is_web_address(url):
+            raise FetchError(f"the reply names {url!r}, which is not an http or https address")
+        self.address, host = url, urlsplit(url).netloc
         if self.strikes[host] >= _MAX_STRIKES:
             raise GivenUp(host)
         # urllib3's own `Retry` would not repeat a transfer that breaks after the headers.
@@ -79,11 +92,13 @@ class Downloader:
                     raise
                 if (pause := next(pauses, None)) is None:
                     self.strikes[host] += 1
-                    raise Failure(f"{failure} ({len(PAUSES) + 1} attempts)") from failure
+                    raise FetchError(f"{failure} ({len(PAUSES) + 1} attempts)") from failure
                 time.sleep(max(pause, failure.retry_after))
             else:
                 self.answered.add(host)
                 self.strikes[host] = 0
+                if not content:
+                    raise FetchError("the reply is empty")
                 return content
 
 
@@ -96,7 +111,7 @@ def _attempt(url: str, max_bytes: int, explain: Explain | None) -> bytes:
             _transfer(url, body, max_bytes, explain)
             outcome.set_result(None)
         except Exception as error:
-            outcome.set_exception(error if isinstance(error, Failure) else _explained(error))
+            outcome.set_exception(error if isinstance(error, FetchError) else _explained(error))
 
     with io.BytesIO() as body:  # closing it ends an abandoned transfer at its next write
         Thread(target=transfer, daemon=True).start()
@@ -122,13 +137,13 @@ def _transfer(url: str, body: io.BytesIO, max_bytes: int, explain: Explain | Non
         for chunk in response.raw.stream(_CHUNK_BYTES, decode_content=unpack):
             body.write(chunk)
             if body.tell() > max_bytes:
-                raise Failure(f"the download is larger than {max_bytes:,} bytes")
+                raise FetchError(f"the download is larger than {max_bytes:,} bytes")
 
 
-def _refusal(response: requests.Response) -> Failure:
+def _refusal(response: requests.Response) -> FetchError:
     status = f"HTTP {response.status_code} {response.reason}"
     if response.status_code not in _TRANSIENT_STATUSES:
-        return Failure(status)
+        return FetchError(status)
     seconds = 0.0
     with suppress(KeyError, urllib3.exceptions.InvalidHeader):
         seconds = urllib3.Retry().parse_retry_after(response.headers["Retry-After"])
@@ -137,7 +152,7 @@ def _refusal(response: requests.Response) -> Failure:
     return failure
 
 
-def _explained(error: BaseException) -> Failure:
+def _explained(error: BaseException) -> FetchError:
     """The real cause, which the HTTP libraries wrap in several errors of their own."""
     chain = [error]
     while inner := chain[-1].__cause__ or chain[-1].__context__:
@@ -152,31 +167,11 @@ def _explained(error: BaseException) -> Failure:
         return Transient(f"timed out: the server sent nothing for {SILENT_SECONDS:g} s")
     if "ProtocolError" in kinds:
         return Transient(f"the download was cut short: {cause}")
-    return Failure(cause)
-
-
-@dataclass
-class Client:
-    """Makes the several requests that one data set of a repository needs."""
-
-    downloader: Downloader
-    address: str = ""  # of the latest request, which a failure names
-    explain: Explain | None = None
-
-    def json(self, url: str, shape: type[Reply]) -> Reply:
-        return parsed(self.data(url, MAX_REPLY_BYTES), shape)
-
-    def data(self, url: str, max_bytes: int = limits.BYTES) -> bytes:
-        if not is_web_address(url):
-            raise Failure(f"the reply names {url!r}, which is not an http or https address")
-        self.address = url
-        if content := self.downloader.get(url, max_bytes, self.explain):
-            return content
-        raise Failure("the reply is empty")
+    return FetchError(cause)
 
 
 def parsed(content: bytes, shape: type[Reply]) -> Reply:
     try:
         return shape.model_validate_json(content)
     except ValidationError as error:
-        raise Failure(f"the reply does not have the expected form ({invalid(error)})") from error
+        raise FetchError(f"the reply does not have the expected form ({invalid(error)})") from error

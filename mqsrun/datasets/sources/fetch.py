@@ -13,28 +13,27 @@ from urllib.request import url2pathname
 from zipfile import BadZipFile, ZipFile
 
 from mqsrun.datasets.sources import openml, uci
-from mqsrun.datasets.sources.cache import File, Pin, RepositoryId, is_web_address
-from mqsrun.datasets.sources.catalogue import lookup
+from mqsrun.datasets.sources.cache import KnownFile, Pin, RepositoryId, is_web_address
+from mqsrun.datasets.sources.catalogue import dataset_names, find
 from mqsrun.datasets.sources.download import (
     MAX_REPLY_BYTES,
-    Client,
     Downloader,
-    Failure,
+    FetchError,
     GivenUp,
+    WrongHash,
     parsed,
 )
-from mqsrun.datasets.sources.shipped_configs import declared
-from mqsrun.errors import DownloadError, InputError
+from mqsrun.errors import DownloadError, InputError, unknown
 from mqsrun.files import write_whole
-from mqsrun.phrases import counted
+from mqsrun.phrases import counted, grouped
 
 _REPOSITORIES = {"uci": uci.download, "openml": openml.download}
 
-Causes = dict[str, Failure]  # what went wrong at each address
+Causes = dict[str, FetchError]  # what went wrong at each address
 
 
 def fetch(
-    sources: Iterable[str | File],
+    sources: Iterable[str | KnownFile],
     *,
     splits: bool,
     mirror: str | None = None,
@@ -48,25 +47,23 @@ def fetch(
     what happened to it. Every file is tried before one DownloadError reports the failures.
     """
     fetcher = _Fetcher(_checked(mirror or os.environ.get("MQSRUN_MIRROR")), force)
-    wanted = [item for source in sources for item in _items(source, splits)]
-    for item in dict.fromkeys(wanted):
-        if isinstance(item, File):
-            on_file(item.name, fetcher.file(item))
-        else:
-            on_file(str(item), fetcher.from_repository(item))
+    for item in dict.fromkeys(item for source in sources for item in _items(source, splits)):
+        outcome = (
+            fetcher.file(item) if isinstance(item, KnownFile) else fetcher.from_repository(item)
+        )
+        on_file(item.name, outcome)
     if fetcher.failures:
-        raise DownloadError(_account(fetcher.failures))
+        raise _error(fetcher.failures)
 
 
-def _items(source: str | File, splits: bool) -> list[File | RepositoryId]:
-    if isinstance(source, File):
+def _items(source: str | KnownFile, splits: bool) -> list[KnownFile | RepositoryId]:
+    if isinstance(source, KnownFile):
         return [source]
-    if in_repository := RepositoryId.parse(source):
-        return [in_repository]
-    if known := declared(source):
-        return [known.file]
-    entry = lookup(source)
-    return [entry.file, *(entry.split if splits else ())]
+    if not (found := find(source)):
+        raise InputError(unknown("data set", source, dataset_names()))
+    if isinstance(found, RepositoryId):
+        return [found]
+    return [found.file, *(found.split if splits else ())]
 
 
 @dataclass
@@ -76,7 +73,7 @@ class _Fetcher:
     downloader: Downloader = field(default_factory=Downloader)
     failures: dict[str, Causes] = field(default_factory=dict)  # by the file's name
 
-    def file(self, file: File, advice: str = "") -> str:
+    def file(self, file: KnownFile, advice: str = "") -> str:
         """Try each address until one gives the right hash. `advice` is added to a wrong hash."""
         if file.is_shipped:
             return "shipped with mqsrun"
@@ -89,9 +86,8 @@ class _Fetcher:
                 content = self._get(address, file.max_bytes)
                 if address.endswith(".zip") and not file.original_name:
                     content = _member(content, file)
-                if (found := hashlib.sha256(content).hexdigest()) != file.sha256:
-                    raise Failure(f"wrong SHA-256: got {found}, expected {file.sha256}{advice}")
-            except Failure as failure:
+                _check_hash(hashlib.sha256(content).hexdigest(), file.sha256, advice)
+            except FetchError as failure:
                 causes[address] = failure
             else:
                 write_whole(file.path, content)
@@ -104,8 +100,8 @@ class _Fetcher:
         old = name.stored_pin() if name.pin_path.exists() else None
         advice = f". If its source has changed it, delete {name.pin_path} to accept that"
         if old and not name.is_outdated(old):
-            return self.file(name.file(old), advice)
-        client = Client(self.downloader)
+            return self.file(name.file_of(old), advice)
+        client = self.downloader
         try:
             if self.mirror:
                 client.address = self._in_mirror(name.pin_path.name)
@@ -113,17 +109,17 @@ class _Fetcher:
             else:
                 pin, content = _REPOSITORIES[name.repository](name.number, client)
             if name.is_outdated(pin):
-                raise Failure("this pin is too old")
-            if old and pin.sha256 != old.sha256:
-                raise Failure(f"wrong SHA-256: got {pin.sha256}, expected {old.sha256}{advice}")
+                raise FetchError("this pin is too old")
+            if old:
+                _check_hash(pin.sha256, old.sha256, advice)
             if content is not None:
-                write_whole(name.file(pin).path, content)
-            elif self.file(name.file(pin)) == "failed":
+                write_whole(name.file_of(pin).path, content)
+            elif self.file(name.file_of(pin)) == "failed":
                 return "failed"
-        except Failure as failure:
+        except FetchError as failure:
             if self.mirror and not isinstance(failure, GivenUp):
-                failure = Failure(f"{failure} (a fetch without a mirror writes this file)")
-            self.failures[str(name)] = {client.address: failure}
+                failure.args = (f"{failure} (a fetch without a mirror writes this file)",)
+            self.failures[name.name] = {client.address: failure}
             return "failed"
         write_whole(name.pin_path, pin.model_dump_json(indent=2))
         return "fetched"
@@ -140,7 +136,12 @@ class _Fetcher:
                 size = os.fstat(source.fileno()).st_size
                 return source.read(min(size, max_bytes))  # anything longer fails by its hash
         except OSError as error:
-            raise Failure(error.strerror) from error
+            raise FetchError(error.strerror) from error
+
+
+def _check_hash(found: str, expected: str, advice: str) -> None:
+    if found != expected:
+        raise WrongHash(f"wrong SHA-256: got {found}, expected {expected}{advice}")
 
 
 def _checked(mirror: str | None) -> str | None:
@@ -155,25 +156,26 @@ def _checked(mirror: str | None) -> str | None:
     return mirror
 
 
-def _member(archive: bytes, file: File) -> bytes:
+def _member(archive: bytes, file: KnownFile) -> bytes:
     try:
         with ZipFile(io.BytesIO(archive)) as members:
             for member in members.namelist():
                 if PurePosixPath(member).name == file.name:
                     return members.open(member).read(file.max_bytes)
     except (BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError) as error:
-        raise Failure(f"not a readable zip archive: {error}") from error
-    raise Failure(f"the zip archive has no {file.name}")
+        raise FetchError(f"not a readable zip archive: {error}") from error
+    raise FetchError(f"the zip archive has no {file.name}")
 
 
-def _account(failures: dict[str, Causes]) -> str:
-    lines = [f"could not fetch {counted(len(failures), 'file')}"]
-    untried: dict[str, list[str]] = {}
-    for name, causes in failures.items():
-        tried = {url: cause for url, cause in causes.items() if not isinstance(cause, GivenUp)}
-        lines += [f"  {address}: {cause}" for address, cause in tried.items()]
-        if not tried:
-            untried.setdefault(str(next(iter(causes.values()))), []).append(name)
-    for host, names in untried.items():
-        lines.append(f"  not tried, after the failures at {host}: {', '.join(names)}")
-    return "\n".join(lines)
+def _error(failures: dict[str, Causes]) -> DownloadError:
+    causes = [pair for each in failures.values() for pair in each.items()]
+    tried = {f"{url}: {cause}": cause for url, cause in causes if not isinstance(cause, GivenUp)}
+    untried = grouped(
+        (str(next(iter(each.values()))), name)
+        for name, each in failures.items()
+        if all(isinstance(cause, GivenUp) for cause in each.values())
+    )
+    lines = [f"could not fetch {counted(len(failures), 'file')}", *tried]
+    lines += [f"not tried, after the failures at {at}: {', '.join(untried[at])}" for at in untried]
+    changed = [line for line, cause in tried.items() if isinstance(cause, WrongHash)]
+    return DownloadError("\n  ".join(lines), changed)

@@ -13,8 +13,7 @@ from mqsrun.datasets.messages import option, warn
 from mqsrun.datasets.names import told_apart
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.sources.cache import RepositoryId, is_web_address
-from mqsrun.datasets.sources.catalogue import Entry, lookup
-from mqsrun.datasets.sources.shipped_configs import Declared, dataset_names, declared
+from mqsrun.datasets.sources.catalogue import Catalogued, Declared, Named, dataset_names, find
 from mqsrun.datasets.table import AS_WRITTEN, Table
 from mqsrun.errors import InputError, unknown
 from mqsrun.phrases import listed
@@ -42,14 +41,14 @@ def open_table(
         return Origin(stem(source)), read_table(source, options, keep_empty=keep_empty), options
     for key in options.model_dump(exclude=_COLUMN_OPTIONS, exclude_defaults=True):
         raise InputError(f"{source}: {option(key)} applies to files, not to named data sets")
-    if isinstance(named, Entry):
+    if isinstance(named, Catalogued):
         return _open_catalogued(named, options)
     if isinstance(named, Declared):
         return _open_declared(named, options)
     return _open_pinned(named, options)
 
 
-def _named(source: str | Path) -> Entry | Declared | RepositoryId | None:
+def _named(source: str | Path) -> Named | None:
     """None if `source` is a file's path."""
     if isinstance(source, Path):
         return None
@@ -58,32 +57,28 @@ def _named(source: str | Path) -> Entry | Declared | RepositoryId | None:
             f"{source}: only `mqsrun fetch` uses the network. Download the file yourself, or "
             "declare it in a config with `url` and `sha256`"
         )
-    if not Path(source).is_file() and (known := declared(source)):
-        return known
     # A folder does not count: a study's results may well be in one named after its data set.
-    if Path(source).suffix or Path(source).name != source or Path(source).is_file():
+    if Path(source).is_file():
         return None
-    if in_repository := RepositoryId.parse(source):
-        return in_repository
-    try:
-        return lookup(source)
-    except InputError as error:
-        cause = unknown("data set", source, dataset_names())
-        raise InputError(f"no such file, and an {cause}") from error
+    if (found := find(source)) or Path(source).suffix or Path(source).name != source:
+        return found
+    raise InputError(f"no such file, and an {unknown('data set', source, dataset_names())}")
+
+
+def _path(named: Named) -> Path:
+    return named.file.verified(f"the data set {named.name}", f"mqsrun fetch {named.name}")
 
 
 def _open_declared(known: Declared, options: ReadOptions) -> tuple[Origin, Table, ReadOptions]:
-    path = known.file.verified(f"the data set {known.name}", f"mqsrun fetch {known.name}")
-    table = replace(read_table(path, options), source=known.name)
+    table = replace(read_table(_path(known), options), source=known.name)
     options = options.model_copy(update={"drop": (*known.keys.get("drop", ()), *options.drop)})
     return Origin(known.name, credit=known.keys["credit"], curated=True), table, options
 
 
-def _open_pinned(name: RepositoryId, options: ReadOptions) -> tuple[Origin, Table, ReadOptions]:
-    pin = name.pin()
-    path = name.file(pin).verified(f"the data set {name}", f"mqsrun fetch {name}")
-    table, written = _read_pinned(path)
-    table = replace(table, source=str(name)).renamed(options.rename)
+def _open_pinned(named: RepositoryId, options: ReadOptions) -> tuple[Origin, Table, ReadOptions]:
+    pin, name = named.pin(), named.name
+    table, written = _read_pinned(_path(named))
+    table = replace(table, source=name).renamed(options.rename)
     occurrences = Counter(written)
 
     def spelled(names: Iterable[str]) -> frozenset[str]:
@@ -98,10 +93,10 @@ def _open_pinned(name: RepositoryId, options: ReadOptions) -> tuple[Origin, Tabl
     targets = [target for target in pin.targets if tidy(target).casefold() in folded]
     is_clear = len(pin.targets) == len(targets) == 1 and targets[0] not in pin.features
     if options.target is None and not is_clear:
-        named = listed(map(repr, pin.targets)) or "no target"
+        stated = listed(map(repr, pin.targets)) or "no target"
         raise InputError(
             f"{name}: the target must be one column of the file, and not also an attribute, but "
-            f"its source names {named}; choose one with {option('target')}"
+            f"its source names {stated}; choose one with {option('target')}"
         )
     for warning in pin.warnings:
         warn(f"{name}: {warning}")
@@ -122,7 +117,7 @@ def _open_pinned(name: RepositoryId, options: ReadOptions) -> tuple[Origin, Tabl
         options = options.model_copy(update={"missing": missing})
         table = replace(table, hints=table.hints._replace(exact=True))
     table = table.hinted(options)
-    return Origin(str(name), credit=pin.credit, curated=True), table, options
+    return Origin(name, credit=pin.credit, curated=True), table, options
 
 
 def _read_pinned(path: Path) -> tuple[Table, Iterable[str]]:
@@ -134,7 +129,7 @@ def _read_pinned(path: Path) -> tuple[Table, Iterable[str]]:
     return replace(table.take(slice(1, None)), header=tuple(told_apart(written))), written
 
 
-def _open_catalogued(entry: Entry, options: ReadOptions) -> tuple[Origin, Table, ReadOptions]:
+def _open_catalogued(entry: Catalogued, options: ReadOptions) -> tuple[Origin, Table, ReadOptions]:
     table = _read_catalogued(entry).renamed(options.rename)
     named = (options.target or entry.target, *options.drop, *options.nominal, *options.numeric)
     taken = {table.header[table.find(name)] for name in (*named, *options.ordered)}
@@ -149,9 +144,9 @@ def _open_catalogued(entry: Entry, options: ReadOptions) -> tuple[Origin, Table,
     return Origin(entry.name, True, entry.citation, curated=True), table.hinted(options), options
 
 
-def _read_catalogued(entry: Entry) -> Table:
+def _read_catalogued(entry: Catalogued) -> Table:
     """The file's hash is known, so nothing about its form has to be worked out."""
-    content = entry.file.read(f"the data set {entry.name}", f"mqsrun fetch {entry.name}")
+    content = _path(entry).read_bytes()
     lines = list(enumerate(content.decode(entry.encoding).splitlines(), 1))[entry.header :]
     rows = ((number, _fields(line, entry)) for number, line in lines if line)
     numeric = frozenset(entry.columns if entry.numeric == "all" else entry.numeric)
@@ -164,6 +159,6 @@ def _read_catalogued(entry: Entry) -> Table:
     )
 
 
-def _fields(line: str, entry: Entry) -> list[str]:
+def _fields(line: str, entry: Catalogued) -> list[str]:
     *fields, last = line.strip().split(entry.separator)
     return [*fields, *last.strip()] if entry.letters else [*fields, last]

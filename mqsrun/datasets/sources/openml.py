@@ -7,7 +7,7 @@ from collections.abc import Collection
 from pydantic import AliasPath, BaseModel, Field
 
 from mqsrun.datasets.sources.cache import Pin
-from mqsrun.datasets.sources.download import Client, Failure, Transient
+from mqsrun.datasets.sources.download import Downloader, FetchError, Transient, WrongHash
 from mqsrun.phrases import listed
 
 API = "https://www.openml.org/api/v1/json/data/{}"
@@ -52,14 +52,13 @@ class _ColumnsReply(BaseModel):
     columns: list[_Column] = Field(validation_alias=AliasPath("data_features", "feature"))
 
 
-def download(number: int, client: Client) -> tuple[Pin, bytes]:
-    client.explain = _refusal
-    about = client.json(API.format(number), _DescriptionReply).data_set_description
-    columns = client.json(API.format(f"features/{number}"), _ColumnsReply).columns
-    content = client.data(about.url)
+def download(number: int, client: Downloader) -> tuple[Pin, bytes]:
+    about = client.json(API.format(number), _DescriptionReply, _refusal).data_set_description
+    columns = client.json(API.format(f"features/{number}"), _ColumnsReply, _refusal).columns
+    content = client.get(about.url, explain=_refusal)
     found = hashlib.md5(content, usedforsecurity=False).hexdigest()
     if found != about.md5_checksum:
-        raise Failure(f"wrong MD5: got {found}, but OpenML states {about.md5_checksum}")
+        raise WrongHash(f"wrong MD5: got {found}, but OpenML states {about.md5_checksum}")
     targets, features, warnings = _roles(about, columns)
     warnings += [f"OpenML notes: {note}" for note in (about.warning, about.error) if note]
     if about.status != "active":
@@ -82,16 +81,16 @@ def download(number: int, client: Client) -> tuple[Pin, bytes]:
     return pin, content
 
 
-def _refusal(status: int, body: bytes) -> Failure | None:
+def _refusal(status: int, body: bytes) -> FetchError | None:
     """OpenML has one status for every error of its own. The body, JSON or XML, tells which."""
     if status != 412:
         return None
     text = body.decode(errors="replace")
     if not (found := re.search(r"\bcode\W+([0-9]{1,9})", text)):
-        return Failure("OpenML has no such data set, or cannot offer it (HTTP 412)")
+        return FetchError("OpenML has no such data set, or cannot offer it (HTTP 412)")
     code, message = int(found[1]), re.search(r'\bmessage\W+([^"<]{1,200})', text)
     cause = _CAUSES.get(code, f"OpenML refuses: {message[1]!r}" if message else "OpenML refuses")
-    return (Transient if code == _BUSY else Failure)(f"{cause} (HTTP 412, code {code})")
+    return (Transient if code == _BUSY else FetchError)(f"{cause} (HTTP 412, code {code})")
 
 
 def _roles(about: _Description, columns: list[_Column]) -> tuple[list[str], list[str], list[str]]:

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from mqsrun.datasets.names import told_apart
 from mqsrun.datasets.sources.cache import Pin
-from mqsrun.datasets.sources.download import Client, Failure
+from mqsrun.datasets.sources.download import Downloader, FetchError
 from mqsrun.phrases import listed
 from mqsrun.schema.spelling import tidy
 
@@ -37,16 +37,16 @@ class _Reply(BaseModel):
     data: _Description | None = None
 
 
-def download(number: int, client: Client) -> tuple[Pin, bytes]:
+def download(number: int, client: Downloader) -> tuple[Pin, bytes]:
     reply = client.json(API.format(number), _Reply)
     if reply.status != 200 or not (about := reply.data):
-        raise Failure(f"UCI has no such data set: {reply.message or f'status {reply.status}'}")
+        raise FetchError(f"UCI has no such data set: {reply.message or f'status {reply.status}'}")
     if not about.data_url:
-        raise Failure(
+        raise FetchError(
             f"UCI offers no CSV file of {about.name!r}; declare one of its own files in a config, "
             "with `url` and `sha256`"
         )
-    content = client.data(about.data_url)
+    content = client.get(about.data_url)
     header = _checked_header(content, about)
     variables = about.variables
     for one, apart in zip(variables, told_apart(tidy(one.name) for one in variables), strict=True):
@@ -80,9 +80,9 @@ def _checked_header(content: bytes, about: _Description) -> set[str]:
         names = []
     header = set(told_apart(map(tidy, names)))
     if absent := [repr(one.name) for one in about.variables if tidy(one.name) not in header]:
-        raise Failure(f"the file lacks columns that UCI describes: {listed(absent, 5)}")
+        raise FetchError(f"the file lacks columns that UCI describes: {listed(absent, 5)}")
     if not rows.strip():
-        raise Failure("the file has no rows")
+        raise FetchError("the file has no rows")
     return header
 
 

@@ -1,7 +1,6 @@
 """What an item of `datasets` may say."""
 
 import re
-from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -9,11 +8,10 @@ from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from mqsrun.datasets.formats.file import stem
 from mqsrun.datasets.options import ReadOptions
-from mqsrun.datasets.sources.cache import SHA256, File, RepositoryId, is_web_address, name_in
-from mqsrun.datasets.sources.catalogue import CATALOGUE, lookup
+from mqsrun.datasets.sources.cache import SHA256, KnownFile, RepositoryId, is_web_address, name_in
+from mqsrun.datasets.sources.catalogue import CATALOGUE, Declared, config_names, dataset_names, find
 from mqsrun.datasets.sources.patterns import is_pattern, matching_files
-from mqsrun.datasets.sources.shipped_configs import config_names, dataset_names, declared
-from mqsrun.errors import InputError, unknown
+from mqsrun.errors import unknown
 from mqsrun.study.config.entry import Entry, Name, Text, is_reference
 
 Number = Annotated[int, Field(ge=0, lt=10**9)]
@@ -44,7 +42,7 @@ class DatasetEntry(ReadOptions, Entry):
         """The context, if any, is the folder in which files are looked for."""
         if isinstance(given, str):
             is_file = Path(given).suffix or is_pattern(given)
-            if is_file and declared(given):  # a name such as heart.c
+            if is_file and isinstance(find(given), Declared):  # a name such as heart.c
                 is_file = Path(info.context or "", given).is_file()
             given = {"url" if "://" in given else "path" if is_file else "name": given}
         if not isinstance(given, dict):
@@ -52,13 +50,12 @@ class DatasetEntry(ReadOptions, Entry):
         for key in _SOURCES:
             if isinstance(given.get(key), str | int):
                 return {"name": _default_name(key, str(given[key]))} | given
-        if isinstance(given.get("name"), str):
-            if found := RepositoryId.parse(given["name"]):
-                return given | {"name": str(found), found.repository: found.number}
-            with suppress(InputError):  # a misspelt `path` is the likelier cause, and comes first
-                return given | {"name": lookup(given["name"]).name}
-            if known := declared(given["name"]):
-                return known.keys | given | {"name": known.name} | _with_drop(known.keys, given)
+        if isinstance(given.get("name"), str) and (found := find(given["name"])):
+            given = given | {"name": found.name}
+            if isinstance(found, RepositoryId):
+                return given | {found.repository: found.number}
+            if isinstance(found, Declared):
+                return found.keys | given | _with_drop(found.keys, given)
         return given
 
     @field_validator("sha256")
@@ -121,17 +118,17 @@ class DatasetEntry(ReadOptions, Entry):
         return None if self.openml is None else RepositoryId("openml", self.openml)
 
     @property
-    def download(self) -> File | str | None:
+    def download(self) -> KnownFile | str | None:
         """What `fetch` is asked for: a file at an address, or a name; None if for nothing."""
         if self.url and self.sha256:
-            return File.at(self.url, self.sha256)
-        return None if self.path or self.generator else str(self.repository_id or self.name)
+            return KnownFile.at(self.url, self.sha256)
+        return None if self.path or self.generator else (self.repository_id or self).name
 
     def check_pin(self) -> None:
         """Refuse data from a repository that is not what the config's `sha256` asks for."""
         name = self.repository_id
         if name and self.sha256 and (found := name.pin().sha256) != self.sha256:
-            raise self.error(f"{name} was fetched with the SHA-256 {found}", "sha256")
+            raise self.error(f"{name.name} was fetched with the SHA-256 {found}", "sha256")
 
     def expanded(self, folder: Path) -> list[Self]:
         """An entry for each file that a pattern matches. A file's own name may look like one."""

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from mqsrun import progress
 from mqsrun.datasets.dataset import Dataset
 from mqsrun.datasets.load import load_dataset
-from mqsrun.datasets.sources.cache import File, NotFetched, data_folder
+from mqsrun.datasets.sources.cache import KnownFile, NotFetched, data_folder
 from mqsrun.errors import InputError, unknown
 from mqsrun.evaluation.splitters import Groups, Splitter
 from mqsrun.shipped import CONFIGS
@@ -153,7 +153,7 @@ def _source(entry: DatasetEntry, config: Config) -> str | Path:
     download = entry.download
     if download is None:
         return _find_file(entry, "path", config)
-    if isinstance(download, File):
+    if isinstance(download, KnownFile):
         return download.verified(f"the data set {entry.name}", fetch_command(config))
     if Path(download).is_file():
         raise entry.error(f"the file {Path(download).resolve()} hides the data set; rename it")

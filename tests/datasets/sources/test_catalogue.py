@@ -6,7 +6,7 @@ import pytest
 from mqsrun.datasets.load import load_dataset
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.sources.cache import NotFetched
-from mqsrun.datasets.sources.catalogue import CATALOGUE, lookup
+from mqsrun.datasets.sources.catalogue import CATALOGUE, find
 from mqsrun.errors import InputError
 
 # rows, attributes, classes, missing cells
@@ -65,12 +65,12 @@ def test_an_absent_or_damaged_set_says_how_to_get_it(tmp_path, monkeypatch):
     [("shs", "SHS"), ("Balance Scale", "bs"), ("soybean-large", "soy-l"), ("MONKS-1", "monk1")],
 )
 def test_names_match_loosely(given, name):
-    assert lookup(given).name == name
+    assert find(given).name == name
 
 
 def test_every_name_leads_to_its_own_entry():
     for entry in CATALOGUE.values():
-        assert all(lookup(name) is entry for name in (entry.name, entry.title, *entry.aliases))
+        assert all(find(name) is entry for name in (entry.name, entry.title, *entry.aliases))
 
 
 def test_a_file_goes_before_a_name_but_a_folder_does_not(tmp_path, monkeypatch):

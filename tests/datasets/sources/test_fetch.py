@@ -10,10 +10,12 @@ from email.utils import formatdate
 from zipfile import ZipFile
 
 import pytest
+from click.testing import CliRunner
 
+from mqsrun.cli import main
 from mqsrun.datasets.sources import download
 from mqsrun.datasets.sources import fetch as fetching
-from mqsrun.datasets.sources.cache import File
+from mqsrun.datasets.sources.cache import KnownFile
 from mqsrun.datasets.sources.catalogue import CATALOGUE
 from mqsrun.datasets.sources.fetch import fetch
 from mqsrun.errors import DownloadError, InputError
@@ -31,12 +33,12 @@ def zipped(name, content=CONTENT):
 def server(server, monkeypatch):
     """With a catalogue in which any name has its zip and its legacy address there."""
 
-    def lookup(name):
+    def find(name):
         addresses = (f"{server.url}/{name}.zip", f"{server.url}/{name}.data")
-        file = File(f"{name}.data", sha256(CONTENT), addresses, 10_000)
+        file = KnownFile(f"{name}.data", sha256(CONTENT), addresses, 10_000)
         return replace(CATALOGUE["SHS"], file=file, split=())
 
-    monkeypatch.setattr(fetching, "lookup", lookup)
+    monkeypatch.setattr(fetching, "find", find)
     return server
 
 
@@ -116,6 +118,15 @@ def test_a_slow_server_is_not_waited_for(server, folder, monkeypatch, reply, lim
     with pytest.raises(DownloadError, match=f"a.data: timed out: {cause}"):
         outcomes(["a"], mirror=server.url)
     assert not kept(folder)
+
+
+def test_a_wrong_hash_is_told_even_if_files_may_be_missing(server):
+    server.replies["/SHS.data"] = [b"other"]
+    flags = ["fetch", "SHS", "mushroom", "--allow-missing", "--mirror", server.url]
+    result = CliRunner().invoke(main, flags)
+    assert result.exit_code == 0 and "2 not available" in result.stdout
+    (told,) = result.stderr.splitlines()
+    assert told.startswith(f"Not kept: {server.url}/SHS.data: wrong SHA-256")
 
 
 def test_retries_and_redirects(server, folder):
@@ -200,7 +211,9 @@ def test_a_server_that_asks_for_a_long_wait_is_left_alone(server):
 
 def test_two_addresses_that_end_alike_keep_their_own_files(server, folder, tmp_path, monkeypatch):
     server.replies = {"/1/my%20t.csv?raw=1": [b"one"], "/2/my%20t.csv": [b"two"]}
-    files = [File.at(server.url + path, sha256(c).upper()) for path, (c,) in server.replies.items()]
+    files = [
+        KnownFile.at(server.url + path, sha256(c).upper()) for path, (c,) in server.replies.items()
+    ]
     outcomes(files)
     assert [file.path.read_bytes() for file in files] == [b"one", b"two"]
 
@@ -212,7 +225,9 @@ def test_two_addresses_that_end_alike_keep_their_own_files(server, folder, tmp_p
 
 def test_a_mirror_has_a_file_under_its_own_name(server):
     server.replies["/mirror/my%20t.csv"] = [CONTENT]
-    outcomes([File.at(f"{server.url}/my%20t.csv", sha256(CONTENT))], mirror=f"{server.url}/mirror")
+    outcomes(
+        [KnownFile.at(f"{server.url}/my%20t.csv", sha256(CONTENT))], mirror=f"{server.url}/mirror"
+    )
     assert server.asked == ["/mirror/my%20t.csv"]
 
 
@@ -221,10 +236,13 @@ def test_the_hash_is_that_of_the_file_as_it_is_offered(server, name):
     content = {"t.csv": CONTENT, "t.csv.gz": gzip.compress(CONTENT), "t.zip": zipped("t.csv")}[name]
     sent = content if name.endswith(".gz") else gzip.compress(content)
     server.replies[f"/{name}"] = [(200, {"Content-Encoding": "gzip"}, sent)]
-    outcomes([file := File.at(f"{server.url}/{name}", sha256(content))])
+    outcomes([file := KnownFile.at(f"{server.url}/{name}", sha256(content))])
     assert file.path.read_bytes() == content
 
 
 def test_no_address_names_a_file_outside_the_folder(server, folder):
     for path in ("/..%2F..%2Ft.csv", "/..%5C..%5Ct.csv", "/..", "/"):
-        assert File.at(server.url + path, sha256(CONTENT)).path.resolve().parent == folder.resolve()
+        assert (
+            KnownFile.at(server.url + path, sha256(CONTENT)).path.resolve().parent
+            == folder.resolve()
+        )
