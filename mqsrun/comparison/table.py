@@ -28,9 +28,8 @@ class Doubt(Exception):
     """Why the table cannot be ranked. `opened` puts the file's name before it."""
 
     def __init__(self, problem: str, line: object = None, column: object = None) -> None:
-        place = f", line {line}" * (line is not None) + f", column {column!r}" * (
-            column is not None
-        )
+        place = "" if line is None else f", line {line}"
+        place += "" if column is None else f", column {column!r}"
         super().__init__(f"{place}: {problem}")
 
 
@@ -42,8 +41,8 @@ class TextTable:
     decimal: str | None  # the decimal mark, if the user or the format fixes it
     usual_decimal: str  # the one that files of this form have
     gaps: Collection[str]
+    notices: list[str]
     unwanted: list[str] = field(default_factory=list)  # the columns of --drop and --where
-    notices: list[str] = field(default_factory=list)
 
     def column(self, name: str) -> str:
         return spelled("column", name.strip(), list(self.cells), self.source)
@@ -106,6 +105,7 @@ def opened(
             cells.hints.decimal,
             cells.hints.usual_decimal or ".",
             tuple(gap for gap in (*_GAPS, *(options.missing or ())) if gap not in options.value),
+            [f"In the file: {note}." for note in cells.notes],
         )
         table.select(where, options.drop)
         table.keep_first_numbers()

@@ -73,6 +73,7 @@ def test_every_form_of_a_table_gives_the_same_result(compare, text):
 
 
 def test_what_is_left_out_or_averaged_is_said(compare):
+    assert "Table 3" in compare("Table,3\n" + WIDE).notices[0]
     assert "'Mean' is left out" in compare(WIDE + "Mean,1,1,1\n").text
     assert "because scores are missing: w." in compare(WIDE + "w,1,,1\n").as_json()["notices"][0]
     assert "'checked' is left out" in compare(WIDE.replace("\n", ",checked\n")).text
