@@ -3,8 +3,7 @@
 To change the format, append a step. Each runs in one transaction.
 """
 
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Iterator
 from sqlite3 import Connection
 from typing import Any
 
@@ -35,59 +34,42 @@ def _to_2(store: Connection) -> None:
 
 
 def _to_3(store: Connection) -> None:
-    """Give every record all of its fields. What was not recorded is None."""
-    unknown = {
-        "decisions": None,
-        "train_accuracy": None,
-        "chosen": None,
-        "cpu_seconds": None,
-        "machine": None,
-    }
-    _fill(
-        store,
-        "runs",
-        unknown | {"left_out": [], "warnings": [], "limited_seconds": 0},
-    )
-    _fill(store, "splits", {"commonest_class": None})
-    for outline, runs in store.execute("SELECT outline, runs FROM study").fetchall():
-        outline, runs = unpack(outline), unpack(runs)
-        runs = [run + [0, None][len(run) - 5 :] for run in runs]  # with a fold and a value
-        splits = {dataset: split for dataset, _, _, _, split, *_ in runs}
-        classes = {dataset: _classes(store, split) for dataset, split in splits.items()}
-        whole = pack(_whole_outline(outline, classes)), pack(runs)
-        store.execute("UPDATE study SET outline = ?, runs = ?", whole)
-
-
-def _to_4(store: Connection) -> None:
-    """Gather all scores in one table. Data sets that differ in their positive class share runs."""
-    store.execute("CREATE TABLE IF NOT EXISTS used (key TEXT PRIMARY KEY, record BLOB NOT NULL)")
+    """Give every record all of its fields, and gather all scores in one table."""
+    store.execute("CREATE TABLE used (key TEXT PRIMARY KEY, record BLOB NOT NULL)")
+    store.execute("CREATE TABLE artefact (key TEXT PRIMARY KEY, record BLOB NOT NULL)")
     store.execute(
         "CREATE TABLE scores (key TEXT, positive TEXT, is_users INT, code TEXT, "
         "record BLOB NOT NULL, PRIMARY KEY (key, positive, is_users))"
     )
-    add = partial(store.execute, "INSERT OR REPLACE INTO scores VALUES (?, ?, ?, ?, ?)")
-    users = dict(store.execute("SELECT key, record FROM own_scores").fetchall())
-    matrices = "SELECT matrix FROM probabilities WHERE key = ? AND matrix NOT NULL"
+    unknown = dict.fromkeys(["decisions", "train_accuracy", "chosen", "cpu_seconds", "machine"])
+    _fill(store, "runs", unknown | {"left_out": [], "warnings": [], "limited_seconds": 0})
+    _fill(store, "splits", {"commonest_class": None})
     for packed in store.execute("SELECT outline, runs FROM study").fetchall():
         outline, runs = map(unpack, packed)
-        ours = [METRICS[name] for name, *_, is_ours in outline["metrics"] if is_ours]
-        positives = {info["name"]: info.get("positive") for info in outline["datasets"]}
-        for dataset, _, _, key, split, *_ in runs:
-            if not (record := _record(store, "runs", key)):
-                continue
-            positive, matrix = positives[dataset], store.execute(matrices, (key,)).fetchone()
-            flat = matrix and unpack_matrix(matrix[0])
-            predictions = stored_predictions(
-                record, _record(store, "splits", split), flat, positive
-            )
-            add((key, positive or "", False, OURS, pack(scores_of(predictions, ours))))
-            if own := users.get(f"{key} {positive}") or users.get(key):
-                add((key, positive or "", True, USERS, own))
+        runs = [run + [0, None][len(run) - 5 :] for run in runs]  # with a fold and a value
+        splits = {dataset: split for dataset, _, _, _, split, *_ in runs}
+        classes = {dataset: _classes(store, split) for dataset, split in splits.items()}
+        outline = _whole_outline(outline, classes)
+        store.execute("UPDATE study SET outline = ?, runs = ?", (pack(outline), pack(runs)))
+        store.executemany(
+            "REPLACE INTO scores VALUES (?, ?, ?, ?, ?)", _scores(store, outline, runs)
+        )
     store.execute("DROP TABLE own_scores")
 
 
-def _to_5(store: Connection) -> None:
-    store.execute("CREATE TABLE artefact (key TEXT PRIMARY KEY, record BLOB NOT NULL)")
+def _scores(store: Connection, outline: Any, runs: list[Any]) -> Iterator[tuple[Any, ...]]:
+    users = dict(store.execute("SELECT key, record FROM own_scores").fetchall())
+    matrices = "SELECT matrix FROM probabilities WHERE key = ? AND matrix NOT NULL"
+    ours = [METRICS[name] for name, *_, is_ours in outline["metrics"] if is_ours]
+    positives = {info["name"]: info.get("positive") for info in outline["datasets"]}
+    for dataset, _, _, key, split, *_ in runs:
+        if record := _record(store, "runs", key):
+            positive, matrix = positives[dataset], store.execute(matrices, (key,)).fetchone()
+            flat = matrix and unpack_matrix(matrix[0])
+            said = stored_predictions(record, _record(store, "splits", split), flat, positive)
+            yield key, positive or "", False, OURS, pack(scores_of(said, ours))
+            if own := users.get(f"{key} {positive}") or users.get(key):
+                yield key, positive or "", True, USERS, own
 
 
 def _fill(store: Connection, table: str, defaults: dict[str, Any]) -> None:
@@ -138,4 +120,4 @@ def _whole_metric(
     return [name, digits, is_lower, detail, is_ours]
 
 
-MIGRATIONS: list[Callable[[Connection], None]] = [_to_1, _to_2, _to_3, _to_4, _to_5]
+MIGRATIONS: list[Callable[[Connection], None]] = [_to_1, _to_2, _to_3]
