@@ -21,7 +21,7 @@ def table(mqsrun):
             zone,
             "=1+1" if code == "01" and size > 9 else "été",
         )
-        for code in ("01", "1", "NA")
+        for code in ("01", "1", "EU")
         for size in range(20)
         for zone in "ns"
     ]
@@ -97,7 +97,7 @@ def test_predict_needs_only_the_columns_asked_about(mqsrun, model):
 
 
 def test_predict_scores_the_rows_that_have_a_class_and_warns_of_new_values(mqsrun, model):
-    rows = ["4;01;=1+1", "4;NA;hiver", "4;NA;", "1;2;été"]
+    rows = ["4;01;=1+1", "4;EU;hiver", "4;EU;", "1;2;été"]
     Path("new.csv").write_text("\n".join(['größe;"<b>&_%""";class', *rows]), "utf-8")
     notes = mqsrun("predict", model, "new.csv").stderr
     assert "Accuracy: 0.6667 (2 of 3 rows)" in notes
