@@ -133,7 +133,8 @@ def _meanings(column: Column, texts: Collection[str]) -> list[Value]:
     """What `predict` makes of each text. An unseen category stays a text that is no category."""
     read = pd.Series(list(texts), dtype=object)
     if column.reading:
-        read = pd.Series(column.reading.read(Cells.of(map(spelling.tidy, texts)), Hints()))
+        cells = Cells.of(t if t in column.code_of_category else spelling.tidy(t) for t in texts)
+        read = pd.Series(column.reading.read(cells, Hints()))
     codes = column.encode(read).tolist()
     if column.scale == "float32":
         return [None if math.isnan(code) else code for code in codes]

@@ -100,18 +100,14 @@ def in_python(rows, code):
     return list(map(names["predict"], rows))
 
 
-def typed(path, **options):
-    return pd.read_csv(path, float_precision="round_trip", **options)
-
-
 # By the export's format, and whether the loader gives a column a type.
 LOADERS = [
     ("sql", "text", lambda path, code: in_sqlite(pd.DataFrame(text_rows(path)), code)),
-    ("sql", "typed", lambda path, code: in_sqlite(typed(path), code)),
+    ("sql", "typed", lambda path, code: in_sqlite(pd.read_csv(path), code)),
     ("sql", "typed", lambda path, code: in_duckdb(f"'{path}'", code)),
     ("sql", "text", lambda path, code: in_duckdb(f"read_csv('{path}', all_varchar=true)", code)),
     ("python", "text", lambda path, code: in_python(text_rows(path), code)),
-    ("python", "typed", lambda path, code: in_python(typed(path).to_dict("records"), code)),
+    ("python", "typed", lambda path, code: in_python(pd.read_csv(path).to_dict("records"), code)),
 ]
 
 
@@ -153,3 +149,15 @@ def check(kind, loaders, table, model, expected, *options):
 def test_every_kind_of_column(name, method, seed):
     with TemporaryDirectory() as folder:
         check(KINDS[name], LOADERS, *trained(folder, KINDS[name], method, seed))
+
+
+@pytest.mark.slow
+def test_the_tree_of_a_study_reads_and_prints_cells_alike(mqsrun):
+    days = moments("{:%d/%m/%Y}") * 4
+    classes = (["early"] * 6 + ["late"] * 6) * 4
+    pd.DataFrame({"day": days, "y": classes}).to_csv("t.csv", index=False)
+    Path("s.yaml").write_text("datasets: [t.csv]\nmethods: [cart]\nseeds: 1\n")
+    mqsrun("experiment", "s.yaml", "--jobs=1", "--out=out")
+    show = "show", "out", "--dataset=t", "--method=cart"
+    assert "day <= 2023-12-31 " in mqsrun(*show).stdout
+    assert in_sqlite(pd.DataFrame({"day": days}), mqsrun(*show, "--format=sql").stdout) == classes

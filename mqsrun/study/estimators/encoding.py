@@ -1,7 +1,7 @@
 """A split's rows in the form that an estimator takes. Only the learning rows shape that form."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from itertools import compress
 from typing import Any
@@ -13,6 +13,7 @@ from mqsrun.errors import InputError
 from mqsrun.evaluation.splitters import Groups, Split
 from mqsrun.learners.inputs import EncodedTable
 from mqsrun.learners.wrappers import input_tags, receivers, takes_nan
+from mqsrun.schema.decide import Schema as Readings
 from mqsrun.study.estimators.libraries import needs_whole_categories, takes_categories
 from mqsrun.study.results.records import Encoding
 from mqsrun.trees.schema import MISSING, UNSEEN, Column, Schema
@@ -31,6 +32,7 @@ class StudyData:
     y: np.ndarray  # of text
     declared_levels: frozenset[str]  # the columns whose categories are known beforehand
     groups: Groups = None
+    readings: Readings = field(default_factory=dict)  # for the exports of a stored tree
 
     @cached_property
     def classes(self) -> set[str]:

@@ -66,7 +66,8 @@ def _study_data(dataset: Dataset, planned: PlannedDataset, config: Config) -> St
         groups=None if groups is None else _digest(pd.factorize(groups)[0]),
         declared=sorted(declared),
     )
-    return StudyData(key, dataset.X, dataset.y.to_numpy(dtype=object), declared, groups)
+    readings = dataset.schema if config.coding == "natural" else {}
+    return StudyData(key, dataset.X, dataset.y.to_numpy(dtype=object), declared, groups, readings)
 
 
 def _rows(splitter: Splitter, data: StudyData, seed: int, fold: int) -> Split:

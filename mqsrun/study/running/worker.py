@@ -114,7 +114,7 @@ def _run(data: StudyData, task: Task, stopwatch: Stopwatch) -> tuple[Any, Outcom
     scoring_seconds = time.perf_counter() - scoring_starts
     tree = None if model.has_class_codes else own_tree(estimator)  # a stored tree names its classes
     return record, Outcome(
-        tree=pack(tree_to_json(tree)) if tree else None,
+        tree=pack(tree_to_json(tree.with_readings(data.readings))) if tree else None,
         probabilities=None
         if predictions.probabilities is None
         else pack_matrix(predictions.probabilities),
