@@ -28,7 +28,7 @@ STUDY = study(grid(["the", "e", "f"], [m.name for m in METHODS]), methods=METHOD
 @pytest.fixture
 def reported(undrawn, tmp_path, monkeypatch):
     def reported(*flags, results=STUDY):
-        monkeypatch.setattr("mqsrun.study.results.load_results", lambda folder: results)
+        monkeypatch.setattr("mqsrun.experiment.reporting.load_results", lambda folder: results)
         return CliRunner().invoke(report, [str(tmp_path), *flags])
 
     return reported
