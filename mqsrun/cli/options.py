@@ -67,13 +67,14 @@ _READ_OPTIONS: dict[str, dict[str, Any]] = {
     "encoding": {"metavar": "NAME", "help": "The text encoding, such as cp1250."},
     "format": {"metavar": "NAME", "help": "The file's format, if its ending does not tell."},
     "transpose": {"is_flag": True, "help": "The file has a row for each attribute."},
-    "genotypes": {"is_flag": True, "help": "Each cell is a genotype call, or else no result."},
+    "genotypes": {"default": None, "help": "Whether the cells are genotype calls."},
+    "calls": {"metavar": "alleles|dosages", "help": "What a call of one number means."},
     "long": {"metavar": "SAMPLE,MARKER,CALL", "help": "The columns, if each row is one call."},
     "alleles": {"type": int, "metavar": "N", "help": "So many adjacent columns are one locus."},
     "keep_filtered": {"is_flag": True, "help": "Keep a VCF's variants that failed a filter."},
-    "bases": {"is_flag": True, "help": "Spell the calls of VCF and DArT as AG, not as 0/1."},
+    "bases": {"default": None, "help": "Spell the calls of VCF and DArT as AG, not as 0/1."},
 }
-GENOTYPE_FORM = ("genotypes", "long", "alleles", "keep_filtered", "bases")
+GENOTYPE_FORM = ("genotypes", "calls", "long", "alleles", "keep_filtered", "bases")
 FILE_FORM = (
     "value",
     "rename",
@@ -117,7 +118,7 @@ def reads_table(*keys: str, **renamed: str) -> Callable[[Command], Command]:
 
         decorated: Command = with_reading
         for key in reversed(flags):
-            flag = "--header/--no-header" if key == "header" else flags[key]
+            flag = f"--{key}/--no-{key}" if "default" in _READ_OPTIONS[key] else flags[key]
             decorated = click.option(flag, f"_{key}", **_READ_OPTIONS[key])(decorated)
         return decorated
 

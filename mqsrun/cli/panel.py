@@ -109,10 +109,13 @@ def panel(
         check_model_path(key)
     from mqsrun.panels.account import account
     from mqsrun.panels.files import dataset_panel, load_samples, read_names
+    from mqsrun.panels.options import reading_for
 
     dropped = read_names(given.pop("drop"))
+    given |= {"genotypes": reading.genotypes, "value": reading.value}
+    reading = reading_for(reading, given["either"], given["min_difference"])
     dataset = load_samples(file, reading, dropped, drop_samples)
-    note("\n".join([_summary(dataset), *account(dataset)]))
+    note("\n".join(account(dataset)))
     if given["time_limit"]:
         given["time_limit"] = max(given["time_limit"] - (time.perf_counter() - start), 1e-9)
     found = dataset_panel(dataset, dropped, given)
@@ -142,24 +145,12 @@ def _check_outputs(outputs: list[Path], inputs: list[str | None]) -> None:
         taken.append(path.resolve())
 
 
-def _summary(dataset: "Dataset") -> str:
-    size = f"{counted(len(dataset.y), 'sample')} and {counted(dataset.X.shape[1], 'column')}"
-    if dataset.named_rows:
-        return f"{dataset.name}: {size}; each sample is a class of its own"
-    return f"{dataset.name}: {size}; {dataset.y.nunique():,} classes in the column {dataset.y.name}"
-
-
 def _save_profiles(dataset: "Dataset", found: "Panel", path: Path, verbatim: bool) -> None:
     from mqsrun.panels.files import profile_rows
 
-    table = profile_rows(dataset, found.columns)
-    text = csv_text(table, verbatim=verbatim)
+    text = csv_text(profile_rows(dataset, found.columns), verbatim=verbatim)
     Ledger.of_file(path).write({path.name: text})
     note(f"Saved the profiles to {path}")
-    if dataset.positions and not {"0/0", "0/1", "1/1"}.isdisjoint(dataset.states):
-        note("They have allele numbers. To compare them with calls such as A:G, add --bases.")
-    if text != csv_text(table, verbatim=True):
-        note("Cells that look like formulas got a leading '. For `predict`, add --verbatim.")
 
 
 def _what_profiles_bear(dataset: "Dataset", found: "Panel", given: dict[str, Any]) -> dict:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 from tabulate import tabulate
 
 from mqsrun.cli.queries import UNPROVED
@@ -26,7 +27,9 @@ def panel_text(found: Panel, dataset: Dataset, given: dict[str, Any]) -> Iterato
     best = "best of this size" if found.unresolved else "cheapest" if has_costs else "fewest"
     if given["require"]:
         best += " with the required columns"
-    if found.optimal:
+    if not found.pairs and not found.columns:
+        verdict = "as there is no pair that a column can separate"
+    elif found.optimal:
         verdict = f"proved to be the {best}"
     elif is_given:
         verdict = "not complete" if found.unresolved else "complete"
@@ -41,6 +44,11 @@ def panel_text(found: Panel, dataset: Dataset, given: dict[str, Any]) -> Iterato
         yield "To search for longer, raise --budget."
     for key, n_removed in found.filtered.items():
         yield f"--{key.replace('_', '-')} removed {counted(n_removed, 'column')}."
+    if found.without_cost:
+        yield f"No cost is given for {listed(found.without_cost, 5)}, so each of them costs 1."
+    if isinstance(given["min_difference"], float):
+        measured = listed(found.min_differences, 5) or "none"
+        yield f"--min-difference applies to {measured} of these; to choose, give it as COL=D."
     if found.columns:
         yield ""
         yield _table(found, dataset.genotypes)
@@ -109,7 +117,9 @@ def _inseparable_text(found: Panel, dataset: Dataset) -> Iterator[str]:
     yield f"\nNo column separates {counted(len(found.inseparable), 'pair')}:"
     yield from _pairs_text(found.inseparable)
     if not dataset.y.is_unique:
-        numbers = (dataset.y.index[list(pair)] + 1 for pair in found.inseparable_rows[:6])
+        left_out = list(dataset.left_out_rows)
+        rows = np.delete(np.arange(len(dataset.y) + len(left_out)), left_out)
+        numbers = (rows[list(pair)] + 1 for pair in found.inseparable_rows[:6])
         examples = "; ".join(f"{one} and {other}" for one, other in numbers)
         yield f"For example these samples, counted from 1: {examples}"
 

@@ -1,6 +1,6 @@
 """From a file, or a data set's name, to a DataFrame: by a new schema, or by a saved one."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple, get_args
@@ -14,7 +14,7 @@ from mqsrun.datasets import columns, roles, rows
 from mqsrun.datasets.columns import Coding
 from mqsrun.datasets.dataset import Dataset
 from mqsrun.datasets.formats.read import read_table
-from mqsrun.datasets.genotypes.states import about_states
+from mqsrun.datasets.genotypes.markers import about_states, as_samples, with_new_calls
 from mqsrun.datasets.messages import option, quoted, warn, warn_of_each
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.sources.opening import Origin, open_table
@@ -35,6 +35,7 @@ def load_dataset(
     aside: Collection[str] = (),
     order: str | None = None,
     holdout: str | Path | None = None,
+    drop_samples: Collection[str] = (),
 ) -> Dataset:
     """Read a table with a column of classes.
 
@@ -56,19 +57,21 @@ def load_dataset(
     holdout : str or Path, optional
         A test file, which is read by the first file's schema. Its rows come last in the data set,
         and `Dataset.holdout_rows` counts them.
+    drop_samples : collection of str
+        With the coding "states", the names or classes of rows to leave out.
     """
     if coding not in get_args(Coding):
         raise InputError(f"coding must be 'natural', 'paper' or 'states', not {coding!r}")
     if holdout is not None and (coding == "states" or order):
         raise InputError("a holdout file cannot be read with the coding 'states', or with `order`")
-    if options and (options.genotypes or options.alleles):  # so that they are not read as calls
+    if options and options.alleles:  # so that they are not taken for alleles
         options = options.model_copy(update={"drop": (*options.drop, *aside)})
     with progress.step(f"Reading {source}"):
         origin, table, options = open_table(source, options)
-        dataset = _dataset(origin, table, options, coding, aside, order)
+        dataset = _dataset(origin, table, options, coding, aside, order, drop_samples)
         not_renamed = table.not_renamed
         if holdout is not None:
-            second = read_table(holdout, options)
+            second = with_new_calls(read_table(holdout, options), options, [str(dataset.y.name)])
             dataset = _with_holdout(dataset, second, coding)
             not_renamed &= second.not_renamed
         absent = [
@@ -88,13 +91,19 @@ class Rows(NamedTuple):
 
 
 def read_rows(
-    source: str | Path, options: ReadOptions, schema: Schema, optional: Collection[str] = ()
+    source: str | Path,
+    options: ReadOptions,
+    schema: Schema,
+    optional: Collection[str] = (),
+    respell: Callable[[Table], Table] | None = None,
 ) -> Rows:
     """New rows by a saved schema. The file may lack the `optional` columns.
 
-    Nothing is decided anew, and no row is left out. A category may have new values.
+    Nothing is decided anew, and no row is left out. A category may have new values. `respell`
+    takes the place of the usual reading of calls.
     """
-    _, table, _ = open_table(source, options.model_copy(update={"rename": {}}), keep_empty=True)
+    _, written, _ = open_table(source, options.model_copy(update={"rename": {}}), keep_empty=True)
+    table = respell(written) if respell else with_new_calls(written, options, optional)
     given, X = table.renamings(options.rename), {}
     for name, kind in schema.items():
         if name not in optional or table.has(name):
@@ -103,7 +112,9 @@ def read_rows(
             update: dict = {"rename": kind.rename | given.get(table.header[column], {})}
             update |= {"levels": None} if isinstance(kind, Category) else {}
             X[name] = columns.applied(table, column, kind.model_copy(update=update))
-    return Rows(table.renamed(given), pd.DataFrame(X, pd.RangeIndex(len(table)), copy=False))
+    return Rows(
+        written.renamed(options.rename), pd.DataFrame(X, pd.RangeIndex(len(table)), copy=False)
+    )
 
 
 def _dataset(
@@ -113,14 +124,17 @@ def _dataset(
     coding: Coding,
     aside: Collection[str],
     order: str | None,
+    drop_samples: Collection[str],
 ) -> Dataset:
     all_lines, is_raw = table.lines, not origin.curated and coding != "states"
     if not origin.curated:
         rows.check_header(table, options)
     if is_raw and not table.declared:
         table = rows.without_total(table)
-    if coding == "states" and table.transposed and options.header:
-        table = replace(table, targets=table.header[:1])
+    if coding == "states" or table.genotypes:
+        if origin.curated or any(map(_has_levels, table.declared.values())):
+            options = options.model_copy(update={"genotypes": bool(options.genotypes)})
+        table = as_samples(table, options, aside, drop_samples)
     target, attributes = roles.target_and_attributes(table, options, aside)
     name, chosen = table.header[target], columns.chosen_types(table, options)
     types = {**table.declared, **chosen}

@@ -31,11 +31,12 @@ class ReadOptions(BaseModel):
     encoding: str | None = None
     format: str | None = None  # in place of the one that the file's ending tells
     transpose: bool = False  # whether the file has a row for each attribute
-    genotypes: bool = False  # whether each cell is a call, or else no result
+    genotypes: bool | None = None  # whether each cell is a call, or else no result
+    calls: Literal["alleles", "dosages"] | None = None  # what a call of one number means
     long: tuple[str, str, str] | None = None  # the columns of the sample, the marker and the call
     alleles: int | None = Field(default=None, ge=1, le=8)  # the adjacent columns of one locus
     keep_filtered: bool = False  # whether to read a VCF's variants that failed a filter
-    bases: bool = False  # whether to spell the calls of VCF and DArT with bases, not numbers
+    bases: bool | None = None  # whether to spell the calls of VCF and DArT with bases, not numbers
 
     @field_validator("long", mode="before")
     @classmethod

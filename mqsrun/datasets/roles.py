@@ -62,11 +62,6 @@ def _default_target(table: Table, kept: list[int]) -> int:
             f"{table.source}: the file has several targets, {listed(table.targets)}; choose one "
             f"with {option('target')}, and leave out the others with {option('drop')}"
         )
-    if table.genotypes and not table.targets:
-        raise InputError(
-            f"{table.source}: the first and the last column both look like calls; say which "
-            f"column has the names or classes with {option('target')}"
-        )
     if table.targets and not declared:
         raise InputError(
             f"{table.source}: the declared target {listed(map(repr, table.targets))} is left out; "

@@ -13,6 +13,7 @@ from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.table import Table
 from mqsrun.errors import InputWarning
 from mqsrun.models.metadata import Metadata
+from mqsrun.panels.profiles import for_key
 from mqsrun.phrases import counted, listed
 from mqsrun.schema.category import Category
 from mqsrun.schema.date import Date, Time
@@ -38,7 +39,10 @@ def read_new_rows(tree: Tree, metadata: Metadata, source: str, options: ReadOpti
     asked = {index: tree.schema[index] for index in tree.columns_used}
     schema = {column.name: _reading(column) for column in (target, *asked.values())}
     optional = {metadata.target} - {options.target, *tree.names_used}
-    table, frame = read_rows(source, options, schema, optional)
+    respell = None
+    if metadata.is_key:
+        options, respell = for_key(tree, metadata.params.get("either"), options)
+    table, frame = read_rows(source, options, schema, optional, respell)
 
     X = np.zeros((len(table), len(tree.schema)), order="F")
     for index, column in asked.items():
@@ -46,8 +50,6 @@ def read_new_rows(tree: Tree, metadata: Metadata, source: str, options: ReadOpti
         if table.genotypes and column.kind != "numeric":
             cells = cells.cat.rename_categories(spellings(column.values, cells.cat.categories))
         X[:, index] = encode_new(source, column, cells)
-    if table.genotypes and (kept := sorted(table.ignored.intersection(tree.names_used))):
-        warn(f"{source}: the model asks for {listed(kept, 5)}, so those calls are still used")
     has_target = name in frame and name not in tree.names_used
     labels = frame[name] if has_target else pd.Series(pd.Categorical.from_codes([-1] * len(X), []))
     return NewRows(table, X, _truth(source, target, labels, metadata.is_key))

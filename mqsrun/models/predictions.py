@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from mqsrun.files import FORMULA, HARMLESS
 from mqsrun.models.model import Model
 from mqsrun.models.new_rows import NewRows
-from mqsrun.panels.key import warn_of_ambiguous_rows
+from mqsrun.panels.key import names_that_fit
 from mqsrun.trees.text import row_rules
 
 PREDICTION = "prediction"
@@ -23,10 +23,11 @@ def with_predictions(
 ) -> tuple[pa.Table, np.ndarray]:
     """The table with the predictions added, and for each row with a class: is it right?"""
     tree = model.tree
-    if model.is_key:
-        warn_of_ambiguous_rows(tree, rows.X)
     indices = tree.predict(rows.X)
     added = {PREDICTION: pa.array(tree.classes).take(indices)}
+    if model.is_key:  # a row that fits several names is not right
+        added[PREDICTION] = _as_texts(fitting := names_that_fit(tree, rows.X))
+        indices = np.where(fitting == np.array(tree.classes, object)[indices], indices, -1)
     if probabilities:
         by_class = dict(zip(tree.classes, tree.predict_proba(rows.X).T, strict=True))
         added |= {f"probability_{name}": _as_texts(by_class[name]) for name in sorted(by_class)}

@@ -1,72 +1,100 @@
-"""Signs that a panel's column separates samples by something other than a test's result."""
+"""No proof may rest on a cell that is perhaps not a test's result. Such a panel is refused."""
 
 import re
-import warnings
-from collections.abc import Collection, Iterator
+from collections import Counter
+from collections.abc import Collection, Mapping
 
 import pandas as pd
 
-from mqsrun.datasets.genotypes import calls
-from mqsrun.errors import InputWarning
-from mqsrun.panels.markers import factorize, states_of
+from mqsrun.datasets.genotypes import calls, no_results
+from mqsrun.datasets.messages import option, quoted
+from mqsrun.errors import InputError
+from mqsrun.panels.markers import Tally, factorize, states_of
+from mqsrun.panels.options import Options
 from mqsrun.phrases import listed
+from mqsrun.schema.number import is_number
 from mqsrun.trees.schema import as_text
 
-_MIN_ROWS_FOR_ID = 4
-_ID = (
-    "Each row has a different value in {}. If that is a name or an ID, leave it out with --drop or "
-    "make it the class with --target. If the markers are in rows, use --transpose"
-)
-_FAILED = (
-    "Some samples are separated by {}. If that marks a test with no result, declare it with "
-    "--missing (in Python, replace it with NaN)"
-)
-_SPELLING = "Some samples are separated by {}. If both mean the same, write them in the same way"
-_EITHER = "A slash does not mean 'or' in {}. If it should, use --either / (in Python, `either`)"
+_NEARLY_ALL = 0.9
+_FEW_ROWS = 4  # in fewer, any column may differ in every row
+_MANY_ROWS = 10  # in fewer, a test with many states may too
+_LEAST_SIZE = 50  # of an allele, in base pairs
+_NAME = re.compile(r"(?i)(^|[\W_])(id|name|sample|accession|isolate|strain)s?($|[\W_])")
 
 
-def warn_of_doubts(panel: pd.DataFrame, either: str | None, measured: Collection[str]) -> None:
-    """One warning of each kind, which names the columns."""
-    found: dict[str, list[str]] = {}
+def refuse_doubts(
+    panel: pd.DataFrame, tallies: Mapping[str, Tally], measured: Collection[str], options: Options
+) -> None:
+    """`tallies` are those of the whole table, whose cells were not read as calls."""
+    codes = _codes_of_table(tallies)
     for name, cells in panel.items():
-        if name not in measured:
-            values = list(map(as_text, factorize(cells)[1]))
-            for message, example in _doubts(values, len(panel), either):
-                found.setdefault(message, []).append(f"{example}column {name!r}")
-    for message, places in found.items():
-        warnings.warn(message.format(listed(places, 3)), InputWarning, stacklevel=3)
+        values = factorize(cells)[1]
+        states = list(map(as_text, values))
+        if name in measured:
+            own = {as_text(code) for code in no_results.numbers(values.tolist()) if abs(code) > 9}
+        else:
+            if name not in (*options.require, *(options.check or ())):
+                _refuse_names(name, states, cells.count(), is_first=name == next(iter(tallies)))
+            if not options.either and options.genotypes is None:
+                _refuse_spellings(name, [text for text in states if text not in options.value])
+            own = codes.intersection(states) | _codes_of_column(states)
+        if len(states) > 1 and (own := own.difference(options.value)):
+            found = sorted((codes | own).difference(options.value))
+            raise InputError(
+                f"the panel would separate samples by {quoted(min(own))} in column {name!r}. If "
+                f"{listed(map(quoted, found))} may mark a test with no result, use "
+                f"{option(missing=found)}; for a result, use {option(value=found)}"
+            )
 
 
-def _doubts(values: list[str], n_rows: int, either: str | None) -> Iterator[tuple[str, str]]:
-    if len(values) == n_rows >= _MIN_ROWS_FOR_ID:
-        yield _ID, ""
-    if not either and (stray := _among_calls(values)) is not None:
-        yield _FAILED, f"the value {stray!r} in "
-    spellings: dict[tuple[str, ...], str] = {}
-    for value in () if either else values:
-        if (other := spellings.setdefault(_alleles(value), value)) != value:
-            yield _SPELLING, f"{other!r} against {value!r} in "
-            break
-    if not either and (cell := _alternatives(values)):
-        yield _EITHER, f"the cell {cell!r} in "
+def _codes_of_table(tallies: Mapping[str, Tally]) -> set[str]:
+    """The usual codes for no result and, in a table of numbers, any word."""
+    counts: Counter[object] = Counter()
+    for values, found in tallies.values():
+        for value, count in zip(values, found.tolist(), strict=False):
+            counts[value] += count
+    texts = {value: as_text(value) for value in counts}
+    words = [value for value, text in texts.items() if not is_number(text) and "/" not in text]
+    are_rare = sum(counts[word] for word in words) < (1 - _NEARLY_ALL) * counts.total()
+    return no_results.among_states(set(texts.values())) | {texts[w] for w in words if are_rare}
 
 
-def _among_calls(values: list[str]) -> str | None:
-    """A value that is no call, in a column that has calls of two bases, or the dosage 2."""
-    if any(len(calls.BASES.state(value) or "") == 2 <= len(value) for value in values):
-        return next((value for value in values if not calls.BASES_AND_GAPS.state(value)), None)
-    if "2" in values and "-2" not in values:
-        return next((value for value in values if calls.is_dosage(value) and "-" in value), None)
-    return None
+def _codes_of_column(states: list[str]) -> set[str]:
+    """What marks no result only among calls: NN among bases, or 0 among the sizes of alleles."""
+    codes = set(filter(no_results.among_calls, states)) - {"-"}
+    others = [text for text in states if text not in codes and text != "-"]
+    are_sizes = all(text.isdecimal() and int(text) >= _LEAST_SIZE for text in others)
+    are_bases = all(re.fullmatch("[ACGT]([/|:]?[ACGT])?", text) for text in others)
+    return codes if len(others) > 1 and (are_sizes or are_bases) else set()
 
 
-def _alleles(value: str) -> tuple[str, ...]:
-    """Without order and letter case, so that AG is ga, and 120/124 is 124/120."""
-    text = value.casefold()
-    return tuple(sorted(text if re.fullmatch("[abcgt]{2}", text) else re.split("[/|]", text)))
+def _refuse_names(name: str, states: list[str], n_rows: int, is_first: bool) -> None:
+    fewest = 2 if _NAME.search(name) else _FEW_ROWS if is_first else _MANY_ROWS
+    are_numbers = all(map(is_number, states)) and not _NAME.search(name)
+    if n_rows >= fewest and len(states) >= _NEARLY_ALL * n_rows and not are_numbers:
+        raise InputError(
+            f"the panel would be column {name!r}, which seems to name the rows: "
+            f"{listed(map(quoted, states), 4)}. Make it the class with {option(target=name)}, or "
+            f"leave it out with {option(drop=[name])}. If it is a test, use "
+            f"{option(require=[name])}. If the markers are in rows, use {option('transpose')}"
+        )
 
 
-def _alternatives(values: list[str]) -> str | None:
-    """A cell such as 1/3 in a column that also has a plain 1, as genotypes do not."""
-    plain = {value for value in values if "/" not in value}
-    return next((v for v in values if "/" in v and states_of(v, "/") & plain), None)
+def _refuse_spellings(name: str, states: list[str]) -> None:
+    as_written = f"To compare the cells as they are written, use {option(genotypes=False)}"
+    plain, spellings = {text for text in states if "/" not in text}, dict[object, str]()
+    for text in states:
+        if "/" in text and states_of(text, "/") & plain:
+            raise InputError(
+                f"the panel would separate samples by {quoted(text)} in column {name!r}. If the "
+                f"slash means 'or', use {option(either='/')}; if it joins two alleles, use "
+                f"{option('genotypes')}. {as_written}"
+            )
+        call = calls.form(text) in ("letters", "numbers") and tuple(
+            sorted(re.findall(r"\d+|\w", text))
+        )
+        if call and (other := spellings.setdefault(call, text)) != text:
+            raise InputError(
+                f"the panel would separate {quoted(other)} from {quoted(text)} in column {name!r}. "
+                f"If both are one call, use {option('genotypes')}. {as_written}"
+            )

@@ -12,7 +12,8 @@ from mqsrun.datasets.formats.read import read_table
 from mqsrun.datasets.load import load_dataset
 from mqsrun.datasets.messages import warn
 from mqsrun.datasets.options import ReadOptions
-from mqsrun.errors import InputError, unknown
+from mqsrun.errors import InputError
+from mqsrun.panels.options import Options, check_names
 from mqsrun.phrases import listed
 from mqsrun.schema.number import is_number
 from mqsrun.schema.spelling import tidy
@@ -27,34 +28,32 @@ _NO_HEADER = ReadOptions(header=False)
 def load_samples(
     file: str, reading: ReadOptions, dropped: list[str], drop_samples: Sequence[str]
 ) -> Dataset:
-    """The table without the `dropped` columns, and without the samples that the lists name."""
-    dataset = load_dataset(file, reading.model_copy(update={"drop": dropped}), coding="states")
-    if not drop_samples:
-        return dataset
-    names, known = read_names(drop_samples), dataset.y.unique().tolist()
-    if strays := sorted(set(names).difference(known)):
-        raise InputError(f"--drop-samples: {unknown('sample', strays[0], known)}")
-    is_kept = ~dataset.y.isin(names)
-    return replace(dataset, X=dataset.X[is_kept], y=dataset.y[is_kept])
+    """Calls are spelt with bases, so that profiles and keys do not depend on REF and ALT."""
+    reading = reading.model_copy(update={"drop": dropped, "bases": reading.bases is not False})
+    return load_dataset(file, reading, coding="states", drop_samples=read_names(drop_samples))
 
 
 def dataset_panel(dataset: Dataset, dropped: list[str], given: Mapping[str, Any]) -> "Panel":
     """`given` has the options of `minimum_panel`, with lists and costs as a command gets them."""
-    from mqsrun.panels.panel import minimum_panel  # slow to import, so a faulty table is told first
+    from mqsrun.panels.panel import find_panel  # slow to import, so a faulty table is told first
 
-    options = {key: value for key, value in given.items() if value not in (None, ())}
-    columns, is_dropped = ColumnNames([*dataset.X.columns, *dropped]), ColumnNames(dropped)
-    for name in options.keys() & {"require", "check"}:
-        options[name] = list(map(columns.spelled, read_names(options[name])))
-        if both := [column for column in options[name] if column in is_dropped]:
+    if not dataset.states:
+        raise InputError(f"{dataset.name}: no cell of the table has a result")
+    chosen = {key: value for key, value in given.items() if value not in (None, ())}
+    left_out = [*dropped, *(dataset.schema.keys() - dataset.X.columns)]
+    columns, is_dropped = ColumnNames([*dataset.X.columns, *left_out]), ColumnNames(dropped)
+    for name in chosen.keys() & {"require", "check"}:
+        chosen[name] = list(map(columns.spelled, read_names(chosen[name])))
+        if both := [column for column in chosen[name] if column in is_dropped]:
             raise InputError(f"--{name} and --drop both name the column {both[0]!r}")
-    if "costs" in options:
-        costs = read_costs(options["costs"], columns).items()
-        options["costs"] = {name: cost for name, cost in costs if name not in is_dropped}
-    if isinstance(differences := options.get("min_difference"), dict):
-        options["min_difference"] = {columns.spelled(n): d for n, d in differences.items()}
+    if "costs" in chosen:
+        costs, is_left_out = read_costs(chosen["costs"], columns).items(), ColumnNames(left_out)
+        chosen["costs"] = {name: cost for name, cost in costs if name not in is_left_out}
+    if isinstance(differences := chosen.get("min_difference"), dict):
+        chosen["min_difference"] = {columns.spelled(n): d for n, d in differences.items()}
+    check_names(options := Options.of(**chosen), list(dataset.X.columns))
     X, y = (dataset.X.set_axis(dataset.y), None) if dataset.named_rows else (dataset.X, dataset.y)
-    found = minimum_panel(X, y, genotypes=dataset.genotypes, **options)
+    found = find_panel(X, y, options, dataset.genotypes)
     _warn_of_failed_samples(dataset, found.columns)
     markers = dict(found.markers)
     for name in markers.keys() & dataset.positions.keys():

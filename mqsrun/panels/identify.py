@@ -14,11 +14,11 @@ from mqsrun.datasets.messages import option, warn
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.errors import InputError, unknown
 from mqsrun.learners.parameters import Count, checked
-from mqsrun.panels.markers import is_continuous, reach, states_of
+from mqsrun.panels.markers import as_cells, is_continuous, reach, states_of
+from mqsrun.panels.options import Either, MinDifference, reading_for
 from mqsrun.panels.profiles import Source, Typed, read_tables
 from mqsrun.phrases import counted, listed
 from mqsrun.schema.number import number
-from mqsrun.trees.schema import as_text
 
 MAX_STATES_TIMES_PROFILES = 100_000_000
 VERDICTS = ("match", "probable", "ambiguous", "new", "too few calls")
@@ -29,7 +29,6 @@ _PER_MISMATCH_OF_MATCH, _PER_MISMATCH = 40, 20
 _MAX_PROFILES_TRIED = 5_000
 _CELLS_AT_ONCE = 2**22
 
-_Positive = Annotated[float, Field(gt=0, le=1e15)]
 _Differ = Callable[[list[str], list[str]], np.ndarray]  # two lists of states, to a table of bools
 
 
@@ -37,8 +36,8 @@ _Differ = Callable[[list[str], list[str]], np.ndarray]  # two lists of states, t
 class _Options:
     max_mismatches: Annotated[int, Field(ge=0, le=10**9)] | None
     min_calls: Count | None
-    either: Annotated[str, Field(min_length=1, max_length=1)] | None
-    min_difference: _Positive | dict[str, _Positive] | None
+    either: Either | None
+    min_difference: MinDifference | None
 
 
 class Bearing(NamedTuple):
@@ -113,9 +112,8 @@ def identify(
     }
     chosen = _Options(**checked(_Options, given, convert=True, subject=option))
     with progress.step("Reading the profiles and the samples"):
-        known, new = read_tables(
-            profiles, samples, options or ReadOptions(), chosen.either, bool(chosen.min_difference)
-        )
+        reading = reading_for(options or ReadOptions(), either, min_difference)
+        known, new = read_tables(profiles, samples, reading)
     table = _Profiles.of(known, chosen)
     found = table.nearest(new)
     names, is_compared = np.array([*table.known.names, None], dtype=object), found.compared > 0
@@ -135,8 +133,7 @@ def identify(
 
 def bearing(profiles: pd.DataFrame, either: str | None, differences: dict[str, float]) -> Bearing:
     """Identify the profiles themselves: once as they are, and once with each name left out."""
-    states = {name: cells.array.rename_categories(as_text) for name, cells in profiles.items()}
-    known = Typed(profiles.index.tolist(), states)
+    known = Typed(profiles.index.tolist(), dict(zip(profiles, as_cells(profiles), strict=True)))
     with warnings.catch_warnings(action="ignore"):  # `identify` tells of the profiles it leaves out
         table = _Profiles.of(known, _Options(None, None, either, differences))
     tried = known.take(np.arange(len(profiles))[:: 1 + len(profiles) // _MAX_PROFILES_TRIED])
@@ -175,7 +172,7 @@ def _rules(known: Typed, options: _Options) -> dict[str, _Differ]:
 
         return numbers_differ
 
-    return {name: rule(name, cells.categories.tolist()) for name, cells in known.states.items()}
+    return {name: rule(name, list(cells.texts)) for name, cells in known.states.items()}
 
 
 def _measurements(name: str, states: list[str]) -> np.ndarray:
@@ -196,7 +193,7 @@ class _Profiles:
         self.min_calls = options.min_calls or (len(known.states) + 1) // 2
         self._classes, self._names = pd.factorize(pd.Index(known.names, dtype=object))
         columns = known.states.values()
-        self._starts = np.cumsum([0, *(len(cells.categories) for cells in columns)])
+        self._starts = np.cumsum([0, *(len(cells.texts) for cells in columns)])
         if self._starts[-1] * len(known.names) > MAX_STATES_TIMES_PROFILES:
             raise InputError(
                 f"the markers have {self._starts[-1]:,} states in all, and the limit for this many "
@@ -258,7 +255,7 @@ class _Profiles:
                     codes = theirs.codes[rows]
                     is_called[:, index] = called = codes >= 0
                     inverse, used = pd.factorize(codes[called])
-                    states = theirs.categories.to_numpy()[used].tolist()
-                    table = self._rules[name](states, ours.categories.tolist())
+                    states = [theirs.texts[code] for code in used.tolist()]
+                    table = self._rules[name](states, list(ours.texts))
                     differs[called, self._starts[index] : self._starts[index + 1]] = table[inverse]
             yield rows, differs @ self._has_state, is_called

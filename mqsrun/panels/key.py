@@ -12,10 +12,9 @@ import numpy as np
 import pandas as pd
 
 from mqsrun import progress
-from mqsrun.datasets.messages import warn_of_each
 from mqsrun.errors import InputError
 from mqsrun.panels.markers import factorize, reach, states_of
-from mqsrun.phrases import grouped, listed
+from mqsrun.phrases import grouped
 from mqsrun.trees.couplets import classes_at, couplets
 from mqsrun.trees.questions import UNDECIDED, AtMost, Multiway, Question
 from mqsrun.trees.schema import Column, as_text
@@ -24,6 +23,7 @@ from mqsrun.trees.tree import Node, Tree
 MAX_NODES = 100_000
 MAX_COUNTS = 50_000_000  # nodes × classes, as a model file has a count for each
 
+_MAX_NAMES = 6  # in one prediction
 _THRESHOLDS = 15  # tried at each node, in each column of measurements
 
 
@@ -101,19 +101,18 @@ def printed_key(key: Tree, either: str | None) -> Iterator[str]:
         yield "Where a state cannot be seen, or no lead fits, follow every lead of that couplet."
 
 
-def warn_of_ambiguous_rows(key: Tree, X: np.ndarray) -> None:
-    """A key names one class, even for an encoded row that fits several."""
-    fits: dict[int, set[int]] = {}
+def names_that_fit(key: Tree, X: np.ndarray) -> np.ndarray:
+    """For each encoded row, all the names that fit. A missing cell may leave several."""
+    fits: list[set[int]] = [set() for _ in X]
     for node, _, ended in key.visits(X):
+        classes = np.flatnonzero(key.counts[node]).tolist()
         for row in ended.rows.tolist():
-            fits.setdefault(row, set()).update(np.flatnonzero(key.counts[node]).tolist())
-    messages = [
-        f"row {row + 1} fits {listed([key.classes[index] for index in sorted(classes)], 6)}; "
-        "the prediction is only one of them"
-        for row, classes in sorted(fits.items())
-        if len(classes) > 1
-    ]
-    warn_of_each("The key", messages, "rows fit several classes")
+            fits[row].update(classes)
+    names = ([key.classes[index] for index in sorted(found)] for found in fits)
+    shown = (
+        each if len(each) <= _MAX_NAMES else [*each[: _MAX_NAMES - 1], "another"] for each in names
+    )
+    return np.array(list(map(" or ".join, shown)), dtype=object)
 
 
 def _column(name: str, cells: pd.Series, either: str | None) -> tuple[Column, np.ndarray]:

@@ -5,7 +5,6 @@ cell has a first and a last rank. Two cells differ if they do not overlap, and a
 overlaps everything.
 """
 
-import warnings
 from collections.abc import Hashable, Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -15,8 +14,8 @@ import pandas as pd
 
 from mqsrun import progress
 from mqsrun.datasets.messages import option
-from mqsrun.errors import InputError, InputWarning
-from mqsrun.phrases import listed
+from mqsrun.errors import InputError
+from mqsrun.schema.cells import Cells
 from mqsrun.trees.schema import as_text
 
 MAX_WHOLE_NUMBERS = 12  # a column with more is taken for a measurement
@@ -61,6 +60,13 @@ def factorize(
     return code_of.take(own), values.take(used)
 
 
+def as_cells(frame: pd.DataFrame) -> list[Cells]:
+    """Each column's distinct values as text, which is how calls are read."""
+    categories: _Categories = {}
+    columns = (factorize(cells, categories) for _, cells in frame.items())
+    return [Cells.coded([as_text(v).strip() for v in values], codes) for codes, values in columns]
+
+
 def _as_written(values: np.ndarray) -> np.ndarray:
     """float32's 0.1 becomes float64's 0.1, and not 0.10000000149."""
     is_narrow = values.dtype.kind == "f" and values.itemsize < 8
@@ -88,7 +94,7 @@ def encode_columns(
     X: pd.DataFrame, either: str | None, min_difference: float | Mapping[str, float] | None
 ) -> tuple[dict[str, np.ndarray], dict[str, float], dict[str, Tally]]:
     """Each column's cells, the least difference of each column that has one, and the tallies."""
-    cells, differences, tallies, codes_of_numbers = {}, {}, {}, []
+    cells, differences, tallies = {}, {}, {}
     categories: _Categories = {}
     for index, (name, column) in enumerate(X.items()):
         progress.update(f"Encoding column {index + 1:,} of {X.shape[1]:,}")
@@ -103,17 +109,23 @@ def encode_columns(
             differences[name], tallies[name] = difference, Tally((), counts.sum(keepdims=True))
             continue
         tallies[name] = Tally(tuple(values.tolist()), counts)
-        if values.dtype.kind in "iuf" and len(values) > 1:
-            codes_of_numbers.append(name)
-    if isinstance(min_difference, float) and (codes_of_numbers or not differences):
-        message = f"The least difference applies to {listed(differences, 5) or 'no column'}."
-        if codes_of_numbers:
-            message += (
-                f" The few whole numbers in {listed(codes_of_numbers, 5)} are read as codes. If "
-                f"they are measurements, give {option('min_difference')} for each column by name"
-            )
-        warnings.warn(message, InputWarning, stacklevel=3)
+    if (
+        isinstance(min_difference, float)
+        and not differences
+        and _would_merge(tallies, min_difference)
+    ):
+        raise InputError(
+            f"{option('min_difference')} applies to no column, as a few whole numbers are read as "
+            "codes. If they are measurements, give it for each column by name"
+        )
     return cells, differences, tallies
+
+
+def _would_merge(tallies: Mapping[str, Tally], difference: float) -> bool:
+    columns = (np.array(tally.values) for tally in tallies.values())
+    return any(
+        each.dtype.kind in "iuf" and (np.diff(np.sort(each)) < difference).any() for each in columns
+    )
 
 
 def _encode(
@@ -134,7 +146,8 @@ def _encode(
         raise InputError(
             f"column {name!r} holds continuous numbers, such as {as_text(values[0])}. State the "
             f"least difference that separates two samples with {option('min_difference')}, or drop "
-            "the column. If the numbers are codes, use --nominal (in Python, make them text)"
+            f"the column. If the numbers are alleles, use {option(calls='alleles')}; if they are "
+            "other codes, use --nominal (in Python, make them text)"
         )
     cells = _state_cells(tuple(values.tolist()), either)
     if cells is None:

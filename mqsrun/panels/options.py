@@ -1,44 +1,65 @@
 """The options of `minimum_panel`, and their checks against each other and the table."""
 
-import warnings
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from mqsrun.cover.budget import Seconds
 from mqsrun.datasets.messages import option
-from mqsrun.errors import InputError, InputWarning, unknown
+from mqsrun.datasets.options import ReadOptions
+from mqsrun.errors import InputError, unknown
+from mqsrun.learners.parameters import checked
 from mqsrun.panels.quality import FILTERS
-from mqsrun.phrases import counted, listed
+from mqsrun.phrases import counted
+
+DEFAULT_BUDGET = 4.0
 
 _Name = Annotated[str, Field(coerce_numbers_to_str=True)]
+_Names = Annotated[
+    tuple[_Name, ...], BeforeValidator(lambda names: [names] if isinstance(names, str) else names)
+]
 _Share = Annotated[float, Field(ge=0, le=1)]
 _Positive = Annotated[float, Field(gt=0, le=1e15)]
+Either = Annotated[_Name, Field(min_length=1, max_length=1)]
+MinDifference = _Positive | dict[_Name, _Positive]
 
 
 @dataclass
 class Options:
-    redundancy: Annotated[int, Field(ge=1, le=100)]
-    tolerance: Annotated[int, Field(ge=0)] | None
-    require: list[_Name]
-    drop: list[_Name]
-    costs: dict[_Name, Annotated[float, Field(ge=0, le=1e15)]] | None
-    max_size: Annotated[int, Field(ge=1)] | None
-    either: Annotated[_Name, Field(min_length=1, max_length=1)] | None
-    min_difference: _Positive | dict[_Name, _Positive] | None
-    check: list[_Name] | None
-    genotypes: bool
-    min_call_rate: _Share | None
-    min_maf: _Share | None
-    max_heterozygosity: _Share | None
-    budget: Seconds
-    time_limit: Seconds | None
+    redundancy: Annotated[int, Field(ge=1, le=100)] = 1
+    tolerance: Annotated[int, Field(ge=0)] | None = None
+    require: _Names = ()
+    drop: _Names = ()
+    costs: dict[_Name, Annotated[float, Field(ge=0, le=1e15)]] | None = None
+    max_size: Annotated[int, Field(ge=1)] | None = None
+    either: Either | None = None
+    min_difference: MinDifference | None = None
+    check: _Names | None = None
+    genotypes: bool | None = None
+    calls: Literal["alleles", "dosages"] | None = None
+    value: _Names = ()
+    min_call_rate: _Share | None = None
+    min_maf: _Share | None = None
+    max_heterozygosity: _Share | None = None
+    budget: Seconds = DEFAULT_BUDGET
+    time_limit: Seconds | None = None
+
+    @classmethod
+    def of(cls, **given: Any) -> Self:
+        return cls(**checked(cls, vars(cls()) | given, convert=True, subject=option))
+
+
+def reading_for(reading: ReadOptions, either: object, min_difference: object) -> ReadOptions:
+    """Alternatives and measurements show that the cells are not calls."""
+    if reading.genotypes is None and (either or min_difference):
+        return reading.model_copy(update={"genotypes": False})
+    return reading
 
 
 def check_names(options: Options, columns: list[str]) -> None:
-    options.require = list(dict.fromkeys(options.require))
+    options.require = tuple(dict.fromkeys(options.require))
     by_column = options.min_difference if isinstance(options.min_difference, dict) else None
     known, dropped = set(columns), set(options.drop)
     lists: dict[str, Iterable[str] | None] = {
@@ -46,6 +67,7 @@ def check_names(options: Options, columns: list[str]) -> None:
         "drop": options.drop,
         "check": options.check,
         "min_difference": by_column,
+        "costs": options.costs,
     }
     for key, names in lists.items():
         for name in names or ():
@@ -65,25 +87,11 @@ def check_names(options: Options, columns: list[str]) -> None:
         raise InputError(f"{required} are required, but {option('max_size')} is {options.max_size}")
 
 
-def filter_limits(options: Options) -> dict[str, float]:
+def filter_limits(options: Options, are_calls: bool) -> dict[str, float]:
     limits = {key: limit for key in FILTERS if (limit := getattr(options, key)) is not None}
-    if not options.genotypes and (keys := [key for key in limits if key != "min_call_rate"]):
+    if not are_calls and (keys := [key for key in limits if key != "min_call_rate"]):
         raise InputError(
             f"{option(keys[0])} needs genotypes. If the cells are genotypes, add "
             f"{option('genotypes')}"
         )
     return limits
-
-
-def column_costs(
-    options: Options, columns: Collection[str], known: Collection[str]
-) -> dict[str, float]:
-    if options.costs is None:
-        return dict.fromkeys(columns, 1.0)
-    known = {*known, *options.drop}
-    if strays := [name for name in options.costs if name not in known]:
-        raise InputError(f"costs: {unknown('column', strays[0], columns)}")
-    if unlisted := [name for name in columns if name not in options.costs]:
-        message = f"no cost is given for {listed(unlisted, 5)}, so each of them costs 1"
-        warnings.warn(message, InputWarning, stacklevel=3)
-    return dict.fromkeys(unlisted, 1.0) | options.costs

@@ -16,20 +16,21 @@ from mqsrun.cover.multicover import Multicover
 from mqsrun.cover.partial import PartialCover
 from mqsrun.cover.scan import Scanner
 from mqsrun.cover.weighting import greedy_order
-from mqsrun.datasets.messages import option
+from mqsrun.datasets.genotypes.states import gapped, read_calls
+from mqsrun.datasets.messages import warn
+from mqsrun.datasets.options import ReadOptions
 from mqsrun.errors import InputError
-from mqsrun.learners.parameters import checked
+from mqsrun.panels.account import tallied
 from mqsrun.panels.backups import Backup, best_backups
-from mqsrun.panels.doubts import warn_of_doubts
-from mqsrun.panels.frames import as_states
-from mqsrun.panels.markers import encode_columns
-from mqsrun.panels.options import Options, check_names, column_costs, filter_limits
+from mqsrun.panels.doubts import refuse_doubts
+from mqsrun.panels.markers import as_cells, encode_columns
+from mqsrun.panels.options import DEFAULT_BUDGET, Options, check_names, filter_limits, reading_for
 from mqsrun.panels.pairs import NamePairs, PairNames, near_duplicates
 from mqsrun.panels.quality import Marker, Quality
 from mqsrun.panels.table import ReducedTable
+from mqsrun.phrases import listed
 from mqsrun.trees.schema import as_text
 
-DEFAULT_BUDGET = 4.0
 MAX_NAMED_PAIRS = 10_000  # of rows
 
 _WHOLE_PANEL_SHARE = 0.4  # of the budget, if there is a `max_size` too
@@ -66,6 +67,7 @@ class Panel:
     backups: dict[str, Backup] = field(default_factory=dict, repr=False)
     markers: dict[str, Marker] = field(default_factory=dict, repr=False)  # of its own columns
     filtered: dict[str, int] = field(default_factory=dict, repr=False)  # columns, by filter
+    without_cost: tuple[str, ...] = field(default=(), repr=False)  # not in `costs`, so they cost 1
 
     @property
     def size(self) -> int:
@@ -85,7 +87,9 @@ def minimum_panel(
     either: str | None = None,
     min_difference: float | Mapping[str, float] | None = None,
     check: Collection[str] | None = None,
-    genotypes: bool = False,
+    genotypes: bool | None = None,
+    calls: Literal["alleles", "dosages"] | None = None,
+    value: Collection[str] = (),
     min_call_rate: float | None = None,
     min_maf: float | None = None,
     max_heterozygosity: float | None = None,
@@ -121,11 +125,17 @@ def minimum_panel(
         The least difference that separates two numbers: in every continuous column, or by column.
     check : collection of str, optional
         Judge this panel, and compare it with the best one that is found.
-    genotypes : bool, default=False
-        Whether the cells are calls, such as AG, G:A, 120/124 or a dosage. Any other is no result.
+    genotypes : bool, optional
+        Whether the cells are calls, such as AG, G:A, 120/124 or a dosage, where any other is no
+        result. By default the cells show it.
+    calls : {"alleles", "dosages"}, optional
+        What a lone number means, if the cells allow both.
+    value : collection of str, optional
+        States such as "-" that are results. A panel that rests on another usual code for no
+        result is refused; replace such a code with NaN.
     min_call_rate, min_maf, max_heterozygosity : float, optional
         Leave out the columns that fail these limits, unless `require` or `check` names them. The
-        minor allele frequency and the heterozygosity need `genotypes`.
+        minor allele frequency and the heterozygosity need calls.
     budget : float, default=4
         Counted work, in nominal seconds. The result does not depend on the machine's speed.
     time_limit : float, optional
@@ -136,45 +146,58 @@ def minimum_panel(
     Panel
         Always a valid panel, with a true lower bound, whether or not it was proved optimal.
     """
-    start = clock()
-    given = {
-        "redundancy": redundancy,
-        "tolerance": tolerance,
-        "require": [require] if isinstance(require, str) else require,
-        "drop": [drop] if isinstance(drop, str) else drop,
-        "costs": None if costs is None else dict(costs),
-        "max_size": max_size,
-        "either": either,
-        "min_difference": min_difference,
-        "check": [check] if isinstance(check, str) else check,
-        "genotypes": genotypes,
-        "min_call_rate": min_call_rate,
-        "min_maf": min_maf,
-        "max_heterozygosity": max_heterozygosity,
-        "budget": budget,
-        "time_limit": time_limit,
-    }
-    options = Options(**checked(Options, given, convert=True, subject=option))
-    limits = Budget(options.budget, options.time_limit)
-    filters = filter_limits(options)
+    given = {name: argument for name, argument in locals().items() if name not in ("X", "y")}
+    options = Options.of(**given | {"costs": None if costs is None else dict(costs)})
     table = as_frame(X)
-    classes, class_names = _classes(table, y)
     check_names(options, list(table.columns))
-    table = table.drop(columns=options.drop) if options.drop else table
-    table = as_states(table) if options.genotypes else table
+    table = table.drop(columns=list(options.drop)) if options.drop else table
+    states = _as_calls(table, options)
+    return find_panel(table if states is None else states, y, options, states is not None)
+
+
+def find_panel(
+    table: pd.DataFrame, y: ArrayLike | None, options: Options, are_calls: bool
+) -> Panel:
+    """For a table whose cells are read, and whose columns are those that the options name."""
+    start, limits = clock(), Budget(options.budget, options.time_limit)
+    filters = filter_limits(options, are_calls)
+    classes, class_names = _classes(table, y)
     cells, differences, tallies = encode_columns(table, options.either, options.min_difference)
     named = [*options.require, *(options.check or ())]
-    quality = Quality(tallies, len(table), options.genotypes)
+    quality = Quality(tallies, len(table), are_calls)
     failing = quality.failing(filters, named)
     for name in chain.from_iterable(failing.values()):
         del cells[name]
-    prices = column_costs(options, cells, known=tallies)
+    prices = dict.fromkeys(cells, 1.0) | (options.costs or {})
     reduced = ReducedTable(cells, classes, prices, named, options.redundancy)
     found = _solve(reduced, options, differences, class_names, limits, start)
-    warn_of_doubts(table[list(found.columns)], options.either, differences)
+    if not are_calls:
+        refuse_doubts(table[list(found.columns)], tallies, differences, options)
     quality.warn_if_worse(found.columns)
-    markers = {name: quality.marker(name) for name in found.columns}
-    return replace(found, markers=markers, filtered={key: len(failing[key]) for key in failing})
+    return replace(
+        found,
+        markers={name: quality.marker(name) for name in found.columns},
+        filtered={key: len(failing[key]) for key in failing},
+        without_cost=tuple(name for name in cells if name not in (options.costs or cells)),
+    )
+
+
+def _as_calls(table: pd.DataFrame, options: Options) -> pd.DataFrame | None:
+    """The states, if the cells are calls. A warning takes the place of a command's account."""
+    reading = ReadOptions(genotypes=options.genotypes, calls=options.calls, value=options.value)
+    reading = reading_for(reading, options.either, options.min_difference)
+    if reading.genotypes is False and not reading.calls:
+        return None
+    columns = dict(zip(table.columns, as_cells(table), strict=True))
+    if not (found := read_calls("X", columns, reading, gapped(columns))):
+        return None
+    if lost := +found.no_results:
+        warn(f"X: read as no result: {tallied(lost)}")
+    kept = {name: columns[name] for name in (*options.require, *(options.check or ()))}
+    kept |= found.states
+    if notes := [name for name in columns if name not in kept]:
+        warn(f"X: left out {listed(notes, 6)}, with no calls; to use one, name it in `require`")
+    return pd.DataFrame({name: cells.categorical() for name, cells in kept.items()}, table.index)
 
 
 def as_frame(X: ArrayLike) -> pd.DataFrame:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+FILES = Path(__file__).parents[1] / "datasets" / "markers"
 HEADER = "sample,verdict,best,mismatches,compared,runner_up,runner_up_mismatches\n"
 VCF = """##fileformat=VCFv4.2
 #CHROM POS ID REF ALT QUAL FILTER INFO FORMAT V1 V2 V3
@@ -20,10 +21,12 @@ def test_bases_against_a_vcf(mqsrun):
     Path("s.csv").write_text("id,m2,m1\nx,T:T,G:A\n")
     expected = HEADER + "x,probable,V3,0,2,V2,1\n"
     assert mqsrun("identify", "t.vcf", "s.csv").stdout == expected
-    assert "--bases" in mqsrun("panel", "t.vcf", "--profiles=p.csv").stderr
-    assert "--bases" in mqsrun("identify", "p.csv", "s.csv", code=2).stderr
-    assert "3 probable" in mqsrun("identify", "p.csv", "t.vcf").stderr
-    mqsrun("panel", "t.vcf", "--profiles=p.csv", "--bases")
+    mqsrun("panel", "t.vcf", "--profiles=p.csv", "--no-bases")
+    assert "save them again" in mqsrun("identify", "p.csv", "s.csv", code=2).stderr
+    assert re.search(
+        "(?s)same REF and ALT.*3 probable", mqsrun("identify", "p.csv", "t.vcf").stderr
+    )
+    mqsrun("panel", "t.vcf", "--profiles=p.csv")
     assert mqsrun("identify", "p.csv", "s.csv").stdout == expected
     Path("t.vcf").write_text(VCF.replace("C\tT", "T\tC"))  # so V1 has TT, as V2 had
     assert "V1,probable,V2,0,2" in mqsrun("identify", "p.csv", "t.vcf").stdout
@@ -61,8 +64,36 @@ def test_a_key_that_spells_the_ploidy_reads_a_vcf(mqsrun, calls):
     assert "never saw" not in result.stderr
 
 
-def test_a_key_says_that_it_uses_a_failed_variant(mqsrun):
+def test_a_call_that_failed_its_filter_is_missing_for_a_key(mqsrun):
     pytest.importorskip("cyvcf2")
-    Path("t.vcf").write_text(VCF.replace("T\t.\t.", "T\t.\tq10"))
-    mqsrun("panel", "t.vcf", "--keep-filtered", "--key=k.json")
-    assert "asks for m2" in mqsrun("predict", "k.json", "t.vcf").stderr
+    mqsrun("panel", FILES / "reference.vcf", "--key=k.json")
+    predict = ("predict", "k.json", FILES / "failed-filter.vcf")
+    assert mqsrun(*predict).stdout.endswith(",Ada or Bea or Cleo\n")
+    assert mqsrun(*predict, "--keep-filtered").stdout.endswith(",Bea\n")
+
+
+def test_profiles_and_keys_do_not_depend_on_ref_and_alt(mqsrun):
+    pytest.importorskip("cyvcf2")
+    mqsrun("panel", FILES / "reference.vcf", "--profiles=p.csv", "--key=k.json")
+    swapped = FILES / "swapped-alleles.vcf"
+    assert "really-Bea,probable,Bea,0" in mqsrun("identify", "p.csv", swapped).stdout
+    assert mqsrun("predict", "k.json", swapped).stdout.endswith(",Bea\n")
+
+
+def test_a_key_reads_our_own_profiles(mqsrun):
+    Path("t.csv").write_text("+a,b,name\n+ve,+ve,=A\n+ve,-ve,B\n-ve,+ve,C\n")
+    mqsrun("panel", "t.csv", "--profiles=p.csv", "--key=k.json")
+    assert "(3 of 3 rows)" in mqsrun("predict", "k.json", "p.csv").stderr
+
+
+@pytest.mark.parametrize(
+    ("known", "new", "options"),
+    [("AA AG GG", "g:a NN", []), ("1 2 12", "2 0", ["--genotypes"]), ("x y z", "Y failed", [])],
+)
+def test_a_key_reads_specimens_as_its_table_was_read(mqsrun, known, new, options):
+    rows = map(",".join, zip(known.split(), ["Ada", "Bea", "Cleo"], strict=True))
+    Path("t.csv").write_text("\n".join(["m,name", *rows]))
+    Path("s.csv").write_text("\n".join(["m,id", *(f"{cell},s" for cell in new.split())]))
+    mqsrun("panel", "t.csv", "--key=k.json", *options)
+    lines = mqsrun("predict", "k.json", "s.csv").stdout.splitlines()
+    assert [line.split(",")[-1] for line in lines[1:]] == ["Bea", "Ada or Bea or Cleo"]

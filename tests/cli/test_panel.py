@@ -147,15 +147,12 @@ def test_columns_of_notes_can_be_left_out_of_a_transposed_table(mqsrun):
     assert "counted from 1: 2 and 4" in text
 
 
-def test_a_key_names_the_candidates_and_reads_verbatim_profiles(mqsrun):
+def test_a_key_names_all_that_fit(mqsrun):
     Path("t.csv").write_text("m1,m2,name\n+ve,-ve,A\n-ve,-ve,B\n+ve,+ve,C\n-ve,+ve,D\n")
-    assert "--verbatim" in mqsrun("panel", "t.csv", "--profiles", "p.csv").stderr
     mqsrun("panel", "t.csv", "--profiles", "p.csv", "--verbatim", "--key", "k.json")
-    assert mqsrun("predict", "k.json", "p.csv").stderr.startswith("Accuracy: 1.0000")
+    assert "'" not in Path("p.csv").read_text()
     Path("new.csv").write_text("m1,m2,name\n+ve,?,leaf\n")
-    assert mqsrun("predict", "k.json", "new.csv").stderr.splitlines() == [
-        "Warning: row 1 fits A and C; the prediction is only one of them"
-    ]
+    assert mqsrun("predict", "k.json", "new.csv").stdout.endswith(",A or C\n")
 
 
 @pytest.mark.parametrize(
@@ -187,5 +184,5 @@ def test_the_command_shows_each_marker_and_what_the_filters_removed(mqsrun, tmp_
         str.split, lines
     )
     path = tmp_path / "t.csv"
-    path.write_text("m,name\nAA,p\nAG,q\n")
+    path.write_text("m,name\n0,p\n1,q\n")
     assert "--genotypes" in mqsrun("panel", path, "--min-maf", 0.1, code=2).stderr

@@ -6,7 +6,7 @@ from importlib.util import find_spec
 
 import pytest
 
-from mqsrun.errors import InputError, InputWarning
+from mqsrun.errors import InputError
 
 VCF = """##fileformat=VCFv4.2
 ##FORMAT=<ID=GT,Number=1,Type=String,Description="Genotype">
@@ -128,8 +128,8 @@ def test_two_columns_to_a_locus(load, header):
 
 def test_the_long_form_with_repeated_tests(load):
     rows = "a,m,120,124\na,m,124,120\na,m,0,0\nb,m,120,\nb,m,124,\nb,n,90,\n"
-    with pytest.warns(InputWarning, match="line 6: 'b' already has another result for 'm'"):
-        dataset = load(f"s,k,A1,A2\n{rows}", coding="states", long="s,k,A1", alleles=2)
+    dataset = load(f"s,k,A1,A2\n{rows}", coding="states", long="s,k,A1", alleles=2)
+    assert "two different results as missing, such as 'm' of 'b' (line 6)" in dataset.notes[0]
     assert states(dataset) == {"m": ["120/124", None], "n": [None, "90/90"]}
 
 

@@ -133,19 +133,19 @@ def test_cells_outside_the_states_are_named():
     with pytest.warns(InputWarning, match=r"no result: 'Uncallable' \(1\)"):
         found = identify(table([["AA", "CC"], ["AG", "TT"]]), table([["Uncallable", "T:T"]]))
     assert (found.best[0], found.compared[0]) == ("v1", 1)
-    with pytest.warns(InputWarning, match=r"count as mismatches: 'blue' \(1\)"):
+    with pytest.warns(InputWarning, match=r"states in m0, so they count as mismatches"):
         assert identify(table([["red"], ["green"]]), table([["blue"]])).verdict[0] == "new"
 
 
 @pytest.mark.parametrize(
     ("profiles", "samples", "cause"),
     [
-        (["0/0", "0/1"], ["A:G"], "allele numbers.*cannot be compared.*bases"),
-        (["AA", "AG"], ["1", "0"], "dosages.*cannot be compared"),
+        (["0/0", "0/1"], ["A:G"], "'A:G'.*'0/0'.*cannot be compared.*again"),
+        (["AA", "AG"], ["1", "0"], "cannot be compared"),
         (["AA", "AG"], ["0", "0"], "cannot be compared"),
         (["0", "2"], ["0/1"], "cannot be compared"),
         (["AA", "AG"], ["TT", "TC"], "other strand"),
-        (["AA", "AG"], ["AB", "BB"], "other letters"),
+        (["AA", "AG"], ["AB", "BB"], "cannot be compared"),
         (["-1", "1"], ["0", "2"], "from 0 to 2"),
     ],
 )
@@ -177,5 +177,5 @@ def test_a_failed_profile_does_not_spoil_the_others():
 
 
 def test_shifted_sizes_draw_a_warning():
-    with pytest.warns(InputWarning, match="no allele size of m0 is"):
+    with pytest.warns(InputWarning, match="any of its states in m0, so"):
         identify(table([["120/124", "90/92"], ["124/128", "90/90"]]), table([["121/125", "90/94"]]))

@@ -232,19 +232,38 @@ def test_measurements_need_a_least_difference():
 
 
 @pytest.mark.parametrize(
-    ("cells", "doubt"),
+    ("cells", "doubt", "way_out"),
     [
-        ([0, 0, 2, -1], "the value '-1' in column 'm'"),
-        (["AA", "No Call"], "the value 'No Call'"),
-        (["AG", "ga"], "'AG' against 'ga'"),
-        (["120/124", "124/120"], "against"),
-        (["1", "1/3"], "--either"),
-        (["s1", "s2", "s3", "s4"], "a name or an ID"),
+        ([0, 1, 3, 1, -1], "by '-1' in column 'm'", {"value": ["-1"]}),
+        ([0, 1, 1, 99], "by '99'", {"value": [99]}),
+        (["red", "No Call"], "by 'No Call'", {"value": "No Call"}),
+        ([120, 124, 0], "by '0'", {"value": ["0"]}),
+        ([1, 2] * 9 + ["12?"], r"by '12\?'", {"value": ["12?"]}),
+        (["AG", "GA", "red", "red", "red"], "'AG' from 'GA'", {"genotypes": False}),
+        (["1", "1/3"], "`either", {"either": "/"}),
+        (["s1", "s2", "s3", "s4"], "seems to name the rows", {"require": "m"}),
     ],
 )
-def test_a_doubtful_column_of_the_panel_draws_a_warning(cells, doubt):
-    with pytest.warns(InputWarning, match=doubt):
+def test_no_proof_rests_on_a_doubtful_cell(cells, doubt, way_out):
+    with pytest.raises(InputError, match=doubt):
         minimum_panel(pd.DataFrame({"m": cells}))
+    assert minimum_panel(pd.DataFrame({"m": cells}), **way_out).optimal
+
+
+def test_a_doubtful_cell_outside_the_panel_stops_nothing():
+    assert minimum_panel(pd.DataFrame({"m": [*"xyz"], "n": [*"xx-"]})).columns == ("m",)
+
+
+def test_a_code_among_measurements_is_doubtful():
+    with pytest.raises(InputError, match="by '-999'"):
+        minimum_panel(pd.DataFrame({"m": [1.5, 2.5, -999]}), min_difference=0.5)
+
+
+def test_calls_are_recognised_in_a_frame():
+    X = pd.DataFrame({"tube": ["t1", "t2", "t3", "t4"], "m": ["AG", "g:a", "NN", "AA"]}, [*"abcd"])
+    with pytest.warns(InputWarning, match="left out tube"):
+        found = minimum_panel(X)
+    assert sorted(map("".join, found.inseparable)) == ["ab", "ac", "bc", "cd"]
 
 
 @pytest.mark.filterwarnings("error::mqsrun.InputWarning")
@@ -255,14 +274,14 @@ def test_usual_codes_draw_no_warning(cells):
 
 def test_a_least_difference_says_where_it_applies_and_holds_for_float32():
     X = pd.DataFrame({"a": np.float32([0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7]), "n": [1] * 6 + [2]})
-    with pytest.warns(InputWarning, match=r"applies to a\. The few whole numbers in n "):
-        assert minimum_panel(X, min_difference=0.1).inseparable == ()
+    assert minimum_panel(X, min_difference=0.1).inseparable == ()
+    with pytest.raises(InputError, match="applies to no column"):
+        minimum_panel(X[["n"]], min_difference=2)
 
 
 def test_a_column_without_a_cost_costs_one():
-    X = pd.DataFrame({"a": [0, 1], "b": [0, 1]})
-    with pytest.warns(InputWarning, match="no cost is given for b"):
-        assert minimum_panel(X, costs={"a": 1.1}).columns == ("b",)
+    found = minimum_panel(pd.DataFrame({"a": [0, 1], "b": [0, 1]}), costs={"a": 1.1})
+    assert found.columns == found.without_cost == ("b",)
 
 
 @pytest.mark.parametrize(

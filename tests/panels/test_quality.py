@@ -79,14 +79,13 @@ def test_a_named_marker_stays_with_a_warning(naming):
     with pytest.warns(InputWarning, match="`min_call_rate` would remove a, but"):
         found = minimum_panel(TABLE, min_call_rate=0.9, **{naming: ["a", "b"]})
     assert (set(found.columns), found.filtered) == ({"a", "b"}, {"min_call_rate": 0})
-    assert found.markers["a"].maf is None
 
 
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"min_maf": 0.1}, "`min_maf` needs genotypes.*`genotypes`"),
-        ({"max_heterozygosity": 0}, "`max_heterozygosity` needs genotypes"),
+        ({"min_maf": 0.1, "genotypes": False}, "`min_maf` needs genotypes.*`genotypes`"),
+        ({"max_heterozygosity": 0, "genotypes": False}, "`max_heterozygosity` needs genotypes"),
         ({"min_call_rate": 90}, "`min_call_rate` cannot be 90"),
         ({"min_maf": 0.6, "genotypes": True}, "leaves no column: the best has 0.5,"),
     ],

@@ -13,7 +13,6 @@ from mqsrun.datasets.formats.orange import read_orange
 from mqsrun.datasets.formats.parquet import read_parquet
 from mqsrun.datasets.formats.workbook import read_workbook
 from mqsrun.datasets.genotypes.reshape import reshaped
-from mqsrun.datasets.genotypes.states import with_calls
 from mqsrun.datasets.genotypes.vcf import read_vcf
 from mqsrun.datasets.messages import option
 from mqsrun.datasets.options import ReadOptions
@@ -66,6 +65,7 @@ _UNREADABLE_ENDINGS = {
     (".str", ".stru", ".structure"): "STRUCTURE's format",
     (".rds", ".rda", ".rdata"): "R's format",
 }
+_PLINK = re.compile(r"\.(t?ped|bed|bim|t?fam|pgen)(\.gz)?$", re.IGNORECASE)
 _COMPRESSED = rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|PK\x03\x04"
 _START = 100_000  # bytes in which a signature is looked for
 
@@ -79,6 +79,11 @@ def read_table(
     """
     source, options = str(path), options or ReadOptions()
     declared = options.format and options.format.lower()
+    if not declared and _PLINK.search(source):
+        raise InputError(
+            f"{source}: this is a file of PLINK; mqsrun does not read it. Make a VCF with `plink "
+            "--bfile NAME --recode vcf`, or with `--file NAME` for a .ped file"
+        )
     file = open_file(
         Path(path), options.encoding, lambda name: FORMATS[_format(source, name, declared)].is_text
     )
@@ -101,11 +106,7 @@ def read_table(
     encoding = codecs.lookup(file.encoding).name if FORMATS[name].is_text else "utf-8"
     if not encoding.startswith("utf-8"):
         table = table.noting(f"read with the encoding {encoding}")
-    table = table.hinted(options)
-    if table.genotypes:
-        return with_calls(table, options).renamed(options.rename)
-    table = reshaped(table.renamed(options.rename), options)
-    return with_calls(table, options) if table.genotypes else table
+    return reshaped(table.hinted(options).renamed(options.rename), options)
 
 
 def _format(source: str, file_name: str, declared: str | None) -> str:

@@ -14,8 +14,8 @@ from mqsrun.datasets.formats.layout import (
 from mqsrun.datasets.genotypes import calls
 from mqsrun.datasets.genotypes.marker_rows import dart, dart_notes, hapmap, is_hapmap_header
 from mqsrun.datasets.genotypes.reshape import joined, widened
-from mqsrun.datasets.genotypes.table import MarkerTable, as_markers, tally
-from mqsrun.datasets.messages import option, warn
+from mqsrun.datasets.genotypes.table import Fixed, MarkerTable, as_markers, tally
+from mqsrun.datasets.messages import option
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.table import Row, Table
 from mqsrun.errors import InputError
@@ -44,7 +44,7 @@ def read_rows(
             if is_hapmap_header(cells):
                 return hapmap(source, where, chain(top, rows))
             if dart_notes(cells) and any(map(_is_dart_header, top[:_TOP])):
-                return dart(source, where, [*top, *rows], options.bases)
+                return dart(source, where, [*top, *rows], bool(options.bases))
             if dart_notes(cells) and any("callrate" in _folded(row) for _, row in top[:_TOP]):
                 raise InputError(
                     f"{source}: this is a DArT report, but no column names its markers; it needs "
@@ -103,7 +103,7 @@ def _genalex(source: str, top: list[Row], rest: Iterator[Row], line_word: str) -
     options = ReadOptions(header_row=line, alleles=n_alleles)
     cells = find_table(source, rows, options, line_word=line_word)
     if len(cells) != n_samples:
-        warn(f"{source}: it declares {counted(n_samples, 'sample')}, but has {len(cells):,}")
+        cells = cells.noting(f"it declares {counted(n_samples, 'sample')}, but has {len(cells):,}")
     starts = range(_GENALEX_NOTES, width, n_alleles)
     cells = joined(cells, [[0], [1], *(list(range(j, j + n_alleles)) for j in starts)])
     is_binary = tally(cells.columns[_GENALEX_NOTES:]).keys() <= {"0", "1", "-1", ""}
@@ -112,7 +112,7 @@ def _genalex(source: str, top: list[Row], rest: Iterator[Row], line_word: str) -
         targets=cells.header[:1],
         ignored=frozenset(cells.header[1:_GENALEX_NOTES]),
         named_rows=True,
-        numbers=calls.Numbers(range(2)) if is_binary else calls.Sizes(),
+        fixed=Fixed({}, calls.Dosages(range(2)) if is_binary else calls.Sizes()),
     )
 
 
@@ -133,7 +133,7 @@ def _lgc(source: str, rows: list[Row], options: ReadOptions, line_word: str) -> 
         names = tuple(header[column].strip() for column in columns)
         long = MarkerTable(source, names, *gather(source, wells, len(names)), line_word)
         table = widened(long.hinted(options), calls.PAIRS_WITH_GAPS)
-        return as_markers(table, letters=dict.fromkeys(table.header, calls.PAIRS_WITH_GAPS))
+        return as_markers(table, fixed=Fixed(dict.fromkeys(table.header, calls.PAIRS_WITH_GAPS)))
     if {"statistics", "data"} <= {cells[0].strip().casefold() for _, cells in rows}:
         raise InputError(
             f"{source}: this is LGC's export, but its block Data lacks SubjectID, SNPID or Call"
@@ -146,5 +146,5 @@ def _are_bands(head: list[Row]) -> bool:
     if len(head) < 3 or len(set(head[0][1])) == len(head[0][1]):
         return False
     sizes, first = _folded(head[1][1][1:]), _folded(head[2][1][1:])
-    are_sizes = all(calls.kind(size) == "allele sizes" for size in sizes)
+    are_sizes = all(size.isdecimal() and int(size) > calls.MAX_PLOIDY for size in sizes)
     return are_sizes and "1" in first and all(len(cell) < 2 for cell in first)

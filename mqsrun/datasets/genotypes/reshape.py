@@ -1,5 +1,6 @@
 """One cell for each sample and marker: from the long form, or from a column for each allele."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -7,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from mqsrun.datasets import limits
-from mqsrun.datasets.genotypes import calls
-from mqsrun.datasets.genotypes.table import absent_texts, as_markers
-from mqsrun.datasets.messages import option, quoted, warn, warn_of_each
+from mqsrun.datasets.genotypes import calls, coding
+from mqsrun.datasets.genotypes.table import as_markers
+from mqsrun.datasets.messages import option, quoted
 from mqsrun.datasets.names import told_apart
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.table import Table
@@ -18,13 +19,17 @@ from mqsrun.grouping import first_rows, group_rows
 from mqsrun.phrases import counted, listed
 from mqsrun.schema.cells import NULL, Cells
 
+_ALLELE_NUMBER = re.compile(r"(?<!\d)\d(?!\d)|(?<=allele)[\W_]?[a-dxy]$")
+
 
 def reshaped(table: Table, options: ReadOptions) -> Table:
-    if options.genotypes or options.alleles:
+    if table.genotypes:  # its format has fixed the layout
+        return table
+    if options.genotypes or options.calls or options.alleles:
         table = as_markers(table)
     if options.long:
         sample, marker, call = map(table.find, options.long)
-        alleles = list(range(call, call + (options.alleles or 1)))
+        alleles = _allele_columns(table, call, options.alleles or 1)
         if alleles[-1] >= len(table.header) or {sample, marker} & set(alleles):
             raise InputError(
                 f"{table.source}: {counted(len(alleles), 'column')} of calls must start at "
@@ -37,15 +42,34 @@ def reshaped(table: Table, options: ReadOptions) -> Table:
     return table
 
 
+def _allele_columns(table: Table, first: int, n_alleles: int) -> list[int]:
+    """Those named like the first, as Allele 2 is like Allele 1, or else the adjacent ones."""
+    stems = [_ALLELE_NUMBER.sub("#", name.casefold()) for name in table.header]
+    alike = [column for column in range(first, len(stems)) if stems[column] == stems[first]]
+    filled = [
+        place for place, column in enumerate(alike) if not table.columns[column].is_blank().all()
+    ]
+    if filled and filled[-1] >= n_alleles:
+        raise InputError(
+            f"{table.source}: the alleles in {table.header[alike[filled[-1]]]!r} would be ignored; "
+            f"use {option(alleles=filled[-1] + 1)}"
+        )
+    return alike[:n_alleles] if len(alike) >= n_alleles else list(range(first, first + n_alleles))
+
+
 def are_one_locus(names: Sequence[str]) -> bool:
     """Whether the names differ only at their end, as L1_a and L1_b do, or L1 and L1.1."""
-    return all(name.startswith(names[0]) or name[:-1] == names[0][:-1] for name in names)
+    first, *others = names
+    named = (name for name in others if not re.fullmatch(r"column\d+", name) or "column" in first)
+    return all(name.startswith(first) or name[:-1] == first[:-1] for name in named)
 
 
 def _loci(table: Table, options: ReadOptions, n_alleles: int) -> list[list[int]]:
     """The columns in groups. To drop the first column of a locus drops the whole locus."""
     target = table.find(options.target or table.targets[0])
-    dropped, groups, doubts, column = set(map(table.find, options.drop)), [], [], 0
+    dropped, groups, column = set(map(table.find, options.drop)), [], 0
+    alike: list[Sequence[str]] = []
+    unlike: list[Sequence[str]] = []
     while column < len(table.header):
         group = list(range(column, column + n_alleles))
         names = table.header[column : column + n_alleles]
@@ -59,14 +83,15 @@ def _loci(table: Table, options: ReadOptions, n_alleles: int) -> list[list[int]]
                 f"columns. Name the samples' column with {option('target')}, and leave out "
                 f"columns of notes with {option('drop')}"
             )
-        elif options.header and not is_named_so:
-            doubts.append(
-                f"{table.source}: {listed(map(quoted, names))} are read as one locus; if a column "
-                f"holds notes, leave it out with {option('drop')}"
-            )
+        else:
+            (alike if is_named_so else unlike).append(names)
         groups.append(group)
         column += len(group)
-    warn_of_each(table.source, doubts, "loci have columns with unlike names")
+    if unlike and len(alike) >= len(unlike):
+        raise InputError(
+            f"{table.source}: {listed(map(quoted, unlike[0]))} would be one locus, but are not "
+            f"named alike, as the others are. Leave out notes with {option('drop')}, or rename them"
+        )
     return groups
 
 
@@ -90,8 +115,8 @@ def widened(table: Table, letters: calls.Letters | None = None) -> Table:
         raise InputError(f"{table.source}: no row has both a sample and a marker")
     if not is_named.all():
         count = counted(int((~is_named).sum()), "row")
-        warn(f"{table.place(int(is_named.argmin()))}: left out {count} with no sample or marker")
         table = table.take(np.flatnonzero(is_named))
+        table = table.noting(f"left out {count} with no sample or marker")
     rows, samples = pd.factorize(np.array(table.text(0), dtype=object))
     columns, markers = pd.factorize(np.array(table.text(1), dtype=object))
     limits.check_shape(table.source, len(samples), len(markers) + 1)
@@ -108,9 +133,9 @@ def widened(table: Table, letters: calls.Letters | None = None) -> Table:
         codes[clashes.row, clashes.column] = NULL
         sample, marker, _ = table.row(first := int(clashes.index[0]))
         count = counted(len(clashes.drop_duplicates(["row", "column"])), "cell")
-        warn(
-            f"{table.place(first)}: {quoted(sample)} already has another result for "
-            f"{quoted(marker)}; read {count} with such a conflict as missing"
+        table = table.noting(
+            f"read {count} with two different results as missing, such as {quoted(marker)} of "
+            f"{quoted(sample)} ({table.line_word} {table.lines[first]})"
         )
     return replace(
         table,
@@ -127,9 +152,11 @@ def widened(table: Table, letters: calls.Letters | None = None) -> Table:
 
 def _states(table: Table, letters: calls.Letters | None) -> np.ndarray:
     """A number for the meaning of each cell in the column of calls; -1 for no result."""
-    results = table.columns[2].without(absent_texts(table))
-    if not table.genotypes:
-        return results.codes
+    results = table.columns[2].without(table.hints.markers())
     counts = results.counts()
-    found, numbers = letters or calls.letter_notation(counts), calls.number_notation(counts)
+    n_pairs = sum(n for text, n in counts.items() if calls.form(text) in ("letters", "numbers"))
+    if not table.genotypes and 2 * n_pairs <= sum(counts.values()):
+        return results.codes
+    found = letters or coding.of_letters(counts)
+    numbers = calls.Sizes() if coding.are_large(counts) else calls.Indices()
     return results.map(lambda text: found.state(text) or numbers.state(text)).codes

@@ -1,140 +1,135 @@
-"""Reading a table's cells by the grammar of `calls.py`."""
+"""From the text of a table's markers to their states."""
 
 from collections import Counter
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Callable
 from functools import cache
-from typing import Any
+from typing import NamedTuple
 
-import numpy as np
-
-from mqsrun.datasets.genotypes import calls
-from mqsrun.datasets.genotypes.table import MarkerTable, absent_texts, as_markers, tally
+from mqsrun.datasets.genotypes import calls, coding, no_results
+from mqsrun.datasets.genotypes.calls import Notation
+from mqsrun.datasets.genotypes.survey import Columns, Survey
+from mqsrun.datasets.genotypes.table import Fixed, tally
 from mqsrun.datasets.messages import option, quoted
 from mqsrun.datasets.options import ReadOptions
-from mqsrun.datasets.table import AS_WRITTEN, Table
 from mqsrun.errors import InputError
 from mqsrun.phrases import grouped, listed
-from mqsrun.schema.cells import Values
-from mqsrun.schema.kind import MISSING_AMONG_NUMBERS
+from mqsrun.schema.cells import Cells
+from mqsrun.schema.kind import MISSING
+from mqsrun.schema.spelling import fold
+
+_MANY_CELLS, _MANY = 3, 0.1  # so many cells, and such a share, are never discarded unasked
+_WITH_GAP = frozenset(["+-", "-A", "-C", "-G", "-T"])
 
 
-def with_calls(written: Table, options: ReadOptions) -> MarkerTable:
-    """Each call as its state, and every other cell of a marker as null."""
-    table = _with_target(as_markers(written), options)
-    targets = (options.target,) if options.target else table.targets[:1]
-    notes = set(map(table.find, (*options.drop, *targets)))
-    notes |= set(map(table.find, table.ignored)) if table.named_rows else set()
-    markers = [column for column in range(len(table.header)) if column not in notes]
-    absent, columns = absent_texts(table), list(table.columns)
-    if options.alleles and options.missing:  # the code stands for one allele
-        texts = {text for column in markers for text in columns[column].texts}
-        absent |= {text for text in texts if not absent.isdisjoint(text.split("/"))}
-    no_results: Counter[str] = Counter()
-    n_calls = 0
-    for notation, alike in _notations(table, markers, absent).items():
-        counts = tally(columns[column] for column in alike)
-        found = {text: None if text in absent else notation.state(text) for text in counts}
-        for column in alike:
-            columns[column] = columns[column].map(found.get)
-        no_results.update({text: count for text, count in counts.items() if not found[text]})
-        n_calls += sum(count for text, count in counts.items() if found[text])
-    no_results -= tally(table.columns[j] for j in markers if table.header[j] in table.ignored)
-    if options.genotypes and not n_calls and (strays := sorted(no_results.keys() - absent)):
-        raise InputError(
-            f"{table.source}: no cell is a genotype; it has {listed(map(quoted, strays), 4)}. "
-            f"Leave out {option('genotypes')} to compare cells as they are written"
-        )
-    declared = dict.fromkeys((table.header[column] for column in markers), AS_WRITTEN)
-    return replace(table, columns=columns, declared=declared, no_results=no_results)
+class Calls(NamedTuple):
+    states: dict[str, Cells]  # of the markers; any other column holds notes
+    notations: dict[str, Notation]
+    no_results: Counter[str]
 
 
-def about_states(
-    table: Table, attributes: list[int], X: Mapping[str, Values], are_states: bool
-) -> dict[str, Any]:
-    """The fields of a `Dataset` that a panel reports."""
-    states: Counter[str] = Counter()
-    for alike in grouped((id(v.dtype), v) for v in X.values() if are_states).values():
-        names = alike[0].categories.tolist()
-        found = sum(np.bincount(values.codes + 1, minlength=len(names) + 1) for values in alike)
-        for state, count in zip(names, np.asarray(found)[1:].tolist(), strict=True):
-            states[state if isinstance(state, str) else repr(state).removesuffix(".0")] += count
-    about: dict[str, Any] = {"states": dict((+states).most_common())}
-    no_results: Counter[str] = Counter()
-    if isinstance(table, MarkerTable):
-        about |= {"genotypes": True, "positions": table.positions}
-        no_results.update(table.no_results)
-    elif are_states:
-        texts = tally(table.columns[column] for column in attributes)
-        markers = sorted(table.hints.markers(MISSING_AMONG_NUMBERS))
-        no_results = Counter({text: texts[text] for text in markers}) - states
-    return about | {"no_results": dict(no_results.most_common())}
+def read_calls(
+    source: str, columns: Columns, options: ReadOptions, fixed: Fixed | None = None
+) -> Calls | None:
+    """None if neither the options, nor the format, nor the cells say that these are calls."""
+    is_declared = bool(fixed or options.genotypes or options.calls or options.alleles)
+    if not is_declared and options.genotypes is False:
+        return None
+    survey, fixed = surveyed(columns, options), fixed or Fixed({})
+    markers = survey.possible_markers() if is_declared else survey.evident_markers()
+    if not markers and not is_declared:
+        return None
+    notations = _notations(source, columns, survey, markers, options, fixed)
+    states: dict[str, Cells] = {}
+    lost, n_calls = Counter[str](), 0
+    for notation, names in grouped((each, name) for name, each in notations.items()).items():
+        state = meaning(notation, options)
+        counts = tally(columns[name] for name in names)
+        lost.update({text: count for text, count in counts.items() if not state(text)})
+        n_calls += sum(count for text, count in counts.items() if state(text))
+        states |= {name: columns[name].map(state) for name in names}
+    _refuse_losses(source, lost if notations else tally(columns.values()), n_calls, options)
+    return Calls({name: states[name] for name in columns if name in states}, notations, lost)
 
 
-def _with_target(table: MarkerTable, options: ReadOptions) -> MarkerTable:
-    """The target is the last column, as in any table, unless the first has fewer calls.
+def gapped(columns: Columns, lone: bool = False) -> Fixed | None:
+    """For states that were read before: the markers with a deletion, which only a format can show.
 
-    Names such as 1001 look like calls. If both columns do, only a first one that is different in
-    every row is the target.
+    It is evident in a heterozygote. With `lone`, -- beside one other state is taken for it too.
     """
-    if table.transposed and options.header:
-        table = replace(table, targets=table.header[:1])
-    if options.target:
-        if (table.transposed or table.named_rows) and table.targets and table.find(options.target):
-            return replace(table, ignored=table.ignored | {table.header[0]}, named_rows=True)
-        return table
-    if table.targets:
-        return table
-    dropped = set(map(table.find, options.drop))
-    kept = [column for column in range(len(table.header)) if column not in dropped] or [0]
 
-    def n_calls(column: int) -> int:
-        return sum(
-            n
-            for text, n in table.columns[column].counts().items()
-            if calls.kind(text) or text == "0"
-        )
+    def has_gap(texts: tuple[str, ...]) -> bool:
+        is_shown = not _WITH_GAP.isdisjoint(texts) or (lone and "--" in texts and len(texts) == 2)
+        return is_shown and all(calls.BASES_AND_GAPS.state(text) == text for text in texts)
 
-    def has_calls(column: int) -> bool:
-        return 2 * n_calls(column) > np.sum(table.columns[column].without(("", "?")).codes >= 0)
+    found = (name for name, cells in columns.items() if has_gap(tuple(filter(None, cells.texts))))
+    letters = dict.fromkeys(found, calls.BASES_AND_GAPS)
+    return Fixed(letters) if letters else None
 
-    first, last = kept[0], kept[-1]
-    if not (has_calls(first) and has_calls(last)):
-        target = min(last, first, key=lambda column: (has_calls(column), n_calls(column)))
-        return replace(table, targets=(table.header[target],))
-    are_names = len(table.columns[first].texts) == len(table)
-    return replace(table, targets=(table.header[first],) if are_names else ())
+
+def surveyed(columns: Columns, options: ReadOptions) -> Survey:
+    return Survey(columns, lambda text: text in options.value or is_absent(text, options))
+
+
+def is_absent(text: str, options: ReadOptions) -> bool:
+    """A code that the user names may also stand for one allele, as 0 does in 0/0."""
+    parts = {text, *text.split("/")}
+    return text in MISSING or not set(map(fold, options.missing or ())).isdisjoint(map(fold, parts))
+
+
+def meaning(notation: Notation, options: ReadOptions) -> Callable[[str], str | None]:
+    """From a cell to its state, or to None for no result."""
+
+    @cache
+    def state(text: str) -> str | None:
+        if text in options.value:
+            return text
+        return None if is_absent(text, options) else notation.state(text)
+
+    return state
 
 
 def _notations(
-    table: MarkerTable, markers: list[int], absent: frozenset[str]
-) -> dict[calls.Letters | calls.Numbers | calls.Sizes, list[int]]:
-    """The markers of each notation. One has letters or numbers, by most of its own cells."""
+    source: str,
+    columns: Columns,
+    survey: Survey,
+    markers: list[str],
+    options: ReadOptions,
+    fixed: Fixed,
+) -> dict[str, Notation]:
+    """The markers of one form share their notation."""
+    notations: dict[str, Notation] = {n: fixed.letters[n] for n in columns if n in fixed.letters}
+    forms = ((survey.forms[name], name) for name in markers if name not in notations)
+    by_form = grouped(("letters" if form == "letter" else form, name) for form, name in forms)
+    for form, names in by_form.items():
+        cells = survey.results(names)
+        notation: Notation
+        if form == "letters":
+            notation = coding.of_letters(cells)
+        elif fixed.numbers or options.calls == "alleles":
+            notation = fixed.numbers or calls.Sizes()
+        elif form == "numbers":
+            notation = coding.of_pairs(source, cells)
+        else:
+            notation = coding.of_numbers(source, cells, options.calls)
+        notations |= dict.fromkeys(names, notation)
+    return notations
 
-    @cache
-    def vote(text: str) -> int:
-        return 0 if text in absent else {None: 0, "letters": 1}.get(calls.kind(text), -1)
 
-    def lead(column: int) -> int:
-        found = table.columns[column]
-        if len(votes := set(map(vote, found.texts)) - {0}) < 2:
-            return sum(votes)
-        return int(np.sign(sum(vote(text) * n for text, n in found.counts().items())))
-
-    balance = np.array(list(map(lead, markers)), int)
-    has_letters = np.where(balance, balance, balance.sum()) > 0
-    with_gaps = (calls.BASES_AND_GAPS, calls.PAIRS_WITH_GAPS)
-    gapped = {name for name, letters in table.letters.items() if letters in with_gaps}
-    has_letters |= np.array(
-        [table.header[j] in gapped for j in markers], bool
-    )  # dashes do not vote
-    lettered, numbered = (np.array(markers, int)[m].tolist() for m in (has_letters, ~has_letters))
-
-    def counts(columns: list[int]) -> dict[str, int]:
-        found = tally(table.columns[column] for column in columns)
-        return {text: n for text, n in found.items() if text not in absent}
-
-    letters = calls.BASES if table.letters else calls.letter_notation(counts(lettered))
-    numbers = table.numbers or calls.number_notation(counts(numbered))
-    by_letters = grouped((table.letters.get(table.header[j], letters), j) for j in lettered)
-    return {**by_letters, numbers: numbered}  # type: ignore[dict-item]
+def _refuse_losses(source: str, lost: Counter[str], n_calls: int, options: ReadOptions) -> None:
+    strays = Counter(
+        {t: n for t, n in lost.items() if not (is_absent(t, options) or no_results.among_calls(t))}
+    )
+    examples = [text for text, _ in (strays or lost).most_common(4)]
+    shown, as_written = listed(map(quoted, examples)), option(genotypes=False)
+    if not n_calls:
+        raise InputError(
+            f"{source}: no cell is a genotype{f'; it has {shown}' * bool(shown)}. To compare the "
+            f"cells as they are written, use {as_written}"
+        )
+    if strays.total() >= max(_MANY_CELLS, _MANY * (n_calls + strays.total())):
+        raise InputError(
+            f"{source}: {strays.total():,} cells of its markers are not calls like the other "
+            f"{n_calls:,}, such as {shown}. If they mark no result, use "
+            f"{option(missing=examples)}; if they are results, use {option(value=examples)}. To "
+            f"compare all cells as they are written, use {as_written}"
+        )

@@ -1,9 +1,9 @@
 """A table whose cells are calls, with what its format says about them."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -13,14 +13,20 @@ from mqsrun.phrases import grouped
 from mqsrun.schema.cells import Cells
 
 
+class Fixed(NamedTuple):
+    """The notations that a format of genotypes fixes."""
+
+    letters: Mapping[str, calls.Letters]  # of the markers for which it says more than the cells
+    numbers: calls.Notation | None = None
+
+
 @dataclass(frozen=True)
 class MarkerTable(Table):
-    """Its cells are spelt as in the file until `states.py` reads them."""
+    """Its cells are spelt as in the file until `markers.py` reads them."""
 
     genotypes: ClassVar[bool] = True
 
-    letters: dict[str, calls.Letters] = field(default_factory=dict)  # where the format fixes them
-    numbers: calls.Numbers | calls.Sizes | None = None  # likewise, for all columns
+    fixed: Fixed | None = None
     positions: dict[str, tuple[str, str]] = field(default_factory=dict)  # as in `Dataset`
     no_results: dict[str, int] = field(default_factory=dict)
 
@@ -29,9 +35,8 @@ def as_markers(table: Table, **changes: Any) -> MarkerTable:
     return MarkerTable(**{each.name: getattr(table, each.name) for each in fields(table)} | changes)
 
 
-def absent_texts(table: Table) -> frozenset[str]:
-    """The texts that mean no result, whatever the notation."""
-    return frozenset(table.hints.markers(("", "?")))
+def fixed_of(table: Table) -> Fixed | None:
+    return table.fixed if isinstance(table, MarkerTable) else None
 
 
 def tally(columns: Iterable[Cells]) -> Counter[str]:

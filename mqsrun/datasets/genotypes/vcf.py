@@ -16,8 +16,8 @@ from mqsrun.datasets import limits
 from mqsrun.datasets.formats.file import File
 from mqsrun.datasets.genotypes import calls
 from mqsrun.datasets.genotypes.marker_rows import SAMPLE
-from mqsrun.datasets.genotypes.table import MarkerTable
-from mqsrun.datasets.messages import option, warn
+from mqsrun.datasets.genotypes.table import Fixed, MarkerTable
+from mqsrun.datasets.messages import option
 from mqsrun.datasets.names import told_apart
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.errors import InputError
@@ -52,7 +52,7 @@ def read_vcf(file: File, options: ReadOptions) -> MarkerTable:
     cyvcf2.set_htslib_log_level(1)  # errors only; it warns of every undeclared field
     with TemporaryDirectory() as folder:
         samples, variants = _copy_for_htslib(file, copy := Path(folder, "copy.vcf"))
-        columns = _columns(file.source, cyvcf2.VCF, copy, variants, options.bases)
+        columns = _columns(file.source, cyvcf2.VCF, copy, variants, bool(options.bases))
         cells = _cells(file.source, samples, variants, columns)
     named = zip(cells.header[1:], variants, strict=True)
     failed = [name for name, variant in named if variant.has_failed and not options.keep_filtered]
@@ -61,7 +61,9 @@ def read_vcf(file: File, options: ReadOptions) -> MarkerTable:
         raise InputError(f"{file.source}: all the variants failed a filter; {advice}")
     if failed:
         count = counted(len(failed), "variant")
-        warn(f"{file.source}: left out {count} that failed a filter: {listed(failed, 5)}; {advice}")
+        cells = cells.noting(
+            f"left out {count} that failed a filter: {listed(failed, 5)}; {advice}"
+        )
     return replace(cells, ignored=frozenset(failed))
 
 
@@ -78,8 +80,7 @@ def _cells(
         SAMPLE,
         transposed=True,
         targets=(SAMPLE,),
-        letters=dict.fromkeys(header, calls.BASES),
-        numbers=calls.NO_DOSAGES,
+        fixed=Fixed({}, calls.Indices()),
         positions={name: one.position for name, one in zip(header[1:], variants, strict=True)},
     )
 

@@ -21,6 +21,7 @@ from mqsrun.schema.kind import Hints
 from mqsrun.schema.spelling import tidy
 
 _COLUMN_OPTIONS = {"target", "drop", "nominal", "numeric", "ordered", "missing", "value", "rename"}
+_COLUMN_OPTIONS |= {"genotypes", "bases"}
 _UCI_MISSING = ("NaNN",)  # in some of its files, though no description says so
 
 
