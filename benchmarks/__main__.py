@@ -10,7 +10,18 @@ from tempfile import TemporaryDirectory
 import click
 from tabulate import tabulate
 
-from benchmarks import fits, learners, loop, panels, proofs, reading, releases, season, studies
+from benchmarks import (
+    fits,
+    learners,
+    loop,
+    panels,
+    predicting,
+    proofs,
+    reading,
+    releases,
+    season,
+    studies,
+)
 from benchmarks.measure import CHECKOUT, Figure, Program
 
 # Each has a table in the page: how it is measured, and the title of its rival's column.
@@ -19,6 +30,7 @@ GROUPS: dict[str, tuple[Callable[[Program], Iterable[Figure]], str]] = {
     "loop": (loop.figures, "The loop"),
     "scale": (loop.scale, "3,000 runs"),
     "fits": (fits.figures, "pandas and scikit-learn"),
+    "predicting": (predicting.figures, "pandas and scikit-learn"),
     "reading": (reading.figures, "pandas"),
     "learners": (learners.figures, "Instead"),
     "highs": (proofs.figures, "HiGHS"),

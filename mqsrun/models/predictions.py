@@ -16,6 +16,8 @@ from mqsrun.trees.text import row_rules
 PREDICTION = "prediction"
 
 _BATCH_CELLS = 1_000_000
+_PLAIN = r"(?:-[0-9]+(?:[.,][0-9]+)?|[^\s=+@\-\x00][^\x00]*)?"  # a cell that is surely no formula
+_ALL_PLAIN = rf"^{_PLAIN}(?:\x00{_PLAIN})*$"
 
 
 def with_predictions(
@@ -51,14 +53,14 @@ def csv_pieces(table: pa.Table, *, verbatim: bool = False) -> Iterator[str]:
 def _as_cells(texts: pa.Array | pa.ChunkedArray, verbatim: bool) -> pa.Array:
     texts = texts.combine_chunks() if isinstance(texts, pa.ChunkedArray) else texts
     texts = texts.cast(pa.string()).fill_null("")
-    # A search of all the cells' bytes is far quicker than a pattern, and most columns need none.
-    whole = pc.binary_join(pa.ListArray.from_arrays([0, len(texts)], texts), "")[0].as_py()
-    if not verbatim and any(char in whole for char in "=+-@\t\r"):
+    # One search of all cells together is far quicker than one of each, and most columns pass it.
+    whole = pc.binary_join(pa.ListArray.from_arrays([0, len(texts)], texts), "\0")
+    if not verbatim and not pc.match_substring_regex(whole, _ALL_PLAIN)[0].as_py():
         is_formula = pc.match_substring_regex(texts, f"^(?:{FORMULA.pattern})")
         is_harmless = pc.match_substring_regex(texts, f"^(?:{HARMLESS.pattern})$")
         guarded = pc.binary_join_element_wise("'", texts, "")
         texts = pc.if_else(pc.and_not(is_formula, is_harmless), guarded, texts)
-    if any(char in whole for char in ',"\r\n'):
+    if any(map(whole[0].as_py().__contains__, ',"\r\n')):
         quoted = pc.binary_join_element_wise('"', pc.replace_substring(texts, '"', '""'), '"', "")
         texts = pc.if_else(pc.match_substring_regex(texts, '[,"\r\n]'), quoted, texts)
     return texts
