@@ -71,10 +71,10 @@ class ArrowCells(Cells):
                 return None
             found = as_arrow(self).filter(texts.is_null()).unique().to_pylist()
             gaps = tuple(marker for marker in missing if marker in found)
-        is_whole = values == np.floor(values)
-        if is_whole.any() and _has_code(texts, values):
+        n_whole = np.count_nonzero(is_whole := values == np.floor(values))
+        if n_whole and _has_code(texts.filter(is_whole), values):
             return None
-        return Plain(values, gaps, has_fractions=not (is_whole | np.isnan(values)).all())
+        return Plain(values, gaps, has_fractions=n_whole < len(texts) - texts.null_count)
 
 
 def _floats(texts: pa.Array, mark: str | None) -> np.ndarray | None:
@@ -85,7 +85,8 @@ def _floats(texts: pa.Array, mark: str | None) -> np.ndarray | None:
         return None
     with suppress(pa.ArrowInvalid):
         texts = pc.replace_substring(texts, ",", ".") if mark == "," else texts
-        return np.array(pc.call_function("cast", [texts], _FLOAT).to_numpy(zero_copy_only=False))
+        numbers = pc.call_function("cast", [texts], _FLOAT).to_numpy(zero_copy_only=False)
+        return numbers if numbers.flags.writeable else numbers.copy()
     return None
 
 
@@ -148,6 +149,7 @@ def gather(
     batches.clear()
     if not transpose:
         flat = flat.take(np.arange(len(flat), dtype=np.int32).reshape(-1, width).T.ravel())
+    pa.default_memory_pool().release_unused()
     starts = range(0, len(flat), length)
     return [ArrowCells(flat.slice(start, length)) for start in starts], np.array(lines)
 

@@ -10,10 +10,10 @@ from mqsrun.datasets.messages import option, quoted
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.table import AS_WRITTEN, Declared, Table
 from mqsrun.errors import InputError
-from mqsrun.phrases import listed
+from mqsrun.phrases import grouped, listed
 from mqsrun.schema.category import Category, Truth
 from mqsrun.schema.cells import Values, as_categories
-from mqsrun.schema.decide import Among, Column, decide
+from mqsrun.schema.decide import Among, Column, LeftOut, decide
 from mqsrun.schema.kind import Kind, Misfit
 from mqsrun.schema.spelling import tidy
 
@@ -90,7 +90,11 @@ def in_papers_coding(table: Table, column: int) -> pd.Categorical:
 
 
 def notes_on(schema: Mapping[str, Column]) -> Iterator[str]:
-    """What the kinds make of text that could also be taken as it is written."""
+    """What is not taken as it is written, and how to have it so."""
+    left_out = ((kind.reason, name) for name, kind in schema.items() if isinstance(kind, LeftOut))
+    for reason, names in grouped(left_out).items():
+        keep = f"to keep one, use {option('nominal')} or {option('numeric')}"
+        yield f"{len(names):,} left out {reason}: {listed(names)}; {keep}"
     words = {name: kind for name, kind in schema.items() if isinstance(kind, Category | Truth)}
     if merged := {
         name: next(iter(kind.merged.items())) for name, kind in words.items() if kind.merged

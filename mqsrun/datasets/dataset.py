@@ -9,11 +9,10 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from mqsrun.datasets.messages import option
 from mqsrun.grouping import group_rows
 from mqsrun.phrases import counted, grouped, listed
 from mqsrun.schema.category import Category
-from mqsrun.schema.decide import LeftOut, Schema
+from mqsrun.schema.decide import Schema
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -92,23 +91,12 @@ class Dataset:
         by_kind = grouped((_kind(values), str(name)) for name, values in columns)
         for kind in filter(by_kind.get, ("nominal", "ordered", "numeric", "date", "time")):
             lines.append(f"  {len(by_kind[kind]):,} {kind}: {listed(by_kind[kind])}")
-        left_out = ((k.reason, name) for name, k in self.schema.items() if isinstance(k, LeftOut))
-        for reason, names in grouped(left_out).items():
-            keep = f"to keep one, use {option('nominal')} or {option('numeric')}"
-            lines.append(f"  {len(names):,} left out {reason}: {listed(names)}; {keep}")
         gaps = [np.count_nonzero(_is_missing(values)) for _, values in columns]
         if empty := [
             str(name) for (name, _), n in zip(columns, gaps, strict=True) if n == len(self.y)
         ]:
             lines.append(f"  {len(empty):,} with no values: {listed(empty)}")
-        # Rows whose attributes also occur with another class.
-        groups = group_rows((values for _, values in columns), len(self.y))
-        clashes = 0
-        if groups.max() + 1 < len(groups):
-            labels = pd.factorize(self.y)[0]
-            one_label = np.empty(len(groups), labels.dtype)
-            one_label[groups] = labels
-            clashes = int(np.isin(groups, groups[one_label[groups] != labels]).sum())
+        clashes = _contradictory_rows([values for _, values in columns], self.y)
         cells = counted(int(sum(gaps)), "missing cell")
         lines.append(f"  {cells}, {counted(clashes, 'contradictory row')}")
         return "\n".join([*lines, *(f"  {note}" for note in self.notes)])
@@ -116,6 +104,32 @@ class Dataset:
     def _columns(self) -> list[tuple[Hashable, pd.Categorical | np.ndarray]]:
         """As bare arrays: a method of a Series takes longer than its work on a short column."""
         return [(name, column.values) for name, column in self.X.items()]
+
+
+def _contradictory_rows(columns: list[pd.Categorical | np.ndarray], y: pd.Series) -> int:
+    """The rows whose attributes also occur with another class."""
+    rows = _with_equal_hashes(columns, len(y))
+    if not len(rows):
+        return 0
+    groups = group_rows((values[rows] for values in columns), len(rows))
+    return int((y.iloc[rows].groupby(groups).transform("nunique") > 1).sum())
+
+
+def _with_equal_hashes(columns: list[pd.Categorical | np.ndarray], n_rows: int) -> np.ndarray:
+    """Only these rows can have an equal. To hash is far quicker than to group."""
+    hashes = np.zeros(n_rows, np.uint64)
+    for count, values in enumerate(columns, 1):
+        if isinstance(values, pd.Categorical):
+            values = values.codes
+        elif values.dtype.kind == "f":
+            values = values + 0  # so that -0.0 has the bits of 0.0
+        hashes ^= values.view(f"u{values.itemsize}")
+        hashes *= np.uint64(0x9E3779B97F4A7C15)
+        if count.bit_count() == 1 or count == len(columns):
+            ordered = np.sort(hashes)
+            if not len(shared := ordered[1:][ordered[1:] == ordered[:-1]]):
+                break
+    return np.flatnonzero(pd.Series(hashes).isin(shared))
 
 
 def _is_missing(values: pd.Categorical | np.ndarray) -> np.ndarray:

@@ -143,8 +143,8 @@ def _dataset(
     labels = _type_of_labels(table, name, types, coding)
     label_kind, classes = columns.decided(table, target, labels)
     table = rows.with_classes(table, target, pd.isna(classes))
-    y = pd.Series(classes[~pd.isna(classes)], name=name).astype(str)
-    if not named_rows and y.nunique() < 2:
+    y = _as_text(classes[~pd.isna(classes)], name)
+    if not named_rows and (y == y.iloc[0]).all():
         raise InputError(
             f"{table.source}: the target {name!r} has a single class, {quoted(y.iloc[0])}; "
             f"there must be two classes or more. To choose another column, use {option('target')}"
@@ -177,6 +177,10 @@ def _dataset(
         credit=origin.credit,
         **about_states(table, attributes, X, coding == "states"),
     )
+
+
+def _as_text(classes: pd.Categorical, name: str) -> pd.Series:
+    return pd.Series(classes.categories.take(classes.codes), name=name)
 
 
 def _has_levels(declared: object) -> bool:

@@ -19,10 +19,12 @@ _MOST_NUMBERED_CLASSES = 12
 _NEARLY_ALL = 0.9
 
 _CLASS_NAME = re.compile(r"class|target|label|outcome", re.IGNORECASE)
+# Beside a last column with such a name, `class` is that of a passenger or a pupil.
+_RESULT_NAME = re.compile(r"y|surviv\w+|alive|died|churn\w*|pass(?:ed)?|result|diagnosis", re.I)
 # These say of any column that it names the rows, or those whom the rows are about.
 _ID_NAME = re.compile(
     r"(?i:(?:^|[\W_])(?:id|uuid|guid|identifier)(?:[\W_]?(?:no|nr|num|number|code))?\W*$)"
-    r"|[a-z]I[dD]$|^(?i:(?:patient|subject|user|customer|sample)id)$"
+    r"|[a-z]I[dD]$|^(?i:(?:p|pat|patient|u?subj|subject|user|cust|customer|sample)id)$"
 )
 # These say so only of numbers, or of codes with a number.
 _UNIT_NAME = re.compile(r"(?:patient|subject|participant|respondent)[\W_]?(?:n\w*|code)?\W*", re.I)
@@ -75,10 +77,11 @@ def check_classes(table: Table, y: pd.Series, others: Iterable[str], is_chosen: 
     name, classes = str(y.name), y.unique().tolist()
     are_names = len(y) >= _MANY and 2 * len(classes) > len(y)
     has = f"{len(classes):,} classes in {len(y):,} rows, such as {listed(map(quoted, classes[:2]))}"
+    rival = next(filter(_CLASS_NAME.fullmatch, others), "")
     if is_chosen or _CLASS_NAME.search(name):
         if are_names:
             warn(f"{table.source}: the target {name!r} has {has}")
-    elif rival := next(filter(_CLASS_NAME.fullmatch, others), None):
+    elif rival and not _RESULT_NAME.fullmatch(name):
         raise InputError(
             f"{table.source}: the classes may be in {rival!r}, or in the last column, {name!r}; "
             f"use {option(target=rival)} or {option(target=name)}"

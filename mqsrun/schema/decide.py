@@ -54,7 +54,8 @@ def decide(cells: Cells, hints: Hints, among: Among = "any") -> tuple[Column, Va
         kind, by_text = (_shared if len(cells.texts) <= FEW else _learn)(cells.texts, hints, among)
         if isinstance(kind, Category | Truth) and kind.merged:  # the commonest spelling is the name
             counts = cells.counts()
-            kind = _kind(sorted(counts, key=counts.__getitem__, reverse=True), hints, among)
+            texts = sorted(counts, key=lambda text: (text.endswith(".0"), -counts[text]))
+            kind = _kind(texts, hints, among)
         elif not (isinstance(kind, Number) and hints.missing):  # a marker may be a number
             return kind, cells.spread(by_text)
         values = kind.read(cells, hints._replace(missing=()))

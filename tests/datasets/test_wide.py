@@ -6,6 +6,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from mqsrun.datasets import arrow, limits
+from mqsrun.datasets.formats import delimited
 from mqsrun.errors import InputError
 from mqsrun.schema.cells import Cells
 from mqsrun.schema.decide import decide
@@ -34,23 +35,24 @@ def test_codes_at_the_edge_of_a_byte(load, count):
     assert load(table(list(map(str, values)))).X["c0"].tolist() == values
 
 
-@pytest.mark.parametrize("width", [1, 300])
+@pytest.mark.parametrize("widest", [1, 500])
 @pytest.mark.parametrize("transpose", [False, True])
 @given(st.lists(st.sampled_from(CELLS), min_size=2, max_size=4), st.sampled_from([3, 1000]))
 @settings(
     suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=40, deadline=None
 )
 def test_the_short_cuts_read_a_column_as_the_plain_way_does(
-    load, monkeypatch, width, transpose, cells, batch
+    load, monkeypatch, widest, transpose, cells, batch
 ):
     monkeypatch.setattr(arrow, "BATCH", batch)
-    content = table(cells, [f"{row}.25" for row in range(len(cells))], copies=width)
+    monkeypatch.setattr(delimited, "_WIDEST", widest)
+    content = table([f"{row}.25" for row in range(len(cells))], cells)
     if transpose:
         content = "\n".join(
             map(",".join, zip(*(line.split(",") for line in content.split("\n")), strict=True))
         )
     _, plain = decide(Cells.of(map(str.strip, cells)), Hints(usual_decimal="."))
-    assert load(content, transpose=transpose).X["c0"].equals(pd.Series(plain))
+    assert load(content, transpose=transpose).X["c1"].equals(pd.Series(plain))
 
 
 def test_the_account_of_many_columns_is_short(load):

@@ -18,7 +18,7 @@ import pyarrow.csv
 
 from mqsrun.datasets import limits
 from mqsrun.datasets.arrow import ArrowCells
-from mqsrun.datasets.formats.file import File
+from mqsrun.datasets.formats.file import File, count_lines
 from mqsrun.datasets.formats.layout import count_filled, take_head
 from mqsrun.datasets.genotypes.laboratory import read_rows
 from mqsrun.datasets.genotypes.marker_rows import hapmap
@@ -33,7 +33,7 @@ from mqsrun.schema.number import is_number
 _SEPARATORS = "\t;|,"  # the first wins a tie: a comma is the likeliest to stand inside a value
 USUAL_DECIMAL: dict[str, Mark] = {",": ".", ";": ","}
 _WIDEST = 500  # for Arrow, which takes 10 kB for each column of each block
-_BLOCK = 2**22
+_BLOCK = 2**16  # bytes for each column
 
 
 class _Fit(NamedTuple):
@@ -77,13 +77,13 @@ def _with_arrow(file: File, separator: str, first: int, width: int) -> list[Cell
     has_padding = b'"' in text and any(f'{mark} "'.encode() in text for mark in f"{separator} \n")
     if has_padding or width > _WIDEST or separator == " " or not separator.isascii():
         return None
-    n_lines, names = text.count(b"\n", start, end) + 1, list(map(str, range(width)))
+    n_lines, names = count_lines(memoryview(text)[start:end]) + 1, list(map(str, range(width)))
     if n_lines * width > limits.CELLS:
         limits.check_shape(file.source, n_lines - text.count(b"\n\n", start), width)
     with suppress(pa.ArrowInvalid):
         table = pyarrow.csv.read_csv(
             pa.BufferReader(pa.py_buffer(text)[start:]),
-            pyarrow.csv.ReadOptions(column_names=names, block_size=_BLOCK, use_threads=False),
+            pyarrow.csv.ReadOptions(column_names=names, block_size=_BLOCK * width, use_threads=False),
             pyarrow.csv.ParseOptions(delimiter=separator),
             pyarrow.csv.ConvertOptions(
                 check_utf8=False, column_types=dict.fromkeys(names, pa.string())

@@ -7,7 +7,7 @@ from json import JSONDecodeError
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyarrow import parquet, types
+from pyarrow import types
 
 from mqsrun.datasets import limits
 from mqsrun.datasets.arrow import ArrowCells
@@ -24,6 +24,8 @@ from mqsrun.schema.spelling import tidy
 
 
 def read_parquet(file: File, options: ReadOptions) -> Table:
+    from pyarrow import parquet  # it takes 14 MB
+
     try:
         reader = parquet.ParquetFile(pa.BufferReader(file.content))
         shape = reader.metadata.num_rows, len(reader.schema_arrow)

@@ -102,6 +102,8 @@ def _positive(planned: PlannedDataset, earlier: Iterable[PlannedDataset]) -> str
 
 def _check(planned: PlannedDataset, notices: Notices) -> None:
     entry, generated = planned.entry, planned.generated
+    if entry.path and planned.dataset.notes:
+        notices.add(f"In {entry.name}: {'. '.join(planned.dataset.notes)}.")
     if copied := planned.copied_rows:
         held = planned.dataset.holdout_rows
         if 2 * copied > held:
