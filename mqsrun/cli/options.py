@@ -119,7 +119,10 @@ def reads_table(*keys: str, **renamed: str) -> Callable[[Command], Command]:
         decorated: Command = with_reading
         for key in reversed(flags):
             flag = f"--{key}/--no-{key}" if "default" in _READ_OPTIONS[key] else flags[key]
-            decorated = click.option(flag, f"_{key}", **_READ_OPTIONS[key])(decorated)
+            hidden = key in GENOTYPE_FORM and not keys  # `panel --help` has them
+            decorated = click.option(flag, f"_{key}", hidden=hidden, **_READ_OPTIONS[key])(
+                decorated
+            )
         return decorated
 
     return decorate

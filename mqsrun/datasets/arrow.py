@@ -60,7 +60,8 @@ class ArrowCells(Cells):
         return np.asarray(pc.fill_null(pc.equal(as_arrow(self), ""), True))
 
     def plain_numbers(self, mark: str | None, missing: tuple[str, ...]) -> Plain | None:
-        texts, gaps = self._written, ()
+        texts = self._written
+        gaps: tuple[str, ...] = ()
         if (values := _floats(texts, mark)) is None or not np.isfinite(values).all():
             markers = pa.array(missing, pa.string())
             if _floats(_without(texts[:_PROBE], markers), mark) is None:
@@ -121,7 +122,8 @@ def gather(
     A cell that is None is null. Spaces around a cell are removed unless `exact`. With `transpose`,
     each row becomes a column.
     """
-    rows, lines, batches = iter(rows), array("i"), []
+    rows, lines = iter(rows), array("i")
+    batches: list = []  # of codes or of texts
     code_of: dict[str | None, int] = {}
     is_coded = True
     while True:

@@ -17,7 +17,9 @@ class Category(Kind):
     """Sorted as text, unless there are `levels`. The values that were found are not kept here."""
 
     kind: Literal["category"] = "category"
-    merged: dict[str, str] = Field({})  # the learned column's other spellings, and their values
+    merged: dict[str, str] = Field(
+        default={}
+    )  # the learned column's other spellings, and their values
     levels: tuple[str, ...] | None = None  # as declared; no other value is allowed
     ordered: bool = False
 
@@ -46,7 +48,7 @@ class Truth(Kind):
     kind: Literal["truth"] = "truth"
     false: str
     true: str
-    merged: dict[str, str] = Field({})  # as in `Category`
+    merged: dict[str, str] = Field(default={})  # as in `Category`
 
     @classmethod
     def learn(cls, texts: Collection[str], hints: Hints) -> Self:

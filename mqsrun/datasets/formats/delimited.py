@@ -83,7 +83,9 @@ def _with_arrow(file: File, separator: str, first: int, width: int) -> list[Cell
     with suppress(pa.ArrowInvalid):
         table = pyarrow.csv.read_csv(
             pa.BufferReader(pa.py_buffer(text)[start:]),
-            pyarrow.csv.ReadOptions(column_names=names, block_size=_BLOCK * width, use_threads=False),
+            pyarrow.csv.ReadOptions(
+                column_names=names, block_size=_BLOCK * width, use_threads=False
+            ),
             pyarrow.csv.ParseOptions(delimiter=separator),
             pyarrow.csv.ConvertOptions(
                 check_utf8=False, column_types=dict.fromkeys(names, pa.string())

@@ -79,8 +79,7 @@ def find_table(
     if not head:
         raise InputError(f"{source}: there is a header but no rows")
     names = _names(names, head, options)
-    body = chain((row for row in top if row[0] >= head[0][0]), rows)
-    body = even_rows(where, body, names, usual)
+    body = even_rows(where, chain(top[top.index(head[0]) :], rows), names, usual)
     if options.transpose:
         all_rows = chain([(line, names)], body) if options.header else body
         filled = (

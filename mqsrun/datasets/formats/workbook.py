@@ -65,7 +65,7 @@ def _sheets(source: str, book: CalamineWorkbook, wanted: str | None) -> list[str
 def _rows(source: str, archive: ZipFile, book: CalamineWorkbook, name: str) -> list[list[Any]]:
     """An error cell is empty, and a cell that is merged over several rows fills them all."""
     _check_cells(f"{source}, sheet {name!r}", _xml(archive, name))
-    sheet = book.get_sheet_by_name(name)
+    sheet = book.get_sheet_by_name(name, load_merged_cells=True)
     rows = sheet.to_python(skip_empty_area=False)
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
         for row in rows[top + 1 : bottom + 1]:
