@@ -1,15 +1,19 @@
 """A secret among the parameters reaches the learner, and no file."""
 
 import re
+import shutil
 import sqlite3
 import zlib
 from contextlib import closing, suppress
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 
 from mqsrun.cli import main
 from mqsrun.masking import masked, masked_file
+from mqsrun.study.results import load_results
+from mqsrun.study.results.packing import pack, unpack
 
 SECRET = "sk-0123456789abcdef"
 LEARNER = f"""
@@ -44,14 +48,21 @@ methods:
 
 
 @pytest.mark.parametrize(
-    "name", ["api_key", "key", "hfToken", "db__password", "client_secret", "APIKEY", "X-Api-Key"]
+    "name", ["api_key", "hfToken", "db__password", "client_secret", "APIKEY", "X-Api-Key"]
 )
 def test_a_secret_is_known_by_its_name(name):
     assert masked({"headers": {name: "abc"}}) == {"headers": {name: "***"}}
 
 
 def test_other_parameters_stay():
-    params = {"max_tokens": 9, "tokenizer": "bpe", "monkey": "x", "api_key": None, "pad_token": 0}
+    params = {
+        "max_tokens": 9,
+        "tokenizer": "bpe",
+        "monkey": "x",
+        "api_key": None,
+        "pad_token": 0,
+        "sort_key": "entropy",
+    }
     assert masked(params | {"sizes": (1, 2)}) == params | {"sizes": (1, 2)}
 
 
@@ -92,24 +103,36 @@ def test_a_model_file_does_not_have_it(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("text", "is_code", "result"),
+    ("ending", "text", "result"),
     [
-        ("params: {api_key: abc, depth: 3}", False, "params: {api_key: MASKED, depth: 3}"),
+        (".yaml", "p: {api_key: abc, depth: 3}", 'p: {api_key: "MASKED", depth: 3}'),
         (
-            '{"auth": {"password": "a b"}, "key": null}',
-            False,
-            '{"auth": {"password": "MASKED"}, "key": null}',
+            ".yaml",
+            "api_keys: [a, b]\nsort_key: gini",
+            'api_keys: ["MASKED", "MASKED"]\nsort_key: gini',
         ),
-        ("export HF_TOKEN=hf_1 KEY=$1", False, "export HF_TOKEN=MASKED KEY=$1"),
-        (
-            "url: https://me:pw@h/t.csv?sig=abcdefg}",
-            False,
-            "url: https://MASKED@h/t.csv?sig=MASKED}",
-        ),
-        (f"Client(api_key='{SECRET}')", True, "Client(api_key='MASKED')"),
-        (f'os.environ["API_KEY"] = "{SECRET}"', True, 'os.environ["API_KEY"] = "MASKED"'),
-        ('sorted(x, key=len); f(key="age", token=token)', True, None),
+        (".yaml", "password: >\n  a horse\n  battery\nn: 1", 'password: "MASKED"\nn: 1'),
+        (".yaml", "url: https://me:pw@h/t?sig=abcdefg", "url: https://MASKED@h/t?sig=MASKED"),
+        (".json", '{"password": "a b", "token": null}', '{"password": "MASKED", "token": null}'),
+        (".sh", "export HF_TOKEN=hf_1 KEY=$1", "export HF_TOKEN=MASKED KEY=$1"),
+        (".py", f"Client(key='{SECRET}')", "Client(key='MASKED')"),
+        (".py", f'os.environ["API_KEY"] = "{SECRET}"', 'os.environ["API_KEY"] = "MASKED"'),
+        (".py", f'os.getenv("API_KEY", "{SECRET}")', 'os.getenv("API_KEY", "MASKED")'),
+        (".py", 'sorted(x, key=len); f(key="age", token=token); ["token", "word"]', None),
     ],
 )
-def test_a_file_loses_its_secrets_and_still_works(text, is_code, result):
-    assert masked_file(text, {}, is_code) == (result or text)
+def test_a_file_loses_its_secrets_and_still_works(ending, text, result):
+    assert masked_file(text, ending, {}) == (result or text)
+
+
+def test_an_old_store_loses_the_secrets_of_its_searches_and_sweeps(tmp_path):
+    shutil.copy(Path(__file__).parent / "release/0.3.0/runs.sqlite", tmp_path)
+    with closing(sqlite3.connect(tmp_path / "runs.sqlite")) as store, store:
+        outline, runs = map(unpack, store.execute("SELECT * FROM study").fetchone())
+        search = {"grid": {"api_key": [SECRET]}, "folds": 2, "metric": "accuracy"}
+        outline["methods"][-1] |= {"name": f"m[api_key={SECRET}]", "search": search}
+        runs = [[r[0], r[1].replace("stump", f"m[api_key={SECRET}]"), *r[2:]] for r in runs]
+        store.execute("UPDATE study SET outline = ?, runs = ?", [pack(outline), pack(runs)])
+    results = load_results(tmp_path)
+    assert SECRET not in repr(results)
+    assert results.runs[-1].method == results.methods[-1].name == "m[api_key=***]"

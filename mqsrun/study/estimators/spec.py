@@ -144,11 +144,10 @@ class MethodSpec(MethodInfo):
     def info(self) -> MethodInfo:
         """What a store and a report may know."""
         info = MethodInfo(**{one.name: getattr(self, one.name) for one in fields(MethodInfo)})
-        grid = {key: [masked({key: one})[key] for one in self.grid[key]] for key in self.grid}
         return replace(
             info,
             params=masked(self.params),
-            search=self.search and replace(self.search, grid=grid),
+            search=self.search and replace(self.search, grid=masked(self.grid)),
             sweep=self.sweep and replace(self.sweep, setting=masked(self.sweep.setting)),
         )
 

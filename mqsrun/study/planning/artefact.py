@@ -3,6 +3,7 @@
 The data are only named by their hashes. Secrets are masked.
 """
 
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -10,9 +11,11 @@ from mqsrun.masking import masked_file
 from mqsrun.study.config.schema import Config
 from mqsrun.study.estimators.modules import Reference
 
-# The other files that a learner uses may be data, so only these kinds are copied.
-_ENDINGS = {".py", ".sh", ".r", ".jl", ".pl", ".json", ".yaml", ".yml", ".toml", ".ini", ".cfg"}
-_MAX_BYTES = 100_000
+# The other files that a learner uses may be data, so only scripts and short settings are copied.
+_SCRIPTS = {".py", ".sh", ".r", ".jl", ".pl"}
+_SETTINGS = {".json", ".yaml", ".yml", ".toml", ".ini", ".cfg"}
+_MAX_SCRIPT, _MAX_SETTINGS = 1_000_000, 4_000  # bytes
+_RECORDS = re.compile(rb"\[\s*[\[{]|^\s*- +[\w\"]+:", re.MULTILINE)  # a list of rows
 
 
 def given_files(config: Config, references: list[Reference]) -> dict[str, str]:
@@ -41,9 +44,10 @@ def used_files(config: Config, references: list[Reference], items: Iterable[str]
         for item in items:
             path = folder / item.removeprefix("file ")
             root = max(filter(path.is_relative_to, roots), default=None)
-            if root and path.is_file() and path.stat().st_size <= _MAX_BYTES:
-                content = path.read_bytes()
-                if path.suffix.lower() in _ENDINGS or content.startswith(b"#!"):
+            if root and path.is_file() and path.stat().st_size <= _MAX_SCRIPT:
+                content, ending = path.read_bytes(), path.suffix.lower()
+                is_short = len(content) <= _MAX_SETTINGS and not _RECORDS.search(content)
+                if ending in _SCRIPTS or content[:2] == b"#!" or (ending in _SETTINGS and is_short):
                     yield path.relative_to(root).as_posix(), content
 
     return _masked(contents(), config)
@@ -53,7 +57,7 @@ def _masked(contents: Iterable[tuple[str, bytes]], config: Config) -> dict[str, 
     entries = [e for one in config.levels for e in (*one.datasets, *one.methods, *one.metrics)]
     settings = [entry.model_dump() for entry in entries]
     return {
-        name: masked_file(content.decode(errors="surrogateescape"), settings, name.endswith(".py"))
+        name: masked_file(content.decode(errors="surrogateescape"), Path(name).suffix, settings)
         for name, content in contents
         if ".." not in Path(name).parts and not Path(name).is_absolute()
     }

@@ -49,7 +49,7 @@ def _to_3(store: Connection) -> None:
         runs = [run + [0, None][len(run) - 5 :] for run in runs]  # with a fold and a value
         splits = {dataset: split for dataset, _, _, _, split, *_ in runs}
         classes = {dataset: _classes(store, split) for dataset, split in splits.items()}
-        outline = _whole_outline(outline, classes)
+        outline, runs = masked([_whole_outline(outline, classes), runs])
         store.execute("UPDATE study SET outline = ?, runs = ?", (pack(outline), pack(runs)))
         store.executemany(
             "REPLACE INTO scores VALUES (?, ?, ?, ?, ?)", _scores(store, outline, runs)
@@ -74,7 +74,8 @@ def _scores(store: Connection, outline: Any, runs: list[Any]) -> Iterator[tuple[
 
 def _fill(store: Connection, table: str, defaults: dict[str, Any]) -> None:
     for (key,) in store.execute(f"SELECT key FROM {table}").fetchall():
-        filled = pack(defaults | _record(store, table, key))
+        record = defaults | _record(store, table, key)
+        filled = pack(record | masked({name: record[name] for name in record.keys() & {"chosen"}}))
         store.execute(f"UPDATE {table} SET record = ? WHERE key = ?", (filled, key))
 
 
@@ -105,8 +106,6 @@ def _whole_outline(outline: dict[str, Any], classes: dict[str, list[str]]) -> di
             "positives", positives_of(ours, classes[info["name"]], info.get("positive"))
         )
     for level in [outline, *(outline.get("variable") or {}).get("levels", ())]:
-        for method in level["methods"]:
-            method["params"] = masked(method["params"])
         for info in level["datasets"]:
             info["is_positive_named"] = bool(info.get("positive"))
     return outline
