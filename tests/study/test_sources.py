@@ -85,6 +85,7 @@ def src(tmp_path, monkeypatch):
         ("", "SIZE = __import__(self.part.split('.')[0]).SIZE", "named.py"),
         ("import pydoc", "SIZE = pydoc.locate(self.part[:5]).SIZE", "named.py"),
         ("import pickle", "SIZE = pickle.loads(b'ckit.parts\\nSIZE\\n.')", "kit/parts.py"),
+        ("", "SIZE = int(open(__file__ + '.n', 'r+').read()[-1])", "kit/model.py.n"),
         ("", "SIZE = int(open(self.part).read()[-1])", "../lab/settings.json"),
         (
             "import os",
@@ -281,3 +282,12 @@ def test_a_run_fails_if_its_worker_has_another_version_of_a_library(lab, monkeyp
     monkeypatch.setattr(usage.Present, "_looked_up", lambda self, item: "0.1")
     (failure,) = lab.configure("sklearn.tree:DecisionTreeClassifier", seeds=1).run().failures
     assert failure.message == "the worker has another version of the library sklearn than the study"
+
+
+def test_a_file_that_is_edited_during_the_run_that_read_it_is_not_forgotten(lab):
+    editor = "subprocess.run(f'echo 2 > {__file__}.n', shell=True, env={})"
+    top = "import subprocess; SIZE = int(open(__file__ + '.n').read())"
+    lab.write("mine.py", learner(top, f"SIZE > 1 or {editor}"))
+    lab.write("mine.py.n", "1")
+    assert [size(lab.configure("mine:Mine", seeds=2)) for _ in range(3)] == [1, 2, 2]
+    assert lab.done == []

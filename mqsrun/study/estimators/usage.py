@@ -7,6 +7,7 @@ import hashlib
 import os
 import re
 import shutil
+import stat
 import sys
 import time
 from collections.abc import Iterator
@@ -24,6 +25,7 @@ from mqsrun.study.estimators.modules import Reference, Scope, build_of, file_has
 # Each "module NAME", "library NAME" or "file PATH", with its hash or version. A file that was
 # sought in vain has none. A path in the config's folder starts there, so the folder can be moved.
 Used = dict[str, str]
+Stamp = tuple[float, int] | None  # a file's time and size, if there is such a file
 
 _COMMANDS = {"subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.spawn"}
 _SYSTEM = (
@@ -31,7 +33,6 @@ _SYSTEM = (
     *(f"{Path(sys.base_prefix, name)}{os.sep}" for name in ("lib", "Lib")),
     f"{Path(mqsrun.__file__).parent}{os.sep}",
 )
-_is_file = os.path.isfile  # unlike `Path`, it takes a text of any length
 _CACHES = (".pyc", ".nbi", ".nbc")  # Python's and numba's
 
 
@@ -40,27 +41,29 @@ class _Recorder:
 
     def __init__(self) -> None:
         self.used: Used = {}
-        self._touched: dict[str, bool] = {}  # in this run, each with whether it was sought in vain
+        self.start = 0.0  # of the present run
+        # The files of that run, each with its stamp at that moment and whether it was opened.
+        self._touched: dict[str, tuple[Stamp, bool]] = {}
         self._known: set[str] = set()  # the paths that are recorded, or that it has written to
 
     def hear(self, event: str, args: tuple[Any, ...]) -> None:
-        if event == "open" and args[2] & (os.O_WRONLY | os.O_RDWR):
+        if event == "open" and args[2] & (os.O_WRONLY | os.O_CREAT):
             self._known.update(_paths(args[0]))
-        elif event == "open":
-            self._touched |= {path: not _is_file(path) for path in _paths(args[0])}
-        elif event == "ctypes.dlopen":
-            self.touch(args[0])
+        elif event in ("open", "ctypes.dlopen"):
+            self.touch(args[0], is_opened=event == "open")
         elif event in _COMMANDS:
             folder = next(_texts(args[2]), "") if event == "subprocess.Popen" else ""
             texts = list(_texts(args[:2]))
             words = [*texts, *(w for text in texts for w in re.findall(r"[^\s'\"=<;|&]+", text))]
+            words += [f"{word.replace('.', '/')}.py" for word in words]  # as after `python -m`
             self.touch([[Path(folder, word), shutil.which(word)] for word in words])
 
-    def touch(self, paths: Any) -> None:
-        self._touched |= dict.fromkeys(_paths(paths), False)
+    def touch(self, paths: Any, is_opened: bool = False) -> None:
+        for path in _paths(paths):
+            self._touched.setdefault(path, (_stamp(path), is_opened))
 
-    def add(self, scope: Scope, packages: set[str], start: float) -> None:
-        """What is new after the run that began at `start`."""
+    def add(self, scope: Scope, packages: set[str]) -> None:
+        """What is new after a run."""
         for name, (path, code) in scope.loaded.items():
             item = f"module {name}" if name in scope.sources else _file(path, scope.folder)
             if path and item not in self.used:
@@ -74,11 +77,15 @@ class _Recorder:
             for path in _shared_libraries() - self._known:
                 self._add_file(path, _build(path), scope)
         for path in self._touched.keys() - self._known:
-            if not _is_file(path):
-                if self._touched[path]:
-                    self._add_file(path, "", scope)
-            elif not start <= Path(path).stat().st_mtime <= time.time():  # or it is an output
+            stamp, is_opened = self._touched[path]
+            if stamp and self.start <= stamp[0] <= time.time():  # the run itself has made it
+                continue
+            if stamp and stamp == _stamp(path):
                 self._add_file(path, file_hash(path), scope)
+            elif is_opened and stamp:
+                self._add_file(path, "changed meanwhile", scope)
+            elif is_opened and not _stamp(path):
+                self._add_file(path, "", scope)
         self._touched = {}
 
     def _add_file(self, path: str, state: str, scope: Scope) -> None:
@@ -98,15 +105,16 @@ def recording(references: list[Reference], params: Any) -> Iterator[Used]:
         yield used
         return
     _add_hook()
-    scopes, start = [reference.enter() for reference in references], time.time()
+    scopes = [reference.enter() for reference in references]
     recorder = _recorders.setdefault(scopes[0], _Recorder())
+    recorder.start = time.time()
     recorder.touch(params)
     _listening.append(recorder)
     try:
         yield used
     finally:
         _listening.pop()
-    recorder.add(scopes[0], {one.module.partition(".")[0] for one in references}, start)
+    recorder.add(scopes[0], {one.module.partition(".")[0] for one in references})
     used |= recorder.used
 
 
@@ -168,6 +176,13 @@ def _build(path: str) -> str:
             "Python process"
         )
     return build_of(path)
+
+
+def _stamp(path: str) -> Stamp:
+    with suppress(OSError, ValueError):  # any text may come here
+        if stat.S_ISREG((status := Path(path).stat()).st_mode):
+            return status.st_mtime, status.st_size
+    return None
 
 
 def _texts(value: Any) -> Iterator[str]:
