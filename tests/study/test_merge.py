@@ -25,6 +25,7 @@ API_KEY = "sk-in-the-code-0123456789"
 class Mine(Guess):
     def fit(self, X, y):
         Path(__file__).with_name("t.csv").read_text()
+        Path(__file__).with_name("rows.json").read_text()
         settings = json.loads(Path(__file__).with_name("settings.json").read_text())
         self.details_ = {"n": settings["n"]}
         return super().fit(X, y)
@@ -36,6 +37,7 @@ def configure(lab, n=1, depth=2, table=TABLE, code="", **keys):
     lab.write("mine.py", MINE + code)
     lab.write("settings.json", f'{{"n": {n}, "password": "pw1"}}')
     lab.write("t.csv", table)
+    lab.write("rows.json", '[{"name": "Ada"}]')
     methods = {"name": "cart", "sweep": {"max_depth": [1, depth]}}, "c45", "mine:Mine"
     metrics = ["accuracy", "sklearn.metrics:cohen_kappa_score"]
     return lab.configure(*methods, **{"datasets": ["zoo", "t.csv"], "metrics": metrics} | keys)
@@ -126,6 +128,7 @@ def test_the_artefact_runs_again_and_holds_no_data_and_no_secret(lab, monkeypatc
     assert not any(word in "".join(texts.values()) for word in ("sk-in-the", "pw1", "old-secret"))
     assert f"t,t.csv,{hashlib.sha256(TABLE.encode()).hexdigest()}" in texts["data-hashes.csv"]
     (copy / "t.csv").write_text(TABLE)
+    (copy / "rows.json").write_text("[]")
     monkeypatch.chdir(copy)
     for line in texts["README.md"].splitlines():
         if line.startswith("mqsrun "):
@@ -141,3 +144,24 @@ def test_a_report_says_if_a_methods_runs_used_two_versions_of_a_file(lab):
     configure(lab, seeds=1, n=2)
     run_study(lab.config, lab.out, datasets=["zoo"], debug=True)
     assert "different versions of the file settings.json" in load_results(lab.out).notices[-1]
+
+
+def test_a_run_that_was_done_again_replaces_the_merged_one(lab, monkeypatch):
+    lab.write("mine.py", MINE.replace('settings["n"]', '__import__("os").environ["N"]'))
+    source = (lab.folder / "mine.py").read_text()
+    configure(lab, seeds=1).write("mine.py", source)
+    (lab.out / "all").mkdir(parents=True)
+    for n in "12":
+        monkeypatch.setenv("N", n)
+        shutil.rmtree(lab.out / "a", ignore_errors=True)
+        lab.run(lab.out / "a")
+        merge_stores([lab.out / "a"], lab.out / "all")
+        assert load_results(lab.out / "all").runs[-1].details == {"n": n}
+
+
+def test_stores_with_two_versions_of_a_metric_are_refused(lab):
+    for n in "12":
+        lab.write("own.py", f"def score(y_true, y_pred): return {n}")
+        lab.configure("cart", metrics=["own:score"]).run(lab.out / n)
+    with pytest.raises(InputError, match="the code of the metric score"):
+        merge_studies([lab.out / "1", lab.out / "2"], lab.out / "all")

@@ -20,7 +20,7 @@ from mqsrun.study.planning.artefact import given_files
 from mqsrun.study.planning.datasets import Notices, PlannedDataset
 from mqsrun.study.planning.methods import plan_metric
 from mqsrun.study.planning.splits import plan_splits, splitter_of
-from mqsrun.study.planning.tasks import Cell, Task, runs_of
+from mqsrun.study.planning.tasks import Cell, Task, key_of, runs_of
 from mqsrun.study.results.records import DatasetInfo, Outline
 
 MAX_RUNS = 1_000_000
@@ -97,6 +97,7 @@ def make_plan(
         control=control,
         digits=config.digits,
         time_limit=config.time_limit,
+        metric_code={one.name: key_of(metric=one.identity()) for one in metrics if one.function},
         split=config.split.model_dump(),
         listed=config.listed,
     )

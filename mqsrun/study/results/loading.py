@@ -109,12 +109,8 @@ def load_tree(
             raise InputError(f"{folder}: no seed {seed}; the seeds are 0 to {outline.seeds[-1]}")
         if fold not in range(folds[dataset]):
             raise InputError(f"{folder}: no fold {fold}; the folds are 0 to {folds[dataset] - 1}")
-        key = next(
-            run.key
-            for run in store.planned_runs()
-            if (run.dataset, run.method, run.repetition, run.fold) == (dataset, method, seed, fold)
-            and run.value == (level.value if level else None)
-        )
+        place = dataset, method, seed, fold, level.value if level else None
+        key = next((run.key for run in store.planned_runs() if run.place == place), "unplanned")
         if tree := store.tree(key):
             return tree_from_json(tree)
         if store.run(key):

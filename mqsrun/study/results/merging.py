@@ -61,6 +61,8 @@ def _facts(part: _Part) -> Iterator[tuple[str, Hashable, Any]]:
     yield "`vary`", None, variable and variable.name
     for name in ("split", "draw", "coding", "metrics", "alpha", "time_limit", "compare_with_paper"):
         yield f"`{name}`", None, getattr(outline, name)
+    for name, code in outline.metric_code.items():
+        yield f"the code of the metric {name}", None, code
     for level in variable.levels if variable else [outline]:
         value = getattr(level, "value", None)
         for info in level.datasets:

@@ -204,6 +204,7 @@ class Outline:
     time_limit: float | None = None
     variable: Variable | None = None
     chosen_metrics: tuple[str, ...] = ()  # the names of those that the config lists
+    metric_code: dict[str, str] = field(default_factory=dict)  # a hash for each of the user's
     split: dict[str, Any] = field(default_factory=dict)  # the config's section of that name
     # The file's name, as "config", and its datasets, methods and seeds before any narrowing.
     listed: dict[str, Any] = field(default_factory=dict)

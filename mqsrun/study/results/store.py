@@ -155,12 +155,16 @@ class Store:
                 self._put("artefact", path, pack(text))
 
     def copy_from(self, other: "Store") -> None:
-        """All that the other has of runs and this one lacks."""
+        """The runs of the other's study. One that it has finished replaces what this store has."""
+        planned = other.planned_runs()
+        keys = {run.key for run in planned} | {run.split for run in planned}
+        self.forget(keys & other.keys("runs"))
         with self._connection as database:
             for table in ("splits", *_OF_TASKS):
-                for row in other._connection.execute(f"SELECT * FROM {table}"):
-                    marks = ", ".join("?" * len(row))
-                    database.execute(f"INSERT OR IGNORE INTO {table} VALUES ({marks})", row)
+                rows = other._connection.execute(f"SELECT * FROM {table}")
+                marks = ", ".join("?" * len(rows.description))
+                wanted = (row for row in rows if row[0] in keys)
+                database.executemany(f"INSERT OR IGNORE INTO {table} VALUES ({marks})", wanted)
 
     def forget_users_scores(self) -> None:
         with self._connection as database:
