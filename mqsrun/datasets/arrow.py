@@ -15,6 +15,7 @@ from mqsrun.schema.cells import Cells, Plain
 
 BATCH = 100_000  # the most cells that are Python objects at one time
 _PROBE = 256  # cells that are tried first, as a cast is slow to fail on a whole column of words
+_POOL = pa.system_memory_pool()  # what it frees, NumPy can use again
 _FLOAT = pc.CastOptions(pa.float64())
 
 
@@ -86,7 +87,7 @@ def _floats(texts: pa.Array, mark: str | None) -> np.ndarray | None:
         return None
     with suppress(pa.ArrowInvalid):
         texts = pc.replace_substring(texts, ",", ".") if mark == "," else texts
-        numbers = pc.call_function("cast", [texts], _FLOAT).to_numpy(zero_copy_only=False)
+        numbers = pc.call_function("cast", [texts], _FLOAT, _POOL).to_numpy(zero_copy_only=False)
         return numbers if numbers.flags.writeable else numbers.copy()
     return None
 
@@ -134,9 +135,13 @@ def gather(
         if not cells:
             break
         limits.check_shape(source, len(lines), width, transpose=transpose)
-        batch = pa.array(cells, pa.string())
+        batch = pa.array(cells, pa.string(), memory_pool=_POOL)
         if not batches:  # where texts seldom recur, to number them would cost more than it saves
-            is_coded = exact or len(batch) < BATCH or 10 * len(batch.unique()) < len(batch)
+            is_coded = (
+                exact
+                or len(batch) < BATCH
+                or 10 * len(pc.unique(batch, memory_pool=_POOL)) < len(batch)
+            )
         if is_coded:
             texts, codes = _encoded(batch, exact)
             known = [code_of.setdefault(text, len(code_of)) for text in texts]
@@ -147,11 +152,11 @@ def gather(
     if is_coded:
         columns = _matrix(batches, width, transpose)
         return list(Cells.columns(list(code_of), columns)), np.array(lines)
-    flat, length = pa.concat_arrays(batches), width if transpose else len(lines)
+    flat, length = pa.concat_arrays(batches, _POOL), width if transpose else len(lines)
     batches.clear()
     if not transpose:
-        flat = flat.take(np.arange(len(flat), dtype=np.int32).reshape(-1, width).T.ravel())
-    pa.default_memory_pool().release_unused()
+        by_column = np.arange(len(flat), dtype=np.int32).reshape(-1, width).T.ravel()
+        flat = pc.take(flat, by_column, memory_pool=_POOL)
     starts = range(0, len(flat), length)
     return [ArrowCells(flat.slice(start, length)) for start in starts], np.array(lines)
 
@@ -168,7 +173,7 @@ def _matrix(batches: list[np.ndarray], width: int, transpose: bool) -> np.ndarra
 
 
 def _encoded(written: pa.Array, exact: bool) -> tuple[list[str | None], np.ndarray]:
-    encoded = written.dictionary_encode(null_encoding="encode")
+    encoded = pc.dictionary_encode(written, "encode", memory_pool=_POOL)
     if isinstance(encoded, pa.ChunkedArray):
         encoded = encoded.combine_chunks()
     texts = encoded.dictionary.to_pylist()

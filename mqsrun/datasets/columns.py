@@ -14,10 +14,11 @@ from mqsrun.phrases import grouped, listed
 from mqsrun.schema.category import Category, Truth
 from mqsrun.schema.cells import Values, as_categories
 from mqsrun.schema.decide import Among, Column, LeftOut, decide
-from mqsrun.schema.kind import Kind, Misfit
+from mqsrun.schema.kind import MISSING_AMONG_NUMBERS, Kind, Misfit
 from mqsrun.schema.spelling import tidy
 
 Coding = Literal["natural", "paper", "states"]
+_DOUBTFUL = set(MISSING_AMONG_NUMBERS) - {"", "?"}
 
 
 def chosen_types(table: Table, options: ReadOptions) -> dict[str, Declared]:
@@ -104,7 +105,7 @@ def notes_on(schema: Mapping[str, Column]) -> Iterator[str]:
         )
         apart = f"to keep them apart, use {option('nominal')}"
         yield f"merged spellings in {listed(examples, 4)}; {apart}"
-    gaps = {name: found for name, kind in schema.items() if (found := set(kind.gaps) - {"", "?"})}
+    gaps = {name: found for name, kind in schema.items() if (found := _DOUBTFUL & set(kind.gaps))}
     if markers := sorted(set().union(*gaps.values())):
         yield (
             f"read {listed(map(quoted, markers))} as missing in {listed(gaps, 4)}; "

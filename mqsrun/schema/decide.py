@@ -11,7 +11,7 @@ from mqsrun.schema.category import Category, Truth
 from mqsrun.schema.cells import FEW, Cells, Values, as_categories
 from mqsrun.schema.date import Date, Time, is_date, is_time
 from mqsrun.schema.kind import MISSING_AMONG_NUMBERS, Hints, Kind, Mark, Misfit, present
-from mqsrun.schema.number import CODE, Number, is_number, plain_numbers, shapes
+from mqsrun.schema.number import CODE, Number, is_number, plain_numbers, shapes, word_unit
 from mqsrun.schema.spelling import are_truths
 
 
@@ -90,6 +90,8 @@ def _kind(texts: Sequence[str], hints: Hints, among: Among) -> Column:
         has_code = False  # among measurements with fractions, 07 is 7
     learn: Callable[[Collection[str], Hints], Column]
     if among == "number" or (are_numbers and not has_code and among in ("any", "state")):
+        learn = Number.learn
+    elif among == "any" and len(found) > _FEW_LEVELS and word_unit(examples):
         learn = Number.learn
     elif found and among in ("any", "text") and all(map(is_date, examples.values())):
         learn = Date.learn

@@ -24,6 +24,9 @@ CODE = re.compile(r"0[0-9]+|[0-9]{16,}")
 _AMBIGUOUS = re.compile(rf"[-+−]?[{CURRENCIES}]?\s?[1-9][0-9]{{0,2}}([.,])[0-9]{{3}}\s?[{_UNITS}]?")
 
 
+_WITH_WORD = re.compile(r"(.*[0-9])\s?([^\W\d_]{1,10}|°[CF]?)")
+
+
 def _pattern(mark: str) -> str:
     plain = rf"[-+]?+(?:[0-9]++(?:[{mark}][0-9]*+)?+|[{mark}][0-9]++)(?:[eE][-+]?+[0-9]++)?+"
     groups = rf"[1-9][0-9]{{0,2}}(?:[{_OTHER[mark]}{_SPACERS}][0-9]{{3}})++"
@@ -46,19 +49,20 @@ class Number(Kind):
     missing: tuple[str, ...] = MISSING_AMONG_NUMBERS
     decimal: Mark | None = None  # None if the learned column had no use for one
     thousands: str = ""  # the signs that grouped its digits
-    unit: str | None = ""  # %, a currency's sign, or none. None accepts any one unit.
+    unit: str | None = ""  # %, a currency's sign, a word or none. None accepts any sign.
     single: bool = False  # whether the numbers have single precision
 
     @classmethod
     def learn(cls, texts: Collection[str], hints: Hints) -> Self:
-        """From texts that are all numbers."""
-        examples = shapes(texts)
+        """From texts that are all numbers, or all have one word after the number."""
+        word = word_unit(texts)
+        examples = shapes([text.removesuffix(word).rstrip() for text in texts] if word else texts)
         mark, written = _decimal_mark(examples, hints), "".join(examples)
         grouping = {sign for shape in examples for sign in re.findall(r"\d(\D)(?=\d{3})", shape)}
         return cls(
             decimal=mark if hints.decimal or "." in written or "," in written else None,
             thousands="".join(sorted(grouping.intersection(_OTHER[mark] + _SPACERS))),
-            unit=next((sign for sign in written if sign in _UNITS), ""),
+            unit=next((sign for sign in written if sign in _UNITS), word),
         )
 
     def _read(self, cells: Cells, hints: Hints) -> Values:
@@ -76,6 +80,8 @@ class Number(Kind):
 
     def convert(self, texts: Sequence[str | None], hints: Hints) -> np.ndarray:
         found = [text for text in texts if text is not None]
+        if self.unit and self.unit not in _UNITS:
+            found = [text.removesuffix(self.unit).rstrip() for text in found]
         examples = shapes(found)
         mark = _decimal_mark(examples, hints)
         for shape, text in examples.items():
@@ -135,6 +141,17 @@ def number(text: str, mark: str) -> float:
 
 def is_number(text: str) -> bool:
     return bool(_marks(text))
+
+
+def word_unit(texts: Iterable[str]) -> str:
+    """The word that follows the number in each text, such as kg, if there is one."""
+    words = set()
+    for text in texts:
+        match = _WITH_WORD.fullmatch(text)
+        words.add(match[2] if match and is_number(match[1]) else "")
+        if "" in words or len(words) > 1:
+            return ""
+    return "".join(words)
 
 
 def shapes(texts: Collection[str]) -> dict[str, str]:

@@ -25,7 +25,7 @@ def tidy(text: str) -> str:
 
 def fold(text: str) -> str:
     """What the spellings of one value share: all but case, spacing, quotes, a last dot or `.0`."""
-    text = " ".join(unicodedata.normalize("NFC", text).split())
+    text = " ".join(unicodedata.normalize("NFKC", text).split())
     if len(text) > 2 and text[0] + text[-1] in ("''", "\u2018’", "“”"):
         text = text[1:-1]
     if whole := _WHOLE.fullmatch(text):

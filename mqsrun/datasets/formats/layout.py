@@ -20,7 +20,7 @@ from mqsrun.schema.cells import Cells
 from mqsrun.schema.spelling import tidy
 
 HEAD = 100  # the rows that are looked at to learn a file's form
-_HEAD_SIZE = 1_000_000  # cells or characters; a head that is larger has only `_FEW_ROWS`
+_HEAD_SIZE = 100_000  # cells or characters; a head that is larger has only `_FEW_ROWS`
 _FEW_ROWS = 10
 _RULE = re.compile(r"\s*(?::?[-=]{3,}:?|:-+:?|-+:)?\s*")  # as under a Markdown table's header
 
