@@ -88,10 +88,10 @@ def _kind(texts: Sequence[str], hints: Hints, among: Among) -> Column:
     has_code = any(map(CODE.fullmatch, examples))
     if len(found) > _FEW_LEVELS and any(re.search(r"[.,]0*1", shape) for shape in examples):
         has_code = False  # among measurements with fractions, 07 is 7
+    are_measured = among == "any" and len(found) > _FEW_LEVELS and word_unit(examples)
+    are_plain = among in ("any", "state") and are_numbers and not has_code
     learn: Callable[[Collection[str], Hints], Column]
-    if among == "number" or (are_numbers and not has_code and among in ("any", "state")):
-        learn = Number.learn
-    elif among == "any" and len(found) > _FEW_LEVELS and word_unit(examples):
+    if among == "number" or are_plain or are_measured:
         learn = Number.learn
     elif found and among in ("any", "text") and all(map(is_date, examples.values())):
         learn = Date.learn
