@@ -9,7 +9,7 @@ import pandas as pd
 from mqsrun.datasets.genotypes import calls, no_results
 from mqsrun.datasets.messages import option, quoted
 from mqsrun.errors import InputError
-from mqsrun.panels.markers import Tally, factorize, states_of
+from mqsrun.panels.markers import Tally, factorized, states_of
 from mqsrun.panels.options import Options
 from mqsrun.phrases import listed
 from mqsrun.schema.number import is_number
@@ -27,14 +27,13 @@ def refuse_doubts(
 ) -> None:
     """`tallies` are those of the whole table, whose cells were not read as calls."""
     codes = _codes_of_table(tallies)
-    for name, cells in panel.items():
-        values = factorize(cells)[1]
+    for name, (rows, values) in zip(panel.columns, factorized(panel), strict=True):
         states = list(map(as_text, values))
         if name in measured:
             own = {as_text(code) for code in no_results.numbers(values.tolist()) if abs(code) > 9}
         else:
             if name not in (*options.require, *(options.check or ())):
-                _refuse_names(name, states, cells.count(), is_first=name == next(iter(tallies)))
+                _refuse_names(name, states, (rows >= 0).sum(), is_first=name == next(iter(tallies)))
             if not options.either and options.genotypes is None:
                 _refuse_spellings(name, [text for text in states if text not in options.value])
             own = codes.intersection(states) | _codes_of_column(states)

@@ -13,7 +13,7 @@ import pandas as pd
 
 from mqsrun import progress
 from mqsrun.errors import InputError
-from mqsrun.panels.markers import factorize, reach, states_of
+from mqsrun.panels.markers import factorized, reach, states_of
 from mqsrun.phrases import grouped
 from mqsrun.trees.couplets import classes_at, couplets
 from mqsrun.trees.questions import UNDECIDED, AtMost, Multiway, Question
@@ -47,7 +47,7 @@ def identification_key(
     X: pd.DataFrame, y: pd.Series, either: str | None, differences: Mapping[str, float]
 ) -> Tree:
     """A tree on all rows, in which no leaf has two classes that the columns of `X` separate."""
-    columns = [_column(name, cells, either) for name, cells in X.items()]
+    columns = [_column(name, *each, either) for name, each in zip(X, factorized(X), strict=True)]
     schema, codes = tuple(column for column, _ in columns), [codes for _, codes in columns]
     labels, classes = pd.factorize(y.map(as_text), sort=True)
     meanings = [_meanings(column, cells, either) for column, cells in columns]
@@ -115,9 +115,10 @@ def names_that_fit(key: Tree, X: np.ndarray) -> np.ndarray:
     return np.array(list(map(" or ".join, shown)), dtype=object)
 
 
-def _column(name: str, cells: pd.Series, either: str | None) -> tuple[Column, np.ndarray]:
+def _column(
+    name: str, indices: np.ndarray, values: np.ndarray, either: str | None
+) -> tuple[Column, np.ndarray]:
     """The column as a tree knows it, and its codes."""
-    indices, values = factorize(cells)
     has_missing = bool((indices < 0).any())
     if values.dtype.kind in "iuf":
         return Column(name, "numeric", (), has_missing), np.append(values, np.nan)[indices]

@@ -5,7 +5,7 @@ cell has a first and a last rank. Two cells differ if they do not overlap, and a
 overlaps everything.
 """
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -23,9 +23,6 @@ MAX_OVERLAPPING_STATES = 64
 _MAX_VALUES_TIMES_ROWS = 400_000_000  # the engine holds a bit for each value and row
 _MISSING_RANGE = (-1, np.iinfo(np.int32).max)
 
-# By `id`, as dtypes with the same categories in another order are equal. Holding one keeps its id.
-_Categories = dict[int, tuple[pd.CategoricalDtype, np.ndarray]]
-
 
 class Tally(NamedTuple):
     """A column's states, and how many rows have each. Measurements have one count and no states."""
@@ -34,37 +31,32 @@ class Tally(NamedTuple):
     counts: np.ndarray
 
 
-def factorize(
-    cells: pd.Series, categories: _Categories | None = None
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's code, or -1 if it is missing, and the values in order of first appearance.
-
-    `categories` remembers those of each dtype, as thousands of markers share a few.
-    """
-    array = cells.array
-    if not isinstance(array, pd.Categorical):
-        codes, values = pd.factorize(cells)
-        return codes, _as_written(np.asarray(values.infer_objects()))
-    categories = {} if categories is None else categories
-    if id(dtype := array.dtype) not in categories:
-        values = _as_written(array.categories.to_numpy())
-        # Whole numbers that the caller has made categories are names, however many there are.
-        categories[id(dtype)] = (
-            dtype,
-            values.astype(object) if values.dtype.kind in "iu" else values,
-        )
-    own, values = array.codes, categories[id(dtype)][1]
-    used = pd.unique(own[own >= 0])
-    code_of = np.full(len(values) + 1, -1)
-    code_of[used] = np.arange(len(used))
-    return code_of.take(own), values.take(used)
+def factorized(X: pd.DataFrame) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """For each column: each row's code or -1, and the values in order of first appearance."""
+    # Thousands of markers share a few dtypes. Those with their categories in another order are
+    # equal, so they are known by `id`, which is safe while `X` holds them.
+    known: dict[tuple[int, bytes], tuple[np.ndarray, np.ndarray]] = {}
+    for _, cells in X.items():
+        if not isinstance(array := cells.array, pd.Categorical):
+            codes, values = pd.factorize(cells)
+            yield codes, _as_written(np.asarray(values.infer_objects()))
+            continue
+        used = pd.unique(own := array.codes)
+        if (key := (id(array.dtype), used.tobytes())) not in known:
+            values, used = _as_written(array.categories.to_numpy()), used[used >= 0]
+            code_of = np.full(len(values) + 1, -1)
+            code_of[used] = np.arange(len(used))
+            # Whole numbers that the caller has made categories are names, however many there are.
+            known[key] = (
+                code_of,
+                values.astype(object if values.dtype.kind in "iu" else values.dtype)[used],
+            )
+        yield known[key][0].take(own), known[key][1]
 
 
-def as_cells(frame: pd.DataFrame) -> list[Cells]:
+def as_cells(X: pd.DataFrame) -> list[Cells]:
     """Each column's distinct values as text, which is how calls are read."""
-    categories: _Categories = {}
-    columns = (factorize(cells, categories) for _, cells in frame.items())
-    return [Cells.coded([as_text(v).strip() for v in values], codes) for codes, values in columns]
+    return [Cells.coded([as_text(v).strip() for v in each], codes) for codes, each in factorized(X)]
 
 
 def _as_written(values: np.ndarray) -> np.ndarray:
@@ -95,10 +87,10 @@ def encode_columns(
 ) -> tuple[dict[str, np.ndarray], dict[str, float], dict[str, Tally]]:
     """Each column's cells, the least difference of each column that has one, and the tallies."""
     cells, differences, tallies = {}, {}, {}
-    categories: _Categories = {}
-    for index, (name, column) in enumerate(X.items()):
-        progress.update(f"Encoding column {index + 1:,} of {X.shape[1]:,}")
-        codes, values = factorize(column, categories)
+    for index, (name, (codes, values)) in enumerate(
+        zip(X.columns.tolist(), factorized(X), strict=True)
+    ):
+        progress.update(f"Encoding column {index + 1:,} of {len(X.columns):,}")
         if isinstance(min_difference, Mapping):
             difference = min_difference.get(name)
         else:

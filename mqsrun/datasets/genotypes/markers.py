@@ -114,16 +114,16 @@ def about_states(
     states: Counter[str] = Counter()
     for alike in grouped((id(v.dtype), v) for v in X.values() if are_states).values():
         names = alike[0].categories.tolist()
-        found = sum(np.bincount(values.codes + 1, minlength=len(names) + 1) for values in alike)
-        for state, count in zip(names, np.asarray(found)[1:].tolist(), strict=True):
-            states[state if isinstance(state, str) else repr(state).removesuffix(".0")] += count
-    about: dict[str, Any] = {"states": dict((+states).most_common())}
+        texts = tuple(n if isinstance(n, str) else repr(n).removesuffix(".0") for n in names)
+        states.update(tally(Cells(texts, values.codes) for values in alike))
+    del states[""]
+    about: dict[str, Any] = {"states": dict(states.most_common())}
     no_results: Counter[str] = Counter()
     if isinstance(table, MarkerTable):
         about |= {"genotypes": True, "positions": table.positions}
         no_results.update(table.no_results)
     elif are_states:
-        texts = tally(table.columns[column] for column in attributes)
+        written = tally(table.columns[column] for column in attributes)
         markers = sorted(table.hints.markers(MISSING_AMONG_NUMBERS))
-        no_results = Counter({text: texts[text] for text in markers}) - states
+        no_results = Counter({text: written[text] for text in markers}) - states
     return about | {"no_results": dict(no_results.most_common())}

@@ -10,7 +10,9 @@ import numpy as np
 from mqsrun.datasets.genotypes import calls
 from mqsrun.datasets.table import Table
 from mqsrun.phrases import grouped
-from mqsrun.schema.cells import Cells
+from mqsrun.schema.cells import NULL, Cells
+
+_COLUMNS_AT_ONCE, _FEW = 1000, 12
 
 
 class Fixed(NamedTuple):
@@ -43,7 +45,12 @@ def tally(columns: Iterable[Cells]) -> Counter[str]:
     """How often each text stands in these columns. A null is an empty text."""
     found: Counter[str] = Counter()
     for texts, alike in grouped((cells.texts, cells.codes) for cells in columns).items():
-        counts = sum(np.bincount(codes + 1, minlength=len(texts) + 1) for codes in alike)
-        for text, count in zip(("", *texts), np.asarray(counts).tolist(), strict=True):
-            found[text] += count
+        for start in range(0, len(alike), _COLUMNS_AT_ONCE):
+            codes = np.concatenate(alike[start : start + _COLUMNS_AT_ONCE])
+            if len(texts) <= _FEW:  # then comparing is far quicker than `bincount`
+                counts = [np.count_nonzero(codes == code) for code in range(NULL, len(texts))]
+            else:
+                counts = np.bincount(codes + 1, minlength=len(texts) + 1).tolist()
+            for text, count in zip(("", *texts), counts, strict=True):
+                found[text] += int(count)
     return +found
