@@ -7,6 +7,7 @@ from collections.abc import Collection, Mapping
 import pandas as pd
 
 from mqsrun.datasets.genotypes import calls, no_results
+from mqsrun.datasets.genotypes.survey import is_headed_as_name
 from mqsrun.datasets.messages import option, quoted
 from mqsrun.errors import InputError
 from mqsrun.panels.markers import Tally, factorized, states_of
@@ -19,7 +20,6 @@ _NEARLY_ALL = 0.9
 _FEW_ROWS = 4  # in fewer, any column may differ in every row
 _MANY_ROWS = 10  # in fewer, a test with many states may too
 _LEAST_SIZE = 50  # of an allele, in base pairs
-_NAME = re.compile(r"(?i)(^|[\W_])(id|name|sample|accession|isolate|strain)s?($|[\W_])")
 
 
 def refuse_doubts(
@@ -68,9 +68,12 @@ def _codes_of_column(states: list[str]) -> set[str]:
 
 
 def _refuse_names(name: str, states: list[str], n_rows: int, is_first: bool) -> None:
-    fewest = 2 if _NAME.search(name) else _FEW_ROWS if is_first else _MANY_ROWS
-    are_numbers = all(map(is_number, states)) and not _NAME.search(name)
-    if n_rows >= fewest and len(states) >= _NEARLY_ALL * n_rows and not are_numbers:
+    if is_headed_as_name(name):
+        are_names = 2 * len(states) > n_rows
+    else:
+        is_long = n_rows >= (_FEW_ROWS if is_first else _MANY_ROWS)
+        are_names = is_long and len(states) >= _NEARLY_ALL * n_rows and not is_number(states[0])
+    if are_names:
         raise InputError(
             f"the panel would be column {name!r}, which seems to name the rows: "
             f"{listed(map(quoted, states), 4)}. Make it the class with {option(target=name)}, or "

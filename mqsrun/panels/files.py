@@ -1,6 +1,6 @@
 """A panel from a user's files: the table, and the lists of names and costs beside it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -14,7 +14,7 @@ from mqsrun.datasets.messages import warn
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.errors import InputError
 from mqsrun.panels.options import Options, check_names
-from mqsrun.phrases import listed
+from mqsrun.phrases import grouped, listed
 from mqsrun.schema.number import is_number
 from mqsrun.schema.spelling import tidy
 from mqsrun.trees.schema import as_text
@@ -40,17 +40,19 @@ def dataset_panel(dataset: Dataset, dropped: list[str], given: Mapping[str, Any]
     if not dataset.states:
         raise InputError(f"{dataset.name}: no cell of the table has a result")
     chosen = {key: value for key, value in given.items() if value not in (None, ())}
-    left_out = [*dropped, *(dataset.schema.keys() - dataset.X.columns)]
-    columns, is_dropped = ColumnNames([*dataset.X.columns, *left_out]), ColumnNames(dropped)
+    left_out = {*dropped, *(dataset.schema.keys() - dataset.X.columns)}
+    spelled = _speller(known := {*dataset.X.columns, *left_out})
     for name in chosen.keys() & {"require", "check"}:
-        chosen[name] = list(map(columns.spelled, read_names(chosen[name])))
-        if both := [column for column in chosen[name] if column in is_dropped]:
+        chosen[name] = list(map(spelled, read_names(chosen[name])))
+        if both := sorted(set(dropped).intersection(chosen[name])):
             raise InputError(f"--{name} and --drop both name the column {both[0]!r}")
     if "costs" in chosen:
-        costs, is_left_out = read_costs(chosen["costs"], columns).items(), ColumnNames(left_out)
-        chosen["costs"] = {name: cost for name, cost in costs if name not in is_left_out}
+        costs = read_costs(chosen["costs"], spelled, known).items()
+        chosen["costs"] = {name: cost for name, cost in costs if name not in left_out}
     if isinstance(differences := chosen.get("min_difference"), dict):
-        chosen["min_difference"] = {columns.spelled(n): d for n, d in differences.items()}
+        chosen["min_difference"] = {spelled(name): each for name, each in differences.items()}
+    if dataset.catalogued:  # its description says what each cell is
+        chosen["value"] = list(dataset.states)
     check_names(options := Options.of(**chosen), list(dataset.X.columns))
     X, y = (dataset.X.set_axis(dataset.y), None) if dataset.named_rows else (dataset.X, dataset.y)
     found = find_panel(X, y, options, dataset.genotypes)
@@ -79,24 +81,11 @@ def profile_rows(dataset: Dataset, columns: Sequence[str]) -> list[list[object]]
     return [[dataset.y.name, *columns], *rows]
 
 
-class ColumnNames:
-    """Finds a table's columns by name: as written, or else in any letter case.
-
-    It has an index, as a file of costs may name each of thousands of columns.
-    """
-
-    def __init__(self, columns: Iterable[str]) -> None:
-        self._alike: dict[str, list[str]] = {}
-        for column in columns:
-            self._alike.setdefault(column.casefold(), []).append(column)
-
-    def __contains__(self, name: str) -> bool:
-        return tidy(name).casefold() in self._alike
-
-    def spelled(self, name: str) -> str:
-        """The table's spelling. An unknown name stays as it is, for the solver to refuse."""
-        alike = self._alike.get(tidy(name).casefold(), [])
-        return alike[0] if len(alike) == 1 else tidy(name)
+def _speller(columns: Iterable[str]) -> Callable[[str], str]:
+    """Finds a column as it is written, or else in any letter case. Other names stay as they are."""
+    alike = grouped((column.casefold(), column) for column in columns)
+    spelling = {folded: found[0] for folded, found in alike.items() if len(found) == 1}
+    return lambda name: spelling.get(tidy(name).casefold(), tidy(name))
 
 
 def read_names(arguments: Iterable[str]) -> list[str]:
@@ -110,11 +99,13 @@ def read_names(arguments: Iterable[str]) -> list[str]:
     return [name.strip() for name in names if name.strip()]
 
 
-def read_costs(path: str, columns: ColumnNames) -> dict[str, float]:
+def read_costs(
+    path: str, spelled: Callable[[str], str], known: Collection[str]
+) -> dict[str, float]:
     """A table of names and costs. It needs a header only if it has further columns."""
     cells = read_table(path, _NO_HEADER)
     texts = [cells.text(index) for index in range(len(cells.header))]
-    names = int(np.argmax([sum(name in columns for name in column) for column in texts]))
+    names = int(np.argmax([sum(spelled(name) in known for name in column) for column in texts]))
     others = [index for index in range(len(texts)) if index != names]
     if len(others) > 1:
         others = [index for index in others if texts[index][0].casefold() == "cost"]
@@ -124,7 +115,7 @@ def read_costs(path: str, columns: ColumnNames) -> dict[str, float]:
             "the costs must be under the heading 'cost'"
         )
     rows = zip(texts[names], texts[others[0]], strict=True)
-    is_data = np.logical_or.accumulate([name in columns or is_number(cost) for name, cost in rows])
+    is_data = np.logical_or.accumulate([spelled(n) in known or is_number(c) for n, c in rows])
     if not is_data.any():
         raise InputError(f"{path}: it has no row with a column's name and then its cost")
     cells = cells.take(np.flatnonzero(is_data))
@@ -135,6 +126,6 @@ def read_costs(path: str, columns: ColumnNames) -> dict[str, float]:
             raise InputError(
                 f"{cells.place(row)}: the cost of {name!r} must be a number, 0 or more"
             )
-        if costs.setdefault(columns.spelled(name), cost) != cost:
+        if costs.setdefault(spelled(name), cost) != cost:
             raise InputError(f"{cells.place(row)}: {name!r} already has another cost")
     return costs

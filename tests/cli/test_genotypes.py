@@ -65,11 +65,13 @@ AXIOM = (
         ("ab-false-warning.csv", "--genotypes", 3, ""),
         ("plus-ve.csv", "", 2, ""),
         (AXIOM, "--transpose", 2, ""),
+        ("rs,alleles,chrom,pos,a,b r1,A/G,1,10,AA,AG r2,C/T,2,30,CC,CC", "--transpose", "r1", ""),
         ("t,u,name +,+,a -,+,b -,-,c", "", "t u", ""),
         ("id,m,n a,0,2 b,9,2 c,1,-1 d,2,0", "", "m n", "a-b b-c"),
         ("id,m,n a,120/124,90 b,124/120,90 c,120,90 d,0/0,92", "", "m n", "a-b"),
         ("id,m,n,year,site a,AG,CC,1990,x b,GA,CC,1991,y c,AA,CT,1992,y", "", 1, "a-b"),
         ("id,m,n,site a,AG,CC,x b,GA,CC,y c,AA,CT,y", "--target id --nominal site", 2, ""),
+        ("tube,m,n,name 11,AA,CC,a 12,AA,TT,b 13,GG,TT,c", "--genotypes", "m n", ""),
         ("id,m,remark a,AG,ok b,AA,ok c,GG,weak", "", "m", ""),
         ("m,n,name AA,BB,a Aa,BB,b aa,BB,c", "", "m", ""),
         ("m,name Y,a N,b", "", "m", ""),
@@ -109,6 +111,8 @@ def test_the_right_panel(panel, table, options, columns, inseparable):
         ("t,u,name +,+,a v,+,b -,+,c", "", "--missing v", "t", "a-b b-c"),
         ("t,name 1,a 1/3,b 2,c", "", "--either /", "t", "a-b"),
         ("id,t,u a,1,1 b,0,1 c,0,0", "", "--target id", "t u", ""),
+        ("variety,t,u Ada,1,1 Bea,0,1 Bea,0,1 Cleo,0,0", "", "--target variety", "t u", ""),
+        ("x,L,L,M,M 1,90,92,70,70 2,92,90,70,70 3,90,90,70,70", "", "--alleles 2", "L", "1-2"),
         ("id,t,u,class s1,x,x,a s2,x,y,b s3,y,y,c", "", "--drop id", "t u", ""),
     ],
 )
@@ -141,6 +145,10 @@ def test_refused_by_its_cause(panel, table, options, cause):
 def test_plink_is_refused_with_the_way_to_a_vcf(mqsrun, name, content):
     Path(name).write_bytes(content)
     assert "--recode vcf" in mqsrun("panel", name, code=2).stderr
+
+
+def test_a_catalogued_data_set_has_no_doubtful_cell(mqsrun):
+    assert "proved" in mqsrun("panel", "hv84").stdout
 
 
 def test_the_account(panel):

@@ -109,7 +109,7 @@ def test_the_grammar(load, cells, expected):
 
 
 def test_hapmap_by_its_header_with_spaces_and_deletions(load):
-    notes = " x" * 7
+    notes = " strand" + " x" * 6
     content = f"rs# alleles chrom pos{notes} a b\nm1 A/- 3 7{notes} - A\nm2 A/G 3 9{notes} -- A\n"
     dataset = load(content, "any.txt", coding="states")
     assert states(dataset) == {"m1": ["--", "AA"], "m2": [None, "AA"]}

@@ -60,7 +60,7 @@ def by_sample(
 
 
 def is_hapmap_header(cells: list[str]) -> bool:
-    return bool(re.match(r"\s*rs\S*\s+alleles\s+chr", " ".join(cells[:3]), re.IGNORECASE))
+    return bool(re.match(r"(?i)\s*rs\S*\s+alleles\s+chr\S*\s+\S+\s+strand", " ".join(cells[:5])))
 
 
 def hapmap(source: str, where: str, rows: Iterable[Row]) -> MarkerTable:

@@ -31,7 +31,7 @@ _MARKER = "(marker|snp|locus|assay|probeset|clone|rs)(id|name)?"
 _SAMPLES_CALLS = ".+(gtype|callcode)"
 _MARKER_NOTE = (
     "(chr|chrom|chromosome|contig)(id)?|(chr|chrom)?(pos|position|start|stop)|strand|bp|cm|lg|maf"
-    "|alleles|(ref|alt)allele|allele[ab]|callrate|address"
+    "|alleles|(ref|alt)allele|allele[ab]|callrate|address|description|sequence|(remark|comment|note)s?"
 )
 
 
@@ -128,6 +128,7 @@ def _first_locus(columns: Columns) -> tuple[str, str] | None:
     if len(names) < 4 or not any(map(are_one_locus, (names[-2:], names[-3:-1], names[-4:-2]))):
         return None
     names = [name for name in names if all(map(_is_allele, columns[name].texts))]
+    names = names[len(names) % 2 :]  # the samples may be numbered
     pairs = list(zip(names[::2], names[1::2], strict=False))
     endings = {b.removeprefix(a) if b.startswith(a) else b[-1:] for a, b in pairs if a[0] == b[0]}
     are_pairs = len(pairs) > 1 and all(map(are_one_locus, pairs)) and not are_one_locus(names[1:3])

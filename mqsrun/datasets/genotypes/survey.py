@@ -14,12 +14,16 @@ from mqsrun.schema.cells import Cells
 
 _STRAYS = 0.001  # of the cells, if only small numbers or lone letters suggest that they are calls
 _NEARLY_ALL = 0.9
+_MANY_ROWS = 10
 _MAX_TEXTS = 200  # of a column that are looked at
 
 # Headings, without case and punctuation, above which a number or a letter is no call.
-_CLASS = "(sample)?(id|name|no|number)|sample|[fi]id|accession|line|variety|st|class|label|target"
+_NAME = (
+    "(sample|accession|line|variety|cultivar|genotype|clone|strain|isolate|individual|taxon|genus"
+    "|species|entry|file)(id|name|no|number)?|[fi]?id|name|no|number|st"
+)
 _NOTE = "plate|well|index|year|date|sex|[pm]at|phenotype|callrate|(remark|comment|note)s?"
-_GROUP = "group|pop(ulation)?|species|type"
+_GROUP = "class|label|target|group|pop(ulation)?|type"
 
 Columns = Mapping[str, Cells]
 
@@ -28,8 +32,12 @@ def is_headed(name: str, *patterns: str) -> bool:
     return bool(re.fullmatch("|".join(patterns), re.sub(r"[\W_]", "", name.casefold())))
 
 
+def is_headed_as_name(name: str) -> bool:
+    return is_headed(name, _NAME) or bool(re.search(r"(?i)[\W_](id|name)$", name))
+
+
 def is_headed_as_class(name: str) -> bool:
-    return is_headed(name, _CLASS, _GROUP)
+    return is_headed(name, _NAME, _GROUP)
 
 
 def is_headed_as_note(name: str) -> bool:
@@ -77,7 +85,20 @@ class Survey:
 
     def is_note(self, name: str) -> bool:
         form = self.forms[name]
-        return not form or (form in ("letter", "number") and is_headed(name, _CLASS, _GROUP, _NOTE))
+        is_headed_so = form in ("letter", "number") and is_headed(name, _NAME, _GROUP, _NOTE)
+        return not form or is_headed_so or name == self._numbering
+
+    @cached_property
+    def _numbering(self) -> str | None:
+        """The first column if it numbers the rows: beside pairs of alleles, or in rising order."""
+        name, cells = next(iter(self._columns.items()))
+        if len(cells.texts) < max(len(cells), 3) or not all(map(str.isdecimal, cells.texts)):
+            return None
+        numbers = list(map(int, cells.tolist()))
+        has_pairs = not {"letters", "numbers"}.isdisjoint(self.forms.values())
+        return (
+            name if has_pairs or (len(cells) >= _MANY_ROWS and numbers == sorted(numbers)) else None
+        )
 
     def possible_markers(self) -> list[str]:
         """If the table is known to hold calls."""
@@ -96,7 +117,7 @@ class Survey:
         others = [
             name
             for name in self._columns.keys() - {*(markers or possible), beside}
-            if not are_names(self._columns[name]) and not is_headed(name, _CLASS, _GROUP, _NOTE)
+            if not are_names(self._columns[name]) and not is_headed(name, _NAME, _GROUP, _NOTE)
         ]
         if markers:
             return markers if len(markers) > len(others) else []
