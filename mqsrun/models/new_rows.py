@@ -75,7 +75,9 @@ def _reading(column: Column) -> Reading:
         return column.reading
     if column.kind != "numeric":
         return Category(missing=tuple(text for text in MISSING if text not in column.values))
-    return {"date": Date(), "datetime": Date(), "time": Time()}.get(column.scale, Number(unit=None))
+    if column.scale in ("date", "datetime"):
+        return Date()
+    return Time() if column.scale == "time" else Number(unit=None)
 
 
 def _truth(source: str, target: Column, labels: pd.Series, is_key: bool) -> np.ndarray:

@@ -101,6 +101,8 @@ def tree_from_json(document: Json) -> Tree:
     _refuse_repeats("column", [column.name for column in whole.columns])
     for column in whole.columns:
         _refuse_repeats(f"column {column.name!r}: value", column.values)
+        if column.reading and not column.suits(column.reading):
+            raise ValueError(f"column {column.name!r} cannot be read as {column.reading.kind!r}")
     if whole.class_weight is not None and len(whole.class_weight) != len(whole.classes):
         raise ValueError("class_weight needs a weight for each class")
     if whole.positive is not None and whole.positive not in whole.classes:

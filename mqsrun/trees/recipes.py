@@ -9,6 +9,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain, product
 
@@ -18,7 +19,7 @@ from mqsrun.schema import spelling
 from mqsrun.schema.category import Category, Truth
 from mqsrun.schema.cells import Cells
 from mqsrun.schema.date import Date
-from mqsrun.schema.kind import Hints
+from mqsrun.schema.kind import Hints, Misfit
 from mqsrun.schema.number import Number, number
 from mqsrun.trees.schema import Column, as_text
 
@@ -62,14 +63,18 @@ def recipe(column: Column) -> Recipe:
     texts = ["", *_NAN, *(reading.gaps if reading else ()), *(reading.rename if reading else ())]
     needs_text = any(map(_NUMBER_OR_DATE.fullmatch, reading.rename if reading else ()))
     exact: dict[str, Value] = dict.fromkeys(texts)
-    exact |= {text: _meanings(column, [text])[0] for text in (reading.rename if reading else ())}
+    for text in reading.rename if reading else ():
+        with suppress(Misfit):  # then `predict` stops at such a cell
+            exact[text] = _meanings(column, [text])[0]
     if column.scale in _SHOWN:
         date = reading if isinstance(reading, Date) else Date()
         needs_text |= date.is_declared or date.format is None or "%y" in date.format
         return Recipe(needs_text, exact=exact, layouts=_layouts(column.scale, date.format))
     if not isinstance(reading, Number):
         return Recipe(exact=exact)
-    replaced = dict.fromkeys(reading.thousands + (f"{reading.unit} " if reading.unit else ""), "")
+    replaced = dict.fromkeys(
+        [*reading.thousands, *([reading.unit, " "] if reading.unit else [])], ""
+    )
     replaced |= {"%": "e-2"} if reading.unit == "%" else {}
     replaced |= {",": "."} if reading.decimal == "," else {}
     gaps = (number(marker, reading.decimal or ".") for marker in reading.missing)

@@ -66,6 +66,12 @@ class Column:
         column = cls(name, kind, values, bool((indices < 0).any()), spellings=tuple(merged))
         return column, column._codes(indices, names)
 
+    def suits(self, reading: Reading) -> bool:
+        """Whether that reading gives cells of this column's kind."""
+        if self.kind != "numeric":
+            return reading.kind in ("category", "truth")
+        return f"{reading.kind}s" == _HOLDS.get(self.scale, "numbers")
+
     def encode(self, cells: pd.Series) -> np.ndarray:
         if self.kind == "numeric":
             return _numbers(self.name, cells, self.scale)

@@ -228,7 +228,8 @@ class Tree:
         schema = list(self.schema)
         for index in self.columns_used:
             reading = saved_reading(readings.get(schema[index].name))
-            schema[index] = replace(schema[index], reading=reading)
+            if reading and schema[index].suits(reading):  # a user's learner may have changed it
+                schema[index] = replace(schema[index], reading=reading)
         return replace(self, schema=tuple(schema))
 
     def cut(self, nodes: Container[int]) -> Self:

@@ -109,6 +109,7 @@ def test_a_damaged_node_is_refused_by_its_number(change, cause):
         ({"classes": ["a", "b", "a"]}, "class 'a' is listed more than once"),
         ({"columns": [{"name": "weight", "kind": "numeric"}] * 2}, "column 'weight' is listed"),
         ({"columns": [{"name": "k", "kind": "nominal", "values": ["x"] * 2}]}, "'k': value 'x'"),
+        ({"columns": [{"name": "k", "kind": "nominal", "reading": {"kind": "date"}}]}, "as 'date'"),
         ({"class_weight": [1, 2]}, "a weight for each class"),
         ({"spreads": "no"}, "spreads"),
         ({"nodes": []}, "nodes"),

@@ -16,7 +16,7 @@ from mqsrun.learners.wrappers import input_tags, receivers, takes_nan
 from mqsrun.schema.decide import Schema as Readings
 from mqsrun.study.estimators.libraries import needs_whole_categories, takes_categories
 from mqsrun.study.results.records import Encoding
-from mqsrun.trees.schema import MISSING, UNSEEN, Column, Schema
+from mqsrun.trees.schema import MISSING, Column, Schema
 
 MAX_ENCODED_CELLS = 200_000_000
 _MISSING_CATEGORY = "(missing cell)"
@@ -127,7 +127,7 @@ def _coded(data: StudyData, split: Split) -> tuple[Schema, np.ndarray]:
             values = tuple(compress(values, is_used.tolist()))
         column = Column(whole.name, whole.kind, values, bool(is_used[-1]))
         if values != whole.values:
-            code_of[:-1] = [column.code_of_category.get(value, UNSEEN) for value in whole.values]
+            code_of[:-1] = column.codes_of_texts(whole.values)
         code_of[-1] = MISSING
         schema.append(column)
         codes[:, index] = code_of[taken]
