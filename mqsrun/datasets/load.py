@@ -156,7 +156,7 @@ def _dataset(
     schema, X = _attributes(table, attributes, types, coding)
     if is_raw and coding == "natural" and not table.genotypes:
         free = [each for each in X if each not in chosen and not _has_levels(types.get(each))]
-        reasons = {each: roles.why_left_out(table.source, each, X[each], y) for each in free}
+        reasons = {each: roles.why_left_out(table, each, X[each], y) for each in free}
         left_out = {each: LeftOut(reason=why) for each, why in reasons.items() if why}
         if len(left_out) < len(X):  # otherwise there would be nothing to learn from
             schema |= left_out

@@ -93,7 +93,7 @@ def check_classes(table: Table, y: pd.Series, others: Iterable[str], is_chosen: 
         )
 
 
-def why_left_out(source: str, name: str, values: Values, y: pd.Series) -> str | None:
+def why_left_out(table: Table, name: str, values: Values, y: pd.Series) -> str | None:
     """The reason, if the column only names its rows. Raises an error if it names groups of them."""
     is_named = bool(_ID_NAME.search(name))
     if isinstance(values, pd.Categorical):
@@ -103,7 +103,7 @@ def why_left_out(source: str, name: str, values: Values, y: pd.Series) -> str | 
         is_named |= bool(_UNIT_NAME.fullmatch(name) and re.search(r"\d", values.categories[0]))
         is_key = distinct >= _NEARLY_ALL * len(y) and (is_named or len(y) >= _MANY)
         if not is_key and (is_named or _are_numbered_cases(values, y)):
-            raise _repeated_id(source, name, distinct, len(y))
+            raise _repeated_id(table.source, name, distinct, len(y))
         return "as an ID" if is_key or distinct > max(len(y) / 2, 2 * _MANY) else None
     if values.dtype.kind != "f" or values[0] % 1 > 0:
         return None
@@ -117,13 +117,14 @@ def why_left_out(source: str, name: str, values: Values, y: pd.Series) -> str | 
         name
     )
     may_count &= low in (0, 1) or (low >= 100 and not (low in _YEARS and high in _YEARS))
+    may_count = may_count and (name == table.header[0] or (np.diff(numbers) > 0).all())  # not ranks
     if not (is_named or may_count or _KEY_NAME.search(name)):
         return None
     distinct = len(pd.unique(numbers))
     if is_named and distinct >= _NEARLY_ALL * len(y):
         return "as an ID"
     if is_named and distinct >= _MANY:
-        raise _repeated_id(source, name, distinct, len(y))
+        raise _repeated_id(table.source, name, distinct, len(y))
     return "as a counter" if distinct == len(y) >= _MANY else None
 
 

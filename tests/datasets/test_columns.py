@@ -253,6 +253,11 @@ def test_an_id_that_repeats_needs_a_decision(load, tmp_path, name, form):
     assert list(load(content, nominal=[name]).X) == [name, "a"]
 
 
+def test_ranks_are_no_counter(load):
+    rows = (f"{row % 3},{row * 7 % 20 + 1},{'pq'[row % 2]}\n" for row in range(20))
+    assert list(load(f"a,wealth,y\n{''.join(rows)}").X) == ["a", "wealth"]
+
+
 def test_empty_columns_are_named(load):
     assert "2 with no values: a and c" in load("a,b,c,y\n,1,?,p\n,2,,q\n").describe()
 
