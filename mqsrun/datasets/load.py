@@ -129,7 +129,7 @@ def _dataset(
     all_lines, is_raw = table.lines, not origin.curated and coding != "states"
     if not origin.curated:
         rows.check_header(table, options)
-    if is_raw and not table.declared:
+    if is_raw:
         table = rows.without_total(table)
     if coding == "states" or table.genotypes:
         if origin.curated or any(map(_has_levels, table.declared.values())):

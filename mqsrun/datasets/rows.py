@@ -4,6 +4,7 @@ All this is decided on the text, so that such a row cannot change the kind of a 
 """
 
 import re
+from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
@@ -20,7 +21,9 @@ from mqsrun.schema.number import is_number, number
 _SAMPLE = 200  # rows and columns that are looked at
 _FIRST_ROWS = 10  # where the real header may be, if a line of notes was taken for it
 _FEWEST_ROWS = 5  # among fewer, a word may be alone in its column by chance
+_MOST_SUMMED = 10_000  # rows; a longer table is seldom kept by hand
 _TOTAL = re.compile(r"(?:grand |sub-?)?totals?:?|summ?e?:?|gesamt", re.IGNORECASE)
+_MEAN = re.compile(r"mean|average|avg\.?", re.IGNORECASE)
 
 
 def check_header(table: Table, options: ReadOptions) -> None:
@@ -102,36 +105,33 @@ def _is_header(row: list[str], below: list[list[str]]) -> bool:
 
 
 def without_total(table: Table) -> Table:
-    """The last row is a total if it is called so, or if a word heads the sums of its columns."""
+    """The last row is a total if it is called so, or if a word heads its columns' sums or means."""
     last = table.row(len(table) - 1, _SAMPLE)
     column, label = next(((j, text) for j, text in enumerate(last) if text), (0, ""))
-    if len(table) < 3 or is_number(label) or label in table.hints.values:
+    if len(table) < 3 or table.declared or is_number(label) or label in table.hints.values:
         return table
-    if not (_TOTAL.fullmatch(label) or _sums_up(table, last)):
+    summary = np.nanmean if _MEAN.fullmatch(label) else np.nansum
+    if not (_TOTAL.fullmatch(label) or _sums_up(table, last, summary)):
         return table
     if table.columns[column].equals(label).sum() > 1:
         return table
-    return table.take(slice(-1)).noting(
+    return without_total(table.take(slice(-1))).noting(
         f"left out {table.line_word} {table.lines[-1]}, which sums up the others; "
         f"to keep it, use {option(value=[label])}"
     )
 
 
-def _sums_up(table: Table, last: list[str]) -> bool:
-    """Whether it has the sums of at least two columns and no other number, or else their means."""
+def _sums_up(table: Table, last: list[str], summary: Callable[[list[float]], float]) -> bool:
+    """Whether it has at least two numbers, and each sums up its column."""
     mark = table.hints.decimal or table.hints.evident_decimal or "."
     numbered = [column for column, text in enumerate(last) if is_number(text)]
-    if len(numbered) < 2 or not _FEWEST_ROWS < len(table) <= 10_000:
+    if len(numbered) < 2 or not _FEWEST_ROWS < len(table) <= _MOST_SUMMED:
         return False
-    for summary in np.nansum, np.nanmean:
-        for column in numbered:
-            *parts, whole = (number(text, mark) for text in table.text(column))
-            is_varied = len(set(parts)) > 1 and whole not in parts and not np.isnan(parts).all()
-            if not (is_varied and np.isclose(summary(parts), whole, rtol=1e-3)):
-                break
-        else:
-            return True
-    return False
+    for column in numbered:
+        *parts, whole = (number(text, mark) for text in table.text(column))
+        if whole in parts or np.isnan(parts).all() or not np.isclose(summary(parts), whole, 1e-2):
+            return False
+    return True
 
 
 def with_classes(table: Table, target: int, has_none: np.ndarray) -> Table:

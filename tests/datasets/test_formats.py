@@ -250,6 +250,13 @@ def test_a_row_that_sums_up_is_left_out(load, last):
     assert len(load(SHEET + last, value=[last.split(",")[0]]).y) == 13
 
 
+def test_a_last_row_near_the_mean_stays(load):
+    rows = (
+        f"farm {row},52.{row % 7}1{row},13.4{row * 3 % 10},{'pq'[row % 2]}\n" for row in range(8)
+    )
+    assert len(load(f"name,north,east,y\n{''.join(rows)}last,52.28,13.444,p").y) == 9
+
+
 def test_other_signs_of_a_spreadsheet(load):
     dataset = load(SHEET + "#REF!,#VALUE!,3,1.0")
     assert dataset.digest == load(SHEET + ",,3,1").digest
