@@ -13,7 +13,7 @@ from mqsrun.errors import InputError
 from mqsrun.phrases import grouped, listed
 from mqsrun.schema.category import Category, Truth
 from mqsrun.schema.cells import Values, as_categories
-from mqsrun.schema.decide import Among, Column, LeftOut, decide
+from mqsrun.schema.decide import Among, Column, LeftOut, Schema, decide
 from mqsrun.schema.kind import MISSING_AMONG_NUMBERS, Kind, Misfit
 from mqsrun.schema.spelling import tidy
 
@@ -125,3 +125,61 @@ def _placed(table: Table, column: int, misfit: Misfit) -> InputError:
     }[misfit.cure]
     row = int(table.columns[column].equals(misfit.text).argmax())
     return InputError(f"{table.place(row, column)}: {quoted(misfit.text)} {misfit.problem}{advice}")
+
+
+def has_levels(declared: object) -> bool:
+    return isinstance(declared, Category) and declared.levels is not None
+
+
+def type_of_labels(
+    table: Table, name: str, types: Mapping[str, Declared], coding: Coding
+) -> Declared | Among:
+    """Classes are categories, whatever else is declared. Names of samples stay as written."""
+    for declared in table.declared.get(name), types.get(name):
+        if isinstance(declared, Category):
+            return AS_WRITTEN if declared.ordered else declared
+    return "name" if coding == "states" else "label"
+
+
+def attributes_of(
+    table: Table, attributes: list[int], types: Mapping[str, Declared], coding: Coding
+) -> tuple[Schema, dict[str, Values]]:
+    schema: Schema = {}
+    X: dict[str, Values] = {}
+    as_in_paper = Category(missing=(), rename={"": "?"})
+    for column in attributes:
+        name = table.header[column]
+        if coding == "paper":
+            schema[name], X[name] = as_in_paper, in_papers_coding(table, column)
+        elif coding == "states":
+            schema[name], X[name] = as_states(table, column, types.get(name))
+        else:
+            schema[name], X[name] = decided(table, column, types.get(name, "any"))
+    return schema, X
+
+
+def set_aside(table: Table, name: str) -> np.ndarray:
+    """The text of a column that every row must fill, such as its group or fold."""
+    column = table.find(name)
+    return np.asarray(_filled(table, column, decided(table, column, "label")[1]), object)
+
+
+def sort_keys(table: Table, name: str, types: Mapping[str, Declared]) -> np.ndarray:
+    column = table.find(name)
+    _, values = decided(table, column, types.get(table.header[column], "any"))
+    _filled(table, column, values)
+    if not isinstance(values, pd.Categorical):
+        return values
+    if not values.ordered:
+        raise InputError(
+            f"{table.source}: column {name!r} has categories, which have no order; use a column "
+            f"of numbers or dates, or give the order with {option('ordered')}"
+        )
+    return values.codes
+
+
+def _filled(table: Table, column: int, values: Values) -> Values:
+    if (absent := pd.isna(values)).any():
+        place = table.place(int(absent.argmax()), column)
+        raise InputError(f"{place}: the cell is missing, but every row needs a value")
+    return values

@@ -1,13 +1,10 @@
 """From a file, or a data set's name, to a DataFrame: by a new schema, or by a saved one."""
 
-from collections.abc import Callable, Collection, Mapping
-from dataclasses import replace
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import NamedTuple, get_args
 
-import numpy as np
 import pandas as pd
-from pandas.api.types import union_categoricals
 
 from mqsrun import progress
 from mqsrun.datasets import columns, roles, rows
@@ -15,16 +12,14 @@ from mqsrun.datasets.columns import Coding
 from mqsrun.datasets.dataset import Dataset
 from mqsrun.datasets.formats.read import read_table
 from mqsrun.datasets.genotypes.markers import about_states, as_samples, with_new_calls
-from mqsrun.datasets.messages import option, quoted, warn, warn_of_each
+from mqsrun.datasets.holdout import with_holdout
+from mqsrun.datasets.messages import option, quoted, warn_of_each
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.sources.opening import Origin, open_table
-from mqsrun.datasets.table import AS_WRITTEN, Declared, Table
+from mqsrun.datasets.table import Table
 from mqsrun.errors import InputError
-from mqsrun.phrases import listed
 from mqsrun.schema.category import Category
-from mqsrun.schema.cells import Values
-from mqsrun.schema.decide import Among, Column, LeftOut, Schema
-from mqsrun.schema.spelling import matcher
+from mqsrun.schema.decide import LeftOut, Schema
 
 
 def load_dataset(
@@ -72,7 +67,7 @@ def load_dataset(
         not_renamed = table.not_renamed
         if holdout is not None:
             second = with_new_calls(read_table(holdout, options), options, [str(dataset.y.name)])
-            dataset = _with_holdout(dataset, second, coding)
+            dataset = with_holdout(dataset, second, coding)
             not_renamed &= second.not_renamed
         absent = [
             f"{source}: column {name!r} has no value {quoted(old)} to rename"
@@ -132,7 +127,7 @@ def _dataset(
     if is_raw:
         table = rows.without_total(table)
     if coding == "states" or table.genotypes:
-        if origin.curated or any(map(_has_levels, table.declared.values())):
+        if origin.curated or any(map(columns.has_levels, table.declared.values())):
             options = options.model_copy(update={"genotypes": bool(options.genotypes)})
         table = as_samples(table, options, aside, drop_samples)
     target, attributes = roles.target_and_attributes(table, options, aside)
@@ -140,7 +135,7 @@ def _dataset(
     types = {**table.declared, **chosen}
     named_rows = coding == "states" and (table.transposed or table.named_rows) and target == 0
 
-    labels = _type_of_labels(table, name, types, coding)
+    labels = columns.type_of_labels(table, name, types, coding)
     label_kind, classes = columns.decided(table, target, labels)
     table = rows.with_classes(table, target, pd.isna(classes))
     y = _as_text(classes[~pd.isna(classes)], name)
@@ -150,12 +145,14 @@ def _dataset(
             f"there must be two classes or more. To choose another column, use {option('target')}"
         )
     if is_raw and not table.genotypes:
-        is_chosen = bool(options.target or table.targets) or _has_levels(labels)
+        is_chosen = bool(options.target or table.targets) or columns.has_levels(labels)
         roles.check_classes(table, y, (table.header[j] for j in attributes), is_chosen)
 
-    schema, X = _attributes(table, attributes, types, coding)
+    schema, X = columns.attributes_of(table, attributes, types, coding)
     if is_raw and coding == "natural" and not table.genotypes:
-        free = [each for each in X if each not in chosen and not _has_levels(types.get(each))]
+        free = [
+            each for each in X if each not in chosen and not columns.has_levels(types.get(each))
+        ]
         reasons = {each: roles.why_left_out(table, each, X[each], y) for each in free}
         left_out = {each: LeftOut(reason=why) for each, why in reasons.items() if why}
         if len(left_out) < len(X):  # otherwise there would be nothing to learn from
@@ -170,9 +167,9 @@ def _dataset(
         origin.catalogued,
         schema,
         notes=(*table.notes, *(() if coding == "states" else columns.notes_on(schema))),
-        aside={each: _set_aside(table, each) for each in aside},
-        order=_order(table, order, types) if order else None,
-        left_out_rows=_left_out(all_lines, table),
+        aside={each: columns.set_aside(table, each) for each in aside},
+        order=columns.sort_keys(table, order, types) if order else None,
+        left_out_rows=rows.left_out(all_lines, table),
         named_rows=named_rows,
         credit=origin.credit,
         **about_states(table, attributes, X, coding == "states"),
@@ -181,109 +178,3 @@ def _dataset(
 
 def _as_text(classes: pd.Categorical, name: str) -> pd.Series:
     return pd.Series(classes.categories.take(classes.codes), name=name)
-
-
-def _has_levels(declared: object) -> bool:
-    return isinstance(declared, Category) and declared.levels is not None
-
-
-def _type_of_labels(
-    table: Table, name: str, types: Mapping[str, Declared], coding: Coding
-) -> Declared | Among:
-    """Classes are categories, whatever else is declared. Names of samples stay as written."""
-    for declared in table.declared.get(name), types.get(name):
-        if isinstance(declared, Category):
-            return AS_WRITTEN if declared.ordered else declared
-    return "name" if coding == "states" else "label"
-
-
-def _attributes(
-    table: Table, attributes: list[int], types: Mapping[str, Declared], coding: Coding
-) -> tuple[Schema, dict[str, Values]]:
-    schema: Schema = {}
-    X: dict[str, Values] = {}
-    as_in_paper = Category(missing=(), rename={"": "?"})
-    for column in attributes:
-        name = table.header[column]
-        if coding == "paper":
-            schema[name], X[name] = as_in_paper, columns.in_papers_coding(table, column)
-        elif coding == "states":
-            schema[name], X[name] = columns.as_states(table, column, types.get(name))
-        else:
-            schema[name], X[name] = columns.decided(table, column, types.get(name, "any"))
-    return schema, X
-
-
-def _set_aside(table: Table, name: str) -> np.ndarray:
-    """The text of a column that every row must fill, such as its group or fold."""
-    column = table.find(name)
-    return np.asarray(_filled(table, column, columns.decided(table, column, "label")[1]), object)
-
-
-def _order(table: Table, name: str, types: Mapping[str, Declared]) -> np.ndarray:
-    column = table.find(name)
-    _, values = columns.decided(table, column, types.get(table.header[column], "any"))
-    _filled(table, column, values)
-    if not isinstance(values, pd.Categorical):
-        return values
-    if not values.ordered:
-        raise InputError(
-            f"{table.source}: column {name!r} has categories, which have no order; use a column "
-            f"of numbers or dates, or give the order with {option('ordered')}"
-        )
-    return values.codes
-
-
-def _filled(table: Table, column: int, values: Values) -> Values:
-    if (absent := pd.isna(values)).any():
-        place = table.place(int(absent.argmax()), column)
-        raise InputError(f"{place}: the cell is missing, but every row needs a value")
-    return values
-
-
-def _left_out(all_lines: np.ndarray, kept: Table, first: int = 0) -> tuple[int, ...]:
-    if len(kept) == len(all_lines):
-        return ()
-    return tuple((first + np.flatnonzero(~np.isin(all_lines, kept.lines))).tolist())
-
-
-def _with_holdout(dataset: Dataset, table: Table, coding: Coding) -> Dataset:
-    """Append the rows of a test file. Its columns are found by name."""
-    all_lines, name = table.lines, str(dataset.y.name)
-    table = rows.without_total(table)
-    target = table.find(name)
-    classes = pd.Series(columns.applied(table, target, dataset.schema[name]), name=name)
-    table = rows.with_classes(table, target, classes.isna().to_numpy())
-    known = set(dataset.y.unique())
-    y = classes.dropna().map(matcher(known)).astype(str)
-    if new := sorted(set(y.unique()) - known):
-        warn(f"{table.source}: the training file lacks the classes {listed(map(quoted, new))}")
-    X = {
-        each: _joined(values.values, table, table.find(each), dataset.schema[each], coding)
-        for each, values in dataset.X.items()
-    }
-    aside = {each: np.r_[texts, _set_aside(table, each)] for each, texts in dataset.aside.items()}
-    rows_before = len(dataset.y) + len(dataset.left_out_rows)
-    return replace(
-        dataset,
-        X=pd.DataFrame(X, copy=False),
-        y=pd.concat([dataset.y, y], ignore_index=True),
-        notes=(*dataset.notes, *(f"{table.source}: {note}" for note in table.notes)),
-        aside=aside,
-        holdout_rows=len(y),
-        left_out_rows=(*dataset.left_out_rows, *_left_out(all_lines, table, rows_before)),
-    )
-
-
-def _joined(first: Values, table: Table, column: int, kind: Column, coding: Coding) -> Values:
-    if coding == "paper":
-        second = columns.in_papers_coding(table, column)
-        return union_categoricals([first, second], sort_categories=True)
-    second = columns.applied(table, column, kind)
-    if not isinstance(first, pd.Categorical):
-        return np.concatenate([first, second])
-    if _has_levels(kind):
-        return union_categoricals([first, second])
-    second = pd.Series(second).map(matcher(first.categories.tolist()), na_action="ignore")
-    categories = sorted({*first.categories, *second.dropna().unique()})
-    return pd.Categorical(np.r_[np.asarray(first, object), second.astype(object)], categories)

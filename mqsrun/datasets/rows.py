@@ -145,3 +145,10 @@ def with_classes(table: Table, target: int, has_none: np.ndarray) -> Table:
         f"left out {counted(len(lines), 'row')} with no class in {name!r}: "
         f"{table.line_word}{'s' * (len(lines) > 1)} {listed(lines, 6)}"
     )
+
+
+def left_out(all_lines: np.ndarray, kept: Table, first: int = 0) -> tuple[int, ...]:
+    """The numbers of the rows that were not kept, counted from `first`."""
+    if len(kept) == len(all_lines):
+        return ()
+    return tuple((first + np.flatnonzero(~np.isin(all_lines, kept.lines))).tolist())
