@@ -9,23 +9,28 @@ from mqsrun.learners.mqs_plus import kernels
 from mqsrun.learners.mqs_plus.binning import row_numbers
 from mqsrun.learners.mqs_plus.classifier import MQSPlusClassifier
 from mqsrun.learners.mqs_plus.pruning import prune
+from mqsrun.learners.mqs_plus.search import TreeSearch
 
 
 class FixedPenalty(MQSPlusClassifier):
     """The leaf penalty does not follow the teacher's errors."""
 
-    def _penalty(self, teacher_loss, real):
+    def _penalty(self, teacher_loss, data):
         return self.leaf_penalty
+
+
+class GreedyGrowth(TreeSearch):
+    def run(self, rng):
+        n_columns, n_rows = self.data.bins.shape
+        rows, columns = row_numbers(n_rows), np.ones((1, n_columns), dtype=bool)
+        tree = kernels.grow_greedy(self.data, rows, n_rows, n_rows**2, self.penalty, columns)
+        return prune(tree, self.penalty, self.max_leaves)[0]
 
 
 class NoSearch(MQSPlusClassifier):
     """One greedy tree is grown in full, and then pruned to the limit on leaves."""
 
-    def _search(self, data, penalty, rng):
-        n_columns, n_rows = data.bins.shape
-        columns = np.ones((1, n_columns), dtype=bool)
-        tree = kernels.grow_greedy(data, row_numbers(n_rows), n_rows, n_rows**2, penalty, columns)
-        return prune(tree, penalty, self.max_leaves or n_rows)[0]
+    _search = GreedyGrowth
 
 
 class MinimalSets(MQSPlusClassifier):

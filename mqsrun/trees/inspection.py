@@ -65,3 +65,12 @@ def flagged_by_limit(
     limits, places = np.unique(np.floor(risks * 10_000) / 10_000, return_inverse=True)
     flagged, found = (np.bincount(places, weights)[::-1].cumsum() for weights in (rows, cases))
     return limits[::-1], flagged, found
+
+
+def wilson_interval(
+    shares: np.ndarray, n_rows: np.ndarray, z: float = 1.96
+) -> tuple[np.ndarray, np.ndarray]:
+    """The lowest and the highest risk that so many rows with these shares of cases allow."""
+    spread = z * np.sqrt(n_rows * shares * (1 - shares) + z**2 / 4)
+    middle = n_rows * shares + z**2 / 2
+    return (middle - spread) / (n_rows + z**2), (middle + spread) / (n_rows + z**2)

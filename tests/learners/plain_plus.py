@@ -133,21 +133,26 @@ def right_weight(rows, query):
     return sum(max(weights(part).values()) for part in split(rows, query))
 
 
-def gini_impurity(rows, query):
-    parts = map(weights, split(rows, query))
-    return sum(p.total() - Fraction(sum(w * w for w in p.values()), p.total()) for p in parts)
+def gini_purity(rows, query, n_sampled):
+    """The first rows of each class stand for all of them."""
+    yes, no = [], []
+    for label, total in sorted(weights(rows).items()):
+        sample = [row for row in rows if row[1] == label][:n_sampled]
+        yes.append(weights(split(sample, query)[0]).total() * (total / weights(sample).total()))
+        no.append(total - yes[-1])
+    return sum(sum(w * w for w in side) / max(sum(side), 1) for side in (yes, no))
 
 
-def random_tree(rows, columns, n_queries, min_split, rng):
+def random_tree(rows, columns, n_queries, min_split, n_sampled, rng):
     """Grown level by level, as the order of the random draws matters."""
 
     def pick(n_items):
         return int(rng.random() * n_items)
 
     def separating_query(rows):
-        one, start = rows[pick(len(rows))], pick(len(rows))
-        other = next(row for row in rows[start:] + rows[:start] if row[1] != one[1])
-        first = pick(len(columns))
+        one = rows[pick(len(rows))]
+        others = [row for row in rows if row[1] != one[1]]
+        other, first = others[pick(len(others))], pick(len(columns))
         for column in [*range(first, len(columns)), *range(first)]:
             a, b = one[0][column], other[0][column]
             _, has_thresholds, has_equalities = columns[column]
@@ -162,7 +167,7 @@ def random_tree(rows, columns, n_queries, min_split, rng):
         may_split = len(weights(here)) > 1 and len(here) >= min_split
         drawn = [separating_query(here) for _ in range(n_queries) if may_split]
         if any(drawn):
-            query = min(filter(None, drawn), key=lambda query: gini_impurity(here, query))
+            query = max(filter(None, drawn), key=lambda query: gini_purity(here, query, n_sampled))
             splits[node] = query, len(queue)
             queue += split(here, query)
 

@@ -11,6 +11,7 @@ from mqsrun.learners.mqs_plus import augmentation, kernels
 from mqsrun.learners.mqs_plus.binning import bin_sample, row_numbers
 from mqsrun.learners.mqs_plus.pruning import prune
 from mqsrun.learners.mqs_plus.search import TreeSearch
+from mqsrun.learners.mqs_plus.teacher import leaves_of
 from mqsrun.trees.questions import YES
 from tests.learners import plain_plus as plain
 
@@ -22,9 +23,9 @@ ROUNDING = 80  # up to 1 for each of 40 rows, on either side
 class RandomTable:
     """Up to 40 weighted rows of every kind of column, with gaps, repeats and up to four classes."""
 
-    def __init__(self, seed, subsets=False, unit=1, **costs):
+    def __init__(self, seed, subsets=False, unit=1, n_rows=None, **costs):
         self.rng = rng = np.random.default_rng(seed)
-        n_rows = rng.integers(1, 41)
+        n_rows = n_rows or rng.integers(1, 41)
         X = pd.DataFrame(
             {
                 "nominal": rng.choice(list("abcde" if subsets else "abc"), n_rows),
@@ -36,6 +37,7 @@ class RandomTable:
         X = X.mask(rng.random(X.shape) < 0.1).iloc[:, rng.permutation(4)[: rng.integers(1, 5)]]
         self.sample, _ = to_sample(X, rng.integers(rng.integers(1, 5), size=n_rows))
         self.binned_columns, data = bin_sample(self.sample, subsets)
+        costs["counts_errors"] = not costs.get("has_log_loss")
         self.data = data = data._replace(weights=unit * rng.integers(1, 4, size=n_rows), **costs)
         self.all = row_numbers(n_rows)
         # The same, for the plain twins
@@ -45,6 +47,10 @@ class RandomTable:
         self.columns = list(
             zip(data.n_bins.tolist(), data.has_thresholds, data.has_equalities, strict=True)
         )
+
+    def random_tree(self, rows, min_split):
+        rows = rows[np.argsort(self.data.y[rows], kind="stable")]
+        return kernels.grow_random(self.data, rows, 1, min_split, self.rng)
 
     def greedy_tree(self, max_depth, max_leaves, penalty=0, allowed=None):
         allowed = np.ones(len(self.columns), dtype=bool) if allowed is None else allowed
@@ -63,23 +69,51 @@ def nested(tree, node=0):
     return query, nested(tree, yes), nested(tree, no)
 
 
-@given(SEEDS, st.integers(1, 3), st.integers(2, 6))
-def test_a_random_tree_equals_the_plain_twins(seed, n_queries, min_split):
-    table = RandomTable(seed)
+@given(SEEDS, st.integers(1, 3), st.integers(2, 6), st.sampled_from([None] * 9 + [600]))
+def test_a_random_tree_equals_the_plain_twins(seed, n_queries, min_split, n_rows):
+    table = RandomTable(seed, n_rows=n_rows)
+    by_class, settings = np.argsort(table.data.y, kind="stable"), (n_queries, min_split)
     tree = kernels.grow_random(
-        table.data, table.all, n_queries, min_split, np.random.default_rng(seed)
+        table.data, table.all[by_class], *settings, np.random.default_rng(seed)
     )
-    twin = plain.random_tree(
-        table.rows, table.columns, n_queries, min_split, np.random.default_rng(seed)
-    )
+    rows, rng = [table.rows[row] for row in by_class], np.random.default_rng(seed)
+    twin = plain.random_tree(rows, table.columns, *settings, kernels.SAMPLED_ROWS, rng)
     assert nested(tree) == twin
 
     expected = [plain.classify(twin, row) for row in table.rows]
-    leaves = kernels.leaves_of(tree, 0, table.data.bins, table.all)
+    leaves = leaves_of(tree, table.data.bins, table.all)
     assert tree[leaves, kernels.LABEL].tolist() == expected
-    votes = np.zeros((len(expected), table.data.n_classes))
+    one_hot = np.eye(table.data.n_classes, dtype=np.float32)
+    votes, answers = np.zeros((2, len(expected), table.data.n_classes))
     kernels.add_votes(tree, table.data.bins, table.all, votes)
-    assert votes.tolist() == np.eye(table.data.n_classes)[expected].tolist()
+    kernels.add_answers(tree, one_hot[tree[:, kernels.LABEL]], table.data.bins, table.all, answers)
+    assert votes.tolist() == answers.tolist() == one_hot[expected].tolist()
+
+
+@given(SEEDS, st.booleans(), st.booleans())
+def test_a_soft_label_counts_as_two_rows(seed, has_log_loss, counts_errors):
+    counts_errors |= not has_log_loss
+    table = RandomTable(seed, unit=UNIT, has_log_loss=has_log_loss)
+    one = table.data._replace(n_real=0, counts_errors=counts_errors)
+    y, weights = table.rng.permutation(one.y), table.rng.permutation(one.weights)
+    soft = one._replace(other_y=y, other_weights=weights)
+    columns = np.ones((1, len(one.bins)), dtype=bool)
+    grown = kernels.grow_greedy(soft, table.all, 3, 99, 0, columns)
+    rows = table.rows + list(zip(one.bins.T.tolist(), y.tolist(), weights.tolist(), strict=True))
+    if len(grown) > 1:
+        score = plain.information if has_log_loss else plain.twoing
+        useful = [q for q in plain.all_queries(table.columns) if all(plain.split(rows, q))]
+        best = float(max(score(rows, query) for query in useful))
+        assert score(rows, nested(grown)[0]) == pytest.approx(best)
+
+    refined, cost = prune(kernels.refine(grown, soft, table.all, 0), 0, 99)
+    expected = counts_errors * plain.errors(nested(refined), rows)
+    if has_log_loss:
+        expected += plain.cost(nested(refined), rows, table.columns, True, 0, 0)
+    assert cost == pytest.approx(expected, abs=ROUNDING)
+    assert cost <= prune(grown, 0, 99)[1] + 1e-3 * UNIT * len(rows)
+    totals = kernels.class_weights_of(refined, soft, table.all)[0]
+    assert totals.tolist() == [plain.weights(rows)[label] for label in range(one.n_classes)]
 
 
 @given(SEEDS, st.integers(1, 4), st.integers(0, 3))
@@ -116,7 +150,7 @@ def test_pruning_finds_the_cheapest_of_all_prunings(seed, max_leaves, penalty):
 @given(SEEDS, st.integers(0, 2))
 def test_a_refined_tree_equals_the_plain_twins(seed, penalty):
     table = RandomTable(seed)
-    tree = kernels.grow_random(table.data, table.all[::3].copy(), 1, 2, table.rng)
+    tree = table.random_tree(table.all[::3], 2)
     refined = kernels.refine(tree, table.data, table.all, penalty)
     assert nested(refined) == plain.refined(nested(tree), table.rows, table.columns, penalty)
 
@@ -153,7 +187,7 @@ def test_pruning_counts_either_loss_and_the_fees(seed, has_log_loss, max_leaves,
 @given(SEEDS, st.booleans(), st.sampled_from([0, UNIT // 3]))
 def test_refining_finds_the_best_query_or_subset_for_two_subtrees(seed, has_log_loss, fee):
     table = RandomTable(seed, True, UNIT, has_log_loss=has_log_loss, value_fee=fee)
-    tree = kernels.grow_random(table.data, table.all, 1, 8, table.rng)
+    tree = table.random_tree(table.all, 8)
     if len(tree) == 1:
         return
     old, *subtrees = nested(tree)
@@ -170,6 +204,14 @@ def test_refining_finds_the_best_query_or_subset_for_two_subtrees(seed, has_log_
     least = min(cost(query, swaps) for query in queries for swaps in (False, True))
     found = cost(nested(refined)[0], refined[0, kernels.YES_CHILD] == 2)
     assert found == pytest.approx(least, abs=ROUNDING)
+
+
+@given(SEEDS, st.integers(1, 6))
+def test_refining_leaves_each_leaf_its_real_rows(seed, min_real):
+    table = RandomTable(seed, True, UNIT, has_log_loss=True, min_real=min_real)
+    refined = kernels.refine(table.random_tree(table.all, 2), table.data, table.all, 0)
+    sizes = [len(rows) for _, rows, _ in plain.subtrees(nested(refined), table.rows)]
+    assert min(sizes) >= min(min_real, len(table.rows))
 
 
 @given(SEEDS)

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from mqsrun.learners.mqs_plus.binning import BinnedRows
+from mqsrun.learners.mqs_plus.binning import RARE, REAL_WEIGHT, BinnedRows
 from mqsrun.learners.mqs_plus.teacher import Vote
 
 MATE_SHARE = 0.4  # of a blend's cells come from its second row
 NOISE = 0.25  # added to ordered cells, in standard deviations of their column's bins
 
 # For the number of blends, a table counts as having at least and at most so many rows.
-MIN_ROWS, MAX_ROWS = 1_000, 20_000
+MIN_ROWS, MAX_ROWS = 1_000, 10_000
 MAX_CELLS = 2_000_000  # and at most so many cells
 # Blends make up for a lack of real rows. With so many for each leaf, they would only blur them.
 AMPLE_ROWS_PER_LEAF = 100
@@ -42,26 +42,38 @@ def blend(
 
     blends = np.empty((len(data.bins), n_blends), dtype=np.uint8)
     for column, cells in enumerate(data.bins):
-        mixed = cells[np.where(rng.random(n_blends) < MATE_SHARE, mates, parents)]
+        is_mates = rng.random(n_blends, dtype=np.float32) < MATE_SHARE
+        blends[column] = cells[parents + is_mates * (mates - parents)]
         if data.has_thresholds[column] and cells.any():
-            noise = rng.normal(scale=NOISE * cells[cells > 0].std(), size=n_blends)
-            moved = np.clip(np.rint(mixed + noise), 1, data.n_bins[column] - 1)
-            mixed = np.where(mixed == 0, 0, moved)  # a missing cell stays missing
-        blends[column] = mixed
+            blends[column] = _jittered(blends[column], cells, rng)
     return blends, parents
 
 
-def augmented(data: BinnedRows, blends: np.ndarray, weights: np.ndarray, vote: Vote) -> BinnedRows:
-    """The real rows, and each blend once for each of its two classes: a soft label.
+def _jittered(cells: np.ndarray, real: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """The cells with noise that keeps the distribution of the column's `real` cells.
 
-    `weights` are those of the blends' parents.
+    As in the Metropolis algorithm, a step to a rarer bin is taken only with the ratio of the two
+    bins' rows. Plain noise would smear a spike, such as 999 for "never", over the values beside it.
     """
+    counts = np.bincount(real, minlength=RARE + 1)
+    counts[0] = 0  # no cell becomes missing
+    noise = NOISE * real[real > 0].std() * rng.standard_normal(len(cells), dtype=np.float32)
+    moved = np.rint(cells + noise).clip(0, RARE).astype(np.uint8)
+    is_taken = rng.random(len(cells), dtype=np.float32) * counts[cells] < counts[moved]
+    return np.where(is_taken & (cells > 0), moved, cells)
+
+
+def augmented(data: BinnedRows, blends: np.ndarray, weights: np.ndarray, vote: Vote) -> BinnedRows:
+    """The real rows, and the blends with their soft labels. `weights` are their parents'."""
     # A blend never counts for more than half a real row, which matters on a large table.
-    blend_weight = min(BLEND_WEIGHT * len(data.y) / max(blends.shape[1], 1), BLEND_WEIGHT / 8)
-    ranks, voted = np.nonzero(vote.weights)
-    weights = np.ceil(blend_weight * vote.weights[ranks, voted] * weights[voted])
+    total = min(BLEND_WEIGHT * data.weights.sum(), len(weights) * REAL_WEIGHT / 2)
+    first, second = np.ceil(vote.weights * weights * (total / max(weights.sum(), 1))).astype(
+        np.int64
+    )
     return data._replace(
-        bins=np.hstack([data.bins, blends.take(voted, axis=1)]),
-        y=np.concatenate([data.y, vote.classes[ranks, voted]]),
-        weights=np.concatenate([data.weights, weights.astype(np.int64)]),
+        bins=np.hstack([data.bins, blends]),
+        y=np.concatenate([data.y, vote.classes[0]]),
+        weights=np.concatenate([data.weights, first]),
+        other_y=np.concatenate([data.other_y, vote.classes[1]]),
+        other_weights=np.concatenate([data.other_weights, second]),
     )

@@ -25,6 +25,9 @@ class BinnedRows(NamedTuple):
     bins: np.ndarray  # columns × rows
     y: np.ndarray
     weights: np.ndarray
+    # A blend has a soft label, so it has weight in a second class too. A real row's is 0.
+    other_y: np.ndarray
+    other_weights: np.ndarray
     n_classes: int
     # These have an entry for each column.
     n_bins: np.ndarray  # with the missing bin, and without RARE
@@ -33,12 +36,33 @@ class BinnedRows(NamedTuple):
     has_subsets: np.ndarray
     n_real: int  # the first rows are real, and the others are blends
     # These say what a tree on the rows costs.
-    has_log_loss: bool = False  # if not, the loss is the weight of the errors
+    has_log_loss: bool = False
+    # Among many classes, the log loss alone would rather polish sure leaves than tell two classes
+    # apart. So there the loss is the sum of both.
+    counts_errors: bool = True
     value_fee: int = 0  # for each value of a subset but the first
     min_real: int = 0  # rows that a leaf must have
 
+    def take(self, rows: np.ndarray) -> Self:
+        """Some of the rows, which must be real."""
+        by_row = ("y", "weights", "other_y", "other_weights")
+        taken = {name: getattr(self, name)[rows] for name in by_row}
+        return self._replace(bins=self.bins.take(rows, axis=1), n_real=len(rows), **taken)
+
+    def class_weights(self) -> np.ndarray:
+        first = np.bincount(self.y, self.weights, self.n_classes)
+        return first + np.bincount(self.other_y, self.other_weights, self.n_classes)
+
+    def balanced(self, power: float) -> Self:
+        """The same weight, moved towards equal classes: all the way if `power` is 1."""
+        totals = self.class_weights()
+        factors = totals.clip(1) ** -power
+        factors *= totals.sum() / (factors * totals).sum()
+        others = np.ceil(self.other_weights * factors[self.other_y]).astype(np.int64)
+        return self.times(factors[self.y])._replace(other_weights=others)
+
     def times(self, factors: np.ndarray) -> Self:
-        """The rows, each with its weight multiplied."""
+        """The rows, each with the weight of its first class multiplied."""
         return self._replace(weights=np.ceil(self.weights * factors).astype(np.int64))
 
 
@@ -110,6 +134,8 @@ def bin_sample(sample: Sample, subsets: bool = False) -> tuple[list[BinnedColumn
         bins=np.array([column.bins(sample.X[:, column.index]) for column in columns]),
         y=sample.y.astype(np.uint32),
         weights=np.full(len(sample), REAL_WEIGHT, dtype=np.int64),
+        other_y=sample.y.astype(np.uint32),
+        other_weights=np.zeros(len(sample), dtype=np.int64),
         n_classes=len(sample.classes),
         n_bins=np.array([len(column.tops) + 1 for column in columns], dtype=np.int64),
         has_thresholds=np.array([column.has_thresholds for column in columns]),
@@ -117,6 +143,20 @@ def bin_sample(sample: Sample, subsets: bool = False) -> tuple[list[BinnedColumn
         has_subsets=np.array([subsets and column.kind == "nominal" for column in columns]),
         n_real=len(sample),
     )
+
+
+def thinned(y: np.ndarray, most: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """At most about so many random rows, and how many rows each stands for.
+
+    Only the common classes lose rows, so a rare outcome keeps all its cases.
+    """
+    if len(y) <= most:
+        return np.arange(len(y)), np.ones(len(y))
+    sizes = np.bincount(y)
+    rising = np.sort(sizes)
+    per_class = ((most - rising.cumsum() + rising) / np.arange(len(sizes), 0, -1)).max()
+    rows = np.flatnonzero(rng.random(len(y)) * sizes[y] < per_class)
+    return rows, sizes[y[rows]] / np.bincount(y[rows])[y[rows]]
 
 
 def row_numbers(n_rows: int) -> np.ndarray:

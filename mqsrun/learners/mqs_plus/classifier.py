@@ -1,6 +1,7 @@
 """`mqs-plus`: model distillation. One small tree is trained on an ensemble's predictions."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated, ClassVar, Literal, Self
 
@@ -13,9 +14,17 @@ from mqsrun.errors import InputError
 from mqsrun.learners.base import TreeClassifier
 from mqsrun.learners.inputs import sample_weights
 from mqsrun.learners.mqs_plus import kernels
+from mqsrun.learners.mqs_plus.additive import one_blas_thread
 from mqsrun.learners.mqs_plus.augmentation import augmented, blend, count_blends
-from mqsrun.learners.mqs_plus.binning import BinnedColumn, BinnedRows, bin_sample, row_numbers
+from mqsrun.learners.mqs_plus.binning import (
+    BinnedColumn,
+    BinnedRows,
+    bin_sample,
+    thinned,
+)
+from mqsrun.learners.mqs_plus.calibration import calibrated, smoothed_shares
 from mqsrun.learners.mqs_plus.kernels import COLUMN, LEAF, NO_CHILD, YES_CHILD
+from mqsrun.learners.mqs_plus.pruning import without_noise
 from mqsrun.learners.mqs_plus.risk_teacher import RiskTeacher
 from mqsrun.learners.mqs_plus.search import TreeSearch
 from mqsrun.learners.mqs_plus.teacher import Teacher, mean_set_size
@@ -27,8 +36,16 @@ from mqsrun.trees.tree import NodeSplit, Tree
 # teacher are less noisy than its votes, so a leaf needs less evidence.
 TYPICAL_LOSS = {"accuracy": 20, "probability": 320}
 VALUE_FEE = 0.5  # of a leaf's penalty, for each further value in a subset
-UNLIMITED_DEPTH = 32  # allows more leaves than any table has rows
-PRIOR_ROWS = 0.5  # are spread evenly over the classes of each node, so that no probability is 0
+UNLIMITED = 2**30  # leaves, levels or rows
+
+RISK_ROWS = 5  # real rows that a leaf of a risk tree has at least
+BALANCE = 0.5  # a risk tree is searched for with the rare classes weighted up, which ranks better
+LIMITED_PENALTY = 0.4  # of a risk tree's penalty is needed where a limit keeps the tree small
+
+# Of a larger table, the teacher and the search get a sample.
+TEACHER_ROWS, ROWS_PER_LEAF = 50_000, 3_000
+TEACHER_CELLS = 10_000_000  # rows × classes
+TREES_FOR_LOSS = 12  # suffice if the teacher labels no blend, and only sets the penalty
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -40,11 +57,13 @@ class MQSPlusClassifier(TreeClassifier):
     Parameters
     ----------
     objective : {"accuracy", "probability"}, default="accuracy"
-        Minimise the errors, or the log loss. Use "probability" to rank cases by their risk.
+        Minimise the errors, or the log loss. Use "probability" to rank cases by their risk. Each
+        risk then lies within the 95% Wilson interval of its leaf's rows.
     max_leaves, max_depth : int or None, default=None
         The tree has at most so many leaves, and at most so many questions on a path.
     min_samples_leaf : int or None, default=None
-        The training rows that each leaf must have, whatever their weights.
+        The training rows that each leaf must have, whatever their weights. For "probability",
+        None means five, or half of a table of under ten rows.
     subsets : bool, default=True
         Whether a node may ask `x in {a, b}` about a nominal column.
     class_weight : dict, "balanced" or None, default=None
@@ -53,7 +72,7 @@ class MQSPlusClassifier(TreeClassifier):
         The number of trees in the teacher. Each draws a random query set as it grows.
     blends : int, default=8
         New rows for each real one, which the teacher labels. A table counts as having from
-        1,000 to 20,000 rows. For "accuracy", none are made if it has 100 rows for each leaf that
+        1,000 to 10,000 rows. For "accuracy", none are made if it has 100 rows for each leaf that
         is allowed.
     leaf_penalty : float, default=0.4
         The loss, in real rows, that a leaf must save to stay. It is scaled up if the teacher's
@@ -77,8 +96,10 @@ class MQSPlusClassifier(TreeClassifier):
     blends: Annotated[int, Field(ge=0, le=100)] = 8
     leaf_penalty: NonNegative = 0.4
 
-    revision: ClassVar[int] = 3
-    _teacher = Teacher.fit  # an ablation in benchmarks/ replaces it
+    revision: ClassVar[int] = 4
+    # The ablations in benchmarks/ replace these.
+    _teacher = Teacher.fit
+    _search = TreeSearch
 
     def fit(
         self,
@@ -101,6 +122,13 @@ class MQSPlusClassifier(TreeClassifier):
         weights = sample_weights(sample_weight, train)
         return self._finish(train.take(weights > 0), aside, rng, weights=weights[weights > 0])
 
+    def trees_of_sizes(
+        self, X: ArrayLike, y: ArrayLike, sizes: Sequence[int], groups: ArrayLike | None = None
+    ) -> list[Tree]:
+        """A tree for each `max_leaves` in `sizes`, from one teacher and one search."""
+        train, _, rng = self._start(X, y, None, groups)
+        return self._grow_sizes(train, sizes, np.ones(len(train)), rng)
+
     def _grow(
         self,
         train: Sample,
@@ -108,76 +136,83 @@ class MQSPlusClassifier(TreeClassifier):
         rng: np.random.Generator,
         weights: np.ndarray | None = None,
     ) -> Tree:
-        columns, real = bin_sample(train, self.subsets)
-        distil = self._distil_risks if self.objective == "probability" else self._distil_classes
-        data, teacher_loss = distil(real if weights is None else real.times(weights), train, rng)
-        row_weight = data.weights.sum() / len(train)  # of a real row with its blends
+        weights = np.ones(len(train)) if weights is None else weights
+        return self._grow_sizes(train, [self.max_leaves or UNLIMITED], weights, rng)[0]
+
+    def _grow_sizes(
+        self, train: Sample, sizes: Sequence[int], weights: np.ndarray, rng: np.random.Generator
+    ) -> list[Tree]:
+        is_risk = self.objective == "probability"
+        max_leaves = int(min(max(sizes), 2 ** min(int(self.max_depth or 30), 30)))
+        # Rows that are left out could not count towards `min_samples_leaf`.
+        enough = max(ROWS_PER_LEAF * max_leaves, TEACHER_ROWS)
+        rows, factors = thinned(train.y, UNLIMITED if self.min_samples_leaf else enough, rng)
+        sample = train if len(rows) == len(train) else train.take(rows)
+        columns, real = bin_sample(sample, self.subsets)
+        real = real.times(weights[rows] * factors)
+        data, teacher_loss = self._distil(real, sample, max_leaves, rng)
 
         progress.update("growing the tree")
-        penalty = int(min(self._penalty(teacher_loss, real), len(train)) * row_weight)
-        data = data._replace(
-            has_log_loss=self.objective == "probability",
-            value_fee=int(VALUE_FEE * penalty),
-            min_real=int(min(self.min_samples_leaf or 0, len(train))),
+        search = self._searcher(data, len(train), teacher_loss, max_leaves)
+        nodes, trees = search.run(rng), {}
+        data = data._replace(value_fee=search.data.value_fee)
+        for size in sorted(sizes, reverse=True):
+            kept = nodes = search.shrunk(nodes, min(size, max_leaves))
+            if is_risk and self.leaf_penalty:
+                kept = without_noise(nodes, data, teacher_loss)
+            tree = _as_tree(kept, smoothed_shares(kept, data, len(train)), columns, train)
+            tree = replace(tree, is_risk=is_risk, class_weight=train.class_weight)
+            trees[size] = calibrated(tree, train, weights) if is_risk else tree
+        return [trees[size] for size in sizes]
+
+    def _distil(
+        self, real: BinnedRows, train: Sample, max_leaves: int, rng: np.random.Generator
+    ) -> tuple[BinnedRows, float]:
+        """The real rows with labelled blends, and the teacher's loss on rows it did not see."""
+        rows, factors = thinned(train.y, min(TEACHER_ROWS, TEACHER_CELLS // real.n_classes), rng)
+        seen = real.take(rows).times(factors)
+        groups = np.unique(train.group_numbers()[rows], return_inverse=True)[1]
+        teacher: Teacher | RiskTeacher
+        if self.objective == "probability":
+            seen = seen.times(train.row_weights[rows])
+            with one_blas_thread():
+                teacher = RiskTeacher.fit(seen, groups, self.query_sets, rng)
+            n_blends = count_blends(seen, self.blends, math.inf)  # no rows suffice for a risk
+            blends, parents = blend(seen, teacher.circles(seen), n_blends, rng)
+            vote, loss = teacher.label(blends, rng), teacher.loss
+        else:
+            n_blends = count_blends(real, self.blends, max_leaves)
+            n_trees = self.query_sets if n_blends else min(self.query_sets, TREES_FOR_LOSS)
+            costs = np.ones(real.n_classes) if train.class_weight is None else train.class_weight
+            teacher = self._teacher(seen, groups, costs, n_trees, rng)
+            blends, parents = blend(seen, seen.y[None].astype(int), n_blends, rng)
+            vote, loss = teacher.vote(blends), teacher.out_of_bag_errors(seen)
+        self.details_["mean_set_size"] = mean_set_size(teacher.trees)
+        return augmented(real.times(train.row_weights), blends, seen.weights[parents], vote), loss
+
+    def _searcher(
+        self, data: BinnedRows, n_rows: int, teacher_loss: float, max_leaves: int
+    ) -> TreeSearch:
+        """The search, with what a tree costs. `data` stands for `n_rows` real rows."""
+        row_weight = data.class_weights().sum() / n_rows  # with its blends
+        penalty = min(self._penalty(teacher_loss, data), n_rows) * row_weight
+        fee, least = int(VALUE_FEE * penalty), self.min_samples_leaf or 0
+        if self.objective == "probability":
+            data = data.balanced(BALANCE)._replace(
+                has_log_loss=True, counts_errors=data.n_classes > 2
+            )
+            penalty *= LIMITED_PENALTY if max_leaves < UNLIMITED else 1
+            least = least or min(RISK_ROWS, n_rows // 2)
+        data = data._replace(value_fee=fee, min_real=int(min(least, n_rows)))
+        limits = (
+            int(min(limit or UNLIMITED, len(data.y))) for limit in (self.max_depth, max_leaves)
         )
-        nodes = self._search(data, penalty, rng)
-        tree = _as_tree(nodes, _probabilities(nodes, data, PRIOR_ROWS * row_weight), columns, train)
-        return replace(tree, is_risk=data.has_log_loss)
+        return self._search(data, int(penalty), *limits)
 
-    def _distil_classes(
-        self, real: BinnedRows, train: Sample, rng: np.random.Generator
-    ) -> tuple[BinnedRows, float]:
-        """The real rows with blends that carry a vote, and the teacher's errors."""
-        class_weight = np.ones(real.n_classes) if train.class_weight is None else train.class_weight
-        teacher = self._teacher(real, train.group_numbers(), class_weight, self.query_sets, rng)
-        self.details_["mean_set_size"] = mean_set_size(teacher.trees)
-
-        progress.update("labelling new rows")
-        n_blends = count_blends(real, self.blends, self._leaf_limit())
-        blends, parents = blend(real, train.y[None], n_blends, rng)
-        weighted = real.times(train.row_weights)
-        data = augmented(weighted, blends, real.weights[parents], teacher.vote(blends))
-        return data, teacher.out_of_bag_errors(real)
-
-    def _distil_risks(
-        self, real: BinnedRows, train: Sample, rng: np.random.Generator
-    ) -> tuple[BinnedRows, float]:
-        """The real rows with blends that carry probabilities, and the teacher's log loss."""
-        real = real.times(train.row_weights)
-        teacher = RiskTeacher.fit(real, train.group_numbers(), self.query_sets, rng)
-        self.details_["mean_set_size"] = mean_set_size(teacher.trees)
-
-        progress.update("labelling new rows")
-        n_blends = count_blends(real, self.blends, math.inf)  # real rows never suffice for a risk
-        blends, parents = blend(real, teacher.circles(real), n_blends, rng)
-        data = augmented(real, blends, real.weights[parents], teacher.label(blends, rng))
-        return data, teacher.loss
-
-    def _leaf_limit(self) -> int:
-        """The number of leaves that both limits allow."""
-        by_depth = 2 ** min(int(self.max_depth or UNLIMITED_DEPTH), UNLIMITED_DEPTH)
-        return min(int(self.max_leaves or by_depth), by_depth)
-
-    def _penalty(self, teacher_loss: float, real: BinnedRows) -> float:
+    def _penalty(self, teacher_loss: float, data: BinnedRows) -> float:
         """The loss that a leaf must save. Chance moves a sum by about its square root."""
-        loss_per_class = (teacher_loss + 1) / len(np.unique(real.y))
+        loss_per_class = (teacher_loss + 1) / np.count_nonzero(data.class_weights())
         return self.leaf_penalty * math.sqrt(loss_per_class / TYPICAL_LOSS[self.objective])
-
-    def _search(self, data: BinnedRows, penalty: int, rng: np.random.Generator) -> np.ndarray:
-        n_rows = len(data.y)  # no tree has more leaves or levels
-        max_depth, max_leaves = (
-            int(min(limit or n_rows, n_rows)) for limit in (self.max_depth, self.max_leaves)
-        )
-        return TreeSearch(data, penalty, max_depth, max_leaves).run(rng)
-
-
-def _probabilities(nodes: np.ndarray, data: BinnedRows, prior: float) -> np.ndarray:
-    """Each node's class shares among real rows and blends, with additive smoothing."""
-    weights = kernels.class_weights_of(nodes, data, row_numbers(len(data.y)))
-    for node in np.flatnonzero(nodes[:, COLUMN] != LEAF)[::-1]:
-        weights[node] = weights[nodes[node, YES_CHILD]] + weights[nodes[node, NO_CHILD]]
-    weights += prior / data.n_classes
-    return weights / weights.sum(axis=1, keepdims=True)
 
 
 def _as_tree(

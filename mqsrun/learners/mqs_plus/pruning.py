@@ -1,9 +1,47 @@
 """The best pruning of a tree within a limit on its leaves, by dynamic programming."""
 
+import math
+
 import numpy as np
+from scipy.special import xlogy
 
 from mqsrun.compiled import kernel
-from mqsrun.learners.mqs_plus.kernels import COLUMN, FEE, LEAF, LOSS, N_FIELDS, NO_CHILD, YES_CHILD
+from mqsrun.learners.mqs_plus.binning import REAL_WEIGHT, BinnedRows, row_numbers
+from mqsrun.learners.mqs_plus.kernels import (
+    COLUMN,
+    FEE,
+    LEAF,
+    LOSS,
+    N_FIELDS,
+    NO_CHILD,
+    YES_CHILD,
+    class_weights_of,
+)
+
+CHANCE_GAIN = 4  # plus the log of the columns: the log loss that the best query saves on noise
+OPTIMISM = 0.7  # of that is what a proved query loses again on new rows
+LUCK = 0.75  # the log loss that a query saves on rows that had little say in its choice
+SLACK = 1.5  # by this much a teacher can beat a lone leaf on noise, as it chose its own settings
+
+
+def without_noise(tree: np.ndarray, data: BinnedRows, teacher_loss: float) -> np.ndarray:
+    """The part of a risk tree that the real rows prove by themselves, if it explains all.
+
+    It does if its log loss, with a charge for each query, is no worse than the teacher's; or if the
+    other queries save no more on those rows than luck would. They then follow the teacher's noise.
+    """
+    weights = class_weights_of(tree, data, row_numbers(data.n_real))
+    proved = tree.copy()
+    proved[:, LOSS] = -xlogy(weights, weights / weights.sum(axis=1, keepdims=True).clip(1)).sum(1)
+    whole_loss = proved[tree[:, COLUMN] == LEAF, LOSS].sum()
+
+    charge = int(min(CHANCE_GAIN + math.log(len(data.bins)), data.n_real / 3) * REAL_WEIGHT)
+    proved[:, FEE] = tree[:, FEE] // max(data.value_fee, 1) * (charge // 4)
+    proved, cost = prune(proved, charge, len(tree))
+    loss, n_dropped = proved[proved[:, COLUMN] == LEAF, LOSS].sum(), (len(tree) - len(proved)) // 2
+    slack = SLACK * (len(proved) == 1)
+    is_level = (loss + OPTIMISM * (cost - charge - loss)) / REAL_WEIGHT <= teacher_loss + slack
+    return proved if is_level or loss - whole_loss <= LUCK * n_dropped * REAL_WEIGHT else tree
 
 
 @kernel

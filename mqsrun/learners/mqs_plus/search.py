@@ -13,9 +13,11 @@ from mqsrun.learners.mqs_plus.pruning import prune
 
 MAX_MOVES = 300
 BUDGET = 100_000_000  # about the number of cells that all moves may read
+LEAST_EFFORT, FULL_EFFORT_LEAVES = 0.5, 48  # a smaller tree gets its share of both, or this one
 COLUMN_SHARE = 0.5  # of the columns are open to a node that is grown again
 OVERGROWTH = 2  # a subtree is grown to so many times its leaves, and then pruned
 REFINEMENTS = 2
+LEAST_GAIN = 0.03  # a leaf of a risk tree saves this part of the loss that an average one may save
 
 
 @dataclass(frozen=True)
@@ -32,9 +34,9 @@ class TreeSearch:
         n_columns, n_rows = self.data.bins.shape
         all_rows, all_columns = row_numbers(n_rows), np.ones((1, n_columns), dtype=bool)
         best, cost = self._subtree(all_rows, self.max_depth, self.max_leaves, all_columns)
-        work = 0.0
-        for _ in range(MAX_MOVES):
-            if work > BUDGET:
+        work, effort = 0.0, np.clip(len(best) / 2 / FULL_EFFORT_LEAVES, LEAST_EFFORT, 1)
+        for _ in range(round(effort * MAX_MOVES)):
+            if work > effort * BUDGET:
                 break
             node = int(rng.integers(len(best)))
             if best[node, LOSS] <= self.penalty:
@@ -52,7 +54,15 @@ class TreeSearch:
                 best, cost = tree, new_cost
             work += len(rows) * min(math.log2(n_leaves) + 1, levels) * (n_columns + 10)
             work += 500 * n_leaves * n_columns + n_rows
-        return self._refined(best, all_rows, self.max_leaves)[0]
+        best, cost = self._refined(best, all_rows, self.max_leaves)
+        least = self.data.has_log_loss * LEAST_GAIN * (best[0, LOSS] - cost) / self.max_leaves
+        return prune(best, max(self.penalty, int(least)), self.max_leaves)[0]
+
+    def shrunk(self, tree: np.ndarray, max_leaves: int) -> np.ndarray:
+        """A tree of this search, pruned to a lower limit and adapted to it."""
+        if len(tree) < 2 * max_leaves:
+            return tree
+        return self._refined(tree, row_numbers(len(self.data.y)), max_leaves)[0]
 
     def _subtree(
         self, rows: np.ndarray, max_depth: int, max_leaves: int, columns: np.ndarray
@@ -69,7 +79,7 @@ class TreeSearch:
         for _ in range(REFINEMENTS):
             refined = kernels.refine(tree, self.data, rows, self.penalty)
             refined, new_cost = prune(refined, self.penalty, max_leaves)
-            if new_cost > cost:  # as when it left too few real rows in a leaf
+            if new_cost > cost:  # the gains count on probabilities that are bounded
                 break
             tree, cost, old_cost = refined, new_cost, cost
             if cost == old_cost:

@@ -12,7 +12,6 @@ from mqsrun.learners.mqs_plus import kernels
 from mqsrun.learners.mqs_plus.binning import REAL_WEIGHT, BinnedRows, row_numbers
 
 SEEN_SHARE = 0.75  # of the rows grow each tree
-MAX_ROWS = 30_000  # that grow one tree
 MAX_VOTES = 2**22  # rows × classes that are counted at once
 
 
@@ -38,10 +37,12 @@ def grow_forest(
     """The trees, and the rows that each did not see. A tree's random part divides no group."""
     n_groups, n_queries = groups.max() + 1, math.ceil(query_factor * math.sqrt(len(data.bins)))
     trees, unseen = [], np.empty((n_trees, len(groups)), dtype=bool)
+    classes = data.y.astype(np.min_scalar_type(data.n_classes))  # which NumPy sorts fastest
     for index in range(n_trees):
         progress.update(f"growing tree {index + 1} of the teacher's {n_trees}")
         unseen[index] = (rng.permutation(n_groups) >= SEEN_SHARE * n_groups)[groups]
-        rows = rng.permutation(row_numbers(len(groups))[~unseen[index]])[:MAX_ROWS]
+        rows = rng.permutation(row_numbers(len(groups))[~unseen[index]])
+        rows = rows[np.argsort(classes[rows], kind="stable")]
         trees.append(kernels.grow_random(data, rows, n_queries, min_split, rng))
     return trees, unseen
 
@@ -49,7 +50,15 @@ def grow_forest(
 def mean_set_size(trees: list[np.ndarray]) -> float:
     """The number of different queries that a tree asks, on average."""
     queries = (tree[tree[:, kernels.COLUMN] != kernels.LEAF, : kernels.QUERY_END] for tree in trees)
-    return float(np.mean([len(set(map(bytes, asked))) for asked in queries]))
+    as_bytes = f"S{8 * kernels.QUERY_END}"
+    return float(np.mean([len(set(asked.view(as_bytes).ravel().tolist())) for asked in queries]))
+
+
+def leaves_of(tree: np.ndarray, bins: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """The leaf in which each of the rows ends."""
+    leaves = np.empty(bins.shape[1], dtype=np.uint32)
+    kernels.find_leaves(tree, 0, bins, rows, leaves)
+    return leaves[rows]
 
 
 def in_batches(bins: np.ndarray, n_classes: int) -> Iterator[tuple[slice, np.ndarray]]:
