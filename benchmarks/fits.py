@@ -36,7 +36,9 @@ def figures(program: Program) -> Iterator[Figure]:
 
 
 def _fit(program: Program, source: object, *options: str) -> Usage:
-    usage = program.command("fit", source, "--out", "model.json", "--json", *options)
+    usage = program.command(
+        "fit", source, "--method", "mqs", "--out", "model.json", "--json", *options
+    )
     facts = json.loads(usage.output)
     proof = "proved" if facts["optimal"] else "not proved"
     return usage.noting(f"{len(facts['queries'])} queries", proof)

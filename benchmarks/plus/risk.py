@@ -1,13 +1,14 @@
-"""Risk trees against their rivals: `python -m benchmarks.plus.risk`.
+"""The default tree of `fit` against its rivals: `python -m benchmarks.plus.risk [METHOD ...]`.
 
 Each fit is added to results/plus/risk.csv, and a fit that is already there is not repeated.
 """
 
+import subprocess
 import sys
 import time
 import warnings
-from itertools import product
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
@@ -16,10 +17,11 @@ from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.tree import DecisionTreeClassifier
 
 from mqsrun import MQSPlusClassifier
+from mqsrun.cli.fit import default_leaves
 
 RUNS = Path("results/plus/risk.csv")
-KEY = ["part", "dataset", "fold", "leaves", "method"]
-SIZES = (8, 16)
+KEY = ["part", "dataset", "fold", "method"]
+LEAVES = 16  # for the rivals
 FOLDS = 5
 
 # The R package, the table, its class, and any columns that give the class away
@@ -56,8 +58,29 @@ def load(package, name, target, *leaks):
     return table.drop(columns=["rownames", target, *leaks]), pd.factorize(table[target])[0]
 
 
-def plus(leaves):
-    return MQSPlusClassifier(objective="probability", max_leaves=leaves, random_state=0)
+class DefaultTree(MQSPlusClassifier):
+    """The tree that `mqsrun fit` saves if it is given no option."""
+
+    def fit(self, X, y):
+        self.set_params(objective="probability", max_leaves=default_leaves(len(set(y))))
+        return super().fit(X, y)
+
+
+class Rpart:
+    """R's rpart, as "default" or "tuned"; see rpart.R."""
+
+    def __init__(self, mode):
+        self.mode = mode
+
+    def run(self, X, y, new):
+        """The probabilities of the new rows, and the seconds of the fit."""
+        with TemporaryDirectory() as folder:
+            files = [f"{folder}/{name}.csv" for name in ("train", "new", "risks")]
+            X.add_prefix("x").assign(y=y).to_csv(files[0], index=False)
+            new.add_prefix("x").assign(y=y[0]).to_csv(files[1], index=False)
+            command = ["Rscript", str(Path(__file__).with_name("rpart.R")), self.mode, *files]
+            seconds = float(subprocess.check_output(command))
+            return pd.read_csv(files[2]).to_numpy(), seconds
 
 
 def cart(leaves):
@@ -68,11 +91,11 @@ def tuned(model, grid):
     return GridSearchCV(model, grid, scoring=auc_of, cv=StratifiedKFold(3))
 
 
-def tuned_cart(leaves, criteria=("gini",)):
+def tuned_cart(leaves):
     grid = {
         "max_leaf_nodes": [leaves // 2, leaves * 3 // 4, leaves],
         "min_samples_leaf": [1, 5, 20, 50],
-        "criterion": criteria,
+        "criterion": ["gini", "entropy"],
     }
     return tuned(cart(leaves), grid)
 
@@ -92,10 +115,13 @@ def figs(leaves):
 
 
 METHODS = {
-    "mqs-plus": plus,
-    "cart": cart,
+    "mqs-plus": lambda leaves: DefaultTree(random_state=0),
+    "entropy cart": lambda leaves: cart(leaves).set_params(
+        criterion="entropy", min_samples_leaf=20
+    ),
+    "rpart": lambda leaves: Rpart("default"),
+    "tuned rpart": lambda leaves: Rpart("tuned"),
     "tuned cart": tuned_cart,
-    "tuned cart or entropy": lambda leaves: tuned_cart(leaves, ("gini", "entropy")),
     "shrunk cart": shrunk_cart,
     "figs": figs,
 }
@@ -115,11 +141,13 @@ def scores(y, probabilities):
     return {
         "auc": auc(y, probabilities),
         "brier": (misses**2).sum(axis=1).mean() / 2,  # with two classes, the usual Brier score
-        "bias": abs(misses.mean(axis=0)).max(),  # of the mean risk, for the worst class
     }
 
 
 def measure(model, X, y, train, test):
+    if isinstance(model, Rpart):
+        probabilities, seconds = model.run(X.iloc[train], y[train], X.iloc[test])
+        return scores(y[test], probabilities) | {"seconds": seconds, "bias": np.nan}
     if isinstance(model, MQSPlusClassifier):
         table = X.iloc
     else:
@@ -130,7 +158,10 @@ def measure(model, X, y, train, test):
     start = time.process_time()
     model.fit(table[train], y[train])
     seconds = time.process_time() - start
-    return scores(y[test], model.predict_proba(table[test])) | {"seconds": seconds}
+    # The mean risk against the share of cases on the training rows, for the worst class
+    shares = np.bincount(y[train]) / len(train)
+    bias = abs(model.predict_proba(table[train]).mean(axis=0) - shares).max()
+    return scores(y[test], model.predict_proba(table[test])) | {"seconds": seconds, "bias": bias}
 
 
 def run(methods):
@@ -142,10 +173,10 @@ def run(methods):
             X, y = load(*table)
             folds = StratifiedKFold(FOLDS, shuffle=True, random_state=100).split(X, y)
             for fold, (train, test) in enumerate(folds):
-                for leaves, name in product(SIZES, methods):
-                    if (key := (part, table[1], fold, leaves, name)) not in done:
+                for name in methods:
+                    if (key := (part, table[1], fold, name)) not in done:
                         row = dict(zip(KEY, key, strict=True))
-                        row |= measure(METHODS[name](leaves), X, y, train, test)
+                        row |= measure(METHODS[name](LEAVES), X, y, train, test)
                         pd.DataFrame([row]).to_csv(
                             RUNS, mode="a", header=not RUNS.exists(), index=False
                         )
@@ -153,13 +184,12 @@ def run(methods):
 
 def report():
     runs = pd.read_csv(RUNS).drop(columns="fold")
-    means = runs.groupby(["part", "leaves", "method", "dataset"]).mean()
-    table = means.groupby(["part", "leaves", "method"]).mean()
-    table["worst bias"] = means["bias"].groupby(["part", "leaves", "method"]).max()
+    means = runs.groupby(["part", "method", "dataset"]).mean()
     aucs = means["auc"].unstack("method")
-    wins = aucs.lt(aucs["mqs-plus"], axis=0).groupby(["part", "leaves"]).sum()
-    table["wins of mqs-plus"] = wins.stack()
-    for shown in (table, aucs):
+    table = means.groupby("method").mean()
+    table["worst bias"] = runs.groupby("method")["bias"].max()
+    table["wins of mqs-plus"] = aucs.lt(aucs["mqs-plus"], axis=0).sum()
+    for shown in (table, means.groupby(["part", "method"]).mean(), aucs):
         print(shown.round(4).reset_index().to_markdown(index=False), end="\n\n")
 
 

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.plus import suites
+from benchmarks.plus.risk import DefaultTree
 from benchmarks.plus.rivals import CART, ConTree, Forest, STreeD
 from benchmarks.plus.variants import FixedPenalty, MinimalSets, NoSearch
 from mqsrun import C45Classifier, CARTClassifier, MQSPlusClassifier
@@ -22,6 +23,7 @@ KEY = ["part", "dataset", "seed", "method"]
 
 TARGETS = {
     "mqs-plus": MQSPlusClassifier(),
+    "default of fit": DefaultTree(),
     "c45": C45Classifier(),
     "cart, pruned": CARTClassifier(prune="error-based"),
     "mqs-plus, 16 leaves": MQSPlusClassifier(max_leaves=16),
@@ -60,6 +62,10 @@ ABLATION = {
 }
 MINIMAL = {"minimal query sets": MinimalSets()}  # too slow for the large data sets
 STUDIES = {
+    "default": (
+        suites.wide,
+        {name: TARGETS[name] for name in ("default of fit", "mqs-plus, 16 leaves")},
+    ),
     "targets": (suites.wide, TARGETS),
     "tuned": (suites.wide, TUNED),
     "optimal": (suites.wide, OPTIMAL),

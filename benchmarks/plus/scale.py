@@ -41,6 +41,6 @@ if __name__ == "__main__":
     MQSPlusClassifier().fit([[0], [1], [2]] * 9, [0, 1, 0] * 9)  # compile first
     measure(categories, 20_000, max_leaves=16, subsets=False)
     measure(categories, 20_000, max_leaves=16)
-    measure(numbers, 200_000, max_leaves=16, objective="probability")
+    measure(numbers, 1_000_000, max_leaves=16, objective="probability")
     measure(numbers, 200_000, objective="probability")
     measure(numbers, 200_000)
