@@ -157,7 +157,7 @@ def test_a_files_model_takes_pandas_own_truths_and_classes(path, no, yes):
 @pytest.mark.parametrize(
     ("options", "advice"),
     [
-        (["--set", "max_leaves=4"], "set --method to mqs-plus or cart"),
+        (["--method", "mqs", "--set", "max_leaves=4"], "set --method to mqs-plus or cart"),
         (["--method", "mine.py"], "as in mine.py:MyTree"),
         (["--drop", "legs,eggs"], "unknown column 'legs,eggs'"),
     ],

@@ -1,33 +1,28 @@
 """The command that learns a tree."""
 
+import warnings
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from mqsrun import progress
-from mqsrun.cli import console
 from mqsrun.cli.console import echo_json, echo_lines
-from mqsrun.cli.options import (
-    as_json,
-    names,
-    pairs,
-    read_dataset,
-    reads_table,
-)
+from mqsrun.cli.options import as_json, names, pairs, read_dataset, reads_table
 from mqsrun.cli.show import note_if_one_class
+from mqsrun.errors import InputWarning, spelled
 from mqsrun.files import check_model_path
 
 if TYPE_CHECKING:
     from mqsrun.datasets.options import ReadOptions
 
+LEAVES, LEAVES_PER_CLASS, MOST_LEAVES = 16, 4, 64
 
-class _KeepsArguments(click.Command):
-    """So that advice can repeat the command as it was typed."""
 
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        ctx.meta["arguments"] = list(args)
-        return super().parse_args(ctx, args)
+def default_leaves(n_classes: int) -> int:
+    """16 leaves, or four for each class up to 64, but always two for each class."""
+    return max(LEAVES, min(LEAVES_PER_CLASS * n_classes, MOST_LEAVES), 2 * n_classes)
 
 
 def _sizes(ctx: click.Context, option: click.Parameter, given: tuple[str, ...]) -> list[int]:
@@ -35,14 +30,20 @@ def _sizes(ctx: click.Context, option: click.Parameter, given: tuple[str, ...]) 
     return sorted({size(text, option, ctx) for text in names(ctx, option, given) or given})
 
 
-@click.command(cls=_KeepsArguments)
+@click.command()
 @click.argument("file")
+@click.option("--out", metavar="MODEL.json", type=click.Path(dir_okay=False), help="Save the tree.")
+@click.option("--positive", metavar="CLASS", help="The class whose risk is shown.")
+@click.option(
+    "--groups", metavar="COL", help="Keep rows with one value, such as a patient's, in one fold."
+)
+@click.option(
+    "--order-by", metavar="COL", help="Test each fold on later rows than it learned from."
+)
 @click.option(
     "--method",
     metavar="NAME",
-    default="mqs",
-    show_default=True,
-    help="A method that `mqsrun list` names, or your own class as MODULE:CLASS.",
+    help="In place of the risk tree: a method that `mqsrun list` names, or your MODULE:CLASS.",
 )
 @click.option(
     "--set",
@@ -54,64 +55,82 @@ def _sizes(ctx: click.Context, option: click.Parameter, given: tuple[str, ...]) 
 )
 @click.option(
     "--cv",
-    "folds",
+    "n_folds",
     metavar="K",
     type=click.IntRange(min=2),
-    help="Score the method on unseen rows, by cross-validation with K folds.",
+    help="Cross-validate with K folds. [default: 5, but none with --method]",
 )
 @click.option(
     "--sizes",
     metavar="N,N,...",
     multiple=True,
     callback=_sizes,
-    help="Cross-validate each of these max_leaves, and save the smallest that is about the best.",
+    help="Cross-validate each of these max_leaves, and take the smallest that is about the best.",
 )
 @click.option(
     "--seed", metavar="N", type=click.IntRange(0, 2**32 - 1), default=0, help="[default: 0]"
 )
-@click.option("--out", metavar="MODEL.json", type=click.Path(dir_okay=False), required=True)
 @as_json
 @reads_table()
 def fit(
     file: str,
     reading: "ReadOptions",
-    method: str,
+    out: str | None,
+    positive: str | None,
+    groups: str | None,
+    order_by: str | None,
+    method: str | None,
     params: dict[str, str],
-    folds: int | None,
+    n_folds: int | None,
     sizes: list[int],
     seed: int,
-    out: str,
     as_json: bool,
 ) -> None:
-    """Learn a tree from a table and save it.
+    """Learn a small tree that gives each row a risk, and score it on unseen rows.
 
     FILE is a table, or the name of a data set. The classes are in its last column unless --target
     names another.
     """
     if sizes and "max_leaves" in params:
         raise click.UsageError("--sizes chooses max_leaves, so leave out --set max_leaves")
-    check_model_path(Path(out))
-    dataset = read_dataset(file, reading)
+    if out:
+        check_model_path(Path(out))
+    dataset = read_dataset(file, reading, aside=[groups] if groups else [], order=order_by)
+    classes = list(map(str, dataset.y.unique()))
+    positive = positive and spelled("class", positive, classes, "--positive")
     progress.update("Loading the method")
     # These are slow to import, so mistakes come first.
     from mqsrun.cli import fit_text
-    from mqsrun.models import validation
     from mqsrun.models.fitting import fit_model
+    from mqsrun.models.validation import Folds, likely_leak, one_standard_error_rule
+    from mqsrun.trees.inspection import importances
+
+    is_default = method is None
+    if method is None:
+        method, size = "mqs-plus", str(default_leaves(len(classes)))
+        params = {"objective": "probability", "max_leaves": size} | params
+    group_of = dataset.aside[groups] if groups else None
 
     scores: dict[str, Any] = {}
-    lines: list[str] = []
-    size = {}
-    if folds or sizes:
-        with console.progress() as tell:
-            tried = validation.cross_validate(dataset, method, params, seed, folds, sizes, tell)
-        chosen, baseline = validation.one_standard_error_rule(tried), validation.baseline(dataset)
-        lines += fit_text.validation_lines(tried, chosen, baseline)
+    chosen, score_lines = None, []
+    if is_default or n_folds or sizes or groups or order_by:
+        folds = Folds.of(dataset, n_folds, seed, group_of, dataset.order, positive)
+        tried, baseline = folds.validate(method, params, sizes), folds.baseline()
+        chosen = one_standard_error_rule(tried)
         scores["cv"] = chosen.as_json() | {"baseline": baseline}
         if sizes:
             scores["sizes"] = [one.as_json() for one in tried]
-            size["max_leaves"] = str(chosen.max_leaves)
-    model = fit_model(dataset, method, params | size, seed)
-    model.save(Path(out))
+            params = params | {"max_leaves": str(chosen.max_leaves)}
+        heading = fit_text.folds_heading(folds.description, groups, order_by)
+        score_lines = [heading, *fit_text.validation_lines(tried, chosen, baseline)]
+
+    model = fit_model(dataset, method, params, seed, group_of)
+    if positive:
+        tree = replace(model.tree, positive=model.tree.classes.index(positive))
+        model = replace(model, tree=tree)
+    if out:
+        model.save(Path(out))
+    leak = chosen and likely_leak(model.tree, chosen)
     result = {
         **model.metadata.details,
         "nodes": model.tree.n_nodes,
@@ -119,10 +138,14 @@ def fit(
         "height": model.tree.height,
         "rows": len(dataset.y),
         "train_accuracy": model.accuracy_on(dataset),
+        "importances": {name: share for name, share in importances(model.tree).items() if share},
         **scores,
+        **({"likely_leak": leak} if leak else {}),
     }
-    arguments = click.get_current_context().meta["arguments"]
-    lines += fit_text.tree_lines(result, out)
-    lines += fit_text.advice_lines(result, model, dataset, params, arguments)
-    echo_json(result) if as_json else echo_lines(lines)
+    if as_json:
+        echo_json(result)
+    else:
+        echo_lines(fit_text.fit_lines(model.tree, result, score_lines, chosen, is_default, out))
     note_if_one_class(model.tree, "judge it by ROC AUC, and choose a limit with `mqsrun show`")
+    if leak:
+        warnings.warn(fit_text.leak_text(leak), InputWarning, stacklevel=1)

@@ -1,4 +1,4 @@
-"""What `fit` prints: the tree's facts, its cross-validation, and a better command."""
+"""What `fit` prints: the tree, its cross-validation, and the columns that matter."""
 
 import shlex
 from collections import Counter
@@ -9,20 +9,82 @@ from typing import Any
 from tabulate import tabulate
 
 from mqsrun.cli.queries import proof_text
-from mqsrun.datasets.dataset import Dataset
 from mqsrun.evaluation.metrics import Confusion, in_print
-from mqsrun.models.model import Model
-from mqsrun.models.validation import SCORED, Validation
-from mqsrun.trees.text import printable
+from mqsrun.models.scoring import SCORED
+from mqsrun.models.validation import Validation
+from mqsrun.trees.text import outline, printable
+from mqsrun.trees.tree import Tree
 
-_MANY_LEAVES = 50  # more than a page can show
 _MOST_CLASSES = 12  # in a matrix that fits on a screen
-_FEWEST_ROWS = 10  # of a class whose risk a tree could learn
-_HEADERS = ["Accuracy", "ROC AUC", "Brier score"]  # of SCORED
+_MOST_COLUMNS = 5
 
 
-def tree_lines(result: dict[str, Any], out: str) -> Iterator[str]:
-    if _has_query_set(result):
+def fit_lines(
+    tree: Tree,
+    result: dict[str, Any],
+    score_lines: list[str],
+    chosen: Validation | None,
+    is_default: bool,
+    out: str | None,
+) -> Iterator[str]:
+    """A named method's tree may be huge, so it is printed only if it is not saved."""
+    if is_default or not out:
+        yield from [*outline(tree), ""]
+    if chosen:
+        yield from [*score_lines, ""]
+    if is_default:
+        yield _importance_line(result["importances"])
+    else:
+        yield from [*_confusion_lines(chosen.confusion), ""] if chosen else []
+        yield from _fact_lines(result)
+    yield f"Saved to {out}" if out else "To keep the tree, add --out MODEL.json."
+
+
+def folds_heading(description: str, groups: str | None, order_by: str | None) -> str:
+    words = description[0].upper() + description[1:]
+    if order_by:
+        words += f" by {printable(order_by)}"
+    if groups:
+        words += f", with no {printable(groups)} on both sides"
+    return f"{words} (mean and standard error):"
+
+
+def validation_lines(
+    validations: Sequence[Validation], chosen: Validation, baseline: dict[str, Any]
+) -> Iterator[str]:
+    trivial = ("-" if baseline[name] is None else f"{baseline[name]:.4f}" for name in SCORED)
+    rows = [[f"always {baseline['class']!r}", "1.0", *trivial]]
+    for one in validations:
+        name = f"max_leaves={one.max_leaves}" if one.max_leaves else "this method"
+        mark = " *" if one is chosen and one.max_leaves else ""
+        rows.append([name + mark, f"{one.leaves:,.1f}", *(_score(one, key) for key in SCORED)])
+    yield _table(rows, ["", "Leaves", *SCORED.values()], ["left", "right", *["left"] * len(SCORED)])
+    if chosen.max_leaves:
+        metric = in_print(chosen.objective)
+        yield f"* Chosen: the smallest size within one standard error of the best {metric}."
+        if len(validations) > 1 and chosen is validations[-1]:
+            yield "  It is the largest that was tried, so a larger one may be better."
+    if "roc_auc" not in chosen.scores:
+        yield "There is no ROC AUC: it needs probabilities, and a fold with rows of two classes."
+
+
+def leak_text(column: str) -> str:
+    return (
+        f"the score is near perfect and hangs on the column {column!r}, which is a likely leak. "
+        f"If its value is known only after the outcome, add --drop {shlex.quote(column)}"
+    )
+
+
+def _importance_line(importances: dict[str, float]) -> str:
+    if not importances:
+        return "No column tells the classes apart better than chance would."
+    most = Counter(importances).most_common(_MOST_COLUMNS)
+    listed = ", ".join(f"{printable(name)} ({share:.0%})" for name, share in most if share > 0.005)
+    return f"The columns that matter most: {listed}"
+
+
+def _fact_lines(result: dict[str, Any]) -> Iterator[str]:
+    if "optimal" in result and isinstance(result.get("queries"), list):
         with suppress(KeyError, TypeError, ValueError):  # a user's learner may mean other things
             yield f"Queries: {len(result['queries'])}, {proof_text(result)}"
     if result.get("choice_capped"):
@@ -31,98 +93,6 @@ def tree_lines(result: dict[str, Any], out: str) -> Iterator[str]:
         yield "The search for the best order stopped early, at its budget."
     yield f"Nodes: {result['nodes']:,}; height: {result['height']:,}"
     yield f"Accuracy on the {result['rows']:,} rows it learned from: {result['train_accuracy']:.4f}"
-    yield f"Saved to {out}"
-
-
-def validation_lines(
-    validations: Sequence[Validation], chosen: Validation, baseline: dict[str, Any]
-) -> Iterator[str]:
-    yield f"Stratified {chosen.folds}-fold cross-validation (mean and standard error):"
-    always = f"always {baseline['class']!r}"
-    rows = [[always, "1.0", *(f"{baseline[name]:.4f}" for name in SCORED)]]
-    for one in validations:
-        name = f"max_leaves={one.max_leaves}" if one.max_leaves else "this method"
-        mark = " *" if one is chosen and one.max_leaves else ""
-        rows.append([name + mark, f"{one.leaves:,.1f}", *(_score(one, key) for key in SCORED)])
-    yield _table(rows, ["", "Leaves", *_HEADERS], ["left", "right", *["left"] * len(SCORED)])
-    if chosen.max_leaves:
-        metric = in_print(chosen.objective)
-        yield f"* Chosen: the smallest size within one standard error of the best {metric}."
-        if len(validations) > 1 and chosen is validations[-1]:
-            yield "  It is the largest that was tried, so a larger one may be better."
-    if "roc_auc" not in chosen.scores:
-        yield "There is no ROC AUC: it needs probabilities, and a fold with rows of two classes."
-    yield ""
-    yield from _confusion_lines(chosen.confusion)
-    yield ""
-
-
-def advice_lines(
-    result: dict[str, Any],
-    model: Model,
-    dataset: Dataset,
-    params: dict[str, str],
-    arguments: Sequence[str],
-) -> Iterator[str]:
-    """`arguments` are those of the command, as the user gave them."""
-    has_size = "max_leaves" in params or "sizes" in result
-    is_for_risks = model.metadata.params.get("objective") == "probability"
-    is_huge = result["leaves"] > _MANY_LEAVES and not has_size
-    rare = None if is_for_risks or "class_weight" in params else _rare_class(model, dataset)
-    if is_huge:
-        yield f"The tree has {result['leaves']:,} leaves, which is too many to read."
-    if rare is not None:
-        share = 100 * (dataset.y == rare).mean()
-        yield f"Only {share:.2g}% of the rows have the class {rare!r}."
-        purpose = "For a small tree that gives each row's risk"
-    elif is_huge:
-        purpose = "For a small tree"
-    elif _has_query_set(result) and not result["optimal"]:
-        purpose = "If you need a good tree and not a proof"
-    else:
-        return
-    is_plus = model.metadata.method == "mqs-plus"
-    kept = {key: params[key] for key in params if is_plus or key in ("class_weight", "max_leaves")}
-    kept |= {} if rare is None else {"objective": "probability"}
-    options = ["--method", "mqs-plus"]
-    for key, value in kept.items():
-        options += ["--set", f"{key}={value}"]
-    options += [] if has_size else ["--sizes", _sizes_to_try(len(model.tree.classes))]
-    yield f"{purpose}, try:"
-    yield f"  mqsrun fit {shlex.join(_with_method(arguments, options))}"
-
-
-def _with_method(arguments: Sequence[str], options: list[str]) -> list[str]:
-    """The arguments with `options` in place of the method and its parameters."""
-    kept: list[str] = []
-    rest = iter(arguments)
-    for argument in rest:
-        if argument == "--":  # no option may follow it
-            return [*kept, *options, argument, *rest]
-        if argument in ("--method", "--set"):
-            next(rest, None)
-        elif not argument.startswith(("--method=", "--set=")):
-            kept.append(argument)
-    return kept + options
-
-
-def _sizes_to_try(n_classes: int) -> str:
-    """Four powers of two, from the first that has a leaf for each class."""
-    first = (n_classes - 1).bit_length()
-    return ",".join(str(2**power) for power in range(first, first + 4))
-
-
-def _rare_class(model: Model, dataset: Dataset) -> str | None:
-    """One with under half the rows of the commonest. Among many, only if no node predicts it."""
-    tree, rows = model.tree, Counter(dataset.y.tolist())
-    served = {tree.classes[label] for label in tree.labels} if len(rows) > 2 else set()
-    half = max(rows.values()) / 2
-    rare = [name for name in rows if _FEWEST_ROWS <= rows[name] < half and name not in served]
-    return min(rare, key=rows.__getitem__, default=None)
-
-
-def _has_query_set(result: dict[str, Any]) -> bool:
-    return "optimal" in result and isinstance(result.get("queries"), list)
 
 
 def _score(validation: Validation, metric: str) -> str:

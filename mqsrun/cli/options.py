@@ -128,9 +128,9 @@ def reads_table(*keys: str, **renamed: str) -> Callable[[Command], Command]:
     return decorate
 
 
-def read_dataset(file: str, reading: "ReadOptions") -> "Dataset":
+def read_dataset(file: str, reading: "ReadOptions", **roles: Any) -> "Dataset":
     from mqsrun.datasets.load import load_dataset
 
-    dataset = load_dataset(file, reading)
+    dataset = load_dataset(file, reading, **roles)
     note(dataset.describe())
     return dataset

@@ -54,7 +54,7 @@ def show(
     value: str | None,
 ) -> None:
     """Print, draw or export a model's tree, or that of a run in a study's folder."""
-    from mqsrun.cli.show_text import scores_text
+    from mqsrun.cli.show_text import score_tables
     from mqsrun.models.model import Model
 
     if data and (source.is_dir() or form != "text"):
@@ -77,7 +77,7 @@ def show(
             echo_lines(printed_key(model.tree, model.metadata.params.get("either")))
             return
         tree, table = model.tree, model.read(data, reading) if data else None
-    scores = ["", scores_text(tree, table, data)] if form == "text" else []
+    scores = [f"\n{text}" for text in score_tables(tree, table, data)] if form == "text" else []
     echo_lines(chain(export_lines(tree, form, **options), scores))
     if form == "sql" and probability_of is None:
         note_if_one_class(tree, "--probability-of CLASS gives them")

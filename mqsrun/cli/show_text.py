@@ -1,18 +1,29 @@
-"""The table that `show` prints below a tree."""
+"""The tables that `show` prints below a tree."""
+
+from collections.abc import Iterator
 
 import numpy as np
 from tabulate import tabulate
 
 from mqsrun.errors import InputError
 from mqsrun.models.new_rows import NewRows
-from mqsrun.trees.inspection import accuracy_by_depth, flagged_by_limit, training_accuracy_by_depth
-from mqsrun.trees.text import risk_classes
+from mqsrun.models.scoring import SCORED, scores_of, tree_predictions, trivial_predictions
+from mqsrun.phrases import counted
+from mqsrun.trees.inspection import (
+    accuracy_by_depth,
+    flagged_by_limit,
+    training_accuracy_by_depth,
+    wilson_interval,
+)
+from mqsrun.trees.text import outcome_name, printable, risk_classes, risk_text
 from mqsrun.trees.tree import Tree
 
 Data = tuple[np.ndarray, np.ndarray]  # encoded rows, and their classes
+_NEW_CLASS = ""  # stands for all that the model does not know; no class is empty
+_MOST_LEAVES = 100  # that are listed one by one, unless the tree is a risk tree
 
 
-def scores_text(tree: Tree, table: NewRows | None, source: str | None) -> str:
+def score_tables(tree: Tree, table: NewRows | None, source: str | None) -> Iterator[str]:
     """`table` is what was read from `source`."""
     data = None
     if table:
@@ -21,8 +32,55 @@ def scores_text(tree: Tree, table: NewRows | None, source: str | None) -> str:
                 f"{source}: it has no classes that the model knows; name their column with --target"
             )
         data = table.X[known], table.truth[known]
-    is_one_risk = tree.is_risk and len(tree.classes) == 2
-    return (_limits_text if is_one_risk else _depths_text)(tree, data, source)
+        yield _scores_text(tree, data, source)
+        if tree.is_risk or tree.n_leaves <= _MOST_LEAVES:
+            yield _leaves_text(tree, data, source)
+    is_one_risk = tree.is_risk and _has_one_outcome(tree)
+    yield (_limits_text if is_one_risk else _depths_text)(tree, data, source)
+
+
+def _has_one_outcome(tree: Tree) -> bool:
+    return len(tree.classes) == 2 or tree.positive is not None
+
+
+def _scores_text(tree: Tree, data: Data, source: str | None) -> str:
+    truth, seen = np.array([*tree.classes, _NEW_CLASS], dtype=object)[data[1]], tree.row_counts[0]
+    rules = {
+        f"always {tree.classes[seen.argmax()]!r}": trivial_predictions(tree.classes, seen, truth),
+        "this tree": tree_predictions(tree, data[0], truth),
+    }
+    positive = None if tree.positive is None else tree.classes[tree.positive]
+    rows = [[name, *map(scores_of(rules[name], positive).get, SCORED)] for name in rules]
+    table = tabulate(rows, ["", *SCORED.values()], floatfmt=".4f", missingval="-")
+    return f"Scores on the {counted(len(truth), 'row')} of {source}:\n{table}"
+
+
+def _leaves_text(tree: Tree, data: Data, source: str | None) -> str:
+    """A line for each leaf, and for any other node at which a row fits no branch."""
+    counts = np.zeros((tree.n_nodes, len(tree.classes) + 1), dtype=int)
+    np.add.at(counts, (tree.apply(data[0]), data[1]), 1)
+    rows, number = [], 0
+    for node, children in enumerate(tree.children):
+        label, size = risk_classes(tree, node)[0], counts[node].sum()
+        if children and not size:
+            continue
+        number += not children
+        risk, observed, mark = tree.probabilities[node, label], "-", ""
+        if size:
+            share = counts[node, label] / size
+            low, high = wilson_interval(share, size)
+            observed, mark = f"{share:.1%}", "" if low - 1e-9 <= risk <= high + 1e-9 else "*"
+        name = [] if _has_one_outcome(tree) else [printable(tree.classes[label])]
+        cases = [f"{counts[node, label]:,}", f"{size:,}"]
+        rows.append(["-" if children else number, *name, risk_text(risk), observed, *cases, mark])
+    headers = ["Leaf", *["Class"] * len(name), "Risk", "Observed", "Cases", "Rows", ""]
+    table = tabulate(rows, headers, disable_numparse=True, stralign="right")
+    outcome = outcome_name(tree, label) if _has_one_outcome(tree) else "its class"
+    lines = [f"Each leaf's risk of {outcome}, in the tree's order, beside the rows of {source}:"]
+    lines += [line.rstrip() for line in table.splitlines()]
+    if any(row[-1] for row in rows):
+        lines.append("* The risk is outside the 95% interval of these rows.")
+    return "\n".join(lines)
 
 
 def _depths_text(tree: Tree, data: Data | None, source: str | None) -> str:
@@ -50,4 +108,6 @@ def _limits_text(tree: Tree, data: Data | None, source: str | None) -> str:
     }
     table = tabulate(columns, headers="keys", floatfmt=(".4f", ",.0f", ",.0f", ".4f", ".4f"))
     rows = f"rows of {source}" if data else "training rows"
-    return f"Flagging the {rows} whose risk of {tree.classes[label]!r} reaches a limit:\n{table}"
+    return (
+        f"Flagging the {rows} whose risk of {outcome_name(tree, label)} reaches a limit:\n{table}"
+    )

@@ -120,6 +120,47 @@ class KFold:
 
 
 @dataclass(frozen=True, eq=False)
+class LaterRows:
+    """Forward validation: each fold learns from the past, and is tested on the rows that follow.
+
+    Rows of one time stay together, so there may be fewer folds than were asked for. A row without
+    a time is in no fold. With groups, a fold is tested only on those that it did not learn from.
+    """
+
+    folds: int
+    times: np.ndarray
+
+    def split(self, y: np.ndarray, groups: Groups, seed: int) -> list[Split]:
+        rng, splits = np.random.default_rng(seed), []
+        block_of = self._blocks()
+        for block in range(1, block_of.max() + 1):
+            learning = np.flatnonzero((block_of >= 0) & (block_of < block))
+            holdout = np.flatnonzero(block_of == block)
+            if groups is not None:
+                holdout = holdout[~pd.Index(groups[holdout]).isin(groups[learning])]
+            if holdout.size:
+                splits.append(_with_tune(learning, holdout, y, groups, rng))
+        if not splits:
+            raise InputError(
+                "the rows cannot be tested on later ones: they all have the same time"
+                if block_of.max() < 1
+                else "no group begins after the first rows, so none is both new and later; "
+                "split by the groups or by the time, and not by both"
+            )
+        return splits
+
+    def describe(self) -> str:
+        return "cross-validation on later rows"
+
+    def _blocks(self) -> np.ndarray:
+        """Each row's stretch of time, from 0; -1 if it has no time. They have about equal rows."""
+        ranks = pd.factorize(self.times, sort=True)[0]
+        sizes = np.bincount(ranks[ranks >= 0])
+        middles = (sizes.cumsum() - sizes / 2) * (self.folds + 1) // max(sizes.sum(), 1)
+        return np.append(np.unique(middles, return_inverse=True)[1], -1)[ranks]
+
+
+@dataclass(frozen=True, eq=False)
 class PredefinedFolds:
     """Folds that the user gives, numbered from 0. A row of fold -1 is in no holdout."""
 

@@ -14,7 +14,7 @@ from mqsrun.datasets.dataset import Dataset
 from mqsrun.errors import InputError
 from mqsrun.learners.base import TreeClassifier
 from mqsrun.learners.registry import METHODS, learner_class
-from mqsrun.learners.wrappers import innermost
+from mqsrun.learners.wrappers import fit_keyword, innermost
 from mqsrun.masking import masked
 from mqsrun.models.metadata import Metadata, layout
 from mqsrun.models.model import Model
@@ -33,11 +33,18 @@ _ONLY_OUR_TREES = (
 )
 
 
-def fit_model(dataset: Dataset, method: str, params: dict[str, str], seed: int) -> Model:
+def fit_model(
+    dataset: Dataset,
+    method: str,
+    params: dict[str, str],
+    seed: int,
+    groups: np.ndarray | None = None,
+) -> Model:
     """Learn from every row. `method` is a name in the registry, or "module:Class"."""
     with loaded(method, params) as spec:
         estimator = spec.build(seed)
-        estimator.fit(dataset.X, dataset.y)
+        keyword = groups is not None and fit_keyword(estimator, "groups")
+        estimator.fit(dataset.X, dataset.y, **({keyword: groups} if keyword else {}))
         return model_of(estimator, target=str(dataset.y.name)).with_schema(dataset.schema)
 
 

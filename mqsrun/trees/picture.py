@@ -10,7 +10,15 @@ import numpy as np
 
 from mqsrun.palette import FILL_COLOURS
 from mqsrun.phrases import counted
-from mqsrun.trees.text import class_name, predicates, printable, risk_classes, risks
+from mqsrun.trees.text import (
+    case_count,
+    class_name,
+    outcome_name,
+    predicates,
+    printable,
+    risk_classes,
+    risk_text,
+)
 from mqsrun.trees.tree import Tree
 
 FONT_SIZE = 12
@@ -101,9 +109,7 @@ def _cards(tree: Tree, max_depth: int) -> dict[int, _Card]:
         total = round(counts.sum(), 1 if counts.sum() < 10 else 0)  # C4.5 counts parts of rows
         rows = f"{total:,.10g} {'row' if total == 1 else 'rows'}"
         if question is None and tree.is_risk:
-            (name, risk), *others = risks(tree, node)
-            lines = [f"risk of {name}", *(f"{share} {other}" for other, share in others), rows]
-            title, notes = risk, [part for line in lines for part in _wrapped(line)]
+            title, notes = _risk_lines(tree, node)
         elif question is None:
             title, notes = class_name(tree, node), [rows]
             if total:
@@ -117,6 +123,17 @@ def _cards(tree: Tree, max_depth: int) -> dict[int, _Card]:
                 notes.append(f"+ {counted(_n_descendants(tree, node), 'node')}")
         cards[node] = _Card(conditions[node], _wrapped(title), notes)
     return cards
+
+
+def _risk_lines(tree: Tree, leaf: int) -> tuple[str, list[str]]:
+    """The leaf's title and notes: each risk, with the cases that were observed."""
+    first, *others = risk_classes(tree, leaf)
+    risks, cases = tree.probabilities[leaf], tree.row_counts[leaf]
+    lines = [f"risk of {outcome_name(tree, first)}", case_count(tree, leaf, [first])]
+    for label in others:
+        name = printable(tree.classes[label])
+        lines.append(f"{risk_text(risks[label])} {name} ({cases[label]:,.0f})")
+    return risk_text(risks[first]), [part for line in lines for part in _wrapped(line)]
 
 
 def _n_descendants(tree: Tree, node: int) -> int:

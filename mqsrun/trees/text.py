@@ -34,7 +34,7 @@ def outline(tree: Tree) -> Iterator[str]:
         if question is None:
             yield f"{head} -> {class_name(tree, node)} ({summary(tree, node)})"
             continue
-        yield f"{head} ({summary(tree, node)})"
+        yield f"{head} ({row_count(tree, node) if node else summary(tree, node)})"
         branches = list(zip(children, conditions(question, tree.schema), strict=True))
         for child, condition in reversed(branches):
             fork, stem = ("`-- ", "    ") if child == children[-1] else ("|-- ", "|   ")
@@ -168,21 +168,22 @@ def class_name(tree: Tree, node: int) -> str:
 
 
 def risk_classes(tree: Tree, node: int) -> list[int]:
-    """Whose risks to show: the rarer of two classes, or else the node's most probable ones."""
+    """Whose risks to show: the chosen class, the rarer of two, or the node's most probable ones."""
+    if tree.positive is not None:
+        return [tree.positive]
     if len(tree.classes) == 2:
         return [max((0, 1), key=lambda index: (-tree.row_counts[0, index], tree.classes[index]))]
-    return np.argsort(-tree.probabilities[node], kind="stable")[:_MAX_RISKS].tolist()
+    first, *others = np.argsort(-tree.probabilities[node], kind="stable")[:_MAX_RISKS].tolist()
+    return [first, *(index for index in others if tree.counts[node, index])]
 
 
-def risks(tree: Tree, node: int) -> list[tuple[str, str]]:
-    """The names of the `risk_classes`, each with its risk in per cent."""
-    return [
-        (printable(tree.classes[index]), _risk_text(tree.probabilities[node, index]))
-        for index in risk_classes(tree, node)
-    ]
+def outcome_name(tree: Tree, label: int) -> str:
+    """As in "churn = yes", if the tree knows the name of its target."""
+    name = tree.classes[label]
+    return printable(name if tree.target is None else f"{tree.target} = {name}")
 
 
-def _risk_text(risk: float) -> str:
+def risk_text(risk: float) -> str:
     """A risk near 0 or 1 keeps two digits of its distance from there."""
     distance = max(min(risk, 1 - risk), 1e-8)
     decimals = max(1, -1 - math.floor(math.log10(distance))) if 0 < risk < 1 else 0
@@ -190,11 +191,21 @@ def _risk_text(risk: float) -> str:
 
 
 def summary(tree: Tree, node: int) -> str:
-    """The node's rows, after its risks if the tree is a risk tree."""
+    """The node's rows. A risk tree gives its risks first, and then the cases among those rows."""
     if not tree.is_risk:
         return row_count(tree, node)
-    shown = ", ".join(f"{name}: {risk}" for name, risk in risks(tree, node))
-    return f"risk of {shown}; {row_count(tree, node)}"
+    first, *others = labels = risk_classes(tree, node)
+    names = [outcome_name(tree, first), *(printable(tree.classes[label]) for label in others)]
+    risks = map(risk_text, tree.probabilities[node, labels])
+    shown = ", ".join(f"{name}: {risk}" for name, risk in zip(names, risks, strict=True))
+    return f"risk of {shown}; {case_count(tree, node, labels)}"
+
+
+def case_count(tree: Tree, node: int, labels: list[int]) -> str:
+    """The training rows of these classes, as in "11 of 456 rows" or "30, 12 and 2 of 47 rows"."""
+    *counts, last = (f"{count:,.0f}" for count in tree.row_counts[node, labels])
+    cases = f"{', '.join(counts)} and {last}" if counts else last
+    return f"{cases} of {row_count(tree, node)}"
 
 
 def row_count(tree: Tree, node: int) -> str:

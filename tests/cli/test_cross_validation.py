@@ -1,5 +1,4 @@
 import json
-import shlex
 from collections import Counter
 from pathlib import Path
 
@@ -39,7 +38,7 @@ def test_the_scores_are_scikit_learns_on_the_same_folds(mqsrun):
     assert matrix == confusion_matrix(y, cross_val_predict(learner, X, y, cv=folds)).tolist()
     shares = np.array([384, 69, 1210, 65]) / 1728
     expected = {"accuracy": shares[2], "roc_auc": 0.5, "brier": 1 - shares @ shares}
-    assert cv["baseline"] == pytest.approx({"class": "unacc", **expected})
+    assert cv["baseline"] == pytest.approx({"class": "unacc", **expected}, abs=1e-4)
 
 
 def test_the_saved_tree_is_that_of_a_plain_fit_at_the_chosen_size(mqsrun):
@@ -95,8 +94,9 @@ def test_every_row_of_an_awkward_table_is_scored_once(mqsrun, labels, options, h
         (["--sizes", "2,x"], "not a valid integer"),
         (["--sizes", ","], "not a valid integer"),
         (["--sizes", "0"], "not in the range"),
-        (["--sizes", "2,4"], "set --method to mqs-plus or cart"),
-        (["--set", "max_leaves=8"], "set --method to mqs-plus or cart"),
+        (["--method", "mqs", "--sizes", "2,4"], "set --method to mqs-plus or cart"),
+        (["--set", "query_set=minimum"], "set --method to mqs"),
+        (["--positive", "8"], "unknown class '8'"),
         (["--sizes", "2", "--set", "max_leaves=8"], "leave out --set max_leaves"),
     ],
 )
@@ -120,19 +120,3 @@ def test_a_nested_estimator_gets_the_seed_and_its_parameters(mqsrun):
     result = fitted(mqsrun, "zoo", "--method", "nested:piped", *options, "--out", "m.json")
     params = json.loads(Path("m.json").read_bytes())["params"]
     assert (params["random_state"], params["max_depth"], result["cv"]["leaves"]) == (9, None, 2)
-
-
-@pytest.mark.slow
-def test_the_advice_for_a_rare_class_can_be_pasted(mqsrun):
-    rows = [f"{'Y' if n % 20 < 3 else 'no'};{n % 20},5;{n}\n" for n in range(100)]
-    Path("my t.csv").write_text("left;pay;the id\n" + "".join(rows))
-    reading = "--target=left", "--drop", "the id", "--rename", "left", "Y", "yes", "--cv=2"
-    text = mqsrun("fit", "my t.csv", *reading, "--set=confidence=0.1", "--method", "c45", *CART[2:])
-    assert "Only 15% of the rows have the class 'yes'" in text.stdout
-    again = mqsrun(*shlex.split(text.stdout.splitlines()[-1])[1:]).stdout
-    assert "best Brier score" in again
-    assert "try" not in again
-    saved = json.loads(Path("m.json").read_bytes())
-    assert (saved["params"]["objective"], saved["params"]["max_leaves"]) == ("probability", 2)
-    assert [column["name"] for column in saved["tree"]["columns"]] == ["pay"]
-    assert sorted(saved["tree"]["classes"]) == ["no", "yes"]

@@ -81,7 +81,8 @@ def test_every_method_fits_and_predicts_alike(mqsrun, table, method):
 
 def test_the_same_call_writes_the_same_model(mqsrun):
     for out in ("a.json", "b.json"):
-        mqsrun("fit", "zoo", "--set", "restarts=2", "--set", "search_budget=null", "--out", out)
+        options = "--set", "restarts=2", "--set", "search_budget=null"
+        mqsrun("fit", "zoo", "--method", "mqs", *options, "--out", out)
     assert Path("a.json").read_bytes() == Path("b.json").read_bytes()
     assert json.loads(Path("a.json").read_bytes())["params"]["restarts"] == 2
 
@@ -149,10 +150,13 @@ def test_a_damaged_model_is_refused(mqsrun, damage, cause):
     ("options", "cause"),
     [
         (["--method", "c4.5"], "did you mean 'c45'"),
-        (["--set", "restart=3"], "did you mean 'restarts'"),
-        (["--set", "restarts=0"], "greater than or equal to 1"),
+        (["--method", "mqs", "--set", "restart=3"], "did you mean 'restarts'"),
+        (["--method", "mqs", "--set", "restarts=0"], "greater than or equal to 1"),
         (["--set", "restarts"], "is not KEY=VALUE"),
-        (["--set", 'queries=[["größe", "<=", "1,5"]]'], "holds numbers, not '1,5'"),
+        (
+            ["--method", "mqs", "--set", 'queries=[["größe", "<=", "1,5"]]'],
+            "holds numbers, not '1,5'",
+        ),
         (["--target", "klass"], "did you mean 'Class'"),
         (["--decimal", "x"], "it should be '.' or ','"),
         (["--out", "t.csv"], "is no model file"),
@@ -178,22 +182,10 @@ def test_an_unwritable_out_is_found_before_the_table_is_read(mqsrun, table, out)
 
 
 def test_fit_says_for_which_rows_its_proof_holds(mqsrun):
-    text = mqsrun("fit", "zoo", "--set", "solver=bitset", "--out", "new/m.json").stdout
+    text = mqsrun(
+        "fit", "zoo", "--method", "mqs", "--set", "solver=bitset", "--out", "new/m.json"
+    ).stdout
     assert "proved to be the fewest for the 58 training rows (the other 43 are tune rows)" in text
-    assert "mqs-plus" not in text
-
-
-@pytest.mark.parametrize(
-    "options",
-    [
-        ["car", "--method", "id3"],
-        ["lymp", "--set", "solver=bitset", "--set", "budget=0.00001", "--set", "restarts=1"],
-    ],
-    ids=["large tree", "no proof"],
-)
-def test_fit_points_to_mqs_plus(mqsrun, options):
-    text = mqsrun("fit", *options, "--out", "m.json").stdout
-    assert "--method mqs-plus --sizes 4,8,16,32" in text
 
 
 @pytest.mark.parametrize("method", ["my_stump:Stump", "my_stump.py:Stump"])

@@ -119,10 +119,10 @@ def risk_tree(missing):
 def test_a_risk_tree_shows_the_risk_of_its_rarer_class(missing, yes, no):
     tree = tree_from_json(tree_to_json(risk_tree(missing)))
     assert list(rules(tree)) == [
-        f'if colour {yes} then well (risk of "ill": 40.0%; 20 rows)',
-        f'if colour {no} then well (risk of "ill": 0.042%; 80 rows)',
+        f'if colour {yes} then well (risk of "ill": 40.0%; 10 of 20 rows)',
+        f'if colour {no} then well (risk of "ill": 0.042%; 0 of 80 rows)',
     ]
-    assert next(outline(tree.cut({0}))).endswith('(risk of "ill": 10.0%; 100 rows)')
-    assert list(couplets(tree))[1].endswith('well (risk of "ill": 40.0%; 20 rows)')
-    assert r"risk of \"ill\": 40.0%; 20 rows" in "".join(dot(tree))
-    assert {"40.0%", 'risk of "ill"', "20 rows"} <= texts_in("".join(svg(tree)))
+    assert next(outline(tree.cut({0}))).endswith('(risk of "ill": 10.0%; 10 of 100 rows)')
+    assert list(couplets(tree))[1].endswith('well (risk of "ill": 40.0%; 10 of 20 rows)')
+    assert r"risk of \"ill\": 40.0%; 10 of 20 rows" in "".join(dot(tree))
+    assert {"40.0%", 'risk of "ill"', "10 of 20 rows"} <= texts_in("".join(svg(tree)))
