@@ -83,5 +83,7 @@ def check_metrics(folder):
     for key, rows in by_run:
         shares = pd.DataFrame(map(json.loads, rows["probabilities"])).sort_index(axis="columns")
         labels = rows["truth"].tolist(), rows["prediction"].tolist()
-        expected = by_scikit_learn(*labels, list(shares.columns), np.array(shares))
+        rarer = predictions.truth[predictions.dataset == key[0]].value_counts().idxmin()
+        classes = list(shares.columns)
+        expected = by_scikit_learn(*labels, classes, np.array(shares), classes.index(rarer))
         assert runs.loc[key, list(expected)].to_dict() == pytest.approx(expected), key

@@ -7,13 +7,13 @@ from sklearn import metrics as sk
 from mqsrun.evaluation.metrics import METRICS, Metric, Predictions, Undefined
 
 
-def by_scikit_learn(truth, predicted, classes, probabilities):
+def by_scikit_learn(truth, predicted, classes, probabilities, positive=1):
     """Every metric, by the call that a user of scikit-learn would write."""
     macro = {"average": "macro", "zero_division": 0}
     indicators = np.array(truth)[:, None] == np.array(classes)
     if len(classes) == 2:
         auc = sk.roc_auc_score(truth, probabilities[:, 1])
-        precision = sk.average_precision_score(truth, probabilities[:, 1], pos_label=classes[1])
+        precision = sk.average_precision_score(indicators[:, positive], probabilities[:, positive])
         brier = sk.brier_score_loss(truth, probabilities[:, 1], pos_label=classes[1])
     else:
         auc = sk.roc_auc_score(truth, probabilities, multi_class="ovr", labels=classes)

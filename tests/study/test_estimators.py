@@ -207,10 +207,10 @@ def test_a_folder_of_scripts_does_not_hide_an_installed_package(lab):
 
 
 def test_the_manuals_learner_runs_and_has_a_size(lab):
-    manual = (Path(__file__).parents[2] / "docs/your-learner.md").read_text(encoding="utf-8")
-    lab.write("my_learner.py", manual.split("```python")[1].split("```")[0])
-    (run,) = lab.configure("my_learner:Shallow", seeds=1).run().runs
-    assert (run.height, run.nodes) == (3, 2 * run.leaves - 1)
+    manual = (Path(__file__).parents[2] / "docs/tutorial.md").read_text(encoding="utf-8")
+    lab.write("my_learner.py", manual.split("my_learner.py <<'END'")[1].split("END")[0])
+    (run,) = lab.configure("my_learner:ShallowTree", seeds=1).run().runs
+    assert (run.height, run.nodes) == (2, 2 * run.leaves - 1)
 
 
 def test_a_tree_of_another_library_is_measured_by_its_methods(lab):
