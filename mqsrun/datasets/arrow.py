@@ -22,11 +22,16 @@ _FLOAT = pc.CastOptions(pa.float64())
 class ArrowCells(Cells):
     """Its distinct texts are found only when they are needed. Measurements seldom need them."""
 
-    __slots__ = ("_coded", "_written")
+    __slots__ = ("_array", "_coded", "_part")
 
-    def __init__(self, written: pa.Array | pa.ChunkedArray) -> None:
-        self._written = written
+    def __init__(self, texts: pa.Array | pa.ChunkedArray, part: range | None = None) -> None:
+        """The columns of a wide table are parts of one array, as each array takes 500 bytes."""
+        self._array, self._part = texts, part or range(len(texts))
         self._coded: Cells | None = None
+
+    @property
+    def _written(self) -> pa.Array | pa.ChunkedArray:
+        return self._array.slice(self._part.start, len(self._part))
 
     @property
     def texts(self) -> tuple[str, ...]:  # type: ignore[override]
@@ -43,7 +48,7 @@ class ArrowCells(Cells):
         return self._coded
 
     def __len__(self) -> int:
-        return len(self._written)
+        return len(self._part)
 
     def take(self, rows: np.ndarray | slice) -> Cells:
         written = self._written
@@ -73,8 +78,9 @@ class ArrowCells(Cells):
                 return None
             found = as_arrow(self).filter(texts.is_null()).unique().to_pylist()
             gaps = tuple(marker for marker in missing if marker in found)
-        n_whole = np.count_nonzero(is_whole := values == np.floor(values))
-        if n_whole and _has_code(texts.filter(is_whole), values):
+        is_whole = values == np.floor(values)
+        n_whole = np.count_nonzero(is_whole)
+        if n_whole and _has_code(texts.filter(is_whole), values[is_whole]):
             return None
         return Plain(values, gaps, has_fractions=n_whole < len(texts) - texts.null_count)
 
@@ -87,8 +93,9 @@ def _floats(texts: pa.Array, mark: str | None) -> np.ndarray | None:
         return None
     with suppress(pa.ArrowInvalid):
         texts = pc.replace_substring(texts, ",", ".") if mark == "," else texts
-        numbers = pc.call_function("cast", [texts], _FLOAT, _POOL).to_numpy(zero_copy_only=False)
-        return numbers if numbers.flags.writeable else numbers.copy()
+        numbers = pc.call_function("cast", [texts], _FLOAT, _POOL)
+        parts = numbers.chunks if isinstance(numbers, pa.ChunkedArray) else [numbers]
+        return np.concatenate([[], *(part.to_numpy(zero_copy_only=False) for part in parts)])
     return None
 
 
@@ -101,7 +108,7 @@ def _has_code(texts: pa.Array, values: np.ndarray) -> bool:
     """Whether there may be a text like 01, or one with more digits than a float has."""
     padded = pc.and_(pc.starts_with(texts, "0"), pc.ascii_is_decimal(texts))
     longest = pc.max(pc.binary_length(texts.filter(padded))).as_py() or 0
-    return longest > 1 or np.nanmax(np.abs(values)) >= 1e15
+    return longest > 1 or np.abs(values).max() >= 1e15
 
 
 def as_arrow(cells: Cells) -> pa.Array | pa.ChunkedArray:
@@ -158,7 +165,7 @@ def gather(
         by_column = np.arange(len(flat), dtype=np.int32).reshape(-1, width).T.ravel()
         flat = pc.take(flat, by_column, memory_pool=_POOL)
     starts = range(0, len(flat), length)
-    return [ArrowCells(flat.slice(start, length)) for start in starts], np.array(lines)
+    return [ArrowCells(flat, range(start, start + length)) for start in starts], np.array(lines)
 
 
 def _matrix(batches: list[np.ndarray], width: int, transpose: bool) -> np.ndarray:

@@ -117,7 +117,8 @@ def why_left_out(table: Table, name: str, values: Values, y: pd.Series) -> str |
         name
     )
     may_count &= low in (0, 1) or (low >= 100 and not (low in _YEARS and high in _YEARS))
-    may_count = may_count and (name == table.header[0] or (np.diff(numbers) > 0).all())  # not ranks
+    if may_count and name != table.header[0]:  # out of order, they are ranks
+        may_count = bool((np.diff(numbers) > 0).all())
     if not (is_named or may_count or _KEY_NAME.search(name)):
         return None
     distinct = len(pd.unique(numbers))
