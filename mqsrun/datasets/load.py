@@ -124,7 +124,7 @@ def _dataset(
     all_lines, is_raw = table.lines, not origin.curated and coding != "states"
     if not origin.curated:
         rows.check_header(table, options)
-    if is_raw:
+    if is_raw or not (origin.curated or table.transposed or table.genotypes):
         table = rows.without_total(table)
     if coding == "states" or table.genotypes:
         if origin.curated or any(map(columns.has_levels, table.declared.values())):

@@ -18,6 +18,7 @@ from mqsrun.errors import InputError
 from mqsrun.grouping import first_rows, group_rows
 from mqsrun.phrases import counted, listed
 from mqsrun.schema.cells import NULL, Cells
+from mqsrun.schema.kind import MISSING
 
 _ALLELE_NUMBER = re.compile(r"(?<!\d)\d(?!\d)|(?<=allele)[\W_]?[a-dxy]$")
 
@@ -47,7 +48,9 @@ def _allele_columns(table: Table, first: int, n_alleles: int) -> list[int]:
     stems = [_ALLELE_NUMBER.sub("#", name.casefold()) for name in table.header]
     alike = [column for column in range(first, len(stems)) if stems[column] == stems[first]]
     filled = [
-        place for place, column in enumerate(alike) if not table.columns[column].is_blank().all()
+        place
+        for place, column in enumerate(alike)
+        if not set(table.columns[column].texts) <= set(MISSING)
     ]
     if filled and filled[-1] >= n_alleles:
         raise InputError(
@@ -75,7 +78,8 @@ def _loci(table: Table, options: ReadOptions, n_alleles: int) -> list[list[int]]
         names = table.header[column : column + n_alleles]
         is_whole = len(names) == n_alleles and not {target, *dropped}.intersection(group[1:])
         is_named_so = options.header and are_one_locus(names)
-        if column == target or (column in dropped and not (is_whole and is_named_so)):
+        is_spare = column in dropped or not any(table.columns[column].texts)
+        if column == target or (is_spare and not (is_whole and is_named_so)):
             group = [column]
         elif not is_whole:
             raise InputError(
@@ -87,10 +91,11 @@ def _loci(table: Table, options: ReadOptions, n_alleles: int) -> list[list[int]]
             (alike if is_named_so else unlike).append(names)
         groups.append(group)
         column += len(group)
-    if unlike and len(alike) >= len(unlike):
+    if unlike and (len(alike) >= len(unlike) or are_one_locus(table.header[:n_alleles])):
         raise InputError(
             f"{table.source}: {listed(map(quoted, unlike[0]))} would be one locus, but are not "
-            f"named alike, as the others are. Leave out notes with {option('drop')}, or rename them"
+            f"named alike. Name the samples' column with {option('target')}, leave out notes with "
+            f"{option('drop')}, or rename the columns"
         )
     return groups
 
@@ -99,6 +104,7 @@ def joined(table: Table, groups: list[list[int]]) -> Table:
     """Each group of columns as one, with a slash between the cells that are not empty."""
 
     def one(parts: list[Cells]) -> Cells:
+        parts[2:] = (part.without(MISSING) for part in parts[2:])  # R writes NA for no third allele
         rows = group_rows((part.codes for part in parts), len(table))
         distinct = zip(*(part.take(first_rows(rows)).tolist() for part in parts), strict=True)
         return Cells.coded(["/".join(filter(None, row)) for row in distinct], rows)

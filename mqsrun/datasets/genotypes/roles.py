@@ -31,7 +31,7 @@ _MARKER = "(marker|snp|locus|assay|probeset|clone|rs)(id|name)?"
 _SAMPLES_CALLS = ".+(gtype|callcode)"
 _MARKER_NOTE = (
     "(chr|chrom|chromosome|contig)(id)?|(chr|chrom)?(pos|position|start|stop)|strand|bp|cm|lg|maf"
-    "|alleles|(ref|alt)allele|allele[ab]|callrate|address|description|sequence|(remark|comment|note)s?"
+    "|alleles|(ref|alt)allele|allele[ab]|callrate|total|address|description|sequence|(remark|comment|note)s?"
 )
 
 
@@ -39,7 +39,9 @@ def names_column(source: str, columns: Columns, options: ReadOptions) -> str:
     """The last column, as in any table, unless it is a marker and the first is not."""
     first, *_, last = columns
     survey, is_declared = surveyed(columns, options), bool(options.genotypes or options.calls)
-    markers = survey.possible_markers() if is_declared else survey.evident_markers(beside=last)
+    # Remarks and the like may follow the classes.
+    end = next((name for name in reversed([*columns]) if not is_headed_as_note(name)), last)
+    markers = survey.possible_markers() if is_declared else survey.evident_markers(beside=end)
     if not markers:
         if are_names(columns[first]) and _is_like_the_rest(columns):
             raise InputError(
@@ -47,11 +49,11 @@ def names_column(source: str, columns: Columns, options: ReadOptions) -> str:
                 f"like a test. Choose the classes: {option(target=first)} or {option(target=last)}"
             )
         return last
-    if survey.is_note(last) and not is_headed_as_note(last):
-        return last
+    if survey.is_note(end):
+        return end
     if first not in markers or (is_declared and len(columns[first].texts) == len(columns[first])):
         return first
-    if last in markers and (is_declared or survey.forms[last] in ("letters", "numbers")):
+    if end in markers and (is_declared or survey.forms[end] in ("letters", "numbers")):
         raise InputError(
             f"{source}: the first and the last column both look like calls; say which column has "
             f"the names or classes with {option('target')}"

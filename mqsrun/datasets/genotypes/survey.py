@@ -22,7 +22,7 @@ _NAME = (
     "(sample|accession|line|variety|cultivar|genotype|clone|strain|isolate|individual|taxon|genus"
     "|species|entry|file)(id|name|no|number)?|[fi]?id|name|no|number|st"
 )
-_NOTE = "plate|well|index|year|date|sex|[pm]at|phenotype|callrate|(remark|comment|note)s?"
+_NOTE = "plate|well|index|year|date|sex|[pm]at|phenotype|callrate|total|(remark|comment|note)s?"
 _GROUP = "class|label|target|group|pop(ulation)?|type"
 
 Columns = Mapping[str, Cells]
