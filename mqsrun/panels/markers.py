@@ -38,8 +38,9 @@ def factorized(X: pd.DataFrame) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     known: dict[tuple[int, bytes], tuple[np.ndarray, np.ndarray]] = {}
     for _, cells in X.items():
         if not isinstance(array := cells.array, pd.Categorical):
-            codes, values = pd.factorize(cells)
-            yield codes, _as_written(np.asarray(values.infer_objects()))
+            is_plain = isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "iuf"
+            codes, values = pd.factorize(cells.to_numpy() if is_plain else cells)  # which is slower
+            yield codes, _as_written(values if is_plain else np.asarray(values.infer_objects()))
             continue
         used = pd.unique(own := array.codes)
         if (key := (id(array.dtype), used.tobytes())) not in known:
