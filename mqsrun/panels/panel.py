@@ -191,7 +191,7 @@ def _as_calls(table: pd.DataFrame, options: Options) -> pd.DataFrame | None:
     columns = dict(zip(table.columns, as_cells(table), strict=True))
     if not (found := read_calls("X", columns, reading, gapped(columns))):
         return None
-    if lost := +found.no_results:
+    if lost := {text: count for text, count in found.no_results.items() if text}:
         warn(f"X: read as no result: {tallied(lost)}")
     kept = {name: columns[name] for name in (*options.require, *(options.check or ()))}
     kept |= found.states

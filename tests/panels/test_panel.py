@@ -267,7 +267,7 @@ def test_calls_are_recognised_in_a_frame():
 
 
 @pytest.mark.filterwarnings("error::mqsrun.InputWarning")
-@pytest.mark.parametrize("cells", [["Y", "N"], [-1, 0, 1], ["0/0", "0/1", "1/1"]])
+@pytest.mark.parametrize("cells", [["Y", "N"], [-1, 0, 1], ["0/0", "0/1", "1/1", None]])
 def test_usual_codes_draw_no_warning(cells):
     assert minimum_panel(pd.DataFrame({"m": cells})).size == 1
 

@@ -17,6 +17,9 @@ from tests.release import observe
 
 # Each has its upgrade step.
 CHANGED_DEFAULTS = ["/MQSClassifier/query_set/default", "/MQSClassifier/search_budget/default"]
+# None lets `panel` recognise calls, and keep their bases.
+CHANGED_DEFAULTS += ["/ReadOptions/genotypes/default", "/ReadOptions/bases/default"]
+CHANGED_DEFAULTS += ["/minimum_panel/genotypes/default"]
 RELEASES = ["0.1.0", "0.2.0", "0.3.0"]
 
 latest = pytest.mark.parametrize("pinned", RELEASES[-1:], indirect=True)
@@ -58,7 +61,7 @@ def test_a_loss_is_noticed_and_an_addition_is_not():
 def test_exported_names_keep_their_arguments(seen):
     now = {name: observe.arguments(name) for name in mqsrun.__all__}
     changed = [loss.partition(":")[0] for loss in lost(seen["arguments"], now)]
-    assert changed == CHANGED_DEFAULTS
+    assert sorted(changed) == sorted(CHANGED_DEFAULTS)
     for name, then in seen["arguments"].items():
         added = now[name].keys() - then.keys()
         assert [new for new in added if now[name][new].get("default") == "required"] == [], name
