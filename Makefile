@@ -3,7 +3,6 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 MQSRUN := $(BIN)/mqsrun
 INSTALLED := $(VENV)/installed
-RELEASES := $(if $(filter releases,$(ARGS)),89f8ba3 7dda68c)
 COMPILE := uv pip compile pyproject.toml --python-version 3.11 --no-header --no-annotate --quiet
 
 .PHONY: reproduce test quick lint lowest newest bench reference lock
@@ -41,11 +40,10 @@ lowest newest:
 	$(VENV)/$@/bin/mqsrun experiment quick --out $(VENV)/$@/learners --datasets zoo --seeds 1 \
 		--methods mqs,mqs-plus,c45,cart,evo-tree,acdt,id3,chaid
 
-# ARGS goes to the benchmarks, as in ARGS="fits --write". Only ARGS="releases" installs releases.
-bench: $(INSTALLED) $(RELEASES:%=$(VENV)/release-%/bin/python)
+# ARGS goes to the benchmarks, as in ARGS="commands --write".
+bench: $(INSTALLED)
 	$(MQSRUN) fetch
-	$(BIN)/python -m benchmarks $(ARGS) \
-		$(foreach commit,$(RELEASES),--release $(commit) $(VENV)/release-$(commit)/bin/python)
+	$(BIN)/python -m benchmarks $(ARGS)
 
 # Write results/reference/ afresh, from strict runs.
 reference: $(INSTALLED)
@@ -62,10 +60,3 @@ $(INSTALLED): pyproject.toml requirements.lock
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --quiet --constraint requirements.lock --editable ".[dev]"
 	touch $@
-
-# With today's libraries, so that the two differ in mqsrun alone. pandas uses pyarrow if it is there.
-$(VENV)/release-%/bin/python:
-	$(PYTHON) -m venv $(VENV)/release-$*
-	git archive --prefix mqsrun/ --output $(VENV)/release-$*/source.tar $* \
-		&& $@ -m pip install --quiet --constraint requirements.lock pyarrow $(VENV)/release-$*/source.tar \
-		|| { rm -r $(VENV)/release-$*; exit 1; }

@@ -10,54 +10,31 @@ from tempfile import TemporaryDirectory
 import click
 from tabulate import tabulate
 
-from benchmarks import (
-    fits,
-    learners,
-    loop,
-    panels,
-    predicting,
-    proofs,
-    reading,
-    releases,
-    season,
-    studies,
-)
+from benchmarks import commands, learners, loop, panels, proofs, reading, season, studies
 from benchmarks.measure import CHECKOUT, Figure, Program
 
 # Each has a table in the page: how it is measured, and the title of its rival's column.
 GROUPS: dict[str, tuple[Callable[[Program], Iterable[Figure]], str]] = {
+    "commands": (commands.figures, "The script"),
+    "predicting": (commands.million_rows, "The script"),
     "studies": (studies.figures, ""),
     "loop": (loop.figures, "The loop"),
     "scale": (loop.scale, "3,000 runs"),
-    "fits": (fits.figures, "pandas and scikit-learn"),
-    "predicting": (predicting.figures, "pandas and scikit-learn"),
     "reading": (reading.figures, "pandas"),
     "learners": (learners.figures, "Instead"),
     "highs": (proofs.figures, "HiGHS"),
     "panels": (panels.real, "minimalmarkers"),
     "large-panels": (panels.generated, "Greedy"),
-    "identify": (panels.identify, ""),
     "season": (season.figures, ""),
 }
-ONLY_BY_NAME = {"scale", "reading", "highs", "panels", "large-panels", "season"}
+ONLY_BY_NAME = {"predicting", "scale", "reading", "highs", "panels", "large-panels", "season"}
 PAGE = CHECKOUT / "docs" / "performance.md"
 
 
 @click.command(help=__doc__)
-@click.argument("groups", nargs=-1, type=click.Choice([*GROUPS, "releases"]))
-@click.option(
-    "--release",
-    "pythons",
-    type=(str, click.Path(exists=True, dir_okay=False, path_type=Path)),
-    multiple=True,
-    metavar="COMMIT PYTHON",
-    help="For the group releases: the Python that has this commit installed.",
-)
+@click.argument("groups", nargs=-1, type=click.Choice(list(GROUPS)))
 @click.option("--write", is_flag=True, help="Put each table into docs/performance.md too.")
-def main(groups: tuple[str, ...], pythons: tuple[tuple[str, Path], ...], write: bool) -> None:
-    commits = releases.FOR_READING, releases.FOR_THE_STUDY
-    if "releases" in groups and not dict(pythons).keys() >= set(commits):
-        raise click.UsageError(f"The group releases needs --release for {' and '.join(commits)}")
+def main(groups: tuple[str, ...], write: bool) -> None:
     if {"panels", "season"} & set(groups) and not os.environ.get("MQSRUN_PANELS"):
         raise click.UsageError(
             "The groups panels and season need MQSRUN_PANELS, a folder of tables"
@@ -66,18 +43,16 @@ def main(groups: tuple[str, ...], pythons: tuple[tuple[str, Path], ...], write: 
         click.echo(f"Measuring {name}", err=True)
         with TemporaryDirectory() as scratch:
             program = Program(sys.executable, Path(scratch), python_path=str(CHECKOUT))
-            if name == "releases":
-                table = _table(releases.figures(program, dict(pythons)), "Release")
-            else:
-                figures, rival = GROUPS[name]
-                table = _table(figures(program), rival)
+            figures, rival = GROUPS[name]
+            table = _table(figures(program), rival)
         click.echo(f"{table}\n")
-        if write and name in GROUPS:
+        if write:
             _put_in_page(name, table)
 
 
 def _table(figures: Iterable[Figure], rival: str) -> str:
-    columns = zip(["Work", "mqsrun", rival, "Ratio"], zip(*figures, strict=True), strict=True)
+    titles = ["Work", "mqsrun", rival, "Ratio", "In Python"]
+    columns = zip(titles, zip(*figures, strict=True), strict=True)
     filled = {title: cells for title, cells in columns if any(cells)}
     return tabulate(filled, "keys", "github", disable_numparse=True)
 

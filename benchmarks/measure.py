@@ -17,6 +17,7 @@ class Figure(NamedTuple):
     measured: str
     rival: str = ""  # the same work, done by what a user would pick instead
     ratio: str = ""  # of mqsrun's time to the rival's
+    in_python: str = ""  # the same comparison for a call, after the imports
 
 
 class Usage(NamedTuple):
@@ -33,7 +34,11 @@ class Usage(NamedTuple):
 
 
 def compared(work: str, ours: Usage, rival: Usage) -> Figure:
-    return Figure(work, str(ours), str(rival), f"{ours.seconds / rival.seconds:.2g}")
+    return Figure(work, str(ours), str(rival), ratio(ours.seconds, rival.seconds))
+
+
+def ratio(ours: float, rival: float) -> str:
+    return f"{ours / rival:.2g}" if ours < 10 * rival else f"{ours / rival:,.0f}"
 
 
 class Program(NamedTuple):

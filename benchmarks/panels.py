@@ -1,17 +1,15 @@
-"""`mqsrun panel` on real and generated marker tables, and `mqsrun identify`.
+"""`mqsrun panel` on real and generated marker tables.
 
 The real tables are in the folder that MQSRUN_PANELS names; docs/panel.md lists their sources. Each
 command has the default budget, and is timed from the start of Python, after a warm-up.
 """
 
-import io
 import json
 import os
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 from scipy.sparse import csr_array
 
 from benchmarks.measure import Figure, Program, Usage
@@ -49,21 +47,6 @@ def generated(program: Program) -> Iterator[Figure]:
         if separated.sum() != n_samples * (n_samples - 1):
             raise RuntimeError(f"The panel for {n_samples} samples leaves a pair together")
         yield Figure(f"{n_samples:,} × {N_MARKERS:,}", str(usage), f"size {greedy_size(calls)}")
-
-
-def identify(program: Program) -> Iterator[Figure]:
-    """Each sample is a profile with one wrong call."""
-    table, samples = program.folder / "profiles.csv", program.folder / "samples.csv"
-    calls, names = write_markers(table, 10_000, 100), [f"s{row}" for row in range(10_000)]
-    spelt = np.array(["A:A", "A:G", "G:G", "?"])
-    pd.DataFrame(spelt[calls], names).add_prefix("m").to_csv(table, index_label="name")
-    calls[:, 0] = (calls[:, 0] + 1) % 3
-    pd.DataFrame(spelt[calls], names).add_prefix("m").to_csv(samples, index_label="name")
-    usage = program.command("identify", table, samples)
-    found = pd.read_csv(io.BytesIO(usage.output))
-    right = ((found["verdict"] == "match") & (found["best"] == found["sample"])).sum()
-    work = "10,000 samples, 10,000 profiles, 100 markers"
-    yield Figure(work, str(usage.noting(f"{right:,} right")))
 
 
 def write_markers(path: Path, n_samples: int, n_markers: int) -> np.ndarray:
