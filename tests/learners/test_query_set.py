@@ -311,3 +311,18 @@ def test_cp_sat_proves_the_bound_that_many_classes_give():
     noise = np.random.default_rng(0).integers(2, size=(64, 120))
     found = minimum_query_set(np.c_[y[:, None] >> np.arange(6) & 1, noise], y, budget=4)
     assert (len(found.queries), found.lower_bound, found.proved_by) == (6, 6, "cp-sat")
+
+
+def test_cp_sat_gives_up_if_its_own_bound_lags_far_behind(monkeypatch):
+    rng = np.random.default_rng(0)
+    X, y = rng.random((80, 6)), rng.integers(2, size=80)
+    budgets, advance = set(), CpSatSolver.advance
+
+    def noting_the_budget(solver, clauses, bound, cost, budget):
+        budgets.add(budget.seconds)
+        return advance(solver, clauses, bound, cost, budget)
+
+    monkeypatch.setattr(CpSatSolver, "advance", noting_the_budget)
+    found = minimum_query_set(X, y, budget=20)
+    assert not found.optimal
+    assert 0 < max(budgets) < 1

@@ -38,6 +38,9 @@ _TRIAL_SHARE, _SEARCH_SHARE = 0.01, 0.1
 # The gap is a set's size less its lower bound. Each unit of it makes a proof several times harder,
 # so the whole budget is spent only on gaps up to these, after the first trial and after the second.
 _FIRST_GAP, _SECOND_GAP = 4, 2
+# Where clauses are long, as with thresholds, CP-SAT's bound lags far behind the bitset solver's.
+# It gets the whole budget only if its own trial proves this share of the set's size.
+_OWN_BOUND_SHARE = 0.75
 # The check for missing values looks at an even sample of a table that has more than these.
 _MAX_PROFILES, _MAX_PAIRS = 50_000, 100_000
 
@@ -202,6 +205,12 @@ def _after_trial(
         cover = _solve_again(cover, table, y, solver, budget.part(2 * _TRIAL_SHARE), count=False)
         if cover.gap > _SECOND_GAP or (cover.optimal and not count):
             return cover
+    elif cover.gap and solver == "cp-sat":
+        own = solve_cover(table, y, load_solver(solver), budget.part(2 * _TRIAL_SHARE))
+        cover = _best_of(own, cover, count=False)
+        is_hopeless = cover.gap and own.lower_bound < _OWN_BOUND_SHARE * len(cover.columns)
+        if is_hopeless or (own.optimal and not count):
+            return cover
     return _solve_again(cover, table, y, solver, budget, count)
 
 
@@ -212,6 +221,10 @@ def _solve_again(
     # search sooner, but it would change the course of the bitset solver's.
     known = trial.lower_bound if solver == "cp-sat" else 0
     cover = solve_cover(table, y, load_solver(solver), budget, count=count, bound=known)
+    return _best_of(cover, trial, count)
+
+
+def _best_of(cover: Cover, trial: Cover, count: bool) -> Cover:
     best = min(cover.columns, trial.columns, key=len)
     bound = max(cover.lower_bound, trial.lower_bound)
     stop = None if bound == len(best) and not count else cover.stopped_by
