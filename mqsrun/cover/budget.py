@@ -3,9 +3,7 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Annotated, Literal
-
-from pydantic import Field
+from typing import Literal
 
 from mqsrun.compiled import clock
 
@@ -14,7 +12,6 @@ STEPS_PER_SECOND = 1e9
 DEFAULT_BUDGET = 50.0
 SLICE = 0.02  # the most nominal seconds in one call of a kernel; Ctrl-C waits for its end
 
-Seconds = Annotated[float, Field(gt=0, le=1e9)]
 Stop = Literal["budget", "time-limit", "candidate-cap"]
 
 

@@ -1,4 +1,8 @@
-"""From the arrays, data frames and class weights that callers pass to an encoded `Sample`."""
+"""From the arrays, data frames and class weights that callers pass to an encoded `Sample`.
+
+scikit-learn's checks are imported only where they are needed. That takes a second, which
+`mqsrun queries` saves.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -7,8 +11,6 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_array, check_consistent_length, column_or_1d
 
 from mqsrun.errors import InputError, unknown
 from mqsrun.learners.parameters import ClassWeight
@@ -36,6 +38,8 @@ def as_table(X: ArrayLike) -> pd.DataFrame:
     """A data frame as it is; anything else as one with the columns x0, x1 and so on."""
     if isinstance(X, pd.DataFrame) and X.size:
         return X
+    from sklearn.utils import check_array
+
     # NumPy would turn the numbers in a list of mixed rows into text.
     dtype = object if isinstance(X, list | tuple) else None
     cells = check_array(X, dtype=dtype, ensure_all_finite=False, input_name="X")
@@ -52,11 +56,16 @@ def to_sample(table: pd.DataFrame | EncodedTable, y: ArrayLike) -> tuple[Sample,
     if isinstance(table, EncodedTable):  # it comes from a study, which has checked its rows
         labels, encoded = np.asarray(y), table
     else:
-        labels, encoded = column_or_1d(y, warn=True), EncodedTable.of(table)
-        check_consistent_length(encoded.codes, labels)
+        labels, encoded = _as_labels(y), EncodedTable.of(table)
+    if len(labels) != len(encoded):
+        raise InputError(
+            f"X and y have inconsistent numbers of samples: {len(encoded):,} and {len(labels):,}"
+        )
     if pd.isna(labels).any():
         raise InputError("y contains NaN or None: every row needs a class")
     if labels.dtype.kind not in "OU":  # text is a category, however many kinds there are
+        from sklearn.utils.multiclass import check_classification_targets
+
         check_classification_targets(labels)
     # Only the distinct labels are sorted, as sorting text is slow.
     indices, distinct = pd.factorize(labels)
@@ -67,6 +76,14 @@ def to_sample(table: pd.DataFrame | EncodedTable, y: ArrayLike) -> tuple[Sample,
         order = pd.Index(declared).get_indexer(names).argsort()
         names, indices = tuple(names[index] for index in order), order.argsort()[indices]
     return Sample(encoded.schema, names, encoded.codes, indices, declared_classes=declared), classes
+
+
+def _as_labels(y: ArrayLike) -> np.ndarray:
+    if isinstance(y, pd.Series) and not pd.api.types.is_numeric_dtype(y):
+        return np.asarray(y)
+    from sklearn.utils import column_or_1d
+
+    return column_or_1d(y, warn=True)
 
 
 def class_weights(class_weight: ClassWeight, sample: Sample) -> np.ndarray | None:
@@ -84,6 +101,8 @@ def class_weights(class_weight: ClassWeight, sample: Sample) -> np.ndarray | Non
 
 def sample_weights(sample_weight: ArrayLike, sample: Sample) -> np.ndarray:
     """The weights, scaled so that those above 0 are 1 on average, with the class weights."""
+    from sklearn.utils import check_array
+
     weights = check_array(sample_weight, ensure_2d=False, dtype=float, input_name="sample_weight")
     if weights.shape != (len(sample),):
         raise InputError(f"sample_weight must have {len(sample)} numbers, one for each row")

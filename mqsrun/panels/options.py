@@ -6,11 +6,10 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field
 
-from mqsrun.cover.budget import Seconds
 from mqsrun.datasets.messages import option
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.errors import InputError, unknown
-from mqsrun.learners.parameters import checked
+from mqsrun.learners.parameters import Seconds, checked
 from mqsrun.panels.quality import FILTERS
 from mqsrun.phrases import counted
 

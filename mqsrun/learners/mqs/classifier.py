@@ -11,7 +11,7 @@ from pydantic import Field
 from sklearn.base import clone
 
 from mqsrun.compiled import clock
-from mqsrun.cover.budget import DEFAULT_BUDGET, Budget, Seconds
+from mqsrun.cover.budget import DEFAULT_BUDGET, Budget
 from mqsrun.cover.lazy import Solver
 from mqsrun.errors import InputError, unknown
 from mqsrun.learners.base import TreeClassifier
@@ -27,7 +27,7 @@ from mqsrun.learners.mqs.distinct import Duplicates, distinct_rows, merge_rows
 from mqsrun.learners.mqs.informative import most_informative
 from mqsrun.learners.mqs.ordering import Evolution, best_order, build_tree
 from mqsrun.learners.mqs.query_set import Options, solve_query_set
-from mqsrun.learners.parameters import Probability
+from mqsrun.learners.parameters import Probability, Seconds
 from mqsrun.trees.model_file import Json, question_from_json, question_to_json
 from mqsrun.trees.questions import AtMost, Equals, Query
 from mqsrun.trees.sample import Sample

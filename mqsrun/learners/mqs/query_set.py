@@ -10,7 +10,7 @@ from mqsrun import progress
 from mqsrun.compiled import clock
 from mqsrun.cover.bits import pack
 from mqsrun.cover.bitset import BitsetSolver
-from mqsrun.cover.budget import DEFAULT_BUDGET, Budget, Seconds, Stop
+from mqsrun.cover.budget import DEFAULT_BUDGET, Budget, Stop
 from mqsrun.cover.lazy import Solver, load_solver
 from mqsrun.cover.scan import Scanner
 from mqsrun.cover.solve import Cover, class_bound, prove_bound, solve_cover
@@ -27,7 +27,7 @@ from mqsrun.learners.mqs.candidates import (
 )
 from mqsrun.learners.mqs.distinct import Duplicates, distinct_rows, merge_rows
 from mqsrun.learners.mqs.families import Family, search_all_queries
-from mqsrun.learners.parameters import checked
+from mqsrun.learners.parameters import Seconds, checked
 from mqsrun.trees.questions import Query
 from mqsrun.trees.sample import Sample
 from mqsrun.trees.schema import Schema

@@ -6,7 +6,6 @@ from math import isclose, isfinite
 from mqsrun.evaluation.statistics import Analysis
 from mqsrun.phrases import counted, grouped, listed
 from mqsrun.report.document import Block, Entry, Section, Table, number, p_clause, p_number
-from mqsrun.report.figures.ranks import critical_difference
 
 _MAX_PAIRS_SHOWN = 28
 
@@ -43,11 +42,7 @@ def section(analyses: Mapping[str, Analysis], overview: str, drawn: Container[st
         _ranks([analysis for analysis in analyses.values() if analysis.pairs], f"{overview}-ranks"),
         _friedman(list(tested.values()), f"{overview}-friedman"),
         *(
-            critical_difference(
-                analysis,
-                f"{name}-critical-difference",
-                _lack_of_power(analysis) if analysis.control else (),
-            )
+            _diagram(analysis, f"{name}-critical-difference")
             for name, analysis in tested.items()
             if analysis.friedman and name in drawn
         ),
@@ -57,6 +52,12 @@ def section(analyses: Mapping[str, Analysis], overview: str, drawn: Container[st
         ),
     ]
     return Section("Tests over the data sets", blocks)
+
+
+def _diagram(analysis: Analysis, name: str) -> Block:
+    from mqsrun.report.figures.ranks import critical_difference  # Matplotlib is slow to import
+
+    return critical_difference(analysis, name, _lack_of_power(analysis) if analysis.control else ())
 
 
 def _standing(analysis: Analysis) -> str:
