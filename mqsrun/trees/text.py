@@ -219,6 +219,8 @@ def row_count(tree: Tree, node: int) -> str:
 
 def printable(text: str) -> str:
     """Text on one line, with no character that a terminal or XML would act on."""
+    if text.isprintable():
+        return text
     return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
 
 
