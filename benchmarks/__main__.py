@@ -27,7 +27,7 @@ GROUPS: dict[str, tuple[Callable[[Program], Iterable[Figure]], str]] = {
     "large-panels": (panels.generated, "Greedy"),
     "season": (season.figures, ""),
 }
-ONLY_BY_NAME = {"predicting", "scale", "reading", "highs", "panels", "large-panels", "season"}
+ONLY_BY_NAME = {"scale", "reading", "highs", "panels", "large-panels", "season"}
 PAGE = CHECKOUT / "docs" / "performance.md"
 
 

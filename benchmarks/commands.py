@@ -3,6 +3,7 @@
 import io
 import re
 import time
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import chdir, redirect_stdout
 from functools import cache, partial
@@ -143,7 +144,8 @@ def _script_seconds(program: Program, script: Callable[[], None]) -> float:
 
 
 def _seconds(program: Program, call: Callable[[], object]) -> float:
-    with chdir(program.folder), redirect_stdout(io.StringIO()):
+    with chdir(program.folder), redirect_stdout(io.StringIO()), warnings.catch_warnings():
+        warnings.simplefilter("ignore")
         start = time.perf_counter()
         call()
         return time.perf_counter() - start

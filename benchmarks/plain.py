@@ -28,8 +28,9 @@ def small_tree() -> None:
     from sklearn.model_selection import cross_validate
     from sklearn.tree import DecisionTreeClassifier, export_text
 
-    (X, y), small = _table(), DecisionTreeClassifier(max_leaf_nodes=8, random_state=0)
-    print(cross_validate(small, X, y, scoring=["roc_auc", "accuracy"]))
+    X, y = _table()
+    y, small = y == "yes", DecisionTreeClassifier(max_leaf_nodes=16, random_state=0)
+    print(cross_validate(small, X, y, scoring=["roc_auc", "accuracy", "neg_brier_score"]))
     print(export_text(small.fit(X, y), feature_names=X.columns))
     Path("small.pickle").write_bytes(pickle.dumps(small))
 
