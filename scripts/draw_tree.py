@@ -1,32 +1,30 @@
 """Write the manual's pictures of trees: `python scripts/draw_tree.py`."""
 
+import re
+import subprocess
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from mqsrun import MQSPlusClassifier, load_dataset, load_model
-from mqsrun.cli import main
 from mqsrun.files import write_whole
 from mqsrun.trees.drawing import svg
 from mqsrun.trees.tree import Tree
 
-IMAGES = Path(__file__).parents[1] / "docs/images"
-# The command of docs/risk-tree.md.
-FIT_RISKS = (
-    "fit bcw --rename class 2 benign --rename class 4 malignant "
-    "--method mqs-plus --set objective=probability --sizes 2,4,8"
-)
+DOCS = Path(__file__).parents[1] / "docs"
 
 
 def draw(tree: Tree, name: str) -> None:
-    write_whole(IMAGES / name, "\n".join(svg(tree)) + "\n")
+    write_whole(DOCS / "images" / name, "\n".join(svg(tree)) + "\n")
 
 
 if __name__ == "__main__":
+    page = (DOCS / "risk-tree.md").read_text("utf-8")
     with TemporaryDirectory() as folder:
-        path = f"{folder}/risk.json"
-        main([*FIT_RISKS.split(), "--out", path], standalone_mode=False)
-        draw(load_model(path).tree_, "risk-tree.svg")
+        for commands in re.findall(r"```sh\n(.*?)```", page, re.DOTALL)[
+            :2
+        ]:  # the table and the fit
+            subprocess.run(["bash", "-e", "-c", commands], cwd=folder, check=True)
+        draw(load_model(f"{folder}/churn.json").tree_, "risk-tree.svg")
     car = load_dataset("car")
     model = MQSPlusClassifier(max_leaves=16, random_state=0).fit(car.X, car.y)
     draw(model.tree_, "car-16-leaves.svg")
-    print(f"car: accuracy {model.score(car.X, car.y):.4f} on the rows that it learned from")
