@@ -1,4 +1,4 @@
-"""Print the tables of docs/mqs-plus.md and draw its figure: `python -m benchmarks.plus.report`."""
+"""Print the tables of docs/mqs-plus.md and draw a figure: `python -m benchmarks.plus.report`."""
 
 import numpy as np
 import pandas as pd
@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from benchmarks.plus.run import ABLATION, MINIMAL, NO_SUBSETS, RUNS
 from mqsrun.evaluation.statistics import wilcoxon
 
-FIGURE = "docs/images/mqs-plus.png"
+FIGURE = "results/plus/accuracy.png"
 WIDE = ["development", "held out"]
 PARTS = {"wide": WIDE, **{part: [part] for part in (*WIDE, "unseen")}}
 RIVALS = [

@@ -39,8 +39,8 @@ VALUE_FEE = 0.5  # of a leaf's penalty, for each further value in a subset
 UNLIMITED = 2**30  # leaves, levels or rows
 
 RISK_ROWS = 5  # real rows that a leaf of a risk tree has at least
-BALANCE = 0.5  # a risk tree is searched for with the rare classes weighted up, which ranks better
-LIMITED_PENALTY = 0.4  # of a risk tree's penalty is needed where a limit keeps the tree small
+BALANCE = 0.8  # a risk tree is searched for with the rare classes weighted up, which ranks better
+LIMITED_PENALTY = 0.3  # of a risk tree's penalty is needed where a limit keeps the tree small
 
 # Of a larger table, the teacher and the search get a sample.
 TEACHER_ROWS, ROWS_PER_LEAF = 50_000, 3_000

@@ -19,9 +19,9 @@ from mqsrun.learners.mqs_plus.kernels import (
 )
 
 CHANCE_GAIN = 4  # plus the log of the columns: the log loss that the best query saves on noise
-OPTIMISM = 0.7  # of that is what a proved query loses again on new rows
-LUCK = 0.75  # the log loss that a query saves on rows that had little say in its choice
-SLACK = 1.5  # by this much a teacher can beat a lone leaf on noise, as it chose its own settings
+STRONG_GAIN = 50  # of log loss, by all proved queries together
+LUCK = 0.5  # the log loss that a query saves on rows that had little say in its choice
+SLACK = 0.5  # by this much a teacher can beat a lone leaf on noise, as it chose its own settings
 
 
 def without_noise(tree: np.ndarray, data: BinnedRows, teacher_loss: float) -> np.ndarray:
@@ -39,8 +39,10 @@ def without_noise(tree: np.ndarray, data: BinnedRows, teacher_loss: float) -> np
     proved[:, FEE] = tree[:, FEE] // max(data.value_fee, 1) * (charge // 4)
     proved, cost = prune(proved, charge, len(tree))
     loss, n_dropped = proved[proved[:, COLUMN] == LEAF, LOSS].sum(), (len(tree) - len(proved)) // 2
-    slack = SLACK * (len(proved) == 1)
-    is_level = (loss + OPTIMISM * (cost - charge - loss)) / REAL_WEIGHT <= teacher_loss + slack
+    # A strong query loses little on new rows. Beside weak ones, the teacher's hints rank better.
+    is_strong = proved[0, LOSS] - loss > STRONG_GAIN * REAL_WEIGHT
+    optimism = (cost - charge - loss) * (0.6 if is_strong else 1)
+    is_level = (loss + optimism) / REAL_WEIGHT <= teacher_loss + SLACK * (len(proved) == 1)
     return proved if is_level or loss - whole_loss <= LUCK * n_dropped * REAL_WEIGHT else tree
 
 

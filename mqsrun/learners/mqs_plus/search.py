@@ -13,11 +13,12 @@ from mqsrun.learners.mqs_plus.pruning import prune
 
 MAX_MOVES = 300
 BUDGET = 100_000_000  # about the number of cells that all moves may read
-LEAST_EFFORT, FULL_EFFORT_LEAVES = 0.5, 48  # a smaller tree gets its share of both, or this one
+# A smaller tree than this gets its share of both, but at least the share for errors or for risks.
+FULL_EFFORT_LEAVES, LEAST_EFFORTS = 48, (0.5, 0.8)
 COLUMN_SHARE = 0.5  # of the columns are open to a node that is grown again
 OVERGROWTH = 2  # a subtree is grown to so many times its leaves, and then pruned
 REFINEMENTS = 2
-LEAST_GAIN = 0.03  # a leaf of a risk tree saves this part of the loss that an average one may save
+LEAST_GAIN = 0.015  # a leaf of a risk tree saves this part of the loss that an average one may save
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,8 @@ class TreeSearch:
         n_columns, n_rows = self.data.bins.shape
         all_rows, all_columns = row_numbers(n_rows), np.ones((1, n_columns), dtype=bool)
         best, cost = self._subtree(all_rows, self.max_depth, self.max_leaves, all_columns)
-        work, effort = 0.0, np.clip(len(best) / 2 / FULL_EFFORT_LEAVES, LEAST_EFFORT, 1)
+        least_effort = LEAST_EFFORTS[self.data.has_log_loss]
+        work, effort = 0.0, np.clip(len(best) / 2 / FULL_EFFORT_LEAVES, least_effort, 1)
         for _ in range(round(effort * MAX_MOVES)):
             if work > effort * BUDGET:
                 break
