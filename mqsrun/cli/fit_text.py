@@ -33,7 +33,7 @@ def fit_lines(
     if chosen:
         yield from [*score_lines, ""]
     if is_default:
-        yield _importance_line(result["importances"])
+        yield _importance_line(result["importances"], result["cv"])
     else:
         yield from [*_confusion_lines(chosen.confusion), ""] if chosen else []
         yield from _fact_lines(result)
@@ -75,9 +75,12 @@ def leak_text(column: str) -> str:
     )
 
 
-def _importance_line(importances: dict[str, float]) -> str:
+def _importance_line(importances: dict[str, float], cv: dict[str, Any]) -> str:
     if not importances:
         return "No column tells the classes apart better than chance would."
+    ranks = cv["roc_auc"] is not None and cv["roc_auc"] - 2 * (cv["roc_auc_se"] or 0) > 0.5
+    if not ranks and cv["brier"] >= cv["baseline"]["brier"]:
+        return "On unseen rows the tree is no better than chance, so do not rely on its questions."
     most = Counter(importances).most_common(_MOST_COLUMNS)
     listed = ", ".join(f"{printable(name)} ({share:.0%})" for name, share in most if share > 0.005)
     return f"The columns that matter most: {listed}"

@@ -84,6 +84,7 @@ def test_groups_stop_a_tree_from_recognising_patients(mqsrun):
     visits = pd.concat([patients.assign(ill=rng.choice(["yes", "no"], 30))] * 10)
     assert fitted(mqsrun, visits, "--drop", "patient_id")["cv"]["roc_auc"] > 0.85
     assert fitted(mqsrun, visits, "--groups", "patient_id")["cv"]["roc_auc"] < 0.7
+    assert "matter most" not in mqsrun("fit", "t.csv", "--groups", "patient_id").stdout
 
 
 def test_later_rows_show_a_rule_that_does_not_last(mqsrun):
