@@ -11,8 +11,11 @@ import numpy as np
 import pandas as pd
 
 from mqsrun.datasets.formats.read import read_table
-from mqsrun.datasets.genotypes import calls
-from mqsrun.datasets.genotypes.markers import with_new_calls
+from mqsrun.datasets.genotypes import calls, roles
+from mqsrun.datasets.genotypes.markers import with_new_calls, without_notes
+from mqsrun.datasets.genotypes.no_results import among_calls
+from mqsrun.datasets.genotypes.reshape import without_ending
+from mqsrun.datasets.genotypes.survey import Columns, are_names
 from mqsrun.datasets.genotypes.table import fixed_of
 from mqsrun.datasets.messages import option, warn
 from mqsrun.datasets.options import ReadOptions
@@ -29,6 +32,7 @@ from mqsrun.trees.tree import Tree
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 
 _GUARD = re.compile(r"^'(?=\s*[-=+@])")  # what `files.csv_text` puts before a formula
+_FIRST_ALLELE = re.compile(r"(?i)([\W_]|allele)[1a]$|\da$")
 
 
 class Typed(NamedTuple):
@@ -50,15 +54,8 @@ def read_tables(profiles: Source, samples: Source, options: ReadOptions) -> tupl
         raise InputError(f"{known.source}: there must be a column of names, and then the markers")
     reference = Reference(known.source, columns, options)
     new = _table(samples, "samples", reference.reading)
-    absent = {*new.ignored, *(new.header[new.find(name)] for name in options.drop)}
-    shared = {name: new.find(name) for name in columns if new.has(name)}
-    shared = {name: column for name, column in shared.items() if new.header[column] not in absent}
-    if not shared:
-        raise InputError(
-            f"{new.source}: it has none of the profiles' markers, {listed(columns, 4)}. It has "
-            f"{listed(new.header, 4)}. A marker needs the same name in both files. If the markers "
-            f"are in rows, use {option('transpose')}; if each row is one call, use {option('long')}"
-        )
+    new = without_notes(new, options, new.header[:1])
+    shared = _find_markers(new, columns, options, "the profiles'", new.ignored)
     if lacking := [name for name in columns if name not in shared]:
         warn(f"{new.source}: it lacks {counted(len(lacking), 'marker')}: {listed(lacking, 6)}")
     names = new.text(_name_column(new, known.header[0], shared.values(), options))
@@ -71,6 +68,33 @@ def read_tables(profiles: Source, samples: Source, options: ReadOptions) -> tupl
             "count as mismatches. Other words or another instrument can cause that"
         )
     return Typed(known.text(0), reference.states), Typed(names, states)
+
+
+def _find_markers(
+    table: Table, known: Columns, options: ReadOptions, whose: str, ignored: Collection[str] = ()
+) -> dict[str, int]:
+    """The column of each known marker that the table has, if each cell is a whole call."""
+    absent = {*ignored, *(table.header[table.find(name)] for name in options.drop)}
+    columns = {n: c for n, c in zip(table.header, table.columns, strict=True) if n not in absent}
+    found = {}
+    for name in known:
+        locus = without_ending(name) if _FIRST_ALLELE.search(name) else name  # as once saved
+        heading = name if table.has(name) or locus in known else locus
+        if table.has(heading) and table.header[table.find(heading)] in columns:
+            found[name] = table.find(heading)
+    if options.genotypes is not False and not (options.alleles or options.long or fixed_of(table)):
+        if not found:
+            roles.refuse_other_layouts(table.source, columns, options)
+        mixed = (n for n in found if any(len(set(calls.numbers(t))) > 1 for t in known[n].texts))
+        roles.refuse_split_loci(table.source, columns, [table.header[found[n]] for n in mixed])
+    if known and not found:
+        raise InputError(
+            f"{table.source}: it has none of {whose} markers, {listed(known, 4)}. It has "
+            f"{listed(table.header, 4)}. A marker needs the same name in both files. If the "
+            f"markers are in rows, use {option('transpose')}; if each row is one call, use "
+            f"{option('long')}; if each allele has a column, use {option('alleles')}"
+        )
+    return found
 
 
 def _differ(samples: Cells, profiles: Cells) -> bool:
@@ -94,16 +118,19 @@ def for_key(
 
     def respelled(written: Table) -> Table:
         table = _as_saved(written, options)
-        shared, columns = {name: table.find(name) for name in known}, list(table.columns)
+        found = _find_markers(table, known, reference.reading, "the key's")
+        shared = {name: found[name] if name in found else table.find(name) for name in known}
+        header, columns = list(table.header), list(table.columns)
         states = reference.read(table, shared)
         for name, column in shared.items():
             own = dict(zip(reference.states[name].tolist(), known[name].tolist(), strict=True))
-            found = states[name].tolist() if name in states else [""] * len(table)
+            read = states[name].tolist() if name in states else [""] * len(table)
+            header[column] = name
             columns[column] = Cells.of(  # an old key may tell two spellings of a state apart
                 text if text in known[name].texts else own.get(state, state) if state else None
-                for text, state in zip(columns[column].tolist(), found, strict=True)
+                for text, state in zip(columns[column].tolist(), read, strict=True)
             )
-        return replace(table, columns=columns)
+        return replace(table, header=tuple(header), columns=columns)
 
     return reference.reading, respelled
 
@@ -133,10 +160,12 @@ def _as_saved(table: Table, options: ReadOptions) -> Table:
 def _name_column(new: Table, heading: str, markers: Collection[int], options: ReadOptions) -> int:
     if options.target:
         return new.find(options.target)
+    first = new.columns[0]  # it may be a marker that is not in the panel
+    has_calls = all(calls.form(text) or among_calls(text) for text in first.texts)
+    if new.has(heading) and (0 in markers or (has_calls and not are_names(first))):
+        return new.find(heading)
     if 0 not in markers:
         return 0
-    if new.has(heading):
-        return new.find(heading)
     raise InputError(
         f"{new.source}: its first column must name the samples, but {new.header[0]!r} is a marker; "
         f"name their column with {option('target')}"

@@ -97,3 +97,56 @@ def test_a_key_reads_specimens_as_its_table_was_read(mqsrun, known, new, options
     mqsrun("panel", "t.csv", "--key=k.json", *options)
     lines = mqsrun("predict", "k.json", "s.csv").stdout.splitlines()
     assert [line.split(",")[-1] for line in lines[1:]] == ["Bea", "Ada or Bea or Cleo"]
+
+
+SSR = "Ada,120,124,90,90\nBea,120,120,90,92\nCleo,120,124,90,92\n"
+HEADINGS = ["L1_1,L1_2,L2_1,L2_2", "L1,,L2,", "L1,L1,L2,L2", "L1 a,L1 b,L2 a,L2 b"]
+
+
+def names(result, column):
+    return [line.split(",")[column] for line in result.stdout.splitlines()[1:]]
+
+
+@pytest.mark.parametrize("headings", HEADINGS)
+@pytest.mark.parametrize("saved", ["L1,L2", "L1_1,L2_1"])
+def test_a_column_for_each_allele_is_never_half_read(mqsrun, headings, saved):
+    calls = re.sub(r"(\d+),(\d+)", r"\1/\2", SSR)
+    Path("t.csv").write_text(f"id,{saved}\n{calls}")
+    Path("s.csv").write_text(f"id,{headings}\n{SSR}")
+    mqsrun("panel", "t.csv", "--profiles=p.csv", "--key=k.json")
+    for command, file, column in [("identify", "p.csv", 2), ("predict", "k.json", -1)]:
+        assert "--alleles 2" in mqsrun(command, file, "s.csv", code=2).stderr
+        found = mqsrun(command, file, "s.csv", "--alleles=2")
+        assert names(found, column) == ["Ada", "Bea", "Cleo"]
+
+
+@pytest.mark.parametrize("headings", HEADINGS)
+def test_a_locus_is_saved_without_an_ending(mqsrun, headings):
+    Path("t.csv").write_text(f"id,{headings}\n{SSR}")
+    mqsrun("panel", "t.csv", "--alleles=2", "--profiles=p.csv")
+    assert sorted(Path("p.csv").read_text().split()[0].split(",")) == ["L1", "L2", "id"]
+
+
+def test_one_locus_with_three_columns(mqsrun):
+    Path("p.csv").write_text("id,La\nAda,90/92/94\nBea,90/90\n")
+    Path("s.csv").write_text("id,La,Lb,Lc\nx,90,92,94\n")
+    assert "--alleles 3" in mqsrun("identify", "p.csv", "s.csv", code=2).stderr
+    assert names(mqsrun("identify", "p.csv", "s.csv", "--alleles=3"), 2) == ["Ada"]
+
+
+@pytest.mark.parametrize(
+    ("samples", "options"),
+    [
+        ("snp,pos,x,y m1,10,AA,GG m2,20,CC,TT", ["--transpose"]),
+        ("id,marker,call x,m1,AA x,m2,CC y,m1,GG y,m2,TT", ["--long", "id,marker,call"]),
+        ("m0,m1,m2,id AA,AA,CC,x AA,GG,TT,y", []),
+    ],
+)
+def test_samples_in_other_layouts(mqsrun, samples, options):
+    Path("t.csv").write_text("id,m1,m2\nEve,AA,CC\nBea,GG,TT\n")
+    Path("s.csv").write_text(samples.replace(" ", "\n"))
+    mqsrun("panel", "t.csv", "--profiles=p.csv", "--key=k.json")
+    for command in [("identify", "p.csv"), ("predict", "k.json")] if options else []:
+        assert " ".join(options) in mqsrun(*command, "s.csv", code=2).stderr
+    found = mqsrun("identify", "p.csv", "s.csv", *options)
+    assert (names(found, 0), names(found, 2)) == (["x", "y"], ["Eve", "Bea"])

@@ -9,7 +9,6 @@ import numpy as np
 
 from mqsrun.datasets.genotypes import calls, roles
 from mqsrun.datasets.genotypes.states import is_absent, read_calls
-from mqsrun.datasets.genotypes.survey import Columns
 from mqsrun.datasets.genotypes.table import MarkerTable, as_markers, fixed_of, tally
 from mqsrun.datasets.messages import option
 from mqsrun.datasets.options import ReadOptions
@@ -44,8 +43,7 @@ def as_samples(
         if strays := sorted(set(drop_samples).difference(names)):
             raise InputError(f"{option('drop_samples')}: {unknown('sample', strays[0], names)}")
         table = table.take(np.flatnonzero(~np.isin(names, list(drop_samples))))
-    if may_recognise and options.transpose:
-        table = _without_notes(table, _columns(table, left_out))
+    table = without_notes(table, options, left_out)
     return with_calls(table, options, left_out)
 
 
@@ -54,8 +52,11 @@ def _columns(table: Table, left_out: Collection[str]) -> dict[str, Cells]:
     return {name: cells for name, cells in named if name not in left_out}
 
 
-def _without_notes(table: Table, columns: Columns) -> Table:
-    names = np.array(table.text(0), dtype=object)
+def without_notes(table: Table, options: ReadOptions, beside: Collection[str]) -> Table:
+    """Those columns of a transposed file that are no samples."""
+    if not options.transpose or options.genotypes is False or fixed_of(table):
+        return table
+    names, columns = np.array(table.text(0), dtype=object), _columns(table, beside)
     if not columns or not (is_note := roles.rows_of_notes(names.tolist(), columns)).any():
         return table
     return table.take(np.flatnonzero(~is_note)).noting(

@@ -39,8 +39,23 @@ def reshaped(table: Table, options: ReadOptions) -> Table:
         return widened(joined(table, [[sample], [marker], alleles]))
     if options.alleles:
         table = replace(table, targets=table.targets or table.header[:1])
-        return joined(table, _loci(table, options, options.alleles))
+        loci = _loci(table, options, options.alleles)
+        names = tuple(_locus([table.header[column] for column in group]) for group in loci)
+        table = joined(table, loci)
+        if options.header and len(set(names)) == len(names):
+            firsts = {name: column for column, name in enumerate(table.header)}
+            return as_markers(table, header=names, first_alleles=firsts)
     return table
+
+
+def _locus(names: Sequence[str]) -> str:
+    """The name of a locus, without the ending that tells its columns apart."""
+    has_endings = len(names) > 1 and len({name[:-1] for name in names}) == 1
+    return (has_endings and without_ending(names[0])) or names[0]
+
+
+def without_ending(name: str) -> str:
+    return re.sub(r"(?i)[\W_]*(allele[\W_]*)?.$", "", name)
 
 
 def _allele_columns(table: Table, first: int, n_alleles: int) -> list[int]:

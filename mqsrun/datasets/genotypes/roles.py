@@ -1,8 +1,8 @@
 """Which column names a laboratory's samples, and signs that its rows are not samples at all."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import lru_cache
-from itertools import chain, combinations
+from itertools import chain, combinations, takewhile
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from mqsrun.datasets.genotypes.survey import (
 from mqsrun.datasets.messages import option, quoted
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.errors import InputError
+from mqsrun.phrases import listed
 from mqsrun.schema.cells import Cells
 from mqsrun.schema.number import is_number
 
@@ -91,16 +92,35 @@ def refuse_other_layouts(source: str, columns: Columns, options: ReadOptions) ->
             "each row seems to be one call; name the columns of the sample, the marker and the "
             f"call, as in {option(long=','.join(long))}"
         )
-    elif pair := _first_locus(columns):
-        advice = (
-            f"{quoted(pair[0])} and {quoted(pair[1])} seem to be the two alleles of one locus; use "
-            f"{option(alleles=2)}"
-        )
     else:
-        return
+        return refuse_split_loci(source, columns)
     raise InputError(
         f"{source}: {advice}. To read the table as it stands, use {option(genotypes=False)}"
     )
+
+
+def refuse_split_loci(source: str, columns: Columns, sizes: Collection[str] = ()) -> None:
+    """`sizes` are markers that are known to have alleles of two sizes in some samples."""
+    if locus := _locus_of(columns, sizes) or _first_locus(columns):
+        raise InputError(
+            f"{source}: {listed(map(quoted, locus))} seem to be the alleles of one locus; use "
+            f"{option(alleles=len(locus))}. To read the table as it stands, use "
+            f"{option(genotypes=False)}"
+        )
+
+
+def _locus_of(columns: Columns, markers: Collection[str]) -> Sequence[str]:
+    """If each marker has lone alleles, as has a column after it that is named like it."""
+    names = [*columns]
+
+    def locus(first: str) -> list[str]:
+        def belongs(name: str) -> bool:
+            is_alike = name == first or (name not in markers and are_one_locus([first, name]))
+            return is_alike and all(map(_is_allele, columns[name].texts))
+
+        return list(takewhile(belongs, names[names.index(first) :]))
+
+    return shortest if len(shortest := min(map(locus, markers), key=len, default=[])) > 1 else ()
 
 
 def _long_form(columns: Columns, markers: list[str], options: ReadOptions) -> list[str] | None:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
+from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -31,6 +32,12 @@ class MarkerTable(Table):
     fixed: Fixed | None = None
     positions: dict[str, tuple[str, str]] = field(default_factory=dict)  # as in `Dataset`
     no_results: dict[str, int] = field(default_factory=dict)
+    first_alleles: dict[str, int] = field(default_factory=dict)  # their headings find a locus too
+
+    @cached_property
+    def _columns_by_folded_name(self) -> dict[str, list[int]]:
+        others = {name.casefold(): [column] for name, column in self.first_alleles.items()}
+        return others | super()._columns_by_folded_name
 
 
 def as_markers(table: Table, **changes: Any) -> MarkerTable:
