@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping
 import pandas as pd
 
 from mqsrun.datasets.genotypes import calls, no_results
-from mqsrun.datasets.genotypes.survey import is_headed_as_name
+from mqsrun.datasets.genotypes.survey import is_headed_as_name, is_headed_as_total
 from mqsrun.datasets.messages import option, quoted
 from mqsrun.errors import InputError
 from mqsrun.panels.markers import Tally, factorized, states_of
@@ -29,10 +29,16 @@ def refuse_doubts(
     codes = _codes_of_table(tallies)
     for name, (rows, values) in zip(panel.columns, factorized(panel), strict=True):
         states = list(map(as_text, values))
+        is_named = name in (*options.require, *(options.check or ()))
+        if is_headed_as_total(name) and not is_named and name not in measured:
+            raise InputError(
+                f"the panel would have column {name!r}, which seems to sum up the others. Leave it "
+                f"out with {option(drop=[name])}; if it is a test, use {option(require=[name])}"
+            )
         if name in measured:
             own = {as_text(code) for code in no_results.numbers(values.tolist()) if abs(code) > 9}
         else:
-            if name not in (*options.require, *(options.check or ())):
+            if not is_named:
                 _refuse_names(name, states, (rows >= 0).sum(), is_first=name == next(iter(tallies)))
             if not options.either and options.genotypes is None:
                 _refuse_spellings(name, [text for text in states if text not in options.value])

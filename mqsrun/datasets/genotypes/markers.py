@@ -9,6 +9,7 @@ import numpy as np
 
 from mqsrun.datasets.genotypes import calls, roles
 from mqsrun.datasets.genotypes.states import is_absent, read_calls
+from mqsrun.datasets.genotypes.survey import is_headed_as_total
 from mqsrun.datasets.genotypes.table import MarkerTable, as_markers, fixed_of, tally
 from mqsrun.datasets.messages import option
 from mqsrun.datasets.options import ReadOptions
@@ -28,6 +29,8 @@ def as_samples(
     may_recognise = options.genotypes is not False and not fixed_of(table)
     if table.transposed and options.header:
         table = replace(table, targets=table.header[:1], named_rows=True)
+    if table.transposed:
+        table = _without_totals(table, options)
     if table.named_rows and options.target and table.find(options.target):
         table = replace(table, ignored=table.ignored | {table.header[0]})
     left_out = {table.header[table.find(name)] for name in (*options.drop, *aside)}
@@ -44,7 +47,23 @@ def as_samples(
             raise InputError(f"{option('drop_samples')}: {unknown('sample', strays[0], names)}")
         table = table.take(np.flatnonzero(~np.isin(names, list(drop_samples))))
     table = without_notes(table, options, left_out)
-    return with_calls(table, options, left_out)
+    read = with_calls(table, options, left_out)
+    is_guess = may_recognise and not (options.target or table.named_rows or options.alleles)
+    if is_guess and read.genotypes and target == 0:
+        roles.refuse_sideways(read, _columns(read, {*left_out, *read.ignored}))
+    return read
+
+
+def _without_totals(table: Table, options: ReadOptions) -> Table:
+    named = {table.find(name) for name in (*options.nominal, options.target) if name}
+    totals = [
+        n for j, n in enumerate(table.header) if j and j not in named and is_headed_as_total(n)
+    ]
+    if not totals:
+        return table
+    return replace(table, ignored=table.ignored.union(totals)).noting(
+        f"left out {listed(totals)}, which is no marker; to keep it, use {option(nominal=totals)}"
+    )
 
 
 def _columns(table: Table, left_out: Collection[str]) -> dict[str, Cells]:

@@ -5,6 +5,7 @@ from functools import lru_cache
 from itertools import chain, combinations, takewhile
 
 import numpy as np
+import pandas as pd
 
 from mqsrun.datasets.genotypes import calls, no_results
 from mqsrun.datasets.genotypes.reshape import are_one_locus
@@ -18,6 +19,7 @@ from mqsrun.datasets.genotypes.survey import (
 )
 from mqsrun.datasets.messages import option, quoted
 from mqsrun.datasets.options import ReadOptions
+from mqsrun.datasets.table import Table
 from mqsrun.errors import InputError
 from mqsrun.phrases import listed
 from mqsrun.schema.cells import Cells
@@ -26,6 +28,8 @@ from mqsrun.schema.number import is_number
 _MAX_LONG_COLUMNS = 40
 _MAX_COLUMNS_SEEN = 1000
 _NEARLY_ALL, _SOME = 0.9, 0.05
+_FEWEST_TO_TELL, _ENOUGH_TO_TELL = 20, 200  # rows and columns, to tell markers from samples
+_LESS_VARIED = 0.85  # in four real tables, markers had 0.4 to 0.8 of the diversity of samples
 
 # Headings, without case and punctuation.
 _MARKER = "(marker|snp|locus|assay|probeset|clone|rs)(id|name)?"
@@ -48,6 +52,7 @@ def names_column(source: str, columns: Columns, options: ReadOptions) -> str:
             raise InputError(
                 f"{source}: {first!r} seems to name the rows, and the last column, {last!r}, looks "
                 f"like a test. Choose the classes: {option(target=first)} or {option(target=last)}"
+                f". If the markers are in rows, use {option('transpose')}"
             )
         return last
     if survey.is_note(end):
@@ -121,6 +126,41 @@ def _locus_of(columns: Columns, markers: Collection[str]) -> Sequence[str]:
         return list(takewhile(belongs, names[names.index(first) :]))
 
     return shortest if len(shortest := min(map(locus, markers), key=len, default=[])) > 1 else ()
+
+
+def refuse_sideways(table: Table, markers: Columns) -> None:
+    """Alleles vary less within a marker than within a sample. `markers` have states."""
+    if min(len(table), len(markers)) < _FEWEST_TO_TELL or not are_names(table.columns[0]):
+        return
+    rows = slice(None, None, 1 + len(table) // _ENOUGH_TO_TELL)
+    some = [
+        cells.take(rows) for cells in [*markers.values()][:: 1 + len(markers) // _ENOUGH_TO_TELL]
+    ]
+    dosages = calls.dosage_range({text for cells in some for text in cells.texts})
+    found = pd.DataFrame(
+        [
+            (row, column, allele)
+            for column, cells in enumerate(some)
+            for row, state in enumerate(cells.tolist())
+            for allele in calls.alleles(state, dosages)
+        ],
+        columns=["row", "column", "allele"],
+    )
+
+    def diversity(within: str) -> float:
+        """The chance that two alleles of one row, or of one column, differ."""
+        return (
+            1
+            - (found.value_counts([within, "allele"]) ** 2).sum()
+            / (found.value_counts(within) ** 2).sum()
+        )
+
+    if diversity("row") < _LESS_VARIED * diversity("column"):
+        raise InputError(
+            f"{table.source}: each row seems to be a marker, as its alleles vary less than those "
+            f"of a column; use {option('transpose')}. If each row is a sample, use "
+            f"{option(target=table.header[0])}"
+        )
 
 
 def _long_form(columns: Columns, markers: list[str], options: ReadOptions) -> list[str] | None:

@@ -23,6 +23,7 @@ _NAME = (
     "|species|entry|file)(id|name|no|number)?|[fi]?id|name|no|number|st"
 )
 _NOTE = "plate|well|index|year|date|sex|[pm]at|phenotype|callrate|total|(remark|comment|note)s?"
+_TOTAL = "(grand|sub)?totals?|summ?e?|gesamt|mean|average|avg|callrate"
 _GROUP = "class|label|target|group|pop(ulation)?|type"
 
 Columns = Mapping[str, Cells]
@@ -42,6 +43,10 @@ def is_headed_as_class(name: str) -> bool:
 
 def is_headed_as_note(name: str) -> bool:
     return is_headed(name, _NOTE)
+
+
+def is_headed_as_total(name: str) -> bool:
+    return is_headed(name, _TOTAL)
 
 
 def are_names(cells: Cells) -> bool:
