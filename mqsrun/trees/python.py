@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
 
+from mqsrun.schema.number import CURRENCIES
 from mqsrun.trees.questions import UNDECIDED, YES, Question
 from mqsrun.trees.recipes import ISO_SECONDS, TO_SINGLE, UTC, recipe
 from mqsrun.trees.routes import Label, route
@@ -62,9 +63,9 @@ def _read(name, cell):
         return how["exact"][text]
     try:
         if how["kind"] == "category":
-            return how.get("lowered", {{}}).get(text.lower(), text)
+            return _category(how, text)
         if how["kind"] in ("float64", "float32"):
-            return _number(how, text if is_text else repr(float(cell)))
+            return _number(how, _plain(how, text) if is_text else repr(float(cell)))
         if hasattr(cell, "date") and cell.utcoffset():
             text = str(cell.replace(tzinfo=None) - cell.utcoffset())
         return _moment(how, text.removeprefix("0 days "))
@@ -72,11 +73,32 @@ def _read(name, cell):
         raise ValueError(f"{{name}}: the tree cannot read {{cell!r}}") from None
 
 
-def _number(how, text):
-    if "per_cent" in how and "%" not in text:
+def _category(how, text):
+    if text.lower() in how.get("lowered", ()):
+        return how["lowered"][text.lower()]
+    if text.translate(str.maketrans(how.get("squeezed", {{}}))).lower() in how.get("near", ()):
         raise ValueError(text)
-    for old, new in how.get("replaced", {{}}).items():
-        text = text.replace(old, new)
+    return text
+
+
+def _plain(how, text):
+    """A number as Python writes it. Its unit and its marks must stand in their usual places."""
+    unit, thousands = how.get("unit", ""), how.get("thousands", "")
+    sign, text = (text[0], text[1:]) if text[0] in "+-" else ("", text)
+    amount = text.removesuffix(unit).rstrip()
+    if amount == text and unit in {CURRENCIES!r}:
+        amount = text.removeprefix(unit).lstrip()
+    whole, mark, fraction = amount.partition("," if "decimal_comma" in how else ".")
+    first, *groups = whole.translate(dict.fromkeys(map(ord, thousands), "_")).split("_")
+    is_grouped = first[:1] > "0" and len(first) <= 3 and set(map(len, groups)) == {{3}}
+    is_doubtful = first[-4:-3] == "." and len(first) <= 7  # 1.234, among decimal commas
+    lacks_unit = unit == "%" and amount == text
+    if "_" in amount or is_doubtful or lacks_unit or (groups and not is_grouped):
+        raise ValueError(text)
+    return "".join([sign, first, *groups, mark and ".", fraction, "e-2" * (unit == "%")])
+
+
+def _number(how, text):
     number = float(text)
     if number - number != 0:
         raise ValueError(text)
@@ -92,7 +114,10 @@ def _moment(how, text):
     if how["kind"] != "time" and shape.startswith({ISO_SECONDS!r}):
         if text[19:].lstrip(".0123456789") in {UTC!r}:
             return text[:10] if how["kind"] == "date" else f"{{text[:10]}} {{text[11:19]}}"
-    return how["layouts"][shape].format(*text)'''
+    text = how["layouts"][shape].format(*text)
+    if how["kind"] != "time" and not ("01" <= text[5:7] <= "12" and "01" <= text[8:10] <= "31"):
+        raise ValueError(text)
+    return text'''
 
 
 def python(tree: Tree, labels: Sequence[Label] | None = None) -> Iterator[str]:

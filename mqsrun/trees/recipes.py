@@ -30,6 +30,7 @@ UTC = ("", "Z", "+00", "+00:00")  # what may follow the seconds and their fracti
 
 _NAN = ("nan", "NaN")  # a float, as the databases print it
 _NUMBER_OR_DATE = re.compile(r"[-+\s.,:/eETZ]*\d[-+\s.,:/eETZ\d]*")
+_IGNORED = " \t\u00a0'\u2018’“”"  # in places, by `spelling.fold`
 _WIDTHS = {"%Y": (4,), "%m": (2, 1), "%d": (2, 1), "%H": (2, 1), "%M": (2,), "%S": (2,)}
 _CLOCKS = ("%H:%M:%S", "%H:%M")
 _SHOWN = {"date": "%Y-%m-%d", "datetime": "%Y-%m-%d %H:%M:%S", "time": "%H:%M:%S"}
@@ -48,9 +49,13 @@ class Recipe:
     exact: dict[str, Value] = field(default_factory=dict)  # None is a missing cell
     # A category:
     lowered: dict[str, str] = field(default_factory=dict)  # by the text in lower case
+    # Any other text is an error if, `squeezed` and in lower case, it is among the `near` ones.
+    squeezed: dict[str, str] = field(default_factory=dict)
+    near: tuple[str, ...] = ()
     # A number:
-    per_cent: bool = False
-    replaced: dict[str, str] = field(default_factory=dict)
+    unit: str = ""
+    thousands: str = ""  # the signs that may group its digits, in threes
+    decimal_comma: bool = False
     gaps: tuple[float, ...] = ()  # the numbers that mark a missing cell
     # A date or a time. By the text with # for each digit, how to make ISO 8601 of it:
     layouts: dict[str, Layout] = field(default_factory=dict)
@@ -72,17 +77,13 @@ def recipe(column: Column) -> Recipe:
         return Recipe(needs_text, exact=exact, layouts=_layouts(column.scale, date.format))
     if not isinstance(reading, Number):
         return Recipe(exact=exact)
-    replaced = dict.fromkeys(
-        [*reading.thousands, *([reading.unit, " "] if reading.unit else [])], ""
-    )
-    replaced |= {"%": "e-2"} if reading.unit == "%" else {}
-    replaced |= {",": "."} if reading.decimal == "," else {}
     gaps = (number(marker, reading.decimal or ".") for marker in reading.missing)
     return Recipe(
         needs_text or "." in reading.thousands or reading.unit == "%",
         exact=exact,
-        per_cent=reading.unit == "%",
-        replaced=replaced,
+        unit=reading.unit or "",
+        thousands=reading.thousands,
+        decimal_comma=reading.decimal == ",",
         gaps=tuple(gap for gap in gaps if not math.isnan(gap)),
     )
 
@@ -117,10 +118,19 @@ def _for_categories(column: Column) -> Recipe:
         if isinstance(value, str) and value in column.code_of_category
         if text == text.lower() != text.upper() and meaning.get(text.upper()) == value
     }
+    near = dict.fromkeys(
+        _squeezed(text).removesuffix(".") + end
+        for text, value in meaning.items()
+        if value in column.code_of_category and not column.exact
+        for end in ("", ".", *((".0", ".00", ",0", ",00") if text.isdecimal() else ()))
+    )
+    letters = {char.upper(): char for char in sorted({*"".join(near)}) if not char.isascii()}
+    capitals = {big: small for big, small in letters.items() if big != small == big.lower()}
 
     def is_covered(text: str) -> bool:
         """By the later steps. Some databases know the lower case of ASCII alone."""
-        guesses = {lowered.get(low, text) for low in (text.lower(), _ascii_lower(text))}
+        otherwise = Ellipsis if _squeezed(text) in near else text
+        guesses = {lowered.get(low, otherwise) for low in (text.lower(), _ascii_lower(text))}
         return guesses == {meaning[text]}
 
     exact = {text: meaning[text] for text in texts if not is_covered(text)}
@@ -131,7 +141,13 @@ def _for_categories(column: Column) -> Recipe:
         all(text == text.strip() for text in learned),
         exact,
         lowered,
+        dict.fromkeys(_IGNORED, "") | capitals if near else {},
+        tuple(near),
     )
+
+
+def _squeezed(text: str) -> str:
+    return re.sub(f"[{_IGNORED}]", "", text).lower()
 
 
 def _meanings(column: Column, texts: Collection[str]) -> list[Value]:

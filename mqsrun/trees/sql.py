@@ -94,7 +94,8 @@ def sql(
     for index in tree.columns_used:
         cell = Cell(column := tree.schema[index], recipe(column), family)
         text = names.define("texts", f"{index}_text", cell.text)
-        cells[index] = names.define("cells", column.name, cell.value(text))
+        outline = names.define("texts", f"{index}_outline", cell.outline) if cell.outline else text
+        cells[index] = names.define("cells", column.name, cell.value(text, outline))
     tests = {
         node: _tests(tree, node, cells[question.column], family)
         for node, question in enumerate(tree.questions)

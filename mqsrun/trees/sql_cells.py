@@ -12,6 +12,7 @@ from typing import Literal, NamedTuple
 
 from mqsrun.errors import InputError
 from mqsrun.phrases import grouped
+from mqsrun.schema.number import CURRENCIES
 from mqsrun.trees.recipes import ISO_SECONDS, TO_SINGLE, UTC, Layout, Recipe, Value
 from mqsrun.trees.routes import Label
 from mqsrun.trees.schema import Column
@@ -19,8 +20,11 @@ from mqsrun.trees.schema import Column
 # "shared" is for SQLite, DuckDB and PostgreSQL. An "other" database has strict casts.
 Family = Literal["shared", "mysql", "other"]
 
+_MAX_NESTING = 18  # of calls, as SQLite's parser has a small stack
 _SPACES = " \t\n\u00a0\u3000"
 _DIGITS = "0123456789"
+# Of digits, points, signs and e, these are no numbers. An exponent's sign is taken out first.
+_MALFORMED = ("%.%.%", "%e%e%", "%e%.%", "e%", "%e", "_%-%", "_%+%")
 
 
 class Cell(NamedTuple):
@@ -45,40 +49,79 @@ class Cell(NamedTuple):
             return rf"REGEXP_REPLACE({text}, '^\s+|\s+$', '')"
         return f"TRIM({text}, '{_SPACES}')" if self.family == "shared" else f"TRIM({text})"
 
-    def value(self, text: str) -> str:
-        """The other steps, which begin with `text`. A missing cell is NULL."""
+    @property
+    def outline(self) -> str | None:
+        """The text as the checks need it, if any do: squeezed, or with # for digits."""
+        recipe = self.recipe
+        if recipe.near:
+            return _replaced(self.text, dict(list(recipe.squeezed.items())[:_MAX_NESTING]))
+        if recipe.layouts or recipe.thousands or recipe.decimal_comma:
+            return _replaced(self.text, dict.fromkeys(_DIGITS, "#"))
+        return None
+
+    def value(self, text: str, outline: str) -> str:
+        """The other steps, which begin with `text` and `outline`. A missing cell is NULL."""
         recipe, is_number = self.recipe, self.column.kind == "numeric" and not self.recipe.layouts
         error = self._error(text) if is_number else f"CAST({self._error(text)} AS TEXT)"
         cases = [(f"{text} IS NULL", "NULL")] if recipe.layouts else []
         if self.family == "shared" and self.column.kind != "numeric" and self._is_name_unseen():
             # SQLite takes the name of a column that is not there for a text.
             cases.append((f"{text} = {literal(self.column.name)}", error))
-        for value, texts in grouped((v, t) for t, v in recipe.exact.items()).items():
-            cases.append((among(text, texts), "NULL" if value is None else literal(value)))
+        exact = grouped((value, cell) for cell, value in recipe.exact.items())
+        if None in exact:
+            cases.append((among(text, exact.pop(None)), "NULL"))
         if recipe.needs_text and self.family == "shared":
             cases.append((f"NULLIF({self.name}, '') <> {self.name} || ''", error))
         if recipe.needs_text and self.family == "mysql":
             cases.append((f"CHARSET({self.name}) = 'binary'", error))
+        cases += [
+            (among(text, texts), literal(value))
+            for value, texts in exact.items()
+            if value is not None
+        ]
         if is_number:
-            return self._number(text, cases, error)
+            return self._number(text, outline, cases, error)
         if recipe.layouts:
-            return _case([*cases, *self._moment(text)], error)
+            return _case([*cases, *self._moment(text, outline)], error)
         for value, texts in grouped((v, t) for t, v in recipe.lowered.items()).items():
             cases.append((among(f"LOWER({text})", texts), literal(value)))
+        if recipe.near:
+            rest = dict(list(recipe.squeezed.items())[_MAX_NESTING:][:_MAX_NESTING])
+            cases.append((among(f"LOWER({_replaced(outline, rest)})", recipe.near), error))
         return _case(cases, text)
 
-    def _number(self, text: str, cases: list[tuple[str, str]], error: str) -> str:
-        plain = text
-        for old, new in self.recipe.replaced.items():
-            plain = f"REPLACE({plain}, {literal(old)}, {literal(new)})"
-        if self.recipe.per_cent:
-            cases.append((f"REPLACE({text}, '%', '') = {text}", error))
+    def _number(self, text: str, outline: str, cases: list[tuple[str, str]], error: str) -> str:
+        recipe, unit = self.recipe, self.recipe.unit
+        units = [f" {unit}", f"\u00a0{unit}", f"{unit} ", unit] if unit else []
+        amount, outline = (_replaced(form, dict.fromkeys(units, "")) for form in (text, outline))
+        marks = dict.fromkeys(recipe.thousands, "") | ({",": "."} if recipe.decimal_comma else {})
+        plain = _replaced(amount, marks) + (" || 'e-2'" if unit == "%" else "")
+        faults = list(self._misplaced(text, amount, outline))
         if self.family != "other":
             rest = self._without(f"{_DIGITS}.eE+-", plain), self._without(".eE+-", plain)
-            cases.append((f"{rest[0]} <> '' OR {rest[1]} = ''", error))
+            faults.append(f"{rest[0]} <> '' OR {rest[1]} = ''")
+            faults.append(_like(_replaced(f"LOWER({plain})", {"e-": "e", "e+": "e"}), *_MALFORMED))
+        cases += [(fault, error) for fault in faults]
         if self.family != "mysql":  # some databases print too few digits of a number
             cases.append((f"{plain} = CAST({self.name} AS TEXT)", self._cast(self.name)))
         return _case(cases, self._cast(plain))
+
+    def _misplaced(self, text: str, amount: str, outline: str) -> Iterable[str]:
+        """The tests for a unit or a mark that would change the number if it were taken out."""
+        recipe, mark = self.recipe, "," if self.recipe.decimal_comma else "."
+        if recipe.unit:
+            marked = _replaced(text, {recipe.unit: "~"})
+            may_lead = recipe.unit in CURRENCIES
+            leads = f" AND NOT ({_like(marked, '~%', '-~%')})" if may_lead else ""
+            yield f"{_like(marked, '%~%~%')} OR ({_like(marked, '%~_%')}{leads})"
+        if recipe.unit == "%":
+            yield f"{amount} = {text}"
+        for sign in recipe.thousands:
+            yield _like(outline, f"%{sign}####%", f"%####{sign}%", f"%{mark}%{sign}%")
+            yield _like(_replaced(outline, {f"{sign}###": ""}), f"%{sign}%")
+            yield _like(_replaced(amount, {"-": "", "+": ""}), f"0%{sign}%", f"{sign}%")
+        if recipe.decimal_comma and "." not in recipe.thousands:  # 1.234 has two readings
+            yield _like(_replaced(outline, {"-": "", "+": ""}), "#.###", "##.###", "###.###")
 
     def _cast(self, cell: str) -> str:
         number = f"CAST({cell} AS DOUBLE PRECISION)"
@@ -90,15 +133,19 @@ class Cell(NamedTuple):
             return f"{number} * {TO_SINGLE} - ({number} * {TO_SINGLE} - {number})"
         return number
 
-    def _moment(self, text: str) -> Iterable[tuple[str, str]]:
+    def _moment(self, text: str, outline: str) -> Iterable[tuple[str, str]]:
         if self.column.scale != "time":
             pattern = _pattern(ISO_SECONDS)
             rest = self._without(f"{_DIGITS}.", f"SUBSTR({text}, {len(pattern) + 1}, 99)")
             day = f"SUBSTR({text}, 1, 10)"
             whole = day if self.column.scale == "date" else f"{day} || ' ' || SUBSTR({text}, 12, 8)"
-            yield f"{text} LIKE '{pattern}%' AND {among(rest, UTC)}", whole
+            yield f"{outline} LIKE '{pattern}%' AND {among(rest, UTC)}", whole
         for shape, layout in self.recipe.layouts.items():
-            yield f"{text} LIKE '{_pattern(shape)}'", _joined(text, layout)
+            tests = [f"{outline} LIKE '{_pattern(shape)}'"]
+            if self.column.scale != "time":
+                tests.append(f"{_joined(text, layout[5:7])} BETWEEN '01' AND '12'")
+                tests.append(f"{_joined(text, layout[8:10])} BETWEEN '01' AND '31'")
+            yield " AND ".join(tests), _joined(text, layout)
 
     def _without(self, first: str, text: str) -> str:
         """The text from its first character that is not among `first`."""
@@ -121,9 +168,19 @@ def _case(cases: list[tuple[str, str]], otherwise: str) -> str:
     return "\n".join(["CASE", *lines, f"    ELSE {otherwise}", "  END"]) if cases else otherwise
 
 
+def _replaced(text: str, changes: dict[str, str]) -> str:
+    for old, new in changes.items():
+        text = f"REPLACE({text}, {literal(old)}, {literal(new)})"
+    return text
+
+
+def _like(text: str, *patterns: str) -> str:
+    return " OR ".join(f"{text} LIKE {literal(pattern)}" for pattern in patterns)
+
+
 def _pattern(shape: str) -> str:
     """For LIKE. A T may stand for the space."""
-    return re.sub("[# ]", "_", shape)
+    return shape.replace(" ", "_")
 
 
 def _joined(text: str, layout: Layout) -> str:

@@ -2,7 +2,7 @@
 
 import csv
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 from datetime import datetime, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,7 +15,14 @@ from click.testing import CliRunner
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from mqsrun import load_model
 from mqsrun.cli import main
+from mqsrun.schema.cells import Cells
+from mqsrun.schema.kind import Hints, Misfit
+from mqsrun.trees.python import python
+from mqsrun.trees.questions import Multiway
+from mqsrun.trees.sql import sql
+from mqsrun.trees.tree import Node, Tree
 
 
 class Kind(NamedTuple):
@@ -39,6 +46,7 @@ KINDS = {
     "money": Kind(["$80", "$1,200.50", "$950", "-$3", "12", "n/a"]),
     "a word for a unit": Kind(["5 metres", "1.5e2 metres", "72.5 metres", "80metres", ""]),
     "decimal commas": Kind(["1,5", "0,25", "-3", "1 200,5", "12"]),
+    "euros": Kind(["729,53 €", "1.250,00 €", "80,10\xa0€", "-3,00 €", "12.500,75 €"]),
     "points for thousands": Kind(["800", "950", "32.000", "1.250"], ("--decimal", ","), "typed"),
     "a renamed number": Kind(["1", "2", "3", "none"], ("--rename", "x", "none", "0")),
     "an idle renaming": Kind(["1", "2", "3"], ("--rename", "x", "none", "nothing")),
@@ -151,6 +159,53 @@ def check(kind, loaders, table, model, expected, *options):
 def test_every_kind_of_column(name, method, seed):
     with TemporaryDirectory() as folder:
         check(KINDS[name], LOADERS, *trained(folder, KINDS[name], method, seed))
+
+
+NUMBERS = (
+    "729.53|€729.53|729,53|1,234.5|1.234,5|0.123|0,123|1.234|1234.567|12,34,567|.500|1 2|1 200|1€50"
+    "|5 €|$5|$5$|5 EUR|5%|5%3|%5|5 metres|5 metresmetres|5 km|1_000|1.2.3|2024-01-03|1-2|5e|-1e-2"
+)
+DATES = "12/25/2023|25/12/2023|2023-25-12|1/2/2024|12.25.2023|32.12.2023|ab/cd/efgh|20231225"
+OTHER_SPELLINGS = {
+    **dict.fromkeys(["gaps", "per cent", "money", "euros", "a word for a unit"], NUMBERS),
+    **dict.fromkeys(["decimal commas", "points for thousands"], NUMBERS),
+    **dict.fromkeys(["dates", "day first", "month first", "dates with points"], DATES),
+    "yes and no": "yEs|Y|no.|TRUE|1,0|0.0|maybe",
+    "words": "aVoN|Avon.|'Bree'|BREE|A   B|Cork",
+    "accents": "ŁóDŹ|łÓdŹ|ÉTÉ|Été.|strasse|Kraków",
+    "short codes": "aA|X|x.|bb",
+    "numbers as names": "1,0|2.00|10.|25",
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", OTHER_SPELLINGS)
+def test_a_cell_in_another_spelling_is_read_as_predict_reads_it_or_not_at_all(name, tmp_path):
+    """The tree asks for the value that mqsrun reads, so any other reading shows."""
+    _, model, _ = trained(tmp_path, KINDS[name], "cart", 0)
+    column = next(column for column in load_model(model).tree_.schema if column.name == "x")
+    answered = 0
+    for cell in (*KINDS[name].cells[:2], *OTHER_SPELLINGS[name].split("|")):
+        code = None
+        for cells in [cell], [cell, KINDS[name].cells[0]]:  # a neighbour may settle a doubt
+            with suppress(Misfit):
+                code = column.encode(pd.Series(column.reading.read(Cells.of(cells), Hints())))[0]
+        for found in exported_answers(column, code, cell):
+            assert code is not None, cell
+            assert found == ("same" if np.isfinite(code) else "other"), cell
+            answered += 1
+    assert answered >= 4
+
+
+def exported_answers(column, code, cell):
+    codes = [code] if code is not None and np.isfinite(code) else range(len(column.values) or 1)
+    question = Multiway(0, (tuple(map(float, codes)),))
+    nodes = [(Node(np.array([1, 2]), question, 1), [1]), (Node(np.array([1, 0]), None, 0), [])]
+    tree = Tree.build((column,), ("same", "other"), 0, nodes.__getitem__, False)
+    with suppress(ValueError):
+        yield from in_python([{"x": cell}], "\n".join(python(tree)))
+    with suppress(sqlite3.OperationalError):
+        yield from in_sqlite(pd.DataFrame({"x": [cell]}), "\n".join(sql(tree)))
 
 
 @pytest.mark.slow

@@ -236,6 +236,7 @@ def test_dialects(database):
     # Redshift's form has no subquery, and is so near to PostgreSQL's that it runs here.
     simple = CARTClassifier().fit(pd.DataFrame({"w": ["x", "y", "y"], "n": [1, 1, 2]}), list("abc"))
     code = export_sql(simple, dialect="redshift").replace("VARCHAR(MAX)", "TEXT")
+    code = code.replace("\\'", "''")
     rows = [{"w": " y", "n": 1.0}, {"w": "y", "n": 2.0}]
     assert select(database, code, rows) == ["b", "c"]
     with pytest.raises(InputError, match="did you mean 'mysql'"):
