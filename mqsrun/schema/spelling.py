@@ -15,6 +15,7 @@ _TRUTH_FAMILIES = (
 )
 # Letter case tells such codes apart: A and a, Aa and aa, AaBb and aabb.
 _CODE = re.compile(r"(?!no$|ok$)(?:..?|(?:([a-z])\1)+)", re.IGNORECASE)
+_PAIRS = re.compile(r"(?:([a-z])\1)+")
 _WHOLE = re.compile(r"(-?(?:0|[1-9][0-9]*))[.,]0{1,2}")
 
 
@@ -35,16 +36,33 @@ def fold(text: str) -> str:
     return text if _CODE.fullmatch(text) else text.casefold()
 
 
+def caseless(text: str) -> str:
+    return fold(text).casefold()
+
+
+def is_code(text: str) -> bool:
+    return bool(_CODE.fullmatch(fold(text)))
+
+
+def _case_counts(known: Collection[str]) -> bool:
+    """Whether two codes differ only in case, or the codes look like genotypes: Aa, or AA and AB."""
+    codes = [code.casefold() for code in set(map(fold, known)) if _CODE.fullmatch(code)]
+    pairs = list(filter(_PAIRS.fullmatch, codes))
+    has_two_alleles = set(map(len, codes)) == {2} and len(set("".join(codes))) <= 2
+    are_calls = bool(pairs) and (has_two_alleles or pairs == codes)
+    return are_calls or len(set(codes)) < len(codes)
+
+
 def truth(text: str) -> bool | None:
     """What the text means in a column of truth values."""
-    return _TRUTH.get(fold(text).casefold())
+    return _TRUTH.get(caseless(text))
 
 
 def are_truths(texts: Collection[str]) -> bool:
     """Whether they spell true and false, and nothing else."""
     if any(truth(text) is None for text in texts):
         return False
-    words = {fold(text).casefold() for text in texts}
+    words = set(map(caseless, texts))
     is_one_family = any(words <= family for family in _TRUTH_FAMILIES)
     return is_one_family and len(set(map(truth, words))) == 2
 
@@ -58,7 +76,8 @@ def merged(texts: Collection[str]) -> dict[str, str]:
 
 def matcher(known: Collection[str]) -> Callable[[str], str]:
     """A function from a text to the one known value that it spells, or else to itself."""
-    key: Callable[[str], object] = truth if are_truths(known) else fold
+    key: Callable[[str], object] = fold if _case_counts(known) else caseless
+    key = truth if are_truths(known) else key
     keys = {value: key(value) for value in known}
     sharing = Counter(keys.values())
     value_of = {each: value for value, each in keys.items() if sharing[each] == 1}
