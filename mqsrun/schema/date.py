@@ -22,6 +22,8 @@ _MOMENT = re.compile(
     re.IGNORECASE,
 )
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d[-+:.\dZ]*)?")
+# A number, unless the column is known to hold dates. No month is 19 or 20, so the year is first.
+_COMPACT = re.compile(r"((?:19|20)\d\d)([01]\d)(\d\d)")
 _ORDINAL = re.compile(r"(?<=\d)(?:st|nd|rd|th)|(?<=[a-z])\.|(?<=sep)t\b|\.(?= )", re.IGNORECASE)
 _CLEAR_FORMATS = (
     *("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y-%m", "%d.%m.%Y", "%d.%m.%y", "%d-%b-%y", "%d %b %y"),
@@ -58,14 +60,15 @@ class Date(Kind):
         return cls(order=order, is_declared=is_declared, format=form, has_time=has_time)
 
     def convert(self, texts: Sequence[str | None], hints: Hints) -> np.ndarray:
-        found = [text for text in texts if text is not None]
+        written = [text for text in texts if text is not None]
+        found = [_COMPACT.sub(r"\1-\2-\3", text) if len(text) == 8 else text for text in written]
         if all(map(_ISO.fullmatch, found)):
             parsed = pd.to_datetime(found, format="ISO8601", utc=True, errors="coerce")
             moments = parsed.tz_localize(None).to_numpy().astype("M8[s]")
         else:
             days = _days(found, hints.date_order, self.order)[0]
             moments = days + np.array(list(map(_time_in_utc, found)), "m8[s]")
-        return _filled(texts, found, moments, "is not a date")
+        return _filled(texts, written, moments, "is not a date, such as 2024-01-30")
 
 
 class Time(Kind):
@@ -80,7 +83,12 @@ class Time(Kind):
 
     def convert(self, texts: Sequence[str | None], hints: Hints) -> np.ndarray:
         found = [text for text in texts if text is not None]
-        return _filled(texts, found, np.array(list(map(_seconds, found)), "m8[s]"), "is not a time")
+        return _filled(
+            texts,
+            found,
+            np.array(list(map(_seconds, found)), "m8[s]"),
+            "is not a time, such as 14:05",
+        )
 
 
 def is_date(text: str) -> bool:

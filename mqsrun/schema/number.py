@@ -13,6 +13,7 @@ from mqsrun.schema.kind import MISSING_AMONG_NUMBERS, Hints, Kind, Mark, Misfit
 
 MARKS: tuple[Mark, Mark] = (".", ",")
 CURRENCIES = "$€£¥"
+_CODES = dict(zip(CURRENCIES, ("USD", "EUR", "GBP", "JPY"), strict=True))
 _OTHER: dict[str, Mark] = {".": ",", ",": "."}
 _SPACERS = " \u00a0\u202f'’"
 _UNITS = f"%{CURRENCIES}"
@@ -79,28 +80,40 @@ class Number(Kind):
         return values.astype(np.float32) if self.single else values
 
     def convert(self, texts: Sequence[str | None], hints: Hints) -> np.ndarray:
-        found = [text for text in texts if text is not None]
-        if self.unit and self.unit not in _UNITS:
-            found = [text.removesuffix(self.unit).rstrip() for text in found]
-        examples = shapes(found)
-        mark = _decimal_mark(examples, hints)
-        for shape, text in examples.items():
-            if not is_number(shape):
-                raise Misfit(text, "is not a number", "missing")
-            if math.isnan(number(shape, mark)):
-                raise Misfit(text, "is not a number with this column's decimal mark")
-        self._check_unit(examples)
-        numbers = np.array(list(map(float, _translated(found, _TO_PYTHON[mark]))))
-        if np.isinf(numbers).any():
-            raise Misfit(found[np.isinf(numbers).argmax()], "is too large a number", "missing")
+        found = written = [text for text in texts if text is not None]
+        sign = next((sign for sign, code in _CODES.items() if self.unit in (sign, code)), "")
+        if sign:
+            found = [text.replace(_CODES[sign], sign) for text in written]
+        elif self.unit and self.unit != "%":
+            found = [text.removesuffix(self.unit).rstrip() for text in written]
+        try:
+            numbers = self._numbers(found, sign or self.unit, hints)
+        except Misfit as misfit:
+            raise Misfit(written[found.index(misfit.text)], misfit.problem, misfit.cure) from None
         values = np.full(len(texts), np.nan)
         values[[text is not None for text in texts]] = numbers
         return values
 
-    def _check_unit(self, examples: dict[str, str]) -> None:
+    def _numbers(self, found: list[str], unit: str | None, hints: Hints) -> np.ndarray:
+        examples = shapes(found)
+        mark = _decimal_mark(examples, hints)
+        for shape, text in examples.items():
+            if word_unit([shape]):
+                raise Misfit(text, "has a unit that the column does not have; use one unit")
+            if not is_number(shape):
+                raise Misfit(text, "is not a number", "missing")
+            if math.isnan(number(shape, mark)):
+                raise Misfit(text, "is not a number with this column's decimal mark")
+        self._check_unit(examples, unit)
+        numbers = np.array(list(map(float, _translated(found, _TO_PYTHON[mark]))))
+        if np.isinf(numbers).any():
+            raise Misfit(found[np.isinf(numbers).argmax()], "is too large a number", "missing")
+        return numbers
+
+    def _check_unit(self, examples: dict[str, str], learned: str | None) -> None:
         """A currency's sign may be left out, as it changes no number. A % does."""
         units = {text: "".join(set(shape) & set(_UNITS)) for shape, text in examples.items()}
-        expected = self.unit or max(units.values(), default="")
+        expected = learned or max(units.values(), default="")
         if self.unit == "" and expected == "%":
             expected = ""
         for text, unit in units.items():
