@@ -154,6 +154,11 @@ def test_two_separators_that_both_fit(load):
     assert load('1,"a;b",p\n2,"c;d",q\n', header=False).X["column2"].tolist() == ["a;b", "c;d"]
 
 
+def test_a_bar_before_the_number_of_a_row_is_no_separator(load):
+    data = load("20,F,well.|1\n27,M,sick.|2\n", header=False, target="column2")
+    assert data.X["column1"].tolist() == [20, 27]
+
+
 def test_single_quotes_do_not_make_another_value(load):
     assert load("a,y\n'Lyon',p\nLyon,q\nLyon,q\n").X["a"].tolist() == ["Lyon"] * 3
     with pytest.raises(InputError, match="only double quotes can enclose a value"):

@@ -27,7 +27,7 @@ CHANGED = {
     "read tables/r-write-csv.csv": "the same, also as a class; and the rows' numbers are left out",
     "read tables/quoted-lines.csv": "the ID is left out",
     "read tables/note-above.csv": "it stops, where it took a note for the header",
-    "read tables/pipe-comment.data": "it stops, as two separators fit",
+    "read tables/pipe-comment.data": "it stops, as its first row is no header",
     "fit --method mqs": "it takes the most informative minimum set",
     "fit --method mqs --set solver=bitset --set prune=reduced-error": "the same, with pruning",
 }

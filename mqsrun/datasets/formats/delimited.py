@@ -5,6 +5,7 @@ Where Arrow cannot, as with very many columns or a ragged row, `csv` goes on.
 """
 
 import csv
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -32,6 +33,8 @@ from mqsrun.schema.number import is_number
 
 _SEPARATORS = "\t;|,"  # the first wins a tie: a comma is the likeliest to stand inside a value
 USUAL_DECIMAL: dict[str, Mark] = {",": ".", ";": ","}
+# As in UCI's thyroid files: a dot ends the row, and a bar sets off its number.
+_COMMENTED = re.compile(r"[^|]*,[^|]*[^\W\d]\.\|\d+")
 _WIDEST = 500  # for Arrow, which takes 10 kB for each column of each block
 _BLOCK = 2**16  # bytes for each column
 
@@ -101,6 +104,8 @@ def _separator(source: str, head: list[str], header: bool) -> str:
     # One column of numbers with decimal commas, under its name.
     is_one_column = header and "," not in "".join(head[:1]) and _only_in_numbers(",", head)
     marks = _SEPARATORS.removesuffix(",") if is_one_column else _SEPARATORS
+    if all(map(_COMMENTED.fullmatch, filter(None, map(str.strip, head)))):
+        marks = marks.replace("|", "")
     found = [mark for mark in marks if any(mark in line for line in head)]
     if len(found) == 1 and len(head[0]) > csv.field_size_limit():  # too wide to try quickly
         return found[0]
