@@ -51,7 +51,6 @@ def table(rows, groups=12, start=0):
 
 
 @pytest.mark.slow
-@pytest.mark.filterwarnings("ignore:.*looks like an ID")
 @settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(
     split=st.sampled_from([{"folds": 3}, {}, {"train": 75, "holdout": 25}]),
@@ -68,7 +67,8 @@ def test_no_holdout_row_or_group_reaches_a_fit_or_a_search(
     lab.write("witness.py", WITNESS)
     lab.write("t.csv", table(60, groups=20))
     lab.write("test.csv", table(70, start=60).replace(",g", ",h"))
-    dataset = {"path": "t.csv", **given_split} | ({"groups": "person"} if has_groups else {})
+    dataset = {"path": "t.csv", "numeric": ["row"], **given_split}
+    dataset |= {"groups": "person"} if has_groups else {"drop": ["person"]}
     method = {"estimator": "witness:Witness", "search": {"dial": [0, 1]}, "search_folds": 2}
     method = {"estimator": "witness:wrapped"} if is_wrapped else method
     split = split | {"stratify": stratify, "seed": series}
