@@ -26,7 +26,6 @@ from mqsrun.panels.options import reading_for
 from mqsrun.panels.reference import Reference
 from mqsrun.phrases import counted, listed
 from mqsrun.schema.cells import Cells
-from mqsrun.schema.number import is_number
 from mqsrun.trees.tree import Tree
 
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
@@ -58,16 +57,9 @@ def read_tables(profiles: Source, samples: Source, options: ReadOptions) -> tupl
     shared = _find_markers(new, columns, options, "the profiles'", new.ignored)
     if lacking := [name for name in columns if name not in shared]:
         warn(f"{new.source}: it lacks {counted(len(lacking), 'marker')}: {listed(lacking, 6)}")
+    reference.refuse_plain_text()
     names = new.text(_name_column(new, known.header[0], shared.values(), options))
-    states = reference.read(new, shared)
-    if foreign := [
-        name for name, cells in states.items() if _differ(cells, reference.states[name])
-    ]:
-        warn(
-            f"{new.source}: no profile has any of its states in {listed(foreign, 6)}, so they "
-            "count as mismatches. Other words or another instrument can cause that"
-        )
-    return Typed(known.text(0), reference.states), Typed(names, states)
+    return Typed(known.text(0), reference.states), Typed(names, reference.read(new, shared))
 
 
 def _find_markers(
@@ -95,17 +87,6 @@ def _find_markers(
             f"{option('long')}; if each allele has a column, use {option('alleles')}"
         )
     return found
-
-
-def _differ(samples: Cells, profiles: Cells) -> bool:
-    """Whether they share no word and no allele's size. Bases and measurements may well not."""
-    words = [
-        text for text in samples.texts if calls.form(text) != "letters" and not is_number(text)
-    ]
-    theirs, ours = (
-        {part for t in texts for part in t.split("/")} for texts in (words, profiles.texts)
-    )
-    return bool(theirs) and theirs.isdisjoint(ours)
 
 
 def for_key(

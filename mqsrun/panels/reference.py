@@ -5,21 +5,25 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 
+import numpy as np
+
 from mqsrun.datasets.genotypes import calls, coding, no_results
 from mqsrun.datasets.genotypes.states import gapped, is_absent, meaning, read_calls
 from mqsrun.datasets.genotypes.survey import Columns
 from mqsrun.datasets.genotypes.table import fixed_of, tally
-from mqsrun.datasets.messages import quoted, warn
+from mqsrun.datasets.messages import option, quoted, warn
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.table import Table
 from mqsrun.errors import InputError
 from mqsrun.panels.account import tallied
+from mqsrun.panels.markers import is_continuous, states_of
 from mqsrun.phrases import counted, listed
 from mqsrun.schema.cells import Cells
 from mqsrun.schema.number import is_number, number
 from mqsrun.trees.schema import as_text
 
 _OTHER_STRAND = str.maketrans("ACGT", "TGCA")
+_SEVERAL = 3  # samples
 
 
 class Reference:
@@ -55,12 +59,52 @@ class Reference:
             warn(f"{source}: read as no result: {tallied(lost)}")
         for name in self._on_other_strand(source, states):
             del states[name]
-        if fixed_of(table) and "0/0" in self._texts and not self.reading.bases:
-            warn(
+        are_numbered = not self.reading.bases and not self._texts.isdisjoint(["0/0", "0/1"])
+        if fixed_of(table) and are_numbered and self._options.bases is not False:
+            raise InputError(
                 f"{self._source} has allele numbers, which fit {source} only if it has the same "
-                "REF and ALT. To be sure, save it again with `panel`, which keeps the bases"
+                "REF and ALT. Save it again with `panel`, which keeps the bases; if REF and ALT "
+                f"are the same, use {option(bases=False)}"
             )
+        self._check_overlap(source, states)
         return states
+
+    def refuse_plain_text(self) -> None:
+        """Profiles do not say how `panel` compared cells such as 1/3 or 0.25, so the user must."""
+        if self._notations or self._options.genotypes is not None:
+            return
+        for name, cells in self.states.items():
+            plain = {text for text in cells.texts if "/" not in text}
+            if mixed := [t for t in cells.texts if "/" in t and states_of(t, "/") & plain]:
+                advice = f"If the slash in {quoted(mixed[0])} means 'or', use {option(either='/')}"
+            elif all(map(is_number, cells.texts)) and is_continuous(
+                np.array([number(text, ".") for text in cells.texts])
+            ):
+                advice = f"If it has measurements, use {option('min_difference')}"
+            else:
+                continue
+            raise InputError(
+                f"{self._source}: column {name!r} can be compared in two ways. {advice}. To "
+                f"compare the cells as they are written, use {option(genotypes=False)}"
+            )
+
+    def _check_overlap(self, source: str, samples: Columns) -> None:
+        """A new variety may have states of its own, but hardly all of several samples."""
+        foreign = [
+            name
+            for name, cells in samples.items()
+            if _differ(cells, self.states[name])
+            and set(cells.texts).isdisjoint(self._options.value)
+        ]
+        found = f"{source}: {self._source} has none of its states in {listed(foreign, 6)}"
+        if any(np.sum(samples[name].codes >= 0) >= _SEVERAL for name in foreign):
+            examples = sorted({samples[name].texts[0] for name in foreign})
+            raise InputError(
+                f"{found}. If the cause is other words or another instrument, make the files "
+                f"agree. If these are really new states, use {option(value=examples)}"
+            )
+        if foreign:
+            warn(f"{found}. Other words or another instrument can cause that")
 
     def _meaning(self, name: str, mark: str) -> Callable[[str], str | None]:
         """Letter case and a number's spelling do not count, unless they tell two states apart."""
@@ -116,23 +160,39 @@ class Reference:
             )
 
     def _on_other_strand(self, source: str, samples: Columns) -> list[str]:
-        """The markers whose bases in the samples are only the complements of the known ones."""
-        flipped, n_alike = [], 0
+        """The markers whose bases in the samples are only the complements of the known ones.
+
+        If there are any, also those of A/T and C/G, whose strand cannot be seen.
+        """
+        flipped, unseen, n_alike = [], [], 0
         for name in filter(self._notations.__contains__, samples):
             ours, theirs = (set("".join(each[name].texts)) for each in (self.states, samples))
             other = set("".join(ours).translate(_OTHER_STRAND))
             if theirs and len(ours) == 2 and ours.isdisjoint(other):
                 flipped += [name] * (theirs <= other)
                 n_alike += not theirs <= other
+            unseen += [name] * (ours | theirs in ({"A", "T"}, {"C", "G"}))
         found = (
             f"{source}: the bases of {counted(len(flipped), 'marker')} are those of the other "
             f"strand: {listed(flipped, 6)}"
         )
         if len(flipped) > n_alike:
             raise InputError(f"{found}. The files cannot be compared until both are on one strand")
-        if flipped:
-            warn(f"{found}. They are left out. Check markers of A/T and C/G, where it cannot show")
-        return flipped
+        if not flipped:
+            return []
+        warn(f"{found}. They are left out, as are those of A/T and C/G, where it cannot show")
+        return flipped + unseen
+
+
+def _differ(samples: Cells, profiles: Cells) -> bool:
+    """Whether they share no word and no allele's size. Bases and measurements may well not."""
+    words = [
+        text for text in samples.texts if calls.form(text) != "letters" and not is_number(text)
+    ]
+    theirs, ours = (
+        {part for t in texts for part in t.split("/")} for texts in (words, profiles.texts)
+    )
+    return bool(theirs and ours) and theirs.isdisjoint(ours)
 
 
 def _folded(text: str, mark: str) -> str:

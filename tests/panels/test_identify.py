@@ -133,7 +133,7 @@ def test_cells_outside_the_states_are_named():
     with pytest.warns(InputWarning, match=r"no result: 'Uncallable' \(1\)"):
         found = identify(table([["AA", "CC"], ["AG", "TT"]]), table([["Uncallable", "T:T"]]))
     assert (found.best[0], found.compared[0]) == ("v1", 1)
-    with pytest.warns(InputWarning, match=r"states in m0, so they count as mismatches"):
+    with pytest.warns(InputWarning, match=r"none of its states in m0"):
         assert identify(table([["red"], ["green"]]), table([["blue"]])).verdict[0] == "new"
 
 
@@ -177,5 +177,29 @@ def test_a_failed_profile_does_not_spoil_the_others():
 
 
 def test_shifted_sizes_draw_a_warning():
-    with pytest.warns(InputWarning, match="any of its states in m0, so"):
+    with pytest.warns(InputWarning, match="none of its states in m0"):
         identify(table([["120/124", "90/92"], ["124/128", "90/90"]]), table([["121/125", "90/94"]]))
+
+
+def test_a_strand_that_cannot_be_seen_gives_no_name_once_another_is_wrong():
+    profiles = table([["AA", "AA", "AA", "AA", "CC"], ["GG", "GG", "GG", "TT", "GG"]])
+    with pytest.warns(InputWarning, match="other strand: m2"):
+        found = identify(profiles, table([["GG", None, "CC", "AA", "CC"]]), min_calls=1)
+    assert found.iloc[0, 2:5].tolist() == ["v1", 0, 1]
+
+
+def test_several_samples_with_no_known_state_are_refused():
+    profiles, samples = table([["120/124"], ["124/128"]]), table([["121/125"]] * 3)
+    with pytest.raises(InputError, match=r"none of its states in m0.*121/125"):
+        identify(profiles, samples)
+    assert identify(profiles, samples, options=ReadOptions(value=["121/125"])).mismatches[0] == 1
+
+
+@pytest.mark.parametrize(
+    ("cells", "way_out"), [(["1/3", "1", "2"], "either"), ([0.1, 0.9], "min_difference")]
+)
+def test_profiles_that_need_an_option_of_their_panel(cells, way_out):
+    profiles = table([[cell] for cell in cells])
+    with pytest.raises(InputError, match=way_out):
+        identify(profiles, profiles)
+    assert not identify(profiles, profiles, options=ReadOptions(genotypes=False)).mismatches.any()
