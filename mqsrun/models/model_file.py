@@ -12,6 +12,7 @@ from mqsrun.files import check_model_path, write_whole
 from mqsrun.models.metadata import Metadata
 from mqsrun.models.migration import migrated
 from mqsrun.trees.model_file import explain, tree_from_json, tree_to_json
+from mqsrun.trees.privacy import published
 from mqsrun.trees.schema import as_text
 from mqsrun.trees.text import printable
 from mqsrun.trees.tree import Tree
@@ -49,12 +50,14 @@ def read_model(path: Path) -> tuple[Tree, Metadata]:
 def _about_asked_columns(metadata: Metadata, tree: Tree) -> Metadata:
     """Without the names and values of the columns that the tree does not ask about."""
     asked = set(tree.names_used)
-    starts = tuple(f"{printable(name)} {sign} " for name in asked for sign in ("=", "<=", "is"))
+    whole = {tree.schema[i].name for i in tree.columns_used if not published(tree, i).is_partial}
+    starts = tuple(f"{printable(name)} {sign} " for name in whole for sign in ("=", "<=", "is"))
 
     def is_asked(item: Any) -> bool:
         """The item is a column's name, a query in words, or a query as a list."""
-        name = str(item[0] if isinstance(item, list) and item else item)
-        return name in asked or name.startswith(starts)
+        if isinstance(item, list | tuple) and item:
+            return str(item[0]) in whole
+        return str(item) in asked or str(item).startswith(starts)
 
     def narrowed(facts: dict[str, Any]) -> dict[str, Any]:
         facts = dict(facts)

@@ -57,7 +57,7 @@ def read_new_rows(tree: Tree, metadata: Metadata, source: str, options: ReadOpti
 
 def encode_new(source: str, column: Column, values: pd.Series) -> np.ndarray:
     codes = column.encode(values)
-    if len(new := values[codes == UNSEEN]):
+    if not column.is_partial and len(new := values[codes == UNSEEN]):
         shown = listed(list(map(repr, new.unique().tolist())))
         hint = "" if shown.isascii() else f". If they look wrong, set {option('encoding')}"
         warnings.warn(

@@ -12,6 +12,7 @@ import numpy as np
 from pydantic import BaseModel, Field, StrictBool, ValidationError
 
 from mqsrun.errors import invalid, unknown
+from mqsrun.trees.privacy import published
 from mqsrun.trees.questions import NO, UNDECIDED, YES, AtMost, Equals, Multiway, OneOf, Question
 from mqsrun.trees.schema import Column, Schema
 from mqsrun.trees.tree import Node, Tree, majority
@@ -57,7 +58,7 @@ def _asked_columns(tree: Tree) -> list[Column]:
     asked = set(tree.columns_used)
     names = {tree.schema[index].name.lower() for index in asked}
     return [
-        column if index in asked else Column(column.name, "nominal")
+        published(tree, index) if index in asked else Column(column.name, "nominal")
         for index, column in enumerate(tree.schema)
         if column.name.lower() in names
     ]
@@ -67,6 +68,8 @@ def _column_to_json(column: Column) -> Json:
     entry: Json = {"name": column.name, "kind": column.kind, "has_missing": column.has_missing}
     if column.exact:
         entry["exact"] = True
+    if column.is_partial:
+        entry["is_partial"] = True
     if column.reading:
         entry["reading"] = column.reading.model_dump(mode="json")
     if column.kind == "numeric":

@@ -5,6 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from mqsrun.schema.number import CURRENCIES
+from mqsrun.trees.privacy import published
 from mqsrun.trees.questions import UNDECIDED, YES, Question
 from mqsrun.trees.recipes import ISO_SECONDS, TO_SINGLE, UTC, recipe
 from mqsrun.trees.routes import Label, route
@@ -127,7 +128,7 @@ def python(tree: Tree, labels: Sequence[Label] | None = None) -> Iterator[str]:
     yield f"CLASSES = {list(labels or tree.classes)!r}"
     yield "COLUMNS = {"
     for index in tree.columns_used:
-        yield f"    {tree.schema[index].name!r}: {_how_to_read(tree.schema[index])!r},"
+        yield f"    {tree.schema[index].name!r}: {_how_to_read(published(tree, index))!r},"
     yield "}"
     yield "NODES = {"
     for node, question in enumerate(tree.questions):

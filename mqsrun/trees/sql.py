@@ -10,6 +10,7 @@ from sqlglot.errors import ErrorLevel, SqlglotError
 
 from mqsrun.errors import InputError, unknown
 from mqsrun.phrases import grouped
+from mqsrun.trees.privacy import published
 from mqsrun.trees.questions import UNDECIDED, YES
 from mqsrun.trees.recipes import recipe
 from mqsrun.trees.routes import Label, route
@@ -92,7 +93,7 @@ def sql(
     names = _Subqueries(tree) if family == "shared" else _Copies(dialect)
     cells = {}
     for index in tree.columns_used:
-        cell = Cell(column := tree.schema[index], recipe(column), family)
+        cell = Cell(column := published(tree, index), recipe(column), family)
         text = names.define("texts", f"{index}_text", cell.text)
         outline = names.define("texts", f"{index}_outline", cell.outline) if cell.outline else text
         cells[index] = names.define("cells", column.name, cell.value(text, outline))

@@ -1,13 +1,24 @@
 """What is saved holds only the columns that the tree asks about."""
 
 import json
+import warnings
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from mqsrun import CARTClassifier, MQSClassifier, export_sql, load_model, run_study, save_model
+from mqsrun import (
+    CARTClassifier,
+    MQSClassifier,
+    MQSPlusClassifier,
+    export_python,
+    export_rules,
+    export_sql,
+    load_model,
+    run_study,
+    save_model,
+)
 from mqsrun.errors import InputError
 from mqsrun.study.results import load_tree
 
@@ -56,6 +67,22 @@ def test_a_loaded_model_still_takes_the_arrays_of_its_fit(path):
         [1],
     )
     assert loaded.score(X.to_numpy(), Y) == loaded.score(X[["age"]].to_numpy(), Y) == 1
+
+
+@pytest.mark.filterwarnings("ignore::mqsrun.errors.InputWarning")
+@pytest.mark.parametrize("learner", [CARTClassifier, MQSClassifier, MQSPlusClassifier])
+def test_of_many_values_only_those_in_questions(path, learner):
+    names = [f"Name {number:02}" for number in range(60)]
+    table = pd.DataFrame({"name": [*names * 6, "NAME 59"]})
+    model = learner(random_state=0).fit(table, table.name.isin(names[:3]))
+    save_model(model, path)
+    for text in path.read_text(), export_sql(model), export_python(model):
+        assert [name for name in names if name.lower() in text.lower()] == names[:3]
+    new = pd.DataFrame({"name": [*names, "name 01", "Nobody", None]})
+    expected = model.predict_proba(new)
+    with warnings.catch_warnings(action="error"):  # it cannot tell what it never saw
+        assert (load_model(path).predict_proba(new) == expected).all()
+    assert export_rules(load_model(path)) == export_rules(model)
 
 
 def test_a_tree_that_asks_nothing(mqsrun, path):
