@@ -161,7 +161,7 @@ def _beating(runs: pd.DataFrame, method: str) -> list[str]:
 
 
 def _by_own_test(holds: bool) -> str:
-    return f"{'yes' if holds else 'no'} by the paper's test"
+    return f"the paper's test {'bears it out' if holds else 'does not bear it out'}"
 
 
 def _wilcoxon(differences: pd.Series) -> float:
