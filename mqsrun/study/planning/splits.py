@@ -13,7 +13,8 @@ from mqsrun.evaluation.splitters import FewerRows, Split, Splitter
 from mqsrun.study.config.schema import Config
 from mqsrun.study.estimators.encoding import StudyData
 from mqsrun.study.planning.datasets import PlannedDataset
-from mqsrun.study.planning.tasks import PlannedSplit, key_of, seed_of
+from mqsrun.study.planning.tasks import PlannedSplit, key_of
+from mqsrun.study.seeds import seed_of
 
 _MAX_KEPT_ROWS = 500_000  # in all splits of a data set; more are drawn again when they are needed
 

@@ -1,10 +1,5 @@
-"""A run to do, and the key under which its result is stored.
+"""A run to do, and the key under which its result is stored."""
 
-Keys and seeds are hashes of named parts, so that nothing else can change them.
-"""
-
-import hashlib
-import json
 import math
 from collections.abc import Callable, Iterator
 from copy import copy
@@ -15,10 +10,10 @@ from typing import Any, Self
 from mqsrun.evaluation.splitters import Split
 from mqsrun.learners import wrappers
 from mqsrun.learners.base import TreeClassifier
-from mqsrun.plain_json import as_json
 from mqsrun.study.estimators.spec import MethodSpec
 from mqsrun.study.results.records import Value
 from mqsrun.study.results.store import PlannedRun
+from mqsrun.study.seeds import hash_of, random_state_of
 
 # Raise it whenever a change to how runs are done or recorded makes stored ones wrong.
 REVISION = 2
@@ -73,10 +68,7 @@ class Task:
 
     @property
     def random_state(self) -> int:
-        """The method plays no part, so that variants of a learner make the same random choices."""
-        if not self.is_run:
-            return 0
-        return seed_of(use="run", number=self.repetition, **_fold_part(self.split))
+        return 0 if self.repetition is None else random_state_of(self.repetition, self.split.fold)
 
     @property
     def as_planned(self) -> PlannedRun:
@@ -115,22 +107,7 @@ def runs_of(cell: Cell, splits: list[list[PlannedSplit]]) -> Iterator[Task]:
 
 
 def key_of(**parts: Any) -> str:
-    return _hash(parts | {"study_revision": REVISION})
-
-
-def seed_of(**parts: Any) -> int:
-    """A number below 2**31, which every library takes as a seed."""
-    return int(_hash(parts), 16) % 2**31
-
-
-def _hash(parts: dict[str, Any]) -> str:
-    text = json.dumps(as_json(parts, whole=True), sort_keys=True)
-    return hashlib.sha256(text.encode()).hexdigest()[:32]
-
-
-def _fold_part(split: PlannedSplit) -> dict[str, int]:
-    """What the fold adds to a seed: nothing for the first, as for a single split."""
-    return {"fold": split.fold} if split.fold else {}
+    return hash_of(parts | {"study_revision": REVISION})
 
 
 def _identity(spec: MethodSpec, estimator: Any) -> dict[str, Any]:
