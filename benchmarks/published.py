@@ -9,7 +9,7 @@ from mqsrun import MQSClassifier, load_dataset
 from mqsrun.learners.base import TreeClassifier
 from mqsrun.replication.authors import published_split
 from mqsrun.study.config import load_config
-from mqsrun.study.planning.tasks import seed_of
+from mqsrun.study.seeds import random_state_of
 
 DATASETS = [entry.name for entry in load_config("paper").datasets]
 
@@ -34,7 +34,7 @@ def mean_scores(
         learning, holdout = parts(name, recode)
         solved = {"prepared": model.prepare(*learning)} if isinstance(model, MQSClassifier) else {}
         for seed in range(seeds):
-            model.set_params(random_state=seed_of(use="run", number=seed)).fit(*learning, **solved)
+            model.set_params(random_state=random_state_of(seed, 0)).fit(*learning, **solved)
             runs.append((name, model.score(*holdout), model.tree_.n_nodes))
     table = pd.DataFrame(runs, columns=["dataset", "accuracy", "nodes"])
     return table.groupby("dataset", sort=False).mean()
