@@ -11,6 +11,7 @@ from mqsrun.evaluation.metrics import QUALITY, TRAIN_ACCURACY
 from mqsrun.files import csv_text
 from mqsrun.report.formats.spreadsheet import Field, records_csv
 from mqsrun.study.results import DatasetInfo, Holdout, Results, Run
+from mqsrun.study.seeds import random_state_of
 
 _FIRST_COLUMNS = (
     *("dataset", "method", "seed", *(metric.name for metric in QUALITY)),
@@ -26,7 +27,7 @@ def runs_csv(results: Results, added: Mapping[str, Callable[[Run], Field]]) -> s
     """Every finished run, even if other runs of its method did not finish."""
     metrics = [metric.name for metric in results.metrics]
     fixed = [*_FIRST_COLUMNS, *added, "fold", TRAIN_ACCURACY.name, *metrics, "chosen", "leaves"]
-    fixed += [*_variable(results), "cpu_seconds", "machine"]
+    fixed += [*_variable(results), "cpu_seconds", "machine", "random_state"]
     unranked = {method.name for method in results.methods if method.given_queries}
     fixed += ["ranked"] * bool(unranked)
     shown = {*added, *(metric.name for metric in results.metrics if metric.name == metric.detail)}
@@ -100,6 +101,7 @@ def _datasets(results: Results) -> Callable[[Run], DatasetInfo]:
 
 def _run_record(run: Run) -> dict[str, Field]:
     return {
+        "random_state": random_state_of(run.repetition, run.fold),
         **run.scores,
         "dataset": run.dataset,
         "method": run.method,
@@ -131,8 +133,9 @@ def _predictions(
 
 
 def _parts(holdout: Holdout, dataset: DatasetInfo) -> list[tuple[int, str]]:
+    """In the order in which a learner gets them, on which its random choices depend."""
     parts = {"train": holdout.train_rows, "tune": holdout.tune_rows, "holdout": holdout.rows}
-    return sorted((row, part) for part, rows in parts.items() for row in _in_file(rows, dataset))
+    return [(row, part) for part, rows in parts.items() for row in _in_file(rows, dataset)]
 
 
 def _in_file(rows: np.ndarray, dataset: DatasetInfo) -> list[int]:

@@ -30,6 +30,7 @@ HOLDOUT = Holdout(
     tune_rows=np.arange(100, 160),
     commonest_class="a",
 )
+SEED = 714786823  # the `random_state` of the first run
 NO_TREE = {"nodes": None, "leaves": None, "height": None}
 SOLVED = {"queries": ["a = 1", "b = 2"], "optimal": True, "solver_seconds": 1.5, "tune_errors": 3}
 

@@ -7,7 +7,7 @@ from mqsrun import run_study
 from mqsrun.report.document import Table
 from mqsrun.report.formats.markdown import to_markdown
 from mqsrun.report.write import write_report
-from tests.report.studies import NO_TREE, SOLVED, method, rows_of, run, study
+from tests.report.studies import NO_TREE, SEED, SOLVED, method, rows_of, run, study
 from tests.report.test_write import composed
 
 
@@ -18,9 +18,9 @@ def test_any_study_has_the_query_set_columns_and_ignores_other_meanings(undrawn,
     assert (tmp_path / "runs.csv").read_text(encoding="utf-8").splitlines() == [
         "dataset,method,seed,accuracy,precision,recall,f1,nodes,height,holdout_rows,seconds,"
         "queries,optimal,solver_seconds,tune_errors,fold,train_accuracy,chosen,leaves,"
-        "cpu_seconds,machine",
-        "d,m,0,0.9,0.9,0.9,0.9,7,2,40,0.25,2,true,1.5,3,0,,,4,,",
-        "d,forest,0,1,1,1,1,,,40,0.25,,,,,0,,,,,",
+        "cpu_seconds,machine,random_state",
+        f"d,m,0,0.9,0.9,0.9,0.9,7,2,40,0.25,2,true,1.5,3,0,,,4,,,{SEED}",
+        f"d,forest,0,1,1,1,1,,,40,0.25,,,,,0,,,,,,{SEED}",
     ]
     text = (tmp_path / "report.md").read_text(encoding="utf-8")
     assert "| m | d | a = 1; b = 2 |" in text

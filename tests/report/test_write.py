@@ -21,6 +21,7 @@ from tests.report.studies import (
     HOLDOUT,
     NO_TREE,
     ODD_NAMES,
+    SEED,
     failed,
     grid,
     rows_of,
@@ -54,9 +55,11 @@ def test_runs_csv_has_every_metric_the_choice_and_a_learners_own_numbers(undrawn
     assert lines(tmp_path / "runs.csv") == [
         "dataset,method,seed,accuracy,precision,recall,f1,nodes,height,holdout_rows,seconds,"
         "queries,optimal,solver_seconds,tune_errors,"
-        "fold,train_accuracy,roc_auc,chosen,leaves,cpu_seconds,machine,gap,proved,details_nodes",
-        '\'=d,m,0,0.9,0.9,0.9,0.9,7,2,40,0.25,,,,,0,1,0.75,"{""depth"": 2}",4,,,0.5,true,99',
-        "'=d,forest,0,1,1,1,1,,,40,0.25,,,,,0,,,,,,,,,",
+        "fold,train_accuracy,roc_auc,chosen,leaves,cpu_seconds,machine,random_state,"
+        "gap,proved,details_nodes",
+        f'\'=d,m,0,0.9,0.9,0.9,0.9,7,2,40,0.25,,,,,0,1,0.75,"{{""depth"": 2}}",4,,,'
+        f"{SEED},0.5,true,99",
+        f"'=d,forest,0,1,1,1,1,,,40,0.25,,,,,0,,,,,,,{SEED},,,",
     ]
 
 

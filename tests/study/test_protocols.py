@@ -4,9 +4,11 @@ import json
 from itertools import chain, count
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import GridSearchCV
 from sklearn.tree import DecisionTreeClassifier
 
@@ -16,6 +18,7 @@ from mqsrun.report.notices import notices
 from mqsrun.report.sections.protocol import paragraph
 from mqsrun.report.sections.speed import speed_ups
 from mqsrun.report.summary import Summary
+from mqsrun.report.write import write_report
 from mqsrun.study.results import load_tree
 from tests.study.conftest import found
 
@@ -239,3 +242,21 @@ def test_warnings_are_stored_and_reported(lab, kind):
         "stunt warned in 3 of 3 runs" in text and "always" in text for text in notices(summary)
     )
     assert "limit of its own" in speed_ups(summary).caption
+
+
+def test_a_run_can_be_repeated_by_hand_from_the_report(lab):
+    table = pd.DataFrame(np.random.default_rng(0).integers(0, 9, (120, 4)), columns=[*"xyz", "c"])
+    table["c"] = table["c"].mod(2).map({0: "no", 1: "yes"})
+    lab.write("t.csv", table.to_csv(index=False))
+    forest = {"estimator": "sklearn.ensemble:RandomForestClassifier", "params": {"n_estimators": 3}}
+    results = lab.configure(forest, datasets=["t.csv"], split={"folds": 2}, seeds=2).run()
+    write_report(results, lab.folder / "report", predictions=True)
+    runs, folds, predictions = (
+        pd.read_csv(lab.folder / "report" / f"{name}.csv").query("seed == 1 and fold == 1")
+        for name in ("runs", "folds", "predictions")
+    )
+    train = table.iloc[folds.query("part != 'holdout'")["row"]]
+    model = RandomForestClassifier(3, random_state=runs["random_state"].item())
+    model.fit(train[[*"xyz"]], train["c"])
+    by_hand = model.predict(table.iloc[predictions["row"]][[*"xyz"]])
+    assert list(by_hand) == list(predictions["prediction"])
