@@ -61,10 +61,9 @@ class Reference:
             del states[name]
         are_numbered = not self.reading.bases and not self._texts.isdisjoint(["0/0", "0/1"])
         if fixed_of(table) and are_numbered and self._options.bases is not False:
-            raise InputError(
+            warn(  # no error, as the files of release 0.3.0 have nothing else
                 f"{self._source} has allele numbers, which fit {source} only if it has the same "
-                "REF and ALT. Save it again with `panel`, which keeps the bases; if REF and ALT "
-                f"are the same, use {option(bases=False)}"
+                "REF and ALT. Save it again with `panel`, which keeps the bases"
             )
         self._check_overlap(source, states)
         return states

@@ -23,8 +23,7 @@ def test_bases_against_a_vcf(mqsrun):
     assert mqsrun("identify", "t.vcf", "s.csv").stdout == expected
     mqsrun("panel", "t.vcf", "--profiles=p.csv", "--no-bases")
     assert "save them again" in mqsrun("identify", "p.csv", "s.csv", code=2).stderr
-    assert "same REF and ALT" in mqsrun("identify", "p.csv", "t.vcf", code=2).stderr
-    assert "3 probable" in mqsrun("identify", "p.csv", "t.vcf", "--no-bases").stderr
+    assert re.search("(?s)same REF.*3 probable", mqsrun("identify", "p.csv", "t.vcf").stderr)
     mqsrun("panel", "t.vcf", "--profiles=p.csv")
     assert mqsrun("identify", "p.csv", "s.csv").stdout == expected
     Path("t.vcf").write_text(VCF.replace("C\tT", "T\tC"))  # so V1 has TT, as V2 had
@@ -58,7 +57,7 @@ def test_a_key_that_spells_the_ploidy_reads_a_vcf(mqsrun, calls):
     Path("t.csv").write_text(f"m1,m2,sample\n{a},{a},V1\n{a},{b},V2\n{b},{b},V3\n")
     mqsrun("panel", "t.csv", "--nominal=m1", "--nominal=m2", "--key=k.json")
     Path("t.vcf").write_text(re.sub("[01]/[01]", lambda call: calls[call[0] != "0/0"], VCF))
-    result = mqsrun("predict", "k.json", "t.vcf", "--no-bases")
+    result = mqsrun("predict", "k.json", "t.vcf")
     assert [row.split(",")[-1] for row in result.stdout.split()[1:]] == ["V1", "V2", "V3"]
     assert "never saw" not in result.stderr
 

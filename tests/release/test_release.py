@@ -20,8 +20,6 @@ CHANGED_DEFAULTS = ["/MQSClassifier/query_set/default", "/MQSClassifier/search_b
 # None lets `panel` recognise calls, and keep their bases.
 CHANGED_DEFAULTS += ["/ReadOptions/genotypes/default", "/ReadOptions/bases/default"]
 CHANGED_DEFAULTS += ["/minimum_panel/genotypes/default"]
-# This key and its profiles have allele numbers. With another REF and ALT they give wrong names.
-NOW_NEEDED = {"key-of-vcf.json": ["--no-bases"]}
 RELEASES = ["0.1.0", "0.2.0", "0.3.0"]
 
 latest = pytest.mark.parametrize("pinned", RELEASES[-1:], indirect=True)
@@ -221,9 +219,8 @@ def test_risk_trees_keys_profiles_and_reports_give_what_they_gave(pinned):
     for ending in ("csv", "vcf"):
         samples, profiles = f"varieties.{ending}", pinned / f"profiles-of-{ending}.csv"
         key = pinned / f"key-of-{ending}.json"
-        options = NOW_NEEDED.get(key.name, []) if pinned.name == "0.3.0" else []
-        assert observe.best_profiles(profiles, samples, *options) == stored[profiles.name]
-        named = [row["prediction"] for row in observe.probabilities(key, samples, *options)]
+        assert observe.best_profiles(profiles, samples) == stored[profiles.name]
+        named = [row["prediction"] for row in observe.probabilities(key, samples)]
         assert named == stored[key.name]
     observe.run("report", "study")
     assert lost(stored["tables"], observe.tables("study")) == []
