@@ -23,6 +23,7 @@ _SETTING = re.compile(
     r"""(?P<start>\b(?P<name>[\w-]{1,99})(?:["'],|["']?\]?(?: *: *str)? *[:=]) *)"""
     r"""(?P<value>"[^"\n]*"|'[^'\n]*'|[^\s,#'"\[\]{}]+)"""
 )
+_BEARER = re.compile(r"\bBearer +([\w.~+/=-]{8,})")
 _NO_SECRET = re.compile(r"(?i)null|none|true|false|~|\d{1,5}|\$.*")
 
 
@@ -48,7 +49,7 @@ def masked_file(text: str, ending: str, params: Any) -> str:
             for start, end in sorted(spans, reverse=True):
                 rest = text[start + len(text[start:end].rstrip()) :]
                 text = f'{text[:start]}"{_IN_FILES}"{rest}'
-    for secret in _longest_first([params, text.split()]):
+    for secret in _longest_first([params, text.split(), {"token": _BEARER.findall(text)}]):
         text = text.replace(secret, _IN_FILES)
     return _SETTING.sub(hidden, text)
 
@@ -103,7 +104,7 @@ def _found(value: Any, name: Any = "") -> Iterator[str]:
         for item in value:
             yield from _found(item, name)
     elif _is_secret(name, value) and len(str(value)) >= _SHORTEST:
-        yield str(value)
+        yield from (str(value), *_BEARER.findall(str(value)))
     elif isinstance(value, str) and "://" in value:
         yield from re.findall(r"://([^/@\s]+)@", value)
         yield from _found(dict(re.findall(r"[?&]([^=&]+)=([^&#\s'\",}]+)", value)))

@@ -115,6 +115,7 @@ def test_a_model_file_does_not_have_it(tmp_path, monkeypatch):
         (".yaml", "url: https://me:pw@h/t?sig=abcdefg", "url: https://MASKED@h/t?sig=MASKED"),
         (".json", '{"password": "a b", "token": null}', '{"password": "MASKED", "token": null}'),
         (".sh", "export HF_TOKEN=hf_1 KEY=$1", "export HF_TOKEN=MASKED KEY=$1"),
+        (".sh", f"curl -H 'X-Who: Bearer {SECRET}'", "curl -H 'X-Who: Bearer MASKED'"),
         (".py", f"Client(key='{SECRET}')", "Client(key='MASKED')"),
         (".py", f'os.environ["API_KEY"] = "{SECRET}"', 'os.environ["API_KEY"] = "MASKED"'),
         (".py", f'os.getenv("API_KEY", "{SECRET}")', 'os.getenv("API_KEY", "MASKED")'),
