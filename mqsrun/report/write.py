@@ -1,5 +1,6 @@
 """A study's report: its sections in order, its files, and the part that the terminal shows."""
 
+import stat
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -69,6 +70,9 @@ def write_report(
         files["predictions.csv"] = records.predictions_csv(study)
         files["folds.csv"] = records.folds_csv(study)
     replace_files(folder, "report", files)
+    for name, content in files.items():
+        if name.startswith("artefact/") and content[:2] in ("#!", b"#!"):  # a learner starts it
+            (folder / name).chmod((folder / name).stat().st_mode | stat.S_IXUSR)
     return terminal_text(_without_notices(document, warned), added, full)
 
 

@@ -1,7 +1,9 @@
 """A study that is split, merged and handed in."""
 
 import hashlib
+import os
 import shutil
+import subprocess
 from dataclasses import replace
 
 import pandas as pd
@@ -10,6 +12,7 @@ from click.testing import CliRunner
 
 from mqsrun import InputError, merge_studies, run_study
 from mqsrun.cli import main
+from mqsrun.report.write import write_report
 from mqsrun.study.results import load_results
 from mqsrun.study.results.merging import merge_stores
 from tests.study.conftest import found
@@ -165,3 +168,11 @@ def test_stores_with_two_versions_of_a_metric_are_refused(lab):
         lab.configure("cart", metrics=["own:score"]).run(lab.out / n)
     with pytest.raises(InputError, match="the code of the metric score"):
         merge_studies([lab.out / "1", lab.out / "2"], lab.out / "all")
+
+
+@pytest.mark.skipif(os.name != "posix", reason="starts a shell script")
+def test_a_script_in_the_artefact_can_be_started(lab, monkeypatch):
+    monkeypatch.chdir(lab.folder)
+    lab.write("step.sh", "#!/bin/sh\necho done\n")
+    write_report(lab.configure(lab.stunt("step.sh"), seeds=1).run(), lab.out / "report")
+    assert subprocess.check_output([lab.out / "report/artefact/step.sh"]) == b"done\n"
