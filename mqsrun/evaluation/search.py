@@ -61,10 +61,11 @@ def best_candidate(
     A candidate that cannot be fitted is left out, as in scikit-learn. A fold on which the metric
     is undefined for any candidate counts for none of them.
     """
+    causes: list[str] = []  # of the undefined scores
     usable, scores, failed = [], [], []
     for params in candidates:
         try:
-            scores.append([_score(metric, predict(params, split)) for split in splits])
+            scores.append([_score(metric, predict(params, split), causes) for split in splits])
             usable.append(params)
         except Exception as error:
             failed.append((params, error))
@@ -80,7 +81,9 @@ def best_candidate(
     table = np.array(scores)  # candidates by folds
     table = table[:, ~np.isnan(table).any(axis=0)]
     if not table.size:
-        raise InputError(f"the search cannot compute {metric.name} on any of its inner folds")
+        raise InputError(
+            f"the search cannot compute {metric.name} on any inner fold, because {causes[0]}"
+        )
     means = table.mean(axis=1).round(12)  # so that the noise of floating point breaks no tie
     best = usable[int(means.argmin() if metric.lower_is_better else means.argmax())]
     return Choice(best, [params for params, _ in failed])
@@ -98,10 +101,11 @@ def _ever_fits(
     return False
 
 
-def _score(metric: Metric, predictions: Predictions) -> float:
+def _score(metric: Metric, predictions: Predictions, causes: list[str]) -> float:
     try:
         return metric.score(predictions)
     except Undefined as error:
+        causes.append(str(error))
         message = f"an inner fold has no {metric.name}, because {error}"
         warnings.warn(message, InputWarning, stacklevel=1)
         return np.nan

@@ -66,7 +66,8 @@ def _facts(part: _Part) -> Iterator[tuple[str, Hashable, Any]]:
     for level in variable.levels if variable else [outline]:
         value = getattr(level, "value", None)
         for info in level.datasets:
-            yield f"the data of {info.name}", value, (info.digest, info.positive)
+            yield f"the data of {info.name}", value, info.digest
+            yield f"the positive class of {info.name}", value, info.positive
         for one in level.methods:
             yield f"the code of {one.name}", value, (one.learner, one.revision)
             yield f"the parameters of {one.name}", value, (one.params, one.encoding, one.search)
