@@ -34,7 +34,7 @@ from mqsrun.schema.number import is_number
 _SEPARATORS = "\t;|,"  # the first wins a tie: a comma is the likeliest to stand inside a value
 USUAL_DECIMAL: dict[str, Mark] = {",": ".", ";": ","}
 # As in UCI's thyroid files: a dot ends the row, and a bar sets off its number.
-_COMMENTED = re.compile(r"[^|]*,[^|]*[^\W\d]\.\|\d+")
+_COMMENTED = re.compile(r"[^|,]*,[^|]*[^\W\d]\.\|\d+")
 _WIDEST = 500  # for Arrow, which takes 10 kB for each column of each block
 _BLOCK = 2**16  # bytes for each column
 
