@@ -37,6 +37,8 @@ _FORMATS: dict[DateOrder, tuple[str, ...]] = {
     "dmy": ("%d/%m/%Y", "%d-%m-%Y", "%d/%m/%y", "%d-%m-%y"),
     "mdy": ("%m/%d/%Y", "%m-%d-%Y", "%m/%d/%y", "%m-%d-%y"),
 }
+# Years of two digits are read as 1969 to 2068. From here on they may well be births in the 1900s.
+_LATE = np.datetime64("2040")
 
 
 class Date(Kind):
@@ -83,6 +85,10 @@ class Time(Kind):
 
     def convert(self, texts: Sequence[str | None], hints: Hints) -> np.ndarray:
         found = [text for text in texts if text is not None]
+        if any(text.count(":") == 2 for text in found):  # then 45:40 may be minutes and seconds
+            for text in found:
+                if text.count(":") == 1 and (_seconds(text) or 0) > 24 * 3600:
+                    raise Misfit(text, "may be hours or minutes; write it in the form 0:45:40")
         return _filled(
             texts,
             found,
@@ -114,10 +120,14 @@ def _days(
     best = [order for order in orders if unread[order] == min(unread.values())]
     order = learned if learned and learned in best else best[0]
     found, formats = readings[order]
-    differs = (found != readings[best[-1]][0]) & ~np.isnat(found)
-    if order != learned and differs.any():
+    other = readings[learned if learned in readings else best[-1]][0]
+    if (differs := (found != other) & ~np.isnat(found) & ~np.isnat(other)).any():
         problem = "is ambiguous, as the day or the month may come first"
         raise Misfit(texts[differs[codes].argmax()], problem, "date_order")
+    is_short = np.array([not re.search(r"\d{4}", day) for day in days], bool)
+    if (is_late := is_short & (found >= _LATE)).any():
+        problem = "needs a year of four digits, as its century is not clear"
+        raise Misfit(texts[is_late[codes].argmax()], problem)
     is_settled = bool(formats) and len(best) == 1
     return found[codes], order if is_settled else None, [*clear[1], *formats] or [""]
 

@@ -77,7 +77,7 @@ _shared = lru_cache(maxsize=4096)(_learn)
 
 
 def _can_be_measured(kind: Column, texts: Collection[str]) -> bool:
-    return isinstance(kind, Number) or (isinstance(kind, Date) and max(map(len, texts)) > 7)
+    return isinstance(kind, Number | Time) or (isinstance(kind, Date) and max(map(len, texts)) > 7)
 
 
 def _kind(texts: Sequence[str], hints: Hints, among: Among) -> Column:

@@ -104,3 +104,22 @@ def test_a_text_matches_only_one_known_value():
 def test_floats_survive_being_written(values, mark):
     written = Cells.of(repr(value).replace(".", mark) for value in values)
     assert list(decide(written, Hints(decimal=mark))[1]) == values
+
+
+def test_new_dates_that_contradict_the_learned_order_change_no_other_date():
+    assert read(["13/01/2024"], ["01/13/2024"]) == [pd.Timestamp("2024-01-13")]
+    with pytest.raises(Misfit, match="'03/09/2024' is ambiguous"):
+        read(["13/01/2024"], ["03/09/2024", "01/13/2024"])
+
+
+@pytest.mark.parametrize(
+    ("texts", "problem"),
+    [
+        (["13/01/45", "14/02/71", "15/03/99"], "'13/01/45' needs a year of four digits"),
+        (["13-Jan-68", "14-Feb-69"], "'13-Jan-68' needs a year of four digits"),
+        (["45:40", "59:10", "1:02:10"], "'45:40' may be hours or minutes"),
+    ],
+)
+def test_dates_and_times_whose_order_is_not_clear_are_refused(texts, problem):
+    with pytest.raises(Misfit, match=problem):
+        decide(Cells.of(texts), COMMAS)
