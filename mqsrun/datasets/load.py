@@ -155,6 +155,9 @@ def _dataset(
         ]
         reasons = {each: roles.why_left_out(table, each, X[each], y) for each in free}
         left_out = {each: LeftOut(reason=why) for each, why in reasons.items() if why}
+        if not aside:  # within given groups or folds, such numbers can give nothing away
+            for each in free:
+                roles.refuse_case_numbers(table.source, each, X[each], y)
         if len(left_out) < len(X):  # otherwise there would be nothing to learn from
             schema |= left_out
             X = {each: values for each, values in X.items() if each not in left_out}

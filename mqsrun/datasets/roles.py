@@ -17,6 +17,7 @@ from mqsrun.schema.number import is_number
 _MANY = 10  # fewer rows may all differ by chance, and fewer values may all be categories
 _MOST_NUMBERED_CLASSES = 12
 _NEARLY_ALL = 0.9
+_SAMPLE = 20_000  # rows
 
 _CLASS_NAME = re.compile(r"class|target|label|outcome", re.IGNORECASE)
 # Beside a last column with such a name, `class` is that of a passenger or a pupil.
@@ -27,7 +28,9 @@ _ID_NAME = re.compile(
     r"|[a-z]I[dD]$|^(?i:(?:p|pat|patient|u?subj|subject|user|cust|customer|sample)id)$"
 )
 # These say so only of numbers, or of codes with a number.
-_UNIT_NAME = re.compile(r"(?:patient|subject|participant|respondent)[\W_]?(?:n\w*|code)?\W*", re.I)
+_UNIT_NAME = re.compile(
+    r"(?:patient|subject|participant|respondent)[\W_]?(?:no|nr|num|number|name|code)?\W*", re.I
+)
 # These say so only of values that never repeat.
 _KEY_NAME = re.compile(
     r"^(?:column1|unnamed: 0|index|rownames?|row|#|obs|case)$|(?:^|[\W_])(?:key|nr|no|number)\W*$",
@@ -135,6 +138,20 @@ def _are_numbered_cases(values: pd.Categorical, y: pd.Series) -> bool:
     if len(values.categories) < 2 * _MANY or len(stems) > 1 or not stems.pop().endswith("#"):
         return False
     return bool(y.groupby(values.codes).nunique().max() == 1)
+
+
+def refuse_case_numbers(source: str, name: str, values: Values, y: pd.Series) -> None:
+    """Numbers that repeat, each with one class, in no order. A measurement does not do that."""
+    if isinstance(values, pd.Categorical) or values.dtype.kind != "f" or values[0] % 1 > 0:
+        return
+    order = np.argsort(values[:_SAMPLE])
+    repeats = values[order[1:]] == values[order[:-1]]
+    if not 2 * _MANY <= len(order) - repeats.sum() <= len(order) / 2:
+        return
+    classes = y.iloc[order].to_numpy()
+    changes = classes[1:] != classes[:-1]
+    if not changes[repeats].any() and (changes[1:-1] & repeats[:-2] & repeats[2:]).sum() >= _MANY:
+        raise _repeated_id(source, name, len(pd.unique(values)), len(y))
 
 
 def _repeated_id(source: str, name: str, distinct: int, rows: int) -> InputError:
