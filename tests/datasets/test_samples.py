@@ -75,7 +75,7 @@ def test_read(fit, call, said):
         ("row-weight.arff", ["line 6: row weights"]),
         ("class-first.txt", ["`--separator space`", "`--no-header`", "`--target column1`"]),
         ("note-above.csv", ["`--header-row 3`"]),
-        ("pipe-comment.data --no-header", ["`--separator ,`"]),
+        ("pipe-comment.data --no-header", ["20 classes in 20 rows", "'negative.|1000'"]),
         ("note-above.csv --target left", ["`--header-row 3`"]),
         ("sparse.svm", ["LIBSVM"]),
         ("pair.names", ["C4.5's names file"]),
