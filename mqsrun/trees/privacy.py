@@ -1,6 +1,7 @@
 """What a model file or exported code may tell of a column, which may hold names or addresses."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +10,8 @@ from mqsrun.schema.category import Category
 from mqsrun.schema.kind import MISSING
 from mqsrun.schema.number import number
 from mqsrun.schema.spelling import caseless, is_code, truth
-from mqsrun.trees.questions import AtMost, OneOf
+from mqsrun.trees.questions import AtMost, OneOf, Question
+from mqsrun.trees.recipes import squeezed
 from mqsrun.trees.schema import UNSEEN, Column
 from mqsrun.trees.tree import Tree
 
@@ -17,30 +19,41 @@ MANY_VALUES = 50
 
 
 def published(tree: Tree, index: int) -> Column:
-    """A column of many categories, without those that every question treats as unseen.
+    """A column for a model file. A few categories all stay, so that it can warn of unseen ones."""
+    column = tree.schema[index]
+    if column.kind != "nominal" or len(column.values) <= MANY_VALUES:
+        return column
+    questions = _questions(tree, index)
+    if any(isinstance(question, AtMost) for question in questions):  # it counts on the codes
+        return column
+    return needed(tree, index, [c for q in questions if isinstance(q, OneOf) for c in q.values])
+
+
+def needed(tree: Tree, index: int, named: Sequence[float] = ()) -> Column:
+    """A column without the categories that every question treats as unseen, unless `named`.
 
     Its codes are no longer those of the tree's questions.
     """
     column = tree.schema[index]
-    if column.kind != "nominal" or len(column.values) <= MANY_VALUES:
+    if all(truth(value) is not None for value in column.values):  # or it has no categories
         return column
-    codes = np.array([*range(len(column.values)), UNSEEN])
-    matters = np.zeros(len(codes), bool)
-    for question in tree.questions:
-        if question and question.column == index:
-            if isinstance(question, AtMost):  # it counts on the codes
-                return column
-            branches = question.branch(codes)
-            matters |= branches != branches[-1]
-            matters |= np.isin(codes, question.values if isinstance(question, OneOf) else ())
+    codes, name = np.array([*range(len(column.values)), UNSEEN]), _look(column.name)
+    matters = np.isin(codes, named)
+    for question in _questions(tree, index):
+        branches = question.branch(codes)
+        matters |= branches != branches[-1]
     # Look-alikes, codes and markers stay too, as they decide how a new cell is read.
-    looks = {_look(column.values[code]) for code in np.flatnonzero(matters)}
-    values = tuple(v for v in column.values if _look(v) in looks or is_code(v) or v in MISSING)
-    if values and all(truth(value) is not None for value in values):  # they are not truth values
-        values += tuple(value for value in column.values if truth(value) is None)[:1]
+    kept = [column.values[code] for code in np.flatnonzero(matters)]
+    kept += [value for value in column.values if is_code(value) or value in MISSING]
+    # In SQL, the column's name is an error unless it is a category.
+    kept += [value for value in column.values if _look(value) == name]
+    if kept and all(truth(value) is not None for value in kept):  # they are not truth values
+        kept.append(min((value for value in column.values if truth(value) is None), key=len))
+    looks = set(map(_look, kept))
+    values = tuple(value for value in column.values if _look(value) in looks)
     if len(values) == len(column.values):
         return column
-    looks, reading = set(map(_look, values)), column.reading
+    reading = column.reading
     if isinstance(reading, Category):
         merged = {old: new for old, new in reading.merged.items() if _look(new) in looks}
         reading = reading.model_copy(update={"merged": merged})
@@ -48,6 +61,11 @@ def published(tree: Tree, index: int) -> Column:
     return replace(column, values=values, spellings=spellings, reading=reading, is_partial=True)
 
 
+def _questions(tree: Tree, index: int) -> list[Question]:
+    return [question for question in tree.questions if question and question.column == index]
+
+
 def _look(text: str) -> str | float:
-    """A database takes 1.10 for 1.1."""
-    return caseless(text) if math.isnan(value := number(text, ".")) else value
+    """A database takes 1.10 for 1.1, and exported code stops at "a b" if it knows only "ab"."""
+    text = caseless(squeezed(caseless(text))).rstrip(".")
+    return text if math.isnan(value := number(text, ".")) else value

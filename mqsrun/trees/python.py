@@ -5,12 +5,11 @@ from dataclasses import asdict
 from typing import Any
 
 from mqsrun.schema.number import CURRENCIES
-from mqsrun.trees.privacy import published
+from mqsrun.trees.privacy import needed
 from mqsrun.trees.questions import UNDECIDED, YES, Question
 from mqsrun.trees.recipes import ISO_SECONDS, TO_SINGLE, UTC, recipe
 from mqsrun.trees.routes import Label, route
 from mqsrun.trees.sample import EPSILON
-from mqsrun.trees.schema import Column
 from mqsrun.trees.tree import Tree
 
 _FUNCTIONS = f'''
@@ -128,7 +127,7 @@ def python(tree: Tree, labels: Sequence[Label] | None = None) -> Iterator[str]:
     yield f"CLASSES = {list(labels or tree.classes)!r}"
     yield "COLUMNS = {"
     for index in tree.columns_used:
-        yield f"    {tree.schema[index].name!r}: {_how_to_read(published(tree, index))!r},"
+        yield f"    {tree.schema[index].name!r}: {_how_to_read(tree, index)!r},"
     yield "}"
     yield "NODES = {"
     for node, question in enumerate(tree.questions):
@@ -138,9 +137,10 @@ def python(tree: Tree, labels: Sequence[Label] | None = None) -> Iterator[str]:
     yield from _FUNCTIONS.splitlines()
 
 
-def _how_to_read(column: Column) -> dict[str, Any]:
+def _how_to_read(tree: Tree, index: int) -> dict[str, Any]:
     """The steps of the column's recipe that do something."""
-    steps = recipe(column)
+    column = tree.schema[index]
+    steps = recipe(needed(tree, index), column)
     how = asdict(steps) | {
         "kind": column.scale if column.kind == "numeric" else "category",
         # A DataFrame's own cells are the very ones that the tree learned from.

@@ -61,9 +61,10 @@ class Recipe:
     layouts: dict[str, Layout] = field(default_factory=dict)
 
 
-def recipe(column: Column) -> Recipe:
+def recipe(column: Column, whole: Column) -> Recipe:
+    """It names only the categories of `column`, which may be a part of the `whole` one."""
     if column.kind != "numeric":
-        return _for_categories(column)
+        return _for_categories(column, whole)
     reading = column.reading
     texts = ["", *_NAN, *(reading.gaps if reading else ()), *(reading.rename if reading else ())]
     needs_text = any(map(_NUMBER_OR_DATE.fullmatch, reading.rename if reading else ()))
@@ -88,19 +89,25 @@ def recipe(column: Column) -> Recipe:
     )
 
 
-def _for_categories(column: Column) -> Recipe:
-    reading, values = column.reading, column.values
+def _learned(column: Column) -> list[str]:
+    """The texts that its cells had."""
+    reading = column.reading
     rename = reading.rename if reading else {}
     merged = reading.merged if isinstance(reading, Category | Truth) else {}
-    learned = [*(t for t in (*values, *merged) if t not in rename.values()), *rename]
-    learned += column.spellings
+    unchanged = (text for text in (*column.values, *merged) if text not in rename.values())
+    return [*unchanged, *rename, *column.spellings]
+
+
+def _for_categories(column: Column, whole: Column) -> Recipe:
+    reading, values, learned = column.reading, column.values, _learned(column)
     markers = ["", *(reading.missing if reading else ())]
     # If all cells are truth values, or all are numbers or dates, a database gives them that type.
     present = [text for text in learned if text not in markers]
+    cells = [text for text in _learned(whole) if text not in markers]
     stored: dict[str, list[str]] = {}
-    if are_truths := all(spelling.truth(text) is not None for text in present):
+    if are_truths := all(spelling.truth(text) is not None for text in cells):
         stored = {text: _as_truth(text) for text in present}
-    elif all(map(_NUMBER_OR_DATE.fullmatch, present)):
+    if are_numbers := not are_truths and all(map(_NUMBER_OR_DATE.fullmatch, cells)):
         gaps = reading.gaps if reading else ()
         numbers = filter(_NUMBER_OR_DATE.fullmatch, (*present, *gaps))
         stored = {text: _as_number(text) for text in numbers}
@@ -119,7 +126,7 @@ def _for_categories(column: Column) -> Recipe:
         if text == text.lower() != text.upper() and meaning.get(text.upper()) == value
     }
     near = dict.fromkeys(
-        _squeezed(text).removesuffix(".") + end
+        squeezed(text).removesuffix(".") + end
         for text, value in meaning.items()
         if value in column.code_of_category and not column.exact
         for end in ("", ".", *((".0", ".00", ",0", ",00") if text.isdecimal() else ()))
@@ -129,16 +136,16 @@ def _for_categories(column: Column) -> Recipe:
 
     def is_covered(text: str) -> bool:
         """By the later steps. Some databases know the lower case of ASCII alone."""
-        otherwise = Ellipsis if _squeezed(text) in near else text
+        otherwise = Ellipsis if squeezed(text) in near else text
         guesses = {lowered.get(low, otherwise) for low in (text.lower(), _ascii_lower(text))}
         return guesses == {meaning[text]}
 
     exact = {text: meaning[text] for text in texts if not is_covered(text)}
-    if stored and not set(_NAN) & set(values):
+    if (stored or are_numbers) and not set(_NAN) & set(values):
         exact |= dict.fromkeys(_NAN)
     return Recipe(
         any({meaning[form] for form in forms} != {meaning[t]} for t, forms in stored.items()),
-        all(text == text.strip() for text in learned),
+        all(text == text.strip() for text in (*learned, *cells)),
         exact,
         lowered,
         dict.fromkeys(_IGNORED, "") | capitals if near else {},
@@ -146,7 +153,7 @@ def _for_categories(column: Column) -> Recipe:
     )
 
 
-def _squeezed(text: str) -> str:
+def squeezed(text: str) -> str:
     return re.sub(f"[{_IGNORED}]", "", text).lower()
 
 

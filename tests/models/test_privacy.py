@@ -19,8 +19,14 @@ from mqsrun import (
     run_study,
     save_model,
 )
-from mqsrun.errors import InputError
+from mqsrun.errors import InputError, InputWarning
 from mqsrun.study.results import load_tree
+from mqsrun.trees.python import python
+from mqsrun.trees.questions import Equals
+from mqsrun.trees.schema import Column
+from mqsrun.trees.sql import sql
+from tests.models.test_exports import in_python, in_sqlite
+from tests.trees.test_showing import tree_of
 
 X = pd.DataFrame({"street": ["Elm Row", "Oak Row"] * 10, "age": np.repeat([21, 34, 47, 58, 72], 4)})
 Y = pd.Series(np.where(X.age > 50, "yes", "no"), name="ill")
@@ -83,6 +89,41 @@ def test_of_many_values_only_those_in_questions(path, learner):
     with warnings.catch_warnings(action="error"):  # it cannot tell what it never saw
         assert (load_model(path).predict_proba(new) == expected).all()
     assert export_rules(load_model(path)) == export_rules(model)
+
+
+@pytest.mark.parametrize("learner", [CARTClassifier, MQSClassifier, MQSPlusClassifier])
+@pytest.mark.parametrize("count", [3, 27])
+def test_exports_name_only_the_values_that_matter_however_few(path, learner, count):
+    names = [f"p{number:02}@x.org" for number in range(count)]
+    table = pd.DataFrame({"mail": names * 20})
+    save_model(learner(random_state=0).fit(table, table.mail == names[1]), path)
+    model = load_model(path)
+    for text in export_sql(model), export_python(model):
+        assert [name for name in names if name in text.lower()] == [names[1]]
+    with pytest.warns(InputWarning, match="never saw: 'new@x.org'$"):
+        model.predict(pd.DataFrame({"mail": [*names, "new@x.org"]}))
+
+
+@pytest.mark.parametrize(
+    ("values", "others"),
+    [
+        (("Van Dyke", "Vandyke", "VAN DYKE", "Smith"), ["smith", "Jones"]),
+        (("never", "smoker", "former"), ["NEVER"]),  # one is the column's name
+        (("n", "yes"), ["no", "Y", "false"]),
+        (("yes", "no", "maybe"), ["YES", "y", "true", "1"]),
+        (("Aa", "aa", "unknown"), ["AA"]),
+        (("100", "100.0", "0100", "250"), ["250.0", "7"]),
+        (("100", "250", "none"), ["100.0", "nan"]),
+    ],
+)
+def test_the_values_that_are_left_out_change_no_answer(values, others):
+    column, cells = Column("smoker", "nominal", values), [*values, *others, None]
+    codes = column.encode(pd.Series(cells))[:, None]
+    for value in None, *range(len(values)):
+        tree = tree_of((Equals(0, value), [1, 0, 0], [0, 1, 0]), (column,))
+        expected = [tree.classes[index] for index in tree.predict(codes)]
+        assert in_sqlite(pd.DataFrame({"smoker": cells}), "\n".join(sql(tree))) == expected
+        assert in_python([{"smoker": cell} for cell in cells], "\n".join(python(tree))) == expected
 
 
 def test_a_tree_that_asks_nothing(mqsrun, path):

@@ -229,7 +229,7 @@ def test_a_column_that_is_not_there_is_an_error(database):
 
 
 def test_dialects(database):
-    model = CARTClassifier().fit(pd.DataFrame({"a b": ["c:\\", "x"]}), ["it's", "z"])
+    model = CARTClassifier().fit(pd.DataFrame({"a b": ["c:\\", "x", "y"]}), ["it's", "z", "z"])
     assert r"'c:\\'" in (mysql := export_sql(model, dialect="MariaDB"))
     assert "`a b`" in mysql
     assert "[a b]" in export_sql(model, dialect="tsql")
