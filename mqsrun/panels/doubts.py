@@ -36,7 +36,8 @@ def refuse_doubts(
                 f"out with {option(drop=[name])}; if it is a test, use {option(require=[name])}"
             )
         if name in measured:
-            own = {as_text(code) for code in no_results.numbers(values.tolist()) if abs(code) > 9}
+            apart = no_results.numbers(values.tolist())
+            own = {as_text(code) for code in apart if not 0 < code <= 9}  # 5 or 9 may be measured
         else:
             if not is_named:
                 _refuse_names(name, states, (rows >= 0).sum(), is_first=name == next(iter(tallies)))

@@ -254,9 +254,17 @@ def test_a_doubtful_cell_outside_the_panel_stops_nothing():
     assert minimum_panel(pd.DataFrame({"m": [*"xyz"], "n": [*"xx-"]})).columns == ("m",)
 
 
-def test_a_code_among_measurements_is_doubtful():
-    with pytest.raises(InputError, match="by '-999'"):
-        minimum_panel(pd.DataFrame({"m": [1.5, 2.5, -999]}), min_difference=0.5)
+@pytest.mark.parametrize("code", [-1, -9, -999, 99])
+def test_a_code_among_measurements_is_doubtful(code):
+    X = pd.DataFrame({"m": [3.1, code, 5.2, 7.4]})
+    with pytest.raises(InputError, match=f"by '{code}'"):
+        minimum_panel(X, min_difference=1)
+    assert minimum_panel(X, min_difference=1, value=[code]).inseparable == ()
+
+
+@pytest.mark.parametrize("cells", [[1.1, 2.2, 9], [-7.5, -9, 3.1], [-2.5, -1, 3.1]])
+def test_a_plausible_measurement_is_not_doubtful(cells):
+    assert minimum_panel(pd.DataFrame({"m": cells}), min_difference=1).inseparable == ()
 
 
 def test_calls_are_recognised_in_a_frame():
