@@ -5,6 +5,7 @@ cell has a first and a last rank. Two cells differ if they do not overlap, and a
 overlaps everything.
 """
 
+from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -15,6 +16,7 @@ import pandas as pd
 from mqsrun import progress
 from mqsrun.datasets.messages import option
 from mqsrun.errors import InputError
+from mqsrun.schema import spelling
 from mqsrun.schema.cells import Cells
 from mqsrun.trees.schema import as_text
 
@@ -58,6 +60,19 @@ def factorized(X: pd.DataFrame) -> Iterator[tuple[np.ndarray, np.ndarray]]:
 def as_cells(X: pd.DataFrame) -> list[Cells]:
     """Each column's distinct values as text, which is how calls are read."""
     return [Cells.coded([as_text(v).strip() for v in each], codes) for codes, each in factorized(X)]
+
+
+def respelled(X: pd.DataFrame) -> Iterator[tuple[str, pd.Categorical]]:
+    """The columns that spell a value in several ways, with only its commonest spelling.
+
+    The levels of a categorical are declared, so they stay apart.
+    """
+    texts = X.select_dtypes(["object", "string"])
+    for name, (codes, values) in zip(texts.columns, factorized(texts), strict=True):
+        cells = Cells.coded(list(map(as_text, values)), codes)
+        counts = Counter(cells.counts())
+        if merged := spelling.merged([text for text, _ in counts.most_common()]):
+            yield name, cells.renamed(merged).categorical()
 
 
 def _as_written(values: np.ndarray) -> np.ndarray:

@@ -23,7 +23,7 @@ from mqsrun.errors import InputError
 from mqsrun.panels.account import tallied
 from mqsrun.panels.backups import Backup, best_backups
 from mqsrun.panels.doubts import refuse_doubts
-from mqsrun.panels.markers import as_cells, encode_columns
+from mqsrun.panels.markers import as_cells, encode_columns, respelled
 from mqsrun.panels.options import DEFAULT_BUDGET, Options, check_names, filter_limits, reading_for
 from mqsrun.panels.pairs import NamePairs, PairNames, near_duplicates
 from mqsrun.panels.quality import Marker, Quality
@@ -105,7 +105,8 @@ def minimum_panel(
     ----------
     X : DataFrame or array-like of shape (n_samples, n_columns)
         States as text, categories or whole numbers. NaN and None are missing. The columns of an
-        array are named x0, x1 and so on.
+        array are named x0, x1 and so on. Spellings such as "pos" and "Pos" are one state, except
+        in a categorical.
     y : array-like of shape (n_samples,), optional
         The classes. By default each row is a class of its own, named by the index of `X`.
     redundancy : int, default=1
@@ -151,8 +152,13 @@ def minimum_panel(
     table = as_frame(X)
     check_names(options, list(table.columns))
     table = table.drop(columns=list(options.drop)) if options.drop else table
-    states = _as_calls(table, options)
-    return find_panel(table if states is None else states, y, options, states is not None)
+    if (states := _as_calls(table, options)) is not None:
+        return find_panel(states, y, options, are_calls=True)
+    if merged := dict(respelled(table)):
+        warn(f"X: merged spellings in {listed(merged, 6)}; a categorical keeps them apart")
+        columns = {name: cells.array for name, cells in table.items()} | merged
+        table = pd.DataFrame(columns, table.index)
+    return find_panel(table, y, options, are_calls=False)
 
 
 def find_panel(

@@ -267,6 +267,20 @@ def test_a_plausible_measurement_is_not_doubtful(cells):
     assert minimum_panel(pd.DataFrame({"m": cells}), min_difference=1).inseparable == ()
 
 
+@pytest.mark.parametrize("dtype", [object, "str", "string"])
+@pytest.mark.parametrize("other", ["Pos", "pos ", "POS."])
+def test_spellings_are_one_state_unless_they_are_declared(other, dtype):
+    X = pd.DataFrame({"m": ["pos", other, "neg"], "n": [1, 1, 1]}, [*"aba"]).astype({"m": dtype})
+    with pytest.warns(InputWarning, match="merged spellings in m"):
+        assert minimum_panel(X).inseparable_rows == ((0, 1),)
+    assert X.m.iloc[1] == other
+    assert minimum_panel(X.astype("category")).inseparable == ()
+
+
+def test_letter_case_tells_short_codes_apart():
+    assert minimum_panel(pd.DataFrame({"m": ["R", "r"]}), genotypes=False).inseparable == ()
+
+
 def test_calls_are_recognised_in_a_frame():
     X = pd.DataFrame({"tube": ["t1", "t2", "t3", "t4"], "m": ["AG", "g:a", "NN", "AA"]}, [*"abcd"])
     with pytest.warns(InputWarning, match="left out tube"):
