@@ -26,7 +26,8 @@ def refuse_doubts(
     panel: pd.DataFrame, tallies: Mapping[str, Tally], measured: Collection[str], options: Options
 ) -> None:
     """`tallies` are those of the whole table, whose cells were not read as calls."""
-    codes = _codes_of_table(tallies)
+    counts = _counts(tallies)
+    codes = _codes_of_table(counts)
     for name, (rows, values) in zip(panel.columns, factorized(panel), strict=True):
         states = list(map(as_text, values))
         is_named = name in (*options.require, *(options.check or ()))
@@ -44,6 +45,8 @@ def refuse_doubts(
             if not options.either and options.genotypes is None:
                 _refuse_spellings(name, [text for text in states if text not in options.value])
             own = codes.intersection(states) | _codes_of_column(states)
+            single = [text for text in states if len(states_of(text, options.either)) == 1]
+            own |= no_results.beside_two_results(single, counts)
         if len(states) > 1 and (own := own.difference(options.value)):
             found = sorted((codes | own).difference(options.value))
             raise InputError(
@@ -53,16 +56,19 @@ def refuse_doubts(
             )
 
 
-def _codes_of_table(tallies: Mapping[str, Tally]) -> set[str]:
-    """The usual codes for no result and, in a table of numbers, any word."""
-    counts: Counter[object] = Counter()
+def _counts(tallies: Mapping[str, Tally]) -> Counter[str]:
+    counts = Counter[str]()
     for values, found in tallies.values():
         for value, count in zip(values, found.tolist(), strict=False):
-            counts[value] += count
-    texts = {value: as_text(value) for value in counts}
-    words = [value for value, text in texts.items() if not is_number(text) and "/" not in text]
+            counts[as_text(value)] += count
+    return counts
+
+
+def _codes_of_table(counts: Counter[str]) -> set[str]:
+    """The usual codes for no result and, in a table of numbers, any word."""
+    words = [text for text in counts if not is_number(text) and "/" not in text]
     are_rare = sum(counts[word] for word in words) < (1 - _NEARLY_ALL) * counts.total()
-    return no_results.among_states(set(texts.values())) | {texts[w] for w in words if are_rare}
+    return no_results.among_states(counts) | set(words if are_rare else ())
 
 
 def _codes_of_column(states: list[str]) -> set[str]:

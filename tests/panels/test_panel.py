@@ -250,6 +250,31 @@ def test_no_proof_rests_on_a_doubtful_cell(cells, doubt, way_out):
     assert minimum_panel(pd.DataFrame({"m": cells}), **way_out).optimal
 
 
+@pytest.mark.parametrize("word", ["NR", "n.r.", "error", "pending", "QNS", "TNP", "weak"])
+@pytest.mark.parametrize("results", [("pos", "neg"), ("+", "-"), ("Yes", "No"), (True, False)])
+def test_a_third_word_beside_two_results_is_doubtful(word, results):
+    yes, no = results
+    with_both = pd.DataFrame({"m": [yes, no, word]})
+    with_one = pd.DataFrame({"m": [yes, yes, word], "n": [yes, no, no]})
+    for X in with_both, with_one:
+        with pytest.raises(InputError, match=f"by '{word}' in column 'm'"):
+            minimum_panel(X)
+        assert minimum_panel(X, value=[word]).inseparable == ()
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"m": ["-", "+", "++"]},
+        {"m": ["no", "low", "high"]},
+        {"m": ["pos", "neg", "pos/neg"]},
+        {"m": ["red", "blue", "grey"], "n": [*"++-"], "o": [*"+--"]},
+    ],
+)
+def test_other_states_are_no_third_word(columns):
+    assert minimum_panel(pd.DataFrame(columns), either="/").columns == ("m",)
+
+
 def test_a_doubtful_cell_outside_the_panel_stops_nothing():
     assert minimum_panel(pd.DataFrame({"m": [*"xyz"], "n": [*"xx-"]})).columns == ("m",)
 

@@ -1,7 +1,8 @@
 """The codes that laboratories usually write for a test that gave no result."""
 
 import re
-from collections.abc import Collection
+from collections import Counter
+from collections.abc import Collection, Mapping
 from functools import lru_cache
 
 # Without case, spaces and full stops. The last line has chewBBACA's codes for a locus.
@@ -19,6 +20,17 @@ _AMONG_SIGNS = re.compile(r"[vd±]|\+/?-|-/\+")
 _DASH = re.compile(r"[-\u2010-\u2015]+")
 _NUMBER = re.compile(r"-?[0-9]+(\.[0-9]*)?")
 _CODES = (-1, 5, 9, -9, 99, -99, 999, -999, 9999, -9999)
+_TWO_RESULTS = (
+    {"+", "-"},
+    {"pos", "neg"},
+    {"positive", "negative"},
+    {"yes", "no"},
+    {"y", "n"},
+    {"true", "false"},
+    {"present", "absent"},
+    {"detected", "notdetected"},
+    {"reactive", "nonreactive"},
+)
 
 
 def _bare(text: str) -> str:
@@ -44,6 +56,27 @@ def among_states(states: Collection[str]) -> set[str]:
         return found
     variable = {text for text in states if _AMONG_SIGNS.fullmatch(_bare(text))}
     return variable | {text for text in found if not _DASH.fullmatch(text)}
+
+
+def beside_two_results(states: Collection[str], table: Mapping[str, int]) -> set[str]:
+    """Any third state of a test that is positive or negative. `table` counts all columns' states.
+
+    A column is such a test if it has both results, or one of two that fill most of the table.
+    """
+    own, counts = set(map(_result, states)), Counter[str]()
+    for text, count in table.items():
+        counts[_result(text)] += count
+    for pair in _TWO_RESULTS:
+        is_usual = pair <= counts.keys() and 2 * sum(counts[each] for each in pair) > counts.total()
+        if pair <= own or (pair & own and is_usual):
+            return {text for text in states if _result(text) not in pair}
+    return set()
+
+
+@lru_cache(maxsize=2**16)
+def _result(text: str) -> str:
+    """A grade, such as ++, is its sign."""
+    return re.sub(r"\++", "+", _DASH.sub("-", _bare(text).replace("\u2212", "-")))
 
 
 def numbers(found: Collection[float]) -> set[float]:
