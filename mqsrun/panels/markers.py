@@ -67,7 +67,7 @@ def respelled(X: pd.DataFrame) -> Iterator[tuple[str, pd.Categorical]]:
 
     The levels of a categorical are declared, so they stay apart.
     """
-    texts = X.select_dtypes(["object", "string"])
+    texts = X.loc[:, list(map(pd.api.types.is_string_dtype, X.dtypes))]
     for name, (codes, values) in zip(texts.columns, factorized(texts), strict=True):
         cells = Cells.coded(list(map(as_text, values)), codes)
         counts = Counter(cells.counts())

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -292,7 +293,7 @@ def test_a_plausible_measurement_is_not_doubtful(cells):
     assert minimum_panel(pd.DataFrame({"m": cells}), min_difference=1).inseparable == ()
 
 
-@pytest.mark.parametrize("dtype", [object, "str", "string"])
+@pytest.mark.parametrize("dtype", [object, "str", "string", pd.ArrowDtype(pa.string())])
 @pytest.mark.parametrize("other", ["Pos", "pos ", "POS."])
 def test_spellings_are_one_state_unless_they_are_declared(other, dtype):
     X = pd.DataFrame({"m": ["pos", other, "neg"], "n": [1, 1, 1]}, [*"aba"]).astype({"m": dtype})
