@@ -18,7 +18,6 @@ DOCS = ROOT / "docs"
 # The pages whose shell commands are not run here. All other pages' commands are.
 NOT_RUN = {
     "cluster.md": "they need a cluster",
-    "data.md": "they download",
     "mqs-plus.md": "they are long benchmarks",
     "performance.md": "they are long benchmarks",
     "tutorial.md": "test_tutorial.py runs them from a wheel",
