@@ -17,6 +17,7 @@ from mqsrun.schema.number import is_number
 _MANY = 10  # fewer rows may all differ by chance, and fewer values may all be categories
 _MOST_NUMBERED_CLASSES = 12
 _NEARLY_ALL = 0.9
+_MOST_CODES = 50  # so many numbers may stand for categories that decide the class
 _SAMPLE = 20_000  # rows
 
 _CLASS_NAME = re.compile(r"class|target|label|outcome", re.IGNORECASE)
@@ -146,7 +147,7 @@ def refuse_case_numbers(source: str, name: str, values: Values, y: pd.Series) ->
         return
     order = np.argsort(values[:_SAMPLE])
     repeats = values[order[1:]] == values[order[:-1]]
-    if not 2 * _MANY <= len(order) - repeats.sum() <= len(order) / 2:
+    if not _MOST_CODES < len(order) - repeats.sum() <= len(order) / 2:
         return
     classes = y.iloc[order].to_numpy()
     changes = classes[1:] != classes[:-1]
