@@ -156,3 +156,14 @@ def test_a_sample_of_a_large_table_finds_a_very_rare_outcome(monkeypatch):
 def test_it_has_no_more_leaves_than_the_truth(shares, n_rows, n_leaves):
     X, y, _ = table_of(shares, n_rows)
     assert risk_tree(max_leaves=16).fit(X, y).tree_.n_leaves == n_leaves
+
+
+@pytest.mark.parametrize(("risk_if_marked", "n_leaves"), [(0.05, 1), (1, 2)])
+def test_noise_seldom_fills_the_leaves(risk_if_marked, n_leaves):
+    def leaves(seed):
+        rng = np.random.default_rng(seed)
+        X = np.c_[rng.random(600) < 0.04, rng.normal(size=600)]
+        y = rng.random(600) < np.where(X[:, 0], risk_if_marked, 0.05)
+        return risk_tree(max_leaves=16).fit(X, y).tree_.n_leaves
+
+    assert sum(leaves(seed) > n_leaves + 2 for seed in range(20)) <= 1

@@ -96,7 +96,7 @@ class MQSPlusClassifier(TreeClassifier):
     blends: Annotated[int, Field(ge=0, le=100)] = 8
     leaf_penalty: NonNegative = 0.4
 
-    revision: ClassVar[int] = 4
+    revision: ClassVar[int] = 5
     # The ablations in benchmarks/ replace these.
     _teacher = Teacher.fit
     _search = TreeSearch

@@ -19,16 +19,15 @@ from mqsrun.learners.mqs_plus.kernels import (
 )
 
 CHANCE_GAIN = 4  # plus the log of the columns: the log loss that the best query saves on noise
-STRONG_GAIN = 50  # of log loss, by all proved queries together
 LUCK = 0.5  # the log loss that a query saves on rows that had little say in its choice
-SLACK = 0.5  # by this much a teacher can beat a lone leaf on noise, as it chose its own settings
+EVIDENCE = 3  # of log loss; on noise, a teacher is so far ahead about once in 30 times
 
 
 def without_noise(tree: np.ndarray, data: BinnedRows, teacher_loss: float) -> np.ndarray:
-    """The part of a risk tree that the real rows prove by themselves, if it explains all.
+    """The part of a risk tree that the real rows prove by themselves, unless there is more to know.
 
-    It does if its log loss, with a charge for each query, is no worse than the teacher's; or if the
-    other queries save no more on those rows than luck would. They then follow the teacher's noise.
+    The other queries follow the teacher. They stay if, on rows that it did not see, the teacher
+    clearly beats that part with its charges, and if they save more on the real rows than luck.
     """
     weights = class_weights_of(tree, data, row_numbers(data.n_real))
     proved = tree.copy()
@@ -39,11 +38,8 @@ def without_noise(tree: np.ndarray, data: BinnedRows, teacher_loss: float) -> np
     proved[:, FEE] = tree[:, FEE] // max(data.value_fee, 1) * (charge // 4)
     proved, cost = prune(proved, charge, len(tree))
     loss, n_dropped = proved[proved[:, COLUMN] == LEAF, LOSS].sum(), (len(tree) - len(proved)) // 2
-    # A strong query loses little on new rows. Beside weak ones, the teacher's hints rank better.
-    is_strong = proved[0, LOSS] - loss > STRONG_GAIN * REAL_WEIGHT
-    optimism = (cost - charge - loss) * (0.6 if is_strong else 1)
-    is_level = (loss + optimism) / REAL_WEIGHT <= teacher_loss + SLACK * (len(proved) == 1)
-    return proved if is_level or loss - whole_loss <= LUCK * n_dropped * REAL_WEIGHT else tree
+    knows_more = (cost - charge) / REAL_WEIGHT > teacher_loss + EVIDENCE
+    return tree if knows_more and loss - whole_loss > LUCK * n_dropped * REAL_WEIGHT else proved
 
 
 @kernel
