@@ -10,8 +10,12 @@ from numba.extending import register_jitable, typeof_impl
 
 from mqsrun import progress
 
-# For a small function that kernels call very often. A call would copy every field of its tuples.
-inlined = register_jitable(forceinline=True)
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+
+# For a function that only kernels call. It needs no entry from Python, which is slow to compile.
+subroutine = register_jitable(**_OPTIONS)
+# For a small one that they call very often. A call would copy every field of its tuples.
+inlined = register_jitable(forceinline=True, **_OPTIONS)
 
 
 def kernel(function: Callable[..., Any], **options: bool) -> Any:
@@ -22,7 +26,7 @@ def kernel(function: Callable[..., Any], **options: bool) -> Any:
     for a kernel to return, so each call must be short. A kernel must raise no error of its own,
     because an error is blamed on the cache, and the call is then made again.
     """
-    return _Kernel(function, {"nogil": True, "error_model": "numpy", **options})
+    return _Kernel(function, {"nogil": True, **_OPTIONS, **options})
 
 
 def in_place_kernel(function: Callable[..., Any]) -> Any:

@@ -11,9 +11,8 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numba.extending import register_jitable
 
-from mqsrun.compiled import in_place_kernel
+from mqsrun.compiled import in_place_kernel, subroutine
 from mqsrun.learners import pcg
 
 NO_TEST = -1  # a leaf's test, and the test above the root
@@ -132,7 +131,7 @@ def send_ants(
     return best_quality, best_size
 
 
-@register_jitable
+@subroutine
 def _build_tree(
     problem: Problem, trail: Trail, cache: Cache, scratch: Scratch, stream: np.ndarray
 ) -> tuple[int, int]:
@@ -180,7 +179,7 @@ def _build_tree(
     return n_nodes, hits
 
 
-@register_jitable
+@subroutine
 def _add_path(node: np.record, problem: Problem, cache: Cache, totals: np.ndarray) -> None:
     train, tune = problem.train, problem.tune
     for label in range(len(totals)):
@@ -199,7 +198,7 @@ def _add_path(node: np.record, problem: Problem, cache: Cache, totals: np.ndarra
     cache.used[0] += 1
 
 
-@register_jitable
+@subroutine
 def _candidates(
     node: np.record, problem: Problem, cache: Cache, scratch: Scratch
 ) -> tuple[int, int]:
@@ -214,7 +213,7 @@ def _candidates(
     return start, stop
 
 
-@register_jitable
+@subroutine
 def _twoing(rows: np.ndarray, problem: Problem, cache: Cache, scratch: Scratch) -> int:
     """Write the rows' candidates after those in the cache, and return where they end."""
     ranks, y, starts = problem.train.ranks, problem.train.y, problem.starts
@@ -258,7 +257,7 @@ def _twoing(rows: np.ndarray, problem: Problem, cache: Cache, scratch: Scratch) 
     return end
 
 
-@register_jitable
+@subroutine
 def _weigh(
     tests: np.ndarray, heuristics: np.ndarray, trail: Trail, first_key: int, weights: np.ndarray
 ) -> None:
@@ -275,7 +274,7 @@ def _weigh(
         weights[index] = level * heuristics[index]
 
 
-@register_jitable
+@subroutine
 def _choose(weights: np.ndarray, greediness: float, draws: tuple[float, float]) -> int:
     """The index of a weight drawn in proportion, or of the first heaviest."""
     if draws[0] >= greediness:
@@ -294,7 +293,7 @@ def _choose(weights: np.ndarray, greediness: float, draws: tuple[float, float]) 
     return heaviest
 
 
-@register_jitable
+@subroutine
 def _split(node: np.record, test: int, left: np.record, right: np.record, problem: Problem) -> None:
     """Share the node's rows between its two children."""
     column = problem.columns[test]
@@ -308,7 +307,7 @@ def _split(node: np.record, test: int, left: np.record, right: np.record, proble
     right.tune_start, right.tune_stop = tune_cut, node.tune_stop
 
 
-@register_jitable
+@subroutine
 def _partition(part: Part, start: int, stop: int, column: int, rank: int) -> int:
     """Move the rows that pass the test to the front of their range; return where they end."""
     ranks, rows, n_passed = part.ranks[column], part.rows[start:stop], np.uint64(0)
@@ -319,7 +318,7 @@ def _partition(part: Part, start: int, stop: int, column: int, rank: int) -> int
     return start + int(np.int64(n_passed))
 
 
-@register_jitable
+@subroutine
 def _is_pruned(path: np.record, left: np.record, right: np.record, n_tune: int) -> bool:
     """Whether neither child is more accurate than the node, or neither clearly less wrong."""
     accuracy, error = _rates(path)
@@ -330,7 +329,7 @@ def _is_pruned(path: np.record, left: np.record, right: np.record, n_tune: int) 
     return no_better or not_clearly
 
 
-@register_jitable
+@subroutine
 def _rates(path: np.record) -> tuple[float, float]:
     """The shares of its tune rows that a node's own label gets right and wrong; 0 without rows."""
     return path.hits / max(path.n_tune, 1), (path.n_tune - path.hits) / max(path.n_tune, 1)

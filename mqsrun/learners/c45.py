@@ -8,7 +8,7 @@ from typing import Annotated, ClassVar, NamedTuple
 import numpy as np
 from pydantic import Field
 
-from mqsrun.compiled import inlined, kernel
+from mqsrun.compiled import inlined, kernel, subroutine
 from mqsrun.learners.base import TreeClassifier
 from mqsrun.learners.criteria import x_log_x
 from mqsrun.learners.parameters import ClassWeight, Count
@@ -242,7 +242,7 @@ def best_cut(
     return last, best, n_cuts
 
 
-@kernel
+@subroutine
 def _split_bits(part: float, whole: float) -> float:
     """The entropy of a split into `part` and the rest, times the weight of the whole."""
     rest = whole - part

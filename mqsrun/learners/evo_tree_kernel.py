@@ -8,9 +8,8 @@ largest value of its column that is at most the threshold, and for a leaf, its c
 from typing import NamedTuple
 
 import numpy as np
-from numba.extending import register_jitable
 
-from mqsrun.compiled import in_place_kernel, inlined
+from mqsrun.compiled import in_place_kernel, inlined, subroutine
 from mqsrun.cover.bits import count_bits
 from mqsrun.learners import pcg
 
@@ -285,7 +284,7 @@ def _score(
     return errors, levels[0]
 
 
-@register_jitable
+@subroutine
 def _fill_mask(mask: np.ndarray, node: np.record, problem: Problem) -> None:
     """The rows above a test's threshold, or those of a leaf's class."""
     domains, table = problem.domains, problem.table

@@ -9,7 +9,7 @@ from functools import cache
 import numpy as np
 from scipy.special import chdtrc, stirling2
 
-from mqsrun.compiled import kernel
+from mqsrun.compiled import kernel, subroutine
 from mqsrun.learners.tables import Tables
 
 MAX_GROUPS = 64  # to start from; merging takes time as their cube
@@ -105,7 +105,7 @@ def _merge_all(
     return n_groups, statistics
 
 
-@kernel
+@subroutine
 def _merge(
     counts: np.ndarray, groups: np.ndarray, scale: int, alpha: float, exact: PValue
 ) -> list[int]:
@@ -140,7 +140,7 @@ def _merge(
     return alive
 
 
-@kernel
+@subroutine
 def _test_pair(counts: np.ndarray, a: int, b: int, terms: np.ndarray, exact: PValue) -> Test:
     """Pearson's test of two lines, without the classes that neither has. `terms` is work space."""
     size_a, size_b, n_classes = counts[a].sum(), counts[b].sum(), 0
@@ -152,14 +152,14 @@ def _test_pair(counts: np.ndarray, a: int, b: int, terms: np.ndarray, exact: PVa
     return float(freedom), statistic, _p_value(freedom, statistic, exact)
 
 
-@kernel
+@subroutine
 def _is_more_alike(test: Test, other: Test, exact: PValue) -> bool:
     if abs(test[2] - other[2]) > 1e-9 * test[2]:
         return test[2] > other[2]
     return test != other and exact(test[0], test[1]) > exact(other[0], other[1])
 
 
-@kernel
+@subroutine
 def _p_value(freedom: int, statistic: float, exact: PValue) -> float:
     """A chi-square's p-value, by the finite series that holds for whole degrees of freedom."""
     x = statistic / 2
@@ -175,7 +175,7 @@ def _p_value(freedom: int, statistic: float, exact: PValue) -> float:
     return p
 
 
-@kernel
+@subroutine
 def _chi_square(counts: np.ndarray, lines: list[int]) -> float:
     """Pearson's statistic of some lines of a table."""
     n_classes = counts.shape[1]
@@ -192,7 +192,7 @@ def _chi_square(counts: np.ndarray, lines: list[int]) -> float:
     return _sum(terms)
 
 
-@kernel
+@subroutine
 def _sum(terms: np.ndarray) -> float:
     """Add in eight lanes, as NumPy does. The rounding decides ties, and so shapes the tree."""
     total, in_lanes = 0.0, len(terms) // 8 * 8

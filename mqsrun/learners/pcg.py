@@ -9,7 +9,9 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic, register_jitable
+from numba.extending import intrinsic
+
+from mqsrun.compiled import subroutine
 
 _MULTIPLIER = 0x2360ED051FC65DA44385DF649FCCF645
 
@@ -23,7 +25,7 @@ def stream_of(rng: np.random.Generator, stride: int = 1) -> np.ndarray:
     return np.array([word for n in numbers for word in divmod(n % 2**128, 2**64)], np.uint64)
 
 
-@register_jitable
+@subroutine
 def random(stream: np.ndarray) -> float:
     """Advance the stream, and return a number from 0 up to 1."""
     high, low = stream[0], stream[1]

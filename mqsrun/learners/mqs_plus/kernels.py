@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from mqsrun.compiled import inlined, kernel
+from mqsrun.compiled import inlined, kernel, subroutine
 from mqsrun.learners.mqs_plus.binning import RARE, BinnedRows
 
 # A tree is a matrix with these columns and a row for each node. Parents come before children.
@@ -266,7 +266,7 @@ def locate(tree: np.ndarray, node: int, bins: np.ndarray) -> tuple[np.ndarray, i
     return rows[starts[node] : stops[node]], depth, n_leaves[node]
 
 
-@kernel
+@subroutine
 def _ask_best(
     node: np.ndarray,
     data: BinnedRows,
@@ -358,7 +358,7 @@ def _ask_best(
                 histogram[cell, label] = 0
 
 
-@kernel
+@subroutine
 def _sort_by_share(cells: np.ndarray, histogram: np.ndarray, label: int) -> None:
     """Put the bins with the highest share of a class first. Insertion sort compiles quickly."""
     shares = np.empty(len(cells))
@@ -408,7 +408,7 @@ def _split_score(
     return score
 
 
-@kernel
+@subroutine
 def _class_losses(tree: np.ndarray, data: BinnedRows, rows: np.ndarray) -> np.ndarray:
     """For each leaf and class, the loss of a row of that class and of weight 1 in that leaf."""
     losses = np.full((len(tree), data.n_classes), 1.0 if data.counts_errors else 0.0)
@@ -423,7 +423,7 @@ def _class_losses(tree: np.ndarray, data: BinnedRows, rows: np.ndarray) -> np.nd
     return losses
 
 
-@kernel
+@subroutine
 def _gains(
     if_yes: np.ndarray, if_no: np.ndarray, losses: np.ndarray, data: BinnedRows, rows: np.ndarray
 ) -> np.ndarray:
@@ -438,7 +438,7 @@ def _gains(
     return gains
 
 
-@kernel
+@subroutine
 def _ask_most_gainful(
     node: np.ndarray, data: BinnedRows, rows: np.ndarray, gains: np.ndarray
 ) -> int:
@@ -496,7 +496,7 @@ def _ask_most_gainful(
     return best
 
 
-@kernel
+@subroutine
 def _leaves_enough(tree: np.ndarray, data: BinnedRows, rows: np.ndarray) -> bool:
     """Whether the root's query gives each side its real rows. The rows are in rising order."""
     cells, n_yes, n_no = data.bins[tree[0, COLUMN]], 0, 0
@@ -508,21 +508,21 @@ def _leaves_enough(tree: np.ndarray, data: BinnedRows, rows: np.ndarray) -> bool
     return min(n_yes, n_no) >= data.min_real
 
 
-@kernel
+@subroutine
 def _ask_range(node: np.ndarray, column: int, low: int, high: int) -> None:
     node[COLUMN], node[FEE] = column, 0
     for word in range(QUERY_END - BITS):
         node[BITS + word] = _lowest_bits(high + 1 - 64 * word) ^ _lowest_bits(low - 64 * word)
 
 
-@kernel
+@subroutine
 def _ask_subset(node: np.ndarray, column: int, cells: np.ndarray, value_fee: int) -> None:
     node[COLUMN], node[BITS:QUERY_END], node[FEE] = column, 0, (len(cells) - 1) * value_fee
     for cell in cells:
         node[BITS + (cell >> 6)] |= 1 << (cell & 63)
 
 
-@kernel
+@subroutine
 def _lowest_bits(count: int) -> int:
     return -1 if count >= 64 else (1 << max(count, 0)) - 1
 
@@ -570,7 +570,7 @@ def _says_yes(tree: np.ndarray, node: int, cell: int) -> Any:
     return Index((tree[Index(node), Index(BITS + (cell >> 6))] >> (cell & 63)) & 1)
 
 
-@kernel
+@subroutine
 def _tally(totals: np.ndarray, data: BinnedRows, rows: np.ndarray) -> None:
     """`totals` gets the weight of each class, and then the number of real rows."""
     totals[:] = n_real = 0
@@ -582,7 +582,7 @@ def _tally(totals: np.ndarray, data: BinnedRows, rows: np.ndarray) -> None:
     totals[-1] = n_real
 
 
-@kernel
+@subroutine
 def _totals(
     tree: np.ndarray, data: BinnedRows, rows: np.ndarray, starts: np.ndarray, stops: np.ndarray
 ) -> np.ndarray:
@@ -598,7 +598,7 @@ def _totals(
     return totals
 
 
-@kernel
+@subroutine
 def _describe(node: np.ndarray, data: BinnedRows, tally: np.ndarray) -> None:
     """Give the node its first heaviest class and its loss."""
     node[LABEL], total = tally[:-1].argmax(), tally[:-1].sum()

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy.special import xlogy
 
-from mqsrun.compiled import kernel
+from mqsrun.compiled import kernel, subroutine
 from mqsrun.learners.mqs_plus.binning import REAL_WEIGHT, BinnedRows, row_numbers
 from mqsrun.learners.mqs_plus.kernels import (
     COLUMN,
@@ -78,7 +78,7 @@ def prune(tree: np.ndarray, penalty: int, max_leaves: int) -> tuple[np.ndarray, 
     return pruned[:n_nodes], cost
 
 
-@kernel
+@subroutine
 def _best_without_limit(tree: np.ndarray, penalty: int) -> tuple[int, np.ndarray]:
     """The least cost of the tree, and the leaves that each node's subtree has at its least cost."""
     costs, sizes = np.empty(len(tree), dtype=np.int64), np.ones(len(tree), dtype=np.int64)
@@ -92,7 +92,7 @@ def _best_without_limit(tree: np.ndarray, penalty: int) -> tuple[int, np.ndarray
     return costs[0], sizes
 
 
-@kernel
+@subroutine
 def _best_within(
     tree: np.ndarray, penalty: int, max_leaves: int, sizes: np.ndarray
 ) -> tuple[int, np.ndarray, np.ndarray]:
