@@ -1,5 +1,6 @@
-# The data sets that mqsrun knows by name. The keys are the fields of `Catalogued` in
-# mqsrun/datasets/sources/catalogue.py, which says what each means.
+# The data sets that mqsrun knows by name. Most keys are fields of `Named` in
+# mqsrun/datasets/sources/catalogue.py, which says what each means. Unless an entry says otherwise,
+# a column is nominal, the target is `class`, and ? marks a missing cell.
 
 addresses:
   zip: https://archive.ics.uci.edu/static/public/{zip}.zip
@@ -180,7 +181,7 @@ datasets:
       sha256: 1feffca7dd0b9455b4bb16a72c3c5b33ddd78d8a13ea2c7578894481acb5c538
     columns: [D, X1, X2, X3, X4, X5, X6]
     numeric: all
-    target: D
+    targets: [D]
     encoding: utf-16
     header: true
     split:

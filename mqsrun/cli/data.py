@@ -4,15 +4,11 @@ import sys
 from collections import Counter
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from mqsrun.cli.console import note
 from mqsrun.errors import DownloadError, InputError
-
-if TYPE_CHECKING:
-    from mqsrun.study.config import Config
 
 
 @click.command()
@@ -37,10 +33,16 @@ def fetch(config: tuple[str, ...], mirror: str | None, force: bool, allow_missin
         if outcome == "fetched" and sys.stderr.isatty():
             note(f"Fetched {name}")
 
-    for name in filter(is_web_address, config):
-        raise InputError(f"{name}: declare an address in a config, with `url` and `sha256`")
-    names = [name for name in config if not Path(name).is_file() and find(name)]
-    studies = [_study(name) for name in config or ["paper"] if name not in names]
+    names, studies = [], []
+    for name in config or ["paper"]:
+        if is_web_address(name):
+            raise InputError(f"{name}: declare an address in a config, with `url` and `sha256`")
+        if not Path(name).is_file() and find(name):
+            names.append(name)
+        else:
+            from mqsrun.study.config import load_config  # slow to import
+
+            studies.append(load_config(name))
     entries = [entry for study in studies for level in study.levels for entry in level.datasets]
     splits = any(study.split.draw == "published" for study in studies)
     sources = [*names, *filter(None, (entry.download for entry in entries))]
@@ -59,34 +61,22 @@ def fetch(config: tuple[str, ...], mirror: str | None, force: bool, allow_missin
     click.echo(f"Files: {told or 'none needed'}. Downloads are in {data_folder()}")
 
 
-def _study(name: str) -> "Config":
-    from mqsrun.study.config import load_config  # slow to import
-
-    return load_config(name)
-
-
 @click.command("list")
 def list_all() -> None:
     """List the data sets, methods and configs."""
     from tabulate import tabulate
 
-    from mqsrun.datasets.sources.cache import pinned
+    from mqsrun.datasets.sources.cache import KnownFile
     from mqsrun.datasets.sources.catalogue import known
     from mqsrun.learners.registry import METHODS
     from mqsrun.study.config import shipped_configs
 
-    def state(shipped: bool, here: bool) -> str:
-        return "not fetched" if not here else "shipped" if shipped else "fetched"
+    def state(*files: KnownFile) -> str:
+        if not all(file.is_here() for file in files):
+            return "not fetched"
+        return "none" if not files else "shipped" if files[0].is_shipped else "fetched"
 
-    datasets = [
-        (
-            entry.name,
-            entry.title,
-            state(entry.file.is_shipped, entry.file.is_here()),
-            state(False, all(part.is_here() for part in entry.split)) if entry.split else "none",
-        )
-        for entry in (*known(), *pinned())
-    ]
+    datasets = [(one.name, one.title, state(one.file), state(*one.split)) for one in known()]
     tables = [
         tabulate(datasets, ["Data set", "Title", "Data", "Published split"]),
         tabulate([(name, one.summary) for name, one in METHODS.items()], ["Method", "What it is"]),

@@ -10,12 +10,14 @@ from mqsrun import progress
 from mqsrun.datasets import columns, roles, rows
 from mqsrun.datasets.columns import Coding
 from mqsrun.datasets.dataset import Dataset
+from mqsrun.datasets.formats.file import stem
 from mqsrun.datasets.formats.read import read_table
 from mqsrun.datasets.genotypes.markers import about_states, as_samples, with_new_calls
 from mqsrun.datasets.holdout import with_holdout
 from mqsrun.datasets.messages import option, quoted, warn_of_each
 from mqsrun.datasets.options import ReadOptions
-from mqsrun.datasets.sources.opening import Origin, open_table
+from mqsrun.datasets.sources.catalogue import Named
+from mqsrun.datasets.sources.opening import open_table
 from mqsrun.datasets.table import Table
 from mqsrun.errors import InputError
 from mqsrun.schema.category import Category
@@ -59,11 +61,12 @@ def load_dataset(
         raise InputError(f"coding must be 'natural', 'paper' or 'states', not {coding!r}")
     if holdout is not None and (coding == "states" or order):
         raise InputError("a holdout file cannot be read with the coding 'states', or with `order`")
-    if options and options.alleles:  # so that they are not taken for alleles
+    options = options or ReadOptions()
+    if options.alleles:  # so that they are not taken for alleles
         options = options.model_copy(update={"drop": (*options.drop, *aside)})
     with progress.step(f"Reading {source}"):
-        origin, table, options = open_table(source, options)
-        dataset = _dataset(origin, table, options, coding, aside, order, drop_samples)
+        named, table = open_table(source, options)
+        dataset = _dataset(named, stem(source), table, options, coding, aside, order, drop_samples)
         not_renamed = table.not_renamed
         if holdout is not None:
             second = with_new_calls(read_table(holdout, options), options, [str(dataset.y.name)])
@@ -97,7 +100,7 @@ def read_rows(
     Nothing is decided anew, and no row is left out. A category may have new values. `respell`
     takes the place of the usual reading of calls.
     """
-    _, written, _ = open_table(source, options.model_copy(update={"rename": {}}), keep_empty=True)
+    _, written = open_table(source, options.model_copy(update={"rename": {}}), keep_empty=True)
     table = respell(written) if respell else with_new_calls(written, options, optional)
     given, X = table.renamings(options.rename), {}
     for name, kind in schema.items():
@@ -113,7 +116,8 @@ def read_rows(
 
 
 def _dataset(
-    origin: Origin,
+    named: Named | None,
+    title: str,
     table: Table,
     options: ReadOptions,
     coding: Coding,
@@ -121,13 +125,13 @@ def _dataset(
     order: str | None,
     drop_samples: Collection[str],
 ) -> Dataset:
-    all_lines, is_raw = table.lines, not origin.curated and coding != "states"
-    if not origin.curated:
+    all_lines, is_raw = table.lines, not named and coding != "states"
+    if not named:
         rows.check_header(table, options)
-    if is_raw or not (origin.curated or table.transposed or table.genotypes):
+    if is_raw or not (named or table.transposed or table.genotypes):
         table = rows.without_total(table)
     if coding == "states" or table.genotypes:
-        if origin.curated or any(map(columns.has_levels, table.declared.values())):
+        if named or any(map(columns.has_levels, table.declared.values())):
             options = options.model_copy(update={"genotypes": bool(options.genotypes)})
         table = as_samples(table, options, aside, drop_samples)
     target, attributes = roles.target_and_attributes(table, options, aside)
@@ -164,17 +168,17 @@ def _dataset(
     ignored = (each for each in table.header if each in table.ignored and each not in schema)
     schema |= dict.fromkeys(ignored, LeftOut(reason="by its source")) | {name: label_kind}
     return Dataset(
-        origin.name,
+        named.name if named else title,
         pd.DataFrame(X, copy=False),
         y,
-        origin.catalogued,
+        bool(named and named.columns),
         schema,
         notes=(*table.notes, *(() if coding == "states" else columns.notes_on(schema))),
         aside={each: columns.set_aside(table, each) for each in aside},
         order=columns.sort_keys(table, order, types) if order else None,
         left_out_rows=rows.left_out(all_lines, table),
         named_rows=named_rows,
-        credit=origin.credit,
+        credit=named.credit if named else "",
         **about_states(table, attributes, X, coding == "states"),
     )
 

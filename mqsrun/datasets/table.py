@@ -70,6 +70,10 @@ class Table:
             raise InputError(f"{self.source}: {name!r} could be column {names}")
         return found[0]
 
+    def named(self, name: str) -> str:
+        """That column's name in the header."""
+        return self.header[self.find(name)]
+
     def has(self, name: str) -> bool:
         return tidy(name).casefold() in self._columns_by_folded_name
 
@@ -81,7 +85,7 @@ class Table:
         heads = (cells.tolist(slice(_SAMPLE)) for cells in self.columns[:_SAMPLE])
         marks = {evident_mark(shapes(head)) for head in heads} - {None}
         hints = self.hints._replace(
-            missing=tuple(map(tidy, options.missing or ())),
+            missing=(*self.hints.missing, *map(tidy, options.missing or ())),
             values=tuple(map(tidy, options.value)),
             decimal=self.hints.decimal or options.decimal,
             evident_decimal=marks.pop() if len(marks) == 1 else None,

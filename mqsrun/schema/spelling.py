@@ -1,9 +1,9 @@
-"""Which texts are one value."""
+"""Which texts are one value, and how equal names are told apart."""
 
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable, Iterator
 
 # Each row is one way to write false and true. A letter is read only beside its own word.
 TRUTH_WORDS = (("no", "yes"), ("n", "y"), ("false", "true"), ("f", "t"), ("0", "1"))
@@ -82,3 +82,14 @@ def matcher(known: Collection[str]) -> Callable[[str], str]:
     sharing = Counter(keys.values())
     value_of = {each: value for value, each in keys.items() if sharing[each] == 1}
     return lambda text: text if text in keys else value_of.get(key(text), text)
+
+
+def told_apart(names: Iterable[str]) -> Iterator[str]:
+    """A name that comes again gets #2, #3 and so on."""
+    seen: Counter[str] = Counter()
+    for name in names:
+        while seen[name]:
+            seen[name] += 1
+            name = f"{name}#{seen[name]}"
+        seen[name] = 1
+        yield name

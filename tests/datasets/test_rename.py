@@ -27,6 +27,8 @@ def test_declared_levels_are_renamed_too(load):
 def test_a_catalogued_set():
     options = ReadOptions(rename={"class": {"good": "acc", "vgood": "acc"}})
     assert set(load_dataset("car", options).y) == {"acc", "unacc"}
+    doors = load_dataset("car", ReadOptions(rename={"doors": {"5more": "5"}})).X["doors"]
+    assert doors.cat.ordered and list(doors.cat.categories) == ["2", "3", "4", "5"]
 
 
 def test_a_value_that_is_in_neither_file_is_named(tmp_path):

@@ -11,13 +11,12 @@ import numpy as np
 from mqsrun.datasets import limits
 from mqsrun.datasets.arrow import gather
 from mqsrun.datasets.messages import header_row_hint, option, quoted
-from mqsrun.datasets.names import told_apart
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.table import Row, Table
 from mqsrun.errors import InputError
 from mqsrun.phrases import counted, listed
 from mqsrun.schema.cells import Cells
-from mqsrun.schema.spelling import tidy
+from mqsrun.schema.spelling import tidy, told_apart
 
 HEAD = 100  # the rows that are looked at to learn a file's form
 _HEAD_SIZE = 100_000  # cells or characters; a head that is larger has only `_FEW_ROWS`

@@ -13,14 +13,13 @@ from mqsrun.datasets import limits
 from mqsrun.datasets.arrow import ArrowCells
 from mqsrun.datasets.formats.file import File
 from mqsrun.datasets.formats.layout import transposed
-from mqsrun.datasets.names import told_apart
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.table import Declared, Table
 from mqsrun.errors import InputError
 from mqsrun.phrases import listed
 from mqsrun.schema.category import Category
 from mqsrun.schema.kind import Hints
-from mqsrun.schema.spelling import tidy
+from mqsrun.schema.spelling import tidy, told_apart
 
 
 def read_parquet(file: File, options: ReadOptions) -> Table:

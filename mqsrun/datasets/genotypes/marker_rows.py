@@ -8,10 +8,9 @@ from typing import NamedTuple
 from mqsrun.datasets.formats.layout import even_rows, transposed
 from mqsrun.datasets.genotypes import calls
 from mqsrun.datasets.genotypes.table import Fixed, MarkerTable, as_markers
-from mqsrun.datasets.names import told_apart
 from mqsrun.datasets.table import Row
 from mqsrun.errors import InputError
-from mqsrun.schema.spelling import tidy
+from mqsrun.schema.spelling import tidy, told_apart
 
 SAMPLE = "sample"
 _HAPMAP_NOTES = 11  # the columns before the first sample

@@ -11,7 +11,6 @@ from mqsrun.datasets import limits
 from mqsrun.datasets.genotypes import calls, coding
 from mqsrun.datasets.genotypes.table import as_markers
 from mqsrun.datasets.messages import option, quoted
-from mqsrun.datasets.names import told_apart
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.table import Table
 from mqsrun.errors import InputError
@@ -19,6 +18,7 @@ from mqsrun.grouping import first_rows, group_rows
 from mqsrun.phrases import counted, listed
 from mqsrun.schema.cells import NULL, Cells
 from mqsrun.schema.kind import MISSING
+from mqsrun.schema.spelling import told_apart
 
 _ALLELE_NUMBER = re.compile(r"(?<!\d)\d(?!\d)|(?<=allele)[\W_]?[a-dxy]$")
 

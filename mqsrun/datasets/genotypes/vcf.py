@@ -18,12 +18,11 @@ from mqsrun.datasets.genotypes import calls
 from mqsrun.datasets.genotypes.marker_rows import SAMPLE
 from mqsrun.datasets.genotypes.table import Fixed, MarkerTable
 from mqsrun.datasets.messages import option
-from mqsrun.datasets.names import told_apart
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.errors import InputError
 from mqsrun.phrases import counted, listed
 from mqsrun.schema.cells import Cells
-from mqsrun.schema.spelling import tidy
+from mqsrun.schema.spelling import tidy, told_apart
 
 _VCF_NOTES = 9  # the columns before the first sample
 _VCF_HEADER = """##fileformat=VCFv4.2

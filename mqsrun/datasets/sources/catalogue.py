@@ -1,65 +1,117 @@
-"""The data sets known by name. Each has a `name`, a `title`, a `file` and perhaps a `split`.
+"""The data sets that have a name: in catalogue.yaml, in a shipped config, or as uci:53 has.
 
-`mqsrun list` and `mqsrun fetch` start quickly because this module needs no pandas.
+One such as uci:53 has no hash in advance. So its first fetch writes a pin: the data's hash, and
+what the repository said of the columns. From then on only the pin counts, so that a change at the
+repository cannot change a study.
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Any, Literal
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import yaml
+from pydantic import BaseModel, Field, ValidationError
 
 from mqsrun.datasets.formats.file import stem
-from mqsrun.datasets.sources.cache import KnownFile, RepositoryId, name_in
+from mqsrun.datasets.sources.cache import SHA256, KnownFile, NotFetched, data_folder, name_in
+from mqsrun.errors import InputError
 from mqsrun.shipped import CONFIGS, DATA
 
 _MAX_BYTES = 20_000_000  # far above the largest catalogued file
+_ENDINGS = {"uci": "csv", "openml": "arff"}
 
 
 @dataclass(frozen=True)
-class Catalogued:
-    """A data set of catalogue.yaml. A column is nominal unless it is numeric or ordered."""
+class Named:
+    """A data set's file, and what its source says of it."""
 
     name: str
     title: str
     credit: str
-    doi: str
     file: KnownFile
-    columns: list[str]  # a name for every field, in the file's order
     split: tuple[KnownFile, ...] = ()  # the published train, tune and holdout rows
-    aliases: list[str] = field(default_factory=list)
-    target: str = "class"
-    drop: list[str] = field(default_factory=list)
-    numeric: list[str] | Literal["all"] = field(default_factory=list)
-    ordered: dict[str, list[str]] = field(default_factory=dict)
-    missing: list[str] = field(default_factory=lambda: ["?"])
+    aliases: Sequence[str] = ()
+    keys: dict[str, Any] = field(default_factory=dict)  # of its entry in a shipped config
+    warnings: Sequence[str] = ()
+
+    targets: Sequence[str] = ()
+    features: Sequence[str] | None = None  # if they are listed, other columns are left out
+    drop: Sequence[str] = ()
+    nominal: Sequence[str] = ()
+    numeric: Sequence[str] = ()
+    ordered: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    missing: Sequence[str] | None = None  # if they are listed, no other text is a marker
+
+    # The form of a catalogued file.
+    columns: Sequence[str] = ()  # a name for every field
     encoding: str = "ascii"
     separator: str = ","
     header: bool = False
     letters: bool = False  # the last field holds one column in each of its letters
 
-    @property
-    def citation(self) -> str:
-        return f"{self.title}, {self.credit}, UCI Machine Learning Repository, doi:{self.doi}"
 
+class Pin(BaseModel):
+    """The fields after the first three are those of `Named`."""
 
-@dataclass(frozen=True)
-class Declared:
-    """A data set that a shipped config declares by its address."""
-
-    name: str
+    format: int = 1  # from 2 on, an OpenML pin heeds the columns that the description excludes
+    url: str = Field(pattern="(?i)^https?://[^/]")
+    sha256: str = Field(pattern=SHA256)
     title: str
-    file: KnownFile
-    keys: dict[str, Any]  # of its entry: `url`, `sha256`, `credit` and any `drop`
-    split = aliases = ()
+    credit: str
+    targets: list[str]
+    features: list[str]
+    nominal: list[str] = []
+    numeric: list[str] = []
+    missing: list[str] | None = None
+    warnings: list[str] = []
 
 
-Named = Catalogued | Declared | RepositoryId
+class RepositoryId(NamedTuple):
+    """A data set's number in a repository."""
+
+    repository: str
+    number: int
+
+    @property
+    def name(self) -> str:
+        return f"{self.repository}:{self.number}"
+
+    @property
+    def pin_path(self) -> Path:
+        return data_folder() / f"{self.repository}-{self.number}.json"
+
+    def stored_pin(self) -> Pin | None:
+        try:
+            return Pin.model_validate_json(self.pin_path.read_bytes())
+        except FileNotFoundError:
+            return None
+        except (OSError, ValidationError):
+            raise InputError(
+                f"{self.pin_path} is damaged; delete it and run `mqsrun fetch {self.name}`"
+            ) from None
+
+    def is_outdated(self, pin: Pin) -> bool:
+        return self.repository == "openml" and pin.format < 2
+
+    def pin(self) -> Pin:
+        command = f"`mqsrun fetch {self.name}`"
+        if not (pin := self.stored_pin()):
+            raise NotFetched(f"the data set {self.name} is not here; {command} downloads it")
+        if self.is_outdated(pin):
+            cause = "is too old to know which columns OpenML excludes"
+            raise NotFetched(f"the pin of {self.name} {cause}; {command} renews it")
+        return pin
+
+    def named(self, pin: Pin) -> Named:
+        name = f"{self.pin_path.stem}.{_ENDINGS[self.repository]}"
+        facts = pin.model_dump(exclude={"format", "url", "sha256"})
+        return Named(self.name, file=KnownFile(name, pin.sha256, (pin.url,)), **facts)
 
 
-def _entry(name: str, facts: dict[str, Any], addresses: dict[str, str]) -> Catalogued:
+def _catalogued(name: str, facts: dict[str, Any], addresses: dict[str, str]) -> Named:
     places = {"zip": facts.pop("zip"), "folder": facts.pop("folder")}
 
     def file(pin: dict[str, str], *routes: str) -> KnownFile:
@@ -68,18 +120,19 @@ def _entry(name: str, facts: dict[str, Any], addresses: dict[str, str]) -> Catal
 
     facts["file"] = file(facts["file"], "zip", "legacy")
     facts["split"] = tuple(file(pin, "split") for pin in facts.get("split", ()))
-    return Catalogued(name, **facts)
+    source = f"UCI Machine Learning Repository, doi:{facts.pop('doi')}"
+    facts["credit"] = f"{facts['title']}, {facts['credit']}, {source}"
+    if facts.get("numeric") == "all":
+        facts["numeric"] = facts["columns"]
+    usual = {"targets": ["class"], "nominal": facts["columns"], "missing": ["?"]}
+    return Named(name, **usual | facts)
 
 
-def _read_catalogue() -> dict[str, Catalogued]:
-    document = yaml.safe_load((DATA / "catalogue.yaml").read_bytes())
-    return {
-        name: _entry(name, facts, document["addresses"])
-        for name, facts in document["datasets"].items()
-    }
-
-
-CATALOGUE: Mapping[str, Catalogued] = _read_catalogue()
+_DOCUMENT = yaml.safe_load((DATA / "catalogue.yaml").read_bytes())
+CATALOGUE = {
+    name: _catalogued(name, facts, _DOCUMENT["addresses"])
+    for name, facts in _DOCUMENT["datasets"].items()
+}
 
 
 def config_names() -> list[str]:
@@ -87,33 +140,48 @@ def config_names() -> list[str]:
 
 
 @cache
-def _declared() -> list[Declared]:
+def _in_configs() -> list[Named]:
     found = []
     for config in config_names():
         content = (CONFIGS / f"{config}.yaml").read_bytes()
         for keys in yaml.safe_load(content)["datasets"] if b"url:" in content else ():
-            if isinstance(keys, dict) and "url" in keys:
-                name = keys.get("name") or stem(name_in(keys["url"]))
-                title = f"{keys['credit'].partition(',')[0]} (in {config})"
-                found.append(Declared(name, title, KnownFile.at(keys["url"], keys["sha256"]), keys))
+            if not isinstance(keys, dict) or "url" not in keys:
+                continue
+            name, credit = keys.get("name") or stem(name_in(keys["url"])), keys["credit"]
+            title = f"{credit.partition(',')[0]} (in {config})"
+            file = KnownFile.at(keys["url"], keys["sha256"])
+            found.append(Named(name, title, credit, file, keys=keys, drop=keys.get("drop", ())))
     return found
 
 
-def known() -> Iterator[Catalogued | Declared]:
-    yield from CATALOGUE.values()
-    yield from _declared()
-
-
 def dataset_names() -> list[str]:
-    return [entry.name for entry in known()]
+    return [*CATALOGUE, *(entry.name for entry in _in_configs())]
 
 
-def find(name: str) -> Named | None:
+def known() -> list[Named]:
+    """With those of the repositories that have been fetched."""
+    paths = sorted(data_folder().glob("*.json"))
+    matches = (re.fullmatch(r"(uci|openml)-([0-9]+)", path.stem) for path in paths)
+    ids = [RepositoryId(match[1], int(match[2])) for match in matches if match]
+    pinned = [each.named(pin) for each in ids if (pin := each.stored_pin())]
+    return [*CATALOGUE.values(), *_in_configs(), *pinned]
+
+
+def find(name: str) -> Named | RepositoryId | None:
     """By its short name, title or alias, in any case and punctuation; or as in uci:53."""
-    for entry in known():
-        if _letters(name) in map(_letters, (entry.name, entry.title, *entry.aliases)):
-            return entry
-    return RepositoryId.parse(name)
+    for entries in CATALOGUE.values, _in_configs:  # the configs are read only if need be
+        for entry in entries():
+            if _letters(name) in map(_letters, (entry.name, entry.title, *entry.aliases)):
+                return entry
+    repository, colon, number = _letters(name).partition(":")
+    if not colon or repository not in _ENDINGS:
+        return None
+    if not re.fullmatch(r"[^:]*: *[0-9]{1,9} *", name):
+        raise InputError(
+            f"{name!r}: give the number from the address of the data set's web page, as in "
+            "uci:53 or openml:31"
+        )
+    return RepositoryId(repository, int(number))
 
 
 def _letters(name: str) -> str:

@@ -4,12 +4,12 @@ pooch has neither bound. It also ignores Retry-After, and asks again for what is
 """
 
 import io
+import math
+import re
 import time
 from collections import Counter
-from collections.abc import Callable
 from concurrent.futures import Future, wait
 from contextlib import suppress
-from dataclasses import dataclass, field
 from threading import Thread
 from typing import TypeVar
 from urllib.parse import urlsplit
@@ -28,53 +28,47 @@ SILENT_SECONDS = 15.0
 TOTAL_SECONDS = 60.0  # and one more for each `_SLOWEST_RATE` bytes that have arrived
 PAUSES = (0.5, 2.0)  # before the second and the third attempt
 MAX_PAUSE = 60.0  # that a server may ask for
-MAX_REPLY_BYTES = 100_000_000  # a description lists every column, and there may be 200,000
 _SLOWEST_RATE = 20_000
 _CHUNK_BYTES = 2**16
 _MAX_STRIKES = 3  # addresses in a row that fail every attempt, before their host is given up
 _TRANSIENT_STATUSES = {408, 429, 500, 502, 503, 504}
+_OPENML_CAUSES = {
+    "107": "OpenML is busy; try again later",
+    "111": "OpenML has no such data set",
+    "112": "this data set is private on OpenML",
+    "273": "OpenML has not yet processed this data set; try again later",
+}
 
 Reply = TypeVar("Reply", bound=BaseModel)
 
 
 class FetchError(Exception):
-    """Why an address gave no file."""
+    """Why an address gave no file. With a `pause`, in seconds, a later attempt may do better."""
+
+    def __init__(self, cause: str, pause: float | None = None) -> None:
+        super().__init__(cause)
+        self.pause = pause
 
 
 class WrongHash(FetchError):
     """The bytes arrived, and are not the expected ones."""
 
 
-class Transient(FetchError):
-    """A failure that another attempt may not meet."""
-
-    retry_after = 0.0  # the seconds that the server asked us to wait
-
-
-class Unreachable(Transient):
-    """No connection was made."""
-
-
 class GivenUp(FetchError):
     """The address was not tried, because its host has failed before."""
 
 
-# What a server means by a status and the start of the body, if it has errors of its own.
-Explain = Callable[[int, bytes], FetchError | None]
-
-
-@dataclass
 class Downloader:
     """Remembers how hosts behave, so that a dead one costs one wait and not one for each file."""
 
-    answered: set[str] = field(default_factory=set)
-    strikes: Counter[str] = field(default_factory=Counter)
-    address: str = ""  # of the latest request, which a failure names
+    def __init__(self) -> None:
+        self.strikes: Counter[str] = Counter()  # of each host that has been reached
+        self.address = ""  # of the latest request, which a failure names
 
-    def json(self, url: str, shape: type[Reply], explain: Explain | None = None) -> Reply:
-        return parsed(self.get(url, MAX_REPLY_BYTES, explain), shape)
+    def json(self, url: str, shape: type[Reply]) -> Reply:
+        return parsed(self.get(url), shape)
 
-    def get(self, url: str, max_bytes: int = limits.BYTES, explain: Explain | None = None) -> bytes:
+    def get(self, url: str, max_bytes: int = limits.BYTES) -> bytes:
         if not is_web_address(url):
             raise FetchError(f"the reply names {url!r}, which is not an http or https address")
         self.address, host = url, urlsplit(url).netloc
@@ -84,34 +78,32 @@ class Downloader:
         pauses = iter(PAUSES)
         while True:
             try:
-                content = _attempt(url, max_bytes, explain)
-            except Transient as failure:
-                is_dead = isinstance(failure, Unreachable) and host not in self.answered
-                if is_dead or failure.retry_after > MAX_PAUSE:
-                    self.strikes[host] = _MAX_STRIKES
-                    raise
-                if (pause := next(pauses, None)) is None:
-                    self.strikes[host] += 1
-                    raise FetchError(f"{failure} ({len(PAUSES) + 1} attempts)") from failure
-                time.sleep(max(pause, failure.retry_after))
+                content = _attempt(url, max_bytes)
+            except Exception as error:
+                failure = _explained(error, was_reached=host in self.strikes)
             else:
-                self.answered.add(host)
                 self.strikes[host] = 0
-                if not content:
-                    raise FetchError("the reply is empty")
                 return content
+            if failure.pause is None:
+                raise failure
+            if failure.pause > MAX_PAUSE:
+                self.strikes[host] = _MAX_STRIKES
+                raise failure
+            if (pause := next(pauses, None)) is None:
+                self.strikes[host] += 1
+                raise FetchError(f"{failure} ({len(PAUSES) + 1} attempts)")
+            time.sleep(max(pause, failure.pause))
 
 
-def _attempt(url: str, max_bytes: int, explain: Explain | None) -> bytes:
+def _attempt(url: str, max_bytes: int) -> bytes:
     """A socket's time-out starts again with every byte, so a thread sets the deadline."""
-    outcome: Future[None] = Future()
+    outcome: Future[bytes] = Future()
 
     def transfer() -> None:
         try:
-            _transfer(url, body, max_bytes, explain)
-            outcome.set_result(None)
+            outcome.set_result(_transfer(url, body, max_bytes))
         except Exception as error:
-            outcome.set_exception(error if isinstance(error, FetchError) else _explained(error))
+            outcome.set_exception(error)
 
     with io.BytesIO() as body:  # closing it ends an abandoned transfer at its next write
         Thread(target=transfer, daemon=True).start()
@@ -120,53 +112,56 @@ def _attempt(url: str, max_bytes: int, explain: Explain | None) -> bytes:
             progress.update(f"Downloading {url} ({body.tell() / 1e6:.1f} MB)")
             allowed = TOTAL_SECONDS + body.tell() // _SLOWEST_RATE
             if time.monotonic() - start > allowed:
-                raise Transient(f"timed out: not finished within {allowed:g} s")
-        outcome.result()
-        return body.getvalue()
+                raise FetchError(f"timed out: not finished within {allowed:g} s", pause=0)
+        return outcome.result()
 
 
-def _transfer(url: str, body: io.BytesIO, max_bytes: int, explain: Explain | None) -> None:
+def _transfer(url: str, body: io.BytesIO, max_bytes: int) -> bytes:
     with requests.get(url, stream=True, timeout=(CONNECT_SECONDS, SILENT_SECONDS)) as response:
         if not response.ok:
-            own = explain and explain(
-                response.status_code, response.raw.read(_CHUNK_BYTES, decode_content=True)
-            )
-            raise own or _refusal(response)
+            raise _refusal(response)
         # Some servers call a .gz file "gzip-encoded". Its hash is that of the packed bytes.
         unpack = not urlsplit(url).path.endswith(".gz")
         for chunk in response.raw.stream(_CHUNK_BYTES, decode_content=unpack):
             body.write(chunk)
             if body.tell() > max_bytes:
                 raise FetchError(f"the download is larger than {max_bytes:,} bytes")
+    if not body.tell():
+        raise FetchError("the reply is empty")
+    return body.getvalue()
 
 
 def _refusal(response: requests.Response) -> FetchError:
-    status = f"HTTP {response.status_code} {response.reason}"
+    status, pause = f"HTTP {response.status_code} {response.reason}", 0.0
+    if response.status_code == 412:  # OpenML's status for all its errors. The body tells which.
+        body = response.raw.read(_CHUNK_BYTES, decode_content=True).decode(errors="replace")
+        if not (said := re.search(r'(?s)\bcode\W+(\d+)(?:.*?\bmessage\W+([^"<]{1,200}))?', body)):
+            return FetchError("OpenML has no such data set, or cannot offer it (HTTP 412)")
+        cause = _OPENML_CAUSES.get(said[1], f"OpenML refuses: {said[2]!r}")
+        return FetchError(f"{cause} (HTTP 412, code {said[1]})", 0 if said[1] == "107" else None)
     if response.status_code not in _TRANSIENT_STATUSES:
         return FetchError(status)
-    seconds = 0.0
     with suppress(KeyError, urllib3.exceptions.InvalidHeader):
-        seconds = urllib3.Retry().parse_retry_after(response.headers["Retry-After"])
-    failure = Transient(f"{status}; the server asks to wait {seconds:.0f} s" if seconds else status)
-    failure.retry_after = seconds
-    return failure
+        pause = urllib3.Retry().parse_retry_after(response.headers["Retry-After"])
+    return FetchError(status + f"; the server asks to wait {pause:.0f} s" * bool(pause), pause)
 
 
-def _explained(error: BaseException) -> FetchError:
+def _explained(error: BaseException, was_reached: bool) -> FetchError:
     """The real cause, which the HTTP libraries wrap in several errors of their own."""
+    if isinstance(error, FetchError):
+        return error
     chain = [error]
     while inner := chain[-1].__cause__ or chain[-1].__context__:
         chain.append(inner)
     kinds = {type(link).__name__ for link in chain}
     cause = getattr(chain[-1], "strerror", None) or str(chain[-1])
-    if "ProxyError" in kinds:
-        return Unreachable(f"cannot connect through the proxy: {cause}")
     if "MaxRetryError" in kinds:  # urllib3 raises it only for what precedes the request
-        return Unreachable(f"cannot connect: {cause}")
+        way = " through the proxy" if "ProxyError" in kinds else ""
+        return FetchError(f"cannot connect{way}: {cause}", pause=0 if was_reached else math.inf)
     if "ReadTimeoutError" in kinds:
-        return Transient(f"timed out: the server sent nothing for {SILENT_SECONDS:g} s")
+        return FetchError(f"timed out: the server sent nothing for {SILENT_SECONDS:g} s", pause=0)
     if "ProtocolError" in kinds:
-        return Transient(f"the download was cut short: {cause}")
+        return FetchError(f"the download was cut short: {cause}", pause=0)
     return FetchError(cause)
 
 

@@ -8,8 +8,15 @@ from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from mqsrun.datasets.formats.file import stem
 from mqsrun.datasets.options import ReadOptions
-from mqsrun.datasets.sources.cache import SHA256, KnownFile, RepositoryId, is_web_address, name_in
-from mqsrun.datasets.sources.catalogue import CATALOGUE, Declared, config_names, dataset_names, find
+from mqsrun.datasets.sources.cache import SHA256, KnownFile, is_web_address, name_in
+from mqsrun.datasets.sources.catalogue import (
+    CATALOGUE,
+    Named,
+    RepositoryId,
+    config_names,
+    dataset_names,
+    find,
+)
 from mqsrun.datasets.sources.patterns import is_pattern, matching_files
 from mqsrun.errors import unknown
 from mqsrun.study.config.entry import Entry, Name, Text, is_reference
@@ -42,7 +49,7 @@ class DatasetEntry(ReadOptions, Entry):
         """The context, if any, is the folder in which files are looked for."""
         if isinstance(given, str):
             is_file = Path(given).suffix or is_pattern(given)
-            if is_file and isinstance(find(given), Declared):  # a name such as heart.c
+            if is_file and isinstance(find(given), Named):  # a name such as heart.c
                 is_file = Path(info.context or "", given).is_file()
             given = {"url" if "://" in given else "path" if is_file else "name": given}
         if not isinstance(given, dict):
@@ -54,7 +61,7 @@ class DatasetEntry(ReadOptions, Entry):
             given = given | {"name": found.name}
             if isinstance(found, RepositoryId):
                 return given | {found.repository: found.number}
-            if isinstance(found, Declared):
+            if found.keys:
                 return found.keys | given | _with_drop(found.keys, given)
         return given
 

@@ -6,7 +6,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from mqsrun.datasets.sources import download, openml, uci
+from mqsrun.datasets.sources import download, repositories
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -73,8 +73,8 @@ def server(folder, monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.replies, server.asked, server.done = {}, [], threading.Event()
         server.url = f"http://127.0.0.1:{server.server_port}"
-        monkeypatch.setattr(uci, "API", server.url + "/api/dataset?id={}")
-        monkeypatch.setattr(openml, "API", server.url + "/api/v1/json/data/{}")
+        monkeypatch.setattr(repositories, "UCI_API", server.url + "/api/dataset?id={}")
+        monkeypatch.setattr(repositories, "OPENML_API", server.url + "/api/v1/json/data/{}")
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
         server.done.set()
