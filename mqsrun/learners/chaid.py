@@ -54,6 +54,7 @@ class CHAIDClassifier(TreeClassifier):
     alpha_split: Significance = 0.05
     max_depth: Count | None = None
 
+    revision: ClassVar[int] = 2
     is_randomized: ClassVar[bool] = False
 
     def _grow(self, train: Sample, tune: Sample, rng: np.random.Generator) -> Tree:

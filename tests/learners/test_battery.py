@@ -36,7 +36,7 @@ GOLDEN = {
     "evo-tree": (1, "22d083ab20c4"),
     "acdt": (2, "1f1824bd9b7b"),
     "id3": (1, "07cadc2c483b"),
-    "chaid": (1, "a7a1fc996b65"),
+    "chaid": (2, "a7a1fc996b65"),
 }
 
 
