@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 
 from mqsrun.errors import InputError, unknown
 from mqsrun.learners.parameters import ClassWeight
+from mqsrun.schema.spelling import matcher
 from mqsrun.trees.sample import Sample
 from mqsrun.trees.schema import Schema, as_text, learn_schema
 
@@ -114,23 +115,10 @@ def sample_weights(sample_weight: ArrayLike, sample: Sample) -> np.ndarray:
 
 def _given(class_weight: Mapping[Any, float], classes: tuple[str, ...]) -> np.ndarray:
     """A class that is not named has the weight 1."""
-    # The exact name wins. Failing that, the key 1 is the class "1.0", and True is "true".
-    name_of = {_loosely(name): name for name in classes} | {name: name for name in classes}
-    weights, strays = {}, []
-    for key, weight in class_weight.items():
-        name = name_of.get(as_text(key), name_of.get(_loosely(as_text(key))))
-        if name is None:
-            strays.append(as_text(key))
-        else:
-            weights[name] = weight
+    class_of = matcher(classes)  # the key 1 is the class "1.0", and True is "true"
+    weights = {class_of(as_text(key)): weight for key, weight in class_weight.items()}
+    strays = [name for name in weights if name not in classes]
     # As in scikit-learn, a fold may lack a class, provided that all the others are named.
-    if strays and len(weights) < len(classes):
+    if strays and not set(classes) <= set(weights):
         raise InputError(f"parameter 'class_weight': {unknown('class', strays[0], classes)}")
     return np.array([weights.get(name, 1) for name in classes], dtype=float)
-
-
-def _loosely(name: str) -> str | float:
-    try:
-        return float(name)
-    except ValueError:
-        return name.casefold()
