@@ -1,11 +1,11 @@
-"""The claims of the paper's sections 4 to 6, each judged by a rule from a table of runs.
+"""The claims of the paper's sections 4 to 6, judged by one rule from a table of runs.
 
 The runs are those of runs.csv, all from one way of splitting. The methods have the paper's names.
 """
 
-from collections.abc import Callable
-from enum import StrEnum
+from collections.abc import Callable, Iterable
 from itertools import combinations
+from math import copysign
 from statistics import fmean
 from typing import NamedTuple
 
@@ -20,35 +20,35 @@ RIVALS = {"c45": "C4.5", "cart": "CART", "evo-tree": "EVO-Tree", "acdt": "ACDT"}
 SHOWPIECES = ["monk1", "SHS", "ttt"]
 FAVOURED = ["hv84", "monk1", "SHS", "ttt"]  # two classes, and at most five values in a column
 FAR = 0.03  # a lead in accuracy; the least that the paper calls very large is 0.038
+_DIGITS = 10  # of a lead, so that rounding errors break no tie
 
 
-class Answer(StrEnum):
-    YES = "yes"
-    OPEN = "open"  # the figures neither show the claim nor contradict it
-    NO = "no"
-
-
-class Result(NamedTuple):
-    answer: Answer
+class Evidence(NamedTuple):
+    is_in_favour: bool
+    is_clear: bool  # by one standard, whichever side it is on
     figures: str
 
+    @property
+    def answer(self) -> str:
+        if not self.is_clear:
+            return "Open"
+        return "Yes" if self.is_in_favour else "No"
+
     def __str__(self) -> str:
-        return f"{self.answer.capitalize()}: {self.figures}"
+        return f"{self.answer}: {self.figures}"
 
 
 class Claim(NamedTuple):
     text: str
-    judge: Callable[[pd.DataFrame], Result]
+    judge: Callable[[pd.DataFrame], Evidence]
     methods: tuple[str, ...] = ("mqs", *RIVALS)  # those whose runs it needs
 
 
-def verdict(theirs: Answer, new: Answer) -> str:
+def verdict(theirs: str, new: str) -> str:
     """From the answers on the authors' split and on new splits."""
-    if new is Answer.YES:
-        return "holds"
-    if theirs is Answer.YES:
-        return "holds on their split only"
-    return "does not hold" if Answer.NO in (theirs, new) else "cannot be decided with these data"
+    if new == "No":
+        return "holds on their split only" if theirs == "Yes" else "does not hold"
+    return "holds" if new == "Yes" else "cannot be decided with these data"
 
 
 def claims_table(runs: pd.DataFrame) -> pd.DataFrame:
@@ -61,63 +61,59 @@ def claims_table(runs: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["Claim", "The authors' split", "30 new splits", "Verdict"])
 
 
-def _minimality(runs: pd.DataFrame) -> Result:
+def _minimality(runs: pd.DataFrame) -> Evidence:
     accuracy = _by_dataset(runs, "accuracy")
-    lead = accuracy["mqs"] - accuracy["all-queries"]
-    p, mean = _wilcoxon(lead), accuracy.mean()
+    _, lead, p = _weakest(_leads(accuracy, ["all-queries"]))
+    mean = accuracy.mean()
     figures = f"accuracy {mean['mqs']:.3f}, and {mean['all-queries']:.3f} with all queries"
-    return Result(_answer(lead.mean() > 0, p < ALPHA), f"{figures} ({_p(p)})")
+    return Evidence(lead > 0, p < ALPHA, f"{figures} (p = {p:.2g})")
 
 
-def _far_better(runs: pd.DataFrame) -> Result:
+def _far_better(runs: pd.DataFrame) -> Evidence:
     lead = _lead_over_the_best(runs)[SHOWPIECES]
     figures = ", ".join(f"{value:+.3f}" for value in lead)
-    return Result(_answer(lead.min() > 0, lead.min() >= FAR), f"{figures} against the best rival")
+    return Evidence(lead.min() > 0, abs(lead.min()) >= FAR, f"{figures} against the best rival")
 
 
-def _beats_evo_tree(runs: pd.DataFrame) -> Result:
-    lead, p = _against_rivals(runs).loc["evo-tree"]
+def _beats_evo_tree(runs: pd.DataFrame) -> Evidence:
+    lead, p = _leads(_by_dataset(runs, "accuracy"), RIVALS).loc["evo-tree"]
     own = _by_own_test("mqs" in _beating(runs, "evo-tree"))
-    return Result(_answer(lead > 0, p < ALPHA), f"{lead:+.3f} ({_p(p)}; {own})")
+    return Evidence(lead > 0, p < ALPHA, f"{lead:+.3f} (p = {p:.2g}; {own})")
 
 
-def _not_worse(runs: pd.DataFrame) -> Result:
-    tests = _against_rivals(runs).drop("evo-tree")
-    # The rival that comes nearest to beating MQS; of equal ones, that with the greatest lead.
-    nearest = tests.assign(ahead=tests["lead"] >= 0).sort_values(["ahead", "p", "lead"]).index[0]
-    lead, p = tests.loc[nearest]
-    # A weak test finds no difference easily, so the paper's own test must find none either.
-    unbeaten = not set(_beating(runs, "mqs")) - {"evo-tree"}
-    figures = f"{lead:+.3f} against {RIVALS[nearest]} ({_p(p)}; {_by_own_test(unbeaten)})"
-    return Result(_answer(lead >= 0 or p >= ALPHA, unbeaten), figures)
+def _not_worse(runs: pd.DataFrame) -> Evidence:
+    """No p can show that there is no difference. So our test and the paper's own must agree."""
+    rival, lead, p = _weakest(_leads(_by_dataset(runs, "accuracy"), RIVALS).drop("evo-tree"))
+    by_ours, by_theirs = lead >= 0 or p >= ALPHA, set(_beating(runs, "mqs")) <= {"evo-tree"}
+    figures = f"{lead:+.3f} against {RIVALS[rival]} (p = {p:.2g}; {_by_own_test(by_theirs)})"
+    return Evidence(by_ours, by_ours == by_theirs, figures)
 
 
-def _most_stable(runs: pd.DataFrame) -> Result:
+def _most_stable(runs: pd.DataFrame) -> Evidence:
     spread, rivals = _by_dataset(runs, "accuracy", "std"), ["acdt", "evo-tree"]
-    p, mean = max(_wilcoxon(spread["mqs"] - spread[rival]) for rival in rivals), spread.mean()
-    others = ", ".join(f"{RIVALS[rival]} {mean[rival]:.3f}" for rival in rivals)
-    answer = _answer(mean["mqs"] < mean[rivals].min(), p < ALPHA)
-    return Result(answer, f"standard deviation {mean['mqs']:.3f}; {others} ({_p(p)})")
+    _, lead, p = _weakest(_leads(-spread, rivals))
+    others = ", ".join(f"{RIVALS[rival]} {spread[rival].mean():.3f}" for rival in rivals)
+    figures = f"standard deviation {spread['mqs'].mean():.3f}; {others} (p = {p:.2g})"
+    return Evidence(lead > 0, p < ALPHA, figures)
 
 
-def _lower_than_cart(runs: pd.DataFrame) -> Result:
+def _lower_than_cart(runs: pd.DataFrame) -> Evidence:
     height = _by_dataset(runs, "height")
-    lower = height["cart"] - height["mqs"]
-    p, mean = _wilcoxon(lower), height.mean()
-    figures = f"height {mean['mqs']:.1f} against {mean['cart']:.1f}"
-    figures += f", lower on {(lower > 0).sum()} of {len(lower)} ({_p(p)})"
-    return Result(_answer(lower.mean() > 0, p < ALPHA), figures)
+    _, lead, p = _weakest(_leads(-height, ["cart"]))
+    figures = f"height {height['mqs'].mean():.1f} against {height['cart'].mean():.1f}"
+    figures += f", lower on {(height['mqs'] < height['cart']).sum()} of {len(height)}"
+    return Evidence(lead > 0, p < ALPHA, f"{figures} (p = {p:.2g})")
 
 
-def _best_on_simple_data(runs: pd.DataFrame) -> Result:
+def _best_on_simple_data(runs: pd.DataFrame) -> Evidence:
     lead = _lead_over_the_best(runs)
-    there, elsewhere = lead[FAVOURED], lead.drop(FAVOURED)
+    there, elsewhere = lead[FAVOURED].mean(), lead.drop(FAVOURED).mean()
     # Mann and Whitney's exact test, by listing the groups: scipy.stats is slow to import.
     ranks = lead.rank() - (len(lead) + 1) / 2
-    groups = combinations(ranks, len(FAVOURED))
-    p = fmean(abs(sum(group)) >= abs(ranks[FAVOURED].sum()) for group in groups)
-    figures = f"{there.mean():+.3f} against the best rival, {elsewhere.mean():+.3f} elsewhere"
-    return Result(_answer(there.mean() > elsewhere.mean(), p < ALPHA), f"{figures} ({_p(p)})")
+    observed = abs(ranks[FAVOURED].sum())
+    p = fmean(abs(sum(group)) >= observed for group in combinations(ranks, len(FAVOURED)))
+    figures = f"{there:+.3f} against the best rival, {elsewhere:+.3f} elsewhere (p = {p:.2g})"
+    return Evidence(there > elsewhere, p < ALPHA, figures)
 
 
 CLAIMS = (
@@ -131,26 +127,25 @@ CLAIMS = (
 )
 
 
-def _answer(is_possible: bool, is_clear: bool) -> Answer:
-    if not is_possible:
-        return Answer.NO
-    return Answer.YES if is_clear else Answer.OPEN
-
-
 def _by_dataset(runs: pd.DataFrame, measure: str, statistic: str = "mean") -> pd.DataFrame:
     return runs.groupby(["dataset", "method"])[measure].agg(statistic).unstack()
 
 
 def _lead_over_the_best(runs: pd.DataFrame) -> pd.Series:
     accuracy = _by_dataset(runs, "accuracy")
-    return (accuracy["mqs"] - accuracy[list(RIVALS)].max(axis="columns")).round(10)
+    return (accuracy["mqs"] - accuracy[list(RIVALS)].max(axis="columns")).round(_DIGITS)
 
 
-def _against_rivals(runs: pd.DataFrame) -> pd.DataFrame:
-    """For each rival, the mean lead of MQS in accuracy, and its p with Holm's correction."""
-    accuracy = _by_dataset(runs, "accuracy")
-    leads = accuracy[list(RIVALS)].rsub(accuracy["mqs"], axis="index")
-    return pd.DataFrame({"lead": leads.mean(), "p": holm([_wilcoxon(leads[r]) for r in RIVALS])})
+def _leads(merits: pd.DataFrame, rivals: Iterable[str]) -> pd.DataFrame:
+    """For each rival, the mean lead of MQS, and Wilcoxon's p with Holm's correction."""
+    leads = merits[list(rivals)].rsub(merits["mqs"], axis="index").round(_DIGITS)
+    p = holm([wilcoxon(leads[rival].to_numpy()) for rival in leads])
+    return pd.DataFrame({"lead": leads.mean(), "p": p})
+
+
+def _weakest(leads: pd.DataFrame) -> tuple[str, float, float]:
+    """The rival, lead and p that decide a claim over all: the surest loss, or least sure win."""
+    return min(leads.itertuples(), key=lambda row: (copysign(1 / row.p, row.lead), row.lead))
 
 
 def _beating(runs: pd.DataFrame, method: str) -> list[str]:
@@ -162,11 +157,3 @@ def _beating(runs: pd.DataFrame, method: str) -> list[str]:
 
 def _by_own_test(holds: bool) -> str:
     return f"the paper's test {'bears it out' if holds else 'does not bear it out'}"
-
-
-def _wilcoxon(differences: pd.Series) -> float:
-    return wilcoxon(differences.round(10).to_numpy())  # rounding errors must break no tie
-
-
-def _p(p: float) -> str:
-    return f"p = {p:.2g}"

@@ -9,7 +9,7 @@ from scipy.stats import mannwhitneyu
 
 from mqsrun import load_dataset
 from mqsrun.replication import published
-from mqsrun.replication.claims import CLAIMS, FAVOURED, RIVALS, Answer, claims_table, verdict
+from mqsrun.replication.claims import CLAIMS, FAVOURED, RIVALS, claims_table, verdict
 
 DATASETS = list(published.tables_2_and_3().index.unique("dataset"))
 MINIMAL, FAR_BETTER, BEATS_EVO, NOT_WORSE, STABLE, LOWER, SIMPLE = CLAIMS
@@ -34,39 +34,50 @@ def on(datasets, lead):
 
 
 @pytest.mark.parametrize(
-    ("claim", "key", "yes", "undecided", "no"),
+    ("claim", "key", "clear", "faint"),
     [
-        (MINIMAL, "lead", ALWAYS, MOSTLY, -MOSTLY),
-        (FAR_BETTER, "lead", 0.03, 0.05 - on(["ttt"], 0.021), 0.05 - on(["SHS"], 0.06)),
-        (BEATS_EVO, "lead", ALWAYS, MOSTLY, -MOSTLY),
-        (NOT_WORSE, "lead", ALWAYS * np.resize([-1, 1], 11), -MOSTLY, -ALWAYS),
-        (STABLE, "spread", -ALWAYS, -MOSTLY, MOSTLY),
-        (LOWER, "height", -ALWAYS, -MOSTLY, MOSTLY),
-        (SIMPLE, "lead", on(FAVOURED, 0.1), on(["ttt"], 0.1), on(FAVOURED, -0.1)),
+        (MINIMAL, "lead", ALWAYS, MOSTLY),
+        (FAR_BETTER, "lead", 0.03, 0.029),
+        (BEATS_EVO, "lead", ALWAYS, MOSTLY),
+        (STABLE, "spread", -ALWAYS, -MOSTLY),
+        (LOWER, "height", -ALWAYS, -MOSTLY),
+        (SIMPLE, "lead", on(FAVOURED, 0.1), on(["ttt"], 0.1)),
     ],
     ids=lambda value: getattr(value, "text", ""),
 )
-def test_each_rule_can_give_each_answer(claim, key, yes, undecided, no):
-    answers = [claim.judge(runs(**{key: value})).answer for value in (yes, undecided, no)]
-    assert answers == [Answer.YES, Answer.OPEN, Answer.NO]
+def test_a_no_needs_the_same_evidence_as_a_yes(claim, key, clear, faint):
+    answers = [claim.judge(runs(**{key: value})).answer for value in (clear, faint, -faint, -clear)]
+    assert answers == ["Yes", "Open", "Open", "No"]
+
+
+def test_not_worse_is_open_unless_both_tests_agree():
+    leads = ALWAYS * np.resize([-1, 1], 11), -MOSTLY, -ALWAYS
+    assert [NOT_WORSE.judge(runs(lead)).answer for lead in leads] == ["Yes", "Open", "No"]
+
+
+def test_a_claim_of_several_parts_is_as_strong_as_its_weakest():
+    assert FAR_BETTER.judge(runs(0.05 - on(["ttt"], 0.021))).answer == "Open"
+    assert FAR_BETTER.judge(runs(0.05 - on(["SHS"], 0.08))).answer == "No"
+    steady = runs(spread=-ALWAYS)
+    steady.loc[steady["method"] == "acdt", "accuracy"] = 0.7
+    assert STABLE.judge(steady).answer == "No"
 
 
 def test_the_verdict_follows_from_the_two_answers():
-    holds, only, fails = "holds", "holds on their split only", "does not hold"
-    order = Answer.YES, Answer.OPEN, Answer.NO
+    order, undecided = ("Yes", "Open", "No"), "cannot be decided with these data"
     assert [[verdict(theirs, new) for new in order] for theirs in order] == [
-        [holds, only, only],
-        [holds, "cannot be decided with these data", fails],
-        [holds, fails, fails],
+        ["holds", undecided, "holds on their split only"],
+        ["holds", undecided, "does not hold"],
+        ["holds", undecided, "does not hold"],
     ]
 
 
 def test_each_column_comes_from_its_own_splits():
-    both = pd.concat([runs(0.05).assign(draw="published"), runs(-0.02).assign(draw="per-seed")])
+    both = pd.concat([runs(0.05).assign(draw="published"), runs(-0.04).assign(draw="per-seed")])
     assert claims_table(both).iloc[1].tolist() == [
         FAR_BETTER.text,
         "Yes: +0.050, +0.050, +0.050 against the best rival",
-        "No: -0.020, -0.020, -0.020 against the best rival",
+        "No: -0.040, -0.040, -0.040 against the best rival",
         "holds on their split only",
     ]
 
