@@ -1,5 +1,6 @@
 """What a user can act on. The command line prints these as one message, with no traceback."""
 
+import warnings
 from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 from typing import TYPE_CHECKING
@@ -26,6 +27,10 @@ class InputWarning(UserWarning):
     """Input that was accepted but may not be what the user meant."""
 
 
+def warn(message: str) -> None:
+    warnings.warn(message, InputWarning, stacklevel=2)
+
+
 def unknown(kind: str, name: str, known: Iterable[str]) -> str:
     """Say that `name` is no known `kind`, and suggest the nearest one or list them."""
     spellings = {option.casefold(): option for option in known}
@@ -38,9 +43,7 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> str:
 
 def alike(name: str, known: Collection[str]) -> list[str]:
     """The known names that `name` may mean: itself, or else those in another letter case."""
-    if name in known:
-        return [name]
-    return [option for option in known if option.casefold() == name.casefold()]
+    return [name] if name in known else [one for one in known if one.casefold() == name.casefold()]
 
 
 def spelled(kind: str, name: str, known: Collection[str], where: object = "") -> str:

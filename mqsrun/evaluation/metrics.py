@@ -8,13 +8,15 @@ import warnings
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
 
 Confusion = Counter[tuple[str, str]]  # rows by (true class, predicted class)
+# From the classes and the named one, a metric's positive class; None if it depends on none.
+Positive = Callable[[Sequence[str], str | None], str | None]
 
 
 class Undefined(Exception):
@@ -43,22 +45,14 @@ class Predictions:
         truth = np.array([code_of[label] for label in self.truth])
         return truth, np.array([code_of[label] for label in self.predicted])
 
-    def require_probabilities(self) -> np.ndarray:
-        if self.probabilities is None:
-            raise Undefined("the method gives no class probabilities")
-        return self.probabilities
-
-    def require_scores(self) -> np.ndarray:
-        """Numbers that rank the rows for each class, and need not be probabilities."""
-        scores = self.decisions if self.probabilities is None else self.probabilities
-        if scores is None:
-            raise Undefined("the method gives no class probabilities and no decision_function")
-        return scores
-
-    def code_of(self, positive: str) -> int:
-        if positive not in self.classes:
-            raise Undefined(f"no row has the class {positive!r}")
-        return self.classes.index(positive)
+    def scores(self, or_decisions: bool = False) -> np.ndarray:
+        """The probabilities. To rank the rows for each class, the decisions will do instead."""
+        if self.probabilities is not None:
+            return self.probabilities
+        if or_decisions and self.decisions is not None:
+            return self.decisions
+        other = " and no decision_function" if or_decisions else ""
+        raise Undefined(f"the method gives no class probabilities{other}")
 
     def require_two_classes(self) -> None:
         if len(set(self.truth)) < 2:
@@ -77,8 +71,7 @@ class Metric(NamedTuple):
     function: Callable[[Predictions], float] | None = None  # None if it is recorded, as time is
     needs_probabilities: bool = False
     takes_decisions: bool = False  # in place of probabilities
-    # From the classes and the named one, the positive class; None if the value depends on none.
-    positive: Callable[[Sequence[str], str | None], str | None] = lambda classes, named: None
+    positive: Positive = lambda classes, named: None
     detail: str | None = None  # the key of the learner's `details_` that holds the value
 
     @property
@@ -142,20 +135,9 @@ def _mean_class_accuracy(predictions: Predictions) -> float:
     return 1 - 2 * (1 - predictions.quality["accuracy"]) / len(predictions.classes)
 
 
-def _kappa(predictions: Predictions) -> float:
+def _agreement(function: str, predictions: Predictions) -> float:
     predictions.require_two_classes()
-    return _sklearn("cohen_kappa_score", *predictions.codes)
-
-
-def _mcc(predictions: Predictions) -> float:
-    predictions.require_two_classes()
-    return _sklearn("matthews_corrcoef", *predictions.codes)
-
-
-def _roc_auc(predictions: Predictions) -> float:
-    """Two classes have the same area, whichever is positive."""
-    named = _named_among_many(predictions.classes, predictions.positive)
-    return fmean(_area_under_roc(*pair) for pair in _against_rest(predictions, named))
+    return _sklearn(function, *predictions.codes)
 
 
 def _area_under_roc(is_positive: np.ndarray, scores: np.ndarray) -> float:
@@ -168,34 +150,25 @@ def _area_under_roc(is_positive: np.ndarray, scores: np.ndarray) -> float:
     return float(below.sum() / (2 * len(positives) * len(negatives)))
 
 
-def _average_precision(predictions: Predictions) -> float:
-    pairs = _against_rest(predictions, predictions.positive)
-    return fmean(_sklearn("average_precision_score", *pair) for pair in pairs)
+def _ranking(name: str, area: Callable[..., float], positive: Positive) -> Metric:
+    """A curve's area for the positive class; or else the mean for each class against the rest."""
 
+    def score(predictions: Predictions) -> float:
+        scores, truth = predictions.scores(or_decisions=True), predictions.codes[0]
+        predictions.require_two_classes()
+        classes, codes = predictions.classes, np.unique(truth).tolist()
+        if label := positive_class(classes, positive(classes, predictions.positive)):
+            if label not in predictions.truth:
+                raise Undefined(f"no holdout row has the class {label!r}")
+            codes = [classes.index(label)]
+        return fmean(area(truth == code, scores[:, code]) for code in codes)
 
-def _named_among_many(classes: Sequence[str], named: str | None) -> str | None:
-    return named if len(classes) > 2 else None
-
-
-def _against_rest(
-    predictions: Predictions, named: str | None
-) -> list[tuple[np.ndarray, np.ndarray]]:
-    """Which rows have the positive class, and their scores for it.
-
-    Where there is no positive class, each class in the truth takes a turn.
-    """
-    scores, truth = predictions.require_scores(), predictions.codes[0]
-    predictions.require_two_classes()
-    codes = np.unique(truth).tolist()
-    if positive := positive_class(predictions.classes, named):
-        if positive not in predictions.truth:
-            raise Undefined(f"no holdout row has the class {positive!r}")
-        codes = [predictions.code_of(positive)]
-    return [(truth == code, scores[:, code]) for code in codes]
+    needs: dict[str, Any] = {"needs_probabilities": True, "takes_decisions": True}
+    return Metric(name, function=score, positive=positive, **needs)
 
 
 def _log_loss(predictions: Predictions) -> float:
-    probabilities, labels = predictions.require_probabilities(), range(len(predictions.classes))
+    probabilities, labels = predictions.scores(), range(len(predictions.classes))
     if len(labels) < 2:
         raise Undefined("the rows have only one class")
     return _sklearn("log_loss", predictions.codes[0], probabilities, labels=list(labels))
@@ -203,19 +176,18 @@ def _log_loss(predictions: Predictions) -> float:
 
 def _brier(predictions: Predictions) -> float:
     """As scikit-learn's since 1.7. Before that, it took only two classes."""
-    probabilities = predictions.require_probabilities()
+    probabilities = predictions.scores()
     errors = np.eye(len(predictions.classes))[predictions.codes[0]] - probabilities
     total = float((errors**2).sum(axis=1).mean())
     return total / 2 if len(predictions.classes) == 2 else total
 
 
-ACCURACY = Metric("accuracy", function=lambda predictions: predictions.quality["accuracy"])
-QUALITY = (
-    ACCURACY,
-    Metric("precision", function=lambda predictions: predictions.quality["precision"]),
-    Metric("recall", function=lambda predictions: predictions.quality["recall"]),
-    Metric("f1", function=lambda predictions: predictions.quality["f1"]),
-)
+def _counted(name: str) -> Metric:
+    return Metric(name, function=lambda predictions: predictions.quality[name])
+
+
+QUALITY = tuple(map(_counted, ("accuracy", "precision", "recall", "f1")))
+ACCURACY = QUALITY[0]
 TRAIN_ACCURACY = Metric("train_accuracy")
 NODES = Metric("nodes", 1, lower_is_better=True)
 LEAVES = Metric("leaves", 1, lower_is_better=True)
@@ -228,8 +200,6 @@ TIMES = (TIME, SECONDS, CPU_SECONDS)
 # The measures that a config can name, beside the keys of `details_`.
 MEASURES = {measure.name: measure for measure in (LEAVES, NODES, HEIGHT, SECONDS, CPU_SECONDS)}
 
-_RANKING: dict[str, Any] = {"needs_probabilities": True, "takes_decisions": True}
-
 # Those that a config can name.
 METRICS = {
     metric.name: metric
@@ -238,12 +208,11 @@ METRICS = {
         TRAIN_ACCURACY,
         Metric("balanced_accuracy", function=_balanced_accuracy),
         Metric("mean_class_accuracy", function=_mean_class_accuracy),
-        Metric("kappa", function=_kappa),
-        Metric("mcc", function=_mcc),
-        Metric("roc_auc", function=_roc_auc, positive=_named_among_many, **_RANKING),
-        Metric(
-            "average_precision", function=_average_precision, positive=positive_class, **_RANKING
-        ),
+        Metric("kappa", function=partial(_agreement, "cohen_kappa_score")),
+        Metric("mcc", function=partial(_agreement, "matthews_corrcoef")),
+        # Two classes have the same area under the ROC curve, whichever is positive.
+        _ranking("roc_auc", _area_under_roc, lambda classes, named: named if classes[2:] else None),
+        _ranking("average_precision", partial(_sklearn, "average_precision_score"), positive_class),
         Metric("log_loss", lower_is_better=True, function=_log_loss, needs_probabilities=True),
         Metric("brier", lower_is_better=True, function=_brier, needs_probabilities=True),
     )
@@ -254,17 +223,12 @@ def is_ours(metric: Metric) -> bool:
     return metric == METRICS.get(metric.name)
 
 
-_PRINTED_NAMES = {
+_PRINTED_NAMES = {name: name.replace("_", " ") for name in METRICS} | {
     "f1": "F1",
     "cpu_seconds": "CPU seconds",
-    "train_accuracy": "train accuracy",
-    "balanced_accuracy": "balanced accuracy",
-    "mean_class_accuracy": "mean class accuracy",
     "kappa": "Cohen's kappa",
     "mcc": "MCC",
     "roc_auc": "ROC AUC",
-    "average_precision": "average precision",
-    "log_loss": "log loss",
     "brier": "Brier score",
 }
 

@@ -2,7 +2,6 @@
 
 import math
 import random
-import warnings
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from itertools import product
@@ -10,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mqsrun.errors import InputError, InputWarning
+from mqsrun.errors import InputError, warn
 from mqsrun.evaluation.metrics import Metric, Predictions, Undefined
 from mqsrun.evaluation.splitters import Groups, KFold, Split
 
@@ -30,10 +29,8 @@ def random_grid(values: Mapping[str, Sequence[Any]], trials: int, seed: int) -> 
     drawn: set[tuple[int, ...]] = set()
     while len(drawn) < min(trials, math.prod(sizes)):
         drawn.add(tuple(map(rng.randrange, sizes)))
-    return [
-        {name: values[name][index] for name, index in zip(values, indices, strict=True)}
-        for indices in sorted(drawn)
-    ]
+    chosen = (zip(values, indices, strict=True) for indices in sorted(drawn))
+    return [{name: values[name][index] for name, index in pairs} for pairs in chosen]
 
 
 def inner_splits(outer: Split, y: np.ndarray, groups: Groups, folds: int, seed: int) -> list[Split]:
@@ -61,11 +58,27 @@ def best_candidate(
     A candidate that cannot be fitted is left out, as in scikit-learn. A fold on which the metric
     is undefined for any candidate counts for none of them.
     """
-    causes: list[str] = []  # of the undefined scores
+    causes = []  # of the undefined scores
+
+    def score(predictions: Predictions) -> float:
+        try:
+            return metric.score(predictions)
+        except Undefined as error:
+            causes.append(str(error))
+            warn(f"an inner fold has no {metric.name}, because {error}")
+            return np.nan
+
+    def ever_fits(name: str, value: Any) -> bool:
+        """A random search may have drawn only the combinations that fail."""
+        for params in random_grid({**values, name: [value]}, _MOST_TRIES, seed=0):
+            with suppress(Exception):
+                return all(predict(params, split) for split in splits)
+        return False
+
     usable, scores, failed = [], [], []
     for params in candidates:
         try:
-            scores.append([_score(metric, predict(params, split), causes) for split in splits])
+            scores.append([score(predict(params, split)) for split in splits])
             usable.append(params)
         except Exception as error:
             failed.append((params, error))
@@ -74,38 +87,14 @@ def best_candidate(
     for params, cause in failed:
         text = f"{type(cause).__name__}: {cause}"
         for name, value in params.items():
-            is_used = any(other[name] == value for other in usable)
-            if not (is_used or _ever_fits({**values, name: [value]}, splits, predict)):
+            if not (any(other[name] == value for other in usable) or ever_fits(name, value)):
                 raise InputError(f"in `search`, {name}={value} fails in every combination: {text}")
-        warnings.warn(f"the search leaves out {params}: {text}", InputWarning, stacklevel=1)
+        warn(f"the search leaves out {params}: {text}")
     table = np.array(scores)  # candidates by folds
     table = table[:, ~np.isnan(table).any(axis=0)]
     if not table.size:
-        raise InputError(
-            f"the search cannot compute {metric.name} on any inner fold, because {causes[0]}"
-        )
+        problem = f"the search cannot compute {metric.name} on any inner fold"
+        raise InputError(f"{problem}, because {causes[0]}")
     means = table.mean(axis=1).round(12)  # so that the noise of floating point breaks no tie
     best = usable[int(means.argmin() if metric.lower_is_better else means.argmax())]
     return Choice(best, [params for params, _ in failed])
-
-
-def _ever_fits(
-    values: Mapping[str, Sequence[Any]],
-    splits: Sequence[Split],
-    predict: Callable[[Params, Split], Predictions],
-) -> bool:
-    """A random search may have drawn only the combinations that fail."""
-    for params in random_grid(values, _MOST_TRIES, seed=0):
-        with suppress(Exception):
-            return all(predict(params, split) for split in splits)
-    return False
-
-
-def _score(metric: Metric, predictions: Predictions, causes: list[str]) -> float:
-    try:
-        return metric.score(predictions)
-    except Undefined as error:
-        causes.append(str(error))
-        message = f"an inner fold has no {metric.name}, because {error}"
-        warnings.warn(message, InputWarning, stacklevel=1)
-        return np.nan

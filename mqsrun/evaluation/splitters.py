@@ -11,6 +11,7 @@ from typing import Protocol
 
 import numpy as np
 import pandas as pd
+from numpy.random import Generator, default_rng
 
 from mqsrun.errors import InputError
 from mqsrun.phrases import counted
@@ -52,7 +53,7 @@ class ShuffleSplit:
     folds = 1
 
     def split(self, y: np.ndarray, groups: Groups, seed: int) -> list[Split]:
-        rng = np.random.default_rng(seed)
+        rng = default_rng(seed)
         train, tune = self._sizes(len(y))
         if groups is None:
             order = _spread_evenly(y, rng) if self.stratify else rng.permutation(len(y))
@@ -94,29 +95,21 @@ class KFold:
     stratify: bool = False
 
     def split(self, y: np.ndarray, groups: Groups, seed: int) -> list[Split]:
-        rng = np.random.default_rng(seed)
-        if groups is None:
-            fold_of = self._deal_rows(y, rng)
-        else:
+        rng = default_rng(seed)
+        if groups is not None:
             fold_of = _deal_groups(y, groups, [1] * self.folds, self.stratify, rng)
-        return [_fold(fold_of == fold, y, groups, rng) for fold in range(self.folds)]
-
-    def describe(self) -> str:
-        return f"{'stratified ' if self.stratify else ''}{self.folds}-fold cross-validation"
-
-    def _deal_rows(self, y: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """Deal the rows like cards. If they are sorted by class, each class is dealt evenly.
-
-        scikit-learn's splitters would refuse a table whose classes have fewer rows than folds.
-        """
+            return _folds(fold_of, y, groups, rng)
         if len(y) < self.folds:
             raise InputError(f"{counted(len(y), 'row')} cannot be split into {self.folds} folds")
+        # Deal the rows like cards. If they are sorted by class, each class is dealt evenly.
+        # scikit-learn's splitters would refuse a table whose classes have fewer rows than folds.
         order = rng.permutation(len(y))
         if self.stratify:
             order = order[np.argsort(pd.factorize(y[order])[0], kind="stable")]
-        fold_of = np.empty(len(y), dtype=int)
-        fold_of[order] = np.arange(len(y)) % self.folds
-        return fold_of
+        return _folds(order.argsort() % self.folds, y, groups, rng)
+
+    def describe(self) -> str:
+        return f"{'stratified ' if self.stratify else ''}{self.folds}-fold cross-validation"
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,7 +124,7 @@ class LaterRows:
     times: np.ndarray
 
     def split(self, y: np.ndarray, groups: Groups, seed: int) -> list[Split]:
-        rng, splits = np.random.default_rng(seed), []
+        rng, splits = default_rng(seed), []
         block_of = self._blocks()
         for block in range(1, block_of.max() + 1):
             learning = np.flatnonzero((block_of >= 0) & (block_of < block))
@@ -173,17 +166,13 @@ class PredefinedFolds:
 
     def split(self, y: np.ndarray, groups: Groups, seed: int) -> list[Split]:
         if groups is not None:
-            self._refuse_cut_groups(groups)
-        rng = np.random.default_rng(seed)
-        return [_fold(self.fold_of == fold, y, groups, rng) for fold in range(self.folds)]
+            folds_of_group = pd.Series(self.fold_of).groupby(groups).nunique()
+            if len(cut := folds_of_group.index[folds_of_group > 1]):
+                raise InputError(f"the group {cut[0]!r} is on both sides of {self.description}")
+        return _folds(self.fold_of, y, groups, default_rng(seed))
 
     def describe(self) -> str:
         return self.description
-
-    def _refuse_cut_groups(self, groups: np.ndarray) -> None:
-        folds_of_group = pd.Series(self.fold_of).groupby(groups).nunique()
-        if len(cut := folds_of_group.index[folds_of_group > 1]):
-            raise InputError(f"the group {cut[0]!r} is on both sides of {self.description}")
 
 
 @dataclass(frozen=True)
@@ -217,17 +206,13 @@ class FewerRows:
         return self.splitter.folds
 
     def split(self, y: np.ndarray, groups: Groups, seed: int) -> list[Split]:
-        return [
-            self._reduced(split, y, groups, np.random.default_rng([seed, 1 + fold]))
-            for fold, split in enumerate(self.splitter.split(y, groups, seed))
-        ]
+        splits = enumerate(self.splitter.split(y, groups, seed), start=1)
+        return [self._reduced(split, y, groups, default_rng([seed, n])) for n, split in splits]
 
     def describe(self) -> str:
         return f"{self.splitter.describe()}, learning from at most {self.max_rows:,} rows"
 
-    def _reduced(
-        self, split: Split, y: np.ndarray, groups: Groups, rng: np.random.Generator
-    ) -> Split:
+    def _reduced(self, split: Split, y: np.ndarray, groups: Groups, rng: Generator) -> Split:
         rows = split.learning
         if len(rows) <= self.max_rows:
             return split
@@ -252,16 +237,13 @@ class FewerRows:
         return Split(train, tune, split.holdout)
 
 
-def _fold(is_held: np.ndarray, y: np.ndarray, groups: Groups, rng: np.random.Generator) -> Split:
-    return _with_tune(np.flatnonzero(~is_held), np.flatnonzero(is_held), y, groups, rng)
+def _folds(fold_of: np.ndarray, y: np.ndarray, groups: Groups, rng: Generator) -> list[Split]:
+    rows, masks = np.arange(len(y)), (fold_of == fold for fold in range(fold_of.max() + 1))
+    return [_with_tune(rows[~is_held], rows[is_held], y, groups, rng) for is_held in masks]
 
 
 def _with_tune(
-    learning: np.ndarray,
-    holdout: np.ndarray,
-    y: np.ndarray,
-    groups: Groups,
-    rng: np.random.Generator,
+    learning: np.ndarray, holdout: np.ndarray, y: np.ndarray, groups: Groups, rng: Generator
 ) -> Split:
     """Draw a stratified tune part from the learning rows, for the learners that need one."""
     if groups is None:
@@ -277,7 +259,7 @@ def _with_tune(
     return Split(rng.permutation(train), rng.permutation(tune), holdout)
 
 
-def _spread_evenly(y: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def _spread_evenly(y: np.ndarray, rng: Generator) -> np.ndarray:
     """An order of the rows in which every stretch has each class in about its proportion.
 
     One row of each class comes first, so that train has even a class of one row.
@@ -292,11 +274,7 @@ def _spread_evenly(y: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 
 def _deal_groups(
-    y: np.ndarray,
-    groups: np.ndarray,
-    shares: Sequence[float],
-    stratify: bool,
-    rng: np.random.Generator,
+    y: np.ndarray, groups: np.ndarray, shares: Sequence[float], stratify: bool, rng: Generator
 ) -> np.ndarray:
     """Each row's part. One group after another joins the part that is least full.
 
@@ -304,9 +282,8 @@ def _deal_groups(
     """
     group_of, names = pd.factorize(groups)
     if len(names) < len(shares):
-        raise InputError(
-            f"too few groups: {counted(len(names), 'group')} cannot fill {len(shares)} parts"
-        )
+        found = counted(len(names), "group")
+        raise InputError(f"too few groups: {found} cannot fill {len(shares)} parts")
     class_of = pd.factorize(y)[0] if stratify else np.zeros(len(y), dtype=int)
     content = np.zeros((len(names), class_of.max() + 1))  # each group's share of each class
     np.add.at(content, (group_of, class_of), 1 / np.bincount(class_of)[class_of])

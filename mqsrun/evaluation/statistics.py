@@ -100,11 +100,9 @@ class Analysis:
     @property
     def groups(self) -> list[tuple[str, ...]]:
         """Those that are not `separated`. With a control, the one group is of those like it."""
-        if not (separated := self.separated):
-            return [self.methods] if len(self.methods) > 1 else []
-        if not self.control:
+        if self.separated and self.post_hoc == "nemenyi":
             return self.cliques
-        apart = {method for pair in separated for method in pair} - {self.control}
+        apart = {method for pair in self.separated for method in pair} - {self.control}
         alike = tuple(method for method in self.methods if method not in apart)
         return [alike] if len(alike) > 1 else []
 
@@ -112,8 +110,7 @@ class Analysis:
     def cliques(self) -> list[tuple[str, ...]]:
         """The longest runs of methods that Nemenyi's test (for two, Wilcoxon's) cannot separate."""
         if self.critical_difference is None:
-            differ = self.p_value is not None and self.p_value < self.alpha
-            return [] if differ or len(self.methods) < 2 else [self.methods]
+            return self.groups
         ends = np.searchsorted(self.mean_ranks, np.add(self.mean_ranks, self.critical_difference))
         return [
             self.methods[start:end]
@@ -131,7 +128,10 @@ def analyse(
     With a control, only the pairs that include it are tested, so Holm's correction is milder.
     If the control has too few scores to be ranked, all pairs are tested.
     """
-    table = _without_gaps(scores)
+    # Drop the methods that lack most data sets, and then the data sets that a method lacks.
+    scored = scores.dropna(how="all")
+    table = scored.loc[:, scored.isna().mean() <= 0.5].dropna()
+    table = table.iloc[:0, :0] if table.empty else table
     merits = _rounded(table.to_numpy(float), 12) * (-1 if metric.lower_is_better else 1)
     n, k = merits.shape
     ranked = ranks(-merits)
@@ -205,13 +205,6 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return np.minimum(adjusted, 1).tolist()
 
 
-def _without_gaps(scores: pd.DataFrame) -> pd.DataFrame:
-    """Drop the methods that lack most data sets, and then the data sets that a method lacks."""
-    scored = scores.dropna(how="all")
-    table = scored.loc[:, scored.isna().mean() <= 0.5].dropna()
-    return table.iloc[:0, :0] if table.empty else table
-
-
 def _rounded(values: np.ndarray, digits: int) -> np.ndarray:
     """To significant digits, so that the noise of floating point breaks no tie."""
     exponents = np.floor(np.log10(abs(values).clip(1e-290, 1e290)))
@@ -231,18 +224,10 @@ def _pairwise_tests(
         differ = merits[:, i] != merits[:, j]  # two infinite scores tie, though inf - inf is NaN
         signed = _signed_ranks(_rounded(merits[differ, i] - merits[differ, j], 8))
         p = _signed_rank_p(signed)
-        tests.append(
-            PairwiseTest(
-                *names,
-                wins=int((signed > 0).sum()),
-                ties=n - signed.size,
-                losses=int((signed < 0).sum()),
-                nemenyi_p=_range_tail((mean_ranks[j] - mean_ranks[i]) / _rank_error(n, k), k),
-                wilcoxon_p=p,
-                holm_p=p,  # corrected below, once all are known
-                by_signed_ranks=names if signed.sum() >= 0 else names[::-1],
-            )
-        )
+        record = int((signed > 0).sum()), n - signed.size, int((signed < 0).sum())
+        nemenyi_p = _range_tail((mean_ranks[j] - mean_ranks[i]) / _rank_error(n, k), k)
+        by_signed_ranks = names if signed.sum() >= 0 else names[::-1]
+        tests.append(PairwiseTest(*names, *record, nemenyi_p, p, p, by_signed_ranks))
     corrected = holm([test.wilcoxon_p for test in tests])
     return tuple(test._replace(holm_p=p) for test, p in zip(tests, corrected, strict=True))
 

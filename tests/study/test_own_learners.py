@@ -50,9 +50,8 @@ def weighing(lab, kind, lookup="weights.get(str(label), 1)", **keys):
     ],
 )
 def test_a_learner_finds_its_weights_however_it_looks_them_up(lab, lookup):
-    with pytest.warns(InputWarning, match="Mine gets the classes as the codes"):
-        (run,) = weighing(lab, "Mine", lookup, params={"class_weight": WEIGHTS}).run().runs
-    assert set(run.predictions) == {"negative"}
+    results = weighing(lab, "Mine", lookup, params={"class_weight": WEIGHTS}).run()
+    assert (results.notices, set(results.runs[0].predictions)) == ((), {"negative"})
 
 
 @pytest.mark.parametrize(("kind", "name"), [("Plain", "class_weight"), ("Mine", "costs")])

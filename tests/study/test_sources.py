@@ -188,7 +188,7 @@ def test_a_metric_in_an_editable_package(lab, src):
 def test_our_learner_inside_fit_is_known_by_our_version(lab, monkeypatch):
     lab.write("mine.py", learner("SIZE = 1", "from mqsrun import ID3Classifier"))
     lab.configure("mine:Mine", seeds=1).run()
-    monkeypatch.setattr("mqsrun.study.estimators.locating.__version__", "99")
+    monkeypatch.setattr("mqsrun.study.estimators.modules.__version__", "99")
     assert (size(lab), len(lab.done)) == (1, 1)
 
 

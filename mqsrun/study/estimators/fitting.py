@@ -1,22 +1,21 @@
 """One estimator on one split: giving it the rows in its own form, and checking its answers."""
 
 import random
-import warnings
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.model_selection import check_cv
 
-from mqsrun.errors import InputError, InputWarning
+from mqsrun.errors import InputError, warn
 from mqsrun.evaluation.metrics import Predictions
 from mqsrun.evaluation.search import Choice, Params, best_candidate, grid, inner_splits, random_grid
 from mqsrun.evaluation.splitters import KFold, Split
 from mqsrun.learners import wrappers
-from mqsrun.study.estimators.class_params import coded_params, reads_class_names
+from mqsrun.study.estimators import settings
 from mqsrun.study.estimators.encoding import StudyData, encoded_inputs, make_inputs
-from mqsrun.study.estimators.libraries import declare_categories
 from mqsrun.study.estimators.spec import MethodSpec
 
 _SUM_TOLERANCE = 1.1e-4  # of a row's probabilities, which a learner may have rounded
@@ -32,28 +31,23 @@ class EstimatorOnSplit:
         random.seed(seed)  # for estimators that take no seed
         np.random.seed(seed)
         self.estimator = estimator = spec.build(seed, **changes)
-        encoding = spec.encoding
         if spec.is_ours:
             self.inputs = encoded_inputs(data, split)
         else:
-            self.inputs = make_inputs(data, split, encoding, estimator)
-        if encoding == "categories":
-            declare_categories(estimator, self.inputs.learning)
-        self._labels, self._truth = data.y[split.learning], data.y[split.holdout]
-        self._learned = sorted(set(self._labels.tolist()))
+            self.inputs = make_inputs(data, split, spec.encoding, estimator)
+        if spec.encoding == "categories":
+            settings.declare_categories(estimator, self.inputs.learning)
 
-        coded = {}
-        if encoding != "none" or not reads_class_names(estimator):
-            coded = coded_params(estimator, self._learned, data.classes)
-        if coded:
+        self._labels, self._truth = data.y[split.learning], data.y[split.holdout]
+        codes, distinct = pd.factorize(self._labels, sort=True)
+        learned, self.has_class_codes = distinct.tolist(), spec.encoding != "none"
+        may_need_codes = self.has_class_codes or not settings.reads_class_names(estimator)
+        if may_need_codes and (coded := settings.coded_params(estimator, learned, data.classes)):
             estimator.set_params(**coded)
-        self.has_class_codes = encoding != "none" or bool(coded)
-        self._y = self._labels
-        self._class_of: dict[Any, str] = {label: label for label in self._learned}
-        if self.has_class_codes:
-            self._class_of = dict(enumerate(self._learned))
-            code_of = {label: code for code, label in self._class_of.items()}
-            self._y = np.fromiter(map(code_of.get, self._labels.tolist()), int)
+            self.has_class_codes = True
+        self._y = codes if self.has_class_codes else self._labels
+        in_y = range(len(learned)) if self.has_class_codes else learned
+        self._class_of: dict[Any, str] = dict(zip(in_y, learned, strict=True))
 
         self._extras: dict[str, np.ndarray] = {"tune": np.arange(len(self._y)) >= len(split.train)}
         if data.groups is not None:
@@ -75,7 +69,7 @@ class EstimatorOnSplit:
 
     def predict_holdout(self, with_probabilities: bool = True) -> Predictions:
         predicted = self._predict(self.inputs.holdout) if self._truth.size else []
-        classes = sorted({*self._learned, *self._truth})
+        classes = sorted({*self._class_of.values(), *self._truth})
         probabilities = decisions = None
         if with_probabilities and predicted:
             probabilities = self._by_class("predict_proba", _as_probabilities, classes)
@@ -92,10 +86,8 @@ class EstimatorOnSplit:
         predicted = np.ravel(self.estimator.predict(X)).tolist()
         if len(predicted) != len(X):
             raise InputError(f"predict gave {len(predicted)} values for {len(X)} rows")
-        if not_classes := set(predicted) - self._class_of.keys():
-            raise InputError(
-                f"predict gave {min(not_classes, key=str)!r}, which is not a class in y"
-            )
+        if strays := set(predicted) - self._class_of.keys():
+            raise InputError(f"predict gave {min(strays, key=str)!r}, which is not a class in y")
         return list(map(self._class_of.__getitem__, predicted))
 
     def _by_class(
@@ -111,8 +103,7 @@ class EstimatorOnSplit:
             if given.shape != (len(self._truth), len(columns)):
                 raise ValueError(f"the shape {given.shape} is not that of rows by classes")
         except Exception as error:
-            message = f"{method} is not used: {type(error).__name__}: {error}"
-            warnings.warn(message, InputWarning, stacklevel=1)
+            warn(f"{method} is not used: {type(error).__name__}: {error}")
             return None
         matrix = np.zeros((len(given), len(classes)))
         matrix[:, columns] = given

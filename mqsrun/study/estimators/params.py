@@ -1,11 +1,11 @@
 """From the text of parameters, in a config or after `--set`, to their values."""
 
 import re
-from collections.abc import Callable, Mapping
-from contextlib import suppress
-from dataclasses import fields
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from functools import partial
 from inspect import Parameter, signature
+from pathlib import Path
 from typing import Any
 
 from mqsrun.errors import InputError, unknown
@@ -21,6 +21,20 @@ _TRUTHS = {"true": True, "false": False}
 _SWITCHES = _TRUTHS | {"yes": True, "no": False, "on": True, "off": False}
 _INTEGER = re.compile(r"[+-]?\d{1,100}(_\d{3})*")
 _REAL = re.compile(r"[+-]?((\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?|inf)")
+
+
+@contextmanager
+def as_config_error(entry: Entry, key: str, folder: Path) -> Iterator[None]:
+    """Importing and building run the user's code, which may raise anything."""
+    try:
+        yield
+    except InputError as error:
+        raise entry.error(error, key) from error
+    except (Exception, SystemExit) as error:
+        cause = f"cannot load {getattr(entry, key)!r}: {type(error).__name__}: {error}"
+        if isinstance(error, ModuleNotFoundError):
+            cause += f" (it is neither installed nor in {folder.resolve()})"
+        raise entry.error(cause, key) from error
 
 
 def read_params(entry: Entry, key: str, read: ParamReader) -> dict[str, Any]:
@@ -51,8 +65,7 @@ def declared_param(learner: type, name: str, given: Any) -> Any:
 def estimator_param(factory: Any, name: str, given: Any) -> Any:
     """A parameter of a user's estimator. Its declared type reads a value that would not fit."""
     value = python_param(signature(factory).parameters, name, given)
-    is_learner = isinstance(factory, type) and issubclass(factory, TreeClassifier)
-    if is_learner and name in {field.name for field in fields(factory)}:
+    if isinstance(factory, type) and issubclass(factory, TreeClassifier):
         try:
             checked(factory, {name: value}, convert=False)
         except InputError:
@@ -67,9 +80,8 @@ def python_param(
     """A parameter of anything else. No type is declared, but a default may hint at one."""
     takes_any = any(parameter.kind is Parameter.VAR_KEYWORD for parameter in declared.values())
     if name not in declared and "__" not in name and not takes_any:
-        raise InputError(
-            unknown("parameter", name, declared) if declared else "it takes no parameters"
-        )
+        cause = unknown("parameter", name, declared) if declared else "it takes no parameters"
+        raise InputError(cause)
     default = declared[name].default if name in declared else None
     is_none = isinstance(given, Unquoted) and given.casefold() == "none"
     if is_none and name in declared and not isinstance(default, str):

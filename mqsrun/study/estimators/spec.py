@@ -9,19 +9,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mqsrun.evaluation.metrics import (
-    MEASURES,
-    METRICS,
-    Metric,
-    Predictions,
-    Undefined,
-    positive_class,
-)
+from mqsrun.evaluation import metrics
+from mqsrun.evaluation.metrics import Metric, Predictions, Undefined, positive_class
 from mqsrun.learners.registry import learner_class
 from mqsrun.learners.wrappers import takes
 from mqsrun.masking import masked
-from mqsrun.study.estimators.libraries import SEEDS, set_up
 from mqsrun.study.estimators.modules import Reference
+from mqsrun.study.estimators.settings import SEEDS, set_up
 from mqsrun.study.results.records import Encoding, MethodInfo
 
 # A metric's function gets probabilities if its second parameter has one of these names.
@@ -45,67 +39,50 @@ class MetricSpec:
         if self.detail:
             return Metric(self.name, lower_is_better=self.lower_is_better, detail=self.detail)
         if not self.function:
-            return (METRICS | MEASURES)[self.name]
-        own = _OwnFunction(self.function.load(), self.params)
-        return Metric(
-            self.name,
-            lower_is_better=self.lower_is_better,
-            function=own.score,
-            needs_probabilities=own.second in _PROBABILITY_NAMES,
-            takes_decisions=own.second == "y_score",
-            positive=own.positive,
-        )
+            return (metrics.METRICS | metrics.MEASURES)[self.name]
+        return _own_metric(self, self.function.load())
 
 
-class _OwnFunction:
-    """A user's metric. It hears of the positive class through `y_score` and `pos_label`."""
+def _own_metric(spec: MetricSpec, function: Callable[..., float]) -> Metric:
+    """A user's function hears of the positive class through `y_score` and `pos_label`."""
+    names = list(inspect.signature(function).parameters)
+    second, has_label = "".join(names[1:2]), "pos_label" in names
+    is_ranking, needs_probabilities = second == "y_score", second in _PROBABILITY_NAMES
+    is_averaged = not is_ranking and spec.params.get("average", "binary") != "binary"
 
-    def __init__(self, function: Callable[..., float], params: dict[str, Any]) -> None:
-        names = list(inspect.signature(function).parameters)
-        self.second = names[1] if len(names) > 1 else ""
-        self._function, self._params, self._has_label = function, params, "pos_label" in names
-        self._is_sklearns = getattr(function, "__module__", "").startswith("sklearn.")
+    def positive(classes: Sequence[str], named: str | None) -> str | None:
+        is_sklearns = getattr(function, "__module__", "").startswith("sklearn.")
+        if is_sklearns and (is_averaged or len(classes) > 2 or not has_label):
+            return None  # it would ignore a label or, as roc_auc_score, cannot be told of one
+        label = spec.params.get("pos_label") or named
+        return positive_class(classes, label) if is_ranking else label if has_label else None
 
-    def positive(self, classes: Sequence[str], named: str | None) -> str | None:
-        if self._is_sklearns and not self._has_label:
-            return None
-        given = self._params.get("pos_label")
-        return self.column(classes, named) or self.pos_label(classes, named) or given
-
-    def column(self, classes: Sequence[str], named: str | None) -> str | None:
-        """The class whose scores alone are `y_score`."""
-        if self.second != "y_score":
-            return None
-        if self._is_sklearns and not (self._has_label and len(classes) == 2):
-            return positive_class(classes)  # roc_auc_score, for one, cannot be told of another
-        given = self._params.get("pos_label") if named or len(classes) == 2 else None
-        return positive_class(classes, given or named)
-
-    def pos_label(self, classes: Sequence[str], named: str | None) -> str | None:
-        """The value for that parameter, where the config leaves it open."""
-        is_averaged = self.second != "y_score" and self._params.get("average", "binary") != "binary"
-        is_ignored = self._is_sklearns and (is_averaged or len(classes) > 2)
-        is_open = self._has_label and "pos_label" not in self._params
-        return named if is_open and not is_ignored else None
-
-    def score(self, predictions: Predictions) -> float:
-        classes, params = predictions.classes, self._params
-        y_pred: Any = np.array(predictions.predicted)
-        if self.second in _PROBABILITY_NAMES:
-            is_ranking = self.second == "y_score"
-            read = predictions.require_scores if is_ranking else predictions.require_probabilities
-            y_pred = pd.DataFrame(read(), columns=classes, copy=True)
-        if column := self.column(classes, predictions.positive):
-            y_pred = y_pred.iloc[:, predictions.code_of(column)]
-        if label := self.pos_label(classes, predictions.positive):
-            params = params | {"pos_label": label}
+    def score(predictions: Predictions) -> float:
+        classes, named = predictions.classes, predictions.positive
+        label, y_pred = positive(classes, named), np.array(predictions.predicted)
+        params = {"pos_label": label} | spec.params if label and has_label else spec.params
+        if needs_probabilities:
+            y_pred = pd.DataFrame(predictions.scores(is_ranking), columns=classes, copy=True)
+        if is_ranking and (column := positive_class(classes, label)) and (named or not classes[2:]):
+            if column not in classes:
+                raise Undefined(f"no row has the class {column!r}")
+            y_pred = y_pred[column]
         try:
-            return float(self._function(np.array(predictions.truth), y_pred, **params))
+            return float(function(np.array(predictions.truth), y_pred, **params))
         except Exception as error:
             cause = f"the function raised {type(error).__name__}: {error}"
             if "pos_label" in str(error) and "pos_label" not in params:
                 cause += " (name the class with the data set's key `positive`)"
             raise Undefined(masked(cause, params)) from error
+
+    return Metric(
+        spec.name,
+        lower_is_better=spec.lower_is_better,
+        function=score,
+        needs_probabilities=needs_probabilities,
+        takes_decisions=is_ranking,
+        positive=positive,
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -159,10 +136,9 @@ class MethodSpec(MethodInfo):
         params = copy.deepcopy(self.params | changes)  # an estimator may change what it is given
         direct = {key: value for key, value in params.items() if "__" not in key}
         factory = self.factory()
-        if not params.keys() & SEEDS:
-            direct |= dict.fromkeys(
-                [name for name in SEEDS if takes(factory, name)][:1], random_state
-            )
+        seeds = [name for name in SEEDS if takes(factory, name)]
+        if seeds and not params.keys() & SEEDS:
+            direct[seeds[-1]] = random_state
         estimator = factory(**direct)
         if nested := {key: value for key, value in params.items() if key not in direct}:
             estimator.set_params(**nested)

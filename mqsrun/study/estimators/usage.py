@@ -3,7 +3,6 @@
 Its `Scope` knows the modules. Python's audit events tell of the files that it opens or starts.
 """
 
-import hashlib
 import os
 import re
 import shutil
@@ -19,8 +18,8 @@ from weakref import WeakKeyDictionary
 
 import mqsrun
 from mqsrun.errors import InputError
-from mqsrun.study.estimators.locating import Source, imported, is_installed, library_version
-from mqsrun.study.estimators.modules import Reference, Scope, build_of, file_hash, is_extension
+from mqsrun.study.estimators import modules
+from mqsrun.study.estimators.modules import Reference, Scope, file_hash, library_version
 
 # Each "module NAME", "library NAME" or "file PATH", with its hash or version. A file that was
 # sought in vain has none. A path in the config's folder starts there, so the folder can be moved.
@@ -41,8 +40,7 @@ class _Recorder:
 
     def __init__(self) -> None:
         self.used: Used = {}
-        self.start = 0.0  # of the present run
-        # The files of that run, each with its stamp at that moment and whether it was opened.
+        # The files of the present run, each with its stamp at that moment and if it was opened.
         self._touched: dict[str, tuple[Stamp, bool]] = {}
         self._known: set[str] = set()  # the paths that are recorded, or that it has written to
 
@@ -54,7 +52,7 @@ class _Recorder:
         elif event in _COMMANDS:
             folder = next(_texts(args[2]), "") if event == "subprocess.Popen" else ""
             texts = list(_texts(args[:2]))
-            words = [*texts, *(w for text in texts for w in re.findall(r"[^\s'\"=<;|&]+", text))]
+            words = [*texts, *re.findall(r"[^\s'\"=<;|&]+", " ".join(texts))]
             words += [f"{word.replace('.', '/')}.py" for word in words]  # as after `python -m`
             self.touch([[Path(folder, word), shutil.which(word)] for word in words])
 
@@ -62,39 +60,42 @@ class _Recorder:
         for path in _paths(paths):
             self._touched.setdefault(path, (_stamp(path), is_opened))
 
-    def add(self, scope: Scope, packages: set[str]) -> None:
-        """What is new after a run."""
-        for name, (path, code) in scope.loaded.items():
-            item = f"module {name}" if name in scope.sources else _file(path, scope.folder)
-            if path and item not in self.used:
-                self.used[item] = _build(path) if code is None else _hash(code)
-            packages |= imported(code or b"")
+    def add_run(self, scope: Scope, packages: set[str], start: float) -> None:
+        loaded = {name: source for name, source in scope.loaded.items() if source.path}
+        for name, source in loaded.items():
+            item = f"module {name}" if name in scope.sources else _file(source.path, scope)
+            if item not in self.used:
+                self.used[item] = _build(source.path) if source.code is None else source.digest
+            packages |= modules.imported(source.code)
         for package in sorted(packages - sys.stdlib_module_names):
             if version := library_version(package, scope.folder):
                 self.used[f"library {package}"] = version
-        is_compiled = any(path and code is None for path, code in scope.loaded.values())
-        if is_compiled or packages & {"ctypes", "cffi"}:
-            for path in _shared_libraries() - self._known:
-                self._add_file(path, _build(path), scope)
-        for path in self._touched.keys() - self._known:
-            stamp, is_opened = self._touched[path]
-            if stamp and self.start <= stamp[0] <= time.time():  # the run itself has made it
-                continue
-            if stamp and stamp == _stamp(path):
-                self._add_file(path, file_hash(path), scope)
-            elif is_opened and stamp:
-                self._add_file(path, "changed meanwhile", scope)
-            elif is_opened and not _stamp(path):
-                self._add_file(path, "", scope)
-        self._touched = {}
 
-    def _add_file(self, path: str, state: str, scope: Scope) -> None:
-        self.used[_file(path, scope.folder)] = state
-        self._known.add(path)
+        files = {}
+        if packages & {"ctypes", "cffi"} or any(one.code is None for one in loaded.values()):
+            files = {path: _build(path) for path in _shared_libraries() - self._known}
+        for path in self._touched.keys() - self._known - files.keys():
+            stamp, is_opened = self._touched[path]
+            if stamp and start <= stamp[0] <= time.time():  # the run itself has made it
+                continue
+            if (stamp or is_opened) and stamp == _stamp(path):
+                files[path] = file_hash(path)
+            elif stamp and is_opened:
+                files[path] = "changed meanwhile"
+        self.used |= {_file(path, scope): state for path, state in files.items()}
+        self._known.update(files)
+        self._touched = {}
 
 
 _recorders: WeakKeyDictionary[Scope, _Recorder] = WeakKeyDictionary()
-_listening: list[_Recorder] = []
+
+
+@cache
+def _listeners() -> list[_Recorder]:
+    """Those that hear the audit events. A hook cannot be removed, so there is only this one."""
+    listeners: list[_Recorder] = []
+    sys.addaudithook(lambda event, args: listeners[-1].hear(event, args) if listeners else None)
+    return listeners
 
 
 @contextmanager
@@ -104,17 +105,15 @@ def recording(references: list[Reference], params: Any) -> Iterator[Used]:
     if not references:
         yield used
         return
-    _add_hook()
-    scopes = [reference.enter() for reference in references]
-    recorder = _recorders.setdefault(scopes[0], _Recorder())
-    recorder.start = time.time()
+    scope, *_ = (reference.enter() for reference in references)
+    recorder, start = _recorders.setdefault(scope, _Recorder()), time.time()
     recorder.touch(params)
-    _listening.append(recorder)
+    _listeners().append(recorder)
     try:
         yield used
     finally:
-        _listening.pop()
-    recorder.add(scopes[0], {one.module.partition(".")[0] for one in references})
+        _listeners().pop()
+    recorder.add_run(scope, {one.module.partition(".")[0] for one in references}, start)
     used |= recorder.used
 
 
@@ -145,37 +144,22 @@ class Present:
         if kind == "library":
             return library_version(name, self._folder) or ""
         if kind == "module":
-            source = self._sources.get(name, Source("", None))
-            return file_hash(source.path) if source.code is None else _hash(source.code)
+            return self._sources[name].digest if name in self._sources else ""
         return file_hash(str(self._folder / name))
-
-
-@cache
-def _add_hook() -> None:
-    """Once, as it cannot be removed again."""
-
-    def hook(event: str, args: tuple[Any, ...]) -> None:
-        if _listening:
-            _listening[-1].hear(event, args)
-
-    sys.addaudithook(hook)
 
 
 def _shared_libraries() -> set[str]:
     """Those that compiled code has loaded, which no event tells of. Only Linux lists them."""
-    with suppress(OSError):
-        mapped = re.findall(r" (/.*\.so[.\d]*)", Path("/proc/self/maps").read_text())
-        return {path for path in _paths([*{*mapped}]) if not is_extension(path)}
-    return set()
+    maps = Path("/proc/self/maps")
+    mapped = set(re.findall(r" (/.*\.so[.\d]*)", maps.read_text() if maps.exists() else ""))
+    return _paths(list(mapped)) - modules.extensions.keys()
 
 
 def _build(path: str) -> str:
-    if build_of(path) != file_hash(path):
-        raise InputError(
-            f"{path}: this process has loaded another build of it; run the study again, from a new "
-            "Python process"
-        )
-    return build_of(path)
+    if (build := modules.build_of(path)) != file_hash(path):
+        advice = "run the study again, from a new Python process"
+        raise InputError(f"{path}: this process has loaded another build of it; {advice}")
+    return build
 
 
 def _stamp(path: str) -> Stamp:
@@ -193,16 +177,12 @@ def _texts(value: Any) -> Iterator[str]:
             yield from _texts(item)
 
 
-def _paths(value: Any) -> list[str]:
+def _paths(value: Any) -> set[str]:
     """Those that are no part of the system, of Python or of an installed library."""
-    paths = (path for path in map(os.path.abspath, _texts(value)) if not is_installed(path))
-    return [path for path in paths if not (path.startswith(_SYSTEM) or path.endswith(_CACHES))]
+    paths = (path for path in map(os.path.abspath, _texts(value)) if not modules.is_installed(path))
+    return {path for path in paths if not (path.startswith(_SYSTEM) or path.endswith(_CACHES))}
 
 
-def _file(path: str, folder: Path) -> str:
-    is_near = Path(path).is_relative_to(folder)
-    return f"file {Path(path).relative_to(folder).as_posix() if is_near else path}"
-
-
-def _hash(code: bytes) -> str:
-    return hashlib.sha256(code).hexdigest()
+def _file(path: str, scope: Scope) -> str:
+    is_near = Path(path).is_relative_to(scope.folder)
+    return f"file {Path(path).relative_to(scope.folder).as_posix() if is_near else path}"

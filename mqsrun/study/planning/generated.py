@@ -19,8 +19,8 @@ from mqsrun.datasets.dataset import Dataset
 from mqsrun.errors import InputError
 from mqsrun.study.config.datasets import DatasetEntry
 from mqsrun.study.config.schema import MAX_SEEDS, Config
-from mqsrun.study.estimators.modules import Reference, as_config_error
-from mqsrun.study.estimators.params import python_param, read_params
+from mqsrun.study.estimators.modules import Reference
+from mqsrun.study.estimators.params import as_config_error, python_param, read_params
 from mqsrun.trees.schema import as_text
 
 MAX_CELLS = 200_000_000  # of all generated tables, which a study keeps in memory

@@ -15,9 +15,10 @@ from mqsrun.study.config.methods import MethodEntry
 from mqsrun.study.config.metrics import MetricEntry
 from mqsrun.study.config.schema import Config
 from mqsrun.study.estimators.encoding import suited_encoding
-from mqsrun.study.estimators.modules import Reference, as_config_error
+from mqsrun.study.estimators.modules import Reference
 from mqsrun.study.estimators.params import (
     ParamReader,
+    as_config_error,
     declared_param,
     estimator_param,
     python_param,

@@ -12,9 +12,9 @@ from mqsrun.errors import InputError, alike, unknown
 from mqsrun.evaluation.metrics import QUALITY, TRAIN_ACCURACY, Metric, is_ours, positives_of
 from mqsrun.masking import masked
 from mqsrun.study.config.schema import Config
-from mqsrun.study.estimators.class_params import notice_of_codes
 from mqsrun.study.estimators.encoding import StudyData
 from mqsrun.study.estimators.modules import Reference
+from mqsrun.study.estimators.settings import notice_of_codes
 from mqsrun.study.estimators.spec import MethodSpec, MetricSpec
 from mqsrun.study.planning.artefact import given_files
 from mqsrun.study.planning.datasets import Notices, PlannedDataset
