@@ -6,13 +6,14 @@ The libraries are imported only once the workers have started, so that all load 
 import re
 import warnings
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mqsrun.errors import InputError, InputWarning
-from mqsrun.study.running.launch import started_early
+from mqsrun.study.running.processes import Workers
 
 if TYPE_CHECKING:
     from mqsrun.experiment.outcome import Study
@@ -74,7 +75,9 @@ def run_study(
     """
     number, count = _shard_of(shard or "1/1")
     is_local = not (dry_run or debug or scheduler)
-    with started_early(is_local) as start_another:
+    with closing(Workers()) as workers:
+        if is_local:
+            workers.start_one()
         from mqsrun.experiment import outcome, planning
         from mqsrun.report.folder import check_study_folder
         from mqsrun.study.config import load_config
@@ -84,8 +87,8 @@ def run_study(
         chosen = load_config(config, datasets=datasets, methods=methods, seeds=seeds)
         name = f"{chosen.name}-shard-{number}-of-{count}" if shard else chosen.name
         folder = Path("results", name) if out is None else Path(out)
-        if jobs != 1 and not (folder / FILE_NAME).exists():  # only a new study is sure to need two
-            start_another()
+        if is_local and jobs != 1 and not (folder / FILE_NAME).exists():
+            workers.start_one()  # only a new study is sure to need two
         again = [rerun] if isinstance(rerun, str) else rerun
         plan = replace(
             planning.plan_study(chosen, strict=strict, rerun=again), shard=(number, count)
@@ -105,6 +108,7 @@ def run_study(
                 jobs=jobs,
                 scheduler=scheduler,
                 debug=debug,
+                workers=workers,
                 is_view=is_view,
                 on_progress=tell,
             )

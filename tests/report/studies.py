@@ -57,7 +57,6 @@ def study(runs, /, *, is_redrawn=False, **changes):
         "datasets": tuple(DatasetInfo(name, 200, 4, 2, True, **splits) for name in datasets),
         "methods": tuple(method(name) for name in methods),
         "seeds": seeds,
-        "shares": (40, 30, 30),
         "draw": "once",
         "coding": "natural",
         "alpha": 0.05,

@@ -2,7 +2,7 @@ import pickle
 import shutil
 import sys
 import time
-from collections import deque
+from concurrent.futures import Future
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,31 +16,30 @@ from mqsrun.study.estimators.modules import temporary_imports
 from mqsrun.study.results import load_results
 from mqsrun.study.results.store import locked
 from mqsrun.study.running import runner
-from mqsrun.study.running.stopwatch import Stopwatch
+from mqsrun.study.running.backends import Backend
 from mqsrun.study.running.worker import attempt
 
 
-class InlineBackend:
+class InlineBackend(Backend):
     """Works in the test's own process, which saves a worker's start of some seconds."""
 
     def __init__(self, done):
-        self.calls, self.done = deque(), done
+        self.done = done
 
     def capacity(self):
         return 2
 
     def submit(self, data, batch):
-        self.calls.append((batch, pickle.dumps((data, batch))))
+        future = Future()
+        future.set_result((batch, pickle.dumps((data, batch))))
+        return future
 
-    def wait(self, seconds):
-        batch, call = self.calls.popleft()
+    def reply(self, ended):
+        batch, call = ended.result()
         data, sent = pickle.loads(call)
         self.done += batch
         with temporary_imports():
-            return batch, [attempt(data, task, Stopwatch()) for task in sent]
-
-    def close(self):
-        pass
+            return [attempt(data, task) for task in sent]
 
 
 class Lab:

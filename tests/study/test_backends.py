@@ -121,7 +121,7 @@ def test_a_scheduler_without_workers_and_then_none_at_all(tmp_path, monkeypatch)
             "warnings.warn", lambda *args, **_: (warned.append(args), process.kill())
         )
         with pytest.raises(InputError, match="the scheduler is gone"):
-            wait_until(lambda: backend.wait(0.1))
+            wait_until(lambda: not backend.capacity())
     assert (f"{address} has no workers; waiting for some", InputWarning) in warned
 
 

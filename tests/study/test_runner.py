@@ -175,12 +175,14 @@ def test_seconds_never_include_solving(lab, monkeypatch, tune):
     assert (run.seconds, run.details["solver_seconds"]) == (0, 100)
 
 
-def test_an_import_in_a_workers_first_run_is_not_timed(lab, monkeypatch):
+@pytest.mark.parametrize("how", ["import heavy", "heavy = import_module('heavy')"])
+def test_an_import_in_a_workers_first_run_is_not_timed(lab, monkeypatch, how):
     clock = SimpleNamespace(now=0, perf_counter=lambda: clock.now, process_time=float)
     monkeypatch.setattr("mqsrun.study.running.stopwatch.time", clock)
     lab.write("heavy.py", "from mqsrun.study.running.stopwatch import time\ntime.now += 100")
-    fit = "def fit(self, X, y):\n        import heavy\n        heavy.time.now += 1\n"
-    lab.write("mine.py", f"from stunts import Guess\nclass Mine(Guess):\n    {fit}")
+    fit = f"def fit(self, X, y):\n        {how}\n        heavy.time.now += 1\n"
+    imports = "from importlib import import_module\nfrom stunts import Guess"
+    lab.write("mine.py", f"{imports}\nclass Mine(Guess):\n    {fit}")
     lab.write("mine.py", (lab.folder / "mine.py").read_text() + "        super().fit(X, y)")
     assert [run.seconds for run in lab.configure("mine:Mine").run().runs] == [1, 1, 1]
     assert clock.now > 100
@@ -213,14 +215,14 @@ def test_progress_names_a_long_run(lab, monkeypatch):
 
 
 def test_runs_that_wait_for_a_commit_are_stored_at_ctrl_c(lab, monkeypatch):
-    wait = InlineBackend.wait
+    reply = InlineBackend.reply
 
-    def interrupted(backend, seconds):
+    def interrupted(backend, ended):
         if len(backend.done) >= 2:
             raise KeyboardInterrupt
-        return wait(backend, seconds)
+        return reply(backend, ended)
 
-    monkeypatch.setattr(InlineBackend, "wait", interrupted)
+    monkeypatch.setattr(InlineBackend, "reply", interrupted)
     monkeypatch.setattr("mqsrun.study.running.runner.COMMIT_SECONDS", 1000)
     with pytest.raises(KeyboardInterrupt):
         lab.configure("cart", seeds=4).run()

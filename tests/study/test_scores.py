@@ -15,7 +15,6 @@ from mqsrun.evaluation.metrics import Metric
 from mqsrun.study.results import load_results, scoring
 from mqsrun.study.results.packing import pack, unpack
 from mqsrun.study.results.store import Outcome, writing
-from mqsrun.study.running.stopwatch import Stopwatch
 from mqsrun.study.running.worker import do
 
 METRICS = """
@@ -78,7 +77,7 @@ def test_scoring_counts_towards_a_batch_but_not_towards_the_time_limit(lab, monk
     clock = time.perf_counter
     monkeypatch.setattr(time, "perf_counter", lambda: clock() + delay[0])
     monkeypatch.setattr(Metric, "score", lambda *_: delay.__setitem__(0, 1000) or 0.5)
-    outcome = do(plan.data[task.split.table], task, Stopwatch())
+    outcome = do(plan.data[task.split.table], task)
     assert unpack(outcome.record)["limited_seconds"] < 1000 < outcome.seconds
 
 
@@ -153,7 +152,7 @@ def test_a_time_out_is_repeated_only_if_the_limit_grows(lab):
     (task,) = lab.configure("cart", seeds=1).plan().runs
     lab.out.mkdir()
     with writing(lab.out) as store:
-        store.add([(task.key, True, Outcome(limit_hit=50))])
+        store.add([(task.key, Outcome(limit_hit=50))])
     for limit, finished in [(50, 0), (20, 0), (51, 1)]:
         results = lab.configure("cart", seeds=1, time_limit=limit).run()
         assert (len(lab.done), len(results.runs)) == (finished, finished)

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from mqsrun.study.running.signals import exiting_on_signals
+from mqsrun.study.running.processes import exiting_on_signals
 
 
 def test_a_signal_is_not_lost_where_python_drops_exceptions():

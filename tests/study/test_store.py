@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from mqsrun.errors import InputError
-from mqsrun.study.results import database, load_results, load_tree
+from mqsrun.study.results import load_results, load_tree, store
 from tests.study.conftest import found
 
 
@@ -59,9 +59,9 @@ def test_no_damaged_byte_gives_other_results_or_a_traceback(lab, path):
 def test_an_older_store_is_read_as_it_is_and_migrated_when_written(lab, path, monkeypatch):
     results, old = load_results(lab.out), path.read_bytes()
     monkeypatch.setattr(
-        database,
+        store,
         "MIGRATIONS",
-        [*database.MIGRATIONS, lambda db: db.execute("ALTER TABLE runs ADD x TEXT;")],
+        [*store.MIGRATIONS, lambda db: db.execute("ALTER TABLE runs ADD x TEXT;")],
     )
     assert load_results(lab.out) == results
     assert path.read_bytes() == old
@@ -72,7 +72,7 @@ def test_an_older_store_is_read_as_it_is_and_migrated_when_written(lab, path, mo
 @pytest.mark.slow
 def test_a_study_killed_at_any_statement_resumes(lab, tmp_path, monkeypatch):
     """A kill leaves the files as they are at that moment, so copy them at every moment."""
-    moments, connect = {}, database._connect
+    moments, connect = {}, store._connect
 
     def copy_folder(statement):
         files = {file.name: file.read_bytes() for file in lab.out.glob("runs.sqlite*")}
@@ -87,7 +87,7 @@ def test_a_study_killed_at_any_statement_resumes(lab, tmp_path, monkeypatch):
 
     lab.configure(lab.stunt(kind="Prepared"), "cart", seeds=2)
     with monkeypatch.context() as patch:
-        patch.setattr(database, "_connect", watched)
+        patch.setattr(store, "_connect", watched)
         whole = found(lab.run())
     assert any((folder / "runs.sqlite-journal").exists() for folder in moments.values())
     kept = []
@@ -107,7 +107,8 @@ def test_a_folder_that_cannot_be_written_is_refused_before_any_work(lab, tmp_pat
 
 
 def test_a_disk_that_fills_up_keeps_what_was_stored(lab, path, monkeypatch):
-    connect = database._connect
+    connect = store._connect
+    execute(path, "VACUUM")  # so that the file has no spare room
 
     def cramped(*args):
         connection = connect(*args)
@@ -118,7 +119,7 @@ def test_a_disk_that_fills_up_keeps_what_was_stored(lab, path, monkeypatch):
         "cart", "c45", "id3", "acdt", {"name": "x", "method": "cart", "params": {"cv": 2}}
     )
     with monkeypatch.context() as patch, pytest.raises(InputError, match=r"written: .* is full"):
-        patch.setattr(database, "_connect", cramped)
+        patch.setattr(store, "_connect", cramped)
         lab.run()
     kept = len(load_results(lab.out).runs)
     assert 3 <= kept < 15
@@ -146,9 +147,9 @@ def test_no_store_keeps_a_word_that_old_sqlite_cannot_parse(lab, path, tmp_path)
 
 def test_a_feature_that_sqlite_lacks_is_not_called_damage(lab, path, monkeypatch):
     monkeypatch.setattr(
-        database,
+        store,
         "MIGRATIONS",
-        [*database.MIGRATIONS, lambda db: db.execute("VACUUM NEWFANGLED WAY")],
+        [*store.MIGRATIONS, lambda db: db.execute("VACUUM NEWFANGLED WAY")],
     )
     with pytest.raises(InputError, match=r"cannot be read: .*syntax error \(SQLite 3\."):
         load_results(lab.out)

@@ -34,6 +34,7 @@ def joined(config: Config, plans: list[Plan]) -> Plan:
         datasets=tuple(infos[one.name] for one in first.outline.datasets if one.name in infos),
         variable=Variable(str(config.variable), tuple(levels)),
         notices=tuple(notices),
+        artefact={name: text for plan in plans for name, text in plan.outline.artefact.items()},
     )
     runs = (run for plan in plans for run in plan.runs)
     return replace(
@@ -42,7 +43,6 @@ def joined(config: Config, plans: list[Plan]) -> Plan:
         runs=tuple(run for run in runs if (run.cell.value, run.cell.dataset) in kept),
         config=config,
         references=[one for plan in plans for one in plan.references],
-        artefact={name: text for plan in plans for name, text in plan.artefact.items()},
         data={key: data for plan in plans for key, data in plan.data.items()},
         readings=tuple(dict.fromkeys(text for plan in plans for text in plan.readings)),
     )

@@ -35,7 +35,6 @@ class Plan:
     readings: tuple[str, ...]  # what was read from each of the user's own files
     config: Config
     references: list[Reference]  # to all of the user's code
-    artefact: dict[str, str]
     rerun: frozenset[str] = frozenset()  # the methods whose stored runs are not to be used
     shard: tuple[int, int] = (1, 1)  # which of how many this call does
 
@@ -86,7 +85,6 @@ def make_plan(
         datasets=tuple(_info(planned, used, config) for planned in datasets),
         methods=tuple(method.info() for method in methods),
         seeds=tuple(range(config.seeds)),
-        shares=config.split.shares,
         draw=config.split.draw,
         coding=config.coding,
         alpha=config.alpha,
@@ -107,8 +105,8 @@ def make_plan(
     references = [one for method in methods for one in method.references]
     references += [spec.function for spec in metrics if spec.function]
     references += [planned.generated.code for planned in datasets if planned.generated]
-    files = given_files(config, references)
-    return Plan(outline, tuple(runs), data, own_metrics, readings, config, references, files, again)
+    outline = replace(outline, artefact=given_files(config, references))
+    return Plan(outline, tuple(runs), data, own_metrics, readings, config, references, again)
 
 
 def _check_size(

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Self
 
@@ -60,7 +60,7 @@ class Task:
     needs: "Task | None" = None  # the preparation that must be done first
     # Runs that are sure to give equal results have equal work keys, and only one of them is done.
     work_key: str | None = None
-    prepared: Any = None  # what its preparation gave
+    prepared: dict[str, Any] = field(default_factory=dict)  # the record of its preparation
 
     @property
     def is_run(self) -> bool:
@@ -86,7 +86,7 @@ class Task:
     def for_worker(self, preparation: Callable[[str], Any]) -> Self:
         """A copy that holds its own rows, and what `preparation` finds under the needed key."""
         split = replace(self.split, rows=partial(copy, self.split.rows()))
-        prepared = preparation(self.needs.key) if self.needs else self.prepared
+        prepared = preparation(self.needs.key) if self.needs else {}
         return replace(self, split=split, needs=None, prepared=prepared)
 
 

@@ -1,17 +1,17 @@
 """The steps from each format of the store to the next. No other code knows an earlier format.
 
-To change the format, append a step. Each runs in one transaction.
+To change the format, append a step. All run in one transaction. Then the store adds the scores
+that its runs lack.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from sqlite3 import Connection
 from typing import Any
 
 from mqsrun.evaluation.metrics import METRICS, QUALITY, Metric, positives_of
 from mqsrun.evaluation.splitters import ShuffleSplit
 from mqsrun.masking import masked
-from mqsrun.study.results.packing import pack, unpack, unpack_matrix
-from mqsrun.study.results.scoring import OURS, USERS, scores_of, stored_predictions
+from mqsrun.study.results.packing import pack, unpack
 
 
 def _to_1(store: Connection) -> None:
@@ -34,16 +34,22 @@ def _to_2(store: Connection) -> None:
 
 
 def _to_3(store: Connection) -> None:
-    """Give every record all of its fields, and gather all scores in one table."""
-    store.execute("CREATE TABLE used (key TEXT PRIMARY KEY, record BLOB NOT NULL)")
-    store.execute("CREATE TABLE artefact (key TEXT PRIMARY KEY, record BLOB NOT NULL)")
+    """Gather all that is known of a run in one row. No key of an old preparation is met again."""
+    store.execute("ALTER TABLE runs RENAME TO old")
     store.execute(
-        "CREATE TABLE scores (key TEXT, positive TEXT, is_users INT, code TEXT, "
-        "record BLOB NOT NULL, PRIMARY KEY (key, positive, is_users))"
+        "CREATE TABLE runs (key TEXT PRIMARY KEY, failure BLOB, traceback BLOB, limit_hit BLOB, "
+        "used BLOB, scores BLOB, own_scores BLOB, record BLOB, probabilities BLOB, tree BLOB)"
     )
-    unknown = dict.fromkeys(["decisions", "train_accuracy", "chosen", "cpu_seconds", "machine"])
-    _fill(store, "runs", unknown | {"left_out": [], "warnings": [], "limited_seconds": 0})
-    _fill(store, "splits", {"commonest_class": None})
+    store.create_function("pack", 1, pack)
+    store.create_function("renewed", 1, _renewed)
+    for copy in (
+        "limit_hit) SELECT key, record FROM timeouts",
+        "failure, traceback) SELECT key, pack(message), pack(traceback) FROM failures",
+        "record, tree, probabilities) SELECT key, renewed(record), tree, matrix "
+        "FROM old LEFT JOIN probabilities USING (key)",
+    ):
+        store.execute(f"REPLACE INTO runs (key, {copy}")
+    own = dict(store.execute("SELECT key, record FROM own_scores").fetchall())
     for packed in store.execute("SELECT outline, runs FROM study").fetchall():
         outline, runs = map(unpack, packed)
         runs = [run + [0, None][len(run) - 5 :] for run in runs]  # with a fold and a value
@@ -51,41 +57,23 @@ def _to_3(store: Connection) -> None:
         classes = {dataset: _classes(store, split) for dataset, split in splits.items()}
         outline, runs = masked([_whole_outline(outline, classes), runs])
         store.execute("UPDATE study SET outline = ?, runs = ?", (pack(outline), pack(runs)))
-        store.executemany(
-            "REPLACE INTO scores VALUES (?, ?, ?, ?, ?)", _scores(store, outline, runs)
-        )
-    store.execute("DROP TABLE own_scores")
+        positives = {info.get("positive") or "" for info in outline["datasets"]}
+        for key in {key for _, _, _, key, *_ in runs}:
+            found = {label: own.get(f"{key} {label}") or own.get(key) for label in positives}
+            scores = {label: unpack(values) for label, values in found.items() if values}
+            store.execute("UPDATE runs SET own_scores = ? WHERE key = ?", (pack(scores), key))
+    for table in ("old", "preparations", "probabilities", "timeouts", "failures", "own_scores"):
+        store.execute(f"DROP TABLE {table}")
 
 
-def _scores(store: Connection, outline: Any, runs: list[Any]) -> Iterator[tuple[Any, ...]]:
-    users = dict(store.execute("SELECT key, record FROM own_scores").fetchall())
-    matrices = "SELECT matrix FROM probabilities WHERE key = ? AND matrix NOT NULL"
-    ours = [METRICS[name] for name, *_, is_ours in outline["metrics"] if is_ours]
-    positives = {info["name"]: info.get("positive") for info in outline["datasets"]}
-    for dataset, _, _, key, split, *_ in runs:
-        if record := _record(store, "runs", key):
-            positive, matrix = positives[dataset], store.execute(matrices, (key,)).fetchone()
-            flat = matrix and unpack_matrix(matrix[0])
-            said = stored_predictions(record, _record(store, "splits", split), flat, positive)
-            yield key, positive or "", False, OURS, pack(scores_of(said, ours))
-            if own := users.get(f"{key} {positive}") or users.get(key):
-                yield key, positive or "", True, USERS, own
-
-
-def _fill(store: Connection, table: str, defaults: dict[str, Any]) -> None:
-    for (key,) in store.execute(f"SELECT key FROM {table}").fetchall():
-        record = defaults | _record(store, table, key)
-        filled = pack(record | masked({name: record[name] for name in record.keys() & {"chosen"}}))
-        store.execute(f"UPDATE {table} SET record = ? WHERE key = ?", (filled, key))
-
-
-def _record(store: Connection, table: str, key: str) -> Any:
-    query = f"SELECT CAST(record AS BLOB) FROM {table} WHERE key = ?"
-    return next((unpack(packed) for (packed,) in store.execute(query, (key,)).fetchall()), None)
+def _renewed(packed: bytes) -> bytes:
+    record = {"train_accuracy": None, "limited_seconds": 0} | unpack(packed)
+    kept = {name: value for name, value in record.items() if name not in ("scores", "libraries")}
+    return pack(kept | {"chosen": masked(record.get("chosen"))})
 
 
 def _classes(store: Connection, split: str) -> list[str]:
-    record = _record(store, "splits", split)
+    record = unpack(store.execute("SELECT record FROM splits WHERE key = ?", [split]).fetchone()[0])
     return sorted({*record["truth"], *record["learned_classes"]})
 
 
@@ -96,11 +84,10 @@ def _whole_outline(outline: dict[str, Any], classes: dict[str, list[str]]) -> di
     outline["metrics"] = [_whole_metric(*parts) for parts in given]
     ours = [METRICS[name] if is_ours else Metric(name) for name, *_, is_ours in outline["metrics"]]
     # Format 1 knew one protocol, for all data sets.
-    is_drawn = outline["draw"] != "published"
+    drawn = ShuffleSplit(tuple(outline.pop("shares"))).describe()
     for info in outline["datasets"]:
         if "splitting" not in info:
-            drawn = ShuffleSplit(tuple(outline["shares"])).describe()
-            info["splitting"] = drawn if is_drawn else "the published split"
+            info["splitting"] = "the published split" if outline["draw"] == "published" else drawn
             info["is_redrawn"] = outline["draw"] == "per-seed"
         info.setdefault(
             "positives", positives_of(ours, classes[info["name"]], info.get("positive"))
@@ -117,6 +104,20 @@ def _whole_metric(
     if is_ours is None:  # mqsrun had no metric of this name then
         is_ours = name in METRICS and name != "mean_class_accuracy"
     return [name, digits, is_lower, detail, is_ours]
+
+
+def drop_strict(store: Connection) -> None:
+    """Format 1 was written with STRICT tables, a word that SQLite before 3.37 cannot parse.
+
+    The word changes nothing in how rows are stored, so it is simply taken out of the schema.
+    """
+    ((schema_version,),) = store.execute("PRAGMA schema_version").fetchall()
+    store.executescript(
+        "PRAGMA writable_schema = ON; BEGIN;"
+        "UPDATE sqlite_master SET sql = replace(sql, ') STRICT', ')');"
+        f"PRAGMA schema_version = {schema_version + 1};"
+        "COMMIT; PRAGMA writable_schema = OFF;"
+    )
 
 
 MIGRATIONS: list[Callable[[Connection], None]] = [_to_1, _to_2, _to_3]

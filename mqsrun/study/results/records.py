@@ -1,7 +1,7 @@
 """The plain records that reports read."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
 from operator import attrgetter
@@ -10,18 +10,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from mqsrun.evaluation.metrics import (
-    HEIGHT,
-    METRICS,
-    NODES,
-    QUALITY,
-    TIME,
-    TIMES,
-    TRAIN_ACCURACY,
-    Metric,
-    is_ours,
-)
-from mqsrun.plain_json import as_json
+from mqsrun.evaluation.metrics import HEIGHT, NODES, QUALITY, TIME, TIMES, TRAIN_ACCURACY, Metric
 
 Encoding = Literal["one-hot", "codes", "categories", "none"]  # of a user's estimator's input
 Value = int | float | str  # of a study's variable
@@ -158,7 +147,7 @@ class MethodInfo:
 class Level:
     """What a study is like at one value of its variable. It lacks data sets that are too small."""
 
-    value: Value
+    value: Any  # a `Value`, or None if the study has no variable
     datasets: tuple[DatasetInfo, ...]
     methods: tuple[MethodInfo, ...]
     time_limit: float | None = None
@@ -191,7 +180,6 @@ class Outline:
     datasets: tuple[DatasetInfo, ...]
     methods: tuple[MethodInfo, ...]
     seeds: tuple[int, ...]  # the repetitions
-    shares: tuple[float, float, float]  # in per cent; a data set's `splitting` says if they apply
     draw: str  # as it was done: "published", "once" or "per-seed"
     coding: str  # "paper" or "natural"
     alpha: float
@@ -208,52 +196,21 @@ class Outline:
     split: dict[str, Any] = field(default_factory=dict)  # the config's section of that name
     # The file's name, as "config", and its datasets, methods and seeds before any narrowing.
     listed: dict[str, Any] = field(default_factory=dict)
+    artefact: dict[str, str] = field(default_factory=dict, repr=False)  # texts, by path
 
     @property
     def has_holdout(self) -> bool:
         return any(info.has_holdout for info in self.datasets)
 
-    def to_json(self) -> dict[str, Any]:
-        metrics = [
-            (m.name, m.digits, m.lower_is_better, m.detail, is_ours(m)) for m in self.metrics
-        ]
-        return as_json(asdict(replace(self, metrics=())) | {"metrics": metrics}, whole=True)
+    @property
+    def levels(self) -> tuple[Level, ...]:
+        """A study with no variable has one, whose value is None."""
+        only = Level(None, self.datasets, self.methods, self.time_limit)
+        return self.variable.levels if self.variable else (only,)
 
-    @staticmethod
-    def from_json(stored: dict[str, Any]) -> "Outline":
-        """Written out, because importing pydantic for it would slow every report."""
-        given = _with_infos(stored)
-        given["metrics"] = tuple(_metric_from_json(*parts) for parts in stored["metrics"])
-        if variable := stored.get("variable"):
-            levels = tuple(Level(**_with_infos(level)) for level in variable["levels"])
-            given["variable"] = Variable(variable["name"], levels)
-        return Outline(**given)
-
-
-def _with_tuples(stored: dict[str, Any]) -> dict[str, Any]:
-    return {
-        key: tuple(value) if isinstance(value, list) else value for key, value in stored.items()
-    }
-
-
-def _with_infos(stored: dict[str, Any]) -> dict[str, Any]:
-    return _with_tuples(stored) | {
-        "datasets": tuple(DatasetInfo(**_with_tuples(one)) for one in stored["datasets"]),
-        "methods": tuple(map(_method_from_json, stored["methods"])),
-    }
-
-
-def _metric_from_json(
-    name: str, digits: int, is_lower: bool, detail: str | None, is_ours: bool
-) -> Metric:
-    return METRICS[name] if is_ours else Metric(name, digits, is_lower, detail=detail)
-
-
-def _method_from_json(stored: dict[str, Any]) -> MethodInfo:
-    search, sweep = stored.get("search"), stored.get("sweep")
-    nested = {"search": search and SearchInfo(**search), "sweep": sweep and SweepInfo(**sweep)}
-    given: dict[str, Any] = _with_tuples(stored) | nested
-    return MethodInfo(**given)
+    @property
+    def positives(self) -> dict[str, str | None]:
+        return {info.name: info.positive for info in self.datasets}
 
 
 @dataclass(frozen=True)
@@ -261,7 +218,6 @@ class Results(Outline):
     """The study that was last run in a folder, as far as it got."""
 
     versions: dict[str, str] = field(default_factory=dict)
-    artefact: dict[str, str] = field(default_factory=dict, repr=False)  # texts, by path
     planned: tuple[Run, ...] = ()  # by value, data set, method, repetition and fold
 
     @cached_property

@@ -1,25 +1,38 @@
-"""The store, in which a folder keeps every run that was ever finished there."""
+"""The store: an SQLite file in which a folder keeps every run that was ever finished there.
 
+Only the parent process writes, in the default journal mode, which also works on a network disk.
+Nothing here needs more than SQLite 3.34, which RHEL 9 has.
+"""
+
+import re
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+import sys
+import zlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from functools import cache
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, TypedDict
+from typing import Any, NamedTuple
 
 import numpy as np
 from filelock import FileLock, Timeout
 
+from mqsrun import progress
 from mqsrun.errors import InputError
-from mqsrun.study.results.database import open_to_read, open_to_write
-from mqsrun.study.results.packing import pack, unpack, unpack_matrix
-from mqsrun.study.results.records import Outline, Value
-from mqsrun.study.results.scoring import USERS, Scores
+from mqsrun.evaluation.metrics import Predictions, is_ours
+from mqsrun.study.results import scoring
+from mqsrun.study.results.migration import MIGRATIONS, drop_strict
+from mqsrun.study.results.packing import pack, pack_outline, unpack, unpack_matrix, unpack_outline
+from mqsrun.study.results.records import Holdout, Outline, Value
 
 FILE_NAME = "runs.sqlite"
-_OF_TASKS = ("runs", "probabilities", "scores", "preparations", "timeouts", "failures", "used")
 
-TableName = Literal["splits", "preparations", "runs"]
+_APPLICATION = int.from_bytes(b"MQSr")
+_WAIT_SECONDS = 60  # for a reader to finish
+# SQLite gives these the same error code as a feature that it lacks.
+_SIGNS_OF_DAMAGE = re.compile(
+    "no such table|no such column|has no column|Could not decode|unsupported file format"
+)
 
 
 class PlannedRun(NamedTuple):
@@ -39,212 +52,154 @@ class PlannedRun(NamedTuple):
         return self.dataset, self.method, self.repetition, self.fold, self.value
 
 
-class ScoreRow(NamedTuple):
-    """Data sets that differ only in their positive class share their runs, but no scores."""
-
-    key: str
-    positive: str  # empty if there is none
-    code: str  # that gave them; see `scoring.OURS`
-    values: Scores
-
-
-class RunRecord(TypedDict):
-    """A finished run, as it is stored. `Run` says what the keys mean."""
-
-    predictions: list[str]
-    seconds: float
-    cpu_seconds: float | None
-    machine: str | None
-    nodes: int | None
-    leaves: int | None
-    height: int | None
-    importances: dict[str, float]
-    details: dict[str, Any]
-    versions: dict[str, str]
-    decisions: list[list[float]] | None
-    train_accuracy: float | None
-    chosen: dict[str, Any] | None
-    left_out: list[dict[str, Any]]
-    warnings: list[str]
-    limited_seconds: float  # all that a time limit covers
-
-
 class Outcome(NamedTuple):
-    """How a task ended: with results, which the worker packs, with a failure, or at the limit."""
+    """How a task ended, as a row of the table `runs`. The worker packs what is large."""
 
-    record: bytes | None = None  # a `RunRecord`, or what a preparation gave
+    record: bytes | None = None  # if it is done: the fields of a `Run`, or what a preparation gave
     tree: bytes | None = None
     probabilities: bytes | None = None
-    scores: tuple[str, str, Scores] | None = None  # a `ScoreRow` without its key
     failure: str | None = None
-    traceback: str = ""
+    traceback: str | None = None
     limit_hit: float | None = None  # in seconds
-    used: dict[str, str] | None = (
-        None  # the files and libraries of a user's learner; see `usage.py`
-    )
+    used: dict[str, str] | None = None  # the files and libraries of a user's learner
+    # Both are by positive class, as data sets that differ only in that share their runs.
+    scores: dict[str, tuple[str, scoring.Scores]] | None = None  # with the code that gave them
+    own_scores: dict[str, scoring.Scores] | None = None  # by the user's functions
     # These two are for the runner, and are not stored.
     warnings: tuple[str, ...] = ()
     seconds: float = 0.0
 
 
+_COLUMNS = Outcome._fields[:-2]
+_ROW = f"INTO runs (key, {', '.join(_COLUMNS)}) VALUES (?{', ?' * len(_COLUMNS)})"
+
+
 class Store:
-    def __init__(self, connection: sqlite3.Connection) -> None:
-        self._connection = connection
+    """A `column` is a field of `Outcome`, and a `key` is that of a run or a preparation."""
 
-    def keys(self, table: TableName) -> set[str]:
-        return {key for (key,) in self._rows(f"SELECT key FROM {table}")}
+    def __init__(self, connection: sqlite3.Connection, folder: Path) -> None:
+        self._connection, self.folder = connection, folder
+        self.holdout = cache(self._holdout)  # the runs on one split share it
 
-    def record(self, table: TableName, key: str) -> Any:
-        """The record, or None if there is none."""
-        return self._unpacked("record", table, key)
-
-    def run(self, key: str) -> RunRecord | None:
-        return self.record("runs", key)
-
-    def split_rows(self, key: str) -> dict[str, list[int]]:
-        return self._unpacked("rows", "splits", key)
-
-    def tree(self, key: str) -> Any:
-        return self._unpacked("tree", "runs", key)
-
-    def probabilities(self, key: str) -> np.ndarray | None:
-        """One holdout row's probabilities after another."""
-        packed = self._blob("matrix", "probabilities", key)
-        return None if packed is None else unpack_matrix(packed)
-
-    def scores(self) -> list[ScoreRow]:
-        rows = self._rows("SELECT key, positive, code, CAST(record AS BLOB) FROM scores")
-        return [
-            ScoreRow(key, positive, code, unpack(values)) for key, positive, code, values in rows
-        ]
-
-    def used(self) -> dict[str, dict[str, str]]:
-        return self._all_records("used")
-
-    def artefact(self) -> dict[str, str]:
-        return self._all_records("artefact")
-
-    def outline(self) -> Any:
-        return self._unpacked("outline", "study")
+    def outline(self) -> Outline:
+        if not (packed := self._blob("outline", "study")):
+            raise InputError(f"{self.folder}: no study was run here")
+        return unpack_outline(packed)
 
     def planned_runs(self) -> list[PlannedRun]:
-        return [PlannedRun(*fields) for fields in self._unpacked("runs", "study") or []]
+        packed = self._blob("runs", "study")
+        return [PlannedRun(*fields) for fields in unpack(packed)] if packed else []
 
-    def failures(self) -> dict[str, tuple[str, str]]:
-        """Each one's message and traceback."""
-        rows = self._rows("SELECT key, message, traceback FROM failures")
-        return {key: (message, traceback) for key, message, traceback in rows}
-
-    def timeouts(self) -> dict[str, float]:
-        """The longest time limit that each task has hit."""
-        return self._all_records("timeouts")
-
-    def set_study(
-        self, outline: Outline, runs: Sequence[PlannedRun], artefact: dict[str, str]
-    ) -> None:
+    def set_study(self, outline: Outline, runs: Sequence[PlannedRun]) -> None:
         """Name the runs that the folder's report is about."""
         with self._connection as database:
             database.execute("DELETE FROM study")
-            database.execute("DELETE FROM artefact")
-            self._put("study", pack(outline.to_json()), pack(runs))
-        self.add_to_artefact(artefact)
+            database.execute("INSERT INTO study VALUES (?, ?)", (pack_outline(outline), pack(runs)))
 
-    def add_to_artefact(self, files: dict[str, str]) -> None:
-        with self._connection:
-            for path, text in files.items():
-                self._put("artefact", path, pack(text))
+    def done(self) -> set[str]:
+        return {key for (key,) in self._rows("SELECT key FROM runs WHERE record NOT NULL")}
+
+    def get(self, column: str, key: str) -> Any:
+        """None if there is no such value."""
+        packed = self._blob(column, "runs WHERE key = ?", key)
+        return packed and unpack(packed)
+
+    def column(self, column: str) -> dict[str, Any]:
+        """All of its values, by key."""
+        rows = self._rows(f"SELECT key, CAST({column} AS BLOB) FROM runs WHERE {column} NOT NULL")
+        unpacked = cache(unpack)  # many are equal
+        return {key: unpacked(packed) for key, packed in rows}
+
+    def predictions(self, run: PlannedRun, record: Any, positive: str | None) -> Predictions:
+        holdout, decisions = self.holdout(run.split), record.get("decisions")
+        packed = self._blob("probabilities", "runs WHERE key = ?", run.key)
+        return Predictions(
+            holdout.truth,
+            _labels(record["predictions"]),
+            holdout.classes,
+            unpack_matrix(packed, len(holdout.truth)) if packed else None,
+            None if decisions is None else np.array(decisions),
+            positive,
+        )
+
+    def add(self, outcomes: Iterable[tuple[str, Outcome]]) -> None:
+        """Store all of these or none."""
+        rows = ((key, *map(_packed, outcome[: len(_COLUMNS)])) for key, outcome in outcomes)
+        self._write(f"REPLACE {_ROW}", rows)
+
+    def update(self, column: str, values: Mapping[str, Any]) -> None:
+        rows = ((_packed(value), key) for key, value in values.items())
+        self._write(f"UPDATE runs SET {column} = ? WHERE key = ?", rows)
+
+    def forget(self, keys: Iterable[str]) -> None:
+        self._write("DELETE FROM runs WHERE key = ?", zip(keys))
+
+    def add_lacking_scores(self, outline: Outline, runs: Sequence[PlannedRun]) -> None:
+        """By metrics of ours that were listed later, or whose formulas have changed since."""
+        ours = [metric for metric in outline.metrics if is_ours(metric) and metric.function]
+        positives, stored, changed = outline.positives, self.column("scores"), {}
+        for number, run in enumerate(runs):
+            positive, by_class = positives[run.dataset], stored.get(run.key, {})
+            code, known = by_class.get(positive or "", (None, {}))
+            known = known if code == scoring.OURS else {}
+            lacking = [metric for metric in ours if metric.name not in known]
+            if lacking and (record := self.get("record", run.key)):
+                progress.update(f"Scoring run {number:,} of {len(runs):,}")
+                scores = known | scoring.scores_of(self.predictions(run, record, positive), lacking)
+                changed[run.key] = stored[run.key] = by_class | scoring.stamped(scores, positive)
+        self.update("scores", changed)
+
+    def split_keys(self) -> set[str]:
+        return {key for (key,) in self._rows("SELECT key FROM splits")}
+
+    def add_splits(self, splits: Iterable[tuple[str, Any, Any]]) -> None:
+        """Each comes as its key, what scoring a run needs to know of it, and its row numbers."""
+        rows = ((key, _packed(record), _packed(rows)) for key, record, rows in splits)
+        self._write("REPLACE INTO splits VALUES (?, ?, ?)", rows)
 
     def copy_from(self, other: "Store") -> None:
         """The runs of the other's study. One that it has finished replaces what this store has."""
         planned = other.planned_runs()
-        keys = {run.key for run in planned} | {run.split for run in planned}
-        self.forget(keys & other.keys("runs"))
-        with self._connection as database:
-            for table in ("splits", *_OF_TASKS):
-                rows = other._connection.execute(f"SELECT * FROM {table}")
-                marks = ", ".join("?" * len(rows.description))
-                wanted = (row for row in rows if row[0] in keys)
-                database.executemany(f"INSERT OR IGNORE INTO {table} VALUES ({marks})", wanted)
+        keys, splits = {run.key for run in planned}, {run.split for run in planned}
+        rows = other._connection.execute("SELECT * FROM splits")
+        self.add_splits(row for row in rows if row[0] in splits)
+        self.forget(keys & other.done())
+        rows = other._connection.execute(f"SELECT key, {', '.join(_COLUMNS)} FROM runs")
+        self._write(f"INSERT OR IGNORE {_ROW}", (row for row in rows if row[0] in keys))
 
-    def forget_users_scores(self) -> None:
-        with self._connection as database:
-            database.execute("DELETE FROM scores WHERE is_users")
-
-    def add_splits(self, splits: Iterable[tuple[str, Any, Any]]) -> None:
-        """Each comes as its key, its record and its row numbers."""
-        with self._connection:
-            for key, record, rows in splits:
-                self._put("splits", key, pack(record), pack(rows))
-
-    def add(self, outcomes: Iterable[tuple[str, bool, Outcome]]) -> None:
-        """Store all of these or none. Each comes with its key, and whether it is of a run."""
-        with self._connection:
-            for key, is_run, outcome in outcomes:
-                if outcome.scores:
-                    self._put_scores(ScoreRow(key, *outcome.scores))
-                if outcome.used:
-                    self._put("used", key, pack(outcome.used))
-                if outcome.failure is not None:
-                    self._put("failures", key, outcome.failure, outcome.traceback)
-                elif outcome.limit_hit is not None:
-                    self._put("timeouts", key, pack(outcome.limit_hit))
-                elif is_run:
-                    self._put("runs", key, outcome.record, outcome.tree)
-                    self._put("probabilities", key, outcome.probabilities)
-                else:
-                    self._put("preparations", key, outcome.record)
-
-    def forget(self, keys: Iterable[str]) -> None:
-        """Remove all that is stored of these runs and preparations."""
-        rows = [(key,) for key in keys]
-        with self._connection as database:
-            for table in _OF_TASKS:
-                database.executemany(f"DELETE FROM {table} WHERE key = ?", rows)
-
-    def add_scores(self, rows: Iterable[ScoreRow]) -> None:
-        with self._connection:
-            for row in rows:
-                self._put_scores(row)
-
-    def _put_scores(self, row: ScoreRow) -> None:
-        self._put("scores", row.key, row.positive, row.code == USERS, row.code, pack(row.values))
-
-    def _put(self, table: str, *values: Any) -> None:
-        marks = ", ".join("?" * len(values))
-        self._connection.execute(f"INSERT OR REPLACE INTO {table} VALUES ({marks})", values)
+    def _holdout(self, split: str) -> Holdout:
+        columns = "CAST(record AS BLOB), CAST(rows AS BLOB)"
+        record, parts = map(
+            unpack, *self._rows(f"SELECT {columns} FROM splits WHERE key = ?", split)
+        )
+        return Holdout(
+            _labels(record["truth"]),
+            tuple(record["first_of_its_kind"]),
+            frozenset(record["learned_classes"]),
+            rows=np.array(parts["holdout"], dtype=np.int32),
+            train_rows=np.array(parts["train"], dtype=np.int32),
+            tune_rows=np.array(parts["tune"], dtype=np.int32),
+            commonest_class=record.get("commonest_class"),
+        )
 
     def _rows(self, query: str, *values: str) -> list[Any]:
         return self._connection.execute(query, values).fetchall()  # an open cursor blocks commits
 
-    def _all_records(self, table: str) -> dict[str, Any]:
-        rows = self._rows(f"SELECT key, CAST(record AS BLOB) FROM {table}")
-        unpacked = cache(unpack)  # many are equal
-        return {key: unpacked(record) for key, record in rows}
+    def _blob(self, column: str, source: str, *values: str) -> bytes | None:
+        query = f"SELECT CAST({column} AS BLOB) FROM {source}"  # damage can change a cell's type
+        return next((packed for (packed,) in self._rows(query, *values)), None)
 
-    def _blob(self, column: str, table: str, key: str | None) -> bytes | None:
-        query = f"SELECT CAST({column} AS BLOB) FROM {table}"  # damage can change a cell's type
-        rows = self._rows(f"{query} WHERE key = ?", key) if key else self._rows(query)
-        return rows[0][0] if rows else None
-
-    def _unpacked(self, column: str, table: str, key: str | None = None) -> Any:
-        packed = self._blob(column, table, key)
-        return None if packed is None else unpack(packed)
+    def _write(self, statement: str, rows: Iterable[Sequence[Any]]) -> None:
+        with self._connection as database:
+            database.executemany(statement, rows)
 
 
-@contextmanager
-def writing(folder: Path) -> Iterator[Store]:
-    """The folder's store, made or brought up to date if need be. Lock the folder first."""
-    with open_to_write(folder / FILE_NAME) as connection:
-        yield Store(connection)
+def _packed(value: Any) -> bytes | None:
+    return value if value is None or isinstance(value, bytes) else pack(value)
 
 
-@contextmanager
-def reading(folder: Path) -> Iterator[Store]:
-    """The folder's store as it is at this moment, and left as it is."""
-    if not (folder / FILE_NAME).is_file():
-        raise InputError(f"{folder}: no study was run here: there is no {FILE_NAME}")
-    with open_to_read(folder / FILE_NAME) as connection:
-        yield Store(connection)
+def _labels(labels: list[str]) -> tuple[str, ...]:
+    return tuple(map(sys.intern, labels))  # one string for a class, not one for each row
 
 
 @contextmanager
@@ -260,3 +215,71 @@ def locked(folder: Path) -> Iterator[None]:
         except OSError as error:
             raise InputError(f"{folder}: cannot be written: {error.strerror}") from error
         yield
+
+
+@contextmanager
+def writing(folder: Path) -> Iterator[Store]:
+    """The folder's store, made or brought up to date if need be. Lock the folder first."""
+    with _opened(folder / FILE_NAME, "written") as connection:
+        yield _up_to_date(connection, folder)
+
+
+@contextmanager
+def reading(folder: Path) -> Iterator[Store]:
+    """The folder's store as it is at this moment. An older format is migrated in memory only."""
+    if not (folder / FILE_NAME).is_file():
+        raise InputError(f"{folder}: no study was run here: there is no {FILE_NAME}")
+    # Not read-only, so that SQLite can undo the transaction of a process that was killed.
+    with _opened(folder / FILE_NAME, "read") as file, closing(sqlite3.connect(":memory:")) as copy:
+        file.execute("BEGIN")
+        if is_old := _ask(file, "PRAGMA user_version") < len(MIGRATIONS):
+            file.backup(copy)
+        yield _up_to_date(copy if is_old else file, folder)
+
+
+def _up_to_date(connection: sqlite3.Connection, folder: Path) -> Store:
+    path, version = folder / FILE_NAME, _ask(connection, "PRAGMA user_version")
+    is_foreign = _ask(connection, "PRAGMA application_id") != _APPLICATION
+    if is_foreign and _ask(connection, "SELECT count(*) FROM sqlite_master"):
+        raise InputError(f"{path}: not a store of mqsrun's; choose another folder")
+    if version > len(MIGRATIONS):
+        raise InputError(
+            f"{path}: written by a newer mqsrun (format {version}; this one reads up to "
+            f"{len(MIGRATIONS)}); upgrade mqsrun, or choose another folder"
+        )
+    if version == 1:
+        drop_strict(connection)
+    if _ask(connection, "PRAGMA integrity_check(1)") != "ok":
+        raise sqlite3.DatabaseError("it fails SQLite's integrity check")
+    store = Store(connection, folder)
+    if version < len(MIGRATIONS):
+        with connection:
+            connection.execute("BEGIN")
+            for step in MIGRATIONS[version:]:
+                step(connection)
+            connection.execute(f"PRAGMA application_id = {_APPLICATION}")
+            connection.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+            if runs := store.planned_runs():
+                store.add_lacking_scores(store.outline(), runs)
+    return store
+
+
+@contextmanager
+def _opened(path: Path, verb: str) -> Iterator[sqlite3.Connection]:
+    try:
+        with closing(_connect(path)) as connection:
+            yield connection
+    # A UnicodeDecodeError comes from SQLite's complaint, if that quotes a garbled schema.
+    except (sqlite3.DatabaseError, zlib.error, UnicodeDecodeError) as error:
+        cause = f"the store is damaged ({error}); move it away and run the study again"
+        if isinstance(error, sqlite3.OperationalError) and not _SIGNS_OF_DAMAGE.search(str(error)):
+            cause = f"cannot be {verb}: {error} (SQLite {sqlite3.sqlite_version})"
+        raise InputError(f"{path}: {cause}") from error
+
+
+def _connect(path: Path) -> sqlite3.Connection:
+    return sqlite3.connect(path, timeout=_WAIT_SECONDS)  # no URI, which fails on a Windows share
+
+
+def _ask(connection: sqlite3.Connection, query: str) -> Any:
+    return connection.execute(query).fetchall()[0][0]

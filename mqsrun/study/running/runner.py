@@ -3,11 +3,12 @@
 import time
 import warnings
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
-from itertools import groupby
 from pathlib import Path
+from queue import Empty, SimpleQueue
 from typing import Any
 
 import pandas as pd
@@ -16,26 +17,24 @@ from joblib import cpu_count
 from mqsrun import progress
 from mqsrun.errors import InputError, InputWarning
 from mqsrun.grouping import group_rows
-from mqsrun.study.estimators.encoding import StudyData
+from mqsrun.phrases import grouped
+from mqsrun.study.estimators.modules import temporary_imports
 from mqsrun.study.planning.artefact import used_files
 from mqsrun.study.planning.plan import Plan
-from mqsrun.study.planning.tasks import Batch, PlannedSplit
+from mqsrun.study.planning.tasks import Batch
 from mqsrun.study.results.loading import read_results
 from mqsrun.study.results.records import Results
-from mqsrun.study.results.scoring import USERS
-from mqsrun.study.results.store import Store, writing
-from mqsrun.study.running.backends import Backend, ClusterBackend, DebugBackend, Died, LocalBackend
-from mqsrun.study.running.rescoring import further_scores
+from mqsrun.study.results.scoring import Scores, scores_of
+from mqsrun.study.results.store import Outcome, PlannedRun, Store, writing
+from mqsrun.study.running.backends import Backend, ClusterBackend, LocalBackend
+from mqsrun.study.running.processes import Died, Workers, exiting_on_signals
 from mqsrun.study.running.scheduler import Scheduler, Settled
-from mqsrun.study.running.signals import exiting_on_signals
 from mqsrun.study.running.todo import ToDo
 
 MAX_JOBS = 4096
 MAX_WARNINGS_PER_METHOD = 3
 LONG_RUN_SECONDS = 10
 COMMIT_SECONDS = 0.25  # a commit waits for the disk, so results that come faster share one
-
-Progress = Callable[[int, int], None]
 
 
 def run_plan(
@@ -45,64 +44,61 @@ def run_plan(
     jobs: int | None = None,
     scheduler: str | None = None,
     debug: bool = False,
+    workers: Workers | None = None,
     is_view: bool = False,
-    on_progress: Progress = lambda done, total: None,
+    on_progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Results:
     """Store each missing run, or why it has no result. Return the results of all the plan's runs.
 
-    Lock the folder first. The work goes to `jobs` processes, by default one for each core, or to a
-    dask `scheduler`. With `debug` it is done in this process. With `is_view`, the folder's study
-    stays the one that it was.
+    Lock the folder first. The work goes to `jobs` of the `workers`, by default one for each core,
+    or to a dask `scheduler`. With `debug` it is done in this process. With `is_view`, the folder's
+    study stays the one that it was.
     """
     if jobs is not None and not 1 <= jobs <= MAX_JOBS:
         raise InputError(f"jobs must be from 1 to {MAX_JOBS:,}, not {jobs:,}")
     with exiting_on_signals(), writing(out) as store:
-        todo = ToDo(plan, store)
-        missing = todo.runs
-        planned, total = [run.as_planned for run in plan.runs], len(plan.share)
-        done = total - len(missing)
+        todo, outline, planned = ToDo(plan, store), plan.outline, [r.as_planned for r in plan.runs]
         # Connect only if there is work, and before any write: a wrong address must change nothing.
-        with closing(open_backend(jobs, scheduler if missing else None, debug)) as backend:
-            store.forget(todo.discarded | {run.key for run in missing})
-            _store_splits(plan, store)
+        address = scheduler if todo.runs else None
+        with closing(open_backend(jobs, address, debug, workers)) as backend:
+            store.forget(todo.discarded | {run.key for run in todo.runs})
+            store.add_splits(_new_splits(plan, store.split_keys()))
             if not is_view:
-                store.forget_users_scores()
-                store.set_study(plan.outline, planned, plan.artefact)
-            on_progress(done, total)
-            queue = Scheduler(missing, store.keys("preparations"))
-            for count in _stored(_dispatch(queue, backend, store, plan.data, todo), store):
+                store.update("own_scores", dict.fromkeys(store.column("own_scores")))
+                store.set_study(outline, planned)
+            done = len(plan.share) - len(todo.runs)
+            on_progress(done, len(plan.share))
+            for count in _stored(_dispatch(plan, todo, backend, store), store):
                 done += count
-                on_progress(done, total)
-        if not is_view:
-            used = store.used()
+                on_progress(done, len(plan.share))
+        store.add_lacking_scores(outline, planned)
+        own_scores = _own_scores(plan, planned, store)
+        if not is_view:  # a view's config may define the user's metrics otherwise
+            store.update("own_scores", own_scores)
+            used = store.column("used")
             items = {item for run in planned for item in used.get(run.key, ())}
-            store.add_to_artefact(used_files(plan.config, plan.references, items) | plan.artefact)
-        further = list(further_scores(plan, store))
-        # A view's config may define the user's metrics otherwise than the folder's study did.
-        store.add_scores(row for row in further if not (is_view and row.code == USERS))
-        return read_results(store, plan.outline, planned, [*store.scores(), *further])
+            if files := used_files(plan.config, plan.references, items):
+                outline = replace(outline, artefact=files | outline.artefact)
+                store.set_study(outline, planned)
+        return read_results(store, outline, planned, own_scores)
 
 
-def open_backend(jobs: int | None, scheduler: str | None, debug: bool = False) -> Backend:
+def open_backend(
+    jobs: int | None, scheduler: str | None, debug: bool = False, workers: Workers | None = None
+) -> Backend:
     if debug:
-        return DebugBackend()
-    return ClusterBackend(scheduler) if scheduler else LocalBackend(jobs or cpu_count())
+        return Backend()
+    if scheduler:
+        return ClusterBackend(scheduler)
+    return LocalBackend(jobs or cpu_count(), workers or Workers())
 
 
-def _store_splits(plan: Plan, store: Store) -> None:
-    known = store.keys("splits")
+def _new_splits(plan: Plan, known: set[str]) -> Iterator[tuple[str, Any, Any]]:
     new = {run.split.key: run.split for run in plan.runs if run.split.key not in known}
-    store.add_splits(_as_stored(new.values(), plan.data))
-
-
-def _as_stored(
-    splits: Iterable[PlannedSplit], tables: dict[str, StudyData]
-) -> Iterator[tuple[str, dict[str, Any], dict[str, Any]]]:
-    """Each one's key, what scoring a run needs to know of it, and its row numbers."""
-    for table, its_splits in groupby(splits, lambda split: split.table):
-        data = tables[table]
+    for table, splits in grouped((split.table, split) for split in new.values()).items():
+        data = plan.data[table]
         kinds = group_rows((cells.values for _, cells in data.X.items()), len(data.y))
-        for split in its_splits:
+        for split in splits:
             rows = split.rows()
             learned = Counter(data.y[rows.learning].tolist())
             holdout = {
@@ -114,32 +110,55 @@ def _as_stored(
             yield split.key, holdout, {part: found.tolist() for part, found in vars(rows).items()}
 
 
-def _dispatch(
-    queue: Scheduler, backend: Backend, store: Store, data: dict[str, StudyData], todo: ToDo
-) -> Iterator[Settled]:
+def _own_scores(plan: Plan, runs: list[PlannedRun], store: Store) -> dict[str, dict[str, Scores]]:
+    """The user's metrics are computed anew each time, as their code may have changed."""
+    scores: dict[str, dict[str, Scores]] = defaultdict(dict)
+    positives = plan.outline.positives
+    with temporary_imports():
+        metrics = [spec.build() for spec in plan.own_metrics]
+        for number, run in enumerate(runs if metrics else ()):
+            progress.update(f"Scoring run {number:,} of {len(runs):,}")
+            positive = positives[run.dataset]
+            if (positive or "") not in scores[run.key] and (record := store.get("record", run.key)):
+                predictions = store.predictions(run, record, positive)
+                scores[run.key][positive or ""] = scores_of(predictions, metrics)
+    return scores
+
+
+def _dispatch(plan: Plan, todo: ToDo, backend: Backend, store: Store) -> Iterator[Settled]:
     """Keep the workers busy. After each wait, yield the tasks that have ended, if any."""
+    scheduler = Scheduler(todo.runs, store.done())
+    sent: dict[Any, tuple[Batch, float]] = {}  # by future, with the time
+    ended: SimpleQueue[Any] = SimpleQueue()
     warned: dict[str, set[str]] = defaultdict(set)
-    sent_at: dict[Batch, float] = {}
     while True:
         capacity = backend.capacity()
-        while queue.under_way < capacity and (batch := queue.take()):
-            batch = tuple(task.for_worker(partial(store.record, "preparations")) for task in batch)
-            sent_at[batch] = time.monotonic()
-            backend.submit(data[batch[0].split.table], batch)
-        if not queue.under_way:
+        while len(sent) < capacity and (batch := scheduler.take()):
+            loaded = tuple(task.for_worker(partial(store.get, "record")) for task in batch)
+            future = backend.submit(plan.data[batch[0].split.table], loaded)
+            sent[future] = batch, time.monotonic()
+            future.add_done_callback(ended.put)
+        if not sent:
             return
-        _name_long_run(sent_at)
-        if not (ended := backend.wait(COMMIT_SECONDS)):
+        progress.update(_long_run(*next(iter(sent.values()))))
+        try:
+            future = ended.get(timeout=COMMIT_SECONDS)
+        except Empty:
             yield []
             continue
-        batch, reply = ended
-        del sent_at[batch]
+        (batch, _), reply = sent.pop(future), backend.reply(future)
         if isinstance(reply, Died):
-            yield queue.lost(batch, reply.cause)
-        else:
-            yield queue.finished(batch, [todo.checked(batch[0].cell, one) for one in reply])
-            messages = [text for outcome in reply for text in outcome.warnings]
-            _pass_on(messages, batch[0].cell.method, warned)
+            yield scheduler.lost(batch, reply.cause)
+            continue
+        cell = batch[0].cell
+        if len(reply) < len(batch):
+            reply.append(Outcome(limit_hit=cell.seconds_allowed, seconds=cell.seconds_allowed))
+        yield scheduler.finished(batch, [todo.checked(cell, outcome) for outcome in reply])
+        # A method's first few warnings are repeated, each once, however many runs raise them.
+        for text in (text for outcome in reply for text in outcome.warnings):
+            if text not in (said := warned[cell.method]) and len(said) < MAX_WARNINGS_PER_METHOD:
+                said.add(text)
+                warnings.warn(f"{cell.method}: {text}", InputWarning, stacklevel=1)
 
 
 def _stored(arrivals: Iterator[Settled], store: Store) -> Iterator[int]:
@@ -148,7 +167,7 @@ def _stored(arrivals: Iterator[Settled], store: Store) -> Iterator[int]:
 
     def commit() -> int:
         settled, pending[:] = pending.copy(), []
-        store.add((task.key, task.is_run, outcome) for task, outcome in settled)
+        store.add((task.key, outcome) for task, outcome in settled)
         return sum(task.is_run for task, _ in settled)
 
     due = 0.0
@@ -165,20 +184,9 @@ def _stored(arrivals: Iterator[Settled], store: Store) -> Iterator[int]:
         yield last
 
 
-def _name_long_run(sent_at: dict[Batch, float]) -> None:
-    (task, *others), since = next(iter(sent_at.items()))  # the oldest
-    if (seconds := time.monotonic() - since) < LONG_RUN_SECONDS:
-        progress.update("")
-        return
-    which = "" if others or not task.is_run else f", seed {task.repetition}, fold {task.split.fold}"
-    progress.update(
-        f"Waiting for {task.cell.method} on {task.cell.dataset}{which}: {seconds:.0f} s"
-    )
-
-
-def _pass_on(messages: list[str], method: str, warned: dict[str, set[str]]) -> None:
-    """Repeat a method's first few warnings, each once, however many runs raise them."""
-    for message in messages:
-        if message not in warned[method] and len(warned[method]) < MAX_WARNINGS_PER_METHOD:
-            warned[method].add(message)
-            warnings.warn(f"{method}: {message}", InputWarning, stacklevel=1)
+def _long_run(oldest: Batch, since: float) -> str:
+    task, seconds = oldest[0], time.monotonic() - since
+    is_one = len(oldest) == 1 and task.is_run
+    which = f", seed {task.repetition}, fold {task.split.fold}" if is_one else ""
+    text = f"Waiting for {task.cell.method} on {task.cell.dataset}{which}: {seconds:.0f} s"
+    return text if seconds >= LONG_RUN_SECONDS else ""

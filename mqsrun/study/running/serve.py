@@ -29,7 +29,6 @@ def serve(parent: int) -> None:
     gc.set_threshold(100_000)  # by default, the collector scans the libraries far too often
 
     # Imported only now that the pipes are safe, as a library may print when it is imported.
-    from mqsrun.study.running.stopwatch import Stopwatch
     from mqsrun.study.running.worker import attempt
 
     with suppress(EOFError, BrokenPipeError):
@@ -38,8 +37,7 @@ def serve(parent: int) -> None:
             if sent is not None:
                 data = sent
             for task in batch:
-                stopwatch = Stopwatch(task.cell.time_limit, alarm=replies)
-                pickle.dump(attempt(data, task, stopwatch), replies)
+                pickle.dump(attempt(data, task, alarm=replies), replies)
                 if task.cell.time_limit or task is batch[-1]:  # each flush wakes the parent
                     replies.flush()
 

@@ -18,19 +18,20 @@ class ToDo:
             key: Present(one.references) for key, one in specs.items() if one.references
         }
         tasks = [task for run in plan.runs for task in (run, run.needs) if task]
-        used = store.used()
+        used = store.column("used")
         # One run speaks for all of its method, because a worker may have read a file only once.
         stale = {
             (task.cell.method, task.cell.value)
             for task in tasks
-            if task.key in used and self._is_changed(task.cell, used[task.key])
+            if used.get(task.key)
+            and self._present[task.cell.method, task.cell.value].is_changed(used[task.key])
         }
         self.discarded = {
             task.key
             for task in tasks
             if task.cell.method in plan.rerun or (task.cell.method, task.cell.value) in stale
         }
-        stored, limits_hit = store.keys("runs"), store.timeouts()
+        stored, limits_hit = store.done(), store.column("limit_hit")
         self.runs = [
             run
             for run in plan.share
@@ -52,14 +53,11 @@ class ToDo:
             return Outcome(failure=str(error))
         return outcome._replace(used=used)
 
-    def _is_changed(self, cell: Cell, used: dict[str, str]) -> bool:
-        return self._present[cell.method, cell.value].is_changed(used)
-
 
 def _warn_of_upgrade(missing: list[Task], store: Store) -> None:
     """Nothing in the config explains why runs of another release are done again."""
     places = {run.as_planned.place for run in missing}
-    earlier = (store.run(run.key) for run in store.planned_runs() if run.place in places)
+    earlier = (store.get("record", run.key) for run in store.planned_runs() if run.place in places)
     releases = [record["versions"]["mqsrun"] for record in earlier if record]
     if others := [release for release in releases if release != __version__]:
         text = (
