@@ -158,6 +158,7 @@ def test_it_has_no_more_leaves_than_the_truth(shares, n_rows, n_leaves):
     assert risk_tree(max_leaves=16).fit(X, y).tree_.n_leaves == n_leaves
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("risk_if_marked", "n_leaves"), [(0.05, 1), (1, 2)])
 def test_noise_seldom_fills_the_leaves(risk_if_marked, n_leaves):
     def leaves(seed):
@@ -166,4 +167,5 @@ def test_noise_seldom_fills_the_leaves(risk_if_marked, n_leaves):
         y = rng.random(600) < np.where(X[:, 0], risk_if_marked, 0.05)
         return risk_tree(max_leaves=16).fit(X, y).tree_.n_leaves
 
-    assert sum(leaves(seed) > n_leaves + 2 for seed in range(20)) <= 1
+    # Two are expected, at one table in 30. More than five have a chance of 1.5%.
+    assert sum(leaves(seed) > n_leaves + 2 for seed in range(60)) <= 5

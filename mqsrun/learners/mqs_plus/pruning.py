@@ -19,6 +19,7 @@ from mqsrun.learners.mqs_plus.kernels import (
 )
 
 CHANCE_GAIN = 4  # plus the log of the columns: the log loss that the best query saves on noise
+STRONG_GAIN = 50  # of log loss, by all proved queries together
 LUCK = 0.5  # the log loss that a query saves on rows that had little say in its choice
 EVIDENCE = 3  # of log loss; on noise, a teacher is so far ahead about once in 30 times
 
@@ -38,7 +39,10 @@ def without_noise(tree: np.ndarray, data: BinnedRows, teacher_loss: float) -> np
     proved[:, FEE] = tree[:, FEE] // max(data.value_fee, 1) * (charge // 4)
     proved, cost = prune(proved, charge, len(tree))
     loss, n_dropped = proved[proved[:, COLUMN] == LEAF, LOSS].sum(), (len(tree) - len(proved)) // 2
-    knows_more = (cost - charge) / REAL_WEIGHT > teacher_loss + EVIDENCE
+    # Strong queries lose less than their charges on new rows.
+    is_strong = proved[0, LOSS] - loss > STRONG_GAIN * REAL_WEIGHT
+    optimism = (cost - charge - loss) * (0.6 if is_strong else 1)
+    knows_more = (loss + optimism) / REAL_WEIGHT > teacher_loss + EVIDENCE
     return tree if knows_more and loss - whole_loss > LUCK * n_dropped * REAL_WEIGHT else proved
 
 

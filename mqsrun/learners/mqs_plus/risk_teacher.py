@@ -17,7 +17,9 @@ from mqsrun.learners.mqs_plus.teacher import Vote, grow_forest, in_batches, leav
 
 QUERY_FACTOR = 3  # a node of the forest tries so many queries, times the root of the columns
 SPLIT_FACTOR = 0.5  # it needs so many rows to split, times the root of all rows
-FOLDS = 3  # score the additive model, as its out-of-bag rows score the forest
+# Folds score the additive model, as its out-of-bag rows score the forest. A small table can spare
+# few rows, and gets more folds: as many as make FOLD_ROWS rows in all.
+FOLDS, FOLD_ROWS = (3, 8), 5000
 # Of each, the one of least log loss is taken.
 FOREST_SHARES = (0.1, 0.3, 0.5, 0.7, 0.9)
 POWERS = (0.25, 0.5, 0.75, 1, 1.25, 1.5, 2, 3)
@@ -67,10 +69,11 @@ class RiskTeacher:
 
         progress.update("fitting the teacher's additive model")
         rows = row_numbers(len(data.y))
-        folds = rng.permutation(groups.max() + 1)[groups] % FOLDS
+        n_folds = np.clip(FOLD_ROWS // len(rows), *FOLDS)
+        folds = rng.permutation(groups.max() + 1)[groups] % n_folds
         by_forest = forest.predict(data.bins, unseen)
         by_additive = np.full(by_forest.shape, 1 / data.n_classes)
-        for fold in range(FOLDS if folds.any() else 0):
+        for fold in np.unique(folds) if folds.any() else ():
             additive = AdditiveModel.fit(data, rows[folds != fold])
             by_additive[folds == fold] = additive.predict(data.bins[:, folds == fold])
         priors = np.bincount(data.y, data.weights, data.n_classes) / data.weights.sum()
