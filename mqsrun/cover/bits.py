@@ -3,19 +3,21 @@
 Kernels visit a word's bits by reading `lowest_bit(word)` and clearing it with `word &= word - ONE`.
 """
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numba import types
 from numba.extending import intrinsic
 
-from mqsrun.compiled import kernel
+from mqsrun.compiled import in_place_kernel
+
+Words: TypeAlias = np.ndarray  # one set, or a row for each of several
 
 # In compiled code a plain 1 would turn an unsigned word into a signed one.
 ZERO, ONE = np.uint64(0), np.uint64(1)
 
 
-def pack(flags: np.ndarray) -> np.ndarray:
+def pack(flags: np.ndarray) -> Words:
     """Words whose bits are the last axis of `flags`."""
     width = flags.shape[-1]
     octets = np.zeros((*flags.shape[:-1], 8 * -(-width // 64)), dtype=np.uint8)
@@ -23,19 +25,19 @@ def pack(flags: np.ndarray) -> np.ndarray:
     return octets.view(np.uint64)
 
 
-def unpack(words: np.ndarray, width: int) -> np.ndarray:
+def unpack(words: Words, width: int) -> np.ndarray:
     return np.unpackbits(words.view(np.uint8), axis=-1, count=width, bitorder="little").view(bool)
 
 
-def transpose(words: np.ndarray, width: int) -> np.ndarray:
+def transpose(words: Words, width: int) -> Words:
     """The transpose of a matrix of bits that has `width` columns."""
     transposed = np.zeros((width, -(-len(words) // 64)), dtype=np.uint64)
     _transpose(words, transposed)
     return transposed
 
 
-@kernel
-def _transpose(words: np.ndarray, transposed: np.ndarray) -> None:
+@in_place_kernel
+def _transpose(words: Words, transposed: Words) -> None:
     for word in range(words.shape[1]):
         for row in range(len(words)):
             rest = words[row, word]
@@ -44,7 +46,7 @@ def _transpose(words: np.ndarray, transposed: np.ndarray) -> None:
                 rest &= rest - ONE
 
 
-def sizes(words: np.ndarray) -> np.ndarray:
+def sizes(words: Words) -> np.ndarray:
     return np.bitwise_count(words).sum(axis=-1, dtype=np.int64)
 
 

@@ -5,16 +5,17 @@ One branch has that column, and the other excludes it. A node fails when more cl
 than columns may still be added. If the columns have weights, it also fails when no set below it can
 weigh more than a floor. The columns must then come heaviest first.
 
-In the kernels `words` is clauses × bits of columns, and `hits` is its transpose. For each depth,
-`free` has the columns that are not excluded, and `unhit` the clauses that are not yet hit.
+In the kernels `words` is clauses × bits of columns, and `hits` is its transpose. At a node,
+`free` has the columns that are not excluded, `unhit` the clauses that are not yet hit, and `left`
+is the number of columns that may still be added.
 """
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from mqsrun.compiled import kernel
-from mqsrun.cover.bits import ONE, ZERO, count_bits, lowest_bit, pack
+from mqsrun.compiled import in_place_kernel, subroutine
+from mqsrun.cover.bits import ONE, ZERO, Words, count_bits, lowest_bit, pack
 from mqsrun.cover.budget import SLICE, STEPS_PER_SECOND, Budget
 from mqsrun.cover.clauses import Clauses
 
@@ -74,6 +75,7 @@ class Search:
             self._path,
             self._free,
             self._unhit,
+            np.empty_like(self._free[0]),
             self._depth,
             self._every_set,
             self._weights,
@@ -88,13 +90,14 @@ class Search:
         self._depth -= 1
 
 
-@kernel
+@in_place_kernel
 def _descend(
-    words: np.ndarray,
-    hits: np.ndarray,
+    words: Words,
+    hits: Words,
     path: np.ndarray,
-    free: np.ndarray,
-    unhit: np.ndarray,
+    free_at: Words,
+    unhit_at: Words,
+    used: Words,
     depth: int,
     every_set: bool,
     weights: np.ndarray,
@@ -103,68 +106,62 @@ def _descend(
 ) -> tuple[int, bool, int]:
     """The depth reached, whether the path to it hits every clause, and the steps taken."""
     n_words, n_blocks = words.shape[1], hits.shape[1]
-    used = np.empty(n_words, dtype=np.uint64)
     steps = 0
     while depth >= 0 and steps <= max_steps:
-        left = len(path) - depth
-        clause, feasible, scanned = _shortest_clause(words, free, unhit, depth, left, used)
+        free, unhit, left = free_at[depth], unhit_at[depth], len(path) - depth
+        shortest, feasible, scanned = _shortest_clause(words, free, unhit, left, used)
+        clause = words[shortest] if shortest >= 0 else free
         steps += 40 + scanned * (n_words + 3)
         if feasible and len(weights):
-            feasible = _most_weight(words, weights, path, free, depth, clause) > floor
+            feasible = _most_weight(weights, path, depth, free, clause) > floor
             steps += 2 * len(path)
-        if feasible and clause < 0:
+        if feasible and shortest < 0:
             return depth, True, steps
         if feasible and left == 2:
-            feasible, tried = _two_suffice(words, hits, free, unhit, depth, clause)
+            feasible, tried = _two_suffice(words, hits, free, unhit, clause)
             steps += tried * (6 * n_words + 4)
         if feasible:
-            column, tried = _most_hitting(words, hits, free, unhit, depth, clause)
+            column, tried = _most_hitting(hits, free, unhit, clause)
             steps += tried * (n_blocks // 2 + 4) + n_blocks
             path[depth] = column
-            free[depth, column >> 6] &= ~(ONE << np.uint64(column & 63))
-            for word in range(n_words):
-                free[depth + 1, word] = free[depth, word]
-            for block in range(n_blocks):
-                unhit[depth + 1, block] = unhit[depth, block] & ~hits[column, block]
+            free[column >> 6] &= ~(ONE << np.uint64(column & 63))
             depth += 1
+            for word in range(n_words):
+                free_at[depth, word] = free[word]
+            for block in range(n_blocks):
+                unhit_at[depth, block] = unhit[block] & ~hits[column, block]
         else:
             depth -= 1
             if depth >= 0 and left + 1 >= _MIN_LEFT_FOR_DOMINANCE and not every_set:
                 no_heavier = path[depth] if len(weights) else 0
-                steps += _drop_dominated(hits, free, unhit, depth, no_heavier)
+                steps += _drop_dominated(hits, free_at[depth], unhit, no_heavier)
     return depth, False, steps
 
 
-@kernel
+@subroutine
 def _most_weight(
-    words: np.ndarray,
-    weights: np.ndarray,
-    path: np.ndarray,
-    free: np.ndarray,
-    depth: int,
-    clause: int,
+    weights: np.ndarray, path: np.ndarray, depth: int, free: Words, owed: Words
 ) -> int:
-    """The weight of the path, filled up with the heaviest free columns, one of them in `clause`."""
-    total, left, is_owed = 0, len(path) - depth, clause >= 0
+    """The weight of the path, filled up with the heaviest free columns, one of them in `owed`."""
+    total, left, is_owed = 0, len(path) - depth, True
     for taken in range(depth):
         total += weights[path[taken]]
-    for word in range(free.shape[1]):
-        options = free[depth, word]
+    for word in range(len(free)):
+        options = free[word]
         while options and left:
             bit = lowest_bit(options)
             options &= options - ONE
-            if is_owed and words[clause, word] >> np.uint64(bit) & ONE:
+            if owed[word] >> np.uint64(bit) & ONE:
                 is_owed = False
-            elif is_owed and left == 1:
-                continue
-            total += weights[64 * word + bit]
-            left -= 1
+            if left > 1 or not is_owed:
+                total += weights[64 * word + bit]
+                left -= 1
     return total
 
 
-@kernel
+@subroutine
 def _shortest_clause(
-    words: np.ndarray, free: np.ndarray, unhit: np.ndarray, depth: int, left: int, used: np.ndarray
+    words: Words, free: Words, unhit: Words, left: int, used: Words
 ) -> tuple[int, bool, int]:
     """The unhit clause with the fewest free columns, or -1, and whether the node may succeed.
 
@@ -176,47 +173,42 @@ def _shortest_clause(
     shortest, fewest, disjoint, scanned = -1, 1 << 62, 0, 0
     for word in range(len(used)):
         used[word] = ZERO
-    for block in range(unhit.shape[1]):
-        rest = unhit[depth, block]
+    for block in range(len(unhit)):
+        rest = unhit[block]
         while rest and disjoint <= left and scanned < max_scanned:
             clause = 64 * block + lowest_bit(rest)
             rest &= rest - ONE
             scanned += 1
             length, shared = 0, ZERO
             for word in range(len(used)):
-                length += count_bits(words[clause, word] & free[depth, word])
+                length += count_bits(words[clause, word] & free[word])
                 shared |= words[clause, word] & used[word]
             if shared == ZERO:
                 disjoint += 1
                 for word in range(len(used)):
-                    used[word] |= words[clause, word] & free[depth, word]
+                    used[word] |= words[clause, word] & free[word]
             if length < fewest:
                 shortest, fewest = clause, length
     return shortest, disjoint <= left and fewest > 0, scanned
 
 
-@kernel
+@subroutine
 def _two_suffice(
-    words: np.ndarray,
-    hits: np.ndarray,
-    free: np.ndarray,
-    unhit: np.ndarray,
-    depth: int,
-    clause: int,
+    words: Words, hits: Words, free: Words, unhit: Words, clause: Words
 ) -> tuple[bool, int]:
     """Whether a column of `clause` and one more column can hit all the unhit clauses."""
     tried = 0
-    for first_word in range(words.shape[1]):
-        options = words[clause, first_word] & free[depth, first_word]
+    for first_word in range(len(free)):
+        options = clause[first_word] & free[first_word]
         while options:
             first = 64 * first_word + lowest_bit(options)
             options &= options - ONE
             tried += 1
             # The second column must be in every clause that the first one misses.
-            for word in range(words.shape[1]):
-                common, block = free[depth, word], 0
-                while common and block < unhit.shape[1]:
-                    missed = unhit[depth, block] & ~hits[first, block]
+            for word in range(len(free)):
+                common, block = free[word], 0
+                while common and block < len(unhit):
+                    missed = unhit[block] & ~hits[first, block]
                     while missed and common:
                         common &= words[64 * block + lowest_bit(missed), word]
                         missed &= missed - ONE
@@ -226,47 +218,36 @@ def _two_suffice(
     return False, tried
 
 
-@kernel
-def _most_hitting(
-    words: np.ndarray,
-    hits: np.ndarray,
-    free: np.ndarray,
-    unhit: np.ndarray,
-    depth: int,
-    clause: int,
-) -> tuple[int, int]:
+@subroutine
+def _most_hitting(hits: Words, free: Words, unhit: Words, clause: Words) -> tuple[int, int]:
     best, most, tried = -1, -1, 0
-    for word in range(words.shape[1]):
-        options = words[clause, word] & free[depth, word]
+    for word in range(len(free)):
+        options = clause[word] & free[word]
         while options:
             column = 64 * word + lowest_bit(options)
             options &= options - ONE
             tried += 1
             hit = 0
-            for block in range(unhit.shape[1]):
-                hit += count_bits(hits[column, block] & unhit[depth, block])
+            for block in range(len(unhit)):
+                hit += count_bits(hits[column, block] & unhit[block])
             if hit > most:
                 best, most = column, hit
     return best, tried
 
 
-@kernel
-def _drop_dominated(
-    hits: np.ndarray, free: np.ndarray, unhit: np.ndarray, depth: int, first: int
-) -> int:
-    """Exclude the columns from `first` on that hit no more than the one that has just failed."""
+@subroutine
+def _drop_dominated(hits: Words, free: Words, unhit: Words, first: int) -> int:
+    """Exclude the columns from `first` on that hit nothing that a failed column left `unhit`."""
     steps = 0
-    for word in range(free.shape[1]):
-        options = free[depth, word]
+    for word in range(len(free)):
+        options = free[word]
         while options:
             bit = lowest_bit(options)
             options &= options - ONE
             block = 0
-            while block < unhit.shape[1]:
-                if hits[64 * word + bit, block] & unhit[depth + 1, block]:
-                    break
+            while block < len(unhit) and not hits[64 * word + bit, block] & unhit[block]:
                 block += 1
-            if block == unhit.shape[1] and 64 * word + bit >= first:
-                free[depth, word] &= ~(ONE << np.uint64(bit))
+            if block == len(unhit) and 64 * word + bit >= first:
+                free[word] &= ~(ONE << np.uint64(bit))
             steps += 4 + block
     return steps

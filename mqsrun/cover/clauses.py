@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from mqsrun.compiled import kernel
-from mqsrun.cover.bits import ZERO, count_bits, pack, sizes, transpose
+from mqsrun.compiled import in_place_kernel
+from mqsrun.cover.bits import ZERO, Words, count_bits, pack, sizes, transpose
 from mqsrun.cover.budget import Budget
 
 _PAIRS_PER_CALL = 500_000  # so all pairs of up to 1,000 rows are seen, and a large table is linear
@@ -21,7 +21,7 @@ class Clauses:
     So the smallest set that hits these clauses gives a lower bound, however few they are.
     """
 
-    def __init__(self, words: np.ndarray, n_columns: int) -> None:
+    def __init__(self, words: Words, n_columns: int) -> None:
         self.words = words  # clauses × words of columns
         self.n_columns = n_columns
 
@@ -33,12 +33,12 @@ class Clauses:
         return Clauses(words[np.argsort(sizes(words), kind="stable")], self.n_columns)
 
     @cached_property
-    def hits(self) -> np.ndarray:
+    def hits(self) -> Words:
         """Columns × words of the clauses that each one hits."""
         return transpose(self.words, self.n_columns)
 
     @cached_property
-    def all_bits(self) -> np.ndarray:
+    def all_bits(self) -> Words:
         """The words with a bit for each clause."""
         return pack(np.ones(len(self), dtype=bool))
 
@@ -55,7 +55,7 @@ class Clauses:
 class Pairs:
     """The pairs of a table, which are never all built."""
 
-    def __init__(self, splits: np.ndarray, y: np.ndarray, budget: Budget) -> None:
+    def __init__(self, splits: Words, y: np.ndarray, budget: Budget) -> None:
         """`splits` holds, for each column, a bit for each row that answers yes."""
         rows = transpose(splits, len(y))
         # Sorting puts similar rows side by side, and similar rows give short clauses.
@@ -68,113 +68,98 @@ class Pairs:
         """Up to `limit` short clauses that `columns` miss. There are none only for a cover."""
         chosen = np.zeros(self.n_columns, dtype=bool)
         chosen[list(columns)] = True
-        previous, previous_other = _link_groups(self._rows, self._y, pack(chosen))
-        candidates, n_pairs = _shortest_clauses(
-            self._rows, self._y, previous, previous_other, limit * _PAIRS_PER_CLAUSE
+        rows, (n_rows, n_words) = self._rows, self._rows.shape
+        links = np.full((2, n_rows), -1)
+        _link_groups(rows, self._y, pack(chosen), np.full(2 << n_rows.bit_length(), -1), links)
+        # A bucket queue: for each length, a linked list of slots. A slot has two rows and a link.
+        heads, slots = (
+            np.full(64 * n_words + 1, -1),
+            np.full((limit * _PAIRS_PER_CLAUSE + 1, 3), -1),
         )
-        clauses, n_comparisons = _without_implied(candidates, limit)
-        n_rows, n_words = self._rows.shape
+        n_pairs = _queue_closest(rows, self._y, links, heads, slots)
+        clauses = np.empty((limit, n_words), dtype=np.uint64)
+        n_kept, n_comparisons = _without_implied(rows, heads, slots, clauses)
         self._budget.charge((n_words + 3) * (4 * n_rows + n_pairs + n_comparisons // 2) + 15_000)
-        return Clauses(clauses, self.n_columns)
+        return Clauses(clauses[:n_kept], self.n_columns)
 
 
-@kernel
-def _shortest_clauses(
-    rows: np.ndarray, y: np.ndarray, previous: np.ndarray, previous_other: np.ndarray, limit: int
-) -> tuple[np.ndarray, int]:
-    """The `limit` shortest clauses of linked rows, shortest first, and the pairs looked at."""
-    n_rows, n_words = rows.shape
-    n_neighbours = max(_MIN_NEIGHBOURS, 2 * _PAIRS_PER_CALL // max(1, n_rows))
-    # A bucket queue: for each length, a linked list of slots. A slot holds a pair of rows.
-    longest = 64 * n_words
-    head, next_slot = np.full(longest + 1, -1), np.full(limit + 1, -1)
-    first, second = np.full(limit + 1, 0), np.full(limit + 1, 0)
+@in_place_kernel
+def _link_groups(
+    rows: Words, y: np.ndarray, chosen: Words, latest: np.ndarray, links: np.ndarray
+) -> None:
+    """Link each row to the previous one that agrees on `chosen`, and to that of another class.
+
+    `latest` is a hash table for each group's latest row.
+    """
+    for row in range(len(rows)):
+        key = ZERO
+        for word in range(len(chosen)):
+            key = (key ^ (rows[row, word] & chosen[word])) * _HASH_MULTIPLIER
+            key ^= key >> np.uint64(32)
+        slot = np.int64(key * _HASH_MULTIPLIER >> np.uint64(32)) & (len(latest) - 1)
+        while latest[slot] >= 0:
+            other, word = latest[slot], 0
+            while word < len(chosen) and not (rows[row, word] ^ rows[other, word]) & chosen[word]:
+                word += 1
+            if word == len(chosen):
+                links[0, row] = other
+                links[1, row] = other if y[other] != y[row] else links[1, other]
+                break
+            slot = (slot + 1) & (len(latest) - 1)
+        latest[slot] = row
+
+
+@in_place_kernel
+def _queue_closest(
+    rows: Words, y: np.ndarray, links: np.ndarray, heads: np.ndarray, slots: np.ndarray
+) -> int:
+    """Fill all slots but one with the linked pairs that differ least; count the pairs looked at."""
+    limit, longest = len(slots) - 1, len(heads) - 1
     n_kept = free_slot = n_pairs = 0
-    for row in range(n_rows):
-        other = previous_other[row]
-        for _ in range(n_neighbours):
+    for row in range(len(rows)):
+        other = links[1, row]
+        for _ in range(max(_MIN_NEIGHBOURS, 2 * _PAIRS_PER_CALL // len(rows))):
             if other < 0:
                 break
             n_pairs += 1
             length = 0
-            for word in range(n_words):
+            for word in range(rows.shape[1]):
                 length += count_bits(rows[row, word] ^ rows[other, word])
             if n_kept < limit or length < longest:
-                first[free_slot], second[free_slot] = row, other
-                next_slot[free_slot] = head[length]
-                head[length] = free_slot
+                slots[free_slot, 0], slots[free_slot, 1] = row, other
+                slots[free_slot, 2], heads[length] = heads[length], free_slot
                 if n_kept < limit:
-                    n_kept += 1
-                    free_slot = n_kept
+                    free_slot = n_kept = n_kept + 1
                 else:  # the queue is full, so the longest pair gives up its slot
-                    while head[longest] < 0:
+                    while heads[longest] < 0:
                         longest -= 1
-                    free_slot = head[longest]
-                    head[longest] = next_slot[free_slot]
-            other = previous[other]
+                    free_slot = heads[longest]
+                    heads[longest] = slots[free_slot, 2]
+            other = links[0, other]
             if other >= 0 and y[other] == y[row]:
-                other = previous_other[other]
-
-    clauses, n_clauses = np.empty((n_kept, n_words), dtype=np.uint64), 0
-    for slot in head:
-        while slot >= 0:
-            for word in range(n_words):
-                clauses[n_clauses, word] = rows[first[slot], word] ^ rows[second[slot], word]
-            n_clauses += 1
-            slot = next_slot[slot]
-    return clauses, n_pairs
+                other = links[1, other]
+    return n_pairs
 
 
-@kernel
-def _without_implied(clauses: np.ndarray, limit: int) -> tuple[np.ndarray, int]:
-    """The first `limit` clauses that contain no earlier one, and the comparisons made."""
+@in_place_kernel
+def _without_implied(
+    rows: Words, heads: np.ndarray, slots: np.ndarray, clauses: Words
+) -> tuple[int, int]:
+    """Keep the queue's first clauses that contain no earlier one; count those and comparisons."""
     n_kept = n_comparisons = 0
-    for clause in range(len(clauses)):
-        if n_kept == limit:
-            break
-        for earlier in range(n_kept):
-            n_comparisons += 1
-            only_in_earlier = ZERO
-            for word in range(clauses.shape[1]):
-                only_in_earlier |= clauses[earlier, word] & ~clauses[clause, word]
-            if only_in_earlier == ZERO:
-                break
-        else:
-            for word in range(clauses.shape[1]):
-                clauses[n_kept, word] = clauses[clause, word]
-            n_kept += 1
-    return clauses[:n_kept], n_comparisons
-
-
-@kernel
-def _link_groups(
-    rows: np.ndarray, y: np.ndarray, chosen: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Link the rows that agree on the chosen columns.
-
-    For each row: the previous row of its group, and the previous one of another class, or -1.
-    """
-    n_rows, n_words = rows.shape
-    bits = 1
-    while 1 << bits < 2 * n_rows:
-        bits += 1
-    latest = np.full(1 << bits, -1)  # a hash table that holds each group's latest row
-    previous, previous_other = np.full(n_rows, -1), np.full(n_rows, -1)
-    for row in range(n_rows):
-        key = ZERO
-        for word in range(n_words):
-            key = (key ^ (rows[row, word] & chosen[word])) * _HASH_MULTIPLIER
-            key ^= key >> np.uint64(32)
-        slot = np.int64((key * _HASH_MULTIPLIER) >> np.uint64(64 - bits))
-        while latest[slot] >= 0:
-            other = latest[slot]
-            differences = ZERO
-            for word in range(n_words):
-                differences |= (rows[row, word] ^ rows[other, word]) & chosen[word]
-            if differences == ZERO:
-                previous[row] = other
-                previous_other[row] = other if y[other] != y[row] else previous_other[other]
-                break
-            slot = (slot + 1) & ((1 << bits) - 1)
-        latest[slot] = row
-    return previous, previous_other
+    for length in range(len(heads)):
+        slot = heads[length]
+        while slot >= 0 and n_kept < len(clauses):
+            for word in range(rows.shape[1]):
+                clauses[n_kept, word] = rows[slots[slot, 0], word] ^ rows[slots[slot, 1], word]
+            for earlier in range(n_kept):
+                n_comparisons += 1
+                only_in_earlier = ZERO
+                for word in range(rows.shape[1]):
+                    only_in_earlier |= clauses[earlier, word] & ~clauses[n_kept, word]
+                if only_in_earlier == ZERO:
+                    break
+            else:
+                n_kept += 1
+            slot = slots[slot, 2]
+    return n_kept, n_comparisons

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from mqsrun.compiled import kernel
-from mqsrun.cover.bits import ONE, ZERO, lowest_bit, sizes
+from mqsrun.compiled import in_place_kernel
+from mqsrun.cover.bits import ONE, ZERO, Words, lowest_bit, sizes
 from mqsrun.cover.budget import STEPS_PER_SECOND, Budget
 from mqsrun.cover.clauses import Clauses, Pairs
 
@@ -48,7 +48,8 @@ class SwapSearch:
         found, self._swaps, steps = _swap(
             clauses.words,
             clauses.hits,
-            clauses.all_bits,
+            np.tile(clauses.all_bits, (3, 1)),
+            np.empty_like(self._weights),
             self._weights,
             self._chosen,
             self._swaps,
@@ -58,19 +59,19 @@ class SwapSearch:
         return self._chosen[:-1].tolist() if found else None
 
 
-@kernel
+@in_place_kernel
 def _swap(
-    words: np.ndarray,
-    hits: np.ndarray,
-    all_bits: np.ndarray,
+    words: Words,
+    hits: Words,
+    flags: Words,
+    unhit_list: np.ndarray,
     weights: np.ndarray,
     chosen: np.ndarray,
     swaps: int,
     max_steps: float,
 ) -> tuple[bool, int, int]:
+    all_bits, unhit, hit_twice = flags[0], flags[1], flags[2]
     spare, n_blocks = len(chosen) - 1, len(all_bits)
-    unhit, hit_twice = np.empty(n_blocks, dtype=np.uint64), np.empty(n_blocks, dtype=np.uint64)
-    unhit_list = np.empty(len(words), dtype=np.int64)
     steps, newest = 0, -1
     while True:
         # Drop the column that alone hits the least weight, but not the one just taken.

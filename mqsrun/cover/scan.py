@@ -10,8 +10,8 @@ from typing import Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
-from mqsrun.compiled import kernel
-from mqsrun.cover.bits import ONE, ZERO, count_bits, lowest_bit, pack
+from mqsrun.compiled import in_place_kernel
+from mqsrun.cover.bits import ONE, ZERO, Words, count_bits, lowest_bit, pack
 from mqsrun.cover.budget import Budget
 
 _CACHED_COLUMNS = 256
@@ -98,7 +98,8 @@ class Scanner(Generic[T]):
         """Up to `limit` unmet pairs; with `critical`, also those with no separation to spare."""
         codes, bits = self._stacked(tuple(columns))
         n_levels = self.redundancy + critical
-        pairs, stride, n_unmet = _scan(
+        pairs = np.empty((3, 2 * max(1, limit // 2)), dtype=np.int64)
+        n_listed, stride, n_unmet = _scan(
             codes,
             bits,
             self._next_class,
@@ -106,12 +107,13 @@ class Scanner(Generic[T]):
             self.copies,
             self._copy_digits,
             self.redundancy,
-            n_levels,
-            2 * max(1, limit // 2),
+            np.empty((n_levels, bits.shape[1]), dtype=np.uint64),
+            pairs,
         )
         per_row = (len(columns) + 2) * max(1, n_levels - 1) * (2.5 + 0.4 * bits.shape[1])
-        self.budget.charge(30_000 + len(self.y) * per_row + 3 * pairs.size + bits.size)
-        return Scan(pairs[0], pairs[1], pairs[2] == 1, stride == 1, n_unmet)
+        self.budget.charge(30_000 + len(self.y) * per_row + 9 * n_listed + bits.size)
+        first, second, is_unmet = pairs[:, :n_listed]
+        return Scan(first, second, is_unmet == 1, stride == 1, n_unmet)
 
     def count_unmet(self, columns: Sequence[int]) -> int:
         return self.scan(columns, 0).n_unmet
@@ -121,7 +123,9 @@ class Scanner(Generic[T]):
     ) -> np.ndarray:
         """Columns × pairs, true where the column separates the pair."""
         self.budget.charge(10_000 + len(columns) * len(first))
-        return _separated(*self._stacked(tuple(columns)), first, second)
+        separated = np.empty((len(columns), len(first)), dtype=bool)
+        _look_up(*self._stacked(tuple(columns)), first, second, separated)
+        return separated
 
     def _stack(self, columns: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
         """The columns' bits in one array, and columns × rows of indices into it."""
@@ -132,25 +136,24 @@ class Scanner(Generic[T]):
         return codes + starts[:, None], np.concatenate(bits)
 
 
-@kernel
+@in_place_kernel
 def _scan(
     codes: np.ndarray,
-    bits: np.ndarray,
+    bits: Words,
     next_class: np.ndarray,
     lowered_starts: np.ndarray,
     lowered_rows: np.ndarray,
     head_starts: np.ndarray,
     copies: np.ndarray,
-    copy_digits: np.ndarray,
+    copy_digits: Words,
     redundancy: int,
-    n_levels: int,
-    limit: int,
-) -> tuple[np.ndarray, int, int]:
-    """Every `stride`-th pair with under `n_levels` separations, the stride, and the unmet count."""
-    n_rows, n_words = codes.shape[1], bits.shape[1]
-    # Level i has a bit for each later row that is separated from this row more than i times.
-    levels = np.empty((n_levels, n_words), dtype=np.uint64)
-    pairs = np.empty((3, limit), dtype=np.int64)
+    levels: Words,
+    pairs: np.ndarray,
+) -> tuple[int, int, int]:
+    """List every `stride`-th pair that is not in the last level. Return how many, the stride, and
+    the unmet count. Level i has a bit for each later row that is separated more than i times.
+    """
+    n_rows, (n_levels, n_words), limit = len(copies), levels.shape, pairs.shape[1]
     n_listed = n_unmet = to_skip = 0
     stride = 1
     for row in range(n_rows):
@@ -198,24 +201,22 @@ def _scan(
                 wanted &= wanted - ONE
                 if n_listed == limit:  # keep every second pair, and list half as many from now on
                     n_listed, stride = limit // 2, 2 * stride
-                    for part in range(3):
-                        for index in range(n_listed):
+                    for index in range(n_listed):
+                        for part in range(3):
                             pairs[part, index] = pairs[part, 2 * index]
                 pairs[0, n_listed], pairs[1, n_listed] = row, 64 * block + bit
                 pairs[2, n_listed] = (unmet >> np.uint64(bit)) & ONE
                 n_listed += 1
                 to_skip = stride - 1
             to_skip -= count_bits(wanted)
-    return pairs[:, :n_listed], stride, n_unmet
+    return n_listed, stride, n_unmet
 
 
-@kernel
-def _separated(
-    codes: np.ndarray, bits: np.ndarray, first: np.ndarray, second: np.ndarray
-) -> np.ndarray:
-    separated = np.empty((len(codes), len(first)), dtype=np.bool_)
+@in_place_kernel
+def _look_up(
+    codes: np.ndarray, bits: Words, first: np.ndarray, second: np.ndarray, separated: np.ndarray
+) -> None:
     for column in range(len(codes)):
         for pair in range(len(first)):
             word = bits[codes[column, first[pair]], second[pair] >> 6]
             separated[column, pair] = (word >> np.uint64(second[pair] & 63)) & ONE
-    return separated

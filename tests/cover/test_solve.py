@@ -143,10 +143,9 @@ def test_the_swap_search_makes_the_moves_of_a_plain_one(seed, n_clauses, n_colum
     members = rng.random((n_clauses, n_columns)) < 0.3
     members[np.arange(n_clauses), rng.integers(n_columns, size=n_clauses)] = True
     clauses, start = Clauses(pack(members), n_columns), rng.permutation(n_columns)[:size]
-    weights, chosen = np.ones(n_clauses, dtype=np.int64), start.copy()
-    found, swaps, _ = local_search._swap(
-        clauses.words, clauses.hits, clauses.all_bits, weights, chosen, 0, 20_000.0
-    )
+    search = local_search.SwapSearch(start.tolist())
+    found = search.advance(clauses, Budget(1), 2e-5) is not None
+    chosen, weights, swaps = search._chosen, search._weights, search._swaps
     sets = [set(np.flatnonzero(clause).tolist()) for clause in members]
     assert (found, chosen.tolist(), weights.tolist()) == plain_cover.swap(sets, start, swaps)
 

@@ -7,9 +7,8 @@ would keep a loop from becoming vector instructions.
 from typing import NamedTuple
 
 import numpy as np
-from numba.extending import register_jitable
 
-from mqsrun.compiled import in_place_kernel, inlined
+from mqsrun.compiled import in_place_kernel, inlined, subroutine
 from mqsrun.learners.mqs.rivals import WORD_BITS, Rivals
 
 MEMO_BITS = 15  # the memo has 2**15 entries, which fit in the processor's cache
@@ -42,7 +41,7 @@ class Scratch(NamedTuple):
     words: np.ndarray  # for `count_errors`
 
 
-@register_jitable
+@subroutine
 def count_errors(order: np.ndarray, rivals: Rivals, scratch: np.ndarray) -> int:
     """The undecided tune rows that the order's tree gets wrong. `scratch` is 3 × words.
 
@@ -80,13 +79,13 @@ def count_errors(order: np.ndarray, rivals: Rivals, scratch: np.ndarray) -> int:
     return int(errors)
 
 
-@register_jitable
+@subroutine
 def _ask(alive: np.uint16, misses: np.uint16, agrees: np.uint16) -> tuple[np.uint16, np.uint16]:
     agreeing = np.uint16(alive & agrees)
     return agreeing if agreeing else alive, np.uint16(2 * misses + (agreeing == 0))
 
 
-@register_jitable
+@subroutine
 def _keep_least(
     starts: np.ndarray, alive: np.ndarray, misses: np.ndarray, least: np.ndarray
 ) -> None:
@@ -197,7 +196,7 @@ def _cross(
     return change
 
 
-@register_jitable
+@subroutine
 def _swap(
     order: np.ndarray, one: int | np.uint64, other: int | np.uint64, multipliers: np.ndarray
 ) -> np.uint64:
@@ -215,13 +214,13 @@ def _clone(population: Population, source: np.uint64, target: np.uint64) -> None
         errors[target], hashes[target] = errors[source], hashes[source]
 
 
-@register_jitable
+@subroutine
 def _copy(source: np.ndarray, target: np.ndarray) -> None:
     for position in range(len(source)):  # numba's slice assignment is several times slower
         target[position] = source[position]
 
 
-@register_jitable
+@subroutine
 def _hash(order: np.ndarray, multipliers: np.ndarray) -> np.uint64:
     total = np.uint64(0)
     for position in range(len(order)):
@@ -229,14 +228,14 @@ def _hash(order: np.ndarray, multipliers: np.ndarray) -> np.uint64:
     return total
 
 
-@register_jitable
+@subroutine
 def _draw_two(state: np.uint64, bound: int) -> tuple[np.uint64, np.uint64, np.uint64]:
     state, one = _draw(state, bound)
     state, other = _draw(state, bound - 1)
     return state, one, other + np.uint64(other >= one)
 
 
-@register_jitable
+@subroutine
 def _draw(state: np.uint64, bound: int) -> tuple[np.uint64, np.uint64]:
     """A whole number below `bound`, by SplitMix64: NumPy's generators would dominate a step."""
     state += np.uint64(0x9E3779B97F4A7C15)

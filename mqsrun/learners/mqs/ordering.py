@@ -58,7 +58,7 @@ def best_order(
         tune,
         tune_y,
         max_comparisons=seconds / 3 / _SECONDS_PER_COMPARISON,
-        max_bits=64 * (seconds / _MIN_SCORINGS / _SECONDS_PER_WORD),
+        max_rivals=64 * (seconds / _MIN_SCORINGS / _SECONDS_PER_WORD) / n_queries,
     )
     seconds -= found.comparisons * _SECONDS_PER_COMPARISON
     population = _new_population(n_queries, evolution.tournament, rng)

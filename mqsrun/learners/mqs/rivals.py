@@ -5,13 +5,12 @@ latest in that order. A training row that differs wherever another one does, and
 can never be that row. The rest are the tune row's *rivals*, and they are few.
 """
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from mqsrun.compiled import kernel
-from mqsrun.cover.bits import count_bits, pack
+from mqsrun.compiled import in_place_kernel, subroutine
+from mqsrun.cover.bits import ONE, ZERO, Words, count_bits, lowest_bit, pack, transpose, unpack
 
 WORD_BITS = 16  # rivals to a word: most rows need one word, and a vector register holds many
 _COMPARISONS_PER_CALL = 2**22  # keeps a kernel call short and its output small
@@ -45,23 +44,28 @@ def find_rivals(
     tune: np.ndarray,
     tune_y: np.ndarray,
     max_comparisons: float = np.inf,
-    max_bits: float = np.inf,
+    max_rivals: float = np.inf,
 ) -> RivalSearch:
     """`train` and `tune` are answers, rows × queries. Equal train answers must share a class."""
     n_queries = train.shape[1]
     train_bits, train_y, _ = _merge(train, train_y)
     tune_bits, tune_y, weights = _merge(tune, tune_y)
+    n_train, says_yes = len(train_y), transpose(train_bits, n_queries)
+    # A fixed shuffle makes the first few batches a fair sample.
+    shuffled = np.random.default_rng(0).permutation(len(tune_y))
+    size = max(1, _COMPARISONS_PER_CALL // n_train)
 
     rivals_of: dict[int, np.ndarray] = {}
-    settled_errors = comparisons = n_rivals = 0
-    is_complete = True
-    for batch in _batches(len(tune_y), len(train_y)):
-        if comparisons > max_comparisons or n_rivals * n_queries > max_bits:
-            is_complete = False
-            break
-        found, ends, n_compared = _nearest(train_bits, tune_bits[batch])
-        comparisons += n_compared
-        starts = np.append(0, ends[:-1])
+    settled_errors = comparisons = n_rivals = n_done = 0
+    while n_done < len(tune_y) and comparisons <= max_comparisons and n_rivals <= max_rivals:
+        batch, n_done = shuffled[n_done : n_done + size], n_done + size
+        found, ends = np.empty(len(batch) * n_train, dtype=np.int32), np.empty_like(batch)
+        standing = np.tile(pack(np.ones(n_train, dtype=bool)), (len(batch) + 1, 1))
+        distance = np.empty(n_train, dtype=np.int32)
+        comparisons += _nearest(
+            train_bits, says_yes, tune_bits[batch], standing, distance, found, ends
+        )
+        starts, found = np.append(0, ends[:-1]), found[: ends[-1]].copy()
         is_correct = train_y[found] == np.repeat(tune_y[batch], ends - starts)
         n_correct = np.add.reduceat(is_correct, starts)
         settled_errors += int(weights[batch][n_correct == 0].sum())
@@ -70,13 +74,13 @@ def find_rivals(
             rivals_of[row] = found[start:end]
             n_rivals += end - start
 
-    rows = sorted(rivals_of, key=lambda row: -len(rivals_of[row]))
-    counts = np.array([len(rivals_of[row]) for row in rows], dtype=np.int64)
-    rivals = _empty_rivals(counts, weights[rows], n_queries)
-    if rows:
-        found = np.concatenate([rivals_of[row] for row in rows])
-        _set_bits(rivals, counts, found, train_bits, train_y, tune_bits[rows], tune_y[rows])
-    return RivalSearch(rivals, counts, settled_errors, comparisons, is_complete)
+    rows = np.array(sorted(rivals_of, key=lambda row: -len(rivals_of[row])), dtype=int)
+    counts = np.array([len(rivals_of[row]) for row in rows], dtype=int)
+    found = np.concatenate([counts[:0], *(rivals_of[row] for row in rows)])
+    own = np.repeat(rows, counts)
+    agrees = unpack(~(train_bits[found] ^ tune_bits[own]), n_queries)
+    rivals = _in_layers(counts, agrees, train_y[found] == tune_y[own], weights[rows])
+    return RivalSearch(rivals, counts, settled_errors, comparisons, n_done >= len(tune_y))
 
 
 def _merge(answers: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -88,84 +92,82 @@ def _merge(answers: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray, 
     return np.ascontiguousarray(words[firsts, :-1]), y[firsts], counts
 
 
-def _batches(n_rows: int, n_train: int) -> Iterator[np.ndarray]:
-    """Row numbers in a fixed shuffle, so that the first few batches are a fair sample."""
-    shuffled = np.random.default_rng(0).permutation(n_rows)
-    size = max(1, _COMPARISONS_PER_CALL // n_train)
-    return (shuffled[start : start + size] for start in range(0, n_rows, size))
-
-
-def _empty_rivals(counts: np.ndarray, weights: np.ndarray, n_queries: int) -> Rivals:
+def _in_layers(
+    counts: np.ndarray, agrees: np.ndarray, is_correct: np.ndarray, weights: np.ndarray
+) -> Rivals:
+    """`agrees` and `is_correct` have a line for each rival, one row's after another's."""
     firsts = range(0, counts.max(initial=0), WORD_BITS)
     sizes = np.array([np.count_nonzero(counts > first) for first in firsts], dtype=int)
     sizes += -sizes % 16  # empty rows fill the last vector register, which saves a scalar loop
-    starts = np.append(0, np.cumsum(sizes)).astype(np.uint64)
-    present, correct = np.zeros((2, starts[-1]), dtype=np.uint16)
-    agrees = np.zeros((n_queries, starts[-1]), dtype=np.uint16)
-    padded_weights = np.zeros(sizes.max(initial=0), dtype=np.int32)
-    padded_weights[: len(weights)] = weights
-    return Rivals(starts, present, agrees, correct, padded_weights)
+    starts = np.append(0, np.cumsum(sizes))
+    row = np.repeat(np.arange(len(counts)), counts)
+    layer, bit = np.divmod(np.arange(len(row)) - (counts.cumsum() - counts)[row], WORD_BITS)
+    flags = np.zeros((starts[-1] * WORD_BITS, 2 + agrees.shape[1]), dtype=bool)
+    lines = np.column_stack([np.ones_like(is_correct), is_correct, agrees])
+    flags[(starts[layer] + row) * WORD_BITS + bit] = lines
+    words = np.packbits(flags.T.copy(), axis=1, bitorder="little").view(np.uint16)
+    weights = np.pad(weights, (0, -len(weights) % 16)).astype(np.int32)
+    return Rivals(starts.astype(np.uint64), words[0], words[2:], words[1], weights)
 
 
-@kernel
-def _set_bits(
-    rivals: Rivals,
-    counts: np.ndarray,
+@in_place_kernel
+def _nearest(
+    train: Words,
+    says_yes: Words,
+    tune: Words,
+    standing: Words,
+    distance: np.ndarray,
     found: np.ndarray,
-    train: np.ndarray,
-    train_y: np.ndarray,
-    tune: np.ndarray,
-    tune_y: np.ndarray,
-) -> None:
-    """`found` has the rivals of all the rows, one row after another."""
-    start = 0
-    for row, count in enumerate(counts):
-        for rank, rival in enumerate(found[start : start + count]):
-            word, bit = np.int64(rivals.starts[rank // WORD_BITS]) + row, 1 << rank % WORD_BITS
-            rivals.present[word] |= bit
-            rivals.correct[word] |= bit * (train_y[rival] == tune_y[row])
-            for query in range(len(rivals.agrees)):
-                differences = tune[row, query // 64] ^ train[rival, query // 64]
-                differs = differences >> np.uint64(query % 64) & np.uint64(1)
-                rivals.agrees[query, word] |= bit * (differs == 0)
-        start += count
+    ends: np.ndarray,
+) -> int:
+    """List the tune rows' rivals in `found`, with their `ends`, and count the comparisons.
 
-
-@kernel
-def _nearest(train: np.ndarray, tune: np.ndarray) -> tuple[np.ndarray, np.ndarray, int]:
-    """All the tune rows' rivals in one array, the end of each row's, and the comparisons made."""
+    `says_yes` is the transpose of `train`. `standing` has all train rows for each tune row.
+    """
     n_train, n_words = train.shape
-    found = np.empty(len(tune) * n_train, dtype=np.int32)
-    ends = np.empty(len(tune), dtype=np.int64)
-    standing = np.empty(n_train, dtype=np.int32)
-    distance = np.empty(n_train, dtype=np.int32)
-    end = comparisons = 0
+    beaten, end, comparisons = standing[len(tune)], 0, 0
     for row in range(len(tune)):
-        nearest = 0
+        own, left, n_left = tune[row], standing[row], n_train
         for other in range(n_train):
-            standing[other] = other
             distance[other] = 0
             for word in range(n_words):
-                distance[other] += count_bits(train[other, word] ^ tune[row, word])
-            if distance[other] < distance[nearest]:
-                nearest = other
+                distance[other] += count_bits(train[other, word] ^ own[word])
         # The nearest row still standing is a rival, and knocks out all that differ where it does.
-        n_standing = n_train
-        while n_standing:
-            rival = found[end] = nearest
-            end += 1
-            comparisons += n_standing * n_words
-            n_left, least = 0, 64 * n_words + 1
-            for index in range(n_standing):
-                other = standing[index]
-                escapes = np.uint64(0)
-                for word in range(n_words):
-                    own = tune[row, word]
-                    escapes |= (train[rival, word] ^ own) & ~(train[other, word] ^ own)
-                standing[n_left] = other
-                n_left += escapes != 0
-                if distance[other] < least and escapes:
-                    nearest, least = other, distance[other]
-            n_standing = n_left
+        least = 0
+        while n_left:
+            next_least = 64 * n_words
+            for block in range(len(left)):
+                rest = left[block]
+                while rest:
+                    other = 64 * block + lowest_bit(rest)
+                    rest &= rest - ONE
+                    if distance[other] > least:
+                        next_least = min(next_least, distance[other])
+                        continue
+                    found[end], end = other, end + 1
+                    comparisons += n_left * n_words
+                    n_left -= _knock_out(train[other], own, says_yes, left, beaten)
+                    rest &= left[block]
+            least = next_least
         ends[row] = end
-    return found[:end].copy(), ends, comparisons
+    return comparisons
+
+
+@subroutine
+def _knock_out(rival: Words, own: Words, says_yes: Words, left: Words, beaten: Words) -> int:
+    """Take from `left` the rows that differ from `own` wherever `rival` does, and count them."""
+    for block in range(len(left)):
+        beaten[block] = left[block]
+    for word in range(len(own)):
+        rest = rival[word] ^ own[word]
+        while rest:
+            bit = lowest_bit(rest)
+            rest &= rest - ONE
+            flip = ZERO - (own[word] >> np.uint64(bit) & ONE)  # all ones if its own answer is yes
+            for block in range(len(left)):
+                beaten[block] &= says_yes[64 * word + bit, block] ^ flip
+    n_beaten = 0
+    for block in range(len(left)):
+        n_beaten += count_bits(beaten[block])
+        left[block] ^= beaten[block]
+    return n_beaten
