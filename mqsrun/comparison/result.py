@@ -17,10 +17,10 @@ from mqsrun.datasets.options import ReadOptions
 from mqsrun.errors import InputError, spelled
 from mqsrun.evaluation.metrics import Metric
 from mqsrun.evaluation.statistics import Analysis, analyse
+from mqsrun.files import Ledger
 from mqsrun.phrases import counted, listed
 from mqsrun.report.document import Document, Entry, Section, Table, best_marked, number
-from mqsrun.report.folder import files_of, replace_files
-from mqsrun.report.formats.terminal import to_text
+from mqsrun.report.formats import files_of, to_text
 from mqsrun.report.sections import ranking
 
 # The files have names of their own, so that they can share a folder with a study's report.
@@ -129,7 +129,7 @@ def compare_scores(
             raise InputError(
                 f"{path}: would be overwritten by the comparison; choose another --out"
             )
-        replace_files(out, _STEM, files)
+        Ledger(out, _STEM).write(files)
     return Comparison(to_text(document), analysis, file.notices, account)
 
 

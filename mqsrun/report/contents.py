@@ -2,16 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from math import isfinite
 
-from mqsrun.evaluation.metrics import ACCURACY, HEIGHT, NODES, SECONDS, TRAIN_ACCURACY
+from mqsrun.evaluation.metrics import ACCURACY, HEIGHT, LEAVES, NODES, SECONDS, TRAIN_ACCURACY
 from mqsrun.phrases import listed
-from mqsrun.report.document import Block, Document, Section, Table, file_stem
-from mqsrun.report.figures.scores import box_plots
-from mqsrun.report.figures.time import runs_finished
-from mqsrun.report.notices import unfinished_section, warnings_section
-from mqsrun.report.sections import protocol, query_sets, ranking, results, scores
-from mqsrun.report.sections.speed import speed_ups
+from mqsrun.report import notices
+from mqsrun.report.document import Document, Section, Table, file_stem
+from mqsrun.report.figures import scores
+from mqsrun.report.sections import measures, protocol, query_sets, ranking, results
 from mqsrun.report.summary import SIZES, Summary
+
+FINDINGS = "Findings"
 
 
 @dataclass(frozen=True)
@@ -21,59 +22,75 @@ class Additions:
     opening: Sequence[Section] = ()  # first on the page, and last in the terminal
     sections: Sequence[Section] = ()  # after the statistical tests
     findings: Sequence[str] = ()
-    quality_title: str = ""  # this and the next start the captions of those tables
-    cost_title: str = ""
+    titles: Mapping[str, str] = field(default_factory=dict)  # by table, the start of its caption
     leading: Sequence[str] = ("Results",)  # the headings of the sections that are not folded
     printed: Sequence[str] = ()  # the tables for the terminal, in place of the usual ones
     files: Mapping[str, str] = field(default_factory=dict)
 
 
-def further_findings(summary: Summary, added: Sequence[str] = ()) -> list[str]:
-    """Those after the rankings."""
+def compose(summary: Summary, added: Additions) -> Document:
+    findings = filter(None, [*rankings(summary), *further_findings(summary), *added.findings])
+    body = sections(summary, added.sections, draw=True)
+    ordered = [
+        *added.opening,
+        Section(FINDINGS, [protocol.outline(summary), list(findings)]),
+        *(each for each in body if each.heading in added.leading),
+        *(replace(each, folded=True) for each in body if each.heading not in added.leading),
+    ]
+    return Document(f"Study: {summary.results.name}", notices.notices(summary), ordered)
+
+
+def rankings(summary: Summary) -> list[str]:
+    """The finding on each chosen metric, which may be empty."""
+    first, *others = map(summary.analysis, summary.chosen)
+    return [ranking.finding(first), *map(ranking.short_finding, others)]
+
+
+def further_findings(summary: Summary) -> list[str]:
+    size = summary.analysis(NODES)
+    is_news = sum(map(isfinite, size.mean_scores)) > 1 and not {NODES, LEAVES} & {*summary.chosen}
     return [
         *protocol.positive_classes(summary),
-        *scores.findings(summary),
-        *added,
+        *([ranking.standing(size)] if is_news else []),
         *protocol.reconstructions(summary),
         *query_sets.findings(summary),
     ]
 
 
-def sections(summary: Summary, added: Additions, *, draw: bool = True) -> list[Section]:
+def sections(summary: Summary, added: Sequence[Section] = (), *, draw: bool) -> list[Section]:
     metrics = (*summary.results.metrics, NODES, HEIGHT)
     analyses = {file_stem(metric.name): summary.analysis(metric) for metric in metrics}
-    chosen = summary.chosen if draw else []
-    # Accuracy and nodes are always drawn, because users' papers may include their figures by name.
-    ranked = [file_stem(metric.name) for metric in (*chosen, ACCURACY, NODES) if draw]
-    by_size = [m for m in dict.fromkeys([summary.lead, ACCURACY]) if draw and m not in SIZES]
-    more: list[Block] = [speed_ups(summary)] if SECONDS in summary.chosen else []
-    more += [figure for metric in chosen for figure in box_plots(summary, metric)]
-    more += runs_finished({"": summary}) if SECONDS in chosen else []
+    more = [measures.speed_ups(summary)] if SECONDS in summary.chosen else []
+    spreads, sizes, ranked = [], [], []
+    if draw:
+        for metric in summary.chosen:
+            spreads += scores.box_plots(summary, metric)
+        spreads += scores.runs_finished({"": summary}) if SECONDS in summary.chosen else []
+        # Accuracy and nodes are always drawn, because users' papers may include their figures.
+        for metric in dict.fromkeys(m for m in (summary.lead, ACCURACY) if m not in SIZES):
+            sizes += scores.sweeps(summary, metric) + scores.against_size(summary, metric)
+        ranked = [file_stem(metric.name) for metric in (*summary.chosen, ACCURACY, NODES)]
     return [
-        results.section(summary, more),
-        unfinished_section(summary),
-        warnings_section(summary),
-        scores.quality_section(summary, added.quality_title),
-        scores.cost_section(summary, added.cost_title, by_size),
+        results.section(summary, [*more, *spreads]),
+        *notices.sections(summary),
+        Section("Quality", measures.quality(summary)),
+        Section("Time and size", [measures.cost(summary), *sizes]),
         ranking.section(analyses, overview="measures", drawn=ranked),
-        *added.sections,
+        *added,
         query_sets.section(summary),
-        scores.importance_section(summary),
+        Section("Attributes", [measures.importances(summary)]),
         protocol.section(summary),
     ]
 
 
-def page(document: Document, summary: Summary) -> Document:
-    """What the config asked for, once. The other tables and figures are only files."""
-    others = {"overview", "quality", "accuracy", "measures-ranks", "measures-friedman"}
+def as_asked(document: Document, summary: Summary) -> Document:
+    """With a page that shows what the config asked for, once. The rest is only in files."""
+    filed = {"overview", "quality", "accuracy", "measures-ranks", "measures-friedman"}
     for metric in {*summary.results.metrics, TRAIN_ACCURACY, NODES, HEIGHT} - {*summary.chosen}:
         stem = file_stem(metric.name)
-        others |= {f"results-{stem}", f"{stem}-pairs", f"{stem}-critical-difference"}
-        others |= {f"{stem}-against-size", f"{stem}-sweeps"}
-    kept = [
-        replace(one, blocks=[b for b in one.blocks if getattr(b, "name", None) not in others])
-        for one in document.sections
-    ]
-    names = [table.name for table in document.every(Table) if table.name in others]
-    more = f"The folder tables/ has these too, as CSV and LaTeX: {listed(names, len(names))}."
-    return replace(document, sections=[*kept, Section("More tables", [more] if names else [])])
+        filed |= {f"results-{stem}", f"{stem}-pairs", f"{stem}-critical-difference"}
+        filed |= {f"{stem}-against-size", f"{stem}-sweeps"}
+    names = [table.name for table in document.every(Table) if table.name in filed]
+    text = f"The folder tables/ has these too, as CSV and LaTeX: {listed(names, len(names))}."
+    more = Section("More tables", [text] if names else [])
+    return replace(document, sections=[*document.sections, more], filed=filed)

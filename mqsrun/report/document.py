@@ -1,19 +1,15 @@
 """What a report says, apart from how it is written down. All text here is plain, never markup."""
 
 import re
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 
-from mqsrun.phrases import counted, listed
-
-GAP = "–"
+GAP, PARTIAL = "–", "†"
 BETTER, WORSE = "○", "●"  # than the control, as Weka's Experimenter marks them
-_SMALLEST_P = 0.0001
 # In a sentence, two characters of private use enclose a method's name that LaTeX spells otherwise.
 # A search for the name would not do, since a method may be called "tree" or "mean".
 MENTION = re.compile("\ue000(.*?)\ue001", re.DOTALL)
@@ -28,41 +24,38 @@ class Number(NamedTuple):
     mark: str = ""  # BETTER, WORSE or nothing
 
     def __str__(self) -> str:
-        spread = f"± {self.sd_text}" if self.sd_text else ""
-        return " ".join(filter(None, [self.text, spread, self.mark]))
+        return joined(self.text, self.sd_text and f"± {self.sd_text}", self.mark)
 
 
 Entry = Number | str | None  # None is a gap
+Row = Sequence[Entry]
 
 
-def number(value: float, digits: int = 0) -> Number:
-    return Number(value, f"{value:z.{digits}f}")
+def number(value: float, digits: int = 0, sd: float | None = None) -> Number:
+    """The standard deviation is shown only if it would not read as 0."""
+    sd_text = f"{sd:.{digits}f}" if sd and round(sd, digits) else ""
+    return Number(value, f"{value:z.{digits}f}", sd, sd_text)
 
 
-def mean_of(values: np.ndarray, digits: int) -> Number | None:
-    """With the sample standard deviation, which is shown only if it would not read as 0."""
-    if not values.size:
+def mean_of(values: Sequence[float] | np.ndarray, digits: int) -> Number | None:
+    """With the sample standard deviation."""
+    if not (sample := np.asarray(values, dtype=float)).size:
         return None
-    sd = float(values.std(ddof=1)) if values.min() < values.max() else 0.0
-    sd_text = number(sd, digits).text if round(sd, digits) else ""
-    return number(float(values.mean()), digits)._replace(sd=sd, sd_text=sd_text)
-
-
-def p_number(p: float) -> Number:
-    return Number(p, f"< {_SMALLEST_P}" if p < _SMALLEST_P else f"{p:.4f}")
-
-
-def p_clause(p: float) -> str:
-    return f"p < {_SMALLEST_P}" if p < _SMALLEST_P else f"p = {p:.4f}"
+    sd = float(sample.std(ddof=1)) if sample.min() < sample.max() else 0.0
+    return number(float(sample.mean()), digits, sd)
 
 
 def best_marked(entries: Sequence[Number | None], lower_is_better: bool) -> list[Number | None]:
     """Mark the best of several, and all that look the same once they are rounded."""
-    present = [entry for entry in entries if entry]
-    if len(present) < 2:
+    if len(present := list(filter(None, entries))) < 2:
         return list(entries)
-    best = (min if lower_is_better else max)(present, key=lambda entry: entry.value)
-    return [entry and entry._replace(best=entry.text == best.text) for entry in entries]
+    best = (min if lower_is_better else max)(present).text.rstrip(PARTIAL)
+    return [entry and entry._replace(best=entry.text.rstrip(PARTIAL) == best) for entry in entries]
+
+
+def joined(*sentences: str) -> str:
+    """One text of those that are not empty."""
+    return " ".join(filter(None, sentences))
 
 
 def mention(method: str) -> str:
@@ -79,30 +72,41 @@ def file_stem(name: str) -> str:
     return re.sub(r"[^A-Za-z0-9_-]", lambda char: f"-{ord(char[0]):x}-", name)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Table:
     name: str  # of its files
     caption: str
     header: Sequence[str]
-    rows: Sequence[Sequence[Entry]]
+    rows: Sequence[Row]
     keys: int = 1  # the leading columns, which say what a row is about
     detail: bool = False  # kept off the terminal, and folded on the page
     ruled: Sequence[int] = ()  # the rows with a line above them, as before a table's means
     two_column: bool = False  # its LaTeX may be as wide as a page with two columns
 
+    def __bool__(self) -> bool:
+        return bool(self.rows)
+
+    @cached_property
+    def numbers(self) -> list[Number]:
+        return [entry for row in self.rows for entry in row if isinstance(entry, Number)]
+
     @cached_property
     def flush_right(self) -> list[bool]:
         """Columns of numbers are, unless a spread or mark would put the means out of line."""
-        numbers = (entry for row in self.rows for entry in row if isinstance(entry, Number))
-        has_spreads = any(entry.sd_text or entry.mark for entry in numbers)
+        has_spreads = any(entry.sd_text or entry.mark for entry in self.numbers)
         return [
             not has_spreads and not any(isinstance(entry, str) for entry in column)
             for column in zip(*self.rows, strict=True)
         ]
 
-    @cached_property
-    def has_best(self) -> bool:
-        return any(isinstance(entry, Number) and entry.best for row in self.rows for entry in row)
+    def full_caption(self, best: str = "The best is in bold.") -> str:
+        """With the meaning of the signs that its numbers have."""
+        partial = f"A mean with {PARTIAL} leaves out the runs for which the metric is undefined."
+        return joined(
+            self.caption,
+            partial * any(PARTIAL in entry.text for entry in self.numbers),
+            best * any(entry.best for entry in self.numbers),
+        )
 
     def opens_group(self, row: int) -> bool:
         """Whether this row's first key is new, in a table where several rows share one."""
@@ -119,7 +123,7 @@ class Table:
         return parts
 
 
-@dataclass(frozen=True)
+@dataclass
 class Figure:
     name: str  # of its files
     caption: str
@@ -127,61 +131,35 @@ class Figure:
     pdf: bytes
 
 
-@dataclass(frozen=True)
-class Bullets:
-    items: Sequence[str]
-
-
-Block = str | Bullets | Table | Figure  # a str is a paragraph
+Block = str | list[str] | Table | Figure  # a text is a paragraph, and a list has bullets
 Kind = TypeVar("Kind", Table, Figure)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Section:
     heading: str  # may be empty in the terminal
     blocks: Sequence[Block]
     folded: bool = False  # on the page
 
-    @property
-    def contents(self) -> str:
-        """As in "2 tables and 1 figure", for a reader who sees the section folded."""
-        counts = Counter(type(block) for block in self.blocks)
-        kinds = {"paragraph": str, "list": Bullets, "table": Table, "figure": Figure}
-        return listed(counted(counts[kind], noun) for noun, kind in kinds.items() if counts[kind])
 
-
-@dataclass(frozen=True)
+@dataclass
 class Document:
     title: str
     notices: Sequence[str]
     sections: Sequence[Section]
+    filed: Container[str] = ()  # the tables and figures that are files, but not on the page
 
     def __post_init__(self) -> None:
         """Drop empty blocks and sections here, so that no section or format has to check."""
-        sections = [
-            replace(section, blocks=blocks)
-            for section in self.sections
-            if (blocks := [block for block in section.blocks if _says_something(block)])
-        ]
-        object.__setattr__(self, "sections", sections)
-
-    def with_captions_ending(self, sentence: str) -> Self:
-        def ended(block: Block) -> Block:
-            if isinstance(block, Table | Figure):
-                return replace(block, caption=f"{block.caption} {sentence}")
-            return block
-
-        sections = [replace(each, blocks=list(map(ended, each.blocks))) for each in self.sections]
-        return replace(self, sections=sections)
+        sections = (section for section in self.sections if any(section.blocks))
+        self.sections = [replace(each, blocks=list(filter(None, each.blocks))) for each in sections]
 
     def every(self, kind: type[Kind]) -> list[Kind]:
         return [b for section in self.sections for b in section.blocks if isinstance(b, kind)]
 
-
-def _says_something(block: Block) -> bool:
-    match block:
-        case Table():
-            return bool(block.rows)
-        case Bullets():
-            return bool(block.items)
-    return bool(block)
+    def page(self) -> Self:
+        sections = []
+        for section in self.sections:
+            shown = [b for b in section.blocks if getattr(b, "name", "") not in self.filed]
+            sections.append(replace(section, blocks=shown))
+        return replace(self, sections=sections)

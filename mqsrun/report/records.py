@@ -1,141 +1,117 @@
-"""The files with a line for each run or row. Other programs rely on their columns."""
+"""The files from which others check a study: its runs, rows and failures, and its artefact."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping
+import shlex
+from collections.abc import Callable, Iterable, Iterator
 from math import inf
-from typing import Any
 
 import numpy as np
 
 from mqsrun.evaluation.metrics import QUALITY, TRAIN_ACCURACY
 from mqsrun.files import csv_text
-from mqsrun.report.formats.spreadsheet import Field, records_csv
-from mqsrun.study.results import DatasetInfo, Holdout, Results, Run
+from mqsrun.phrases import grouped
+from mqsrun.report.formats import records_csv
+from mqsrun.report.sections.query_sets import details_of
+from mqsrun.study.results import DatasetInfo, Results, Run
 from mqsrun.study.seeds import random_state_of
 
-_FIRST_COLUMNS = (
-    *("dataset", "method", "seed", *(metric.name for metric in QUALITY)),
-    *("nodes", "height", "holdout_rows", "seconds"),
-)
-_PREDICTION_COLUMNS = (
-    *("dataset", "method", "seed", "fold"),
-    *("row", "truth", "prediction", "probabilities"),
-)
+_Lines = Iterable[tuple[object, ...]]
+_DETAILS = ("queries", "optimal", "solver_seconds", "tune_errors")  # columns in every study
 
 
-def runs_csv(results: Results, added: Mapping[str, Callable[[Run], Field]]) -> str:
-    """Every finished run, even if other runs of its method did not finish."""
-    metrics = [metric.name for metric in results.metrics]
-    fixed = [*_FIRST_COLUMNS, *added, "fold", TRAIN_ACCURACY.name, *metrics, "chosen", "leaves"]
-    fixed += [*_variable(results), "cpu_seconds", "machine", "random_state"]
+def runs_csv(results: Results) -> str:
+    """Every finished run, even if others of its method did not finish. Programs rely on this."""
+    variable = [results.variable.name] if results.variable else []
     unranked = {method.name for method in results.methods if method.given_queries}
-    fixed += ["ranked"] * bool(unranked)
-    shown = {*added, *(metric.name for metric in results.metrics if metric.name == metric.detail)}
+    fixed = [
+        *("dataset", "method", "seed", *(metric.name for metric in QUALITY)),
+        *("nodes", "height", "holdout_rows", "seconds", *_DETAILS, "fold", TRAIN_ACCURACY.name),
+        *(metric.name for metric in results.metrics),
+        *("chosen", "leaves", *variable, "cpu_seconds", "machine", "random_state"),
+        *(["ranked"] if unranked else []),
+    ]
+    shown = {*_DETAILS, *(m.name for m in results.metrics if m.name == m.detail)}
     columns = dict.fromkeys(fixed)  # as an ordered set
     records = []
     for run in results.runs:
-        record = _run_record(run) | {name: value(run) for name, value in added.items()}
-        record |= dict.fromkeys(_variable(results), run.value)
+        record = _record(run) | dict.fromkeys(variable, run.value)
         record["ranked"] = run.method not in unranked
         for key, value in run.details.items():
-            if key not in shown and _is_number(value):
+            if key not in shown and isinstance(value, int | float) and -inf < value < inf:
                 column = f"details_{key}" if key in fixed else key
                 record[column], columns[column] = value, None
         records.append(record)
     return records_csv(list(columns), records)
 
 
-def predictions_csv(results: Results) -> str:
-    datasets = _datasets(results)
-    return csv_text([(*_PREDICTION_COLUMNS, *_variable(results))]) + "".join(
-        csv_text(_predictions(run, datasets(run), _value(results, run))) for run in results.runs
-    )
-
-
-def folds_csv(results: Results) -> str:
-    """The part that each row is in, for every split on which a run finished."""
-    datasets = _datasets(results)
-    splits = {(run.value, run.dataset, run.repetition, run.fold): run for run in results.runs}
-    return csv_text([("dataset", "seed", "fold", "row", "part", *_variable(results))]) + "".join(
-        csv_text(
-            (run.dataset, run.repetition, run.fold, row, part, *_value(results, run))
-            for row, part in _parts(run.holdout, datasets(run))
-        )
-        for run in splits.values()
-    )
-
-
-def failures_text(results: Results) -> str:
-    """Each different failure once, with the runs that had it."""
-    runs: dict[tuple[str, str], list[str]] = {}
-    for failure in results.failures:
-        runs.setdefault((failure.message, failure.traceback), []).append(
-            f"{failure.method} on {failure.dataset}, seed {failure.seed}, fold {failure.fold}"
-            + "".join(f", {name} = {failure.value}" for name in _variable(results))
-        )
-    return "\n".join(
-        "\n".join([*names, f"Failed: {message}", traceback]).rstrip() + "\n"
-        for (message, traceback), names in runs.items()
-    )
-
-
-def _is_number(value: Any) -> bool:
-    return isinstance(value, int | float) and -inf < value < inf
-
-
-def _variable(results: Results) -> list[str]:
-    """The heading of its column, if the study has one."""
-    return [results.variable.name] if results.variable else []
-
-
-def _value(results: Results, run: Run) -> list[Field]:
-    return [run.value] if results.variable else []
-
-
-def _datasets(results: Results) -> Callable[[Run], DatasetInfo]:
-    at: dict[Any, Results] = (
-        {value: results.at(value) for value in results.variable.values} if results.variable else {}
-    )
-    return lambda run: next(d for d in at.get(run.value, results).datasets if d.name == run.dataset)
-
-
-def _run_record(run: Run) -> dict[str, Field]:
+def _record(run: Run) -> dict[str, object]:
+    details = details_of(run)
+    solver_seconds = details.get("solver_seconds")
     return {
         "random_state": random_state_of(run.repetition, run.fold),
         **run.scores,
-        "dataset": run.dataset,
-        "method": run.method,
-        "seed": run.repetition,
-        "fold": run.fold,
-        "nodes": run.nodes,
-        "leaves": run.leaves,
-        "height": run.height,
+        **{key: getattr(run, key) for key in ("dataset", "method", "seed", "fold", "machine")},
+        **{key: getattr(run, key) for key in ("nodes", "leaves", "height")},
         "holdout_rows": len(run.predictions),
         "seconds": round(run.seconds, 6),
         "cpu_seconds": run.cpu_seconds and round(run.cpu_seconds, 6),
-        "machine": run.machine,
-        "chosen": None if run.chosen is None else _json(run.chosen),
+        "solver_seconds": solver_seconds and round(solver_seconds, 6),
+        "chosen": None if run.chosen is None else json.dumps(run.chosen, ensure_ascii=False),
+        "queries": len(details["queries"]) if "queries" in details else None,
+        "optimal": details.get("optimal"),
+        "tune_errors": details.get("tune_errors"),
     }
 
 
-def _predictions(
-    run: Run, dataset: DatasetInfo, value: list[Field]
-) -> Iterator[tuple[object, ...]]:
-    holdout, probabilities = run.holdout, [""] * len(run.predictions)
-    if run.probabilities is not None:
-        rows = run.probabilities.tolist()
-        probabilities = [_json(dict(zip(holdout.classes, row, strict=True))) for row in rows]
-    numbers = _in_file(holdout.rows, dataset)
-    lines = zip(numbers, holdout.truth, run.predictions, probabilities, strict=True)
-    return (
-        (run.dataset, run.method, run.repetition, run.fold, *line, *value) for line in sorted(lines)
-    )
+def predictions_csv(results: Results) -> str:
+    def lines(run: Run, dataset: DatasetInfo) -> _Lines:
+        holdout, probabilities = run.holdout, [""] * len(run.predictions)
+        if run.probabilities is not None:
+            rows = (zip(holdout.classes, row, strict=True) for row in run.probabilities.tolist())
+            probabilities = [json.dumps(dict(row), ensure_ascii=False) for row in rows]
+        columns = _in_file(holdout.rows, dataset), holdout.truth, run.predictions, probabilities
+        place = run.dataset, run.method, run.seed, run.fold
+        return ((*place, *line) for line in sorted(zip(*columns, strict=True)))
+
+    header = ["dataset", "method", "seed", "fold", "row", "truth", "prediction", "probabilities"]
+    return "".join(_csv_by_run(results, header, results.runs, lines))
 
 
-def _parts(holdout: Holdout, dataset: DatasetInfo) -> list[tuple[int, str]]:
-    """In the order in which a learner gets them, on which its random choices depend."""
-    parts = {"train": holdout.train_rows, "tune": holdout.tune_rows, "holdout": holdout.rows}
-    return [(row, part) for part, rows in parts.items() for row in _in_file(rows, dataset)]
+def folds_csv(results: Results) -> str:
+    """The rows of each split in the order in which a learner gets them, which steers its draws."""
+
+    def lines(run: Run, dataset: DatasetInfo) -> _Lines:
+        split = run.holdout
+        parts = {"train": split.train_rows, "tune": split.tune_rows, "holdout": split.rows}
+        for part, rows in parts.items():
+            for row in _in_file(rows, dataset):
+                yield run.dataset, run.seed, run.fold, row, part
+
+    header = ["dataset", "seed", "fold", "row", "part"]
+    splits = {(run.value, run.dataset, run.seed, run.fold): run for run in results.runs}
+    return "".join(_csv_by_run(results, header, splits.values(), lines))
+
+
+def _csv_by_run(
+    results: Results,
+    header: list[str],
+    runs: Iterable[Run],
+    lines: Callable[[Run, DatasetInfo], _Lines],
+) -> Iterator[str]:
+    """The lines of each run, with a last column for any variable."""
+    variable, datasets = results.variable, _datasets(results)
+    yield csv_text([[*header, variable.name] if variable else header])
+    for run in runs:
+        own = lines(run, datasets[run.value, run.dataset])
+        yield csv_text(((*line, run.value) for line in own) if variable else own)
+
+
+def _datasets(results: Results) -> dict[tuple[object, str], DatasetInfo]:
+    """By the variable's value and by name."""
+    if not results.variable:
+        return {(None, info.name): info for info in results.datasets}
+    levels = results.variable.levels
+    return {(level.value, info.name): info for level in levels for info in level.datasets}
 
 
 def _in_file(rows: np.ndarray, dataset: DatasetInfo) -> list[int]:
@@ -144,5 +120,55 @@ def _in_file(rows: np.ndarray, dataset: DatasetInfo) -> list[int]:
     return (rows + np.searchsorted(kept_before, rows, side="right")).tolist()
 
 
-def _json(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False)
+def failures_text(results: Results) -> str:
+    """Each different failure once, with the runs that had it."""
+
+    def place(run: Run) -> str:
+        value = f", {results.variable.name} = {run.value}" if results.variable else ""
+        return f"{run.method} on {run.dataset}, seed {run.seed}, fold {run.fold}{value}"
+
+    places = grouped((f"Failed: {r.message}\n{r.traceback}", place(r)) for r in results.failures)
+    return "\n".join("\n".join([*own, cause]).rstrip() + "\n" for cause, own in places.items())
+
+
+def artefact(study: Results) -> dict[str, bytes]:
+    """The folder with which a reviewer can run the study again."""
+    hashes = dict.fromkeys(
+        (info.name, what, digest)
+        for info in _datasets(study).values()
+        for what, digest in {"the table as it was read": info.digest, **info.files}.items()
+    )
+    texts = study.artefact | {
+        "README.md": _readme(study),
+        "data-hashes.csv": csv_text([("dataset", "of", "sha256"), *hashes]),
+    }
+    return {f"artefact/{n}": text.encode(errors="surrogateescape") for n, text in texts.items()}
+
+
+def _readme(study: Results) -> str:
+    config = study.listed["config"]
+    command = ["mqsrun", "experiment", config, "--out", "again"]
+    for key, names in [
+        ("datasets", [info.name for info in study.datasets]),
+        ("methods", [info.sweep.name if info.sweep else info.name for info in study.methods]),
+    ]:
+        if (names := list(dict.fromkeys(names))) != study.listed[key]:
+            command += [f"--{key}", ",".join(names)]
+    if len(study.seeds) != study.listed["seeds"]:
+        command += ["--seeds", str(len(study.seeds))]
+    versions = ", ".join(f"{name} {version}" for name, version in study.versions.items())
+    return f"""# To run this study again
+
+1. Copy this folder, and install the software: {versions}.
+2. Put any data files where the config expects them, and any other file that a learner needs.
+   Fill in each secret that reads `MASKED`.
+3. In the copy, type:
+
+```sh
+mqsrun fetch {shlex.quote(config)}
+{shlex.join(command)}
+```
+
+`again/runs.csv` should then equal this study's, except for times and machines.
+`again/artefact/data-hashes.csv` equals the file of that name here if the data are the same.
+"""

@@ -1,7 +1,9 @@
 """A study's runs, grouped by data set and method. Only this module decides which of them count."""
 
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Collection, Mapping
 from functools import cache
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -16,7 +18,6 @@ from mqsrun.study.results.records import column_of
 Pair = tuple[str, str]  # a data set and a method
 
 SIZES = (LEAVES, NODES, HEIGHT)
-_PAIR = ["dataset", "method"]
 
 
 class Summary:
@@ -24,52 +25,62 @@ class Summary:
 
     def __init__(self, results: Results) -> None:
         self.results = results
-        self.datasets = {dataset.name: dataset for dataset in results.datasets}
+        self.datasets = {info.name: info for info in results.datasets}
         # A method that is given its query sets has had help, so it is not ranked.
-        self.methods = [method.name for method in results.methods if not method.given_queries]
-        table = results.table
-        self.timed_out = set(table[table.status == "timed out"].groupby(_PAIR).groups)
-        self.done = table[table.status == "done"]
-        self._rows = {
-            pair: self.done.index.to_numpy()[rows]
-            for pair, rows in self.done.groupby(_PAIR).indices.items()
-        }
+        self.methods = {info.name: info for info in results.methods if not info.given_queries}
+        # The page is about the metrics that the config lists, or else about the first.
+        self.lead, *others = results.metrics
+        self.chosen = [self.lead, *(m for m in others if m.name in results.chosen_metrics)]
+
+        self.pairs = list(product(self.datasets, (info.name for info in results.methods)))
+        # The number of runs that each method should have on a data set.
+        self.planned = {info.name: len(results.seeds) * info.folds for info in results.datasets}
+        self.finished = Counter((run.dataset, run.method) for run in results.runs)
+        self.timed_out = {(run.dataset, run.method) for run in results.timeouts}
+        self.done = results.table[results.table.status == "done"]
+        rows = results.table.groupby(["dataset", "method"]).indices
+        self._rows = {p: rows[p] for p in self.pairs if self.finished[p] == self.planned[p[0]]}
+        # The runs that count, of the ranked methods.
+        self.complete = {pair: self.runs(*pair) for pair in self._rows if pair[1] in self.methods}
+
         # Several sections ask for each of these.
-        self._column = cache(self._scores_of_all)
-        self.means = cache(self._means)
-        self.analysis = cache(self._analysis)
+        self._column = cache(lambda metric: results.table[column_of(metric)].to_numpy())
+        self.means, self.analysis = cache(self._means), cache(self._analysis)
 
-    @property
-    def lead(self) -> Metric:
-        """The metric of the first finding, the results table and the box plots."""
-        return self.results.metrics[0]
+    def runs(self, dataset: str, method: str) -> list[Run]:
+        """All planned runs, or none."""
+        return [self.results.planned[row] for row in self._rows.get((dataset, method), [])]
 
-    @property
-    def chosen(self) -> list[Metric]:
-        """The metrics that the page leads with: those that the config lists, or else the first."""
-        names = {self.lead.name, *self.results.chosen_metrics}
-        return [metric for metric in self.results.metrics if metric.name in names]
+    def scores(self, dataset: str, method: str, metric: Metric) -> np.ndarray:
+        """Of those runs, with NaN where the metric has no value."""
+        return self._column(metric)[self._rows.get((dataset, method), [])]
 
-    def named(self, method: str) -> str:
-        """The method's name for a sentence that also goes into LaTeX."""
-        has_latex = any(info.latex for info in self.results.methods if info.name == method)
-        return mention(method) if has_latex else method
+    def values(self, dataset: str, method: str, metric: Metric) -> np.ndarray:
+        scores = self.scores(dataset, method, metric)
+        return scores[~np.isnan(scores)]
 
-    def without(self, metric: Metric) -> Iterator[str]:
-        """A sentence that names the methods whose runs never have the metric."""
-        if names := listed(self.named(m) for m in self.methods if self._never_has(m, metric)):
-            what = (
-                f"number of {metric.name}" if metric in (NODES, LEAVES) else in_print(metric.name)
-            )
-            yield (
-                f"No {what} is stated by {names}."
-                if metric in SIZES
-                else f"There is no {what} for {names}."
-            )
+    def _means(self, metric: Metric) -> pd.DataFrame:
+        """Data sets by methods, with NaN for a gap. A method that has only gaps has no column."""
+        values = {pair: self.values(*pair, metric) for pair in self.complete}
+        means = {pair: own.mean() for pair, own in values.items() if own.size}
+        rows = [[means.get((name, method)) for method in self.methods] for name in self.datasets]
+        table = pd.DataFrame(rows, list(self.datasets), list(self.methods), dtype=float)
+        return table.dropna(axis="columns", how="all")
 
-    def planned(self, dataset: str) -> int:
-        """The number of runs that each method should have on the data set."""
-        return len(self.results.seeds) * self.datasets[dataset].folds
+    def _analysis(self, metric: Metric) -> Analysis:
+        """A method that ran out of time gets the worst possible value, if it has the metric."""
+        table, results = self.means(metric).reindex(columns=list(self.methods)), self.results
+        scored = self.methods.keys() - self._lacking(metric)
+        for dataset, method in self.timed_out:
+            if method in scored:
+                table.loc[dataset, method] = np.inf if metric.lower_is_better else -np.inf
+        analysis = analyse(table, metric, results.alpha, results.control)
+        return analysis if results.compare_with_paper else analysis.if_testable()
+
+    def _lacking(self, metric: Metric) -> list[str]:
+        """The methods whose runs never have the metric, as a forest has no size."""
+        counts = self.done.groupby("method")[column_of(metric)].count()
+        return [method for method in self.methods if counts.get(method) == 0]
 
     def is_redrawn(self, dataset: str) -> bool:
         """Whether each repetition is scored on other rows, which with no holdout it rarely is."""
@@ -80,27 +91,15 @@ class Summary:
         is_repeated = self.is_redrawn(dataset) and len(self.results.seeds) > 1
         return self.datasets[dataset].folds > 1 or is_repeated
 
-    def finished(self, dataset: str, method: str) -> int:
-        return len(self._rows.get((dataset, method), ()))
+    def named(self, method: str) -> str:
+        """The method's name for a sentence that also goes into LaTeX."""
+        return mention(method) if method in self.methods and self.methods[method].latex else method
 
-    def runs(self, dataset: str, method: str) -> list[Run]:
-        """All planned runs, or none."""
-        return [self.results.planned[row] for row in self._counted_rows(dataset, method)]
-
-    def scores(self, dataset: str, method: str, metric: Metric) -> np.ndarray:
-        """Of those runs, with NaN where the metric has no value."""
-        return self._column(metric)[self._counted_rows(dataset, method)]
-
-    def values(self, dataset: str, method: str, metric: Metric) -> np.ndarray:
-        scores = self.scores(dataset, method, metric)
-        return scores[~np.isnan(scores)]
-
-    def _counted_rows(self, dataset: str, method: str) -> np.ndarray:
-        is_whole = self.finished(dataset, method) == self.planned(dataset)
-        return self._rows[dataset, method] if is_whole else np.arange(0)
-
-    def _scores_of_all(self, metric: Metric) -> np.ndarray:
-        return self.results.table[column_of(metric)].to_numpy()
+    def without(self, metric: Metric) -> str:
+        """A sentence that names the methods which never have the metric, if there are any."""
+        names = listed(map(self.named, self._lacking(metric)))
+        what = f"number of {metric.name}" if metric in (NODES, LEAVES) else in_print(metric.name)
+        return names and f"There is no {what} for {names}."
 
     def positives(self, metric: str) -> str:
         """As in "“cancer” on a and b", or nothing if the metric depends on no positive class."""
@@ -112,48 +111,14 @@ class Summary:
         """The runs that were counted, as in "a on x and y (2 of 5 runs)"."""
         pairs = []
         for (dataset, method), count in runs.items():
-            planned = self.planned(dataset)
+            planned = self.planned[dataset]
             share = f" ({count} of {planned} runs)" if count < planned else ""
             pairs.append((method, dataset + share))
         return on_which(pairs)
 
-    def progress(self, dataset: str, method: str) -> str:
-        return f"{self.finished(dataset, method):,} of {self.planned(dataset):,}"
-
-    def complete(self) -> Iterator[tuple[str, str, list[Run]]]:
-        """Each data set and ranked method that counts, with its runs."""
-        for dataset in self.datasets:
-            for method in self.methods:
-                if runs := self.runs(dataset, method):
-                    yield dataset, method, runs
-
-    def _means(self, metric: Metric) -> pd.DataFrame:
-        """Data sets by methods, with NaN for a gap. A method that has only gaps has no column."""
-        means = [
-            [
-                values.mean() if (values := self.values(dataset, method, metric)).size else np.nan
-                for method in self.methods
-            ]
-            for dataset in self.datasets
-        ]
-        table = pd.DataFrame(means, index=list(self.datasets), columns=self.methods, dtype=float)
-        return table.dropna(axis="columns", how="all")
-
-    def ranked_means(self, metric: Metric) -> pd.DataFrame:
-        """The means, with the worst possible value where a method ran out of time."""
-        table = self.means(metric).reindex(columns=self.methods)
-        for method in self.methods:
-            late = [dataset for dataset in self.datasets if (dataset, method) in self.timed_out]
-            if late and not self._never_has(method, metric):
-                table.loc[late, method] = np.inf if metric.lower_is_better else -np.inf
-        return table
-
-    def _never_has(self, method: str, metric: Metric) -> bool:
-        """A forest has no size, for example, and a time-out must not give it a rank for size."""
-        scores = self.done[column_of(metric)][self.done.method == method]
-        return not scores.empty and scores.isna().all()
-
-    def _analysis(self, metric: Metric) -> Analysis:
-        means, results = self.ranked_means(metric), self.results
-        analysis = analyse(means, metric, results.alpha, results.control)
-        return analysis if results.compare_with_paper else analysis.if_testable()
+    def shortfall(self, datasets: Collection[str], method: str) -> str:
+        """How many of its runs on these data sets finished, as in "7 of 10", if any timed out."""
+        if not any((dataset, method) in self.timed_out for dataset in datasets):
+            return ""
+        finished = sum(self.finished[dataset, method] for dataset in datasets)
+        return f"{finished:,} of {sum(self.planned[dataset] for dataset in datasets):,}"

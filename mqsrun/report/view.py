@@ -3,17 +3,19 @@
 import json
 import re
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import TypeVar
 
 from mqsrun.errors import InputError, InputWarning, spelled
-from mqsrun.files import write_whole
+from mqsrun.files import Ledger, write_whole
 from mqsrun.phrases import grouped
-from mqsrun.report.folder import replace_files
 from mqsrun.report.write import write_report
 from mqsrun.study.results import Results
 from mqsrun.study.results.store import FILE_NAME
+
+Item = TypeVar("Item")
 
 _OPTIONS_FILE = ".view"
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")  # safe as a folder and in a LaTeX label
@@ -32,8 +34,35 @@ class View:
     predictions: bool = False
 
     def of(self, study: Results, name: str) -> Results:
-        part = select(study, name, self.methods, self.datasets, self.value)
-        return replace(part, digits=self.digits or study.digits)
+        """The study with only these, in the order given. A sweep's name stands for its methods."""
+        if self.value is not None:
+            if not (variable := study.variable):
+                raise InputError("--value: the study has no variable")
+            values = {str(value): value for value in variable.values}
+            value = values[spelled("value", self.value, list(values), "--value")]
+            study = replace(study.at(value), name=f"{study.name} with {variable.name} = {value}")
+        methods = {info.name: info for info in study.methods}
+        datasets = {info.name: info for info in study.datasets}
+        if self.methods is not None:
+            known = grouped((m.sweep.name, m) for m in study.methods if m.sweep)
+            known |= {m.name: [m] for m in study.methods}
+            picked = _picked("method", _COMMA.split(",".join(self.methods)), known, "--methods")
+            methods = {info.name: info for own in picked.values() for info in own}
+        if self.datasets is not None:
+            datasets = _picked("data set", self.datasets, datasets, "--datasets")
+        if all(info.given_queries for info in methods.values()):
+            raise InputError(
+                "--methods: a method with given query sets is in no table; add another"
+            )
+        return study.where(
+            study.table.dataset.isin(datasets) & study.table.method.isin(methods),
+            name=f"{study.name}, {name}",
+            datasets=tuple(datasets.values()),
+            methods=tuple(methods.values()),
+            control=study.control if study.control in methods else None,
+            digits=self.digits or study.digits,
+            compare_with_paper=False,  # its verdict is on the whole study
+        )
 
     def write(self, study: Results, folder: Path, full: bool = False) -> str:
         """Returns the text for the terminal."""
@@ -46,6 +75,15 @@ class View:
         )
 
 
+def _picked(
+    kind: str, given: Sequence[str], known: Mapping[str, Item], option: str
+) -> dict[str, Item]:
+    if not any(given):
+        raise InputError(f"{option}: name at least one {kind}")
+    names = (spelled(kind, name, list(known), option) for name in given)
+    return {name: known[name] for name in names}
+
+
 def refresh_views(study: Results, study_folder: Path) -> None:
     """Write each view again. One that no longer fits the study is emptied, until it fits again."""
     folders = (file.parent for file in study_folder.glob(f"*/{_OPTIONS_FILE}"))
@@ -54,7 +92,7 @@ def refresh_views(study: Results, study_folder: Path) -> None:
             view = View(**json.loads((folder / _OPTIONS_FILE).read_bytes()))
             view.of(study, folder.name)
         except (InputError, OSError, TypeError, ValueError) as error:
-            replace_files(folder, "report", {})
+            Ledger(folder, "report").write({})
             text = f"The view {folder} does not fit the study, so its report is removed: {error}"
             warnings.warn(text, InputWarning, stacklevel=1)
         else:
@@ -78,48 +116,3 @@ def folder_of(study: Path, name: str) -> Path:
     if name.casefold() in _TAKEN or not (_is_view(folder) or is_free):
         raise InputError(f"--name: {folder} is in use for other files; choose another name")
     return folder
-
-
-def select(
-    study: Results,
-    name: str,
-    methods: Sequence[str] | None = None,
-    datasets: Sequence[str] | None = None,
-    value: str | None = None,
-) -> Results:
-    """The study with only these, in the order given. A sweep's name stands for its methods."""
-    if value is not None:
-        study = _at(study, value)
-    if methods is not None:
-        known = grouped((m.sweep.name, m) for m in study.methods if m.sweep)
-        known |= {m.name: [m] for m in study.methods}
-        given = _spelled("method", _COMMA.split(",".join(methods)), list(known), "--methods")
-        study = replace(study, methods=tuple({m.name: m for n in given for m in known[n]}.values()))
-    if datasets is not None:
-        infos = {info.name: info for info in study.datasets}
-        given = _spelled("data set", datasets, list(infos), "--datasets")
-        study = replace(study, datasets=tuple(infos[each] for each in given))
-    if all(method.given_queries for method in study.methods):
-        raise InputError("--methods: a method with given query sets is in no table; add another")
-    is_shown = study.table.dataset.isin([info.name for info in study.datasets])
-    is_shown &= study.table.method.isin([info.name for info in study.methods])
-    return study.where(
-        is_shown,
-        name=f"{study.name}, {name}",
-        control=study.control if any(m.name == study.control for m in study.methods) else None,
-        compare_with_paper=False,  # its verdict is on the whole study
-    )
-
-
-def _spelled(kind: str, names: Sequence[str], known: list[str], option: str) -> list[str]:
-    if not any(names):
-        raise InputError(f"{option}: name at least one {kind}")
-    return list(dict.fromkeys(spelled(kind, name, known, option) for name in names))
-
-
-def _at(study: Results, given: str) -> Results:
-    if not (variable := study.variable):
-        raise InputError("--value: the study has no variable")
-    values = {str(value): value for value in variable.values}
-    value = values[spelled("value", given, list(values), "--value")]
-    return replace(study.at(value), name=f"{study.name} with {variable.name} = {value}")

@@ -9,8 +9,7 @@ from scipy import stats
 
 from mqsrun.evaluation.metrics import ACCURACY, NODES
 from mqsrun.evaluation.statistics import analyse, corrected_t_test, ranks, wilcoxon
-from mqsrun.report.figures.ranks import clique_bars, critical_difference
-from mqsrun.report.sections.ranking import finding, section
+from mqsrun.report.sections.ranking import diagram, finding, section
 
 
 def analysed(rows, metric=ACCURACY, alpha=0.05, control=None):
@@ -117,7 +116,7 @@ def test_no_table_gives_nan(scores):
 
 
 @given(st.integers(0, 1000), st.integers(3, 8))
-def test_cliques_are_the_pairs_within_the_critical_difference_and_never_merge(seed, k):
+def test_cliques_are_the_pairs_within_the_critical_difference(seed, k):
     analysis = analysed(np.random.default_rng(seed).normal(np.arange(k) / 2, size=(12, k)))
     rank = dict(zip(analysis.methods, analysis.mean_ranks, strict=True))
     cliques = list(map(set, analysis.cliques))
@@ -125,7 +124,6 @@ def test_cliques_are_the_pairs_within_the_critical_difference_and_never_merge(se
         is_close = rank[pair.worse] - rank[pair.better] < analysis.critical_difference
         assert any({pair.better, pair.worse} <= clique for clique in cliques) == is_close
     assert not any(one < other for one in cliques for other in cliques)
-    assert len({height for height, _, _ in clique_bars(analysis)}) == len(analysis.groups)
 
 
 @pytest.mark.parametrize("ties", [0, 8, 9, 60])
@@ -180,7 +178,7 @@ def test_the_diagram_joins_exactly_the_pairs_that_the_findings_do_not_separate(s
 )
 def test_the_diagram_and_the_findings_name_one_test(control, test, other):
     analysis = analysed(SEVEN_IN_ORDER, control=control)
-    for text in (finding(analysis), critical_difference(analysis, "f").caption):
+    for text in (finding(analysis), diagram(analysis, "f")[0].caption):
         assert test in text
         assert other not in text
 

@@ -4,9 +4,10 @@ from dataclasses import replace
 from mqsrun.replication import published
 from mqsrun.replication.additions import additions
 from mqsrun.replication.claims import CLAIMS
+from mqsrun.report.contents import compose
 from mqsrun.report.document import Figure, Table
 from mqsrun.report.summary import Summary
-from mqsrun.report.write import compose, terminal_text, write_report
+from mqsrun.report.write import write_report
 from tests.report.studies import SOLVED, grid, method, run, study
 
 
@@ -42,11 +43,10 @@ def test_the_papers_study_gets_every_file_and_a_page_that_stands_alone(tmp_path)
     assert len((tmp_path / "replication.csv").read_text(encoding="utf-8").splitlines()) == 37
 
 
-def test_the_whole_study_prints_its_tables_and_tests_in_150_lines(undrawn):
+def test_the_whole_study_prints_its_tables_and_tests_in_150_lines(undrawn, tmp_path):
     printed = published.tables_2_and_3()
-    summary = Summary(paper_study(printed.index.unique("dataset"), printed.columns))
-    added = additions(summary)
-    text = terminal_text(compose(summary, added), added, full=False)
+    results = paper_study(printed.index.unique("dataset"), printed.columns)
+    text = write_report(results, tmp_path, additions)
     assert len(text.splitlines()) <= 150
     starts = ["Our Table 2", "Our Table 3", "chi-square", "Table 5", "Findings", "main caveat"]
     assert sorted(starts, key=text.index) == starts

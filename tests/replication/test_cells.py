@@ -1,7 +1,6 @@
 import csv
 import io
 from collections import Counter
-from dataclasses import replace
 
 import pytest
 from hypothesis import given
@@ -10,8 +9,8 @@ from sklearn.metrics import accuracy_score, precision_recall_fscore_support
 
 from mqsrun.evaluation.metrics import quality
 from mqsrun.replication import published
-from mqsrun.replication.cells import Cell, replicate, replication_csv
-from mqsrun.replication.comparison import printed_tests
+from mqsrun.replication.additions import additions, printed_tests
+from mqsrun.replication.cells import Cell, cause_of_miss, is_near, replicate
 from mqsrun.replication.conventions import as_in_paper
 from mqsrun.report.summary import Summary
 from mqsrun.study.results import DatasetInfo, Holdout
@@ -86,13 +85,12 @@ def paper_study(**changes):
 
 
 def test_the_mqs_rows_come_from_the_authors_sets():
-    replication = replicate(paper_study())
-    rows = list(csv.DictReader(io.StringIO(replication_csv(replication.judged))))
+    rows = list(csv.DictReader(io.StringIO(additions(paper_study()).files["replication.csv"])))
     assert [row["measure"] for row in rows] == [*quality(Counter(["aa"])), "size", "height"]
     assert ",".join(rows[0].values()) == "monk1,mqs,accuracy,1,0.975,0.03,true,"
     assert ",".join(list(rows[4].values())[:-1]) == "monk1,mqs,size,20.3,23,2.03,false"
     assert rows[4]["note"]
-    assert replication.unjudged[0].ours == 0.8
+    assert replicate(paper_study())[1][0].ours == 0.8
 
 
 @pytest.mark.parametrize(
@@ -105,14 +103,14 @@ def test_the_mqs_rows_come_from_the_authors_sets():
     ],
 )
 def test_only_complete_runs_on_the_papers_data_and_split_get_a_verdict(changes):
-    assert replicate(paper_study(**changes)).judged == ()
+    assert replicate(paper_study(**changes))[0] == []
 
 
 def test_a_misprint_is_a_miss_and_excuses_only_the_correct_value():
-    cell = Cell("hv84", "c45", "precision", 0.93, 0.93697, 0.00005, [run()])
-    assert not cell.reproduced
-    assert "misprint" in cell.note
-    assert "misprint" not in replace(cell, ours=0.95).note
+    cell = Cell("hv84", "c45", "precision", 0.93, 0.93697, 0.00005)
+    assert not is_near(cell.ours, cell.published, cell.tolerance)
+    assert "misprint" in cause_of_miss(cell, [run()])
+    assert "misprint" not in cause_of_miss(cell._replace(ours=0.95), [run()])
 
 
 @pytest.mark.parametrize(
@@ -126,6 +124,4 @@ def test_a_misprint_is_a_miss_and_excuses_only_the_correct_value():
 )
 def test_a_miss_is_put_down_to_chance_only_if_our_runs_vary_that_much(learner, printed, note):
     runs = [run(nodes=size, leaves=size - 1) for size in (9, 25)] * 15  # a standard error of 2.1
-    cell = Cell("bs", learner, "size", printed, 17, 1, runs)
-    assert not cell.reproduced
-    assert note in cell.note
+    assert note in cause_of_miss(Cell("bs", learner, "size", printed, 17, 1), runs)

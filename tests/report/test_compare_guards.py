@@ -165,8 +165,8 @@ def test_a_study_with_runs_that_did_not_finish_stops(compare, lacking):
     runs = [run(d, m, s, errors=e + s) for d in "xyz" for e, m in enumerate("abc") for s in (0, 1)]
     whole = study(runs)
     ranking = Summary(whole).analysis(ACCURACY).methods
-    assert tuple(compare(runs_csv(whole, {}))["methods"]) == ranking
-    text = runs_csv(replace(whole, planned=whole.runs[lacking:]), {})
+    assert tuple(compare(runs_csv(whole))["methods"]) == ranking
+    text = runs_csv(replace(whole, planned=whole.runs[lacking:]))
     assert "on 'x', some runs of the study have no score" in (message := compare(text))
     assert compare(text, advice(message, "where"))["datasets"] == ["y"]
 

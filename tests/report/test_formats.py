@@ -13,7 +13,6 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from mqsrun.report.document import (
-    Bullets,
     Document,
     Section,
     Table,
@@ -22,13 +21,9 @@ from mqsrun.report.document import (
     number,
     text_of,
 )
-from mqsrun.report.figures.canvas import canvas, finish, label
-from mqsrun.report.formats.html import to_html
-from mqsrun.report.formats.latex import to_latex
-from mqsrun.report.formats.latex_text import escape
-from mqsrun.report.formats.markdown import to_markdown
-from mqsrun.report.formats.spreadsheet import to_csv
-from mqsrun.report.formats.terminal import to_text
+from mqsrun.report.figures.canvas import figures, label
+from mqsrun.report.formats import to_csv, to_html, to_markdown, to_text
+from mqsrun.report.latex import escape, to_latex
 from tests.report.studies import ODD_NAMES
 
 MARKUP = st.text(alphabet="<>&;_*`[]()|\\$~#!-+=.:/\"'1aé决 \n", min_size=1, max_size=8)
@@ -37,7 +32,7 @@ MARKUP = st.text(alphabet="<>&;_*`[]()|\\$~#!-+=.:/\"'1aé决 \n", min_size=1, m
 def saying(text):
     """A document with the text in each of the eight places where a name can stand."""
     table = Table("t", text, [text], [[text]])
-    return Document(text, [text], [Section(text, [text, Bullets([text]), table])])
+    return Document(text, [text], [Section(text, [text, [text], table])])
 
 
 def tags_and_text(page):
@@ -118,9 +113,11 @@ def test_latex_compiles_whatever_the_names_and_fits_the_page(tmp_path):
 
 
 def test_figures_draw_any_name_without_a_missing_glyph():
-    with warnings.catch_warnings(action="error"), canvas(1) as drawing:
-        drawing.add_subplot()
+    def draw(axes, _):
         for name in [*ODD_NAMES, r"$\nonsense{$", "\U00013000"]:
-            drawing.text(0, 0, label(name))
-        assert finish(drawing, "f", "").pdf.startswith(b"%PDF")
+            axes.text(0, 0, label(name))
+        return {}
+
+    with warnings.catch_warnings(action="error"):
+        assert figures("f", "", [""], draw)[0].pdf.startswith(b"%PDF")
     assert label("αβ $x$ \U00013000") == "αβ $x$ [U+13000]"

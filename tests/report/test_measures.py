@@ -7,8 +7,7 @@ import pytest
 
 from mqsrun.evaluation.metrics import LEAVES, QUALITY, SECONDS, TRAIN_ACCURACY, Metric
 from mqsrun.report.document import Figure, Table
-from mqsrun.report.formats.html import to_html
-from mqsrun.report.formats.markdown import to_markdown
+from mqsrun.report.formats import to_html, to_markdown
 from mqsrun.report.records import runs_csv
 from tests.report.studies import (
     HOLDOUT,
@@ -66,9 +65,9 @@ def test_each_chosen_measure_has_a_finding_and_leaves_replace_that_on_nodes(undr
     sizes = {"c": {"scores": {"leaves": 4}}, "m": {"scores": {"leaves": 3}, "nodes": None}}
     runs = [run(d, m, **sizes[m]) for d in "de" for m in sizes]
     document = composed(study(runs, metrics=(*QUALITY, LEAVES), chosen_metrics=("leaves",)))
-    _, second = document.sections[0].blocks[1].items
+    _, second = document.sections[0].blocks[1]
     assert "m (mean 3.0, rank 1.00) ranks first for leaves" in second
-    assert "No number of nodes is stated by m." in table_of(document, "cost").caption
+    assert "There is no number of nodes for m." in table_of(document, "cost").caption
 
 
 def test_time_outs_alone_give_no_speed_up_and_no_test(undrawn):
@@ -76,7 +75,7 @@ def test_time_outs_alone_give_no_speed_up_and_no_test(undrawn):
     timeouts = tuple(timed_out(each.dataset, each.method, 0) for each in runs)
     document = composed(study(runs, runs=(), timeouts=timeouts, time_limit=1, **TIMED))
     assert rows_of(document, "speed-ups") == [["m", None, "2", "neither bound"]]
-    assert document.sections[0].blocks[1].items == [
+    assert document.sections[0].blocks[1] == [
         "Every method timed out, and none ranks ahead for seconds."
     ]
 
@@ -100,7 +99,7 @@ def test_a_method_without_a_size_is_named_wherever_sizes_are_compared(undrawn):
         *("accuracy-against-size", "nodes-critical-difference"),
     ):
         assert "forest" in captions[name], name
-    assert "forest" in document.sections[0].blocks[1].items[-1]
+    assert "forest" in document.sections[0].blocks[1][-1]
 
 
 def test_a_study_with_no_holdout_speaks_of_none_and_tests_no_seeds(undrawn):
@@ -120,7 +119,7 @@ def test_a_study_with_no_holdout_speaks_of_none_and_tests_no_seeds(undrawn):
     document = composed(results)
     assert rows_of(document, "results") == [["d", "5.000", "2.000"]]
     assert not any(word in to_markdown(document) for word in ("holdout", "macro", "new splits"))
-    assert runs_csv(results, {}).splitlines()[0].count("loss") == 1
+    assert runs_csv(results).splitlines()[0].count("loss") == 1
 
 
 @pytest.mark.parametrize(
@@ -133,7 +132,7 @@ def test_a_study_with_no_holdout_speaks_of_none_and_tests_no_seeds(undrawn):
 )
 def test_a_learners_own_leaves_get_a_column_of_their_own(details, metrics, columns):
     results = study([run("d", "c"), run("d", "m", details=details)], chosen_metrics=metrics)
-    rows = list(csv.DictReader(runs_csv(results, {}).splitlines()))
+    rows = list(csv.DictReader(runs_csv(results).splitlines()))
     assert {key: [row[key] for row in rows] for key in rows[0] if "leaves" in key} == columns
 
 

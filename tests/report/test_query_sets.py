@@ -5,7 +5,7 @@ import pytest
 
 from mqsrun import run_study
 from mqsrun.report.document import Table
-from mqsrun.report.formats.markdown import to_markdown
+from mqsrun.report.formats import to_markdown
 from mqsrun.report.write import write_report
 from tests.report.studies import NO_TREE, SEED, SOLVED, method, rows_of, run, study
 from tests.report.test_write import composed
@@ -37,15 +37,6 @@ def test_the_solver_of_a_proof_is_named_only_if_the_run_recorded_it(undrawn, rec
     assert ("size, by the solver cp-sat." in to_markdown(page)) == bool(recorded)
 
 
-def test_minimum_sets_are_compared_with_larger_ones(undrawn):
-    runs = [run(d, m, height=h, details=SOLVED) for d in "abcdef" for m, h in [("m", 2), ("n", 5)]]
-    methods = (method("m", "mqs", query_set="minimum"), method("n", "mqs", query_set="all"))
-    assert (
-        "The trees of m are not significantly more accurate than those of any larger set, and "
-        "significantly shallower than those of n."
-    ) in to_markdown(composed(study(runs, methods=methods)))
-
-
 def test_doubts_about_a_result_are_among_the_findings(undrawn):
     details = SOLVED | {"optimal": False, "lower_bound": 1, "stopped_by": "budget"}
     details |= {"search_capped": True, "overruled_rows": 4}
@@ -70,7 +61,7 @@ def test_sets_that_differ_between_seeds_are_counted_not_listed(undrawn, is_redra
     assert rows_of(document, "query-set-spread") == [spread]
     assert "c = 3" not in to_markdown(document)
     # With a new split for each seed, the sets are not the only cause of the spread.
-    assert ("0.800 to 1.000, over 2 sets" in to_markdown(document)) != is_redrawn
+    assert ("most on d (0.800 to 1.000)" in to_markdown(document)) != is_redrawn
 
 
 def test_a_study_that_is_not_the_papers_needs_no_replication(undrawn, tmp_path, monkeypatch):

@@ -8,8 +8,8 @@ import pytest
 from scipy import stats
 
 from mqsrun.evaluation.metrics import METRICS, QUALITY
-from mqsrun.report.formats.latex import to_latex
-from mqsrun.report.formats.spreadsheet import to_csv
+from mqsrun.report.formats import to_csv
+from mqsrun.report.latex import to_latex
 from mqsrun.report.sections.results import section
 from mqsrun.report.summary import Summary
 from mqsrun.report.write import write_report

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from mqsrun.report.figures.curves import grows_by_factors
-from mqsrun.report.stacking import generalised
+from mqsrun.report.figures.scores import grows_by_factors
+from mqsrun.report.varied import generalised
 from mqsrun.report.write import write_report
 from mqsrun.study.results.records import Level, Variable
 from tests.report.studies import run, study, timed_out

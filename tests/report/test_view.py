@@ -9,7 +9,7 @@ from click.testing import CliRunner
 
 from mqsrun.cli.studies import report
 from mqsrun.errors import InputWarning
-from mqsrun.report.view import select
+from mqsrun.report.view import View
 from mqsrun.study.results.records import MethodInfo, SweepInfo
 from tests.report.studies import grid, study
 from tests.report.test_results_table import assert_fits
@@ -65,7 +65,7 @@ def test_a_view_follows_the_study_and_is_emptied_while_it_does_not_fit(reported,
 
 
 def test_a_sweeps_name_stands_for_its_methods():
-    assert select(STUDY, "v", methods=["s"]).methods == METHODS[2:]
+    assert View(methods=["s"]).of(STUDY, "v").methods == METHODS[2:]
 
 
 def test_a_view_of_one_value_is_an_ordinary_report(reported, tmp_path):

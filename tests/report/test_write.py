@@ -7,15 +7,19 @@ import warnings
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from mqsrun.errors import InputError
 from mqsrun.evaluation.metrics import METRICS, QUALITY, Metric
+from mqsrun.evaluation.statistics import analyse
+from mqsrun.report.contents import Additions, compose
 from mqsrun.report.document import Figure
-from mqsrun.report.formats.markdown import to_markdown
+from mqsrun.report.formats import to_markdown
 from mqsrun.report.sections.protocol import paragraph
+from mqsrun.report.sections.ranking import diagram
 from mqsrun.report.summary import Summary
-from mqsrun.report.write import Additions, compose, terminal_text, write_report
+from mqsrun.report.write import terminal_text, write_report
 from mqsrun.study.results.records import MethodInfo, SearchInfo, SweepInfo
 from tests.report.studies import (
     HOLDOUT,
@@ -235,7 +239,7 @@ def test_a_sweeps_bars_reach_one_standard_deviation_to_each_side(drawn):
 
 
 def test_a_sweep_without_sizes_gets_a_sentence(undrawn):
-    assert "no curve for s" in markdown(swept([run(method="s2", **NO_TREE)]))
+    assert "There is no number of nodes for s2." in markdown(swept([run(method="s2", **NO_TREE)]))
 
 
 def test_the_protocol_names_all_that_decides_a_result(undrawn):
@@ -257,7 +261,7 @@ def test_the_protocol_names_all_that_decides_a_result(undrawn):
         "gave m the nominal attributes, if any, one-hot encoded, the ordered attributes",
         "gave n the nominal attributes, if any, as integer codes",
         "gave o the attributes without any encoding",
-        "For m, we set depth=3. Unless stated",
+        "For m, we set depth=3. We gave n",
         "a random search of 2 combinations",
         "max_depth in {2, 4} by Cohen's kappa, with stratified 5-fold",
         "small with each value of max_leaves in {4}",
@@ -405,3 +409,11 @@ def test_the_page_and_the_terminal_give_what_was_asked_for_once(undrawn, tmp_pat
         assert len(re.findall(r"(?m)^\W*d\b.* 0\.825", text)) == 1
         assert "Results for precision" not in text
     assert (tmp_path / "tables/results-precision.tex").exists()
+
+
+def test_overlapping_bars_of_a_critical_difference_diagram_never_merge(drawn):
+    scores = pd.DataFrame([range(7)] * 8, columns=list("abcdefg"))
+    analysis = analyse(scores, QUALITY[0], 0.05)
+    diagram(analysis, "f")
+    bars = [line for line in drawn[0].axes[0].lines if line.get_linewidth() == 3]
+    assert len({bar.get_ydata()[0] for bar in bars}) == len(analysis.groups) > 1

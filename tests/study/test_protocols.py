@@ -15,8 +15,8 @@ from sklearn.tree import DecisionTreeClassifier
 from mqsrun.errors import InputError, InputWarning
 from mqsrun.evaluation.search import inner_splits
 from mqsrun.report.notices import notices
+from mqsrun.report.sections.measures import speed_ups
 from mqsrun.report.sections.protocol import paragraph
-from mqsrun.report.sections.speed import speed_ups
 from mqsrun.report.summary import Summary
 from mqsrun.report.write import write_report
 from mqsrun.study.results import load_tree

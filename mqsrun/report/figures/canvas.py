@@ -1,13 +1,11 @@
 """What all figures share: a style for print, safe labels, the layout, and the two file formats."""
 
 import io
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
-from math import ceil
+from math import ceil, log10
 from typing import Any
 
-import numpy as np
 from matplotlib import figure, font_manager, style
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
@@ -16,39 +14,31 @@ from matplotlib.backends import backend_pdf  # noqa: F401  # so that a study can
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.textpath import text_to_path
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
-from numpy.typing import ArrayLike
 
-from mqsrun.evaluation.metrics import LEAVES, NODES, SECONDS, Metric
 from mqsrun.palette import LINE_COLOURS
 from mqsrun.report.document import Figure, text_of
 
-WIDTH = 6.3  # inches: the text width of a page
+Marks = Mapping[str, Artist]  # for the legend
+
+WIDTH, _PAGE_HEIGHT = 6.3, 8.5  # inches: the text of a page
 LINE = 0.17  # inches for a line of text
 _FONT_SIZE = 9
-_DOTS_PER_INCH = 200
 _QUICK_PNG = {"compress_level": 3}  # a somewhat larger file, written in less time
-_LONGEST_LABEL = 32
-_LARGE_FACTOR = 20
 _POINTS_PER_LETTER = 5  # at most, on average; wider labels would leave no room for the panels
 _LEGEND_HANDLE = 0.5  # inches for an entry's mark and the space around it
-
 _MARKERS = "osD^vP<X>*h"  # so that methods differ in grey print, too
 # A character comes from the first font that has it. The first two come with matplotlib: STIX
 # matches the Times of most papers, and goes into a PDF four times as fast as DejaVu.
 _FONTS = (
-    "STIXGeneral",
-    "DejaVu Sans",
-    "Noto Sans CJK SC",
-    "Noto Sans CJK JP",
-    "Droid Sans Fallback",
-    "Microsoft YaHei",
-    "Arial Unicode MS",
+    *("STIXGeneral", "DejaVu Sans"),
+    *("Noto Sans CJK SC", "Noto Sans CJK JP", "Droid Sans Fallback"),
+    *("Microsoft YaHei", "Arial Unicode MS"),
 )
 _STYLE = {
     "font.size": _FONT_SIZE,
     "axes.titlesize": 10,
     "axes.titley": 1.0,  # a fixed place saves matplotlib a slow search for one
-    "figure.labelsize": _FONT_SIZE,
+    "figure.dpi": 200,
     "axes.titlepad": 4,
     "axes.linewidth": 0.6,
     "axes.spines.top": False,
@@ -63,39 +53,81 @@ _STYLE = {
 }
 
 
-@contextmanager
-def canvas(height: float) -> Iterator[figure.Figure]:
-    """A blank figure in our style, whatever the user's matplotlib settings are."""
-    with style.context(["default", {**_STYLE, "font.family": _installed_fonts()}]):
-        yield figure.Figure(figsize=(WIDTH, height), dpi=_DOTS_PER_INCH)
+def figures(
+    name: str,
+    caption: str,
+    titles: Sequence[str],
+    draw: Callable[[Axes, str], Marks],
+    labels: tuple[str, str] = ("", ""),
+    columns: int = 0,
+    height: float = 0,
+) -> list[Figure]:
+    """A panel under each title, on as many pages as it takes: name, name-2 and so on.
+
+    `labels` are those of x and y. `height` is that of a row; by default, a wider panel is higher.
+    """
+    columns = min(columns or (2 if len(titles) == 4 else 3), len(titles))
+    height = height or {1: 2.9, 2: 2.1}.get(columns, 1.75)
+    per_page, pages = columns * max(int(_PAGE_HEIGHT / height), 1), []
+    for page, start in enumerate(range(0, len(titles), per_page), start=1):
+        shown = titles[start : start + per_page]
+        # Our style, whatever the user's matplotlib settings are.
+        with style.context(["default", {**_STYLE, "font.family": _installed_fonts()}]):
+            rows, marks = ceil(len(shown) / columns), dict[str, Artist]()
+            drawing = figure.Figure(figsize=(WIDTH, rows * height + LINE * bool(labels[0])))
+            grid = drawing.add_gridspec(rows, columns)
+            for index, title in enumerate(shown):
+                axes = drawing.add_subplot(grid[index], title=label(title, 24))
+                axes.set_xlabel(label(labels[0]) if index // columns == rows - 1 else "")
+                axes.set_ylabel("" if index % columns else label(labels[1], 24))
+                marks |= draw(axes, title)
+                _plain_ticks(axes.xaxis)
+                _plain_ticks(axes.yaxis)
+            if marks:
+                _add_legend(drawing, marks)
+            pages.append(Figure(f"{name}-{page}" if start else name, caption, *_saved(drawing)))
+    return pages
 
 
-def columns_for(panels: int) -> int:
-    return 2 if panels == 4 else min(panels, 3)
+def _plain_ticks(axis: Axis) -> None:
+    """A few round numbers, unless the panel set its own. By default, logarithms are formulas."""
+    axis.set_minor_locator(NullLocator())
+    if not isinstance(axis.get_major_locator(), MaxNLocator | LogLocator):
+        return
+    (low, high), room = axis.get_view_interval(), axis.get_tick_space()
+    if axis.get_scale() == "log":
+        axis.set_major_formatter("{x:g}")
+    if axis.get_scale() == "log" and high > 10 * low:  # else it may hold fewer than two of these
+        axis.set_major_locator(LogLocator(subs=(1, 3) if 2 * log10(high / low) < room else (1,)))
+    else:
+        axis.set_major_locator(MaxNLocator(min(max(room, 3) + 1, 8), steps=[1, 2, 5]))
 
 
-def panel_height(columns: int) -> float:
-    """In inches. A wider panel is also higher."""
-    return {1: 2.9, 2: 2.1}.get(columns, 1.75)
+def _add_legend(drawing: figure.Figure, marks: Marks) -> None:
+    """Below the panels, in as few rows as fit, and these of about equal length."""
+    names = list(map(label, marks))
+    rows = ceil(len(names) / max(int(WIDTH / (_LEGEND_HANDLE + text_width(names))), 1))
+    drawing.legend(marks.values(), names, loc="outside lower center", ncols=ceil(len(names) / rows))
+    drawing.set_figheight(drawing.get_figheight() + 0.1 + 1.1 * rows * LINE)
 
 
-def add_panels(drawing: figure.Figure, count: int, columns: int) -> list[Axes]:
-    """Panels in reading order. The last row may be short."""
-    grid = drawing.add_gridspec(ceil(count / columns), columns)
-    return [drawing.add_subplot(grid[index]) for index in range(count)]
-
-
-def finish(drawing: figure.Figure, name: str, caption: str) -> Figure:
-    """Save without dates or versions, so that the same results give the same bytes."""
+def _saved(drawing: figure.Figure) -> tuple[bytes, bytes]:
+    """As PNG and PDF, without dates or versions, so that the same results give the same bytes."""
     # Once for both files. An engine that the figure owned would lay it out again for each.
     ConstrainedLayoutEngine(wspace=0.07).execute(drawing)
     png, pdf = io.BytesIO(), io.BytesIO()
     drawing.savefig(png, format="png", metadata={"Software": None}, pil_kwargs=_QUICK_PNG)
     drawing.savefig(pdf, format="pdf", metadata=dict.fromkeys(["CreationDate", "Creator"]))
-    return Figure(name, text_of(caption), png.getvalue(), pdf.getvalue())
+    return png.getvalue(), pdf.getvalue()
 
 
-def label(name: str, longest: int = _LONGEST_LABEL) -> str:
+def series_style(index: int) -> dict[str, Any]:
+    """The colour and marker of the method with this index."""
+    colour, marker = LINE_COLOURS[index % len(LINE_COLOURS)], _MARKERS[index % len(_MARKERS)]
+    return {"color": colour, "marker": marker}
+
+
+def label(name: str, longest: int = 32) -> str:
     """A name that fits. A character that no font has is given by its number, not as a blank."""
     text = "".join(c if _has_glyph(c) else f"[U+{ord(c):04X}]" for c in text_of(name))
     shown, half = text, longest // 2
@@ -107,72 +139,6 @@ def label(name: str, longest: int = _LONGEST_LABEL) -> str:
 def text_width(labels: Iterable[str]) -> float:
     """The inches that the widest of the labels takes."""
     return 1.06 * max(map(_points_wide, labels)) / 72  # letters grow a little to fit the pixels
-
-
-def series_style(index: int) -> dict[str, Any]:
-    """The colour and marker of the method with this index."""
-    return {
-        "color": LINE_COLOURS[index % len(LINE_COLOURS)],
-        "marker": _MARKERS[index % len(_MARKERS)],
-    }
-
-
-def few_ticks(axis: Axis, most: int = 4) -> None:
-    """For a small panel, which has room for three or four numbers."""
-    axis.set_major_locator(MaxNLocator(most, steps=[1, 2, 5, 10]))
-
-
-def plain_log_ticks(axis: Axis, *, dense_up_to: float = 300) -> None:
-    """Plain numbers on a logarithmic axis, whose default labels are formulas.
-
-    If its ends differ by less than the factor `dense_up_to`, 2 and 5 are marked as well as 1.
-    """
-    low, high = axis.get_view_interval()
-    if high / low < 6:  # so short a range may hold fewer than two such numbers
-        few_ticks(axis)
-    else:
-        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high / low < dense_up_to else (1,)))
-    axis.set_minor_locator(NullLocator())
-    axis.set_major_formatter("{x:g}")
-
-
-def spread_out(axis: Axis, metric: Metric, values: np.ndarray, dense_up_to: float = 60) -> None:
-    """Times and sizes that differ by large factors get a logarithmic axis."""
-    known = values[~np.isnan(values)]
-    is_cost = metric in (SECONDS, LEAVES, NODES)
-    if is_cost and known.size and 0 < _LARGE_FACTOR * known.min() < known.max():
-        is_x = axis is axis.axes.xaxis
-        (axis.axes.set_xscale if is_x else axis.axes.set_yscale)("log")
-        # An error bar that nears 0 would stretch the axis without end.
-        low, high = axis.get_view_interval()
-        (axis.axes.set_xlim if is_x else axis.axes.set_ylim)(max(low, known.min() / 2), high)
-        plain_log_ticks(axis, dense_up_to=dense_up_to)
-
-
-def error_bars(axes: Axes, x: ArrayLike, y: ArrayLike, spreads: ArrayLike, colour: str) -> None:
-    axes.vlines(x, np.subtract(y, spreads), np.add(y, spreads), color=colour, lw=0.8, alpha=0.7)
-
-
-def legend_height(names: list[str]) -> float:
-    """The inches that `add_legend` takes from the bottom of a figure."""
-    return 0.1 + ceil(len(names) / _legend_columns(names)) * LINE * 1.1
-
-
-def add_legend(drawing: figure.Figure, marks: Mapping[str, Artist]) -> None:
-    labels, columns = list(map(label, marks)), _legend_columns(list(marks))
-    drawing.legend(marks.values(), labels, loc="outside lower center", ncols=columns)
-
-
-def pages(stem: str, items: Sequence[str], per_page: int) -> Iterator[tuple[str, list[str]]]:
-    """The items of each page, under the names stem, stem-2, stem-3 and so on."""
-    for page, start in enumerate(range(0, len(items), per_page), start=1):
-        yield f"{stem}-{page}" if start else stem, list(items[start : start + per_page])
-
-
-def _legend_columns(names: list[str]) -> int:
-    """As many as fit, but with rows of about equal length."""
-    fitting = max(int(WIDTH / (_LEGEND_HANDLE + text_width(map(label, names)))), 1)
-    return ceil(len(names) / ceil(len(names) / fitting))
 
 
 @cache

@@ -1,181 +1,251 @@
-"""Figures of one metric: its spread over the runs, and its means against the size of the trees."""
+"""Figures of one metric: its spread, and its course against size, time or the study's variable."""
 
 from collections.abc import Mapping, Sequence
-from math import ceil
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
-from mqsrun.evaluation.metrics import NODES, Metric, in_print
+from mqsrun.evaluation.metrics import LEAVES, NODES, SECONDS, TIME, Metric, in_print
 from mqsrun.palette import BLUE
 from mqsrun.phrases import grouped
-from mqsrun.report.document import Figure, file_stem
+from mqsrun.report.document import Figure, Number, Row, file_stem, joined, mean_of
 from mqsrun.report.figures.canvas import (
     LINE,
     WIDTH,
-    add_legend,
-    add_panels,
-    canvas,
-    error_bars,
-    few_ticks,
-    finish,
+    Marks,
+    figures,
     label,
-    legend_height,
-    pages,
-    plain_log_ticks,
     series_style,
-    spread_out,
     text_width,
 )
 from mqsrun.report.summary import Summary
+from mqsrun.study.results.records import Value, column_of
 
-_COLUMNS, _PANELS_PER_FIGURE = 3, 12
-# In inches.
-_PANEL_HEIGHT, _NARROWEST_PANEL, _PAGE_HEIGHT = 1.75, 1.7, 8.5
-_INCHES_PER_BOX = 0.16
+_NARROWEST_PANEL, _BOX_HEIGHT = 1.7, 0.16  # inches
+_LARGE_FACTOR = 20
+_SHORTEST = 1e-6  # seconds; a logarithmic axis has no 0
+_BOX_LINE = {"color": "#444444", "linewidth": 0.7}
+_BOXES: dict[str, Any] = {
+    "boxprops": {"facecolor": "#bfdff2", "edgecolor": "#444444", "linewidth": 0.7},
+    "whiskerprops": _BOX_LINE,
+    "capprops": _BOX_LINE,
+    "medianprops": {"color": BLUE, "linewidth": 1.6},
+    "patch_artist": True,
+    "showfliers": False,
+    "manage_ticks": False,
+}
 
 
 def box_plots(summary: Summary, metric: Metric) -> list[Figure]:
-    """A panel for each data set, on as many pages as it takes. None if no score varies."""
-    scores = summary.means(metric).dropna(how="all")
-    datasets, methods = list(scores.index), list(scores.columns)
-    values = {name: [summary.values(name, m, metric) for m in methods] for name in datasets}
+    """A panel for each data set, and a box for each method from the top down, if a score varies."""
+    means = summary.means(metric).dropna(how="all")
+    values = {name: [summary.values(name, m, metric) for m in means] for name in means.index}
     if not any(runs.size and np.ptp(runs) for panel in values.values() for runs in panel):
         return []
-    names = list(map(label, methods))
-    columns = min(max(int((WIDTH - text_width(names)) / _NARROWEST_PANEL), 1), len(datasets))
-    row_height = len(methods) * _INCHES_PER_BOX + 3 * LINE  # with the title and the scale
-    rows_per_page = max(int(_PAGE_HEIGHT / row_height), 1)
-    caption = (
-        f"The {in_print(metric.name)} of the runs on each data set. A box spans the middle half of "
-        "the runs, its thick line is the median, and its whiskers reach the lowest and highest run."
+    names = list(map(label, means.columns))
+
+    def draw(axes: Axes, dataset: str) -> Marks:
+        axes.boxplot(values[dataset], orientation="horizontal", whis=(0, 100), widths=0.6, **_BOXES)
+        shown = names if list(values).index(dataset) % columns == 0 else []
+        axes.set_yticks(range(1, len(shown) + 1), shown)
+        axes.set_ylim(len(names) + 0.6, 0.4)
+        axes.tick_params(left=False)
+        axes.grid(axis="x")
+        _spread_out(axes, "x", metric, np.concatenate(values[dataset]))
+        return {}
+
+    subject = in_print(metric.name)
+    caption = joined(
+        f"The {subject} of the runs on each data set. A box spans the middle half of the runs, its "
+        "thick line is the median, and its whiskers reach the lowest and highest run.",
+        summary.without(metric),
     )
-    caption = " ".join([caption, *summary.without(metric)])
-    stem = "box-plots" if metric == summary.lead else f"{file_stem(metric.name)}-box-plots"
-    figures = []
-    for name, shown in pages(stem, datasets, columns * rows_per_page):
-        with canvas(ceil(len(shown) / columns) * row_height + LINE) as drawing:
-            panels = add_panels(drawing, len(shown), columns)
-            for axes, dataset in zip(panels, shown, strict=True):
-                axes.set_title(label(dataset, 24))
-                _draw_boxes(axes, values[dataset])
-                spread_out(axes.xaxis, metric, np.concatenate(values[dataset]))
-            for axes in panels[::columns]:
-                axes.set_yticks(range(1, len(names) + 1), names)
-            drawing.supxlabel(label(in_print(metric.name)))
-            figures.append(finish(drawing, name, caption))
-    return figures
+    name = "box-plots" if metric == summary.lead else f"{file_stem(metric.name)}-box-plots"
+    columns = max(int((WIDTH - text_width(names)) / _NARROWEST_PANEL), 1)
+    height = len(names) * _BOX_HEIGHT + 3 * LINE  # with the title and the scale
+    return figures(name, caption, list(values), draw, (subject, ""), columns, height)
 
 
 def against_size(summary: Summary, metric: Metric) -> list[Figure]:
     """Only the data sets on which every method has both values count, so that means compare."""
-    scores, nodes = _scores_and_nodes(summary, metric)
-    is_common = scores.notna().all(axis="columns")
-    scores, nodes = scores[is_common], nodes[is_common]
+    scores = _with_size(summary, metric).dropna()
     if scores.empty:
         return []
-    with canvas(3.1 + legend_height(list(scores.columns))) as drawing:
-        axes = drawing.add_subplot()
-        axes.set(xlabel="nodes", ylabel=label(in_print(metric.name)), xscale="log")
-        means: dict[str, Artist] = {}
+    nodes = summary.means(NODES).reindex_like(scores)
+
+    def draw(axes: Axes, _: str) -> Marks:
+        marks = {}
         for method in scores.columns:
-            style = {**series_style(summary.methods.index(method)), "linestyle": ""}
-            axes.plot(nodes[method], scores[method], **style, ms=3.5, alpha=0.4, mew=0)
+            style = series_style(list(summary.methods).index(method))
+            axes.plot(nodes[method], scores[method], **style, ls="", ms=3.5, alpha=0.4, mew=0)
             centre = nodes[method].mean(), scores[method].mean()
-            (means[method],) = axes.plot(*centre, **style, ms=9, mec="white", zorder=3)
-        plain_log_ticks(axes.xaxis)
+            (marks[method],) = axes.plot(*centre, **style, ls="", ms=9, mec="white", zorder=3)
+        axes.set_xscale("log")
         axes.grid()
-        add_legend(drawing, means)
-        caption = f"The {in_print(metric.name)} against the tree's size. {_where_is_better(metric)}"
-        if len(scores) > 1:
-            caption += (
-                f" A small mark is one data set, and a large mark is the mean of all {len(scores)}."
-            )
-        caption = " ".join([caption, *summary.without(NODES)])
-        return [finish(drawing, f"{file_stem(metric.name)}-against-size", caption)]
+        return marks
+
+    subject = in_print(metric.name)
+    caption = f"The {subject} against the tree's size. {_where_is_better(metric)}"
+    if (count := len(scores)) > 1:
+        caption += f" A small mark is one data set, and a large mark is the mean of all {count}."
+    name = f"{file_stem(metric.name)}-against-size"
+    return figures(name, joined(caption, summary.without(NODES)), [""], draw, ("nodes", subject))
 
 
-def sweep_curves(summary: Summary, metric: Metric) -> list[Figure]:
+def sweeps(summary: Summary, metric: Metric) -> list[Figure]:
     """A panel for each data set, with a curve for each sweep and a point for each other method."""
-    scores, nodes = _scores_and_nodes(summary, metric)
-    methods = [method for method in summary.results.methods if method.name in scores.columns]
-    if not any(method.sweep for method in methods):
+    scores = _with_size(summary, metric)
+    infos = [summary.methods[name] for name in scores.columns]
+    if not any(info.sweep for info in infos):
         return []
-    curves = grouped((m.sweep.name if m.sweep else m.name, m.name) for m in methods)
-    stem = f"{file_stem(metric.name)}-sweeps"
-    return [
-        _sweep_figure(summary, scores.loc[datasets], nodes.loc[datasets], curves, metric, name)
-        for name, datasets in pages(stem, list(scores.index), _PANELS_PER_FIGURE)
-    ]
+    series = grouped((info.sweep.name if info.sweep else info.name, info.name) for info in infos)
 
+    def draw(axes: Axes, dataset: str) -> Marks:
+        marks = {}
+        for index, (name, methods) in enumerate(series.items()):
+            size = summary.means(NODES).loc[dataset, methods].dropna().sort_values(kind="stable")
+            means = [mean_of(summary.values(dataset, method, metric), 0) for method in size.index]
+            marks[name] = _curve(axes, size.to_numpy(), means, index, "-" if methods[1:] else "")
+        axes.set_xscale("log")
+        axes.grid()
+        return marks
 
-def _draw_boxes(axes: Axes, values: Sequence[np.ndarray]) -> None:
-    """A box for each method, from the top down."""
-    line = {"color": "#444444", "linewidth": 0.7}
-    axes.boxplot(
-        values,
-        orientation="horizontal",
-        whis=(0, 100),
-        widths=0.6,
-        showfliers=False,
-        manage_ticks=False,
-        patch_artist=True,
-        boxprops={"facecolor": "#bfdff2", "edgecolor": line["color"], "linewidth": 0.7},
-        whiskerprops=line,
-        capprops=line,
-        medianprops={"color": BLUE, "linewidth": 1.6},
+    subject = in_print(metric.name)
+    caption = joined(
+        f"The mean {subject} against the tree's mean size. A line joins the values of one sweep, "
+        "and a single mark is another method. A bar reaches one standard deviation of the runs to "
+        f"each side. {_where_is_better(metric)}",
+        summary.without(NODES),
     )
-    axes.set(ylim=(len(values) + 0.6, 0.4), yticks=[])
-    axes.tick_params(left=False)
-    axes.grid(axis="x")
-    few_ticks(axes.xaxis)
+    name = f"{file_stem(metric.name)}-sweeps"
+    return figures(name, caption, list(scores.index), draw, ("nodes", subject))
 
 
-def _sweep_figure(
-    summary: Summary,
-    scores: pd.DataFrame,
-    nodes: pd.DataFrame,
-    curves: Mapping[str, Sequence[str]],
-    metric: Metric,
-    name: str,
-) -> Figure:
-    columns, legend = min(len(scores), _COLUMNS), legend_height(list(curves))
-    rows = ceil(len(scores) / columns)
-    with canvas(rows * _PANEL_HEIGHT + legend) as drawing:
-        panels = add_panels(drawing, len(scores), columns)
-        marks: dict[str, Artist] = {}
-        for index, (axes, dataset) in enumerate(zip(panels, scores.index, strict=True)):
-            for order, (curve, methods) in enumerate(curves.items()):
-                size = nodes.loc[dataset, methods].dropna().sort_values(kind="stable")
-                style = {**series_style(order), "linestyle": "-" if len(methods) > 1 else ""}
-                (marks[curve],) = axes.plot(
-                    size, scores.loc[dataset, size.index], **style, lw=1, ms=4
-                )
-                runs = [summary.values(dataset, method, metric) for method in size.index]
-                spreads = [own.std(ddof=1) if own.size > 1 else 0 for own in runs]
-                error_bars(axes, size, scores.loc[dataset, size.index], spreads, style["color"])
-            axes.set(title=label(dataset, 24), xscale="log", xlabel="nodes")
-            axes.set_ylabel("" if index % columns else label(in_print(metric.name), 24))
-            plain_log_ticks(axes.xaxis, dense_up_to=100)
-            few_ticks(axes.yaxis)
-            axes.grid()
-        add_legend(drawing, marks)
-        caption = (
-            f"The mean {in_print(metric.name)} against the tree's mean size. A line joins the "
-            f"values of one sweep, and a single mark is another method. A bar reaches one "
-            f"standard deviation of the runs to each side. {_where_is_better(metric)}"
-        )
-        return finish(drawing, name, " ".join([caption, *summary.without(NODES)]))
-
-
-def _scores_and_nodes(summary: Summary, metric: Metric) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Two tables of means with the same gaps, and with no row or column that is all gaps."""
-    scores, nodes = summary.means(metric), summary.means(NODES).reindex(columns=summary.methods)
-    scores = scores.where(nodes > 0).dropna(how="all").dropna(how="all", axis="columns")
-    return scores, nodes.reindex_like(scores).where(scores.notna())
+def _with_size(summary: Summary, metric: Metric) -> pd.DataFrame:
+    """The means where the size is known too, with no row or column that is all gaps."""
+    scores = summary.means(metric).where(summary.means(NODES) > 0)
+    return scores.dropna(how="all").dropna(how="all", axis="columns")
 
 
 def _where_is_better(metric: Metric) -> str:
     return f"The best place is at the {'bottom' if metric.lower_is_better else 'top'} left."
+
+
+def runs_finished(panels: Mapping[str, Summary]) -> list[Figure]:
+    """The runs that each method finishes within a given time, for each summary under its title."""
+
+    def times(runs: pd.DataFrame) -> list[float]:
+        return sorted(runs[column_of(TIME)].dropna().clip(lower=_SHORTEST))
+
+    if not (every := [time for summary in panels.values() for time in times(summary.done)]):
+        return []
+    first, last = min(every) / 1.5, max(every) * 1.5
+
+    def draw(axes: Axes, title: str) -> Marks:
+        summary, marks = panels[title], {}
+        end = min(last, summary.results.time_limit or last)  # nothing is known past the limit
+        for index, method in enumerate(summary.methods):
+            own = times(summary.done[summary.done.method == method])
+            shares = 100 * np.r_[: len(own) + 1, len(own)] / sum(summary.planned.values())
+            style = {**series_style(index), "markevery": [len(own)], "ms": 4, "lw": 1}
+            (marks[method],) = axes.step([first, *own, end], shares, where="post", **style)
+        axes.set(xscale="log", xlim=(first, last), ylim=(-3, 104))
+        axes.grid()
+        return marks
+
+    caption = (
+        "The share of each method's runs, on all data sets, that finished within a given time. A "
+        "curve that ends below 100% has runs that timed out, failed or are still to do."
+    )
+    return figures("runs-finished", caption, list(panels), draw, ("seconds", "runs finished (%)"))
+
+
+def curves(
+    name: str,
+    caption: str,
+    panels: Mapping[str, Mapping[Value, Row]],
+    methods: Sequence[str],
+    variable: str,
+    metric: Metric,
+) -> list[Figure]:
+    """A panel has each method's mean at each value. A text there stands for a time-out."""
+    if any(isinstance(e, str) for panel in panels.values() for row in panel.values() for e in row):
+        caption += " A cross at the edge shows where a method timed out, and so has no mean."
+
+    def draw(axes: Axes, title: str) -> Marks:
+        values = list(panels[title])
+        has_words = any(isinstance(value, str) for value in values)
+        values = values if has_words else sorted(values)
+        ticks = np.array(range(len(values)) if has_words else values, dtype=float)
+        axes.set_xscale("log" if grows_by_factors(ticks) else "linear")
+        scale = axes.xaxis.get_transform()
+        places, unscaled = scale.transform(ticks), scale.inverted().transform
+        span, inches = np.ptp(places) or 1, axes.get_position().width * WIDTH
+        # The methods stand a little apart, so that their bars do not hide each other.
+        apart = min(0.03 / inches * span, 0.3 * np.diff(places).min(initial=span) / len(methods))
+        marks, means = {}, list[float]()
+        for index, method in enumerate(methods):
+            if any(entries := [panels[title][value][index] for value in values]):
+                x = unscaled(places + apart * (index - (len(methods) - 1) / 2))
+                marks[method] = _curve(axes, x, entries, index, ":" if has_words else "-")
+                _mark_timeouts(axes, x[[isinstance(e, str) for e in entries]], metric, index)
+                means += [entry.value for entry in entries if isinstance(entry, Number)]
+        margin = 0.04 * span + apart * len(methods) / 2
+        axes.set_xlim(*unscaled(places[[0, -1]] + [-margin, margin]))
+        _label_values(axes, values, ticks, places / span * inches * 0.9)
+        _spread_out(axes, "y", metric, np.array(means))
+        axes.grid()
+        return marks
+
+    return figures(name, caption, list(panels), draw, (variable, in_print(metric.name)))
+
+
+def grows_by_factors(numbers: np.ndarray) -> bool:
+    """Whether sorted numbers span a wide range, and lie more evenly on a logarithmic axis."""
+    if len(numbers) < 3 or numbers[0] <= 0 or numbers[-1] < 8 * numbers[0]:
+        return False
+    steps, factors = np.diff(numbers), np.diff(np.log(numbers))
+    return bool(factors.std() / factors.mean() < steps.std() / steps.mean())
+
+
+def _curve(axes: Axes, x: np.ndarray, means: Row, index: int, linestyle: str) -> Artist:
+    """The series with this index, with bars of one standard deviation."""
+    y = np.array([mean.value if isinstance(mean, Number) else np.nan for mean in means])
+    sd = np.array([mean.sd if isinstance(mean, Number) else np.nan for mean in means])
+    style = series_style(index)
+    axes.vlines(x, y - sd, y + sd, color=style["color"], lw=0.8, alpha=0.7)
+    return axes.plot(x, y, **style, lw=1, ms=4, ls=linestyle)[0]
+
+
+def _spread_out(axes: Axes, axis: str, metric: Metric, values: np.ndarray) -> None:
+    """Times and sizes that differ by large factors get a logarithmic axis."""
+    is_cost = metric in (SECONDS, LEAVES, NODES)
+    if is_cost and values.size and 0 < _LARGE_FACTOR * values.min() < values.max():
+        axes.set(**{f"{axis}scale": "log"})
+        low, high = axes.get_xlim() if axis == "x" else axes.get_ylim()
+        # An error bar that nears 0 would stretch the axis without end.
+        axes.set(**{f"{axis}lim": (max(low, values.min() / 2), high)})
+
+
+def _mark_timeouts(axes: Axes, x: np.ndarray, metric: Metric, index: int) -> None:
+    """At the worse edge of the panel."""
+    if x.size:
+        edge, colour = np.full(x.size, float(metric.lower_is_better)), series_style(index)["color"]
+        axes.plot(x, edge, "x", color=colour, transform=axes.get_xaxis_transform(), clip_on=False)
+
+
+def _label_values(axes: Axes, values: list[Value], ticks: np.ndarray, inches: np.ndarray) -> None:
+    """Each value that has room. Words are all needed, so they are turned if they have none."""
+    texts = [label(str(value), 16) for value in values]
+    room = text_width(texts) + 0.06
+    if any(isinstance(value, str) for value in values) and (np.diff(inches) < room).any():
+        axes.set_xticks(ticks, texts, rotation=40, ha="right", rotation_mode="anchor")
+        return
+    kept = [0]
+    for index in range(1, len(values)):
+        if inches[index] - inches[kept[-1]] >= room:
+            kept.append(index)
+    axes.set_xticks(ticks[kept], [texts[index] for index in kept])

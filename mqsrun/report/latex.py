@@ -1,15 +1,17 @@
-"""Tables as LaTeX that needs only booktabs, and fits an article with one column or two.
+"""Tables and text as LaTeX that needs only booktabs, and fits an article with one column or two.
 
 Long tables are cut here, because longtable does not work on a page with two columns. Widths are
 rough guesses, in points. If the paper loads graphicx, LaTeX shrinks what is still too wide.
 """
 
 import re
+import textwrap
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
-from mqsrun.report.document import Entry, Number, Table, text_of
-from mqsrun.report.formats.latex_text import escape, prose, with_definitions
+from mqsrun.report.document import MENTION, Entry, Number, Table, text_of
 
 _COLUMN, _PAGE, _WIDE_PAGE = 229, 345, 469  # an article's text; with two columns, its page is wider
 _LETTER, _TINY_LETTER, _WIDEST_KEY = 4.2, 3.5, 80
@@ -24,6 +26,42 @@ _SHRINK_TO_FIT = (
     r"\ifdefined\resizebox\ifdim\wd0>\linewidth\sbox0{\resizebox{\linewidth}{!}{\box0}}\fi\fi"
     r"\usebox0"
 )
+
+# pylatexenc's spellings will not do: those of Cyrillic, of ą and of « stop a plain article.
+_GREEK = "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi o pi rho "
+_GREEK += "varsigma sigma tau upsilon varphi chi psi omega"
+_GREEK_CAPITALS = "A B Gamma Delta E Z H Theta I K Lambda M N Xi O Pi P - Sigma T Upsilon Phi X "
+_GREEK_CAPITALS += "Psi Omega"
+_MATH = dict(
+    zip("±×≤≥≠µ○●", ["pm", "times", "leq", "geq", "neq", "mu", "circ", "bullet"], strict=True)
+)
+_MATH |= {chr(0x3B1 + index): name for index, name in enumerate(_GREEK.split())}
+_MATH |= {chr(0x391 + index): name for index, name in enumerate(_GREEK_CAPITALS.split())}
+_LETTERS = dict(zip("ßæÆœŒøØłŁ\u0131", ["ss", "ae", "AE", "oe", "OE", *"oOlLi"], strict=True))
+_SPELLINGS = {
+    **{char: f"\\{char}" for char in "#$%&_{}"},
+    **{char: f"{{{char}}}" for char in "[]*"},  # or a row's start is read as an option of \\
+    **{char: f"\\{name}{{}}" for char, name in _LETTERS.items()},
+    **{char: f"$\\{name}$" if len(name) > 1 else name for char, name in _MATH.items()},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    '"': r"\texttt{\char34}",
+    "`": r"\`{}",
+    "–": r"\textendash{}",
+    "’": "'",
+    "“": r"\textquotedblleft{}",
+    "”": r"\textquotedblright{}",
+    "†": r"\dag{}",
+    "°": r"\textdegree{}",
+}
+_COMBINING = "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0323\u0327"
+_ACCENTS = dict(zip(_COMBINING, "`'^~=u.\"rHvdc", strict=True))
+# XeLaTeX and LuaLaTeX set the character itself. pdfLaTeX has no glyph, and prints its number.
+_DEFINE_UNICODECHAR = r"\providecommand{\unicodechar}[2]{\ifdefined\Umathchar#1\else[U+#2]\fi}"
 
 
 class _Layout(NamedTuple):
@@ -60,7 +98,7 @@ def to_latex(table: Table, names: Mapping[str, str] | None = None, view: str | N
         widths = [max(map(_width, column)) + _LEAST_PADDING for column in columns]
         if sum(widths) <= layout.width + _LEAST_PADDING:
             break
-    caption = prose(table.caption, names or {}) + " The best is in bold." * table.has_best
+    caption = _prose(table.full_caption(), names or {})
     label = ":".join(filter(None, ["tab", view, table.name]))
     heading = rf"\caption{{{caption}}}\label{{{label}}}\smallskip"
     environment = "table" if layout.width == _COLUMN else "table*"
@@ -86,7 +124,7 @@ def to_latex(table: Table, names: Mapping[str, str] | None = None, view: str | N
             floats.append("\n".join([*lines, ""]))
             if len(floats) % _WAITING_FLOATS == 0:
                 floats[-1] += "\\clearpage\n"
-    return with_definitions("".join(floats))
+    return _with_definitions("".join(floats))
 
 
 def _pages(table: Table, rows: Sequence[Sequence[_Cell]]) -> Iterator[list[str]]:
@@ -170,3 +208,43 @@ def _guess_width(text: str) -> float:
 
 def _width(cell: _Cell) -> float:
     return max(line.width for line in cell)
+
+
+def _prose(text: str, names: Mapping[str, str]) -> str:
+    """Escaped, but a method that it mentions has its LaTeX name."""
+    parts = MENTION.split(text)
+    for index, part in enumerate(parts):
+        if index % 2 and names.get(part):
+            parts[index] = f"{{{names[part]}}}"
+        else:
+            parts[index] = escape(f"({part})")[1:-1]  # the brackets keep the spaces at its ends
+    return "".join(parts)
+
+
+def paragraph_to_latex(text: str, names: Mapping[str, str]) -> str:
+    lines = textwrap.wrap(_prose(text, names), 100, break_long_words=False, break_on_hyphens=False)
+    return _with_definitions("\n".join([*lines, ""]))
+
+
+def _with_definitions(latex: str) -> str:
+    """The LaTeX, after the definition of any command that `escape` made up."""
+    return f"{_DEFINE_UNICODECHAR}\n{latex}" if r"\unicodechar" in latex else latex
+
+
+@lru_cache(maxsize=4096)  # the same few names fill every table
+def escape(text: str | None) -> str:
+    spelled = "".join(map(_spell, unicodedata.normalize("NFC", text_of(text))))
+    return re.sub("-(?=-)", "-{}", spelled)
+
+
+def _spell(char: str) -> str:
+    if char in _SPELLINGS:
+        return _SPELLINGS[char]
+    if not char.isprintable():
+        return "?"
+    if char.isascii():
+        return char
+    base, *marks = list(unicodedata.normalize("NFD", char))
+    if (base.isascii() or base in _MATH) and len(marks) == 1 and marks[0] in _ACCENTS:
+        return f"\\{_ACCENTS[marks[0]]}{{{_spell(base)}}}"
+    return rf"\unicodechar{{{char}}}{{{ord(char):04X}}}"
