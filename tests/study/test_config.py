@@ -5,10 +5,8 @@ import pytest
 
 from mqsrun.errors import InputError
 from mqsrun.study.config import load_config, shipped_configs
-from mqsrun.study.config.datasets import DatasetEntry
-from mqsrun.study.config.methods import MethodEntry
-from mqsrun.study.config.metrics import MetricEntry
-from mqsrun.study.config.schema import Config, SplitSettings
+from mqsrun.study.config.entry import DatasetEntry, MethodEntry, MetricEntry
+from mqsrun.study.config.schema import Settings, SplitSettings
 
 BASE = "datasets: [zoo]\nmethods: [cart]\n"
 ZOO = "datasets: [zoo]\nmethods:\n  - cart\n"
@@ -160,7 +158,7 @@ def test_shipped_configs_are_found_by_name_from_any_folder(tmp_path, monkeypatch
 
 def test_the_manual_names_every_key_and_its_examples_load(lab):
     manual = (Path(__file__).parents[2] / "docs/configs.md").read_text(encoding="utf-8")
-    for section in (Config, DatasetEntry, MethodEntry, MetricEntry, SplitSettings):
+    for section in (Settings, DatasetEntry, MethodEntry, MetricEntry, SplitSettings):
         assert [key for key in section.model_fields if f"`{key}`" not in manual] == []
     examples = re.findall(r"```yaml\n(.*?)```", manual, re.DOTALL)
     assert examples

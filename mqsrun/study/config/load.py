@@ -8,12 +8,9 @@ from pydantic import BaseModel, ValidationError
 
 from mqsrun.errors import InputError, alike, invalid, spelled, unknown
 from mqsrun.shipped import CONFIGS
-from mqsrun.study.config.datasets import DatasetEntry
 from mqsrun.study.config.document import Location, read_document
-from mqsrun.study.config.entry import Entry
-from mqsrun.study.config.methods import MethodEntry
-from mqsrun.study.config.metrics import MetricEntry
-from mqsrun.study.config.schema import MAX_SEEDS, Config, SplitSettings
+from mqsrun.study.config.entry import DatasetEntry, Entry, MethodEntry, MetricEntry
+from mqsrun.study.config.schema import MAX_SEEDS, Config, Settings, SplitSettings
 from mqsrun.study.config.variable import naming_value, read_variable, with_value
 
 Pickable = TypeVar("Pickable", DatasetEntry, MethodEntry)
@@ -50,6 +47,8 @@ def load_config(
     content, top = read_document(_find(name_or_path))
     if not isinstance(content, dict):
         raise top.error("a config is a mapping with the keys `datasets` and `methods`")
+    if seeds is not None and not 1 <= seeds <= MAX_SEEDS:
+        raise InputError(f"seeds must be from 1 to {MAX_SEEDS:,}, not {seeds:,}")
     if "vary" not in content:
         return _narrowed(_checked(content, top), datasets, methods, seeds)
     name, values = read_variable(content["vary"], top.at("vary"))
@@ -57,35 +56,24 @@ def load_config(
     for value, text in values.items():
         filled = with_value(content, name, text, top)
         with naming_value(name, value):
-            level = _checked(filled, top)
-        level._value = value
-        levels.append(_narrowed(level, datasets, methods, seeds))
-    config = levels[0].model_copy()
-    config._levels = tuple(levels)
-    return config
+            levels.append(_checked(filled, top).model_copy(update={"value": value}))
+    first, *later = (_narrowed(level, datasets, methods, seeds) for level in levels)
+    return first.model_copy(update={"later": tuple(later)})
 
 
 def _narrowed(
     config: Config, datasets: Sequence[str] | None, methods: Sequence[str] | None, seeds: int | None
 ) -> Config:
-    config._listed = {
-        "config": config.path.name,
-        "datasets": [entry.name for entry in config.datasets],
-        "methods": [entry.name for entry in config.methods],
-        "seeds": config.seeds,
-    }
-    changes: dict[str, Any] = {}
+    changes: dict[str, Any] = {"seeds": seeds or config.seeds}
     if datasets is not None:
         picked = _picked(config.datasets, datasets, DatasetEntry, "data set")
-        changes["datasets"] = _expanded(picked, config)
+        changes["datasets"] = _expanded(picked, config.path.parent)
     if methods is not None:
         changes["methods"] = _picked(config.methods, methods, MethodEntry, "method")
-        if _is_left_out(config.control, config.methods, changes["methods"]):
+        left_out = [entry.name for entry in config.methods if entry not in changes["methods"]]
+        # The control may be one value of a sweep, as in `small[max_leaves=4]`.
+        if (name := config.control) and any(alike(n, left_out) for n in (name, name.split("[")[0])):
             changes["control"] = None
-    if seeds is not None:
-        if not 1 <= seeds <= MAX_SEEDS:
-            raise InputError(f"seeds must be from 1 to {MAX_SEEDS:,}, not {seeds:,}")
-        changes["seeds"] = seeds
     return config.model_copy(update=changes)
 
 
@@ -101,44 +89,44 @@ def _find(name_or_path: str | Path) -> Path:
 
 def _checked(content: dict[str, Any], top: Location) -> Config:
     try:
-        config = Config.model_validate({"name": top.path.stem} | content, context=top.path.parent)
+        given = Settings.model_validate({"name": top.path.stem} | content, context=top.path.parent)
     except ValidationError as error:
         raise _explained(error, top) from None
-    config._top = top
-    if config.name in (".", "..") or set(config.name) & set("/\\\0"):
-        raise config.error("must be fit to name a folder", "name")
     for key in ("datasets", "methods", "metrics"):
-        for number, entry in enumerate(getattr(config, key)):
+        for number, entry in enumerate(getattr(given, key)):
             entry._location = top.at(key, number)
-    _check_names(config.methods)
-    _check_names(config.metrics)
-    if alike(config.variable or "", [metric.name for metric in config.metrics]):
-        raise config.error("a metric has this name; choose another", "vary", str(config.variable))
-    if config.compare_with_paper:
-        _check_like_paper(config)
-    return config.model_copy(update={"datasets": _expanded(config.datasets, config)})
-
-
-def _check_like_paper(config: Config) -> None:
-    cause = "cannot go with `compare_with_paper`"
-    if config.vary:
-        raise config.error(cause, "vary")
-    if config.split.max_rows:
-        raise config.error(cause, "split", "max_rows")
-    if not config.split.holdout:
-        raise config.error(f"a split with no holdout {cause}", "split")
+    if given.name in (".", "..") or set(given.name) & set("/\\\0"):
+        raise top.at("name").error("must be fit to name a folder")
+    for name in given.vary:
+        if alike(name, [metric.name for metric in given.metrics]):
+            raise top.at("vary", name).error("a metric has this name; choose another")
+    if given.compare_with_paper and given.vary:
+        raise top.at("vary").error("cannot go with `compare_with_paper`")
+    if given.compare_with_paper and (given.split.max_rows or not given.split.holdout):
+        raise top.at("split").error("`compare_with_paper` needs a holdout, and no `max_rows`")
+    _check_names(given.methods)
+    _check_names(given.metrics)
+    datasets = _expanded(given.datasets, top.path.parent)
+    listed = {
+        "config": top.path.name,
+        "datasets": [entry.name for entry in datasets],
+        "methods": [entry.name for entry in given.methods],
+        "seeds": given.seeds,
+    }
+    fields: dict[str, Any] = vars(given) | {"datasets": datasets, "top": top, "listed": listed}
+    return Config.model_construct(**fields)
 
 
 def _explained(error: ValidationError, top: Location) -> InputError:
     # A misspelt key also makes the right one go missing; the misspelling is the cause.
     for keys in (found["loc"] for found in error.errors() if found["type"] == "extra_forbidden"):
-        section = _SECTIONS[str(keys[0])] if len(keys) > 1 else Config
+        section = _SECTIONS[str(keys[0])] if len(keys) > 1 else Settings
         return top.at(*keys).error(unknown("key", str(keys[-1]), section.model_fields))
     first = error.errors()[0]
     return top.at(*first["loc"]).error(_CAUSES.get(first["type"]) or invalid(error, ""))
 
 
-def _expanded(entries: Sequence[DatasetEntry], config: Config) -> tuple[DatasetEntry, ...]:
+def _expanded(entries: Sequence[DatasetEntry], folder: Path) -> tuple[DatasetEntry, ...]:
     """With an entry for each file of a pattern, and for each data set of a shipped config.
 
     One of the latter that is also listed on its own is taken from there.
@@ -151,7 +139,7 @@ def _expanded(entries: Sequence[DatasetEntry], config: Config) -> tuple[DatasetE
             names.update(member.name.casefold() for member in members)
             expanded += members
         else:
-            expanded += entry.expanded(config.path.parent if entry.is_in_file else Path())
+            expanded += entry.expanded(folder if entry.is_in_file else Path())
     _check_names(expanded)
     return tuple(expanded)
 
@@ -189,11 +177,3 @@ def _picked(
     if not picked:
         raise InputError(f"a study needs at least one {noun}")
     return tuple(picked.values())
-
-
-def _is_left_out(
-    control: str | None, listed: Sequence[MethodEntry], picked: Sequence[MethodEntry]
-) -> bool:
-    """A control may be one value of a sweep, as in `small[max_leaves=4]`."""
-    names = {str(control).casefold(), str(control).partition("[")[0].casefold()}
-    return any(entry.name.casefold() in names and entry not in picked for entry in listed)

@@ -5,16 +5,16 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PrivateAttr, ValidationError, model_validator
+from pydantic import Field, ValidationError, model_validator
 
 from mqsrun.errors import InputError
 from mqsrun.evaluation.splitters import KFold, ShuffleSplit, Splitter
-from mqsrun.study.config.datasets import DatasetEntry
 from mqsrun.study.config.document import Location
-from mqsrun.study.config.entry import Folds, Name, Section
-from mqsrun.study.config.methods import MethodEntry
-from mqsrun.study.config.metrics import MetricEntry
+from mqsrun.study.config.entry import DatasetEntry, Folds, MethodEntry, MetricEntry, Name, Section
 from mqsrun.study.results.records import Value
+
+MAX_SEEDS = 10_000
+MAX_SECONDS = 1_000_000
 
 Share = Annotated[float, Field(ge=0, le=100)]
 
@@ -31,14 +31,11 @@ class SplitSettings(Section):
 
     @model_validator(mode="before")
     @classmethod
-    def _two_parts_mean_no_tune(cls, given: Any) -> Any:
-        has_both = isinstance(given, dict) and {"train", "holdout"} <= given.keys()
-        return {"tune": 0} | given if has_both else given
-
-    @model_validator(mode="before")
-    @classmethod
-    def _learning_from_all_means_no_holdout(cls, given: Any) -> Any:
+    def _parts_that_are_left_out(cls, given: Any) -> Any:
+        """Train and holdout alone mean no tune, and learning from all rows means no holdout."""
         with suppress(AttributeError, KeyError, TypeError, ValueError):  # reported in its place
+            if "holdout" in given and "train" in given:
+                return {"tune": 0} | given
             if math.isclose(float(given["train"]) + float(given.get("tune", 0)), 100):
                 return {"tune": 0, "holdout": 0} | given
         return given
@@ -67,11 +64,7 @@ class SplitSettings(Section):
         return ShuffleSplit(self.shares, self.stratify)
 
 
-MAX_SEEDS = 10_000
-MAX_SECONDS = 1_000_000
-
-
-class Config(Section):
+class Settings(Section):
     name: Name
     description: str = ""
     datasets: Annotated[tuple[DatasetEntry, ...], Field(min_length=1)]
@@ -85,14 +78,7 @@ class Config(Section):
     control: Name | None = None
     digits: Annotated[int, Field(ge=1, le=8)] | None = None
     time_limit: Annotated[float, Field(gt=0, le=MAX_SECONDS)] | None = None
-
     vary: dict[str, tuple[str, ...]] = Field(default={})  # checked in variable.py
-
-    _top: Location = PrivateAttr()
-    # With a variable, this is the config at one value. `load_config` gives the first, with all.
-    _value: Value | None = PrivateAttr(None)
-    _levels: tuple["Config", ...] = PrivateAttr(())
-    _listed: dict[str, Any] = PrivateAttr({})
 
     @model_validator(mode="before")
     @classmethod
@@ -115,35 +101,29 @@ class Config(Section):
                 method["search_metric"] = by_name[method["search_metric"]]
         return given
 
+
+class Config(Settings):
+    """The settings of a file. With a variable, they are those at one of its values."""
+
+    top: Location
+    listed: dict[str, Any]  # the file's name, and what it lists before any narrowing
+    value: Value | None = None
+    later: tuple["Config", ...] = ()  # `load_config` gives the first value's, with all the others
+
+    @property
+    def levels(self) -> tuple["Config", ...]:
+        return self, *self.later
+
     @property
     def variable(self) -> str | None:
         return next(iter(self.vary), None)
 
     @property
-    def value(self) -> Value | None:
-        return self._value
-
-    @property
-    def levels(self) -> tuple["Config", ...]:
-        """The config at each value of its variable; itself alone if it has none."""
-        return self._levels or (self,)
-
-    @property
-    def listed(self) -> dict[str, Any]:
-        """The file's name, and what it lists before any narrowing."""
-        return self._listed
-
-    @property
-    def has_fixed_codes(self) -> bool:
-        """Whether a category keeps the code that it has in the whole file, in every split."""
-        return self.coding == "paper"
-
-    @property
     def path(self) -> Path:
-        return self._top.path
+        return self.top.path
 
     def entry_of(self, name: str) -> MethodEntry:
         return next(entry for entry in self.methods if entry.name == name)
 
     def error(self, cause: object, *keys: str) -> InputError:
-        return self._top.at(*keys).error(cause)
+        return self.top.at(*keys).error(cause)

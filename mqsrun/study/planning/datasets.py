@@ -13,7 +13,7 @@ from mqsrun.datasets.sources.cache import KnownFile, NotFetched, data_folder
 from mqsrun.errors import InputError, unknown
 from mqsrun.evaluation.splitters import Groups, Splitter
 from mqsrun.shipped import CONFIGS
-from mqsrun.study.config.datasets import DatasetEntry
+from mqsrun.study.config.entry import DatasetEntry
 from mqsrun.study.config.schema import Config
 from mqsrun.study.estimators.modules import file_hash
 from mqsrun.study.planning.generated import Generated, generate

@@ -9,8 +9,7 @@ from mqsrun.datasets.dataset import Dataset
 from mqsrun.errors import InputError
 from mqsrun.evaluation.splitters import PredefinedFolds
 from mqsrun.grouping import group_rows
-from mqsrun.study.config.datasets import DatasetEntry
-from mqsrun.study.config.entry import MAX_FOLDS
+from mqsrun.study.config.entry import MAX_FOLDS, DatasetEntry
 
 _CHANCE = 0.001  # the level of the test for copied holdout rows
 

@@ -11,8 +11,7 @@ from mqsrun.evaluation.search import grid
 from mqsrun.learners.registry import learner_class
 from mqsrun.learners.wrappers import takes_nan, uses_tune
 from mqsrun.masking import masked
-from mqsrun.study.config.methods import MethodEntry
-from mqsrun.study.config.metrics import MetricEntry
+from mqsrun.study.config.entry import MethodEntry, MetricEntry
 from mqsrun.study.config.schema import Config
 from mqsrun.study.estimators.encoding import suited_encoding
 from mqsrun.study.estimators.modules import Reference
@@ -116,7 +115,7 @@ def _with_encoding(spec: MethodSpec, entry: MethodEntry, config: Config) -> Meth
             if not any(hasattr(estimator, source) for source in sources):
                 needed = "` or `".join(sources)
                 raise InputError(f"its `search_metric` needs `{needed}`, which it does not have")
-        suited = suited_encoding(estimator, spec.params, prefers_codes=config.has_fixed_codes)
+        suited = suited_encoding(estimator, spec.params, prefers_codes=config.coding == "paper")
     encoding = entry.encoding or suited
     fills_gaps = encoding in ("one-hot", "codes") and not takes_nan(estimator)
     return replace(spec, encoding=encoding, fills_gaps=fills_gaps)

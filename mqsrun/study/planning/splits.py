@@ -60,7 +60,7 @@ def splitter_of(planned: PlannedDataset, config: Config) -> Splitter:
 
 def _study_data(dataset: Dataset, planned: PlannedDataset, config: Config) -> StudyData:
     groups = planned.groups
-    declared = frozenset(dataset.X.columns) if config.has_fixed_codes else dataset.declared_levels
+    declared = frozenset(dataset.X.columns) if config.coding == "paper" else dataset.declared_levels
     key = key_of(
         data=dataset.digest,
         coding=config.coding,

@@ -108,7 +108,7 @@ def test_a_pattern_on_the_command_line_starts_at_the_current_folder(config, tmp_
         ({"url": "t.csv", "sha256": HASH}, "for a file, use `path`"),
         ({"url": "http://127.0.0.1/t.csv", "sha256": "abc"}, "64 hexadecimal digits"),
         ({"path": "t.csv", "sha256": HASH}, "`sha256` goes with"),
-        ({"uci": 1, "openml": 2}, "only one of"),
+        ({"uci": 1, "openml": 2}, "either `uci` or `openml`"),
         ("uci:iris", "as in uci:53"),
     ],
 )
