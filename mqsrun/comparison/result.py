@@ -1,15 +1,14 @@
 """The tests on a file of scores, as a document and as JSON."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from math import floor, isnan, log10
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from mqsrun import progress
-from mqsrun.comparison import direction
+from mqsrun.comparison.checks import checked_direction
 from mqsrun.comparison.layout import Layout
 from mqsrun.comparison.scores import read_scores
 from mqsrun.comparison.table import opened
@@ -35,12 +34,11 @@ _DIRECTIONS = {
 }
 
 
-@dataclass(frozen=True)
-class Comparison:
+class Comparison(NamedTuple):
     text: str
     analysis: Analysis
     notices: list[str]
-    read: str = ""  # what each column was taken for
+    read: str  # what each column was taken for
 
     def as_json(self) -> dict[str, Any]:
         """What cannot be computed is None, never NaN."""
@@ -99,7 +97,7 @@ def compare_scores(
     with opened(path, options or ReadOptions(), where) as file:
         names, hints, means, account = read_scores(file, layout, keep)
         if lower_is_better is None:
-            lower_is_better = direction.lower_is_better(names, hints, means)
+            lower_is_better = checked_direction(names, hints, means)
     account += _DIRECTIONS[lower_is_better]
     metric = Metric(listed(names) or "score", _decimals(means), bool(lower_is_better))
     if control is not None:
@@ -109,9 +107,8 @@ def compare_scores(
     if control != analysis.control:
         raise InputError(f"{path}: the control {control!r} has too few scores to be compared")
     if left_out := analysis.methods_left_out + analysis.datasets_left_out:
-        file.notices.append(
-            f"Left out of the ranks and tests because scores are missing: {listed(left_out)}."
-        )
+        cause = "Left out of the ranks and tests because scores are missing"
+        file.notices.append(f"{cause}: {listed(left_out)}.")
     finding = ranking.finding(analysis)
     if lower_is_better is None and len(analysis.methods) > 1:
         finding = f"The table names no score, so this holds only if higher is better. {finding}"
@@ -125,10 +122,8 @@ def compare_scores(
     if out is not None:
         progress.update(f"Writing {out}")
         files = files_of(document, _STEM)
-        if any((out / name).resolve() == path.resolve() for name in files):
-            raise InputError(
-                f"{path}: would be overwritten by the comparison; choose another --out"
-            )
+        if path.resolve() in ((out / name).resolve() for name in files):
+            raise InputError(f"{path}: would be overwritten; choose another --out")
         Ledger(out, _STEM).write(files)
     return Comparison(to_text(document), analysis, file.notices, account)
 
