@@ -8,6 +8,7 @@ import click
 
 from mqsrun.cli.console import note
 from mqsrun.errors import InputError, invalid
+from mqsrun.phrases import grouped
 
 if TYPE_CHECKING:
     from mqsrun.datasets.dataset import Dataset
@@ -31,34 +32,24 @@ def pairs(_: click.Context, option: click.Parameter, given: tuple[str, ...]) -> 
     return {key.strip(): value.strip() for key, value in (text.split("=", 1) for text in given)}
 
 
-def _levels(ctx: click.Context, option: click.Parameter, given: tuple[str, ...]) -> dict | None:
+def _levels(ctx: click.Context, option: click.Parameter, given: tuple[str, ...]) -> dict:
     levels = pairs(ctx, option, given)
-    return {column: names(ctx, option, (text,)) for column, text in levels.items()} or None
+    return {column: names(ctx, option, (text,)) for column, text in levels.items()}
 
 
-def _renamings(_: click.Context, __: click.Parameter, given: tuple[tuple, ...]) -> dict | None:
-    rename: dict[str, dict[str, str]] = {}
-    for column, old, new in given:
-        rename.setdefault(column, {})[old] = new
-    return rename or None
+def _renamings(_: click.Context, __: click.Parameter, given: tuple[tuple, ...]) -> dict:
+    by_column = grouped((column, (old, new)) for column, old, new in given)
+    return {column: dict(values) for column, values in by_column.items()}
 
 
-def _repeated(
-    metavar: str, help: str, callback: Callable = lambda _, __, given: given or None
-) -> dict[str, Any]:
-    return {"metavar": metavar, "help": help, "multiple": True, "callback": callback}
+def _repeated(metavar: str, help: str, **more: Any) -> dict[str, Any]:
+    return {"metavar": metavar, "help": f"{help} Repeatable.", "multiple": True, **more}
 
 
-_READ_OPTIONS: dict[str, dict[str, Any]] = {
-    "target": {"metavar": "COL", "help": "The column of classes."},
-    "drop": _repeated("COL", "Leave this column out. Repeatable."),
-    "nominal": _repeated("COL", "Read this column as categories. Repeatable."),
-    "numeric": _repeated("COL", "Read this column as numbers. Repeatable."),
-    "ordered": _repeated("COL=LOW,...,HIGH", "A column's levels in order. Repeatable.", _levels),
-    "missing": _repeated("TEXT", "A marker of missing values, beside ? and NA. Repeatable."),
-    "value": _repeated("TEXT", "A text that is a value, though it looks missing. Repeatable."),
-    "rename": _repeated("COL OLD NEW", "Replace a value. Repeatable.", _renamings) | {"nargs": 3},
-    "header": {"default": True, "help": "Whether a row names the columns."},
+# The fields of `ReadOptions` as flags. They stand here, as `--help` must not wait for pydantic.
+FILE_FORM: dict[str, dict[str, Any]] = {
+    "value": _repeated("TEXT", "A text that is a value, though it looks missing."),
+    "rename": _repeated("COL OLD NEW", "Replace a value.", callback=_renamings, nargs=3),
     "header_row": {"type": int, "metavar": "N", "help": "The line or row that names the columns."},
     "separator": {"metavar": "CHAR", "help": "Between cells: a character, tab or space."},
     "decimal": {"metavar": "CHAR", "help": "The decimal mark: . or ,"},
@@ -67,6 +58,8 @@ _READ_OPTIONS: dict[str, dict[str, Any]] = {
     "encoding": {"metavar": "NAME", "help": "The text encoding, such as cp1250."},
     "format": {"metavar": "NAME", "help": "The file's format, if its ending does not tell."},
     "transpose": {"is_flag": True, "help": "The file has a row for each attribute."},
+}
+GENOTYPE_FORM: dict[str, dict[str, Any]] = {
     "genotypes": {"default": None, "help": "Whether the cells are genotype calls."},
     "calls": {"metavar": "alleles|dosages", "help": "What a call of one number means."},
     "long": {"metavar": "SAMPLE,MARKER,CALL", "help": "The columns, if each row is one call."},
@@ -74,19 +67,17 @@ _READ_OPTIONS: dict[str, dict[str, Any]] = {
     "keep_filtered": {"is_flag": True, "help": "Keep a VCF's variants that failed a filter."},
     "bases": {"default": None, "help": "Spell the calls of VCF and DArT as AG, not as 0/1."},
 }
-GENOTYPE_FORM = ("genotypes", "calls", "long", "alleles", "keep_filtered", "bases")
-FILE_FORM = (
-    "value",
-    "rename",
-    "header_row",
-    "separator",
-    "decimal",
-    "date_order",
-    "sheet",
-    "encoding",
-    "format",
-    "transpose",
-)
+_READ_OPTIONS: dict[str, dict[str, Any]] = {
+    "target": {"metavar": "COL", "help": "The column of classes."},
+    "drop": _repeated("COL", "Leave this column out."),
+    "nominal": _repeated("COL", "Read this column as categories."),
+    "numeric": _repeated("COL", "Read this column as numbers."),
+    "ordered": _repeated("COL=LOW,...,HIGH", "A column's levels in order.", callback=_levels),
+    "missing": _repeated("TEXT", "A marker of missing values, beside ? and NA."),
+    "header": {"default": True, "help": "Whether a row names the columns."},
+    **FILE_FORM,
+    **GENOTYPE_FORM,
+}
 
 
 def reads_table(*keys: str, **renamed: str) -> Callable[[Command], Command]:
@@ -94,11 +85,8 @@ def reads_table(*keys: str, **renamed: str) -> Callable[[Command], Command]:
 
     `renamed` gives another flag to a field whose own means something else in this command.
     """
-    flags = {
-        key: renamed.get(key, f"--{key.replace('_', '-')}")
-        for key in _READ_OPTIONS
-        if key in keys or not keys
-    }
+    wanted = [key for key in _READ_OPTIONS if key in keys or not keys]
+    flags = {key: renamed.get(key, f"--{key.replace('_', '-')}") for key in wanted}
 
     def decorate(command: Command) -> Command:
         @wraps(command)
@@ -108,22 +96,19 @@ def reads_table(*keys: str, **renamed: str) -> Callable[[Command], Command]:
             from mqsrun.datasets.messages import advising_flags
             from mqsrun.datasets.options import ReadOptions
 
-            declared = {key: value for key in flags if (value := given.pop(f"_{key}")) is not None}
+            values = {key: given.pop(f"_{key}") for key in flags}
             try:
-                reading = ReadOptions(**declared)
+                reading = ReadOptions(**{k: v for k, v in values.items() if v not in (None, ())})
             except ValidationError as error:
                 raise InputError(invalid(error)) from None
             with advising_flags(flags):
                 command(reading=reading, **given)
 
-        decorated: Command = with_reading
         for key in reversed(flags):
             flag = f"--{key}/--no-{key}" if "default" in _READ_OPTIONS[key] else flags[key]
             hidden = key in GENOTYPE_FORM and not keys  # `panel --help` has them
-            decorated = click.option(flag, f"_{key}", hidden=hidden, **_READ_OPTIONS[key])(
-                decorated
-            )
-        return decorated
+            click.option(flag, f"_{key}", hidden=hidden, **_READ_OPTIONS[key])(with_reading)
+        return with_reading
 
     return decorate
 

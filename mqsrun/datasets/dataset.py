@@ -2,16 +2,16 @@
 
 import hashlib
 import json
-from collections.abc import Hashable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from mqsrun.grouping import group_rows
 from mqsrun.phrases import counted, grouped, listed
 from mqsrun.schema.category import Category
+from mqsrun.schema.cells import Values
 from mqsrun.schema.decide import Schema
 
 
@@ -68,7 +68,7 @@ class Dataset:
     def digest(self) -> str:
         """A hash of all that a learner can see: names, types, values and classes, in order."""
         digest = hashlib.sha256()
-        for name, values in (*self._columns(), (self.y.name, pd.Categorical(self.y))):
+        for name, values in (*self.columns().items(), (self.y.name, pd.Categorical(self.y))):
             if isinstance(values, pd.Categorical):
                 levels, content = values.categories.tolist(), values.codes.astype("<i4")
             else:
@@ -87,56 +87,40 @@ class Dataset:
             f"  target {self.y.name}, {len(classes):,} classes: "
             + listed([f"{label} ({rows:,})" for label, rows in classes.items()]),
         ]
-        columns = self._columns()
-        by_kind = grouped((_kind(values), str(name)) for name, values in columns)
+        columns = self.columns()
+        by_kind = grouped((_kind(values), name) for name, values in columns.items())
         for kind in filter(by_kind.get, ("nominal", "ordered", "numeric", "date", "time")):
             lines.append(f"  {len(by_kind[kind]):,} {kind}: {listed(by_kind[kind])}")
-        gaps = [np.count_nonzero(_is_missing(values)) for _, values in columns]
-        if empty := [
-            str(name) for (name, _), n in zip(columns, gaps, strict=True) if n == len(self.y)
-        ]:
+        gaps = {name: int(np.count_nonzero(pd.isna(values))) for name, values in columns.items()}
+        if empty := [name for name, count in gaps.items() if count == len(self.y)]:
             lines.append(f"  {len(empty):,} with no values: {listed(empty)}")
-        clashes = _contradictory_rows([values for _, values in columns], self.y)
-        cells = counted(int(sum(gaps)), "missing cell")
-        lines.append(f"  {cells}, {counted(clashes, 'contradictory row')}")
+        clashes = counted(_contradictory_rows(columns.values(), self.y), "contradictory row")
+        lines.append(f"  {counted(sum(gaps.values()), 'missing cell')}, {clashes}")
         return "\n".join([*lines, *(f"  {note}" for note in self.notes)])
 
-    def _columns(self) -> list[tuple[Hashable, pd.Categorical | np.ndarray]]:
+    def columns(self) -> dict[str, Values]:
         """As bare arrays: a method of a Series takes longer than its work on a short column."""
-        return [(name, column.values) for name, column in self.X.items()]
+        return {name: column.values for name, column in self.X.items()}
 
 
-def _contradictory_rows(columns: list[pd.Categorical | np.ndarray], y: pd.Series) -> int:
-    """The rows whose attributes also occur with another class."""
-    rows = _with_equal_hashes(columns, len(y))
-    if not len(rows):
-        return 0
-    groups = group_rows((values[rows] for values in columns), len(rows))
-    return int((y.iloc[rows].groupby(groups).transform("nunique") > 1).sum())
-
-
-def _with_equal_hashes(columns: list[pd.Categorical | np.ndarray], n_rows: int) -> np.ndarray:
-    """Only these rows can have an equal. To hash is far quicker than to group."""
-    hashes = np.zeros(n_rows, np.uint64)
+def _contradictory_rows(columns: Iterable[Values], y: pd.Series) -> int:
+    """The rows whose attributes also occur with another class. To hash is quicker than to group."""
+    hashes = np.zeros(len(y), np.uint64)
     for count, values in enumerate(columns, 1):
         if isinstance(values, pd.Categorical):
             values = values.codes
         elif values.dtype.kind == "f":
             values = values + 0  # so that -0.0 has the bits of 0.0
         hashes ^= values.view(f"u{values.itemsize}")
+        hashes ^= hashes >> np.uint64(32)  # a product carries no high bit to a lower one
         hashes *= np.uint64(0x9E3779B97F4A7C15)
-        if count.bit_count() == 1 or count == len(columns):
-            ordered = np.sort(hashes)
-            if not len(shared := ordered[1:][ordered[1:] == ordered[:-1]]):
-                break
-    return np.flatnonzero(pd.Series(hashes).isin(shared))
+        if count.bit_count() == 1 and np.diff(np.sort(hashes)).all():
+            return 0
+    repeats = pd.Series(hashes).duplicated(keep=False).to_numpy()
+    return int((y[repeats].groupby(hashes[repeats]).transform("nunique") > 1).sum())
 
 
-def _is_missing(values: pd.Categorical | np.ndarray) -> np.ndarray:
-    return values.codes < 0 if isinstance(values, pd.Categorical) else np.isnan(values)
-
-
-def _kind(values: pd.Categorical | np.ndarray) -> str:
+def _kind(values: Values) -> str:
     if not isinstance(values, pd.Categorical):
         return {"M": "date", "m": "time"}.get(values.dtype.kind, "numeric")
     return "ordered" if values.ordered else "nominal"

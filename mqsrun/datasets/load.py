@@ -1,10 +1,13 @@
 """From a file, or a data set's name, to a DataFrame: by a new schema, or by a saved one."""
 
 from collections.abc import Callable, Collection
+from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple, get_args
+from typing import Any, get_args
 
+import numpy as np
 import pandas as pd
+from pandas.api.types import union_categoricals
 
 from mqsrun import progress
 from mqsrun.datasets import columns, roles, rows
@@ -13,15 +16,16 @@ from mqsrun.datasets.dataset import Dataset
 from mqsrun.datasets.formats.file import stem
 from mqsrun.datasets.formats.read import read_table
 from mqsrun.datasets.genotypes.markers import about_states, as_samples, with_new_calls
-from mqsrun.datasets.holdout import with_holdout
-from mqsrun.datasets.messages import option, quoted, warn_of_each
+from mqsrun.datasets.messages import option, quoted, warn
 from mqsrun.datasets.options import ReadOptions
-from mqsrun.datasets.sources.catalogue import Named
 from mqsrun.datasets.sources.opening import open_table
 from mqsrun.datasets.table import Table
 from mqsrun.errors import InputError
+from mqsrun.phrases import grouped, listed
 from mqsrun.schema.category import Category
+from mqsrun.schema.cells import Cells, Values
 from mqsrun.schema.decide import LeftOut, Schema
+from mqsrun.schema.spelling import matcher
 
 
 def load_dataset(
@@ -66,26 +70,125 @@ def load_dataset(
         options = options.model_copy(update={"drop": (*options.drop, *aside)})
     with progress.step(f"Reading {source}"):
         named, table = open_table(source, options)
-        dataset = _dataset(named, stem(source), table, options, coding, aside, order, drop_samples)
-        not_renamed = table.not_renamed
+        all_lines, not_renamed = table.lines, table.not_renamed
+        renamings = table.renamings(options.rename)
+        if not named:
+            rows.check_header(table, options)
+            if coding != "states" or not (table.transposed or table.genotypes):
+                table = rows.without_total(table)
+        if coding == "states" or table.genotypes:
+            if named or any(isinstance(kind, Category) for kind in table.declared.values()):
+                options = options.model_copy(update={"genotypes": bool(options.genotypes)})
+            table = as_samples(table, options, aside, drop_samples)
+        table, dataset = _typed(table, options, coding, aside, is_curated=bool(named))
+        dataset = replace(
+            dataset,
+            name=named.name if named else stem(source),
+            catalogued=bool(named and named.columns),
+            credit=named.credit if named else "",
+            order=columns.sort_keys(table, order) if order else None,
+            left_out_rows=rows.left_out(all_lines, table),
+        )
         if holdout is not None:
-            second = with_new_calls(read_table(holdout, options), options, [str(dataset.y.name)])
-            dataset = with_holdout(dataset, second, coding)
-            not_renamed &= second.not_renamed
-        absent = [
-            f"{source}: column {name!r} has no value {quoted(old)} to rename"
-            for name, old in sorted(not_renamed)
-        ]
-        warn_of_each(str(source), absent, "values to rename were not found")
-        for name, rename in table.renamings(options.rename).items():
-            if name in dataset.schema:
-                dataset.schema[name] = dataset.schema[name].model_copy(update={"rename": rename})
+            table = with_new_calls(read_table(holdout, options), options, [str(dataset.y.name)])
+            dataset = _with_holdout(dataset, table, coding)
+            not_renamed &= table.not_renamed
+        for name, values in grouped(sorted(not_renamed)).items():
+            warn(f"{source}: column {name!r} has no value {listed(map(quoted, values))} to rename")
+        schema = dataset.schema  # only now, as the holdout's table is renamed already
+        for name in renamings.keys() & schema.keys():
+            schema[name] = schema[name].model_copy(update={"rename": renamings[name]})
         return dataset
 
 
-class Rows(NamedTuple):
-    table: Table  # as the file has them
-    X: pd.DataFrame  # the columns of the schema
+def _typed(
+    table: Table, options: ReadOptions, coding: Coding, aside: Collection[str], is_curated: bool
+) -> tuple[Table, Dataset]:
+    """The rows that have a class, as text and as a data set. A curated table has no hidden IDs."""
+    target, attributes = roles.target_and_attributes(table, options, aside)
+    name, chosen = table.header[target], columns.chosen_types(table, options)
+    table = replace(table, declared={**table.declared, **chosen})
+    is_doubted = not (is_curated or coding == "states" or table.genotypes)
+    named_rows = coding == "states" and (table.transposed or table.named_rows) and target == 0
+
+    # Classes are categories, whatever else is declared. Names of samples stay as written.
+    labels = table.declared.get(name)
+    if isinstance(labels, Category) or labels == "written":
+        labels = columns.nominal(labels)
+    else:
+        labels = "name" if coding == "states" else "label"
+    label_kind, classes = columns.decided(table, target, labels)
+    table, y = rows.with_classes(table, target, classes)
+    if not named_rows and (y == y.iloc[0]).all():
+        raise InputError(
+            f"{table.source}: the target {name!r} has a single class, {quoted(y.iloc[0])}; "
+            f"there must be two classes or more. To choose another column, use {option('target')}"
+        )
+    if is_doubted:
+        is_chosen = bool(options.target or table.targets) or isinstance(labels, Category)
+        roles.check_classes(table, y, (table.header[j] for j in attributes), is_chosen)
+
+    schema: Schema = {}
+    X: dict[str, Values] = {}
+    for column in attributes:
+        each = table.header[column]
+        schema[each], X[each] = columns.coded(table, column, coding)
+    if is_doubted and coding == "natural":
+        ids = roles.names_of_rows(table, X, y, chosen, has_groups=bool(aside))
+        schema |= {each: LeftOut(reason=why) for each, why in ids.items()}
+        X = {each: values for each, values in X.items() if each not in ids}
+    ignored = (each for each in table.header if each in table.ignored and each not in schema)
+    schema |= dict.fromkeys(ignored, LeftOut(reason="by its source")) | {name: label_kind}
+    return table, Dataset(
+        table.source,
+        pd.DataFrame(X, copy=False),
+        y,
+        schema=schema,
+        notes=(*table.notes, *(() if coding == "states" else columns.notes_on(schema))),
+        aside={each: np.asarray(columns.filled(table, each), object) for each in aside},
+        named_rows=named_rows,
+        **about_states(table, attributes, X, coding == "states"),
+    )
+
+
+def _with_holdout(dataset: Dataset, table: Table, coding: Coding) -> Dataset:
+    """Append the rows of a test file, which are read by the schema. Columns are found by name."""
+
+    def read(name: str, first: Any) -> Values:
+        values = columns.applied(table, table.find(name), kind := dataset.schema[name])
+        if not isinstance(values, pd.Categorical) or getattr(kind, "levels", None):
+            return values
+        cells = Cells(tuple(values.categories), values.codes)
+        return cells.map(matcher(first.categories.tolist())).categorical()
+
+    all_lines, target = table.lines, str(dataset.y.name)
+    table = rows.without_total(table)
+    table, y = rows.with_classes(table, table.find(target), read(target, pd.Categorical(dataset.y)))
+    if new := sorted(set(y.unique()) - set(dataset.y.unique())):
+        warn(f"{table.source}: the training file lacks the classes {listed(map(quoted, new))}")
+    X: dict[str, Values] = {}
+    for name, first in dataset.columns().items():
+        if coding == "paper":
+            parts = [first, columns.coded(table, table.find(name), coding)[1]]
+        else:
+            parts = [first, read(name, first)]
+        if isinstance(first, pd.Categorical):
+            is_sorted = not getattr(dataset.schema[name], "levels", None)
+            X[name] = union_categoricals(parts, sort_categories=is_sorted)
+        else:
+            X[name] = np.concatenate(parts)
+    rows_before = len(dataset.y) + len(dataset.left_out_rows)
+    return replace(
+        dataset,
+        X=pd.DataFrame(X, copy=False),
+        y=pd.concat([dataset.y, y.rename(target)], ignore_index=True),
+        notes=(*dataset.notes, *(f"{table.source}: {note}" for note in table.notes)),
+        aside={
+            name: np.r_[old, columns.filled(table, name)] for name, old in dataset.aside.items()
+        },
+        holdout_rows=len(y),
+        left_out_rows=(*dataset.left_out_rows, *rows.left_out(all_lines, table, rows_before)),
+    )
 
 
 def read_rows(
@@ -94,8 +197,8 @@ def read_rows(
     schema: Schema,
     optional: Collection[str] = (),
     respell: Callable[[Table], Table] | None = None,
-) -> Rows:
-    """New rows by a saved schema. The file may lack the `optional` columns.
+) -> tuple[Table, pd.DataFrame]:
+    """New rows as the file has them, and by a saved schema. It may lack the `optional` columns.
 
     Nothing is decided anew, and no row is left out. A category may have new values. `respell`
     takes the place of the usual reading of calls.
@@ -105,83 +208,8 @@ def read_rows(
     given, X = table.renamings(options.rename), {}
     for name, kind in schema.items():
         if name not in optional or table.has(name):
-            column = table.find(name)
             # As one step, so that no value is renamed twice.
-            update: dict = {"rename": kind.rename | given.get(table.header[column], {})}
+            update: dict = {"rename": kind.rename | given.get(table.named(name), {})}
             update |= {"levels": None} if isinstance(kind, Category) else {}
-            X[name] = columns.applied(table, column, kind.model_copy(update=update))
-    return Rows(
-        written.renamed(options.rename), pd.DataFrame(X, pd.RangeIndex(len(table)), copy=False)
-    )
-
-
-def _dataset(
-    named: Named | None,
-    title: str,
-    table: Table,
-    options: ReadOptions,
-    coding: Coding,
-    aside: Collection[str],
-    order: str | None,
-    drop_samples: Collection[str],
-) -> Dataset:
-    all_lines, is_raw = table.lines, not named and coding != "states"
-    if not named:
-        rows.check_header(table, options)
-    if is_raw or not (named or table.transposed or table.genotypes):
-        table = rows.without_total(table)
-    if coding == "states" or table.genotypes:
-        if named or any(map(columns.has_levels, table.declared.values())):
-            options = options.model_copy(update={"genotypes": bool(options.genotypes)})
-        table = as_samples(table, options, aside, drop_samples)
-    target, attributes = roles.target_and_attributes(table, options, aside)
-    name, chosen = table.header[target], columns.chosen_types(table, options)
-    types = {**table.declared, **chosen}
-    named_rows = coding == "states" and (table.transposed or table.named_rows) and target == 0
-
-    labels = columns.type_of_labels(table, name, types, coding)
-    label_kind, classes = columns.decided(table, target, labels)
-    table = rows.with_classes(table, target, pd.isna(classes))
-    y = _as_text(classes[~pd.isna(classes)], name)
-    if not named_rows and (y == y.iloc[0]).all():
-        raise InputError(
-            f"{table.source}: the target {name!r} has a single class, {quoted(y.iloc[0])}; "
-            f"there must be two classes or more. To choose another column, use {option('target')}"
-        )
-    if is_raw and not table.genotypes:
-        is_chosen = bool(options.target or table.targets) or columns.has_levels(labels)
-        roles.check_classes(table, y, (table.header[j] for j in attributes), is_chosen)
-
-    schema, X = columns.attributes_of(table, attributes, types, coding)
-    if is_raw and coding == "natural" and not table.genotypes:
-        free = [
-            each for each in X if each not in chosen and not columns.has_levels(types.get(each))
-        ]
-        reasons = {each: roles.why_left_out(table, each, X[each], y) for each in free}
-        left_out = {each: LeftOut(reason=why) for each, why in reasons.items() if why}
-        if not aside:  # within given groups or folds, such numbers can give nothing away
-            for each in free:
-                roles.refuse_case_numbers(table.source, each, X[each], y)
-        if len(left_out) < len(X):  # otherwise there would be nothing to learn from
-            schema |= left_out
-            X = {each: values for each, values in X.items() if each not in left_out}
-    ignored = (each for each in table.header if each in table.ignored and each not in schema)
-    schema |= dict.fromkeys(ignored, LeftOut(reason="by its source")) | {name: label_kind}
-    return Dataset(
-        named.name if named else title,
-        pd.DataFrame(X, copy=False),
-        y,
-        bool(named and named.columns),
-        schema,
-        notes=(*table.notes, *(() if coding == "states" else columns.notes_on(schema))),
-        aside={each: columns.set_aside(table, each) for each in aside},
-        order=columns.sort_keys(table, order, types) if order else None,
-        left_out_rows=rows.left_out(all_lines, table),
-        named_rows=named_rows,
-        credit=named.credit if named else "",
-        **about_states(table, attributes, X, coding == "states"),
-    )
-
-
-def _as_text(classes: pd.Categorical, name: str) -> pd.Series:
-    return pd.Series(classes.categories.take(classes.codes), name=name)
+            X[name] = columns.applied(table, table.find(name), kind.model_copy(update=update))
+    return written.renamed(options.rename), pd.DataFrame(X, pd.RangeIndex(len(table)), copy=False)

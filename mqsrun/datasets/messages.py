@@ -3,7 +3,7 @@
 import json
 import shlex
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 
@@ -13,7 +13,6 @@ from mqsrun.errors import InputWarning
 _FLAGS: ContextVar[Mapping[str, str] | None] = ContextVar("flags", default=None)
 
 _LONGEST_QUOTE = 60
-_MAX_REPEATS = 3
 
 Value = str | int | list[str]
 
@@ -24,15 +23,6 @@ def quoted(text: str) -> str:
 
 def warn(message: str) -> None:
     warnings.warn(message, InputWarning, stacklevel=2)
-
-
-def warn_of_each(source: str, messages: Sequence[str], others: str) -> None:
-    """Give the first few of many warnings of one kind, and count the `others`."""
-    shown = len(messages) if len(messages) <= _MAX_REPEATS + 1 else _MAX_REPEATS
-    for message in messages[:shown]:
-        warn(message)
-    if len(messages) > shown:
-        warn(f"{source}: {len(messages) - shown:,} more {others}")
 
 
 @contextmanager

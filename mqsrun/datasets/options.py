@@ -49,19 +49,10 @@ class ReadOptions(BaseModel):
     @field_validator("separator")
     @classmethod
     def _one_character(cls, separator: str | None) -> str | None:
-        if separator is None:
-            return None
-        separator = _SEPARATOR_NAMES.get(separator, separator)
-        if len(separator) != 1 or separator in '"\r\n':
+        separator = _SEPARATOR_NAMES.get(separator or "", separator)
+        if separator is not None and (len(separator) != 1 or separator in '"\r\n'):
             raise ValueError("the separator must be one character, or 'tab' or 'space'")
         return separator
-
-    @field_validator("rename")
-    @classmethod
-    def _to_text(cls, rename: dict[str, dict[str, str]]) -> dict[str, dict[str, str]]:
-        if any("\0" in new for values in rename.values() for new in values.values()):
-            raise ValueError("a value cannot have a NUL character")
-        return rename
 
     @field_validator("encoding")
     @classmethod
@@ -69,20 +60,17 @@ class ReadOptions(BaseModel):
         try:
             "".encode("utf-8" if encoding is None else encoding)
         except (LookupError, ValueError):
-            raise ValueError(
-                f"unknown encoding {encoding!r}; examples are utf-8, cp1250, latin-1 and shift-jis"
-            ) from None
+            examples = "utf-8, cp1250, latin-1 and shift-jis"
+            raise ValueError(f"unknown encoding {encoding!r}; examples are {examples}") from None
         return encoding
 
     @model_validator(mode="after")
-    def _header_row_has_a_header(self) -> Self:
+    def _makes_sense(self) -> Self:
         if self.header_row and not self.header:
             raise ValueError("a table with no header cannot have a header's row")
-        return self
-
-    @model_validator(mode="after")
-    def _levels_are_distinct(self) -> Self:
         for name, levels in self.ordered.items():
             if not levels or len(set(levels)) < len(levels):
                 raise ValueError(f"ordered column {name!r} must list each of its levels once")
+        if any("\0" in new for values in self.rename.values() for new in values.values()):
+            raise ValueError("a value cannot be renamed to one with a NUL character")
         return self

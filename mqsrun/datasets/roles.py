@@ -1,7 +1,7 @@
 """The part that each column plays: the target, an attribute, or a name for the rows."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.table import Table
 from mqsrun.errors import InputError
 from mqsrun.phrases import listed
+from mqsrun.schema.category import Category
 from mqsrun.schema.cells import Values
 from mqsrun.schema.number import is_number
 
@@ -97,68 +98,78 @@ def check_classes(table: Table, y: pd.Series, others: Iterable[str], is_chosen: 
         )
 
 
-def why_left_out(table: Table, name: str, values: Values, y: pd.Series) -> str | None:
-    """The reason, if the column only names its rows. Raises an error if it names groups of them."""
-    is_named = bool(_ID_NAME.search(name))
-    if isinstance(values, pd.Categorical):
-        distinct = len(values.categories)
-        if distinct < min(_MANY, len(y)):
-            return None
-        is_named |= bool(_UNIT_NAME.fullmatch(name) and re.search(r"\d", values.categories[0]))
-        is_key = distinct >= _NEARLY_ALL * len(y) and (is_named or len(y) >= _MANY)
-        if not is_key and (is_named or _are_numbered_cases(values, y)):
-            raise _repeated_id(table.source, name, distinct, len(y))
-        return "as an ID" if is_key or distinct > max(len(y) / 2, 2 * _MANY) else None
-    if values.dtype.kind != "f" or values[0] % 1 > 0:
+def names_of_rows(
+    table: Table, X: dict[str, Values], y: pd.Series, chosen: Collection[str], has_groups: bool
+) -> dict[str, str]:
+    """The attributes that only name their rows, each with the reason to leave it out.
+
+    Raises an error if one names groups of rows. Types that are `chosen`, and levels, are trusted.
+    """
+    reasons = {}
+    for name, values in X.items():
+        if name in chosen or isinstance(table.declared.get(name), Category):
+            continue
+        if isinstance(values, pd.Categorical):
+            reasons[name] = _among_texts(table, name, values, y)
+        elif values.dtype.kind == "f" and not values[0] % 1 > 0:
+            reasons[name] = _among_numbers(table, name, values)
+            # Within given groups or folds, such numbers can give nothing away.
+            if not has_groups and _are_case_numbers(values, y):
+                raise _repeated_id(table, name, len(pd.unique(values)))
+    ids = {name: why for name, why in reasons.items() if why}
+    return ids if len(ids) < len(X) else {}  # otherwise there would be nothing to learn from
+
+
+def _among_texts(table: Table, name: str, values: pd.Categorical, y: pd.Series) -> str | None:
+    texts = values.categories
+    if len(texts) < min(_MANY, len(y)):
         return None
-    is_named |= bool(_UNIT_NAME.fullmatch(name))
-    numbers = values[~np.isnan(values)]
+    is_named = _ID_NAME.search(name) or (_UNIT_NAME.fullmatch(name) and re.search(r"\d", texts[0]))
+    if len(texts) >= _NEARLY_ALL * len(y) and (is_named or len(y) >= _MANY):
+        return "as an ID"
+    stems = {re.sub(r"\d+$", "#", text) for text in texts[:1000]}  # P1, P2 and so on
+    are_numbered = len(texts) >= 2 * _MANY and len(stems) == 1 and stems.pop().endswith("#")
+    if is_named or (are_numbered and y.groupby(values.codes).nunique().max() == 1):
+        raise _repeated_id(table, name, len(texts))
+    return "as an ID" if len(texts) > max(len(y) / 2, 2 * _MANY) else None
+
+
+def _among_numbers(table: Table, name: str, values: np.ndarray) -> str | None:
+    numbers, n_rows = values[~np.isnan(values)], len(table)
     if not len(numbers) or (numbers % 1).any():
         return None
-    low, high = int(numbers.min()), int(numbers.max())
+    if _ID_NAME.search(name) or _UNIT_NAME.fullmatch(name):
+        if _MANY <= (distinct := len(pd.unique(numbers))) < _NEARLY_ALL * n_rows:
+            raise _repeated_id(table, name, distinct)
+        return "as an ID" if distinct >= _NEARLY_ALL * n_rows else None
     # 1, 2, 3 and 1001, 1002, 1003 count rows. Ages and years can be as regular, and are measured.
-    may_count = max(_MANY, len(y)) <= high - low + 1 < 1.2 * len(y) and not _MEASURE_NAME.search(
-        name
-    )
+    low, high = int(numbers.min()), int(numbers.max())
+    may_count = n_rows <= high - low + 1 < 1.2 * n_rows and not _MEASURE_NAME.search(name)
     may_count &= low in (0, 1) or (low >= 100 and not (low in _YEARS and high in _YEARS))
     if may_count and name != table.header[0]:  # out of order, they are ranks
         may_count = bool((np.diff(numbers) > 0).all())
-    if not (is_named or may_count or _KEY_NAME.search(name)):
-        return None
-    distinct = len(pd.unique(numbers))
-    if is_named and distinct >= _NEARLY_ALL * len(y):
-        return "as an ID"
-    if is_named and distinct >= _MANY:
-        raise _repeated_id(table.source, name, distinct, len(y))
-    return "as a counter" if distinct == len(y) >= _MANY else None
+    is_key = (may_count or _KEY_NAME.search(name)) and len(pd.unique(numbers)) == n_rows >= _MANY
+    return "as a counter" if is_key else None
 
 
-def _are_numbered_cases(values: pd.Categorical, y: pd.Series) -> bool:
-    """Many codes such as P1, P2 and so on, each of which has only one class."""
-    stems = {re.sub(r"\d+$", "#", text) for text in values.categories[:1000]}
-    if len(values.categories) < 2 * _MANY or len(stems) > 1 or not stems.pop().endswith("#"):
-        return False
-    return bool(y.groupby(values.codes).nunique().max() == 1)
-
-
-def refuse_case_numbers(source: str, name: str, values: Values, y: pd.Series) -> None:
+def _are_case_numbers(values: np.ndarray, y: pd.Series) -> bool:
     """Numbers that repeat, each with one class, in no order. A measurement does not do that."""
-    if isinstance(values, pd.Categorical) or values.dtype.kind != "f" or values[0] % 1 > 0:
-        return
     order = np.argsort(values[:_SAMPLE])
     repeats = values[order[1:]] == values[order[:-1]]
     if not _MOST_CODES < len(order) - repeats.sum() <= len(order) / 2:
-        return
+        return False
     classes = y.iloc[order].to_numpy()
     changes = classes[1:] != classes[:-1]
-    if not changes[repeats].any() and (changes[1:-1] & repeats[:-2] & repeats[2:]).sum() >= _MANY:
-        raise _repeated_id(source, name, len(pd.unique(values)), len(y))
+    return (
+        not changes[repeats].any() and (changes[1:-1] & repeats[:-2] & repeats[2:]).sum() >= _MANY
+    )
 
 
-def _repeated_id(source: str, name: str, distinct: int, rows: int) -> InputError:
+def _repeated_id(table: Table, name: str, distinct: int) -> InputError:
     return InputError(
-        f"{source}: column {name!r} looks like an ID, and has {distinct:,} values in {rows:,} "
-        "rows. If the rows of one ID are alike, a test on some of them after learning from the "
-        f"others scores too high. To keep them together, use {option(groups=name)}; if they are "
-        f"unrelated, use {option(drop=[name])}; to learn from it, use {option(nominal=[name])}"
+        f"{table.source}: column {name!r} looks like an ID, and has {distinct:,} values in "
+        f"{len(table):,} rows. If the rows of one ID are alike, a test on some of them after "
+        "learning from the others scores too high. To keep them together, use "
+        f"{option(groups=name)}; if they are unrelated, use {option(drop=[name])}; to learn from "
+        f"it, use {option(nominal=[name])}"
     )

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
+import pandas as pd
 
 from mqsrun.datasets.formats.orange import are_flags
 from mqsrun.datasets.messages import no_header_hint, option, quoted
@@ -134,21 +135,21 @@ def _sums_up(table: Table, last: list[str], summary: Callable[[list[float]], flo
     return True
 
 
-def with_classes(table: Table, target: int, has_none: np.ndarray) -> Table:
-    name = table.header[target]
+def with_classes(table: Table, target: int, classes: pd.Categorical) -> tuple[Table, pd.Series]:
+    """The rows that have a class, and those classes as text."""
+    name, has_none = table.header[target], classes.codes < 0
     if has_none.all():
         raise InputError(f"{table.source}: the target {name!r} has no values")
-    if not has_none.any():
-        return table
-    lines = list(map(str, table.lines[has_none].tolist()))
-    return table.take(np.flatnonzero(~has_none)).noting(
-        f"left out {counted(len(lines), 'row')} with no class in {name!r}: "
-        f"{table.line_word}{'s' * (len(lines) > 1)} {listed(lines, 6)}"
-    )
+    if lines := list(map(str, table.lines[has_none].tolist())):
+        table = table.take(np.flatnonzero(~has_none)).noting(
+            f"left out {counted(len(lines), 'row')} with no class in {name!r}: "
+            f"{table.line_word}{'s' * (len(lines) > 1)} {listed(lines, 6)}"
+        )
+    return table, pd.Series(classes.categories.take(classes.codes[~has_none]), name=name)
 
 
 def left_out(all_lines: np.ndarray, kept: Table, first: int = 0) -> tuple[int, ...]:
     """The numbers of the rows that were not kept, counted from `first`."""
-    if len(kept) == len(all_lines):
-        return ()
-    return tuple((first + np.flatnonzero(~np.isin(all_lines, kept.lines))).tolist())
+    return tuple(
+        (first + np.flatnonzero(~np.isin(all_lines, kept.lines, assume_unique=True))).tolist()
+    )

@@ -1,9 +1,9 @@
 """A table as text, whatever file it came from, with the place of every cell for messages."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import ClassVar, Literal, Self, TypeAlias
+from typing import ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -15,15 +15,14 @@ from mqsrun.datasets.options import ReadOptions
 from mqsrun.errors import InputError, unknown
 from mqsrun.schema.category import Category
 from mqsrun.schema.cells import Cells
+from mqsrun.schema.decide import Declared
 from mqsrun.schema.kind import Hints
 from mqsrun.schema.number import evident_mark, shapes
 from mqsrun.schema.spelling import tidy
 
 Row = tuple[int, list[str]]  # the line that it starts on, and its cells
-# "single" is a number of single precision, and "text" anything but a number.
-Declared: TypeAlias = Literal["number", "single", "text"] | Category
 
-AS_WRITTEN = Category()
+AS_WRITTEN: Declared = "written"
 _SAMPLE = 200  # rows and columns in which the decimal mark is looked for
 
 
@@ -110,7 +109,7 @@ class Table:
     def renamings(self, rename: Mapping[str, Mapping[str, str]]) -> dict[str, dict[str, str]]:
         """With names and values spelt as they are in this table."""
         return {
-            self.header[self.find(name)]: {
+            self.named(name): {
                 old if self.hints.exact else tidy(old): tidy(new) for old, new in values.items()
             }
             for name, values in rename.items()
@@ -135,15 +134,10 @@ class Table:
     def text(self, column: int) -> list[str]:
         return self.columns[column].tolist()
 
-    def categorical(self, column: int, markers: Collection[str]) -> pd.Categorical:
-        """A column as categories that are sorted as text, with the markers missing."""
-        return self.columns[column].without(markers).categorical()
-
     def frame(self) -> pd.DataFrame:
         """The whole table as text."""
         return pd.DataFrame(
-            dict(zip(self.header, map(self.text, range(len(self.header))), strict=True)),
-            dtype=object,
+            {name: self.text(j) for j, name in enumerate(self.header)}, dtype=object
         )
 
     def arrow(self) -> pa.Table:

@@ -1,15 +1,14 @@
 """Categories, and truth values, which are the two categories that have many spellings."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from typing import Literal, Self
 
-import numpy as np
 import pandas as pd
 from pydantic import Field
 
 from mqsrun.phrases import listed
 from mqsrun.schema import spelling
-from mqsrun.schema.cells import NULL, Cells, categorical
+from mqsrun.schema.cells import Cells
 from mqsrun.schema.kind import Hints, Kind, Misfit
 
 
@@ -17,29 +16,23 @@ class Category(Kind):
     """Sorted as text, unless there are `levels`. The values that were found are not kept here."""
 
     kind: Literal["category"] = "category"
-    merged: dict[str, str] = Field(
-        default={}
-    )  # the learned column's other spellings, and their values
+    merged: dict[str, str] = Field(default={})  # other spellings that it had, and their values
     levels: tuple[str, ...] | None = None  # as declared; no other value is allowed
     ordered: bool = False
 
     @classmethod
-    def learn(cls, texts: Collection[str], hints: Hints) -> Self:
+    def learn(cls, texts: Collection[str]) -> Self:
         """Of the spellings of one value, the first gives it its name."""
         return cls(merged=spelling.merged(texts))
 
-    def convert(self, texts: Sequence[str | None], hints: Hints) -> pd.Categorical:
-        names = [text and self.merged.get(text, text) for text in texts]
+    def convert(self, texts: list[str], hints: Hints) -> pd.Categorical:
+        names = [self.merged.get(text, text) for text in texts]
         if self.levels is None:
-            return Cells.coded(names, np.arange(len(names))).categorical()
-        rank = {level: index for index, level in enumerate(self.levels)}
-        level_of = spelling.matcher(self.levels)
-        for name in names:
-            if name is not None and level_of(name) not in rank:
-                raise Misfit(name, f"is not among the declared levels: {listed(self.levels)}")
-        codes = np.array([NULL if name is None else rank[level_of(name)] for name in names])
-        values = categorical(codes, self.levels)
-        return values.as_ordered() if self.ordered else values
+            return Cells.of(names).categorical()
+        names = list(map(spelling.matcher(self.levels), names))
+        if strays := set(names).difference(self.levels):
+            raise Misfit(min(strays), f"is not among the declared levels: {listed(self.levels)}")
+        return pd.Categorical(names, pd.Index(self.levels, str), self.ordered)
 
 
 class Truth(Kind):
@@ -51,13 +44,10 @@ class Truth(Kind):
     merged: dict[str, str] = Field(default={})  # as in `Category`
 
     @classmethod
-    def learn(cls, texts: Collection[str], hints: Hints) -> Self:
-        """From texts that spell true and false."""
+    def learn(cls, texts: Collection[str]) -> Self:
         merged = spelling.merged(texts)
         false, true = sorted(set(texts) - set(merged), key=lambda text: bool(spelling.truth(text)))
         return cls(false=false, true=true, merged=merged)
 
-    def convert(self, texts: Sequence[str | None], hints: Hints) -> pd.Categorical:
-        name_of = spelling.matcher((self.false, self.true))
-        names = [text and name_of(text) for text in texts]
-        return Cells.coded(names, np.arange(len(names))).categorical()
+    def convert(self, texts: list[str], hints: Hints) -> pd.Categorical:
+        return Cells.of(map(spelling.matcher((self.false, self.true)), texts)).categorical()

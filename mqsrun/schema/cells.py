@@ -2,23 +2,17 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
 
 Values: TypeAlias = pd.Categorical | np.ndarray  # of floats, datetimes or timedeltas
+Plain: TypeAlias = tuple[np.ndarray, tuple[str, ...]]  # numbers, and the markers among them
+Result = TypeVar("Result")
 
 NULL = -1  # the code of a cell that its format marks as missing
-FEW = 64  # columns with no more texts than this often have the very same ones, as markers do
-
-
-class Plain(NamedTuple):
-    """A column that has only plain numbers and markers of missing ones."""
-
-    values: np.ndarray
-    gaps: tuple[str, ...]  # the markers that it has
-    has_fractions: bool
+_FEW = 64
 
 
 class Cells:
@@ -37,24 +31,15 @@ class Cells:
     @staticmethod
     def coded(texts: Sequence[str | None], codes: np.ndarray) -> "Cells":
         """From texts that are all in use, but may be unsorted, repeated or None."""
-        distinct, ranks = (_shared_ranks if len(texts) <= FEW else _ranks)(tuple(texts))
+        distinct, ranks = _ranks(tuple(texts))
         return Cells(distinct, ranks.take(codes))
 
     @staticmethod
     def columns(texts: Sequence[str | None], columns: Iterable[np.ndarray]) -> Iterator["Cells"]:
         """From codes into one list of texts, of which each column uses a part."""
         for codes in columns:
-            codes = codes.astype(np.intp)  # once, and not in each step below
-            if codes.max(initial=0) < 8 * len(codes) and codes.min(initial=0) >= 0:
-                used = np.bincount(codes).nonzero()[0]
-                found = tuple([texts[code] for code in used.tolist()])
-                distinct, ranks = (_shared_ranks if len(found) <= FEW else _ranks)(found)
-                rank_of = np.empty(used[-1] + 1 if len(used) else 0, ranks.dtype)
-                rank_of[used] = ranks[:-1]
-                yield Cells(distinct, rank_of.take(codes))
-            else:
-                inverse, used = pd.factorize(codes)
-                yield Cells.coded([None if c < 0 else texts[c] for c in used.tolist()], inverse)
+            inverse, used = pd.factorize(codes)
+            yield Cells.coded([None if c == NULL else texts[c] for c in used.tolist()], inverse)
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -81,11 +66,7 @@ class Cells:
         return dict(zip(self.texts, found[1:].tolist(), strict=True))
 
     def equals(self, text: str) -> np.ndarray:
-        return (
-            self.codes == self.texts.index(text)
-            if text in self.texts
-            else np.zeros(len(self), bool)
-        )
+        return self.codes == (*self.texts, text).index(text)  # no cell has the last code
 
     def is_blank(self) -> np.ndarray:
         return self.equals("") | (self.codes == NULL)
@@ -98,7 +79,7 @@ class Cells:
         return pd.Categorical.from_codes(codes, dtype=by_text.dtype, validate=False)
 
     def categorical(self) -> pd.Categorical:
-        return categorical(self.codes, self.texts)
+        return pd.Categorical.from_codes(self.codes, dtype=_dtype(self.texts), validate=False)
 
     def plain_numbers(self, mark: str | None, missing: tuple[str, ...]) -> Plain | None:
         """A short cut that a subclass may offer. With no `mark`, only whole numbers are plain."""
@@ -109,26 +90,24 @@ def as_categories(values: Values) -> pd.Categorical:
     if isinstance(values, pd.Categorical):
         return values
     codes, distinct = pd.factorize(values, sort=True)
-    return categorical(codes, tuple(distinct.tolist()))
+    return pd.Categorical.from_codes(codes, dtype=_dtype(tuple(distinct.tolist())), validate=False)
 
 
-def categorical(codes: np.ndarray, categories: tuple[str | float, ...]) -> pd.Categorical:
-    """Making a dtype takes longer than reading a short column, so columns share theirs."""
-    dtype = (_shared_dtype if len(categories) <= FEW else _dtype)(categories)
-    return pd.Categorical.from_codes(codes, dtype=dtype, validate=False)
+def shared(function: Callable[..., Result]) -> Callable[..., Result]:
+    """Remember a function of a column's texts, if they are few. Markers often have the same."""
+    cached = lru_cache(maxsize=4096)(function)
+    return lambda texts, *rest: (cached if len(texts) <= _FEW else function)(texts, *rest)
 
 
+@shared
 def _dtype(categories: tuple[str | float, ...]) -> pd.CategoricalDtype:
     return pd.CategoricalDtype(pd.Index(categories, dtype=None if categories else str))
 
 
+@shared
 def _ranks(texts: tuple[str | None, ...]) -> tuple[tuple[str, ...], np.ndarray]:
     """The distinct texts in order, and the place of each given one. A last place serves `NULL`."""
     distinct = tuple(sorted(text for text in dict.fromkeys(texts) if text is not None))
     rank: dict[str | None, int] = {text: index for index, text in enumerate(distinct)}
     ranks = [*(rank.get(text, NULL) for text in texts), NULL]
     return distinct, np.array(ranks, np.min_scalar_type(-len(distinct) - 2))
-
-
-_shared_dtype = lru_cache(maxsize=4096)(_dtype)
-_shared_ranks = lru_cache(maxsize=4096)(_ranks)

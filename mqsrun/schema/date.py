@@ -49,28 +49,26 @@ class Date(Kind):
     order: DateOrder | None = None  # of day and month, if the learned column needed one
     is_declared: bool = False  # whether the user gave that order, which the cells may not show
     format: str | None = "%Y-%m-%d"  # of its days, as for `strptime`; None if it had several
-    has_time: bool = False  # whether any of its days was followed by a time
 
     @classmethod
     def learn(cls, texts: Collection[str], hints: Hints) -> Self:
         """From texts that all look like dates."""
-        has_time = any(":" in text for text in texts)
         if all(map(_ISO.fullmatch, texts)):
-            return cls(has_time=has_time)
+            return cls()
         _, order, formats = _days(list(texts), hints.date_order, None)
         form, is_declared = None if formats[1:] else formats[0], bool(order and hints.date_order)
-        return cls(order=order, is_declared=is_declared, format=form, has_time=has_time)
+        return cls(order=order, is_declared=is_declared, format=form)
 
-    def convert(self, texts: Sequence[str | None], hints: Hints) -> np.ndarray:
-        written = [text for text in texts if text is not None]
-        found = [_COMPACT.sub(r"\1-\2-\3", text) if len(text) == 8 else text for text in written]
+    def convert(self, texts: list[str], hints: Hints) -> np.ndarray:
+        found = [_COMPACT.sub(r"\1-\2-\3", text) if len(text) == 8 else text for text in texts]
         if all(map(_ISO.fullmatch, found)):
             parsed = pd.to_datetime(found, format="ISO8601", utc=True, errors="coerce")
             moments = parsed.tz_localize(None).to_numpy().astype("M8[s]")
         else:
             days = _days(found, hints.date_order, self.order)[0]
             moments = days + np.array(list(map(_time_in_utc, found)), "m8[s]")
-        return _filled(texts, written, moments, "is not a date, such as 2024-01-30")
+        _refuse(texts, np.isnat(moments), "is not a date, such as 2024-01-30", "missing")
+        return moments
 
 
 class Time(Kind):
@@ -79,22 +77,14 @@ class Time(Kind):
     kind: Literal["time"] = "time"
     missing: tuple[str, ...] = MISSING_AMONG_NUMBERS
 
-    @classmethod
-    def learn(cls, texts: Collection[str], hints: Hints) -> Self:
-        return cls()
-
-    def convert(self, texts: Sequence[str | None], hints: Hints) -> np.ndarray:
-        found = [text for text in texts if text is not None]
-        if any(text.count(":") == 2 for text in found):  # then 45:40 may be minutes and seconds
-            for text in found:
-                if text.count(":") == 1 and (_seconds(text) or 0) > 24 * 3600:
-                    raise Misfit(text, "may be hours or minutes; write it in the form 0:45:40")
-        return _filled(
-            texts,
-            found,
-            np.array(list(map(_seconds, found)), "m8[s]"),
-            "is not a time, such as 14:05",
-        )
+    def convert(self, texts: list[str], hints: Hints) -> np.ndarray:
+        times = np.array(list(map(_seconds, texts)), "m8[s]")
+        _refuse(texts, np.isnat(times), "is not a time, such as 14:05", "missing")
+        has_seconds = np.array([text.count(":") == 2 for text in texts], bool)
+        if has_seconds.any():  # then 45:40 may be minutes and seconds
+            is_long = ~has_seconds & (times > np.timedelta64(1, "D"))
+            _refuse(texts, is_long, "may be hours or minutes; write it in the form 0:45:40")
+        return times
 
 
 def is_date(text: str) -> bool:
@@ -121,13 +111,10 @@ def _days(
     order = learned if learned and learned in best else best[0]
     found, formats = readings[order]
     other = readings[learned if learned in readings else best[-1]][0]
-    if (differs := (found != other) & ~np.isnat(found) & ~np.isnat(other)).any():
-        problem = "is ambiguous, as the day or the month may come first"
-        raise Misfit(texts[differs[codes].argmax()], problem, "date_order")
-    is_short = np.array([not re.search(r"\d{4}", day) for day in days], bool)
-    if (is_late := is_short & (found >= _LATE)).any():
-        problem = "needs a year of four digits, as its century is not clear"
-        raise Misfit(texts[is_late[codes].argmax()], problem)
+    differs = ((found < other) | (found > other))[codes]  # NaT is neither
+    _refuse(texts, differs, "is ambiguous, as the day or the month may come first", "date_order")
+    is_late = np.array([not re.search(r"\d{4}", day) for day in days], bool) & (found >= _LATE)
+    _refuse(texts, is_late[codes], "needs a year of four digits, as its century is not clear")
     is_settled = bool(formats) and len(best) == 1
     return found[codes], order if is_settled else None, [*clear[1], *formats] or [""]
 
@@ -161,11 +148,6 @@ def _time_in_utc(text: str) -> int:
     return (_seconds(match["time"]) or 0) - offset
 
 
-def _filled(
-    texts: Sequence[str | None], found: list[str], values: np.ndarray, problem: str
-) -> np.ndarray:
-    if np.isnat(values).any():
-        raise Misfit(found[np.isnat(values).argmax()], problem, "missing")
-    filled = np.full(len(texts), "NaT", values.dtype)
-    filled[[text is not None for text in texts]] = values
-    return filled
+def _refuse(texts: list[str], is_unfit: np.ndarray, problem: str, cure: str | None = None) -> None:
+    if is_unfit.any():
+        raise Misfit(texts[is_unfit.argmax()], problem, cure)

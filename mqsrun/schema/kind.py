@@ -1,11 +1,14 @@
 """What all kinds of column share."""
 
 from collections.abc import Iterable, Sequence
+from itertools import compress
 from typing import Literal, NamedTuple
 
+import numpy as np
+from pandas.api.extensions import take
 from pydantic import BaseModel, ConfigDict
 
-from mqsrun.schema.cells import Cells, Values
+from mqsrun.schema.cells import NULL, Cells, Values
 
 _SHEET_ERRORS = ("#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!")
 MISSING = ("", "?", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", *_SHEET_ERRORS)
@@ -51,18 +54,19 @@ class Kind(BaseModel):
 
     def read(self, cells: Cells, hints: Hints) -> Values:
         """The values of new cells. The hints are those of the new file."""
-        return self._read(cells.renamed(self.rename), hints._replace(exact=False))
+        cells = cells.renamed(self.rename)
+        return cells.spread(self.by_text(cells.texts, hints))
 
-    def _read(self, cells: Cells, hints: Hints) -> Values:
-        absent = hints.markers(self.missing)
-        return cells.spread(self.convert(present(cells.texts, absent), hints))
+    def markers(self, hints: Hints) -> tuple[str, ...]:
+        return hints._replace(exact=False).markers(self.missing)
 
-    def convert(self, texts: Sequence[str | None], hints: Hints) -> Values:
-        """The value of each text, where None is a missing one."""
+    def by_text(self, texts: Sequence[str], hints: Hints) -> Values:
+        """The value of each text, and a last one for a null, as `Cells.spread` needs them."""
+        markers = set(self.markers(hints))
+        is_value = np.array([*(text not in markers for text in texts), False])
+        values = self.convert(list(compress(texts, is_value)), hints)
+        return take(values, np.where(is_value, is_value.cumsum() - 1, NULL), allow_fill=True)
+
+    def convert(self, texts: list[str], hints: Hints) -> Values:
+        """The values of texts, of which none marks a missing cell."""
         raise NotImplementedError
-
-
-def present(texts: Iterable[str], markers: Iterable[str]) -> list[str | None]:
-    """The texts with None for each marker, and a last None for a null, as `Cells.spread` needs."""
-    absent = frozenset(markers)
-    return [*(None if text in absent else text for text in texts), None]

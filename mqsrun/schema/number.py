@@ -2,13 +2,14 @@
 
 import math
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
+from contextlib import suppress
 from functools import lru_cache
 from typing import Literal, Self
 
 import numpy as np
 
-from mqsrun.schema.cells import Cells, Plain, Values
+from mqsrun.schema.cells import Cells, Plain
 from mqsrun.schema.kind import MISSING_AMONG_NUMBERS, Hints, Kind, Mark, Misfit
 
 MARKS: tuple[Mark, Mark] = (".", ",")
@@ -17,14 +18,11 @@ _CODES = dict(zip(CURRENCIES, ("USD", "EUR", "GBP", "JPY"), strict=True))
 _OTHER: dict[str, Mark] = {".": ",", ",": "."}
 _SPACERS = " \u00a0\u202f'’"
 _UNITS = f"%{CURRENCIES}"
-_BETWEEN = "\0"  # joins texts, as one long text is far quicker to translate than many short ones
 
 # 01 is a code and not the number 1; beyond 15 digits, a float would merge different codes.
 CODE = re.compile(r"0[0-9]+|[0-9]{16,}")
 # As in 1.234, where the sign may set off decimals or thousands.
 _AMBIGUOUS = re.compile(rf"[-+−]?[{CURRENCIES}]?\s?[1-9][0-9]{{0,2}}([.,])[0-9]{{3}}\s?[{_UNITS}]?")
-
-
 _WITH_WORD = re.compile(r"(.*[0-9])\s?([^\W\d_]{1,10}|°[CF]?)")
 
 
@@ -35,7 +33,7 @@ def _pattern(mark: str) -> str:
     return rf"[-+−]?(?:[{CURRENCIES}]\s?{amount}|{amount}(?:\s?[{_UNITS}])?)"
 
 
-_NUMBER = {mark: re.compile(_pattern(mark)) for mark in MARKS}
+_NUMBER = {mark: re.compile(_pattern(mark)) for mark in _OTHER}
 _TO_PYTHON = {
     mark: str.maketrans(mark + "−", ".-", other + _SPACERS + CURRENCIES) | {ord("%"): "e-2"}
     for mark, other in _OTHER.items()
@@ -57,7 +55,7 @@ class Number(Kind):
     def learn(cls, texts: Collection[str], hints: Hints) -> Self:
         """From texts that are all numbers, or all have one word after the number."""
         word = word_unit(texts)
-        examples = shapes([text.removesuffix(word).rstrip() for text in texts] if word else texts)
+        examples = {s.removesuffix(word).rstrip(): text for s, text in shapes(texts).items()}
         mark, written = _decimal_mark(examples, hints), "".join(examples)
         grouping = {sign for shape in examples for sign in re.findall(r"\d(\D)(?=\d{3})", shape)}
         return cls(
@@ -66,90 +64,72 @@ class Number(Kind):
             unit=next((sign for sign in written if sign in _UNITS), word),
         )
 
-    def _read(self, cells: Cells, hints: Hints) -> Values:
+    def read(self, cells: Cells, hints: Hints) -> np.ndarray:
         # The learned column's marks count for more than what is usual for the new file's form.
         hints = hints._replace(
             usual_decimal=self.decimal or hints.usual_decimal,
             evident_decimal=hints.evident_decimal or (self.decimal if self.thousands else None),
         )
-        missing = hints.markers(self.missing)
-        if self.unit != "%" and (plain := plain_numbers(cells, hints, missing)):
-            values = plain.values
-        else:
-            values = _masked(np.asarray(super()._read(cells, hints)), missing, hints)
-        return values.astype(np.float32) if self.single else values
+        may_be_plain = self.unit != "%" and not self.rename
+        plain = may_be_plain and plain_numbers(cells, hints, self.markers(hints))
+        values = plain[0] if plain else super().read(cells, hints)
+        return np.asarray(values, np.float32 if self.single else float)
 
-    def convert(self, texts: Sequence[str | None], hints: Hints) -> np.ndarray:
-        found = written = [text for text in texts if text is not None]
-        sign = next((sign for sign, code in _CODES.items() if self.unit in (sign, code)), "")
-        if sign:
-            found = [text.replace(_CODES[sign], sign) for text in written]
-        elif self.unit and self.unit != "%":
-            found = [text.removesuffix(self.unit).rstrip() for text in written]
-        try:
-            numbers = self._numbers(found, sign or self.unit, hints)
-        except Misfit as misfit:
-            raise Misfit(written[found.index(misfit.text)], misfit.problem, misfit.cure) from None
-        values = np.full(len(texts), np.nan)
-        values[[text is not None for text in texts]] = numbers
-        return values
-
-    def _numbers(self, found: list[str], unit: str | None, hints: Hints) -> np.ndarray:
-        examples = shapes(found)
+    def convert(self, texts: list[str], hints: Hints) -> np.ndarray:
+        bare, unit = texts, self.unit
+        if sign := next((sign for sign, code in _CODES.items() if unit in (sign, code)), ""):
+            bare, unit = [text.replace(_CODES[sign], sign) for text in texts], sign
+        elif unit and unit != "%":
+            bare = [text.removesuffix(unit).rstrip() for text in texts]
+        examples = dict(zip(_translated(bare, _TO_SHAPE), texts, strict=True))
         mark = _decimal_mark(examples, hints)
         for shape, text in examples.items():
             if word_unit([shape]):
                 raise Misfit(text, "has a unit that the column does not have; use one unit")
             if not is_number(shape):
                 raise Misfit(text, "is not a number", "missing")
-            if math.isnan(number(shape, mark)):
+            if mark not in _marks(shape):
                 raise Misfit(text, "is not a number with this column's decimal mark")
-        self._check_unit(examples, unit)
-        numbers = np.array(list(map(float, _translated(found, _TO_PYTHON[mark]))))
+        _check_unit(examples, unit)
+        numbers = np.array(list(map(float, _translated(bare, _TO_PYTHON[mark]))))
         if np.isinf(numbers).any():
-            raise Misfit(found[np.isinf(numbers).argmax()], "is too large a number", "missing")
-        return numbers
+            raise Misfit(texts[np.isinf(numbers).argmax()], "is too large a number", "missing")
+        return _masked(numbers, self.markers(hints), hints)
 
-    def _check_unit(self, examples: dict[str, str], learned: str | None) -> None:
-        """A currency's sign may be left out, as it changes no number. A % does."""
-        units = {text: "".join(set(shape) & set(_UNITS)) for shape, text in examples.items()}
-        expected = learned or max(units.values(), default="")
-        if self.unit == "" and expected == "%":
-            expected = ""
-        for text, unit in units.items():
-            if unit != expected and (unit or expected == "%"):
-                known = f"in {expected}" if expected else "with no unit"
-                raise Misfit(text, f"does not fit the column's numbers {known}; use one unit")
+
+def _check_unit(examples: dict[str, str], learned: str | None) -> None:
+    """A currency's sign may be left out, as it changes no number. A % does."""
+    units = {text: "".join(set(shape) & set(_UNITS)) for shape, text in examples.items()}
+    expected = learned or max(units.values(), default="")
+    if learned == "" and expected == "%":
+        expected = ""
+    for text, unit in units.items():
+        if unit != expected and (unit or expected == "%"):
+            known = f"in {expected}" if expected else "with no unit"
+            raise Misfit(text, f"does not fit the column's numbers {known}; use one unit")
 
 
 def plain_numbers(cells: Cells, hints: Hints, missing: tuple[str, ...]) -> Plain | None:
     """The short cut of `Cells`, with the decimal mark only if it is beyond doubt."""
-    usual: Mark | None = "." if hints.usual_decimal == "." else None
+    usual = "." if hints.usual_decimal == "." else None
     plain = cells.plain_numbers(hints.decimal or hints.evident_decimal or usual, missing)
-    return plain and plain._replace(values=_masked(plain.values, missing, hints))
+    return plain and (_masked(plain[0], missing, hints), plain[1])
 
 
 def _masked(values: np.ndarray, missing: tuple[str, ...], hints: Hints) -> np.ndarray:
     """The marker -999 also stands for -999.0, as programs write it."""
-    for marker in _numbers_among(missing):
-        values[values == number(marker, hints.decimal or evident_mark([marker]) or ".")] = np.nan
+    for marker in filter(_marks, missing):
+        values[values == number(marker, hints.decimal or _marks(marker)[0])] = np.nan
     return values
-
-
-@lru_cache(maxsize=64)
-def _numbers_among(markers: tuple[str, ...]) -> list[str]:
-    return list(filter(is_number, markers))
 
 
 def number(text: str, mark: str) -> float:
     """The number that `text` spells with this decimal mark, or NaN if it spells none."""
-    if not _NUMBER[mark].fullmatch(text):  # type: ignore[index]
-        return math.nan
-    try:
-        value = float(text.translate(_TO_PYTHON[mark]))
-    except ValueError:  # two signs, or an exponent and a per cent sign
-        return math.nan
-    return value if math.isfinite(value) else math.nan
+    if _NUMBER[mark].fullmatch(text):
+        with suppress(ValueError):  # two signs, or an exponent and a per cent sign
+            if math.isfinite(value := float(text.translate(_TO_PYTHON[mark]))):
+                return value
+    return math.nan
 
 
 def is_number(text: str) -> bool:
@@ -158,21 +138,17 @@ def is_number(text: str) -> bool:
 
 def word_unit(texts: Iterable[str]) -> str:
     """The word that follows the number in each text, such as kg, if there is one."""
-    words = set()
-    for text in texts:
-        match = _WITH_WORD.fullmatch(text)
-        words.add(match[2] if match and is_number(match[1]) else "")
-        if "" in words or len(words) > 1:
+    word = ""
+    for match in map(_WITH_WORD.fullmatch, texts):
+        if not match or not is_number(match[1]) or word not in ("", match[2]):
             return ""
-    return "".join(words)
+        word = match[2]
+    return word
 
 
 def shapes(texts: Collection[str]) -> dict[str, str]:
     """One text of each shape. 7.05 and 3.02 are both like 1.01, and so one is read as the other."""
-    found: dict[str, str] = {}
-    for shape, text in zip(_translated(texts, _TO_SHAPE), texts, strict=True):
-        found.setdefault(shape, text)
-    return found
+    return dict(zip(_translated(texts, _TO_SHAPE), texts, strict=True))
 
 
 def evident_mark(texts: Iterable[str]) -> Mark | None:
@@ -190,9 +166,7 @@ def _decimal_mark(examples: dict[str, str], hints: Hints) -> Mark:
     is_money = any(sign in shape for shape in examples for sign in CURRENCIES)
     has_hundreds = any(len(shape) == 3 and shape.isdecimal() for shape in examples)
     has_hundreds &= not hints.evident_decimal
-    for shape, text in examples.items():
-        if not (match := _AMBIGUOUS.fullmatch(shape)):
-            continue
+    for match in filter(None, map(_AMBIGUOUS.fullmatch, examples)):
         if match[1] == mark:  # prices seldom have three decimals, nor has 1,200 beside 950
             is_clear = bool(own) or not (is_money or (mark == "," and has_hundreds))
         else:  # thousands multiply the number by 1000, so they need two signs that agree
@@ -200,7 +174,7 @@ def _decimal_mark(examples: dict[str, str], hints: Hints) -> Mark:
             is_clear = bool(is_shown) and match[1] != usual
         if not is_clear:
             problem = f"is ambiguous, as {match[1]!r} may mark decimals or thousands"
-            raise Misfit(text, problem, "decimal")
+            raise Misfit(examples[match[0]], problem, "decimal")
     return mark or "."
 
 
@@ -211,4 +185,5 @@ def _marks(text: str) -> tuple[Mark, ...]:
 
 
 def _translated(texts: Collection[str], table: dict) -> list[str]:
-    return _BETWEEN.join(texts).translate(table).split(_BETWEEN) if texts else []
+    """One long text is far quicker to translate than many short ones."""
+    return "\0".join(texts).translate(table).split("\0") if texts else []

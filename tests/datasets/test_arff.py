@@ -38,9 +38,9 @@ def test_sparse_rows_default_to_zero_and_the_first_level(load):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (HEADER + "Oslo,1,2,x,1\n", "line 9: 'Oslo' is not among the values declared"),
+        (HEADER + ROWS + "Oslo,1,2,x,1", "line 13, column 'home town': 'Oslo' is not among the de"),
         (HEADER + ROWS + "'Lyon, FR',1,2\n", "line 13: the row does not have one value for each"),
-        (HEADER + "'Lyon, FR',1,5s,x,1\n", "line 9: '5s' in 'size' is not a number"),
+        (HEADER + ROWS + "'Lyon, FR',1,s5,x,1", "line 13, column 'size': 's5' is not a number"),
         (HEADER + "'Lyon, FR,1,5,x,1\n", "line 9: "),
         (HEADER.replace("seen", "size"), "line 6: an attribute's name is repeated"),
         (HEADER.replace("INTEGER", "relational"), "line 5: the type must be"),

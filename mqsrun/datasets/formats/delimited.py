@@ -12,10 +12,9 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import chain, islice, tee
-from typing import NamedTuple
 
 import pyarrow as pa
-import pyarrow.csv
+from pyarrow import csv as arrow_csv
 
 from mqsrun.datasets import limits
 from mqsrun.datasets.arrow import ArrowCells
@@ -37,14 +36,6 @@ USUAL_DECIMAL: dict[str, Mark] = {",": ".", ";": ","}
 _COMMENTED = re.compile(r"[^|,]*,[^|]*[^\W\d]\.\|\d+")
 _WIDEST = 500  # for Arrow, which takes 10 kB for each column of each block
 _BLOCK = 2**16  # bytes for each column
-
-
-class _Fit(NamedTuple):
-    """How well a separator cuts the first lines."""
-
-    lines: int  # those in the rows of the commonest width
-    stray_quotes: int  # the rows with a quote mark left inside a cell
-    width: int
 
 
 def read_delimited(file: File, options: ReadOptions) -> Table:
@@ -84,15 +75,11 @@ def _with_arrow(file: File, separator: str, first: int, width: int) -> list[Cell
     if n_lines * width > limits.CELLS:
         limits.check_shape(file.source, n_lines - text.count(b"\n\n", start), width)
     with suppress(pa.ArrowInvalid):
-        table = pyarrow.csv.read_csv(
+        table = arrow_csv.read_csv(
             pa.BufferReader(pa.py_buffer(text)[start:]),
-            pyarrow.csv.ReadOptions(
-                column_names=names, block_size=_BLOCK * width, use_threads=False
-            ),
-            pyarrow.csv.ParseOptions(delimiter=separator),
-            pyarrow.csv.ConvertOptions(
-                check_utf8=False, column_types=dict.fromkeys(names, pa.string())
-            ),
+            arrow_csv.ReadOptions(column_names=names, block_size=_BLOCK * width, use_threads=False),
+            arrow_csv.ParseOptions(delimiter=separator),
+            arrow_csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, "string")),
         )
         if len(table) == n_lines and not table[-1][-1].as_py().endswith("\n"):  # an open quote
             return list(map(ArrowCells, table.columns))
@@ -109,8 +96,7 @@ def _separator(source: str, head: list[str], header: bool) -> str:
     found = [mark for mark in marks if any(mark in line for line in head)]
     if len(found) == 1 and len(head[0]) > csv.field_size_limit():  # too wide to try quickly
         return found[0]
-    fits = {mark: _fit(head, mark) for mark in found}
-    scores = {mark: (fit.lines, -fit.stray_quotes) for mark, fit in fits.items() if fit.lines}
+    scores = {mark: score for mark in found if (score := _fit(head, mark))[0]}
     best = [mark for mark, score in scores.items() if score == max(scores.values())] or ["\t"]
     chosen, *rivals = best
     for rival in rivals if chosen != "\t" else ():  # a tab is never part of a value
@@ -126,7 +112,8 @@ def _only_in_numbers(mark: str, cells: Iterable[str]) -> bool:
     return all(is_number(cell.strip()) for cell in cells if mark in cell)
 
 
-def _fit(lines: list[str], separator: str) -> _Fit:
+def _fit(lines: list[str], separator: str) -> tuple[int, int]:
+    """The lines in the rows of the commonest width, and minus the rows with a stray quote mark."""
     lines_by_width: Counter[int] = Counter()
     stray_quotes = lines_read = 0
     with suppress(csv.Error):  # `_rows` reports it
@@ -136,8 +123,7 @@ def _fit(lines: list[str], separator: str) -> _Fit:
                 lines_by_width[len(cells)] += reader.line_num - lines_read
                 stray_quotes += '"' in "".join(cells)
             lines_read = reader.line_num
-    width, even_lines = (lines_by_width.most_common(1) or [(0, 0)])[0]
-    return _Fit(even_lines, stray_quotes, width)
+    return max(lines_by_width.values(), default=0), -stray_quotes
 
 
 def _rows(

@@ -5,9 +5,10 @@ import gzip
 import io
 import lzma
 import math
+import re
+import shutil
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -45,15 +46,13 @@ class File:
 
     @cached_property
     def encoding(self) -> str:
-        if self.declared_encoding or self.content.isascii():
-            return self.declared_encoding or "utf-8"
-        return encoding_of(self.source, self.content, _advice())
+        return self.declared_encoding or encoding_of(self.source, self.content, _advice())
 
     @cached_property
     def text(self) -> bytes:
         """In UTF-8, with one kind of line end."""
         text = self.content
-        if self.encoding != "utf-8" or not text.isascii():
+        if self.encoding != "ascii" or self.declared_encoding:
             try:
                 text = text.decode(self.encoding).removeprefix("\ufeff").encode()
             except UnicodeError as error:
@@ -61,8 +60,9 @@ class File:
                 raise InputError(f"{self.source}: {problem}; {_advice()}") from error
         if b"\r" in text:
             text = text.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-        if b"\0" in text:
-            _refuse_nul(self.source, text[: text.index(b"\0") + 1].decode(), _advice())
+        if (nul := text.find(b"\0")) >= 0:
+            place = f"{self.source}, line {1 + count_lines(text[:nul])}"
+            raise InputError(f"{place}: not text, as it has a NUL character; {_advice()}")
         return text
 
     def lines(self) -> Iterator[str]:
@@ -80,18 +80,14 @@ def open_file(
 
     `is_text` is asked with the name of that file.
     """
-    source, name, ending = str(path), path.name, path.suffix.lower()
-    problem = "cannot be read"
+    source, problem = str(path), "cannot be read"
     try:
-        with ExitStack() as opened:
-            stream: IO[bytes] = opened.enter_context(path.open("rb"))
+        with path.open("rb") as packed:
             limits.check(source, path.stat().st_size, limits.BYTES, "bytes")
-            is_pipe = not stream.seekable()
-            if ending == ".zip" or ending in _STREAMS:
-                problem = f"cannot be unpacked as a {ending} file"
-                name, stream = _unpacked(path, stream)
-                opened.enter_context(stream)
-            content = _read(source, stream, is_text(name), is_pipe)
+            if path.suffix.lower() in (".zip", *_STREAMS):
+                problem = f"cannot be unpacked as a {path.suffix} file"
+            name, stream = _unpacked(path, packed)
+            content = _read(source, stream, is_text(name), is_pipe=not packed.seekable())
     except _DAMAGED as error:
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"{source}: {problem}: {cause}") from error
@@ -115,8 +111,7 @@ def _read(source: str, stream: IO[bytes], is_text: bool, is_pipe: bool) -> bytes
             held.write(chunk)
     if held.tell() < size:
         stream.seek(held.tell())
-        while held.tell() < size and (chunk := stream.read(_CHUNK)):
-            held.write(chunk)
+        shutil.copyfileobj(stream, held)
     return held.getvalue()
 
 
@@ -137,9 +132,11 @@ def _unpacked(path: Path, packed: IO[bytes]) -> tuple[str, IO[bytes]]:
     """The name and the content of the file inside."""
     if (ending := path.suffix.lower()) in _STREAMS:
         return path.stem, _STREAMS[ending](packed)
+    if ending != ".zip":
+        return path.name, packed
     source, archive = str(path), ZipFile(packed)
-    names = [name for name in archive.namelist() if not name.endswith("/")]
-    names = [name for name in names if not name.startswith("__MACOSX/")]  # the Finder's notes
+    # Neither a folder nor one of the Finder's notes is a file.
+    names = [name for name in archive.namelist() if not re.search("/$|^__MACOSX/", name)]
     if len(names) != 1:
         raise InputError(
             f"{source}: a zip archive must hold one file, but this holds "
@@ -152,6 +149,8 @@ def _unpacked(path: Path, packed: IO[bytes]) -> tuple[str, IO[bytes]]:
 
 
 def encoding_of(source: str, content: bytes, advice: str = "save it as plain text in UTF-8") -> str:
+    if content.isascii():
+        return "ascii"
     # Tables and configs are not prose. Left to judge how plausible the text is, the library
     # rejects those full of symbols and prefers Windows-1252 for UTF-8 such as "°C".
     matches = charset_normalizer.from_bytes(
@@ -160,11 +159,4 @@ def encoding_of(source: str, content: bytes, advice: str = "save it as plain tex
     match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
     if match is None:
         raise InputError(f"{source}: not text in UTF-8, UTF-16 or Windows-1252; {advice}")
-    _refuse_nul(source, str(match), advice)
     return "utf-8-sig" if match.encoding == "utf_8" else match.encoding
-
-
-def _refuse_nul(source: str, text: str, advice: str) -> None:
-    if (nul := text.find("\0")) >= 0:
-        line = 1 + text.count("\n", 0, nul)
-        raise InputError(f"{source}, line {line}: not text, as it has a NUL character; {advice}")

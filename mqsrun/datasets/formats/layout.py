@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain, pairwise
+from itertools import chain, pairwise, takewhile
 from statistics import mode
 from typing import TypeVar
 
@@ -81,10 +81,8 @@ def find_table(
     body = even_rows(where, chain(top[top.index(head[0]) :], rows), names, usual)
     if options.transpose:
         all_rows = chain([(line, names)], body) if options.header else body
-        filled = (
-            any(row[j].strip() for row in (names, *(r for _, r in head))) for j in range(usual)
-        )
-        margin = next((j for j, has_text in enumerate(filled) if has_text), 0)
+        top_columns = zip(names, *(row for _, row in head), strict=False)
+        margin = len(list(takewhile(is_blank, top_columns)))
         kept_rows = (row[margin:] if margin else row for _, row in all_rows if not is_blank(row))
         table = transposed(source, kept_rows, len(names) - margin, header=options.header)
         return table.noting(*notes)
@@ -104,19 +102,12 @@ def _names(cells: list[str], rows: list[Row], options: ReadOptions) -> list[str]
     if lacks_one and (options.transpose or len({row[0] for _, row in rows}) == len(rows) > 2):
         names.insert(0, "")  # R writes no header cell above the rows' names
     if options.alleles and options.header and not options.transpose:
-        width = mode(len(row) for _, row in rows)
-        return _allele_names(names + [""] * (width - len(names)), options.alleles)
+        # The later columns of a locus may repeat its name, or have none.
+        names += [""] * (mode(len(row) for _, row in rows) - len(names))
+        spans = (names[max(0, j + 1 - options.alleles) : j + 1] for j in range(len(names)))
+        loci = [next(filter(None, reversed(span)), "") for span in spans]
+        return [locus and apart for locus, apart in zip(loci, told_apart(loci), strict=True)]
     return names
-
-
-def _allele_names(names: list[str], n_alleles: int) -> list[str]:
-    """The later columns of a locus may repeat its name, or have none."""
-    filled = (
-        next(filter(None, reversed(names[max(0, column + 1 - n_alleles) : column + 1])), "")
-        for column in range(len(names))
-    )
-    named = list(filled)
-    return [name and apart for name, apart in zip(named, told_apart(named), strict=True)]
 
 
 def transposed(source: str, rows: Iterable[Sequence], width: int, *, header: bool = True) -> Table:
@@ -139,7 +130,7 @@ def transposed(source: str, rows: Iterable[Sequence], width: int, *, header: boo
     return table.without_empty_rows()
 
 
-def is_blank(cells: list[str]) -> bool:
+def is_blank(cells: Iterable[str]) -> bool:
     return not any(map(str.strip, cells))
 
 

@@ -9,13 +9,14 @@ from mqsrun.datasets.formats.file import File
 from mqsrun.datasets.formats.layout import count_titles, find_table, take_head, width_unless_blank
 from mqsrun.datasets.messages import option, quoted
 from mqsrun.datasets.options import ReadOptions
-from mqsrun.datasets.table import AS_WRITTEN, Declared, Row, Table
+from mqsrun.datasets.table import Row, Table
 from mqsrun.errors import InputError
+from mqsrun.schema.decide import Declared
 from mqsrun.schema.kind import Hints
 from mqsrun.schema.spelling import tidy
 
-_DECLARED: dict[str, Declared] = {"c": "number", "d": AS_WRITTEN, "s": AS_WRITTEN}
-_TYPES = {"c", "continuous", "d", "discrete", "s", "string", "text", "t", "time"}
+_STRINGS = {"s", "string", "text"}
+_TYPES = {"c", "continuous", "d", "discrete", "t", "time", *_STRINGS}
 _FLAGS = re.compile(r"(?:(?:class|meta|ignore|weight|[cmiw]|[^\s=]+=(?:\\ |\S)*+)(?: +|$))*+")
 _PREFIXED = re.compile(r"([cmi]?)([CDST]?)(?<=.)#(\S.*)")  # the header of one row, as in cD#kind
 
@@ -32,33 +33,37 @@ def read_orange(file: File, options: ReadOptions) -> Table:
     if columns:  # the header says which way the table runs
         options = options.model_copy(update={"transpose": False})
     table = find_table(file.source, chain(body if columns else head, rows), options).noting(*notes)
-    kinds = {name: _kind(kind) for name, kind, _ in columns if name}
-    roles = {
-        name: {flag[0] for flag in flags.split() if "=" not in flag}
-        for name, _, flags in columns
-        if name
-    }
-    if any("w" in role for role in roles.values()):
-        raise InputError(f"{file.source}: row weights are not supported; flag that column `ignore`")
-    return replace(
-        table,
-        hints=Hints(usual_decimal=USUAL_DECIMAL.get(separator, "." if columns else None)),
-        declared={name: _DECLARED[kind] for name, kind in kinds.items() if kind in _DECLARED},
-        targets=tuple(name for name, role in roles.items() if "c" in role),
-        ignored=frozenset(name for name in roles if roles[name] & {"m", "i"} or kinds[name] == "s"),
-    )
+    declared: dict[str, Declared] = {}
+    targets, ignored = [], []
+    for name, kind, flags in (column for column in columns if column[0]):
+        roles = {flag[0] for flag in flags.split() if "=" not in flag}
+        if "w" in roles:
+            raise InputError(
+                f"{file.source}: row weights are not supported; flag {name!r} `ignore`"
+            )
+        if kind not in ("", "t", "time"):
+            declared[name] = "number" if kind in ("c", "continuous") else "written"
+        targets += [name] if "c" in roles else []
+        ignored += [name] if roles & {"m", "i"} or kind in _STRINGS else []
+    hints = Hints(usual_decimal=USUAL_DECIMAL.get(separator, "." if columns else None))
+    table = replace(table, hints=hints, declared=declared)
+    return replace(table, targets=tuple(targets), ignored=frozenset(ignored))
 
 
 def _header(head: list[Row], options: ReadOptions) -> tuple[list[Column], list[Row]]:
     """What the header declares, if anything, and the rows under a plain header of one row."""
-    names = [tidy(cell) for cell in head[0][1]]
-    prefixed = list(filter(_PREFIXED.fullmatch, names))
-    is_declared = (options.format or "").lower() == "orange"
-    if prefixed and (is_declared or _are_prefixes(names)):
+    names, *below = (list(map(tidy, cells)) for _, cells in head[:3])
+    prefixes = {match[1] + match[2] for match in map(_PREFIXED.fullmatch, names) if match}
+    if (options.format or "").lower() != "orange":
+        prefixes -= {"m", "i", "S"}  # they would drop a column, and plain names may start so
+    if prefixes:
         columns = list(map(_from_prefix, names))
         return columns, [(head[0][0], [name for name, _, _ in columns]), *head[1:]]
-    if len(head) > 2 and _are_types(types := [tidy(cell) for cell in head[1][1]]):
-        if are_flags(flags := [tidy(cell) for cell in head[2][1]]):
+    types, flags = below if len(below) == 2 else ([], [])
+    # A type may also be empty, or list the column's values with spaces between them.
+    words = {word for word in types if word and " " not in word}
+    if words and words <= _TYPES:
+        if are_flags(flags):
             return list(zip_longest(names, types, flags, fillvalue="")), [head[0], *head[3:]]
         if head[2][0] - head[1][0] > head[1][0] - head[0][0]:  # the row of flags is blank
             return list(zip_longest(names, types, [], fillvalue="")), [head[0], *head[2:]]
@@ -77,25 +82,8 @@ def _on_prefixes(names: list[str], are_read: bool) -> list[str]:
     return []
 
 
-def _are_prefixes(names: list[str]) -> bool:
-    """m#, i# and S# would drop a column, and plain names may start so. They alone do not count."""
-    prefixes = {match[1] + match[2] for match in map(_PREFIXED.fullmatch, names) if match}
-    return bool(prefixes - {"m", "i", "S"})
-
-
 def are_flags(cells: list[str]) -> bool:
     return all(map(_FLAGS.fullmatch, cells))
-
-
-def _are_types(cells: list[str]) -> bool:
-    """A type may also be empty, or list the column's values with spaces between them."""
-    words = {cell for cell in cells if cell and " " not in cell}
-    return bool(words) and words <= _TYPES
-
-
-def _kind(word: str) -> str:
-    """c, d, s or t; empty if the type is left to the values."""
-    return "d" if " " in word else "s" if word == "text" else word[:1]
 
 
 def _from_prefix(name: str) -> Column:

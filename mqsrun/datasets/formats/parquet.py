@@ -14,10 +14,11 @@ from mqsrun.datasets.arrow import ArrowCells
 from mqsrun.datasets.formats.file import File
 from mqsrun.datasets.formats.layout import transposed
 from mqsrun.datasets.options import ReadOptions
-from mqsrun.datasets.table import Declared, Table
+from mqsrun.datasets.table import Table
 from mqsrun.errors import InputError
 from mqsrun.phrases import listed
 from mqsrun.schema.category import Category
+from mqsrun.schema.decide import Declared
 from mqsrun.schema.kind import Hints
 from mqsrun.schema.spelling import tidy, told_apart
 
@@ -32,31 +33,29 @@ def read_parquet(file: File, options: ReadOptions) -> Table:
         table = _table(file.source, reader.read(), options.transpose)
     except (pa.ArrowException, OSError, JSONDecodeError, UnicodeError) as error:
         raise InputError(f"{file.source}: not a readable Parquet file: {error}") from error
+    if nested := [each.name for each in reader.schema_arrow if types.is_nested(each.type)]:
+        table = table.noting(f"left out the columns that hold lists or records: {listed(nested)}")
     return replace(table, hints=Hints(decimal="."))
 
 
 def _table(source: str, stored: pa.Table, transpose: bool) -> Table:
-    named = list(zip(stored.column_names, stored.columns, strict=True))
-    nested = [name for name, column in named if types.is_nested(column.type)]
-    notes = [f"left out the columns that hold lists or records: {listed(nested)}"] * bool(nested)
     # pandas writes its index last, where it would be taken for the class.
     index = (stored.schema.pandas_metadata or {}).get("index_columns", [])
-    named.sort(key=lambda pair: pair[0] not in index)
-    named = [
-        (tidy(name), column)
-        for name, column in named
-        if name not in nested and (transpose or not name.startswith("__index_level_"))
+    kept = [
+        j
+        for j, each in sorted(enumerate(stored.schema), key=lambda pair: pair[1].name not in index)
+        if not types.is_nested(each.type) and (transpose or "__index_level_" not in each.name)
     ]
-    if not named:
+    if not kept:
         raise InputError(f"{source}: the table has no columns of plain values")
-    names, columns = tuple(told_apart(name for name, _ in named)), [column for _, column in named]
+    stored = stored.select(kept)
+    names, texts = tuple(told_apart(map(tidy, stored.column_names))), map(_texts, stored.columns)
     if transpose:
-        rows = zip(*(_texts(column).to_pylist() for column in columns), strict=True)
-        return transposed(source, chain([names], rows), len(names)).noting(*notes)
-    cells = [ArrowCells(_texts(column)) for column in columns]
-    declared = dict(zip(names, map(_declared, columns), strict=True))
+        rows = zip(*(column.to_pylist() for column in texts), strict=True)
+        return transposed(source, chain([names], rows), len(names))
+    declared = dict(zip(names, map(_declared, stored.columns), strict=True))
     lines = np.arange(len(stored)) + 1
-    return Table(source, names, cells, lines, "row", declared=declared).noting(*notes)
+    return Table(source, names, list(map(ArrowCells, texts)), lines, "row", declared=declared)
 
 
 def _declared(column: pa.ChunkedArray) -> Declared:

@@ -23,27 +23,20 @@ from mqsrun.errors import InputError, spelled
 class Format(NamedTuple):
     read: Callable[[File, ReadOptions], Table]
     endings: tuple[str, ...]
-    is_text: bool = True
     signature: bytes | None = None  # a pattern for how its files start
 
 
 FORMATS = {
     "csv": Format(read_delimited, (".csv", ".tsv", ".txt", ".data")),  # and any unknown ending
-    "arff": Format(read_arff, (".arff",), signature=rb"(?:\s|%[^\r\n]*+)*+(?i:@relation)\s"),
+    "arff": Format(read_arff, (".arff",), rb"(?:\s|%[^\r\n]*+)*+(?i:@relation)\s"),
     "keel": Format(read_arff, (".dat",)),
     "orange": Format(read_orange, (".tab",)),
-    "xlsx": Format(
-        read_workbook,
-        (".xlsx", ".xlsm"),
-        is_text=False,
-        signature=rb"PK\x03\x04(?s:.*)(?:xl/|\[Content_Types\])",
-    ),
-    "parquet": Format(
-        read_parquet, (".parquet", ".pq"), is_text=False, signature=rb"PAR1[\0-\x1f]"
-    ),
-    "vcf": Format(read_vcf, (".vcf",), signature=rb"##fileformat=VCF"),
+    "xlsx": Format(read_workbook, (".xlsx", ".xlsm"), rb"PK\x03\x04(?s:.*)(?:xl/|\[Content_Types)"),
+    "parquet": Format(read_parquet, (".parquet", ".pq"), rb"PAR1[\0-\x1f]"),
+    "vcf": Format(read_vcf, (".vcf",), rb"##fileformat=VCF"),
     "hapmap": Format(read_hapmap, (".hmp", ".hmp.txt")),
 }
+_BINARY = ("xlsx", "parquet")
 
 # Formats that could pass for a table of text, a workbook or a compressed file. Other binary files
 # need no entry: they are refused because they are not text.
@@ -85,7 +78,7 @@ def read_table(
             "--bfile NAME --recode vcf`, or with `--file NAME` for a .ped file"
         )
     file = open_file(
-        Path(path), options.encoding, lambda name: FORMATS[_format(source, name, declared)].is_text
+        Path(path), options.encoding, lambda name: _format(source, name, declared) not in _BINARY
     )
     name = _format(source, file.name, declared)
     if options.sheet is not None and name != "xlsx":
@@ -103,8 +96,8 @@ def read_table(
         raise InputError(f"{source}: there is a header but no rows")
     if table.header_line or not (options.header or table.declared):
         table = table.without_empty_rows(keep_inner=keep_empty and not options.long)
-    encoding = codecs.lookup(file.encoding).name if FORMATS[name].is_text else "utf-8"
-    if not encoding.startswith("utf-8"):
+    encoding = "ascii" if name in _BINARY else codecs.lookup(file.encoding).name
+    if not encoding.startswith(("ascii", "utf-8")):
         table = table.noting(f"read with the encoding {encoding}")
     return reshaped(table.hinted(options).renamed(options.rename), options)
 

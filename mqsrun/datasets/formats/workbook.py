@@ -3,7 +3,6 @@
 import datetime
 import io
 import re
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 from xml.etree import ElementTree
@@ -18,7 +17,7 @@ from mqsrun.datasets.formats.layout import HEAD
 from mqsrun.datasets.genotypes.laboratory import read_rows
 from mqsrun.datasets.messages import option
 from mqsrun.datasets.options import ReadOptions
-from mqsrun.datasets.table import Row, Table
+from mqsrun.datasets.table import Table
 from mqsrun.errors import InputError, spelled
 from mqsrun.phrases import listed
 
@@ -42,13 +41,13 @@ def read_workbook(file: File, options: ReadOptions) -> Table:
             name, *others = others
     except _DAMAGED as error:
         raise InputError(f"{file.source}: not a readable xlsx workbook: {error}") from error
-    texts = _texts(rows, options.header_row or 1, options.decimal or ".")
+    first, mark = options.header_row or 1, options.decimal or "."
+    numbered = enumerate(rows[first - 1 :], first)
+    texts = ((number, [_text(cell, mark) for cell in row]) for number, row in numbered)
     table = read_rows(f"{file.source}, sheet {name!r}", texts, options, line_word="row")
     if others:
-        rest = listed(map(repr, others), 4)
-        table = table.noting(
-            f"read the sheet {name!r}, not {rest}; to choose, use {option('sheet')}"
-        )
+        choice = f"read the sheet {name!r}, not {listed(map(repr, others), 4)}"
+        table = table.noting(f"{choice}; to choose, use {option('sheet')}")
     return replace(table, hints=table.hints._replace(usual_decimal="."))
 
 
@@ -96,11 +95,6 @@ def _check_cells(source: str, xml: bytes) -> None:
 
 def _column_number(letters: bytes) -> int:
     return sum((letter - ord("@")) * 26**place for place, letter in enumerate(reversed(letters)))
-
-
-def _texts(rows: list[list[Any]], first: int, decimal: str) -> Iterator[Row]:
-    for number, row in enumerate(rows[first - 1 :], first):
-        yield number, [_text(cell, decimal) for cell in row]
 
 
 def _text(value: object, decimal: str) -> str:

@@ -10,10 +10,11 @@ from mqsrun.datasets.messages import option, warn
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.sources.cache import is_web_address
 from mqsrun.datasets.sources.catalogue import Named, RepositoryId, dataset_names, find
-from mqsrun.datasets.table import AS_WRITTEN, Declared, Table
+from mqsrun.datasets.table import Table
 from mqsrun.errors import InputError, unknown
 from mqsrun.phrases import listed
 from mqsrun.schema.category import Category
+from mqsrun.schema.decide import Declared
 from mqsrun.schema.kind import Hints
 from mqsrun.schema.spelling import told_apart
 
@@ -86,7 +87,7 @@ def _described(table: Table, named: Named, options: ReadOptions) -> Table:
         # Of several targets, the others would give the chosen one away.
         usable = features if len(named.targets) > 1 else features | targets
         ignored = frozenset(table.header) - usable
-    declared: dict[str, Declared] = dict.fromkeys(spelled(named.nominal), AS_WRITTEN)
+    declared: dict[str, Declared] = dict.fromkeys(spelled(named.nominal), "written")
     declared |= dict.fromkeys(spelled(named.numeric), "number")
     for name, levels in named.ordered.items():
         declared[name] = Category(levels=tuple(levels), ordered=True)
