@@ -7,36 +7,29 @@ from mqsrun.study.config import Config
 from mqsrun.study.config.variable import naming_value
 from mqsrun.study.estimators.modules import temporary_imports
 from mqsrun.study.planning.datasets import Notices, PlannedDataset, load_datasets
-from mqsrun.study.planning.levels import joined
 from mqsrun.study.planning.methods import plan_methods
-from mqsrun.study.planning.plan import Plan, make_plan
+from mqsrun.study.planning.plan import Plan, Setup, make_plan
 from mqsrun.study.results.store import FILE_NAME, reading
 from mqsrun.study.running.todo import ToDo
 
 
-def plan_study(config: Config, *, strict: bool = False, rerun: Sequence[str] | None = None) -> Plan:
+def plan_study(config: Config, *, strict: bool = False, rerun: Sequence[str] = ()) -> Plan:
     """Load and check everything. What is not fetched is a notice, or with `strict` an error."""
     notices = Notices(strict)
     known: dict[str, PlannedDataset] = {}
 
-    def plan(level: Config) -> Plan:
+    def set_up(level: Config) -> Setup:
         with naming_value(level.variable, level.value):
             datasets = load_datasets(level, notices, known)
-            if _uses_paper(level):
-                from mqsrun.replication.protocol import plan_replication
+            has_queries = any(method.queries for method in level.methods)
+            if level.compare_with_paper or level.split.draw == "published" or has_queries:
+                from mqsrun.replication.protocol import set_up_replication  # slow to import
 
-                return plan_replication(level, datasets, notices, rerun or ())
-            return make_plan(level, datasets, plan_methods(level), notices, rerun or ())
+                return set_up_replication(level, datasets, notices)
+            return Setup(level, datasets, plan_methods(level))
 
     with temporary_imports():
-        plans = [plan(level) for level in config.levels]
-    return joined(config, plans) if config.variable else plans[0]
-
-
-def _uses_paper(config: Config) -> bool:
-    """Whether the study asks for the paper's values, its split or its query sets."""
-    has_query_sets = any(method.queries for method in config.methods)
-    return config.compare_with_paper or config.split.draw == "published" or has_query_sets
+        return make_plan(list(map(set_up, config.levels)), notices, rerun)
 
 
 def describe_plan(plan: Plan, folder: Path) -> str:
@@ -45,26 +38,22 @@ def describe_plan(plan: Plan, folder: Path) -> str:
     if (folder / FILE_NAME).exists():
         with reading(folder) as store:
             missing = len(ToDo(plan, store).runs)
-    levels = outline.variable.levels if outline.variable else [outline]
     splittings = dict.fromkeys(
         f"{dataset.splitting}, {'per-seed' if dataset.is_redrawn else 'the same for every seed'}"
-        for level in levels
+        for level in outline.levels
         for dataset in level.datasets
     )
-    varied = []
-    if variable := outline.variable:
-        varied = [f"Variable: {variable.name} = {', '.join(map(str, variable.values))}"]
-    return "\n".join(
-        [
-            f"Study: {outline.name}",
-            f"Data sets: {', '.join(dataset.name for dataset in outline.datasets)}",
-            f"Methods: {', '.join(method.name for method in outline.methods)}",
-            f"Split: {'; '.join(splittings)}",
-            *varied,
-            f"Seeds: {len(outline.seeds)}",
-            f"Runs: {len(plan.share)}, of which {missing} are still to do in {folder}",
-        ]
-    )
+    variable = outline.variable
+    lines = {
+        "Study": outline.name,
+        "Data sets": ", ".join(dataset.name for dataset in outline.datasets),
+        "Methods": ", ".join(method.name for method in outline.methods),
+        "Split": "; ".join(splittings),
+        "Variable": variable and f"{variable.name} = {', '.join(map(str, variable.values))}",
+        "Seeds": len(outline.seeds),
+        "Runs": f"{len(plan.share)}, of which {missing} are still to do in {folder}",
+    }
+    return "\n".join(f"{label}: {text}" for label, text in lines.items() if text)
 
 
 def has_other_runs(folder: Path, plan: Plan) -> bool:

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from mqsrun import progress
 from mqsrun.errors import InputError
 from mqsrun.experiment.outcome import Study
-from mqsrun.report import write
 from mqsrun.report.folder import check_study_folder
 from mqsrun.report.view import View, folder_of, refresh_views
+from mqsrun.report.write import write_report
 from mqsrun.study.results import Results, load_results
 from mqsrun.study.results.merging import merge_stores
 from mqsrun.study.results.store import locked
@@ -31,7 +32,7 @@ def report_study(
         raise InputError("a part of the study is written into a folder of its own; give --name")
     results = load_results(folder)
     if name is None:
-        return write_reports(results, folder, full, predictions, digits)
+        return write_reports(results, folder, digits=digits, full=full, predictions=predictions)
     progress.update("Writing the view")
     view = View(methods, datasets, value, digits, predictions)
     folder, part = folder_of(folder, name), view.of(results, name)
@@ -54,32 +55,20 @@ def merge_studies(
 def write_reports(
     results: Results,
     folder: Path,
-    full: bool,
-    predictions: bool,
+    *,
     digits: int | None = None,
-    warned: Sequence[str] = (),
-) -> Study:
-    shown = replace(results, digits=digits or results.digits)
-    study = write_report(shown, folder, full, predictions, warned)
-    refresh_views(results, folder)
-    return study
-
-
-def write_report(
-    results: Results,
-    folder: Path,
-    full: bool,
-    predictions: bool,
-    warned: Sequence[str],
     view: str | None = None,
+    **how: Any,
 ) -> Study:
+    """The folder's report and all its views, or else only the report of a narrowed call."""
     progress.update("Writing the report")
     add = None
     if results.compare_with_paper:
         from mqsrun.replication.additions import additions
 
         add = additions
-    summary = write.write_report(
-        results, folder, add, full=full, predictions=predictions, view=view, warned=warned
-    )
+    shown = replace(results, digits=digits or results.digits)
+    summary = write_report(shown, folder, add, view=view, **how)
+    if not view:
+        refresh_views(results, folder)
     return Study(folder, summary, results.failures, results.timeouts)

@@ -19,8 +19,6 @@ if TYPE_CHECKING:
     from mqsrun.experiment.outcome import Study
     from mqsrun.study.planning.plan import Plan
 
-Progress = Callable[[int, int], None]
-
 NARROWED = "narrowed"  # the folder, inside a study's, for the report of a call that runs a part
 
 
@@ -46,7 +44,7 @@ def run_study(
     full: bool = False,
     predictions: bool = False,
     on_plan: Callable[["Plan"], None] = warn_of_notices,
-    on_progress: Progress = lambda done, total: None,
+    on_progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> "Study":
     """Do what `mqsrun experiment` does; the arguments are its options.
 
@@ -89,18 +87,22 @@ def run_study(
         folder = Path("results", name) if out is None else Path(out)
         if is_local and jobs != 1 and not (folder / FILE_NAME).exists():
             workers.start_one()  # only a new study is sure to need two
-        again = [rerun] if isinstance(rerun, str) else rerun
-        plan = replace(
-            planning.plan_study(chosen, strict=strict, rerun=again), shard=(number, count)
-        )
-        is_view = (datasets, methods, seeds) != (None, None, None) and planning.has_other_runs(
-            folder, plan
-        )
-        check_study_folder(folder / NARROWED if is_view else folder)
+        again = [rerun] if isinstance(rerun, str) else rerun or ()
+        plan = planning.plan_study(chosen, strict=strict, rerun=again)
+        plan = replace(plan, shard=(number, count))
+        is_narrowed = (datasets, methods, seeds) != (None, None, None)
+        view = NARROWED if is_narrowed and planning.has_other_runs(folder, plan) else None
+        target = folder / (view or "")
+        check_study_folder(target)
         on_plan(plan)
         if dry_run:
             return outcome.Study(folder, planning.describe_plan(plan, folder), ())
-        tell = _loading_report_meanwhile(on_progress)
+
+        def tell(done: int, total: int) -> None:
+            on_progress(done, total)
+            if done > total / 2:  # after the runs, the other cores would stand idle
+                import_module("mqsrun.experiment.reporting")
+
         with locked(folder):
             results = run_plan(
                 plan,
@@ -109,17 +111,14 @@ def run_study(
                 scheduler=scheduler,
                 debug=debug,
                 workers=workers,
-                is_view=is_view,
+                is_view=bool(view),
                 on_progress=tell,
             )
-            from mqsrun.experiment import reporting
+            from mqsrun.experiment.reporting import write_reports
 
-            if is_view:
-                return reporting.write_report(
-                    results, folder / NARROWED, full, predictions, plan.outline.notices, NARROWED
-                )
-            study = reporting.write_reports(
-                results, folder, full, predictions, warned=plan.outline.notices
+            said = plan.outline.notices
+            study = write_reports(
+                results, target, view=view, full=full, predictions=predictions, warned=said
             )
     if count == 1:
         return study
@@ -132,14 +131,3 @@ def _shard_of(text: str) -> tuple[int, int]:
     if not found or not 1 <= int(found[1]) <= int(found[2]):
         raise InputError(f"the shard must be I/N with I from 1 to N, such as 1/8, not {text!r}")
     return int(found[1]), int(found[2])
-
-
-def _loading_report_meanwhile(on_progress: Progress) -> Progress:
-    """Import the report's libraries halfway. After the runs, the other cores would stand idle."""
-
-    def tell(done: int, total: int) -> None:
-        on_progress(done, total)
-        if done > total / 2:
-            import_module("mqsrun.experiment.reporting")
-
-    return tell

@@ -1,6 +1,6 @@
 """The paper's part in planning a study: its split, its query sets, and departures from it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
 from mqsrun.datasets.sources.cache import NotFetched
@@ -14,17 +14,15 @@ from mqsrun.study.config import Config, MethodEntry, load_config
 from mqsrun.study.estimators.spec import MethodSpec
 from mqsrun.study.planning.datasets import Notices, PlannedDataset, fetch_command
 from mqsrun.study.planning.methods import plan_method, plan_methods
-from mqsrun.study.planning.plan import Plan, make_plan
+from mqsrun.study.planning.plan import Setup
 
 
-def plan_replication(
-    config: Config, datasets: list[PlannedDataset], notices: Notices, rerun: Sequence[str]
-) -> Plan:
-    """The general plan, with whatever the config asks for of the paper."""
+def set_up_replication(config: Config, datasets: list[PlannedDataset], notices: Notices) -> Setup:
+    """With whatever the config asks for of the paper."""
     config, datasets = _with_published_splits(config, datasets, notices)
     methods = _with_given_queries(config, datasets, plan_methods(config), notices)
     _note_departures(config, methods, notices)
-    return _with_every_run_timed(make_plan(config, datasets, methods, notices, rerun))
+    return Setup(config, datasets, methods)
 
 
 def _with_published_splits(
@@ -76,13 +74,6 @@ def _note_departures(config: Config, methods: list[MethodSpec], notices: Notices
             "This study differs from the shipped paper.yaml, so a miss may be due to the change: "
             f"{listed(departures)}."
         )
-
-
-def _with_every_run_timed(plan: Plan) -> Plan:
-    """Table 3 compares times, so even a method that ignores its seed is fitted for each seed."""
-    if not plan.outline.compare_with_paper:
-        return plan
-    return replace(plan, runs=tuple(replace(run, work_key=run.key) for run in plan.runs))
 
 
 def _with_queries(method: MethodSpec, config: Config, datasets: list[PlannedDataset]) -> MethodSpec:

@@ -21,7 +21,7 @@ _RECORDS = re.compile(rb"\[\s*[\[{]|^\s*- +[\w\"]+:", re.MULTILINE)  # a list of
 def given_files(config: Config, references: list[Reference]) -> dict[str, str]:
     """By their paths in the artefact, where each package lies beside the config."""
     contents = {config.path.name: config.path.read_bytes()}
-    for entry in config.methods:
+    for entry in (entry for level in config.levels for entry in level.methods):
         if entry.queries and (path := config.path.parent / entry.queries).is_file():
             contents[Path(entry.queries).as_posix()] = path.read_bytes()
     for name, (file, code) in (item for one in references for item in one.sources.items()):

@@ -5,10 +5,8 @@ The function is called here, not on the workers, so that all methods get the ver
 
 import inspect
 import random
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from copy import deepcopy
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -28,23 +26,10 @@ MAX_CELLS = 200_000_000  # of all generated tables, which a study keeps in memor
 _SEED_NAMES = ("random_state", "seed")
 
 
-@dataclass(frozen=True)
-class Generated:
-    tables: tuple[Dataset, ...]  # by repetition
-    params: dict[str, Any]
-    code: Reference
-    is_repeatable: bool  # whether one seed gave the same rows twice
-
-    @property
-    def cells(self) -> int:
-        return sum(table.X.size for table in self.tables)
-
-    @property
-    def is_constant(self) -> bool:
-        return len(self.tables) > 1 and len({table.digest for table in self.tables}) == 1
-
-
-def generate(entry: DatasetEntry, config: Config, cells_before: int) -> Generated:
+def generate(
+    entry: DatasetEntry, config: Config, cells_before: int, notice: Callable[[str], None]
+) -> tuple[list[Dataset], Reference, dict[str, Any]]:
+    """The tables by repetition, the function and its parameters."""
     folder = config.path.parent
     if config.coding != "natural":
         raise entry.error("generated data needs `coding: natural`", "generator")
@@ -58,8 +43,7 @@ def generate(entry: DatasetEntry, config: Config, cells_before: int) -> Generate
     def table(repetition: int) -> Dataset:
         seed = (config.split.seed * MAX_SEEDS + repetition) % 2**32
         try:
-            with _global_seed(seed):
-                made = _called(function, dict.fromkeys(seed_names, seed) | deepcopy(params))
+            made = _called(function, dict.fromkeys(seed_names, seed) | deepcopy(params), seed)
             return _as_dataset(entry, made)
         except InputError as error:
             raise entry.error(f"with the seed {seed}, {reference} {error}", "generator") from error
@@ -68,28 +52,29 @@ def generate(entry: DatasetEntry, config: Config, cells_before: int) -> Generate
     if cells_before + first.X.size * config.seeds > MAX_CELLS:
         cause = f"the generated tables of all seeds would have over {MAX_CELLS:,} cells"
         raise entry.error(cause, "generator")
-    tables = (first, *map(table, range(1, config.seeds)))
-    return Generated(tables, params, reference, table(0).digest == first.digest)
+    tables = [first, *map(table, range(1, config.seeds))]
+    if table(0).digest != first.digest:
+        notice(
+            f"The generator of {entry.name} gave other rows for the same seed, so its runs cannot "
+            "be repeated or used again. Give it a parameter `random_state`, and draw from that."
+        )
+    if len(tables) > 1 and all(one.digest == first.digest for one in tables):
+        notice(f"The generator of {entry.name} gave the same rows for every seed.")
+    return tables, reference, params
 
 
-@contextmanager
-def _global_seed(seed: int) -> Iterator[None]:
-    """For a function that takes no seed. The caller's own random numbers stay as they were."""
+def _called(function: Callable[..., Any], params: dict[str, Any], seed: int) -> Any:
+    """The global generators are seeded too, but the caller's random numbers stay as they were."""
     pythons, numpys = random.getstate(), np.random.get_state()
     random.seed(seed)
     np.random.seed(seed)
     try:
-        yield
-    finally:
-        random.setstate(pythons)
-        np.random.set_state(numpys)
-
-
-def _called(function: Callable[..., Any], params: dict[str, Any]) -> Any:
-    try:
         return function(**params)
     except (Exception, SystemExit) as error:
         raise InputError(f"raised {type(error).__name__}: {error}") from error
+    finally:
+        random.setstate(pythons)
+        np.random.set_state(numpys)
 
 
 def _as_dataset(entry: DatasetEntry, made: Any) -> Dataset:
@@ -114,7 +99,7 @@ def _as_dataset(entry: DatasetEntry, made: Any) -> Dataset:
         raise InputError("gave two columns with one name")
     columns = {name: _column(cells) for name, (_, cells) in zip(names, table.items(), strict=True)}
     classes = pd.Series([as_text(label) for label in labels.tolist()], name="class").astype(str)
-    return Dataset(entry.name, pd.DataFrame(columns), classes, credit=entry.credit or "")
+    return Dataset(entry.name, pd.DataFrame(columns), classes)
 
 
 def _column(cells: pd.Series) -> np.ndarray | pd.Categorical:

@@ -1,17 +1,21 @@
-"""A study's runs, each with its key. A run is a data set, a method, a repetition and a fold."""
+"""A study's runs, each with its key. A run is a data set, a method, a repetition and a fold.
 
-from collections import Counter
+A key does not hold the value of a variable, only what the value changed. So a run that does not
+depend on the variable has one key at all values, and is done once.
+"""
+
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
-from typing import Any
+from typing import NamedTuple
 
 from mqsrun import progress
 from mqsrun.errors import InputError, alike, unknown
-from mqsrun.evaluation.metrics import QUALITY, TRAIN_ACCURACY, Metric, is_ours, positives_of
-from mqsrun.masking import masked
+from mqsrun.evaluation.metrics import QUALITY, TRAIN_ACCURACY, Metric, is_ours
+from mqsrun.phrases import grouped, listed
 from mqsrun.study.config.schema import Config
+from mqsrun.study.config.variable import naming_value
 from mqsrun.study.estimators.encoding import StudyData
 from mqsrun.study.estimators.modules import Reference
 from mqsrun.study.estimators.settings import notice_of_codes
@@ -19,11 +23,18 @@ from mqsrun.study.estimators.spec import MethodSpec, MetricSpec
 from mqsrun.study.planning.artefact import given_files
 from mqsrun.study.planning.datasets import Notices, PlannedDataset
 from mqsrun.study.planning.methods import plan_metric
-from mqsrun.study.planning.splits import plan_splits, splitter_of
 from mqsrun.study.planning.tasks import Cell, Task, key_of, runs_of
-from mqsrun.study.results.records import DatasetInfo, Outline
+from mqsrun.study.results.records import Level, Outline, Variable
 
 MAX_RUNS = 1_000_000
+
+
+class Setup(NamedTuple):
+    """What is loaded for one value of a study's variable, or for a study that has none."""
+
+    config: Config
+    datasets: list[PlannedDataset]
+    methods: list[MethodSpec]
 
 
 @dataclass(frozen=True)
@@ -48,41 +59,34 @@ class Plan:
         return list(compress(self.runs, is_ours))
 
 
-def make_plan(
-    config: Config,
-    datasets: Sequence[PlannedDataset],
-    methods: Sequence[MethodSpec],
-    notices: Notices,
-    rerun: Sequence[str] = (),
-) -> Plan:
-    _check_size(config, datasets, methods)
-    has_holdout = any(_has_holdout(planned, config) for planned in datasets)
-    for entry in config.metrics:
-        if entry.needs_holdout and not has_holdout:
-            raise entry.error(f"{entry.name} needs a holdout, and this study has none")
-    control = _control(config, methods)
-    again = _named(rerun, methods)
-    metrics = [plan_metric(entry, config.path.parent) for entry in config.metrics]
-    reported = _with_defaults([spec.build() for spec in metrics], has_holdout)
-    ours = tuple(metric.name for metric in reported if is_ours(metric) and metric.function)
+def make_plan(setups: list[Setup], notices: Notices, rerun: Sequence[str] = ()) -> Plan:
+    config, datasets, methods = setups[0]
+    _check_size(setups)
+    for setup in setups[1:]:
+        _check_alike(setups[0], setup)
+    control, again = _control(config, methods), _named(rerun, methods)
+    specs = [plan_metric(entry, config.path.parent) for entry in config.metrics]
+    metrics = _metrics(config, specs, any(one.has_holdout(config) for one in datasets))
     runs: list[Task] = []
     data: dict[str, StudyData] = {}
-    for planned in datasets:
-        name = planned.entry.name
-        progress.update(f"Splitting {name}")
-        tables, splits = plan_splits(planned, config)
-        data |= {table.key: table for table in tables}
-        for method in methods:
-            spec = _for_dataset(method, planned)
-            _note_codes(spec, planned, notices)
-            cell = Cell(name, spec, config.time_limit, config.value, ours, planned.positive)
-            runs += runs_of(cell, splits)
+    levels = []
+    for setup in setups:
+        with naming_value(config.variable, setup.config.value):
+            levels.append(_level(setup, metrics, notices, runs, data))
+    if len({setup.config.split.max_rows for setup in setups}) > 1:
+        levels = _within_the_data(config, levels, notices)
+        kept = {(level.value, info.name) for level in levels for info in level.datasets}
+        runs = [run for run in runs if (run.cell.value, run.cell.dataset) in kept]
 
-    searched = [method.search_metric for method in methods if method.search_metric]
-    used = [spec.build() for spec in (*searched, *metrics)]
+    infos = {info.name: info for level in reversed(levels) for info in level.datasets}
+    loaded = [planned for setup in setups for planned in setup.datasets]
+    own_metrics = tuple(spec for spec in specs if spec.function)
+    references = [one for setup in setups for spec in setup.methods for one in spec.references]
+    references += [spec.function for spec in specs if spec.function]
+    references += [planned.generator for planned in loaded if planned.generator]
     outline = Outline(
         name=config.name,
-        datasets=tuple(_info(planned, used, config) for planned in datasets),
+        datasets=tuple(infos[one.entry.name] for one in datasets if one.entry.name in infos),
         methods=tuple(method.info() for method in methods),
         seeds=tuple(range(config.seeds)),
         draw=config.split.draw,
@@ -90,32 +94,112 @@ def make_plan(
         alpha=config.alpha,
         compare_with_paper=config.compare_with_paper,
         notices=tuple(notices.sentences),
-        metrics=reported,
-        chosen_metrics=tuple(spec.name for spec in metrics),
+        metrics=metrics,
+        chosen_metrics=tuple(spec.name for spec in specs),
         control=control,
         digits=config.digits,
         time_limit=config.time_limit,
-        metric_code={one.name: key_of(metric=one.identity()) for one in metrics if one.function},
+        variable=Variable(config.variable, tuple(levels)) if config.variable else None,
+        metric_code={spec.name: key_of(metric=spec.identity()) for spec in own_metrics},
         split=config.split.model_dump(),
         listed=config.listed,
+        artefact=given_files(config, references),
     )
-    unknown_to_us = (p for p in datasets if p.entry.path or p.entry.repository_id)
-    readings = tuple(planned.dataset.describe() for planned in unknown_to_us)
-    own_metrics = tuple(spec for spec in metrics if spec.function)
-    references = [one for method in methods for one in method.references]
-    references += [spec.function for spec in metrics if spec.function]
-    references += [planned.generated.code for planned in datasets if planned.generated]
-    outline = replace(outline, artefact=given_files(config, references))
+    unknown_to_us = (one.dataset for one in loaded if one.entry.path or one.entry.repository_id)
+    readings = tuple(dict.fromkeys(dataset.describe() for dataset in unknown_to_us))
     return Plan(outline, tuple(runs), data, own_metrics, readings, config, references, again)
 
 
-def _check_size(
-    config: Config, datasets: Sequence[PlannedDataset], methods: Sequence[MethodSpec]
-) -> None:
-    count = sum(planned.splitter.folds for planned in datasets) * len(methods) * config.seeds
-    count *= len(config.vary.get(config.variable or "", [None]))
-    if count > MAX_RUNS:
+def _level(
+    setup: Setup,
+    metrics: Sequence[Metric],
+    notices: Notices,
+    runs: list[Task],
+    data: dict[str, StudyData],
+) -> Level:
+    """Its tasks are added to `runs`, and their tables to `data`."""
+    config, datasets, methods = setup
+    ours = tuple(metric.name for metric in metrics if is_ours(metric) and metric.function)
+    searched = [method.search_metric.build() for method in methods if method.search_metric]
+    infos = []
+    for planned in datasets:
+        progress.update(f"Splitting {planned.entry.name}")
+        info, tables, splits = planned.split(config, [*searched, *metrics])
+        infos.append(info)
+        data |= {table.key: table for table in tables}
+        for method in methods:
+            spec = _for_dataset(method, planned, notices)
+            cell = Cell(info.name, spec, config.time_limit, config.value, ours, planned.positive)
+            # The paper compares times, so even a method that ignores its seed is fitted for each.
+            runs += runs_of(cell, splits, is_each_fitted=config.compare_with_paper)
+    return Level(config.value, tuple(infos), tuple(m.info() for m in methods), config.time_limit)
+
+
+def _for_dataset(spec: MethodSpec, planned: PlannedDataset, notices: Notices) -> MethodSpec:
+    """Only a search depends on the positive class. All else is scored from stored predictions."""
+    params = spec.params | spec.params_by_dataset.get(planned.entry.name, {})
+    spec = replace(spec, params=params, params_by_dataset={})
+    is_encoded = spec.encoding != "none"
+    if text := notice_of_codes(spec.example(), params, spec.grid, planned.classes, is_encoded):
+        notices.add(f"{spec.name} {text}")
+    metric = spec.search_metric and spec.search_metric.build()
+    is_aimed = metric and metric.positive(planned.classes, planned.positive)
+    return replace(spec, positive=planned.positive) if is_aimed else spec
+
+
+def _check_size(setups: list[Setup]) -> None:
+    config, datasets, methods = setups[0]
+    folds = sum((one.splitter or config.split.splitter).folds for one in datasets)
+    if (count := folds * len(methods) * config.seeds * len(setups)) > MAX_RUNS:
         raise config.error(f"that makes {count:,} runs; the limit is {MAX_RUNS:,}", "seeds")
+
+
+def _check_alike(first: Setup, other: Setup) -> None:
+    """What the values of a variable share, so that their results can stand in one table."""
+    config = first.config
+    same = f"must be the same at every value of ${config.variable}"
+    names = f"their names {same}; give the entry a `name` without it, and keep it out of `sweep`"
+    if [one.entry.name for one in first.datasets] != [one.entry.name for one in other.datasets]:
+        raise config.error(names, "datasets")
+    if [one.name for one in first.methods] != [one.name for one in other.methods]:
+        raise config.error(names, "methods")
+    for one, two in zip(first.datasets, other.datasets, strict=True):
+        if one.positive != two.positive or one.has_holdout(config) != two.has_holdout(other.config):
+            cause = f"the positive class of {one.entry.name}, and whether it has a holdout, {same}"
+            raise config.error(cause, "datasets")
+    if config.seeds != other.config.seeds:
+        raise config.error(f"the number of repetitions {same}; give `seeds`", "split")
+
+
+def _metrics(config: Config, specs: list[MetricSpec], has_holdout: bool) -> tuple[Metric, ...]:
+    """Those of the config, and then those that every study has."""
+    for entry in config.metrics:
+        if entry.needs_holdout and not has_holdout:
+            raise entry.error(f"{entry.name} needs a holdout, and this study has none")
+    metrics = [*(spec.build() for spec in specs), *(QUALITY if has_holdout else [TRAIN_ACCURACY])]
+    return tuple({metric.name: metric for metric in metrics}.values())
+
+
+def _within_the_data(config: Config, levels: list[Level], notices: Notices) -> list[Level]:
+    """A learning curve has no point at a size that the data set does not reach."""
+    short = grouped(
+        ((info.name, info.short_rows), str(level.value))
+        for level in levels
+        for info in level.datasets
+        if info.short_rows
+    )
+    for (name, rows), values in short.items():
+        where = f"{config.variable} = {listed(values)}"
+        notices.add(f"{name} has only {rows:,} learning rows, so it is left out at {where}.")
+    cut = (
+        replace(level, datasets=tuple(info for info in level.datasets if not info.short_rows))
+        for level in levels
+    )
+    if not (kept := [level for level in cut if level.datasets]):
+        most = max(rows for _, rows in short)
+        cause = f"every value is above the {most:,} learning rows that there are; add smaller ones"
+        raise config.error(cause, "vary")
+    return kept
 
 
 def _control(config: Config, methods: Sequence[MethodSpec]) -> str | None:
@@ -136,74 +220,3 @@ def _named(names: Sequence[str], methods: Sequence[MethodSpec]) -> frozenset[str
             raise InputError(f"rerun: {unknown('method', name, [m.name for m in methods])}")
         found.update(method.name for method in meant)
     return frozenset(found)
-
-
-def _has_holdout(planned: PlannedDataset, config: Config) -> bool:
-    return bool(config.split.holdout or planned.entry.folds or planned.entry.holdout)
-
-
-def _with_defaults(metrics: list[Metric], has_holdout: bool) -> tuple[Metric, ...]:
-    defaults = QUALITY if has_holdout else (TRAIN_ACCURACY,)
-    return tuple({metric.name: metric for metric in (*metrics, *defaults)}.values())
-
-
-def _short_rows(planned: PlannedDataset, config: Config) -> int | None:
-    """The learning rows, if they are fewer than `max_rows`."""
-    if not config.split.max_rows:
-        return None
-    splits = planned.splitter.split(planned.dataset.y.factorize()[0], planned.groups, 0)
-    most = max(len(split.learning) for split in splits)
-    return most if most < config.split.max_rows else None
-
-
-def _for_dataset(spec: MethodSpec, planned: PlannedDataset) -> MethodSpec:
-    """Only a search depends on the positive class. All else is scored from stored predictions."""
-    params = spec.params | spec.params_by_dataset.get(planned.entry.name, {})
-    metric = spec.search_metric and spec.search_metric.build()
-    positive = (
-        planned.positive if metric and metric.positive(planned.classes, planned.positive) else None
-    )
-    return replace(spec, params=params, params_by_dataset={}, positive=positive)
-
-
-def _note_codes(spec: MethodSpec, planned: PlannedDataset, notices: Notices) -> None:
-    is_encoded = spec.encoding != "none"
-    text = notice_of_codes(spec.example(), spec.params, spec.grid, planned.classes, is_encoded)
-    if text:
-        notices.add(f"{spec.name} {text}")
-
-
-def _info(planned: PlannedDataset, metrics: Sequence[Metric], config: Config) -> DatasetInfo:
-    dataset = planned.dataset
-    kinds = [_kind(dtype) for dtype in dataset.X.dtypes]
-    return DatasetInfo(
-        planned.entry.name,
-        rows=dataset.X.shape[0],
-        attributes=dataset.X.shape[1],
-        classes=dataset.y.nunique(),
-        catalogued=dataset.catalogued,
-        folds=planned.splitter.folds,
-        splitting=splitter_of(planned, config).describe(),
-        is_redrawn=planned.is_redrawn,
-        groups=planned.entry.groups,
-        credit=dataset.credit,
-        digest=dataset.digest,
-        files=planned.files,
-        left_out_rows=dataset.left_out_rows,
-        copied_rows=planned.copied_rows,
-        positive=planned.positive,
-        is_positive_named=bool(planned.entry.positive),
-        positives=positives_of(metrics, planned.classes, planned.positive),
-        kinds=dict(Counter(kinds)),
-        gaps=dict(Counter(compress(kinds, dataset.X.isna().any()))),
-        has_holdout=_has_holdout(planned, config),
-        short_rows=_short_rows(planned, config),
-        generator=planned.entry.generator,
-        params=masked(planned.generated.params) if planned.generated else {},
-    )
-
-
-def _kind(dtype: Any) -> str:
-    if dtype.kind in "Ob":
-        return "ordered" if getattr(dtype, "ordered", False) else "nominal"
-    return "date" if dtype.kind in "Mm" else "numeric"

@@ -1,83 +1,63 @@
-"""The splits that all methods get, each with its key."""
+"""The splits that all methods get: drawn, or given by a column of folds or a holdout file."""
 
 import hashlib
-from copy import copy
+from collections.abc import Sequence
 from functools import cache, lru_cache, partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from mqsrun.datasets.dataset import Dataset
 from mqsrun.errors import InputError
-from mqsrun.evaluation.splitters import FewerRows, Split, Splitter
+from mqsrun.evaluation.splitters import PredefinedFolds, Split, Splitter
+from mqsrun.grouping import group_rows
+from mqsrun.study.config.entry import MAX_FOLDS, DatasetEntry
 from mqsrun.study.config.schema import Config
 from mqsrun.study.estimators.encoding import StudyData
-from mqsrun.study.planning.datasets import PlannedDataset
 from mqsrun.study.planning.tasks import PlannedSplit, key_of
 from mqsrun.study.seeds import seed_of
 
 _MAX_KEPT_ROWS = 500_000  # in all splits of a data set; more are drawn again when they are needed
+_CHANCE = 0.001  # the level of the test for copied holdout rows
 
 
-def plan_splits(
-    planned: PlannedDataset, config: Config
-) -> tuple[list[StudyData], list[list[PlannedSplit]]]:
-    """The data set's tables, and for each repetition a split for each fold."""
-    datasets = planned.generated.tables if planned.generated else [planned.dataset]
-    tables = [_study_data(dataset, planned, config) for dataset in datasets]
-    splitter = splitter_of(planned, config)
-
-    @cache
-    def folds(data: StudyData, number: int) -> list[PlannedSplit]:
-        seed = seed_of(use="split", series=config.split.seed, number=number)
-        rows = partial(_rows, splitter, data, seed)
-        is_kept = len(data.y) * splitter.folds * config.seeds <= _MAX_KEPT_ROWS
-        return [
-            PlannedSplit(
-                _key(data, split),
-                data.key,
-                fold,
-                has_tune=bool(split.tune.size),
-                rows=partial(copy, split) if is_kept else partial(rows, fold),
-            )
-            for fold, split in enumerate(_draw(splitter, data, seed))
-        ]
-
-    try:
-        return tables, [
-            folds(tables[number if planned.generated else 0], number if planned.is_redrawn else 0)
-            for number in range(config.seeds)
-        ]
-    except InputError as error:
-        raise planned.entry.error(f"{planned.entry.name}: {error}") from error
-
-
-def splitter_of(planned: PlannedDataset, config: Config) -> Splitter:
-    if max_rows := config.split.max_rows:
-        return FewerRows(planned.splitter, max_rows, config.split.stratify)
-    return planned.splitter
-
-
-def _study_data(dataset: Dataset, planned: PlannedDataset, config: Config) -> StudyData:
-    groups = planned.groups
-    declared = frozenset(dataset.X.columns) if config.coding == "paper" else dataset.declared_levels
+def study_data(dataset: Dataset, entry: DatasetEntry, coding: str) -> StudyData:
+    groups = dataset.aside[entry.groups] if entry.groups else None
+    # With the paper's coding, a category keeps the code that it has in the whole file.
+    declared = frozenset(dataset.X.columns) if coding == "paper" else dataset.declared_levels
     key = key_of(
         data=dataset.digest,
-        coding=config.coding,
+        coding=coding,
         groups=None if groups is None else _digest(pd.factorize(groups)[0]),
         declared=sorted(declared),
     )
-    readings = dataset.schema if config.coding == "natural" else {}
+    readings = dataset.schema if coding == "natural" else {}
     return StudyData(key, dataset.X, dataset.y.to_numpy(dtype=object), declared, groups, readings)
 
 
-def _rows(splitter: Splitter, data: StudyData, seed: int, fold: int) -> Split:
-    return _draw(splitter, data, seed)[fold]
+def plan_splits(
+    tables: Sequence[StudyData], splitter: Splitter, is_redrawn: bool, config: Config
+) -> list[list[PlannedSplit]]:
+    """For each repetition, a split for each fold. There is one table for all, or one for each."""
 
+    @lru_cache(maxsize=1 + _MAX_KEPT_ROWS // (len(tables[0].y) * splitter.folds))
+    def draw(data: StudyData, number: int) -> list[Split]:
+        seed = seed_of(use="split", series=config.split.seed, number=number)
+        return splitter.split(data.class_codes, data.groups, seed)
 
-@lru_cache(maxsize=2)  # the folds of a repetition are asked for one after another
-def _draw(splitter: Splitter, data: StudyData, seed: int) -> list[Split]:
-    return splitter.split(data.class_codes, data.groups, seed)
+    def rows(data: StudyData, number: int, fold: int) -> Split:
+        return draw(data, number)[fold]
+
+    @cache
+    def folds(data: StudyData, number: int) -> list[PlannedSplit]:
+        find = partial(rows, data, number)
+        return [
+            PlannedSplit(_key(data, one), data.key, fold, len(one.tune) > 0, partial(find, fold))
+            for fold, one in enumerate(draw(data, number))
+        ]
+
+    return [folds(tables[n % len(tables)], n if is_redrawn else 0) for n in range(config.seeds)]
 
 
 def _key(data: StudyData, split: Split) -> str:
@@ -86,3 +66,54 @@ def _key(data: StudyData, split: Split) -> str:
 
 def _digest(numbers: np.ndarray) -> str:
     return hashlib.sha256(np.asarray(numbers, "<i8").tobytes()).hexdigest()
+
+
+def given_splitter(entry: DatasetEntry, dataset: Dataset) -> PredefinedFolds | None:
+    if entry.folds:
+        fold_of = _numbered(entry.folds, dataset.aside[entry.folds])
+        return PredefinedFolds(fold_of, f"the folds given in the column {entry.folds!r}")
+    if entry.holdout:
+        held = dataset.holdout_rows
+        fold_of = np.repeat([-1, 0], [len(dataset.y) - held, held])
+        return PredefinedFolds(fold_of, f"the holdout file {Path(entry.holdout).name}")
+    return None
+
+
+def copied_rows(dataset: Dataset) -> int:
+    """How many rows of a holdout file equal a learning row; 0 if chance can explain them.
+
+    By chance, a holdout row has an equal among the learning rows about as often as one of those
+    has. Fisher's exact test compares the two shares.
+    """
+    if not (held := dataset.holdout_rows):
+        return 0
+    columns = [*(column.values for _, column in dataset.X.items()), dataset.y.to_numpy()]
+    kinds = group_rows(columns, len(dataset.y))
+    learning, holdout = kinds[:-held], kinds[-held:]
+    counts = np.bincount(learning, minlength=len(kinds))
+    copied, repeated = int((counts[holdout] > 0).sum()), int((counts[learning] > 1).sum())
+    # The test cannot see a copy of all learning rows if those repeat among themselves.
+    if not copied or np.array_equal(np.sort(learning), np.sort(holdout)):
+        return copied
+    from scipy.stats import hypergeom  # slow to import
+
+    p = hypergeom.sf(copied - 1, len(kinds), copied + repeated, held)
+    return copied if p < _CHANCE else 0
+
+
+def _numbered(column: str, labels: np.ndarray) -> np.ndarray:
+    """The folds from 0, in the order of their numbers or names.
+
+    As in scikit-learn's PredefinedSplit, the rows of fold -1 are always learned from.
+    """
+    numbers = pd.to_numeric(labels, errors="coerce")
+    if np.any(numbers % 1 > 0):
+        raise InputError(f"the column {column!r} has fractions, so it cannot number the folds")
+    is_held = numbers != -1
+    keys = labels if np.isnan(numbers).any() else numbers
+    names, numbered = np.unique(keys[is_held], return_inverse=True)
+    if not 2 <= len(names) + (not is_held.all()) <= MAX_FOLDS:
+        raise InputError(f"the column {column!r} must name from 2 to {MAX_FOLDS:,} folds")
+    fold_of = np.full(len(labels), -1)
+    fold_of[is_held] = numbered
+    return fold_of

@@ -73,15 +73,8 @@ class Task:
     @property
     def as_planned(self) -> PlannedRun:
         cell, split = self.cell, self.split
-        return PlannedRun(
-            cell.dataset,
-            cell.method,
-            self.repetition or 0,
-            self.key,
-            split.key,
-            split.fold,
-            cell.value,
-        )
+        place = cell.dataset, cell.method, self.repetition or 0
+        return PlannedRun(*place, self.key, split.key, split.fold, cell.value)
 
     def for_worker(self, preparation: Callable[[str], Any]) -> Self:
         """A copy that holds its own rows, and what `preparation` finds under the needed key."""
@@ -93,7 +86,7 @@ class Task:
 Batch = tuple[Task, ...]  # of one cell and one table, for one worker
 
 
-def runs_of(cell: Cell, splits: list[list[PlannedSplit]]) -> Iterator[Task]:
+def runs_of(cell: Cell, splits: list[list[PlannedSplit]], is_each_fitted: bool) -> Iterator[Task]:
     """`splits` has the folds of each repetition."""
     spec, estimator = cell.spec, cell.spec.example()
     method = key_of(**_identity(spec, estimator))
@@ -102,7 +95,9 @@ def runs_of(cell: Cell, splits: list[list[PlannedSplit]]) -> Iterator[Task]:
         for split in folds:
             key = key_of(split=split.key, method=method, seed=repetition, fold=split.fold)
             needs = Task(key_of(split=split.key, **shared), cell, split) if shared else None
-            work_key = key if _uses_seed(spec, estimator, split) else split.key + method
+            # Only our own learners can promise to ignore the seed. A search draws its inner folds.
+            uses_seed = not spec.is_ours or spec.search or estimator.uses_seed(split.has_tune)
+            work_key = key if uses_seed or is_each_fitted else split.key + method
             yield Task(key, cell, split, repetition, needs, work_key)
 
 
@@ -126,11 +121,6 @@ def _identity(spec: MethodSpec, estimator: Any) -> dict[str, Any]:
     }
 
 
-def _uses_seed(spec: MethodSpec, estimator: Any, split: PlannedSplit) -> bool:
-    """Only our own learners can promise that they do not. A search draws its inner folds."""
-    return not spec.is_ours or spec.search is not None or estimator.uses_seed(split.has_tune)
-
-
 def _preparation(spec: MethodSpec, estimator: Any) -> dict[str, Any] | None:
     """All that the method's preparation depends on beside the rows; None if it has none."""
     if spec.search or not hasattr(estimator, "preparation_key"):
@@ -138,8 +128,4 @@ def _preparation(spec: MethodSpec, estimator: Any) -> dict[str, Any] | None:
     if (step := estimator.preparation_key()) is None:
         return None
     code = None if spec.is_ours else [spec.learner, spec.revision]
-    return {
-        "preparation": step,
-        "code": code,
-        "encoding": spec.encoding,
-    }
+    return {"preparation": step, "code": code, "encoding": spec.encoding}

@@ -164,10 +164,6 @@ class Variable:
     def values(self) -> tuple[Value, ...]:
         return tuple(level.value for level in self.levels)
 
-    @property
-    def is_numeric(self) -> bool:
-        return not any(isinstance(value, str) for value in self.values)
-
 
 @dataclass(frozen=True)
 class Outline:
