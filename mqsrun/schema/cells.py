@@ -37,9 +37,12 @@ class Cells:
     @staticmethod
     def columns(texts: Sequence[str | None], columns: Iterable[np.ndarray]) -> Iterator["Cells"]:
         """From codes into one list of texts, of which each column uses a part."""
-        for codes in columns:
-            inverse, used = pd.factorize(codes)
-            yield Cells.coded([None if c == NULL else texts[c] for c in used.tolist()], inverse)
+        texts, place = [None, *texts], np.empty(len(texts) + 1, np.intp)
+        for codes in (codes.astype(np.intp) - NULL for codes in columns):
+            is_dense = len(texts) < 8 * len(codes)  # then counting is quicker than sorting
+            used = np.bincount(codes).nonzero()[0] if is_dense else np.unique(codes)
+            place[used] = np.arange(len(used))
+            yield Cells.coded([texts[code] for code in used.tolist()], place.take(codes))
 
     def __len__(self) -> int:
         return len(self.codes)
