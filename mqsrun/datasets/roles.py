@@ -42,6 +42,8 @@ _MEASURE_NAME = re.compile(
     r"(?<![a-z])(?:age|year|month|week|day|hour|time|dose|score|size|[hw]eight|price)s?(?![a-z])",
     re.IGNORECASE,
 )
+# Two measurements, as in 120/80 mmHg, 5'11" or 20 x 30. They differ as often as IDs do.
+_PAIR = re.compile(r"[1-9]\d{0,2}([.,]\d+)? ?(/|x|×|'|ft) ?(0|[1-9]\d{0,2})([.,]\d+)?\D{0,6}")
 _YEARS = range(1500, 2101)
 
 
@@ -125,13 +127,21 @@ def _among_texts(table: Table, name: str, values: pd.Categorical, y: pd.Series) 
     if len(texts) < min(_MANY, len(y)):
         return None
     is_named = _ID_NAME.search(name) or (_UNIT_NAME.fullmatch(name) and re.search(r"\d", texts[0]))
-    if len(texts) >= _NEARLY_ALL * len(y) and (is_named or len(y) >= _MANY):
-        return "as an ID"
+    is_key = len(texts) >= _NEARLY_ALL * len(y) and (is_named or len(y) >= _MANY)
     stems = {re.sub(r"\d+$", "#", text) for text in texts[:1000]}  # P1, P2 and so on
     are_numbered = len(texts) >= 2 * _MANY and len(stems) == 1 and stems.pop().endswith("#")
-    if is_named or (are_numbered and y.groupby(values.codes).nunique().max() == 1):
+    if not is_key and (is_named or (are_numbered and y.groupby(values.codes).nunique().max() == 1)):
         raise _repeated_id(table, name, len(texts))
-    return "as an ID" if len(texts) > max(len(y) / 2, 2 * _MANY) else None
+    if not is_key and len(texts) <= max(len(y) / 2, 2 * _MANY):
+        return None
+    pairs = list(filter(_PAIR.fullmatch, texts[:1000]))
+    if not is_named and len(pairs) >= _NEARLY_ALL * len(texts[:1000]):
+        raise InputError(
+            f"{table.source}: column {name!r} has two numbers in a cell, as in {quoted(pairs[0])}. "
+            "To learn from them, give each a column of its own; to leave them out, use "
+            f"{option(drop=[name])}; to take each pair as a category, use {option(nominal=[name])}"
+        )
+    return "as an ID"
 
 
 def _among_numbers(table: Table, name: str, values: np.ndarray) -> str | None:

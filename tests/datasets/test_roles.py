@@ -24,3 +24,19 @@ def test_numbers_of_patients_under_any_name_must_be_groups(tmp_path):
 @pytest.mark.parametrize("name", ["count", "patient_neutrophils"])
 def test_a_measurement_that_decides_the_class_stays(tmp_path, name):
     assert name in load_dataset(visits(tmp_path, name, lambda numbers: numbers > 4_000)).X
+
+
+@pytest.mark.parametrize("form", ["{}/{}", "{} / {} mmHg", "{}.5x{}", "{}'{}"])
+def test_pairs_of_measurements_are_no_id(load, form):
+    rows = (f"{form.format(100 + n, 60 + n % 31)},{n % 3},{'pq'[n > 30]}\n" for n in range(60))
+    content = f"bp,a,y\n{''.join(rows)}"
+    with pytest.raises(InputError, match=r"'bp' has two numbers in a cell.*`drop: .*`nominal: "):
+        load(content)
+    assert list(load(content, drop=["bp"]).X) == ["a"]
+    assert list(load(content, nominal=["bp"]).X) == ["bp", "a"]
+    assert list(load(content.replace("bp", "plot id")).X) == ["a"]
+
+
+def test_numbers_of_invoices_are_no_pairs(load):
+    rows = (f"2024/{n:03},{n % 3},{'pq'[n > 30]}\n" for n in range(60))
+    assert list(load(f"invoice,a,y\n{''.join(rows)}").X) == ["a"]
