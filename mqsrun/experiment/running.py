@@ -4,7 +4,6 @@ The libraries are imported only once the workers have started, so that all load 
 """
 
 import re
-import warnings
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -12,7 +11,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from mqsrun.errors import InputError, InputWarning
+from mqsrun.errors import InputError, warn
 from mqsrun.study.running.processes import Workers
 
 if TYPE_CHECKING:
@@ -24,7 +23,7 @@ NARROWED = "narrowed"  # the folder, inside a study's, for the report of a call 
 
 def warn_of_notices(plan: "Plan") -> None:
     for sentence in plan.outline.notices:
-        warnings.warn(sentence, InputWarning, stacklevel=1)
+        warn(sentence)
 
 
 def run_study(

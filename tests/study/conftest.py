@@ -75,7 +75,7 @@ class Lab:
         self.done = []
         with pytest.MonkeyPatch.context() as patch:
             if not how.keys() & {"jobs", "scheduler", "debug"}:
-                patch.setattr(runner, "open_backend", lambda *_: InlineBackend(self.done))
+                patch.setattr(runner, "open_backend", lambda **_: InlineBackend(self.done))
             with locked(out or self.out):
                 runner.run_plan(self.plan(), out or self.out, **how)
         return load_results(out or self.out)

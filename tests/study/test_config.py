@@ -5,8 +5,13 @@ import pytest
 
 from mqsrun.errors import InputError
 from mqsrun.study.config import load_config, shipped_configs
-from mqsrun.study.config.entry import DatasetEntry, MethodEntry, MetricEntry
-from mqsrun.study.config.schema import Settings, SplitSettings
+from mqsrun.study.config.schema import (
+    DatasetEntry,
+    MethodEntry,
+    MetricEntry,
+    Settings,
+    SplitSettings,
+)
 
 BASE = "datasets: [zoo]\nmethods: [cart]\n"
 ZOO = "datasets: [zoo]\nmethods:\n  - cart\n"

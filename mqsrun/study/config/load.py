@@ -8,17 +8,18 @@ from pydantic import BaseModel, ValidationError
 
 from mqsrun.errors import InputError, alike, invalid, spelled, unknown
 from mqsrun.shipped import CONFIGS
+from mqsrun.study.config import schema
 from mqsrun.study.config.document import Location, read_document
-from mqsrun.study.config.entry import DatasetEntry, Entry, MethodEntry, MetricEntry
-from mqsrun.study.config.schema import MAX_SEEDS, Config, Settings, SplitSettings
+from mqsrun.study.config.schema import MAX_SEEDS, DatasetEntry, Entry, MethodEntry, Settings
 from mqsrun.study.config.variable import naming_value, read_variable, with_value
+from mqsrun.study.results.records import Value
 
 Pickable = TypeVar("Pickable", DatasetEntry, MethodEntry)
 _SECTIONS: dict[str, type[BaseModel]] = {
     "datasets": DatasetEntry,
     "methods": MethodEntry,
-    "metrics": MetricEntry,
-    "split": SplitSettings,
+    "metrics": schema.MetricEntry,
+    "split": schema.SplitSettings,
 }
 # Where pydantic speaks of Python's types, say it in YAML's terms.
 _CAUSES = {
@@ -28,6 +29,33 @@ _CAUSES = {
     "tuple_type": "must be a list, such as [a, b]",
     "too_short": "must not be empty",
 }
+
+
+class Config(Settings):
+    """The settings of a file. With a variable, they are those at one of its values."""
+
+    top: Location
+    listed: dict[str, Any]  # the file's name, and what it lists before any narrowing
+    value: Value | None = None
+    later: tuple["Config", ...] = ()  # `load_config` gives the first value's, with all the others
+
+    @property
+    def levels(self) -> tuple["Config", ...]:
+        return self, *self.later
+
+    @property
+    def variable(self) -> str | None:
+        return next(iter(self.vary), None)
+
+    @property
+    def path(self) -> Path:
+        return self.top.path
+
+    def entry_of(self, name: str) -> MethodEntry:
+        return next(entry for entry in self.methods if entry.name == name)
+
+    def error(self, cause: object, *keys: str) -> InputError:
+        return self.top.at(*keys).error(cause)
 
 
 def shipped_configs() -> dict[str, str]:

@@ -12,7 +12,7 @@ from typing import Any
 
 from mqsrun.errors import InputError, unknown
 from mqsrun.study.config.document import Location, Unquoted
-from mqsrun.study.config.entry import TAKEN_NAMES
+from mqsrun.study.config.schema import TAKEN_NAMES
 from mqsrun.study.results.records import Value
 
 MAX_LEVELS = 200

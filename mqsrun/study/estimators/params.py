@@ -12,7 +12,7 @@ from mqsrun.errors import InputError, unknown
 from mqsrun.learners.base import TreeClassifier
 from mqsrun.learners.parameters import checked
 from mqsrun.study.config.document import Unquoted
-from mqsrun.study.config.entry import Entry
+from mqsrun.study.config.schema import Entry
 
 ParamReader = Callable[[str, Any], Any]  # from a parameter's name and its text to its value
 

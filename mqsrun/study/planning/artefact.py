@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from mqsrun.masking import masked_file
-from mqsrun.study.config.schema import Config
+from mqsrun.study.config import Config
 from mqsrun.study.estimators.modules import Reference
 
 # The other files that a learner uses may be data, so only scripts and short settings are copied.

@@ -18,8 +18,8 @@ from mqsrun.evaluation.metrics import Metric, positives_of
 from mqsrun.evaluation.splitters import FewerRows, Splitter
 from mqsrun.masking import masked
 from mqsrun.shipped import CONFIGS
-from mqsrun.study.config.entry import DatasetEntry
-from mqsrun.study.config.schema import Config
+from mqsrun.study.config import Config
+from mqsrun.study.config.schema import DatasetEntry
 from mqsrun.study.estimators.encoding import StudyData
 from mqsrun.study.estimators.modules import Reference, file_hash
 from mqsrun.study.planning import splits

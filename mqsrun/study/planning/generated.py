@@ -15,8 +15,8 @@ import pandas as pd
 
 from mqsrun.datasets.dataset import Dataset
 from mqsrun.errors import InputError
-from mqsrun.study.config.entry import DatasetEntry
-from mqsrun.study.config.schema import MAX_SEEDS, Config
+from mqsrun.study.config import Config
+from mqsrun.study.config.schema import MAX_SEEDS, DatasetEntry
 from mqsrun.study.estimators.modules import Reference
 from mqsrun.study.estimators.params import as_config_error, python_param, read_params
 from mqsrun.trees.schema import as_text

@@ -11,8 +11,8 @@ from mqsrun.evaluation.search import grid
 from mqsrun.learners.registry import learner_class
 from mqsrun.learners.wrappers import takes_nan, uses_tune
 from mqsrun.masking import masked
-from mqsrun.study.config.entry import MethodEntry, MetricEntry
-from mqsrun.study.config.schema import Config
+from mqsrun.study.config import Config
+from mqsrun.study.config.schema import MethodEntry, MetricEntry
 from mqsrun.study.estimators.encoding import suited_encoding
 from mqsrun.study.estimators.modules import Reference
 from mqsrun.study.estimators.params import (

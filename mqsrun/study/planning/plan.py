@@ -14,7 +14,7 @@ from mqsrun import progress
 from mqsrun.errors import InputError, alike, unknown
 from mqsrun.evaluation.metrics import QUALITY, TRAIN_ACCURACY, Metric, is_ours
 from mqsrun.phrases import grouped, listed
-from mqsrun.study.config.schema import Config
+from mqsrun.study.config import Config
 from mqsrun.study.config.variable import naming_value
 from mqsrun.study.estimators.encoding import StudyData
 from mqsrun.study.estimators.modules import Reference

@@ -12,8 +12,8 @@ from mqsrun.datasets.dataset import Dataset
 from mqsrun.errors import InputError
 from mqsrun.evaluation.splitters import PredefinedFolds, Split, Splitter
 from mqsrun.grouping import group_rows
-from mqsrun.study.config.entry import MAX_FOLDS, DatasetEntry
-from mqsrun.study.config.schema import Config
+from mqsrun.study.config import Config
+from mqsrun.study.config.schema import MAX_FOLDS, DatasetEntry
 from mqsrun.study.estimators.encoding import StudyData
 from mqsrun.study.planning.tasks import PlannedSplit, key_of
 from mqsrun.study.seeds import seed_of

@@ -9,13 +9,16 @@ from copy import copy
 from functools import partial
 from typing import Any
 
-from mqsrun.errors import InputError, InputWarning
+from joblib import cpu_count
+
+from mqsrun.errors import InputError, warn
 from mqsrun.study.estimators.encoding import StudyData
 from mqsrun.study.estimators.modules import temporary_imports
 from mqsrun.study.planning.tasks import Batch
 from mqsrun.study.results.store import Outcome
 from mqsrun.study.running.processes import Died, Workers
 
+MAX_JOBS = 4096
 _LEAST_CAPACITY = 8  # an adaptive cluster grows only if it sees work waiting
 _PATIENCE_SECONDS = 10
 
@@ -46,6 +49,22 @@ class Backend:
 
     def close(self) -> None:
         """Give up whatever is under way."""
+
+
+def open_backend(
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    debug: bool = False,
+    workers: Workers | None = None,
+) -> Backend:
+    """By default, a local worker for each core. Some of the `workers` may have started already."""
+    if jobs is not None and not 1 <= jobs <= MAX_JOBS:
+        raise InputError(f"jobs must be from 1 to {MAX_JOBS:,}, not {jobs:,}")
+    if debug:
+        return Backend()
+    if scheduler:
+        return ClusterBackend(scheduler)
+    return LocalBackend(jobs or cpu_count(), workers or Workers())
 
 
 class LocalBackend(Backend):
@@ -96,7 +115,7 @@ class ClusterBackend(Backend):
         if not threads and time.monotonic() > self._warn_at:
             self._warn_at = float("inf")
             message = f"{self._address} has no workers; waiting for some"
-            warnings.warn(message, InputWarning, stacklevel=1)
+            warn(message)
         return max(2 * threads, _LEAST_CAPACITY)  # one waits while another travels back
 
     def submit(self, data: StudyData, batch: Batch) -> Any:

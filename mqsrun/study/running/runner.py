@@ -1,7 +1,6 @@
 """Doing what a plan has and a folder lacks."""
 
 import time
-import warnings
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import closing
@@ -12,10 +11,9 @@ from queue import Empty, SimpleQueue
 from typing import Any
 
 import pandas as pd
-from joblib import cpu_count
 
 from mqsrun import progress
-from mqsrun.errors import InputError, InputWarning
+from mqsrun.errors import warn
 from mqsrun.grouping import group_rows
 from mqsrun.phrases import grouped
 from mqsrun.study.estimators.modules import temporary_imports
@@ -26,12 +24,11 @@ from mqsrun.study.results.loading import read_results
 from mqsrun.study.results.records import Results
 from mqsrun.study.results.scoring import Scores, scores_of
 from mqsrun.study.results.store import Outcome, PlannedRun, Store, writing
-from mqsrun.study.running.backends import Backend, ClusterBackend, LocalBackend
-from mqsrun.study.running.processes import Died, Workers, exiting_on_signals
+from mqsrun.study.running.backends import Backend, open_backend
+from mqsrun.study.running.processes import Died, exiting_on_signals
 from mqsrun.study.running.scheduler import Scheduler, Settled
 from mqsrun.study.running.todo import ToDo
 
-MAX_JOBS = 4096
 MAX_WARNINGS_PER_METHOD = 3
 LONG_RUN_SECONDS = 10
 COMMIT_SECONDS = 0.25  # a commit waits for the disk, so results that come faster share one
@@ -40,37 +37,26 @@ COMMIT_SECONDS = 0.25  # a commit waits for the disk, so results that come faste
 def run_plan(
     plan: Plan,
     out: Path,
-    *,
-    jobs: int | None = None,
-    scheduler: str | None = None,
-    debug: bool = False,
-    workers: Workers | None = None,
     is_view: bool = False,
     on_progress: Callable[[int, int], None] = lambda done, total: None,
+    **where: Any,
 ) -> Results:
     """Store each missing run, or why it has no result. Return the results of all the plan's runs.
 
-    Lock the folder first. The work goes to `jobs` of the `workers`, by default one for each core,
-    or to a dask `scheduler`. With `debug` it is done in this process. With `is_view`, the folder's
-    study stays the one that it was.
+    Lock the folder first. With `is_view`, the folder's study stays the one that it was. `where`
+    goes to `open_backend`.
     """
-    if jobs is not None and not 1 <= jobs <= MAX_JOBS:
-        raise InputError(f"jobs must be from 1 to {MAX_JOBS:,}, not {jobs:,}")
     with exiting_on_signals(), writing(out) as store:
         todo, outline, planned = ToDo(plan, store), plan.outline, [r.as_planned for r in plan.runs]
         # Connect only if there is work, and before any write: a wrong address must change nothing.
-        address = scheduler if todo.runs else None
-        with closing(open_backend(jobs, address, debug, workers)) as backend:
+        with closing(open_backend(**where) if todo.runs else Backend()) as backend:
             store.forget(todo.discarded | {run.key for run in todo.runs})
             store.add_splits(_new_splits(plan, store.split_keys()))
             if not is_view:
                 store.update("own_scores", dict.fromkeys(store.column("own_scores")))
                 store.set_study(outline, planned)
-            done = len(plan.share) - len(todo.runs)
-            on_progress(done, len(plan.share))
-            for count in _stored(_dispatch(plan, todo, backend, store), store):
-                done += count
-                on_progress(done, len(plan.share))
+            total, arrivals = len(plan.share), _dispatch(plan, todo, backend, store)
+            _commit(arrivals, store, len(todo.runs), lambda left: on_progress(total - left, total))
         store.add_lacking_scores(outline, planned)
         own_scores = _own_scores(plan, planned, store)
         if not is_view:  # a view's config may define the user's metrics otherwise
@@ -81,16 +67,6 @@ def run_plan(
                 outline = replace(outline, artefact=files | outline.artefact)
                 store.set_study(outline, planned)
         return read_results(store, outline, planned, own_scores)
-
-
-def open_backend(
-    jobs: int | None, scheduler: str | None, debug: bool = False, workers: Workers | None = None
-) -> Backend:
-    if debug:
-        return Backend()
-    if scheduler:
-        return ClusterBackend(scheduler)
-    return LocalBackend(jobs or cpu_count(), workers or Workers())
 
 
 def _new_splits(plan: Plan, known: set[str]) -> Iterator[tuple[str, Any, Any]]:
@@ -158,30 +134,27 @@ def _dispatch(plan: Plan, todo: ToDo, backend: Backend, store: Store) -> Iterato
         for text in (text for outcome in reply for text in outcome.warnings):
             if text not in (said := warned[cell.method]) and len(said) < MAX_WARNINGS_PER_METHOD:
                 said.add(text)
-                warnings.warn(f"{cell.method}: {text}", InputWarning, stacklevel=1)
+                warn(f"{cell.method}: {text}")
 
 
-def _stored(arrivals: Iterator[Settled], store: Store) -> Iterator[int]:
-    """Store what arrives, and yield the number of runs in each commit."""
+def _commit(
+    arrivals: Iterator[Settled], store: Store, left: int, on_commit: Callable[[int], None]
+) -> None:
+    """Store what arrives, and tell how many runs are left."""
     pending: Settled = []
-
-    def commit() -> int:
-        settled, pending[:] = pending.copy(), []
-        store.add((task.key, outcome) for task, outcome in settled)
-        return sum(task.is_run for task, _ in settled)
-
     due = 0.0
+    on_commit(left)
     try:
         for settled in arrivals:
             pending += settled
+            left -= sum(task.is_run for task, _ in settled)
             is_awaited = not all(task.is_run for task, _ in settled)  # runs wait for a preparation
-            if pending and (is_awaited or time.monotonic() >= due):
-                yield commit()
-                due = time.monotonic() + COMMIT_SECONDS
-    finally:  # after Ctrl-C too
-        last = commit()
-    if last:
-        yield last
+            if pending and (is_awaited or not left or time.monotonic() >= due):
+                store.add((task.key, outcome) for task, outcome in pending)
+                pending, due = [], time.monotonic() + COMMIT_SECONDS
+                on_commit(left)
+    finally:  # after Ctrl-C
+        store.add((task.key, outcome) for task, outcome in pending)
 
 
 def _long_run(oldest: Batch, since: float) -> str:

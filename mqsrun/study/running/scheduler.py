@@ -3,7 +3,7 @@
 from collections import defaultdict, deque
 from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import chain, islice, takewhile
+from itertools import islice, takewhile
 
 from mqsrun.study.planning.tasks import Batch, Cell, Task
 from mqsrun.study.results.store import Outcome
@@ -40,8 +40,7 @@ class Scheduler:
         self.under_way = 0  # batches
         self._is_alone = False
         self._is_warm: dict[tuple[str, bool], bool] = {}  # false while its first batch is out
-        self._preparations: dict[Cell, _Queue] = defaultdict(_Queue)
-        self._runs: dict[Cell, _Queue] = defaultdict(_Queue)
+        self._queues: dict[tuple[Cell, bool], _Queue] = defaultdict(_Queue)
         self._waiting: dict[str, list[Task]] = defaultdict(list)  # by their preparation's key
         self._equals: dict[str, list[Task]] = defaultdict(list)  # by their work key
         # Of equal runs, the one with the longest time limit is done. It answers for the others.
@@ -59,8 +58,7 @@ class Scheduler:
 
     def take(self) -> Batch:
         """The next batch, preparations first; empty if nothing can start now."""
-        queues = chain(self._preparations.values(), self._runs.values())
-        ready = (queue for queue in queues if queue.tasks)
+        ready = (queue for queue in self._queues.values() if queue.tasks)
         queue = min(ready, key=self._priority, default=None)
         if queue is None or self._is_alone or (queue.is_suspect and self.under_way):
             return ()
@@ -102,12 +100,13 @@ class Scheduler:
             queue.tasks.clear()
         return list(self._settle(failed))
 
-    def _priority(self, queue: _Queue) -> tuple[bool, bool]:
+    def _priority(self, queue: _Queue) -> tuple[bool, bool, bool]:
         """A method's first batch may compile it. Other workers can then use the cached result."""
-        return queue.is_suspect, not self._is_warm.get(_kind(queue.tasks[0]), True)
+        task = queue.tasks[0]
+        return queue.is_suspect, not self._is_warm.get(_kind(task), True), task.is_run
 
     def _queue_of(self, task: Task) -> _Queue:
-        return (self._runs if task.is_run else self._preparations)[task.cell]
+        return self._queues[task.cell, task.is_run]
 
     def _settle(self, outcomes: Iterable[tuple[Task, Outcome]]) -> Iterator[tuple[Task, Outcome]]:
         """The outcomes, also for equal runs and for runs whose preparation came to nothing."""

@@ -1,9 +1,7 @@
 """Which of a plan's runs are still to do: those that the store lacks, and stale ones."""
 
-import warnings
-
 from mqsrun import __version__
-from mqsrun.errors import InputError, InputWarning
+from mqsrun.errors import InputError, warn
 from mqsrun.phrases import counted, listed
 from mqsrun.study.estimators.usage import Present
 from mqsrun.study.planning.plan import Plan
@@ -13,24 +11,18 @@ from mqsrun.study.results.store import Outcome, Store
 
 class ToDo:
     def __init__(self, plan: Plan, store: Store) -> None:
-        specs = {(run.cell.method, run.cell.value): run.cell.spec for run in plan.runs}
-        self._present = {
-            key: Present(one.references) for key, one in specs.items() if one.references
-        }
+        specs = {_variant(run.cell): run.cell.spec for run in plan.runs}
+        self._present = {key: Present(s.references) for key, s in specs.items() if s.references}
         tasks = [task for run in plan.runs for task in (run, run.needs) if task]
         used = store.column("used")
         # One run speaks for all of its method, because a worker may have read a file only once.
         stale = {
-            (task.cell.method, task.cell.value)
+            _variant(task.cell)
             for task in tasks
-            if used.get(task.key)
-            and self._present[task.cell.method, task.cell.value].is_changed(used[task.key])
+            if used.get(task.key) and self._present[_variant(task.cell)].is_changed(used[task.key])
         }
-        self.discarded = {
-            task.key
-            for task in tasks
-            if task.cell.method in plan.rerun or (task.cell.method, task.cell.value) in stale
-        }
+        stale |= {(method, value) for method, value in specs if method in plan.rerun}
+        self.discarded = {task.key for task in tasks if _variant(task.cell) in stale}
         stored, limits_hit = store.done(), store.column("limit_hit")
         self.runs = [
             run
@@ -43,7 +35,7 @@ class ToDo:
 
     def checked(self, cell: Cell, outcome: Outcome) -> Outcome:
         """A failure, if the worker ran other code than this machine has."""
-        if not (present := self._present.get((cell.method, cell.value))):
+        if not (present := self._present.get(_variant(cell))):
             return outcome
         try:
             used = (
@@ -52,6 +44,10 @@ class ToDo:
         except InputError as error:
             return Outcome(failure=str(error))
         return outcome._replace(used=used)
+
+
+def _variant(cell: Cell) -> tuple[str, object]:
+    return cell.method, cell.value
 
 
 def _warn_of_upgrade(missing: list[Task], store: Store) -> None:
@@ -64,4 +60,4 @@ def _warn_of_upgrade(missing: list[Task], store: Store) -> None:
             f"{counted(len(others), 'run')} that mqsrun {listed(sorted(set(others)))} stored will "
             "be done again, as this release may give other results"
         )
-        warnings.warn(text, InputWarning, stacklevel=1)
+        warn(text)
