@@ -16,7 +16,7 @@ from benchmarks.published import mean_scores
 from mqsrun import C45Classifier, CARTClassifier, MQSClassifier
 from mqsrun.errors import InputError
 from mqsrun.evaluation.metrics import ACCURACY, METRICS, NODES, QUALITY, Predictions
-from mqsrun.replication.conventions import as_in_paper
+from mqsrun.replication.cells import as_in_paper
 from mqsrun.report.notices import notices
 from mqsrun.report.summary import Summary
 from mqsrun.study.results import Run, load_results

@@ -13,7 +13,7 @@ import mqsrun
 from benchmarks.measure import Figure, Program, Usage, compared
 from benchmarks.published import DATASETS
 from mqsrun.learners.mqs import classifier, ordering
-from mqsrun.replication.authors import QuerySets, published_split
+from mqsrun.replication.authors import given_queries, published_split
 from mqsrun.shipped import CONFIGS
 from tests.learners import plain_ordering as plain
 
@@ -43,7 +43,7 @@ def _learning_rows(name: str) -> tuple:
     dataset = mqsrun.load_dataset(name, coding="paper")
     split = published_split(dataset)
     rows = np.r_[split.train, split.tune]
-    queries = QuerySets(CONFIGS / "published" / "query-sets.csv").of(name, dataset.X)
+    queries = given_queries(CONFIGS / "published" / "query-sets.csv", name, dataset.X)
     return dataset.X.iloc[rows], dataset.y.iloc[rows], np.isin(rows, split.tune), queries
 
 

@@ -36,28 +36,23 @@ def _codes(dataset: Dataset) -> np.ndarray:
     return np.column_stack([cells.cat.codes for cells in columns])
 
 
-class QuerySets:
-    """A file of query sets, by column number and value code."""
+def given_queries(path: Path, dataset: str, X: pd.DataFrame) -> list[tuple[str, str]]:
+    """A data set's queries as names and values, from a file of column numbers and value codes.
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self._lines: dict[str, list[tuple[int, int, int]]] = defaultdict(list)
-        cells = read_table(path)
-        fields = (cells.text(cells.find(name)) for name in ("dataset", "column", "value"))
-        for line, dataset, column, code in zip(cells.lines.tolist(), *fields, strict=True):
-            if not (column.isdecimal() and code.isdecimal()):
-                raise InputError(f"{path}, line {line}: expected a name and two whole numbers")
-            self._lines[dataset.casefold()].append((line, int(column), int(code)))
-
-    def of(self, dataset: str, X: pd.DataFrame) -> list[tuple[str, str]]:
-        """A data set's queries as names and values. `X` is in the paper's coding."""
-        if dataset.casefold() not in self._lines:
-            raise InputError(f"{self._path}: no queries for {dataset!r}")
-        queries = []
-        for line, column, code in self._lines[dataset.casefold()]:
+    `X` is in the paper's coding.
+    """
+    cells, queries = read_table(path), []
+    fields = (cells.text(cells.find(name)) for name in ("dataset", "column", "value"))
+    for line, name, column, code in zip(cells.lines.tolist(), *fields, strict=True):
+        if not (column.isdecimal() and code.isdecimal()):
+            raise InputError(f"{path}, line {line}: expected a name and two whole numbers")
+        if name.casefold() == dataset.casefold():
             try:
-                queries.append((X.columns[column], X.dtypes.iloc[column].categories[code]))
+                values = X.iloc[:, int(column)]
+                queries.append((values.name, values.cat.categories[int(code)]))
             except (IndexError, OverflowError):
                 cause = f"{dataset!r} has no value {code} in column {column}"
-                raise InputError(f"{self._path}, line {line}: {cause}") from None
-        return queries
+                raise InputError(f"{path}, line {line}: {cause}") from None
+    if not queries:
+        raise InputError(f"{path}: no queries for {dataset!r}")
+    return queries

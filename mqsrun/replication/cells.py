@@ -1,16 +1,20 @@
-"""Our runs beside the cells of the paper's Tables 2 and 3."""
+"""Our runs, scored and counted in the paper's way, beside the cells of its Tables 2 and 3."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, compress
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
 
+from mqsrun.evaluation.metrics import Confusion, quality
 from mqsrun.phrases import grouped
 from mqsrun.replication import published
-from mqsrun.replication.conventions import PRINTED_FROM_ONE_RUN, as_in_paper
 from mqsrun.report.summary import Summary
 from mqsrun.study.results import Run
 
+_PRINTED_FROM_ONE_RUN = ("c45", "cart")  # the paper takes both to be deterministic
 _DIGITS = 6  # as written to replication.csv, so that the verdict can be checked from that file
 _NOISE = 1e-9  # of floating point, which must not push a cell over its tolerance
 _ROUNDING = 0.00005  # of a printed score
@@ -82,6 +86,36 @@ def _cells(summary: Summary, method: str, learner: str) -> Iterator[Cell]:
                 yield cell
 
 
+def as_in_paper(learner: str, runs: Sequence[Run]) -> dict[str, float]:
+    """One method's cells of Tables 2 and 3 on one data set. The runs are scored as one."""
+    confusion: Confusion = Counter(chain.from_iterable(_scored_rows(learner, run) for run in runs))
+    learned = frozenset().union(*(run.holdout.learned_classes for run in runs))
+    shapes = [_shape(learner, run) for run in runs]
+    return {
+        **quality(confusion, learned if learner == "c45" else None),
+        "size": fmean(size for size, _ in shapes),
+        "height": fmean(height for _, height in shapes),
+    }
+
+
+def _shape(learner: str, run: Run) -> tuple[int, int]:
+    """Size and height. C4.5 and EVO-Tree count levels, and EVO-Tree's size is its leaves + 1."""
+    assert run.nodes and run.leaves and run.height is not None, "the paper's methods have trees"
+    size = run.leaves + 1 if learner == "evo-tree" and run.height else run.nodes
+    return size, run.height + (learner in ("c45", "evo-tree"))
+
+
+def _scored_rows(learner: str, run: Run) -> Iterator[tuple[str, str]]:
+    """MQS counts equal holdout rows once, and C4.5 skips those of a class it never learned."""
+    holdout = run.holdout
+    rows = zip(holdout.truth, run.predictions, strict=True)
+    if learner == "mqs":
+        return compress(rows, holdout.first_of_its_kind)
+    if learner == "c45":
+        return (row for row in rows if row[0] in holdout.learned_classes)
+    return rows
+
+
 def cause_of_miss(cell: Cell, runs: Sequence[Run]) -> str:
     """One that is known, or else chance if our own runs vary enough to account for the gap."""
     for known in published.causes():
@@ -90,7 +124,7 @@ def cause_of_miss(cell: Cell, runs: Sequence[Run]) -> str:
         if cell.method == known.method and is_about and fits:
             return known.cause
     singles = np.array([as_in_paper(cell.method, [run])[cell.measure] for run in runs])
-    if np.ptp(singles) and cell.method in PRINTED_FROM_ONE_RUN:
+    if np.ptp(singles) and cell.method in _PRINTED_FROM_ONE_RUN:
         if singles.min() - _ROUNDING <= cell.published <= singles.max() + _ROUNDING:
             return "the paper prints one unseeded run, which lies within the range of ours"
     elif np.ptp(singles):

@@ -1,4 +1,4 @@
-"""The claims of the paper's sections 4 to 6, judged by one rule from a table of runs.
+"""The claims of the paper's sections 4 to 6, judged by one rule, and its own test of them.
 
 The runs are those of runs.csv, all from one way of splitting. The methods have the paper's names.
 """
@@ -6,21 +6,35 @@ The runs are those of runs.csv, all from one way of splitting. The methods have 
 from collections.abc import Callable, Iterable
 from itertools import combinations
 from math import copysign
-from statistics import fmean
+from statistics import NormalDist, fmean
 from typing import NamedTuple
 
 import pandas as pd
 
 from mqsrun.evaluation.metrics import QUALITY
-from mqsrun.evaluation.statistics import holm, wilcoxon
-from mqsrun.replication.conventions import paper_tests
-from mqsrun.replication.published import ALPHA
+from mqsrun.evaluation.statistics import friedman, holm, ranks, wilcoxon
+from mqsrun.replication.published import ALPHA, PRINTED_DIGITS
 
 RIVALS = {"c45": "C4.5", "cart": "CART", "evo-tree": "EVO-Tree", "acdt": "ACDT"}
 SHOWPIECES = ["monk1", "SHS", "ttt"]
 FAVOURED = ["hv84", "monk1", "SHS", "ttt"]  # two classes, and at most five values in a column
 FAR = 0.03  # a lead in accuracy; the least that the paper calls very large is 0.038
-_DIGITS = 10  # of a lead, so that rounding errors break no tie
+_LEAD_DIGITS = 10  # of a lead, so that rounding errors break no tie
+
+
+class PaperTest(NamedTuple):
+    """One Friedman test as the paper runs it: each measure of each data set is a block."""
+
+    blocks: int
+    chi_square: float
+    p: float
+    critical_difference: float
+    mean_ranks: dict[str, float]
+
+    def beating(self, method: str) -> list[str]:
+        """The methods that rank more than the critical difference ahead of this one."""
+        limit = self.mean_ranks[method] - self.critical_difference
+        return [other for other, rank in self.mean_ranks.items() if rank < limit]
 
 
 class Evidence(NamedTuple):
@@ -109,9 +123,9 @@ def _best_on_simple_data(runs: pd.DataFrame) -> Evidence:
     lead = _lead_over_the_best(runs)
     there, elsewhere = lead[FAVOURED].mean(), lead.drop(FAVOURED).mean()
     # Mann and Whitney's exact test, by listing the groups: scipy.stats is slow to import.
-    ranks = lead.rank() - (len(lead) + 1) / 2
-    observed = abs(ranks[FAVOURED].sum())
-    p = fmean(abs(sum(group)) >= observed for group in combinations(ranks, len(FAVOURED)))
+    centred = lead.rank() - (len(lead) + 1) / 2
+    observed = abs(centred[FAVOURED].sum())
+    p = fmean(abs(sum(group)) >= observed for group in combinations(centred, len(FAVOURED)))
     figures = f"{there:+.3f} against the best rival, {elsewhere:+.3f} elsewhere (p = {p:.2g})"
     return Evidence(there > elsewhere, p < ALPHA, figures)
 
@@ -133,12 +147,12 @@ def _by_dataset(runs: pd.DataFrame, measure: str, statistic: str = "mean") -> pd
 
 def _lead_over_the_best(runs: pd.DataFrame) -> pd.Series:
     accuracy = _by_dataset(runs, "accuracy")
-    return (accuracy["mqs"] - accuracy[list(RIVALS)].max(axis="columns")).round(_DIGITS)
+    return (accuracy["mqs"] - accuracy[list(RIVALS)].max(axis="columns")).round(_LEAD_DIGITS)
 
 
 def _leads(merits: pd.DataFrame, rivals: Iterable[str]) -> pd.DataFrame:
     """For each rival, the mean lead of MQS, and Wilcoxon's p with Holm's correction."""
-    leads = merits[list(rivals)].rsub(merits["mqs"], axis="index").round(_DIGITS)
+    leads = merits[list(rivals)].rsub(merits["mqs"], axis="index").round(_LEAD_DIGITS)
     p = holm([wilcoxon(leads[rival].to_numpy()) for rival in leads])
     return pd.DataFrame({"lead": leads.mean(), "p": p})
 
@@ -146,6 +160,27 @@ def _leads(merits: pd.DataFrame, rivals: Iterable[str]) -> pd.DataFrame:
 def _weakest(leads: pd.DataFrame) -> tuple[str, float, float]:
     """The rival, lead and p that decide a claim over all: the surest loss, or least sure win."""
     return min(leads.itertuples(), key=lambda row: (copysign(1 / row.p, row.lead), row.lead))
+
+
+def paper_tests(blocks: pd.DataFrame, alpha: float) -> list[PaperTest]:
+    """Table 4, and Table 5 without the method ranked last; fewer if there is too little to test."""
+    blocks = blocks.dropna().round(PRINTED_DIGITS)
+    tests: list[PaperTest] = []
+    while min(blocks.shape) > 1 and len(tests) < 2:
+        tests.append(_paper_test(blocks, alpha))
+        blocks = blocks.drop(columns=pd.Series(tests[-1].mean_ranks).idxmax())
+    return tests
+
+
+def _paper_test(blocks: pd.DataFrame, alpha: float) -> PaperTest:
+    ranked = ranks(-blocks.to_numpy())
+    n, k = ranked.shape
+    test = friedman(ranked)
+    # The paper names no formula; Conover's, unadjusted, with a normal quantile, gives its values.
+    variance = 2 * (n * (ranked**2).sum() - (ranked.sum(axis=0) ** 2).sum()) / ((n - 1) * (k - 1))
+    difference = float(NormalDist().inv_cdf(1 - alpha / 2) * variance**0.5 / n)
+    mean_ranks = dict(zip(blocks.columns, ranked.mean(axis=0).tolist(), strict=True))
+    return PaperTest(n, test.chi_square, test.p, difference, mean_ranks)
 
 
 def _beating(runs: pd.DataFrame, method: str) -> list[str]:

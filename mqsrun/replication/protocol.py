@@ -8,9 +8,9 @@ from mqsrun.datasets.sources.catalogue import CATALOGUE
 from mqsrun.errors import InputError
 from mqsrun.evaluation.splitters import PredefinedSplit
 from mqsrun.phrases import listed
-from mqsrun.replication.authors import QuerySets, published_split
+from mqsrun.replication.authors import given_queries, published_split
 from mqsrun.shipped import CONFIGS
-from mqsrun.study.config import Config, MethodEntry, load_config
+from mqsrun.study.config import Config, load_config
 from mqsrun.study.estimators.spec import MethodSpec
 from mqsrun.study.planning.datasets import Notices, PlannedDataset, fetch_command
 from mqsrun.study.planning.methods import plan_method, plan_methods
@@ -21,7 +21,12 @@ def set_up_replication(config: Config, datasets: list[PlannedDataset], notices: 
     """With whatever the config asks for of the paper."""
     config, datasets = _with_published_splits(config, datasets, notices)
     methods = _with_given_queries(config, datasets, plan_methods(config), notices)
-    _note_departures(config, methods, notices)
+    is_judged = config.compare_with_paper and config.split.draw == "published"
+    if is_judged and (departures := listed(_departures(config, methods))):
+        notices.add(
+            "This study differs from the shipped paper.yaml, so a miss may be due to the change: "
+            f"{departures}."
+        )
     return Setup(config, datasets, methods)
 
 
@@ -66,31 +71,20 @@ def _with_given_queries(
     return usable
 
 
-def _note_departures(config: Config, methods: list[MethodSpec], notices: Notices) -> None:
-    """A study that is judged against the paper says where it does not do what the paper did."""
-    is_judged = config.compare_with_paper and config.split.draw == "published"
-    if is_judged and (departures := list(_departures(config, methods))):
-        notices.add(
-            "This study differs from the shipped paper.yaml, so a miss may be due to the change: "
-            f"{listed(departures)}."
-        )
-
-
 def _with_queries(method: MethodSpec, config: Config, datasets: list[PlannedDataset]) -> MethodSpec:
     entry = config.entry_of(method.entry_name)
     if "queries" not in method.params:
         raise entry.error(f"{entry.method} takes no query set", "queries")
     if config.coding != "paper":
         raise entry.error("the file holds the paper's codes: set `coding: paper`", "queries")
-    sets = QuerySets(config.path.parent / str(entry.queries))
-    params = {
-        planned.entry.name: {"queries": sets.of(planned.entry.name, planned.dataset.X)}
-        for planned in datasets
-    }
+    path = config.path.parent / str(entry.queries)
+    tables = {d.entry.name: d.dataset for d in datasets}
+    params = {name: {"queries": given_queries(path, name, tables[name].X)} for name in tables}
     return replace(method, params_by_dataset=params)
 
 
 def _departures(config: Config, methods: list[MethodSpec]) -> Iterator[str]:
+    """Where a study that is judged against the paper does not do what the paper did."""
     if config.coding != "paper":
         yield f"the coding is {config.coding}"
     if config.time_limit:
@@ -99,18 +93,13 @@ def _departures(config: Config, methods: list[MethodSpec]) -> Iterator[str]:
         if dataset.options.model_dump(exclude_defaults=True):
             yield f"{dataset.name} is read with options"
     paper = load_config(CONFIGS / "paper.yaml")
-    originals = {_role(entry): entry for entry in paper.methods}
+    originals = {(entry.method, bool(entry.queries)): entry for entry in paper.methods}
     for method in methods:
-        if original := originals.get(_role(config.entry_of(method.entry_name))):
+        learner = config.entry_of(method.entry_name).method
+        original = originals.get((learner, method.given_queries))
+        if original and (method.given_queries or method.name == learner):  # it fills a column
             if method.search:
                 yield f"{method.name} has a search"
             for key, value in plan_method(original, paper)[0].params.items():
                 if (ours := method.params[key]) != value:
                     yield f"{method.name} has {key}={ours} (paper.yaml has {value})"
-
-
-def _role(entry: MethodEntry) -> tuple[str | None, bool] | None:
-    """Which of the paper's methods this one stands for: its learner, and if it is given queries."""
-    if entry.queries or (entry.name == entry.method and not entry.sweep):
-        return entry.method, bool(entry.queries)
-    return None

@@ -16,6 +16,7 @@ CITATION = (
 )
 REPETITIONS = 30
 ALPHA = 0.05
+PRINTED_DIGITS = 4
 
 
 class Tolerance(NamedTuple):

@@ -21,7 +21,6 @@ class Additions:
 
     opening: Sequence[Section] = ()  # first on the page, and last in the terminal
     sections: Sequence[Section] = ()  # after the statistical tests
-    findings: Sequence[str] = ()
     titles: Mapping[str, str] = field(default_factory=dict)  # by table, the start of its caption
     leading: Sequence[str] = ("Results",)  # the headings of the sections that are not folded
     printed: Sequence[str] = ()  # the tables for the terminal, in place of the usual ones
@@ -29,7 +28,7 @@ class Additions:
 
 
 def compose(summary: Summary, added: Additions) -> Document:
-    findings = filter(None, [*rankings(summary), *further_findings(summary), *added.findings])
+    findings = filter(None, [*rankings(summary), *further_findings(summary)])
     body = sections(summary, added.sections, draw=True)
     ordered = [
         *added.opening,
@@ -68,7 +67,7 @@ def sections(summary: Summary, added: Sequence[Section] = (), *, draw: bool) -> 
         spreads += scores.runs_finished({"": summary}) if SECONDS in summary.chosen else []
         # Accuracy and nodes are always drawn, because users' papers may include their figures.
         for metric in dict.fromkeys(m for m in (summary.lead, ACCURACY) if m not in SIZES):
-            sizes += scores.sweeps(summary, metric) + scores.against_size(summary, metric)
+            sizes += scores.against_size(summary, metric)
         ranked = [file_stem(metric.name) for metric in (*summary.chosen, ACCURACY, NODES)]
     return [
         results.section(summary, [*more, *spreads]),
@@ -83,8 +82,8 @@ def sections(summary: Summary, added: Sequence[Section] = (), *, draw: bool) -> 
     ]
 
 
-def as_asked(document: Document, summary: Summary) -> Document:
-    """With a page that shows what the config asked for, once. The rest is only in files."""
+def page(document: Document, summary: Summary) -> Document:
+    """What the config asked for, once. The other tables and figures are only files."""
     filed = {"overview", "quality", "accuracy", "measures-ranks", "measures-friedman"}
     for metric in {*summary.results.metrics, TRAIN_ACCURACY, NODES, HEIGHT} - {*summary.chosen}:
         stem = file_stem(metric.name)
@@ -92,5 +91,8 @@ def as_asked(document: Document, summary: Summary) -> Document:
         filed |= {f"{stem}-against-size", f"{stem}-sweeps"}
     names = [table.name for table in document.every(Table) if table.name in filed]
     text = f"The folder tables/ has these too, as CSV and LaTeX: {listed(names, len(names))}."
-    more = Section("More tables", [text] if names else [])
-    return replace(document, sections=[*document.sections, more], filed=filed)
+    kept = [
+        replace(one, blocks=[b for b in one.blocks if getattr(b, "name", None) not in filed])
+        for one in document.sections
+    ]
+    return replace(document, sections=[*kept, Section("More tables", [text] if names else [])])

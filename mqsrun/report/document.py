@@ -1,15 +1,16 @@
 """What a report says, apart from how it is written down. All text here is plain, never markup."""
 
 import re
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple, Self, TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 GAP, PARTIAL = "–", "†"
 BETTER, WORSE = "○", "●"  # than the control, as Weka's Experimenter marks them
+MARKS = {BETTER: "better", WORSE: "worse"}
 # In a sentence, two characters of private use enclose a method's name that LaTeX spells otherwise.
 # A search for the name would not do, since a method may be called "tree" or "mean".
 MENTION = re.compile("\ue000(.*?)\ue001", re.DOTALL)
@@ -62,8 +63,10 @@ def mention(method: str) -> str:
     return f"\ue000{method}\ue001"
 
 
-def text_of(entry: Entry) -> str:
-    """An entry on one line."""
+def text_of(entry: Entry, best: str = "{}") -> str:
+    """An entry on one line. `best` is the form of the best number."""
+    if isinstance(entry, Number) and entry.best:
+        entry = entry._replace(text=best.format(entry.text))
     return GAP if entry is None else " ".join(MENTION.sub(r"\1", str(entry)).split())
 
 
@@ -147,7 +150,6 @@ class Document:
     title: str
     notices: Sequence[str]
     sections: Sequence[Section]
-    filed: Container[str] = ()  # the tables and figures that are files, but not on the page
 
     def __post_init__(self) -> None:
         """Drop empty blocks and sections here, so that no section or format has to check."""
@@ -156,10 +158,3 @@ class Document:
 
     def every(self, kind: type[Kind]) -> list[Kind]:
         return [b for section in self.sections for b in section.blocks if isinstance(b, kind)]
-
-    def page(self) -> Self:
-        sections = []
-        for section in self.sections:
-            shown = [b for b in section.blocks if getattr(b, "name", "") not in self.filed]
-            sections.append(replace(section, blocks=shown))
-        return replace(self, sections=sections)

@@ -4,47 +4,45 @@ import re
 import textwrap
 from base64 import b64encode
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cache
-from pathlib import Path
 
-from jinja2 import Environment, StrictUndefined, Template
+from jinja2 import Environment, PackageLoader, StrictUndefined
 from tabulate import tabulate
 
 from mqsrun.files import csv_text
 from mqsrun.phrases import terminal_width
-from mqsrun.report.document import (
-    BETTER,
-    WORSE,
-    Block,
-    Document,
-    Entry,
-    Figure,
-    Number,
-    Table,
-    text_of,
-)
+from mqsrun.report.document import MARKS, Block, Document, Entry, Figure, Number, Table, text_of
 from mqsrun.report.latex import to_latex
 
-_MARKS = {BETTER: "better", WORSE: "worse", "": ""}
 # What could start Markdown inside a line, and then at the start of one.
 _INLINE = re.compile(r"[\\`*\[\]|$~]|(?<![^\W_])_|_(?![^\W_])|#$")
 _LEADING = re.compile(r"^(\d*)((?<=\d)[.)](?= |$)|(?<!\d)[-+#>])")
 _LINE, _TABLE_ROOM, _WIDEST_TEXT = 100, 120, 60  # in the terminal
 
+_JINJA = Environment(
+    loader=PackageLoader("mqsrun", "report"), autoescape=True, undefined=StrictUndefined
+)
+_JINJA.trim_blocks = _JINJA.lstrip_blocks = True
+_JINJA.filters |= {"text": text_of, "base64": lambda content: b64encode(content).decode()}
+_JINJA.filters["kind"] = lambda value: type(value).__name__
+
 
 def files_of(
-    document: Document, stem: str, names: Mapping[str, str] | None = None, view: str | None = None
+    document: Document,
+    stem: str,
+    names: Mapping[str, str] | None = None,
+    view: str | None = None,
+    page: Document | None = None,
 ) -> dict[str, str | bytes]:
-    """The content of each file, by its path in the folder. `names` and `view` are for LaTeX."""
-    files: dict[str, str | bytes] = {}
+    """By path in the folder. `names` and `view` are for LaTeX. `page` is the part to show."""
+    page = page or document
+    files: dict[str, str | bytes] = {f"{stem}.md": to_markdown(page), f"{stem}.html": to_html(page)}
     for table in document.every(Table):
         files[f"tables/{table.name}.csv"] = to_csv(table)
         files[f"tables/{table.name}.tex"] = to_latex(table, names, view)
     for figure in document.every(Figure):
         files[f"figures/{figure.name}.png"] = figure.png
         files[f"figures/{figure.name}.pdf"] = figure.pdf
-    page = document.page()
-    return files | {f"{stem}.md": to_markdown(page), f"{stem}.html": to_html(page)}
+    return files
 
 
 def to_csv(table: Table) -> str:
@@ -55,7 +53,7 @@ def to_csv(table: Table) -> str:
         spreads = [entry.sd if isinstance(entry, Number) else None for entry in entries]
         if any(spread is not None for spread in spreads):
             columns.append([f"{heading} sd", *spreads])
-        marks = [_MARKS[entry.mark] if isinstance(entry, Number) else "" for entry in entries]
+        marks = [MARKS.get(entry.mark) if isinstance(entry, Number) else None for entry in entries]
         if any(marks):
             columns.append([f"{heading} mark", *marks])
     return csv_text(map(_field, row) for row in zip(*columns, strict=True))
@@ -73,18 +71,7 @@ def _field(value: object) -> object:
 
 def to_html(document: Document) -> str:
     """One page that needs no other file and runs no script."""
-    return _template().render(document=document)
-
-
-@cache
-def _template() -> Template:
-    jinja = Environment(
-        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
-    )
-    jinja.filters |= {"text": text_of, "base64": lambda content: b64encode(content).decode()}
-    for kind in (list, Figure, Number, Table):
-        jinja.tests[kind.__name__] = lambda value, kind=kind: isinstance(value, kind)
-    return jinja.from_string(Path(__file__).with_name("page.html").read_text(encoding="utf-8"))
+    return _JINJA.get_template("page.html").render(document=document)
 
 
 def to_markdown(document: Document) -> str:
@@ -108,7 +95,7 @@ def _markdown_block(block: Block) -> str:
         case Figure(name, caption):
             return f"![{name}](figures/{name}.png)\n\n{_markdown_block(caption)}"
         case Table():
-            rows = [list(map(_markdown_entry, row)) for row in [block.header, *block.rows]]
+            rows = [list(map(_escaped, row)) for row in [block.header, *block.rows]]
             rows.insert(1, ["--:" if is_right else "---" for is_right in block.flush_right])
             lines = (f"| {' | '.join(row)} |" for row in rows)
             text = "\n".join([_markdown_block(block.full_caption()), "", *lines])
@@ -116,17 +103,13 @@ def _markdown_block(block: Block) -> str:
     return _LEADING.sub(r"\1\\\2", _escaped(block))
 
 
-def _markdown_entry(entry: Entry) -> str:
-    if isinstance(entry, Number) and entry.best:
-        return str(entry._replace(text=f"**{entry.text}**"))
-    return _escaped(entry)
-
-
 def _folded(what: str, body: str) -> str:
     return f"<details><summary>Show {what}</summary>\n\n{body}\n\n</details>"
 
 
 def _escaped(entry: Entry) -> str:
+    if isinstance(entry, Number):
+        return text_of(entry, best="**{}**")
     text = _INLINE.sub(r"\\\g<0>", text_of(entry))
     return re.sub("<(?!=? )", "&lt;", re.sub("&(?! )", "&amp;", text))
 
@@ -154,14 +137,14 @@ def _text_block(block: Block) -> str:
 
 
 def _text_table(table: Table) -> str:
-    header, *rows = cells = [list(map(_text_entry, row)) for row in [table.header, *table.rows]]
+    cells = [[text_of(entry, best="{}*") for entry in row] for row in [table.header, *table.rows]]
     widths = [max(map(terminal_width, column)) for column in zip(*cells, strict=True)]
     # A trailing * would put numbers out of line if they were flush right.
     has_best = any(entry.best for entry in table.numbers)
     parts = [
         tabulate(
-            [[row[c] for c in part] for row in rows],
-            [header[c] for c in part],
+            [[row[c] for c in part] for row in cells],
+            headers="firstrow",
             colalign=["right" if table.flush_right[c] and not has_best else "left" for c in part],
             maxcolwidths=_WIDEST_TEXT if max(widths) > _WIDEST_TEXT else None,  # wrapping is slow
             disable_numparse=True,
@@ -170,12 +153,6 @@ def _text_table(table: Table) -> str:
     ]
     caption = _wrapped(table.full_caption("A * marks the best."), _TABLE_ROOM)
     return caption + "\n" + "\n\n".join(parts)
-
-
-def _text_entry(entry: Entry) -> str:
-    if isinstance(entry, Number) and entry.best:
-        entry = entry._replace(text=f"{entry.text}*")
-    return text_of(entry)
 
 
 def _wrapped(text: str, width: int = _LINE, subsequent_indent: str = "") -> str:

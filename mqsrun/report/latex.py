@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from mqsrun.report.document import MENTION, Entry, Number, Table, text_of
+from mqsrun.report.document import BETTER, MENTION, WORSE, Entry, Number, Table, text_of
 
 _COLUMN, _PAGE, _WIDE_PAGE = 229, 345, 469  # an article's text; with two columns, its page is wider
 _LETTER, _TINY_LETTER, _WIDEST_KEY = 4.2, 3.5, 80
@@ -32,9 +32,8 @@ _GREEK = "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu 
 _GREEK += "varsigma sigma tau upsilon varphi chi psi omega"
 _GREEK_CAPITALS = "A B Gamma Delta E Z H Theta I K Lambda M N Xi O Pi P - Sigma T Upsilon Phi X "
 _GREEK_CAPITALS += "Psi Omega"
-_MATH = dict(
-    zip("±×≤≥≠µ○●", ["pm", "times", "leq", "geq", "neq", "mu", "circ", "bullet"], strict=True)
-)
+_MATH = {"±": "pm", "×": "times", "≤": "leq", "≥": "geq", "≠": "neq", "µ": "mu"}
+_MATH |= {BETTER: "circ", WORSE: "bullet"}
 _MATH |= {chr(0x3B1 + index): name for index, name in enumerate(_GREEK.split())}
 _MATH |= {chr(0x391 + index): name for index, name in enumerate(_GREEK_CAPITALS.split())}
 _LETTERS = dict(zip("ßæÆœŒøØłŁ\u0131", ["ss", "ae", "AE", "oe", "OE", *"oOlLi"], strict=True))

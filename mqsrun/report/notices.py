@@ -130,40 +130,23 @@ def _no_better_than_guessing(summary: Summary) -> Iterator[str]:
 
 def sections(summary: Summary) -> list[Section]:
     """The runs that the notices are about."""
-    results = summary.results
+    results, keys = summary.results, ["dataset", "method"]
 
-    def table(name: str, caption: str, more: list[str], rows: list[Row]) -> Table:
-        return Table(name, caption, ["dataset", "method", *more], rows, keys=2)
+    rows: list[Row] = [[d, m, n] for d, m in summary.pairs if (n := summary.shortfall([d], m))]
+    caption = "The runs that finished in time, wherever a method timed out. It ranks last there."
+    finished = Table("finished", caption, [*keys, "finished"], rows, keys=2)
 
     failed = Counter((run.dataset, run.method, run.message) for run in results.failures)
+    rows = [[d, m, number(n), text] for (d, m, text), n in failed.items()]
+    caption = "Each failure, with its number of runs as “seeds”. failures.txt has the tracebacks."
+    failures = Table("failures", caption, [*keys, "seeds", "message"], rows, keys=2)
+
+    rows = [[r.dataset, r.method, number(r.seed), number(r.fold)] for r in results.timeouts]
+    caption = "Each run that timed out."
+    late = Table("timeouts", caption, [*keys, "seed", "fold"], rows, keys=2, detail=True)
+
     said = Counter((run.dataset, run.method, text) for run in results.runs for text in run.warnings)
-    finished = table(
-        "finished",
-        "The runs that finished in time, wherever a method timed out. It ranks last there.",
-        ["finished"],
-        [[d, m, share] for d, m in summary.pairs if (share := summary.shortfall([d], m))],
-    )
-    failures = table(
-        "failures",
-        "The failures. The column “seeds” gives the number of runs that had each one, and "
-        "failures.txt has the tracebacks.",
-        ["seeds", "message"],
-        [[d, m, number(n), text] for (d, m, text), n in failed.items()],
-    )
-    timeouts = table(
-        "timeouts",
-        "Each run that timed out.",
-        ["seed", "fold"],
-        [[run.dataset, run.method, number(run.seed), number(run.fold)] for run in results.timeouts],
-    )
-    warnings = table(
-        "warnings",
-        f"The methods' warnings, up to {_MAX_WARNINGS}, and the number of runs that gave each.",
-        ["runs", "warning"],
-        [[d, m, number(n), text] for (d, m, text), n in said.most_common(_MAX_WARNINGS)],
-    )
-    timeouts.detail = warnings.detail = True
-    return [
-        Section("Unfinished runs", [finished, failures, timeouts]),
-        Section("Warnings", [warnings]),
-    ]
+    rows = [[d, m, number(n), text] for (d, m, text), n in said.most_common(_MAX_WARNINGS)]
+    caption = f"The methods' warnings, up to {_MAX_WARNINGS}, and how many runs gave each."
+    warned = Table("warnings", caption, [*keys, "runs", "warning"], rows, keys=2, detail=True)
+    return [Section("Unfinished runs", [finished, failures, late]), Section("Warnings", [warned])]

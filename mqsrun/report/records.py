@@ -99,19 +99,12 @@ def _csv_by_run(
     lines: Callable[[Run, DatasetInfo], _Lines],
 ) -> Iterator[str]:
     """The lines of each run, with a last column for any variable."""
-    variable, datasets = results.variable, _datasets(results)
+    variable = results.variable
+    datasets = {(at.value, info.name): info for at in results.levels for info in at.datasets}
     yield csv_text([[*header, variable.name] if variable else header])
     for run in runs:
         own = lines(run, datasets[run.value, run.dataset])
         yield csv_text(((*line, run.value) for line in own) if variable else own)
-
-
-def _datasets(results: Results) -> dict[tuple[object, str], DatasetInfo]:
-    """By the variable's value and by name."""
-    if not results.variable:
-        return {(None, info.name): info for info in results.datasets}
-    levels = results.variable.levels
-    return {(level.value, info.name): info for level in levels for info in level.datasets}
 
 
 def _in_file(rows: np.ndarray, dataset: DatasetInfo) -> list[int]:
@@ -135,7 +128,8 @@ def artefact(study: Results) -> dict[str, bytes]:
     """The folder with which a reviewer can run the study again."""
     hashes = dict.fromkeys(
         (info.name, what, digest)
-        for info in _datasets(study).values()
+        for level in study.levels
+        for info in level.datasets
         for what, digest in {"the table as it was read": info.digest, **info.files}.items()
     )
     texts = study.artefact | {

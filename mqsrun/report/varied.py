@@ -11,17 +11,7 @@ from dataclasses import replace
 from mqsrun.evaluation.metrics import SECONDS, Metric, in_print
 from mqsrun.phrases import counted, grouped, listed
 from mqsrun.report import contents
-from mqsrun.report.document import (
-    Block,
-    Document,
-    Entry,
-    Number,
-    Row,
-    Section,
-    Table,
-    file_stem,
-    joined,
-)
+from mqsrun.report.document import Block, Document, Number, Row, Section, Table, file_stem, joined
 from mqsrun.report.figures.scores import curves, runs_finished
 from mqsrun.report.notices import notices
 from mqsrun.report.sections import protocol, results
@@ -113,24 +103,23 @@ class Levels:
         if not each:
             return []
         overall = panel(list(each))  # over the same data sets, so that the points compare
-        remarks = {v: [s.without(metric)] for v, s in self.at.items()}
-        notes = [*merged(self.variable, remarks), results.solver_time(self.first, metric)]
+        said = {v: [s.without(metric), results.solver_time(s, metric)] for v, s in self.at.items()}
+        notes = merged(self.variable, said)
         notes += dict.fromkeys(text for level in levels for text in protocol.short_of_rows(level))
         subject = f"The mean {results.directed(metric)} against {self.variable}"
         where, spread = f"on {min(each)}", "one standard deviation of the runs"
         name, on_each = f"{file_stem(metric.name)}-curve", []
         if len(each) > 1:
-            caption = joined(f"{subject} on each data set. A bar shows ± {spread}.", *notes)
+            caption = joined(f"{subject} on each data set, ± {spread}.", *notes)
             on_each = curves(f"{name}s", caption, each, methods, self.variable, metric)
             where = f"over {counted(len(each), 'data set')}"
             spread = "one standard deviation of that mean from run to run"
         rows = [[_key(value), *row] for value, row in overall.items() if any(row)]
         caption = joined(f"{subject}, {where}, ± {spread}.", *notes)
+        mean = curves(name, caption, {"": overall}, methods, self.variable, metric) if rows else []
         if any(isinstance(entry, str) for row in overall.values() for entry in row):
             caption += " An entry “n of N” means that only n runs finished in time."
         table = Table(name, caption, [self.variable, *methods], rows, two_column=True)
-        caption = joined(f"{subject}, {where}. A bar shows ± {spread}.", *notes)
-        mean = curves(name, caption, {"": overall}, methods, self.variable, metric) if rows else []
         return [table, *mean, *on_each]
 
 
@@ -184,5 +173,5 @@ def _stacked(variable: str, tables: Mapping[Value, Table]) -> Table:
     return replace(first, caption=caption, header=headings, rows=rows, keys=keys + 1, ruled=ruled)
 
 
-def _key(value: Value) -> Entry:
+def _key(value: Value) -> Number | str:
     return value if isinstance(value, str) else Number(value, str(value))

@@ -48,8 +48,8 @@ def write_report(
         block.caption = joined(added.titles.get(block.name, ""), block.caption, remark)
 
     names = {method.name: _latex_name(method) for method in study.methods}
-    asked = document if add else contents.as_asked(document, summary)
-    files = files_of(asked, "report", names, view) | dict(added.files)
+    page = document if add else contents.page(document, summary)
+    files = files_of(document, "report", names, view, page) | dict(added.files)
     files["runs.csv"] = records.runs_csv(study)
     files["protocol.tex"] = latex.paragraph_to_latex(paragraph, names)
     if study.failures:

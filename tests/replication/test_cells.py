@@ -10,8 +10,7 @@ from sklearn.metrics import accuracy_score, precision_recall_fscore_support
 from mqsrun.evaluation.metrics import quality
 from mqsrun.replication import published
 from mqsrun.replication.additions import additions, printed_tests
-from mqsrun.replication.cells import Cell, cause_of_miss, is_near, replicate
-from mqsrun.replication.conventions import as_in_paper
+from mqsrun.replication.cells import Cell, as_in_paper, cause_of_miss, is_near, replicate
 from mqsrun.report.summary import Summary
 from mqsrun.study.results import DatasetInfo, Holdout
 from tests.report.studies import method, run, study

@@ -378,7 +378,7 @@ def test_the_caption_says_which_times_are_shared_between_runs():
         *(run("d", "staged", s, seconds=1 + s, details={"solver_seconds": 9}) for s in range(3)),
     ]
     caption = table_of(composed(study(runs)), "cost").caption
-    assert "For staged it includes stage 1" in caption
+    assert "For staged, the time includes the solver's" in caption
     assert "For once on d, the seed changes nothing" in caption
     assert "For " not in table_of(composed(study(runs[:3])), "cost").caption
 

@@ -43,6 +43,7 @@ _STYLE = {
     "axes.linewidth": 0.6,
     "axes.spines.top": False,
     "axes.spines.right": False,
+    "axes.grid": True,
     "axes.axisbelow": True,
     "axes.formatter.useoffset": False,
     "grid.color": "#e6e6e6",

@@ -12,15 +12,7 @@ from mqsrun.evaluation.metrics import LEAVES, NODES, SECONDS, TIME, Metric, in_p
 from mqsrun.palette import BLUE
 from mqsrun.phrases import grouped
 from mqsrun.report.document import Figure, Number, Row, file_stem, joined, mean_of
-from mqsrun.report.figures.canvas import (
-    LINE,
-    WIDTH,
-    Marks,
-    figures,
-    label,
-    series_style,
-    text_width,
-)
+from mqsrun.report.figures.canvas import LINE, WIDTH, figures, label, series_style, text_width
 from mqsrun.report.summary import Summary
 from mqsrun.study.results.records import Value, column_of
 
@@ -47,13 +39,12 @@ def box_plots(summary: Summary, metric: Metric) -> list[Figure]:
         return []
     names = list(map(label, means.columns))
 
-    def draw(axes: Axes, dataset: str) -> Marks:
+    def draw(axes: Axes, dataset: str) -> Mapping[str, Artist]:
         axes.boxplot(values[dataset], orientation="horizontal", whis=(0, 100), widths=0.6, **_BOXES)
         shown = names if list(values).index(dataset) % columns == 0 else []
         axes.set_yticks(range(1, len(shown) + 1), shown)
         axes.set_ylim(len(names) + 0.6, 0.4)
-        axes.tick_params(left=False)
-        axes.grid(axis="x")
+        axes.tick_params(axis="y", left=False, gridOn=False)
         _spread_out(axes, "x", metric, np.concatenate(values[dataset]))
         return {}
 
@@ -70,68 +61,50 @@ def box_plots(summary: Summary, metric: Metric) -> list[Figure]:
 
 
 def against_size(summary: Summary, metric: Metric) -> list[Figure]:
-    """Only the data sets on which every method has both values count, so that means compare."""
-    scores = _with_size(summary, metric).dropna()
-    if scores.empty:
-        return []
-    nodes = summary.means(NODES).reindex_like(scores)
-
-    def draw(axes: Axes, _: str) -> Marks:
-        marks = {}
-        for method in scores.columns:
-            style = series_style(list(summary.methods).index(method))
-            axes.plot(nodes[method], scores[method], **style, ls="", ms=3.5, alpha=0.4, mew=0)
-            centre = nodes[method].mean(), scores[method].mean()
-            (marks[method],) = axes.plot(*centre, **style, ls="", ms=9, mec="white", zorder=3)
-        axes.set_xscale("log")
-        axes.grid()
-        return marks
-
-    subject = in_print(metric.name)
-    caption = f"The {subject} against the tree's size. {_where_is_better(metric)}"
-    if (count := len(scores)) > 1:
-        caption += f" A small mark is one data set, and a large mark is the mean of all {count}."
-    name = f"{file_stem(metric.name)}-against-size"
-    return figures(name, joined(caption, summary.without(NODES)), [""], draw, ("nodes", subject))
-
-
-def sweeps(summary: Summary, metric: Metric) -> list[Figure]:
-    """A panel for each data set, with a curve for each sweep and a point for each other method."""
-    scores = _with_size(summary, metric)
-    infos = [summary.methods[name] for name in scores.columns]
-    if not any(info.sweep for info in infos):
-        return []
+    """The sweeps on each data set, if there are any, and all methods and data sets in one panel."""
+    nodes = summary.means(NODES)
+    scores = summary.means(metric).where(nodes > 0).dropna(how="all").dropna(how="all", axis=1)
+    common = scores.dropna()  # so that the means compare
+    infos = [info for name, info in summary.methods.items() if name in scores.columns]
     series = grouped((info.sweep.name if info.sweep else info.name, info.name) for info in infos)
 
-    def draw(axes: Axes, dataset: str) -> Marks:
+    def draw_sweeps(axes: Axes, dataset: str) -> Mapping[str, Artist]:
         marks = {}
         for index, (name, methods) in enumerate(series.items()):
-            size = summary.means(NODES).loc[dataset, methods].dropna().sort_values(kind="stable")
+            size = nodes.loc[dataset, methods].dropna().sort_values(kind="stable")
             means = [mean_of(summary.values(dataset, method, metric), 0) for method in size.index]
             marks[name] = _curve(axes, size.to_numpy(), means, index, "-" if methods[1:] else "")
         axes.set_xscale("log")
-        axes.grid()
         return marks
 
-    subject = in_print(metric.name)
+    def draw_all(axes: Axes, _: str) -> Mapping[str, Artist]:
+        marks = {}
+        for method in common.columns:
+            x, y = nodes.loc[common.index, method], common[method]
+            style = series_style(list(summary.methods).index(method))
+            axes.plot(x, y, **style, ls="", ms=3.5, alpha=0.4, mew=0)
+            centre = x.mean(), y.mean()
+            (marks[method],) = axes.plot(*centre, **style, ls="", ms=9, mec="white", zorder=3)
+        axes.set_xscale("log")
+        return marks
+
+    stem, labels, drawn = file_stem(metric.name), ("nodes", in_print(metric.name)), []
     caption = joined(
-        f"The mean {subject} against the tree's mean size. A line joins the values of one sweep, "
-        "and a single mark is another method. A bar reaches one standard deviation of the runs to "
-        f"each side. {_where_is_better(metric)}",
+        f"The mean {in_print(metric.name)} against the tree's mean size.",
+        f"The best place is at the {'bottom' if metric.lower_is_better else 'top'} left.",
         summary.without(NODES),
     )
-    name = f"{file_stem(metric.name)}-sweeps"
-    return figures(name, caption, list(scores.index), draw, ("nodes", subject))
-
-
-def _with_size(summary: Summary, metric: Metric) -> pd.DataFrame:
-    """The means where the size is known too, with no row or column that is all gaps."""
-    scores = summary.means(metric).where(summary.means(NODES) > 0)
-    return scores.dropna(how="all").dropna(how="all", axis="columns")
-
-
-def _where_is_better(metric: Metric) -> str:
-    return f"The best place is at the {'bottom' if metric.lower_is_better else 'top'} left."
+    if any(info.sweep for info in infos):
+        text = (
+            f"{caption} A line joins the values of one sweep, and a single mark is another method. "
+            "A bar reaches one standard deviation of the runs to each side."
+        )
+        drawn += figures(f"{stem}-sweeps", text, list(scores.index), draw_sweeps, labels)
+    if (count := len(common)) > 1:
+        caption += f" A small mark is one data set, and a large mark is the mean of all {count}."
+    if not common.empty:
+        drawn += figures(f"{stem}-against-size", caption, [""], draw_all, labels)
+    return drawn
 
 
 def runs_finished(panels: Mapping[str, Summary]) -> list[Figure]:
@@ -144,7 +117,7 @@ def runs_finished(panels: Mapping[str, Summary]) -> list[Figure]:
         return []
     first, last = min(every) / 1.5, max(every) * 1.5
 
-    def draw(axes: Axes, title: str) -> Marks:
+    def draw(axes: Axes, title: str) -> Mapping[str, Artist]:
         summary, marks = panels[title], {}
         end = min(last, summary.results.time_limit or last)  # nothing is known past the limit
         for index, method in enumerate(summary.methods):
@@ -153,7 +126,6 @@ def runs_finished(panels: Mapping[str, Summary]) -> list[Figure]:
             style = {**series_style(index), "markevery": [len(own)], "ms": 4, "lw": 1}
             (marks[method],) = axes.step([first, *own, end], shares, where="post", **style)
         axes.set(xscale="log", xlim=(first, last), ylim=(-3, 104))
-        axes.grid()
         return marks
 
     caption = (
@@ -175,7 +147,7 @@ def curves(
     if any(isinstance(e, str) for panel in panels.values() for row in panel.values() for e in row):
         caption += " A cross at the edge shows where a method timed out, and so has no mean."
 
-    def draw(axes: Axes, title: str) -> Marks:
+    def draw(axes: Axes, title: str) -> Mapping[str, Artist]:
         values = list(panels[title])
         has_words = any(isinstance(value, str) for value in values)
         values = values if has_words else sorted(values)
@@ -186,18 +158,20 @@ def curves(
         span, inches = np.ptp(places) or 1, axes.get_position().width * WIDTH
         # The methods stand a little apart, so that their bars do not hide each other.
         apart = min(0.03 / inches * span, 0.3 * np.diff(places).min(initial=span) / len(methods))
+        on_edge: dict[str, Any] = {"transform": axes.get_xaxis_transform(), "clip_on": False}
         marks, means = {}, list[float]()
         for index, method in enumerate(methods):
             if any(entries := [panels[title][value][index] for value in values]):
                 x = unscaled(places + apart * (index - (len(methods) - 1) / 2))
                 marks[method] = _curve(axes, x, entries, index, ":" if has_words else "-")
-                _mark_timeouts(axes, x[[isinstance(e, str) for e in entries]], metric, index)
+                if (late := x[[isinstance(entry, str) for entry in entries]]).size:
+                    edge = np.full(late.size, float(metric.lower_is_better))  # the worse one
+                    axes.plot(late, edge, "x", color=series_style(index)["color"], **on_edge)
                 means += [entry.value for entry in entries if isinstance(entry, Number)]
         margin = 0.04 * span + apart * len(methods) / 2
         axes.set_xlim(*unscaled(places[[0, -1]] + [-margin, margin]))
         _label_values(axes, values, ticks, places / span * inches * 0.9)
         _spread_out(axes, "y", metric, np.array(means))
-        axes.grid()
         return marks
 
     return figures(name, caption, list(panels), draw, (variable, in_print(metric.name)))
@@ -228,13 +202,6 @@ def _spread_out(axes: Axes, axis: str, metric: Metric, values: np.ndarray) -> No
         low, high = axes.get_xlim() if axis == "x" else axes.get_ylim()
         # An error bar that nears 0 would stretch the axis without end.
         axes.set(**{f"{axis}lim": (max(low, values.min() / 2), high)})
-
-
-def _mark_timeouts(axes: Axes, x: np.ndarray, metric: Metric, index: int) -> None:
-    """At the worse edge of the panel."""
-    if x.size:
-        edge, colour = np.full(x.size, float(metric.lower_is_better)), series_style(index)["color"]
-        axes.plot(x, edge, "x", color=colour, transform=axes.get_xaxis_transform(), clip_on=False)
 
 
 def _label_values(axes: Axes, values: list[Value], ticks: np.ndarray, inches: np.ndarray) -> None:

@@ -35,7 +35,6 @@ def quality(summary: Summary) -> list[Table]:
 
 
 def cost(summary: Summary) -> Table:
-    staged = results.with_solver(summary)
     # Runs that share one fit have equal times, so each time then occurs at least twice.
     copied = on_which(
         (summary.named(method), dataset)
@@ -45,9 +44,7 @@ def cost(summary: Summary) -> Table:
     caption = joined(
         f"Time, size and height{results.averaging(summary)}.",
         "Time is the seconds of learning, without prediction and compilation.",
-        staged and f"For {staged} it includes stage 1, which finds the query set.",
-        staged
-        and "Where runs share that stage, it is timed once and each run counts its whole time.",
+        results.solver_time(summary, TIME),
         copied and f"For {copied}, the seed changes nothing, so one fit on each split is timed.",
         "Height is the number of tests on the longest path.",
         summary.without(NODES),
@@ -76,11 +73,9 @@ def speed_ups(summary: Summary) -> Table:
             rows.append([method, None, None, None])
             continue
         factor = geometric_mean(base[dataset] / own[dataset] for dataset in base)
-        shown = Number(factor, f"{factor:,.0f}" if factor >= 100 else f"{factor:.3g}")
-        bound = _BOUNDS[method in late][control in late]
-        rows.append(
-            [method, None if {method, control} <= late else shown, number(len(base)), bound]
-        )
+        text = f"{factor:,.0f}" if factor >= 100 else f"{factor:.3g}"
+        shown = None if {method, control} <= late else Number(factor, text)
+        rows.append([method, shown, number(len(base)), _BOUNDS[method in late][control in late]])
     caption = joined(
         f"The speed-up over {summary.named(control)}: its mean time divided by the method's, as a "
         "geometric mean over the data sets. Above 1, the method is faster.",

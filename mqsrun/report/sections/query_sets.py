@@ -104,31 +104,25 @@ def _effect_of_the_set(groups: Sequence[_Group]) -> Iterator[str]:
 
 
 def section(summary: Summary) -> Section:
-    groups = _groups(summary)
+    groups, keys = _groups(summary), ["method", "dataset"]
+    caption = "The query sets' sizes, the time to find them, and the errors on the tune rows."
+    header = [*keys, "queries", "proved minimum", "solver seconds", "tune errors", "proved by"]
+    sizes = Table("query-sets", caption, header, list(map(_solving, groups)), keys=2)
 
-    def table(name: str, caption: str, header: list[str], rows: list[Row]) -> Table:
-        return Table(name, caption, ["method", "dataset", *header], rows, keys=2)
+    caption = "How many different query sets the runs used, and the spread of their accuracy."
+    header = [*keys, "sets", "accuracy", "lowest", "highest"]
+    rows = list(map(_spread, _scored_if_sets_vary(groups)))
+    spread = Table("query-set-spread", caption, header, rows, keys=2)
 
-    def queries(is_given: bool) -> list[Row]:
-        own = (group for group in groups if group.sets == 1 and group.is_given == is_given)
-        return [[g.method, g.dataset, "; ".join(g.queries[0]) or "(none needed)"] for g in own]
-
-    sizes = table(
-        "query-sets",
-        "The query sets' sizes, the time to find them, and the errors on the tune rows.",
-        ["queries", "proved minimum", "solver seconds", "tune errors", "proved by"],
-        list(map(_solving, groups)),
-    )
-    spread = table(
-        "query-set-spread",
-        "How many different query sets the runs used, and the spread of their accuracy.",
-        ["sets", "accuracy", "lowest", "highest"],
-        list(map(_spread, _scored_if_sets_vary(groups))),
-    )
-    caption = "The queries, where all runs used the same set."
-    found = table("queries", caption, ["queries"], queries(is_given=False))
-    given = table("given-queries", "The queries that were given.", ["queries"], queries(True))
-    found.detail, given.detail = len(found.rows) > _MAX_SETS_SHOWN, True
+    listings: dict[bool, list[Row]] = {False: [], True: []}
+    for group in (group for group in groups if group.sets == 1):
+        text = "; ".join(group.queries[0]) or "(none needed)"
+        listings[group.is_given].append([group.method, group.dataset, text])
+    caption, header = "The queries, where all runs used the same set.", [*keys, "queries"]
+    is_long = len(listings[False]) > _MAX_SETS_SHOWN
+    found = Table("queries", caption, header, listings[False], keys=2, detail=is_long)
+    caption = "The queries that were given."
+    given = Table("given-queries", caption, header, listings[True], keys=2, detail=True)
     return Section("Query sets", [sizes, spread, found, given])
 
 

@@ -93,9 +93,8 @@ def _table(summary: Summary, metric: Metric) -> Table:
         own = zip(summary.methods, entries(summary, [dataset], metric, digits), strict=True)
         if any(row := [_marked(summary, dataset, method, metric, entry) for method, entry in own]):
             rows.append([dataset, *row])
-    footer = {}
-    if len(rows) > 1:
-        footer = {"mean": overall_means(summary, metric, digits)}
+    footer = {"mean": overall_means(summary, metric, digits)} if rows[1:] else {}
+    if footer:
         others = _standings(summary, metric) | _marks_counted(summary, rows)
         if len(summary.analysis(metric).methods) < 2:
             del others["mean rank"]
@@ -216,18 +215,14 @@ def averaging(summary: Summary) -> str:
     return "" if runs == "1" else f": mean ± standard deviation over {runs} runs"
 
 
-def with_solver(summary: Summary) -> str:
-    """The methods whose time has a share for finding the query set."""
-    staged = {run.method for run in summary.results.runs if run.details.get("solver_seconds")}
-    return listed(summary.named(method) for method in summary.methods if method in staged)
-
-
 def solver_time(summary: Summary, metric: Metric) -> str:
-    """Where the measure `seconds` differs from the column of that name."""
-    names = with_solver(summary) if metric == SECONDS else ""
+    """Where a time differs from the column `seconds`."""
+    runs = summary.results.runs if metric in (TIME, SECONDS) else ()
+    staged = {run.method for run in runs if run.details.get("solver_seconds")}
+    names = listed(summary.named(method) for method in summary.methods if method in staged)
     return names and (
-        f"For {names}, the time includes the solver's: it is the sum of the columns seconds and "
-        "solver_seconds of runs.csv."
+        f"For {names}, the time includes the solver's (solver_seconds in runs.csv), which counts "
+        "in full for each run that shares its query set."
     )
 
 
