@@ -53,6 +53,12 @@ def test_a_speed_up_is_a_geometric_mean_in_which_a_time_out_counts_as_the_limit(
     assert ends == [50 if method == late else 100 for method in "cm"]
 
 
+def test_runs_whose_times_do_not_compare_are_not_drawn_as_unfinished(drawn):
+    machines = {("d", "c"): "a", ("d", "m"): "b", ("e", "c"): "a", ("e", "m"): "a"}
+    composed(study([timed(*pair, 1, machine=machines[pair]) for pair in machines], **TIMED))
+    assert [line.get_ydata()[-1] for line in drawn[0].axes[0].lines] == [100, 100]
+
+
 def test_a_small_number_of_a_learners_own_is_not_rounded_to_0(undrawn):
     losses = {"c": 0, "m": -0.00012}
     runs = [run(d, m, scores={"loss": losses[m]}) for d in "de" for m in losses]

@@ -120,17 +120,19 @@ def runs_finished(panels: Mapping[str, Summary]) -> list[Figure]:
     def draw(axes: Axes, title: str) -> Mapping[str, Artist]:
         summary, marks = panels[title], {}
         end = min(last, summary.results.time_limit or last)  # nothing is known past the limit
+        timed = summary.datasets.keys() - summary.results.timed_apart
+        planned = max(sum(summary.planned[dataset] for dataset in timed), 1)
         for index, method in enumerate(summary.methods):
             own = times(summary.done[summary.done.method == method])
-            shares = 100 * np.r_[: len(own) + 1, len(own)] / sum(summary.planned.values())
+            shares = 100 * np.r_[: len(own) + 1, len(own)] / planned
             style = {**series_style(index), "markevery": [len(own)], "ms": 4, "lw": 1}
             (marks[method],) = axes.step([first, *own, end], shares, where="post", **style)
         axes.set(xscale="log", xlim=(first, last), ylim=(-3, 104))
         return marks
 
     caption = (
-        "The share of each method's runs, on all data sets, that finished within a given time. A "
-        "curve that ends below 100% has runs that timed out, failed or are still to do."
+        "The share of each method's runs that finished within a given time. A curve that ends "
+        "below 100% has runs that timed out, failed or are still to do."
     )
     return figures("runs-finished", caption, list(panels), draw, ("seconds", "runs finished (%)"))
 
