@@ -15,7 +15,7 @@ from mqsrun.schema.cells import Cells, Plain
 from mqsrun.schema.spelling import tidy
 
 BATCH = 100_000  # the most cells that are Python objects at one time
-POOL = pa.system_memory_pool()  # what it frees, NumPy can use again
+POOL = pa.system_memory_pool()  # quicker to fill than Arrow's own, and shared with NumPy
 _PROBE = 256  # cells that are tried first, as a cast is slow to fail on a whole column of words
 _FLOAT = pc.CastOptions(pa.float64())
 

@@ -17,7 +17,7 @@ import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
 from mqsrun.datasets import limits
-from mqsrun.datasets.arrow import ArrowCells
+from mqsrun.datasets.arrow import POOL, ArrowCells
 from mqsrun.datasets.formats.file import File, count_lines
 from mqsrun.datasets.formats.layout import count_filled, take_head
 from mqsrun.datasets.genotypes.laboratory import read_rows
@@ -80,6 +80,7 @@ def _with_arrow(file: File, separator: str, first: int, width: int) -> list[Cell
             arrow_csv.ReadOptions(column_names=names, block_size=_BLOCK * width, use_threads=False),
             arrow_csv.ParseOptions(delimiter=separator),
             arrow_csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, "string")),
+            memory_pool=POOL,
         )
         if len(table) == n_lines and not table[-1][-1].as_py().endswith("\n"):  # an open quote
             return list(map(ArrowCells, table.columns))
