@@ -16,11 +16,11 @@ from mqsrun.datasets.dataset import Dataset
 from mqsrun.datasets.formats.file import stem
 from mqsrun.datasets.formats.read import read_table
 from mqsrun.datasets.genotypes.markers import about_states, as_samples, with_new_calls
-from mqsrun.datasets.messages import option, quoted, warn
+from mqsrun.datasets.messages import option, quoted
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.sources.opening import open_table
 from mqsrun.datasets.table import Table
-from mqsrun.errors import InputError
+from mqsrun.errors import InputError, warn
 from mqsrun.phrases import grouped, listed
 from mqsrun.schema.category import Category
 from mqsrun.schema.cells import Cells, Values
@@ -177,15 +177,14 @@ def _with_holdout(dataset: Dataset, table: Table, coding: Coding) -> Dataset:
             X[name] = union_categoricals(parts, sort_categories=is_sorted)
         else:
             X[name] = np.concatenate(parts)
+    aside = {name: np.r_[old, columns.filled(table, name)] for name, old in dataset.aside.items()}
     rows_before = len(dataset.y) + len(dataset.left_out_rows)
     return replace(
         dataset,
         X=pd.DataFrame(X, copy=False),
         y=pd.concat([dataset.y, y.rename(target)], ignore_index=True),
         notes=(*dataset.notes, *(f"{table.source}: {note}" for note in table.notes)),
-        aside={
-            name: np.r_[old, columns.filled(table, name)] for name, old in dataset.aside.items()
-        },
+        aside=aside,
         holdout_rows=len(y),
         left_out_rows=(*dataset.left_out_rows, *rows.left_out(all_lines, table, rows_before)),
     )

@@ -6,10 +6,10 @@ from collections.abc import Collection, Iterable
 import numpy as np
 import pandas as pd
 
-from mqsrun.datasets.messages import option, quoted, warn
+from mqsrun.datasets.messages import option, quoted
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.table import Table
-from mqsrun.errors import InputError
+from mqsrun.errors import InputError, warn
 from mqsrun.phrases import listed
 from mqsrun.schema.category import Category
 from mqsrun.schema.cells import Values

@@ -136,9 +136,8 @@ class Table:
 
     def frame(self) -> pd.DataFrame:
         """The whole table as text."""
-        return pd.DataFrame(
-            {name: self.text(j) for j, name in enumerate(self.header)}, dtype=object
-        )
+        texts = {name: self.text(column) for column, name in enumerate(self.header)}
+        return pd.DataFrame(texts, dtype=object)
 
     def arrow(self) -> pa.Table:
         """The same, for a large table. A cell that its format marks as missing is null."""

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from mqsrun.datasets.arrow import gather
 from mqsrun.datasets.formats.read import read_table
-from mqsrun.datasets.messages import option, warn
+from mqsrun.datasets.messages import option
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.sources.cache import is_web_address
 from mqsrun.datasets.sources.catalogue import Named, RepositoryId, dataset_names, find
 from mqsrun.datasets.table import Table
-from mqsrun.errors import InputError, unknown
+from mqsrun.errors import InputError, unknown, warn
 from mqsrun.phrases import listed
 from mqsrun.schema.category import Category
 from mqsrun.schema.decide import Declared
