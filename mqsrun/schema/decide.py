@@ -123,7 +123,7 @@ def _refuse_strays(texts: Collection[str], has_code: bool) -> None:
     most = len(texts) // (_MOSTLY + 1)
     for fits, noun in [(is_date, "date"), *([] if has_code else [(is_number, "number")])]:
         words = list(islice(filterfalse(fits, texts), most + 1))
-        few = _FEW_LEVELS if re.search(r"\d", "".join(words)) else _FEW_NUMBERS
+        few = _FEW_LEVELS if re.search("[0-9]", "".join(words)) else _FEW_NUMBERS
         if 0 < len(words) <= min(most, len(texts) - few - 1):
             raise Misfit(words[0], f"is not a {noun}, though most values are", "nominal")
 
