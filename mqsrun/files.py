@@ -13,7 +13,7 @@ import re
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from mqsrun.errors import InputError
@@ -57,10 +57,8 @@ def check_model_path(path: Path) -> None:
     if _has_content(path):
         with _writing(path), path.open("rb") as file:
             if not _MODEL_MARK.match(file.read(1_000)):
-                raise InputError(
-                    f"{path}: is no model file, so it is not replaced. Choose another name, or "
-                    "move the file away"
-                )
+                advice = "Choose another name, or move the file away"
+                raise InputError(f"{path}: is no model file, so it is not replaced. {advice}")
 
 
 class Ledger:
@@ -108,16 +106,19 @@ class Ledger:
 
     def _owns(self, name: str) -> bool:
         with _writing(path := self.folder / name):
-            if not path.is_file():
-                return False
-            with path.open("rb") as file:
-                digest = hashlib.file_digest(file, "sha256").hexdigest()
-        return (name, digest) in self.entries or (name, "") in self.entries
+            return path.is_file() and bool({(name, file_hash(path)), (name, "")} & self.entries)
 
     def _save(self) -> None:
         if self.entries or self.path.exists():
             lines = (f"{digest}  {name}\n".lstrip() for name, digest in sorted(self.entries))
             write_whole(self.path, "".join(lines).encode(errors="replace"))
+
+
+def file_hash(path: str | Path) -> str:
+    """Empty if there is no such file to read."""
+    with suppress(OSError), Path(path).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+    return ""
 
 
 def _check_writable(path: Path) -> None:

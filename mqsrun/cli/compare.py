@@ -43,13 +43,7 @@ def _conditions(
     default=None,
     help="[default: by the score's name]",
 )
-@click.option(
-    "--alpha",
-    type=click.FloatRange(0, 1, min_open=True, max_open=True),
-    default=0.05,
-    show_default=True,
-    help="The level of the tests.",
-)
+@click.option("--alpha", default=0.05, show_default=True, help="The level of the tests.")
 @click.option("--out", metavar="DIR", type=Path, help="Write the tables, figures and a page here.")
 @as_json
 @reads_table("drop", "missing", *FILE_FORM)

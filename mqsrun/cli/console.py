@@ -93,10 +93,8 @@ class Status:
         """Write the command's own output, which must not share a line with the status."""
         with self._lock:
             self._erase()
-            written = stream.write(text)
-            if text:
-                self._in_mid_line = not text.endswith("\n")
-            return written
+            self._in_mid_line = not text.endswith("\n") if text else self._in_mid_line
+            return stream.write(text)
 
     def _show(self) -> None:
         """Without a terminal the pauses grow, so that the log of a long job stays short."""

@@ -82,7 +82,7 @@ def make_inputs(data: StudyData, split: Split, encoding: Encoding, estimator: An
         learning = _without_unused_categories(learning, data.declared_levels)
         holdout = data.X.take(split.holdout).reset_index(drop=True)
         return Inputs(learning, holdout, list(data.X.columns))
-    schema, codes = _coded(data, split)
+    schema, codes = _coded(data, rows, split.holdout)
     if encoding == "categories":
         table = _as_frame(schema, codes, needs_whole_categories(estimator))
         holdout = table[len(rows) :].reset_index(drop=True)
@@ -93,25 +93,22 @@ def make_inputs(data: StudyData, split: Split, encoding: Encoding, estimator: An
 
 def encoded_inputs(data: StudyData, split: Split) -> Inputs:
     """For our own learners. The runs on one split come one after another, and share them."""
-    parts = (part.astype(np.int64).tobytes() for part in (split.train, split.tune, split.holdout))
+    parts = (np.asarray(rows, np.int64).tobytes() for rows in (split.learning, split.holdout))
     return _encoded_inputs(data, *parts)
 
 
 @lru_cache(maxsize=1)
 def _encoded_inputs(data: StudyData, *parts: bytes) -> Inputs:
-    split = Split(*(np.frombuffer(part, np.int64) for part in parts))
-    schema, codes = _coded(data, split)
-    learning, holdout = np.split(codes, [len(split.learning)])
+    rows, held = (np.frombuffer(part, np.int64) for part in parts)
+    schema, codes = _coded(data, rows, held)
     classes = tuple(data.X.attrs.get("declared_classes", ()))
-    return Inputs(
-        EncodedTable(schema, learning, classes), EncodedTable(schema, holdout), list(data.X.columns)
-    )
+    learning = EncodedTable(schema, codes[: len(rows)], classes)
+    return Inputs(learning, EncodedTable(schema, codes[len(rows) :]), list(data.X.columns))
 
 
-def _coded(data: StudyData, split: Split) -> tuple[Schema, np.ndarray]:
+def _coded(data: StudyData, learning: np.ndarray, holdout: np.ndarray) -> tuple[Schema, np.ndarray]:
     """The schema of the learning rows, and the codes of those rows and then the holdout's."""
-    rows = np.concatenate([split.learning, split.holdout])
-    n_learning = len(rows) - len(split.holdout)
+    rows, n_learning = np.concatenate([learning, holdout]), len(learning)
     schema, codes = [], np.empty((len(rows), len(data.columns)))
     for index, (whole, cells) in enumerate(data.columns):
         taken = cells[rows]
@@ -171,7 +168,9 @@ def _as_numbers(
 
     The schema already has each cell's code, so scikit-learn's encoders would save nothing here.
     """
-    widths = [_width(column, encoding) for column in schema]
+    spread = [column.kind == "nominal" and encoding == "one-hot" for column in schema]
+    sizes = [len(column.values) + column.has_missing for column in schema]
+    widths = np.where(spread, sizes, 1).tolist()
     if sum(widths) * len(rows) > MAX_ENCODED_CELLS:
         widest = schema[int(np.argmax(widths))].name
         raise InputError(
@@ -181,11 +180,10 @@ def _as_numbers(
     numbers = rows.copy()
     for index in np.flatnonzero(~np.isfinite(rows).all(axis=0)).tolist():
         numbers[:, index] = _filled(schema[index], rows[:, index], n_learning, keep_nan)
-    if encoding == "one-hot":
+    if any(spread):
         numbers = numbers.repeat(widths, axis=1)
-        is_spread = np.repeat([column.kind == "nominal" for column in schema], widths)
         codes = np.array([code for width in widths for code in range(width)])
-        np.equal(numbers, codes, out=numbers, where=is_spread)
+        np.equal(numbers, codes, out=numbers, where=np.repeat(spread, widths))
     attributes = np.repeat([column.name for column in schema], widths).tolist()
     return numbers, attributes
 
@@ -200,8 +198,3 @@ def _filled(column: Column, codes: np.ndarray, n_learning: int, keep_nan: bool) 
         return np.where(known, codes, np.nan)
     learned = codes[:n_learning][known[:n_learning]]
     return np.where(known, codes, np.median(learned) if learned.size else 0.0)
-
-
-def _width(column: Column, encoding: Encoding) -> int:
-    is_spread = column.kind == "nominal" and encoding == "one-hot"
-    return len(column.values) + column.has_missing if is_spread else 1

@@ -26,6 +26,7 @@ from platformdirs import user_cache_path
 
 from mqsrun import __version__
 from mqsrun.errors import InputError
+from mqsrun.files import file_hash
 
 # mqsrun runs on these, so they count as libraries however they were installed.
 _FOUNDATIONS = {"joblib", "mqsrun", "numba", "numpy", "ortools", "pandas", "scipy", "sklearn"}
@@ -175,6 +176,7 @@ class _CompiledLoader(ExtensionFileLoader):
 
 _scopes: dict[tuple[Path, str], Scope] = {}
 extensions: dict[str, ModuleType] = {}  # by file
+build_of = cache(file_hash)  # a process cannot load a compiled file a second time
 
 
 @contextmanager
@@ -192,18 +194,6 @@ def _leave_scope() -> None:
     for scope in [finder for finder in sys.meta_path if isinstance(finder, Scope)]:
         sys.meta_path.remove(scope)
         scope.swap_modules()
-
-
-def file_hash(path: str) -> str:
-    """Empty if there is no such file to read."""
-    try:
-        with Path(path).open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError:
-        return ""
-
-
-build_of = cache(file_hash)  # a process cannot load a compiled file a second time
 
 
 @cache

@@ -18,8 +18,9 @@ from weakref import WeakKeyDictionary
 
 import mqsrun
 from mqsrun.errors import InputError
+from mqsrun.files import file_hash
 from mqsrun.study.estimators import modules
-from mqsrun.study.estimators.modules import Reference, Scope, file_hash, library_version
+from mqsrun.study.estimators.modules import Reference, Scope, library_version
 
 # Each "module NAME", "library NAME" or "file PATH", with its hash or version. A file that was
 # sought in vain has none. A path in the config's folder starts there, so the folder can be moved.
@@ -145,7 +146,7 @@ class Present:
             return library_version(name, self._folder) or ""
         if kind == "module":
             return self._sources[name].digest if name in self._sources else ""
-        return file_hash(str(self._folder / name))
+        return file_hash(self._folder / name)
 
 
 def _shared_libraries() -> set[str]:
