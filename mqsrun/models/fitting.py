@@ -22,7 +22,7 @@ from mqsrun.plain_json import as_json
 from mqsrun.study.config.document import read_value
 from mqsrun.study.estimators.inspection import own_tree
 from mqsrun.study.estimators.modules import Reference, temporary_imports
-from mqsrun.study.estimators.params import declared_param, estimator_param
+from mqsrun.study.estimators.params import param_value
 from mqsrun.study.estimators.spec import MethodSpec
 from mqsrun.trees.tree import Tree
 
@@ -123,9 +123,7 @@ def _our_spec(method: str, params: dict[str, str]) -> MethodSpec:
     learner = learner_class(method)
     for name in params:
         _refuse_others_param(method, learner, name)
-    values = {
-        name: declared_param(learner, name, read_value(text)) for name, text in params.items()
-    }
+    values = {name: param_value(learner, name, read_value(text)) for name, text in params.items()}
     return MethodSpec(method, method, values, revision=learner.revision)
 
 
@@ -133,7 +131,7 @@ def _users_spec(method: str, params: dict[str, str]) -> MethodSpec:
     module, _, name = method.rpartition(":")
     code = Reference.find(f"{Path(module).name}:{name}", Path(module).parent)
     factory = code.load()
-    values = {key: estimator_param(factory, key, read_value(text)) for key, text in params.items()}
+    values = {key: param_value(factory, key, read_value(text)) for key, text in params.items()}
     return MethodSpec(method, str(code), values, revision=code.digest, code=code)
 
 

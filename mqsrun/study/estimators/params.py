@@ -1,7 +1,7 @@
 """From the text of parameters, in a config or after `--set`, to their values."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from inspect import Parameter, signature
@@ -13,8 +13,6 @@ from mqsrun.learners.base import TreeClassifier
 from mqsrun.learners.parameters import checked
 from mqsrun.study.config.document import Unquoted
 from mqsrun.study.config.schema import Entry
-
-ParamReader = Callable[[str, Any], Any]  # from a parameter's name and its text to its value
 
 _NOTHING = {"null", "Null", "NULL", "~", "None"}
 _TRUTHS = {"true": True, "false": False}
@@ -37,12 +35,13 @@ def as_config_error(entry: Entry, key: str, folder: Path) -> Iterator[None]:
         raise entry.error(cause, key) from error
 
 
-def read_params(entry: Entry, key: str, read: ParamReader) -> dict[str, Any]:
+def read_params(entry: Entry, key: str, function: Any, is_metric: bool = False) -> dict[str, Any]:
     """The mapping under one key of the entry. A mistake is reported with its line."""
-    params = {}
+    params, is_grid = {}, key in ("search", "sweep")
     for name, given in getattr(entry, key).items():
+        read = partial(param_value, function, str(name), is_metric=is_metric)
         try:
-            params[str(name)] = read(str(name), given)
+            params[str(name)] = list(map(read, given)) if is_grid else read(given)
         except InputError as error:
             is_variable = isinstance(given, Unquoted) and given.startswith("$")
             hint = f"; {given} has a value only if `vary` lists it" if is_variable else ""
@@ -50,34 +49,31 @@ def read_params(entry: Entry, key: str, read: ParamReader) -> dict[str, Any]:
     return params
 
 
-def read_grid(entry: Entry, key: str, read: ParamReader) -> dict[str, list[Any]]:
-    return read_params(entry, key, lambda name, values: [read(name, value) for value in values])
+def param_value(function: Any, name: str, given: Any, is_metric: bool = False) -> Any:
+    """What it would mean in Python; or else as the type that a `TreeClassifier` declares."""
+    if not (isinstance(function, type) and issubclass(function, TreeClassifier)):
+        return _python_param(function, name, given, is_metric)
+    if function.__module__.startswith("mqsrun."):
+        return _declared_param(function, name, given)
+    value = _python_param(function, name, given, is_metric)
+    with suppress(InputError):
+        checked(function, {name: value}, convert=False)
+        return value
+    with suppress(InputError):
+        return _declared_param(function, name, given)
+    return value  # the user's class may take more than it declares
 
 
-def declared_param(learner: type, name: str, given: Any) -> Any:
-    """A parameter of one of our learners, read as the type that it declares."""
+def _declared_param(learner: type, name: str, given: Any) -> Any:
     if isinstance(given, Unquoted) and given.casefold() in ("none", "null"):
         with suppress(InputError):
             return checked(learner, {name: None}, convert=True)[name]
     return checked(learner, {name: _read(given, _text, str)}, convert=True)[name]
 
 
-def estimator_param(factory: Any, name: str, given: Any) -> Any:
-    """A parameter of a user's estimator. Its declared type reads a value that would not fit."""
-    value = python_param(signature(factory).parameters, name, given)
-    if isinstance(factory, type) and issubclass(factory, TreeClassifier):
-        try:
-            checked(factory, {name: value}, convert=False)
-        except InputError:
-            with suppress(InputError):  # the learner itself says what is wrong
-                return declared_param(factory, name, given)
-    return value
-
-
-def python_param(
-    declared: Mapping[str, Parameter], name: str, given: Any, *, is_metric: bool = False
-) -> Any:
-    """A parameter of anything else. No type is declared, but a default may hint at one."""
+def _python_param(function: Any, name: str, given: Any, is_metric: bool) -> Any:
+    """No type is declared, but a default may hint at one."""
+    declared = signature(function).parameters
     takes_any = any(parameter.kind is Parameter.VAR_KEYWORD for parameter in declared.values())
     if name not in declared and "__" not in name and not takes_any:
         cause = unknown("parameter", name, declared) if declared else "it takes no parameters"

@@ -7,7 +7,6 @@ import inspect
 import random
 from collections.abc import Callable
 from copy import deepcopy
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,7 +17,7 @@ from mqsrun.errors import InputError
 from mqsrun.study.config import Config
 from mqsrun.study.config.schema import MAX_SEEDS, DatasetEntry
 from mqsrun.study.estimators.modules import Reference
-from mqsrun.study.estimators.params import as_config_error, python_param, read_params
+from mqsrun.study.estimators.params import as_config_error, read_params
 from mqsrun.trees.schema import as_text
 
 MAX_CELLS = 200_000_000  # of all generated tables, which a study keeps in memory
@@ -37,7 +36,7 @@ def generate(
         reference = Reference.find(str(entry.generator), folder)
         function = reference.load()
         declared = inspect.signature(function).parameters
-    params = read_params(entry, "params", partial(python_param, declared))
+    params = read_params(entry, "params", function)
     seed_names = [name for name in _SEED_NAMES if name in declared][:1]
 
     def table(repetition: int) -> Dataset:

@@ -3,7 +3,6 @@
 import inspect
 import math
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from mqsrun.errors import InputError
@@ -15,15 +14,7 @@ from mqsrun.study.config import Config
 from mqsrun.study.config.schema import MethodEntry, MetricEntry
 from mqsrun.study.estimators.encoding import suited_encoding
 from mqsrun.study.estimators.modules import Reference
-from mqsrun.study.estimators.params import (
-    ParamReader,
-    as_config_error,
-    declared_param,
-    estimator_param,
-    python_param,
-    read_grid,
-    read_params,
-)
+from mqsrun.study.estimators.params import as_config_error, read_params
 from mqsrun.study.estimators.spec import MethodSpec, MetricSpec
 from mqsrun.study.results.records import SearchInfo, SweepInfo
 
@@ -40,22 +31,23 @@ def plan_methods(config: Config) -> list[MethodSpec]:
 def plan_method(entry: MethodEntry, config: Config) -> list[MethodSpec]:
     """The entry's method, or one for each value of its sweep."""
     folder = config.path.parent
-    spec, read = _our_learner(entry) if entry.method else _users_estimator(entry, folder)
-    params = read_params(entry, "params", read)
+    spec = _our_learner(entry) if entry.method else _users_estimator(entry, folder)
+    factory = spec.factory()
+    params = read_params(entry, "params", factory)
     given = tuple(name for name in params if name not in entry.search | entry.sweep)
     spec = replace(spec, params=spec.params | params, given=given, latex=entry.latex)
     if entry.search:
         if not entry.search_metric.needs_holdout:
             raise entry.error("a search needs a metric of unseen rows", "search_metric")
         metric = plan_metric(entry.search_metric, folder, _scope(entry))
-        values, trials = read_grid(entry, "search", read), entry.search_trials
+        values, trials = read_params(entry, "search", factory), entry.search_trials
         if trials and trials >= math.prod(map(len, values.values())):
             trials = None  # that is the grid search, and has its key
         search = SearchInfo(values, entry.search_folds, metric.name, trials)
         spec = replace(spec, search=search, search_metric=metric)
 
     methods = []
-    for setting in grid(read_grid(entry, "sweep", read)):  # without a sweep, one empty setting
+    for setting in grid(read_params(entry, "sweep", factory)):  # with no sweep, one empty setting
         variant = replace(spec, params=spec.params | setting)
         if entry.estimator:
             variant = _with_encoding(variant, entry, config)
@@ -72,8 +64,8 @@ def plan_metric(entry: MetricEntry, folder: Path, scope: str = "metrics") -> Met
         return MetricSpec(entry.name, lower_is_better=entry.lower_is_better, detail=entry.detail)
     with as_config_error(entry, "function", folder):
         function = Reference.find(entry.function, folder, scope)
-        declared = inspect.signature(function.load()).parameters
-    params = read_params(entry, "params", partial(python_param, declared, is_metric=True))
+        inspect.signature(loaded := function.load())  # which fails if it is no function
+    params = read_params(entry, "params", loaded, is_metric=True)
     return MetricSpec(entry.name, function, params, entry.lower_is_better)
 
 
@@ -83,26 +75,23 @@ def _scope(entry: MethodEntry) -> str:
     return " ".join(reference.partition(":")[0] for reference in references)
 
 
-def _our_learner(entry: MethodEntry) -> tuple[MethodSpec, ParamReader]:
+def _our_learner(entry: MethodEntry) -> MethodSpec:
     learner = learner_class(str(entry.method))
     defaults = learner().get_params()
     del defaults["random_state"]
-    spec = MethodSpec(
+    return MethodSpec(
         entry.name,
         str(entry.method),
         defaults,
         given_queries=entry.queries is not None,
         revision=learner.revision,
     )
-    return spec, partial(declared_param, learner)
 
 
-def _users_estimator(entry: MethodEntry, folder: Path) -> tuple[MethodSpec, ParamReader]:
+def _users_estimator(entry: MethodEntry, folder: Path) -> MethodSpec:
     with as_config_error(entry, "estimator", folder):
         reference = Reference.find(str(entry.estimator), folder, _scope(entry))
-        read = partial(estimator_param, reference.load())
-        spec = MethodSpec(entry.name, str(reference), {}, revision=reference.digest, code=reference)
-        return spec, read
+    return MethodSpec(entry.name, str(reference), {}, revision=reference.digest, code=reference)
 
 
 def _with_encoding(spec: MethodSpec, entry: MethodEntry, config: Config) -> MethodSpec:
