@@ -16,11 +16,11 @@ from scipy.sparse import csr_array
 from benchmarks.measure import Figure, Program, Usage, compared
 from benchmarks.published import parts
 from mqsrun.cover.budget import DEFAULT_BUDGET, Budget
-from mqsrun.cover.lazy import Solver, load_solver
-from mqsrun.cover.solve import solve_cover
+from mqsrun.cover.clauses import Pairs
+from mqsrun.cover.solve import Solver, solve_cover
 from mqsrun.learners.inputs import to_sample
 from mqsrun.learners.mqs.candidates import answers, candidate_queries
-from mqsrun.learners.mqs.distinct import distinct_rows
+from mqsrun.learners.mqs.distinct import merge_rows
 from mqsrun.trees.sample import Sample
 
 DATASETS = ("bcw", "derm", "soy-l")
@@ -63,16 +63,16 @@ def _proofs(train: Sample) -> list[Proof]:
 
 
 def _ours(train: Sample, solver: Solver) -> int:
-    rows = distinct_rows(train, "first")
+    rows = merge_rows(train, "first")[0]
     table = answers(candidate_queries(rows, "never"), rows.X)
-    found = solve_cover(table, rows.y, load_solver(solver), Budget(DEFAULT_BUDGET))
-    if not found.optimal:
-        raise RuntimeError(f"{solver} was stopped by its {found.stopped_by}")
+    found = solve_cover(Pairs(table, rows.y), solver, Budget(DEFAULT_BUDGET))
+    if found.gap:
+        raise RuntimeError(f"{solver} was stopped by its budget")
     return len(found.columns)
 
 
 def _full_model(train: Sample) -> csr_array:
-    rows = distinct_rows(train, "first")
+    rows = merge_rows(train, "first")[0]
     table = answers(candidate_queries(rows, "never"), rows.X)
     first, second = np.nonzero(rows.y[:, None] < rows.y)
     return csr_array(table[first] ^ table[second], dtype=float)

@@ -1,7 +1,8 @@
 """Compiling kernels with numba, and timing work without the compilation."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numba
@@ -105,3 +106,11 @@ event.register("numba:compiler_lock", _compiler)
 def clock() -> float:
     """Seconds on a wall clock that stands still while numba compiles."""
     return time.perf_counter() - _compiler.seconds
+
+
+@contextmanager
+def untimed() -> Iterator[None]:
+    """`clock` stands still within the block too, as for a slow import in the middle of a job."""
+    start = clock()
+    yield
+    _compiler.seconds += clock() - start

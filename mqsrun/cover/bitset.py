@@ -30,7 +30,7 @@ class BitsetSolver:
     def __init__(self) -> None:
         self._search: Search | None = None
 
-    def advance(
+    def __call__(
         self, clauses: Clauses, bound: int, cost: int, budget: Budget
     ) -> tuple[int, list[int] | None]:
         if self._search is None or self._search.size != bound:

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Literal
 
 from mqsrun.compiled import clock
 
@@ -12,7 +11,7 @@ STEPS_PER_SECOND = 1e9
 DEFAULT_BUDGET = 50.0
 SLICE = 0.02  # the most nominal seconds in one call of a kernel; Ctrl-C waits for its end
 
-Stop = Literal["budget", "time-limit", "candidate-cap"]
+_PATIENCE_SHARE = 0.4  # of the budget, for a search that is one pair short of a cover
 
 
 class Budget:
@@ -21,7 +20,6 @@ class Budget:
     def __init__(self, seconds: float, time_limit: float | None = None) -> None:
         self.seconds = seconds
         self.spent = 0.0
-        self.timed_out = False
         self._deadline = math.inf if time_limit is None else clock() + time_limit
 
     def charge(self, steps: float) -> None:
@@ -49,13 +47,26 @@ class Budget:
     def wall_left(self) -> float:
         return max(0.0, self._deadline - clock())
 
+    @property
+    def timed_out(self) -> bool:
+        return self.wall_left == 0
+
     def lasts(self) -> bool:
-        """May work go on? If the wall clock is what forbids it, that is remembered."""
-        if self.left > 0 and self.wall_left == 0:
-            self.timed_out = True
         return self.left > 0 and not self.timed_out
 
-    @property
-    def stop(self) -> Stop:
-        """Why unfinished work was left."""
-        return "time-limit" if self.timed_out else "budget"
+
+class Patience:
+    """Ends a local search that has stalled: the sooner, the further it stays from a cover."""
+
+    def __init__(self, budget: Budget, least_share: float = 0.1) -> None:
+        self._budget, self._least_share = budget, least_share
+        self._fewest = self._end = math.inf
+
+    def note(self, n_unmet: int) -> None:
+        """The search has met a set that leaves so many pairs."""
+        if n_unmet < self._fewest:
+            share = max(_PATIENCE_SHARE / max(1, n_unmet), self._least_share)
+            self._fewest, self._end = n_unmet, self._budget.spent + share * self._budget.seconds
+
+    def lasts(self) -> bool:
+        return self._budget.spent < self._end and self._budget.lasts()

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from mqsrun.compiled import in_place_kernel
-from mqsrun.cover.bits import ZERO, Words, count_bits, pack, sizes, transpose
+from mqsrun.cover.bits import ONE, ZERO, Words, count_bits, pack, sizes, transpose
 from mqsrun.cover.budget import Budget
 
 _PAIRS_PER_CALL = 500_000  # so all pairs of up to 1,000 rows are seen, and a large table is linear
@@ -42,9 +42,12 @@ class Clauses:
         """The words with a bit for each clause."""
         return pack(np.ones(len(self), dtype=bool))
 
-    @property
-    def shortest(self) -> int:
-        return int(sizes(self.words[:1]).sum())
+    def count_disjoint(self) -> int:
+        """How many of them, taken in order, share no column."""
+        used, count = np.zeros(self.words.shape[1], dtype=np.uint64), 0
+        while len(free := self.words[~(self.words & used).any(axis=1)]):
+            used, count = used | free[0], count + 1
+        return count
 
     @property
     def steps(self) -> int:
@@ -53,33 +56,41 @@ class Clauses:
 
 
 class Pairs:
-    """The pairs of a table, which are never all built."""
+    """The pairs of a table of answers (rows × columns), which are never all built.
 
-    def __init__(self, splits: Words, y: np.ndarray, budget: Budget) -> None:
-        """`splits` holds, for each column, a bit for each row that answers yes."""
-        rows = transpose(splits, len(y))
+    Of columns that split the rows alike or oppositely only the first is kept. A column's number
+    is its index in `kept`.
+    """
+
+    def __init__(self, answers: np.ndarray, y: np.ndarray) -> None:
+        splits = pack(answers.T)
+        # Flip the columns whose first row is yes, so that opposite splits become equal.
+        flipped = splits ^ (splits[:, :1] & ONE) * pack(np.ones(len(y), dtype=bool))
+        first: dict[bytes, int] = {}
+        for column in np.flatnonzero(flipped.any(axis=1)).tolist():
+            first.setdefault(flipped[column].tobytes(), column)
+        self.kept, self.n_columns = np.array([*first.values()], dtype=int), len(first)
+        rows = transpose(splits[self.kept], len(y))
         # Sorting puts similar rows side by side, and similar rows give short clauses.
         order = np.lexsort(rows.T) if rows.size else np.arange(len(y))
-        self._rows, self._y = rows[order], y[order].astype(np.int64)
-        self._budget = budget
-        self.n_columns = len(splits)
+        self._rows, self.y = rows[order], y[order].astype(np.int64)
 
-    def unseparated(self, columns: Sequence[int], limit: int) -> Clauses:
+    def unseparated(self, columns: Sequence[int], limit: int, budget: Budget) -> Clauses:
         """Up to `limit` short clauses that `columns` miss. There are none only for a cover."""
         chosen = np.zeros(self.n_columns, dtype=bool)
         chosen[list(columns)] = True
         rows, (n_rows, n_words) = self._rows, self._rows.shape
         links = np.full((2, n_rows), -1)
-        _link_groups(rows, self._y, pack(chosen), np.full(2 << n_rows.bit_length(), -1), links)
+        _link_groups(rows, self.y, pack(chosen), np.full(2 << n_rows.bit_length(), -1), links)
         # A bucket queue: for each length, a linked list of slots. A slot has two rows and a link.
         heads, slots = (
             np.full(64 * n_words + 1, -1),
             np.full((limit * _PAIRS_PER_CLAUSE + 1, 3), -1),
         )
-        n_pairs = _queue_closest(rows, self._y, links, heads, slots)
+        n_pairs = _queue_closest(rows, self.y, links, heads, slots)
         clauses = np.empty((limit, n_words), dtype=np.uint64)
         n_kept, n_comparisons = _without_implied(rows, heads, slots, clauses)
-        self._budget.charge((n_words + 3) * (4 * n_rows + n_pairs + n_comparisons // 2) + 15_000)
+        budget.charge((n_words + 3) * (4 * n_rows + n_pairs + n_comparisons // 2) + 15_000)
         return Clauses(clauses[:n_kept], self.n_columns)
 
 

@@ -1,86 +1,88 @@
-"""The integer programmes, solved by OR-Tools' CP-SAT."""
+"""The integer programmes, solved by OR-Tools' CP-SAT. Import this only when it is needed."""
 
 import math
+import sys
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 
 import numpy as np
-from ortools.sat.python import cp_model
 
+from mqsrun.compiled import untimed
 from mqsrun.cover.bits import unpack
 from mqsrun.cover.budget import STEPS_PER_SECOND, Budget
 from mqsrun.cover.clauses import Clauses
+from mqsrun.errors import InputError
+
+try:
+    with untimed():
+        from ortools.sat.python import cp_model
+except ImportError as error:
+    if "highspy" not in sys.modules:
+        raise
+    # Each package brings its own build of HiGHS under one name: google/or-tools#5246.
+    raise InputError(
+        "OR-Tools cannot be loaded, because `highspy` was imported before it (cvxpy does that). "
+        "Restart Python and import `ortools.sat.python.cp_model` first or, for a query set, use "
+        "solver='bitset'"
+    ) from error
 
 _BUDGET_SHARE = 0.85  # if that brings no proof, the rest goes to the local search
 _STEPS_PER_LITERAL = 1000  # building and loading the model, which CP-SAT does not count
 _POLL_SECONDS = 0.05
 
-
-class CpSatSolver:
-    """The paper's integer programme, on the clauses met so far.
-
-    `at_least` adds an inequality that every cover meets: it has so many columns or more.
-    """
-
-    def __init__(self, at_least: int = 0) -> None:
-        self._at_least = at_least
-
-    def advance(
-        self, clauses: Clauses, bound: int, cost: int, budget: Budget
-    ) -> tuple[int, list[int] | None]:
-        table = unpack(clauses.words, clauses.n_columns)
-        columns = _branching_order(table)
-        model, taken = _variables(len(columns))
-        for clause in table[:, columns]:
-            model.add_bool_or(_among(taken, clause))
-        if self._at_least:  # a cover may also have columns that are in no clause yet
-            model.add(cp_model.LinearExpr.sum(taken) >= min(self._at_least, len(taken)))
-        model.add_decision_strategy(taken, cp_model.CHOOSE_FIRST, cp_model.SELECT_MAX_VALUE)
-        solver = _solver(table, budget)
-        settings = solver.parameters
-        settings.stop_after_first_solution = True  # it is rarely a cover yet
-        # A plain branch and bound on the relaxation of all the clauses proves fastest.
-        settings.search_branching = cp_model.FIXED_SEARCH
-        settings.cut_level = 0
-        settings.use_sat_inprocessing = False
-        proved, found = _minimise(solver, model, cp_model.LinearExpr.sum(taken), cost, budget)
-        return max(bound, proved), None if found is None else columns[found].tolist()
+Demands = tuple[np.ndarray, int, Sequence[int]]  # the costs, the redundancy, the required columns
 
 
-class MulticoverSolver:
-    """Each clause needs `redundancy` of its columns, or all of them if it has fewer."""
+def fewest_columns(
+    at_least: int, clauses: Clauses, bound: int, cost: int, budget: Budget
+) -> tuple[int, list[int] | None]:
+    """The paper's programme, as an exact solver. Every cover has `at_least` so many columns."""
+    table = unpack(clauses.words, clauses.n_columns)
+    # The columns that hit many short clauses come first. Whole numbers add up alike everywhere.
+    merit = np.einsum("c,cq->q", 2**40 // table.sum(axis=1) ** 2, table)
+    columns = np.argsort(-merit, kind="stable")[: np.count_nonzero(merit)]
+    model, taken = _variables(len(columns))
+    for clause in table[:, columns]:
+        model.add_bool_or(_among(taken, clause))
+    if at_least:  # a cover may also have columns that are in no clause yet
+        model.add(cp_model.LinearExpr.sum(taken) >= min(at_least, len(taken)))
+    model.add_decision_strategy(taken, cp_model.CHOOSE_FIRST, cp_model.SELECT_MAX_VALUE)
+    solver = _solver(table, budget)
+    settings = solver.parameters
+    settings.stop_after_first_solution = True  # it is rarely a cover yet
+    # A plain branch and bound on the relaxation of all the clauses proves fastest.
+    settings.search_branching = cp_model.FIXED_SEARCH
+    settings.cut_level = 0
+    settings.use_sat_inprocessing = False
+    proved, found = _minimise(solver, model, cp_model.LinearExpr.sum(taken), cost, budget)
+    return max(bound, proved), None if found is None else columns[found].tolist()
 
-    def __init__(self, costs: np.ndarray, redundancy: int, required: Sequence[int]) -> None:
-        self._costs, self._redundancy, self._required = costs, redundancy, list(required)
 
-    def advance(
-        self, clauses: Clauses, bound: int, cost: int, budget: Budget
-    ) -> tuple[int, list[int] | None]:
-        table = unpack(clauses.words, clauses.n_columns)
-        columns = np.union1d(np.flatnonzero(table.any(axis=0)), self._required).astype(int)
-        model, taken = _variables(len(columns))
-        model.add_bool_and(_among(taken, np.isin(columns, self._required)))
-        for clause in table[:, columns]:
-            members = _among(taken, clause)
-            model.add(cp_model.LinearExpr.sum(members) >= min(self._redundancy, len(members)))
-        total = cp_model.LinearExpr.weighted_sum(taken, self._costs[columns].tolist())
-        proved, found = _minimise(_solver(table, budget), model, total, cost, budget)
-        return max(bound, proved), None if found is None else columns[found].tolist()
+def cheapest_columns(
+    demands: Demands, clauses: Clauses, bound: int, cost: int, budget: Budget
+) -> tuple[int, list[int] | None]:
+    """An exact solver. A clause needs `redundancy` of its columns, or all if it has fewer."""
+    costs, redundancy, required = demands
+    table = unpack(clauses.words, clauses.n_columns)
+    columns = np.union1d(np.flatnonzero(table.any(axis=0)), required).astype(int)
+    model, taken = _variables(len(columns))
+    model.add_bool_and(_among(taken, np.isin(columns, required)))
+    for clause in table[:, columns]:
+        members = _among(taken, clause)
+        model.add(cp_model.LinearExpr.sum(members) >= min(redundancy, len(members)))
+    total = cp_model.LinearExpr.weighted_sum(taken, costs[columns].tolist())
+    proved, found = _minimise(_solver(table, budget), model, total, cost, budget)
+    return max(bound, proved), None if found is None else columns[found].tolist()
 
 
 def maximise_coverage(
-    table: np.ndarray,
-    weights: np.ndarray,
-    redundancy: int,
-    costs: np.ndarray,
-    required: Sequence[int],
-    size: int,
-    budget: Budget,
+    demands: Demands, table: np.ndarray, weights: np.ndarray, size: int, budget: Budget
 ) -> tuple[list[int] | None, bool]:
     """At most `size` columns that leave the least weight of clauses (rows of `table`) unmet.
 
     Of such sets it returns the cheapest, if it found any, and whether that is proved.
     """
+    costs, redundancy, required = demands
     model, taken = _variables(len(costs))
     model.add_bool_and([taken[column] for column in required])
     model.add(cp_model.LinearExpr.sum(taken) <= size)
@@ -100,13 +102,6 @@ def maximise_coverage(
             return best, False
         model.add(total <= proved)
     return best, True
-
-
-def _branching_order(table: np.ndarray) -> np.ndarray:
-    """The columns that hit any clause, those that hit many short ones first."""
-    weights = 2**40 // table.sum(axis=1) ** 2  # whole numbers add up alike on every machine
-    merit = np.einsum("c,cq->q", weights, table)
-    return np.argsort(-merit, kind="stable")[: np.count_nonzero(merit)]
 
 
 def _variables(count: int) -> tuple[cp_model.CpModel, list[cp_model.IntVar]]:

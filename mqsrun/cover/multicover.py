@@ -1,45 +1,37 @@
-"""The cheapest cover when columns have costs, and each pair must be separated several times."""
+"""Columns with costs, where a pair must be separated several times: the cheapest cover, and the
+best set of a limited size.
+"""
 
 from bisect import bisect_left
 from collections.abc import Sequence
-from typing import Protocol
+from functools import partial
 
 import numpy as np
 
 from mqsrun import progress
-from mqsrun.cover.bits import pack
+from mqsrun.cover.bits import pack, sizes
 from mqsrun.cover.bitset import BitsetSolver
+from mqsrun.cover.budget import Budget
 from mqsrun.cover.clauses import Clauses
-from mqsrun.cover.lazy import (
-    FIRST_CLAUSES,
-    MAX_CLAUSES_FOR_SWAPS,
-    ExactSolver,
-    LazyCover,
-    require_or_tools,
-)
-from mqsrun.cover.local_search import SwapSearch
-from mqsrun.cover.scan import CountedPairs, Scan, Scanner, Table
-from mqsrun.cover.weighting import WeightingSearch, add_greedily, sample_size
+from mqsrun.cover.lazy import FIRST_CLAUSES, ExactSolver, LazyCover
+from mqsrun.cover.scan import CountedPairs, Scan, Scanner
+from mqsrun.cover.swaps import SwapSearch
+from mqsrun.cover.weighting import WeightingSearch, add_greedily, greedy_order, sample_size
 from mqsrun.errors import InputError
 
 MAX_LIMITED_PAIRS = 10_000_000
 
 # Shares of the budget, in the order of their use. The weighting search then has the rest.
 _FIRST_SEARCH_SHARE, _BITSET_SHARE, _CP_SAT_SHARE, _SWAP_SHARE = 0.05, 0.03, 0.15, 0.5
+_FIRST_PARTIAL_SHARE, _PARTIAL_PROOF_SHARE = 0.02, 0.4
 _FEW_COLUMNS, _PROOF_FACTOR = 100, 4  # with so few columns, proofs get this many times more
+_SPARSE = 3  # clauses are sparse if a cover has fewer columns than this for each disjoint one
 _SWAP_SECONDS = 0.002  # between two halvings of the weights
 _ROUNDS_PER_RESTART = 50  # from random columns, as some minima are too deep for the weights
 _CELLS_PER_ROUND = 2**25  # pairs × columns that are read to find short clauses
 _LITERALS_PER_ROUND = 40_000
-_MAX_CLAUSE_LENGTH = 200  # longer clauses give CP-SAT no better bound than entropy does
-
-
-class WholeTable(Table, Protocol):
-    def separates(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        """Pairs × columns, true where the column separates the pair."""
-
-    def entropies(self, rows: np.ndarray) -> np.ndarray:
-        """For each column, the entropy in bits of some labels that differ for separated rows."""
+_MAX_CLAUSE_LENGTH = 200  # longer clauses give no better bound than entropy does
+_MAX_CELLS_FOR_PARTIAL_PROOF = 200_000  # pairs × columns, as CP-SAT gets every pair
 
 
 class Multicover:
@@ -49,9 +41,7 @@ class Multicover:
     be separated as often as it can be, which may be never. Pairs that the scanner waives stay so.
     """
 
-    def __init__(
-        self, scanner: Scanner[WholeTable], costs: np.ndarray, required: Sequence[int]
-    ) -> None:
+    def __init__(self, scanner: Scanner, costs: np.ndarray, required: Sequence[int]) -> None:
         self._table, self._scanner, self._costs = scanner.table, scanner, costs
         greedy, limited = _greedy_cover(scanner, costs, required)
         separated = scanner.separated(greedy, limited.first, limited.second)
@@ -65,32 +55,38 @@ class Multicover:
         )
 
     def minimise(self) -> None:
-        """Improve `cover` until it is proved or the budget ends. It is valid at every moment."""
+        """Improve `cover` until it is proved or the search ends. It is valid at every moment."""
         cover, budget = self.cover, self._scanner.budget
         search = WeightingSearch(self._scanner, cover.best, self._costs, self._required)
         with budget.limited_to(_FIRST_SEARCH_SHARE):
             self._search(search)
-        if cover.clauses.shortest <= _MAX_CLAUSE_LENGTH:
-            is_plain = self._scanner.redundancy == 1 == self._costs.max() and not self._required
+        if cover.is_open() and sizes(cover.clauses.words[0]) <= _MAX_CLAUSE_LENGTH:
             factor = _PROOF_FACTOR if self._table.n_columns <= _FEW_COLUMNS else 1
-            if is_plain:
-                self._prove(BitsetSolver(), factor * _BITSET_SHARE)
-            if cover.is_open():
+            if self._scanner.redundancy > 1 or self._costs.max() > 1 or self._required:
                 self._prove(self._cp_sat(), factor * _CP_SAT_SHARE)
-            if is_plain:
-                self._swap()
+            else:
+                self._prove_plain(factor)
         search.chosen = list(cover.best)
         self._search(search)
 
-    def _unseparated(self, columns: Sequence[int], limit: int) -> Clauses:
-        table, budget = self._table, self._scanner.budget
+    def _prove_plain(self, factor: int) -> None:
+        """Every column costs 1, and one separation is enough."""
+        cover, bitset = self.cover, BitsetSolver()
+        self._prove(bitset, factor * _BITSET_SHARE)
+        if cover.is_open() and _SPARSE * cover.clauses.count_disjoint() > cover.cost:
+            self._prove(self._cp_sat(), factor * _CP_SAT_SHARE)
+            self._swap()
+        elif cover.bound == cover.cost - 1:  # on dense clauses, CP-SAT would get no further
+            self._prove(bitset, _CP_SAT_SHARE)
+
+    def _unseparated(self, columns: Sequence[int], limit: int, budget: Budget) -> Clauses:
         scan = self._scanner.scan(columns, sample_size(self._scanner, _CELLS_PER_ROUND))
-        separates = table.separates(scan.first, scan.second)
+        separates = self._table.separates(scan.first, scan.second)
         budget.charge(separates.size)
         lengths = np.count_nonzero(separates, axis=1)
         shortest = np.argsort(lengths, kind="stable")[:limit]
         n_kept = 1 + np.searchsorted(lengths[shortest].cumsum(), _LITERALS_PER_ROUND)
-        return Clauses(pack(separates[shortest[:n_kept]]), table.n_columns)
+        return Clauses(pack(separates[shortest[:n_kept]]), self._table.n_columns)
 
     def _search(self, search: WeightingSearch) -> None:
         while self.cover.is_open():
@@ -100,10 +96,9 @@ class Multicover:
             self.cover.best = found
 
     def _cp_sat(self) -> ExactSolver:
-        require_or_tools()
-        from mqsrun.cover.cp_sat import MulticoverSolver
+        from mqsrun.cover.cp_sat import cheapest_columns
 
-        return MulticoverSolver(self._costs, self._scanner.redundancy, self._required)
+        return partial(cheapest_columns, (self._costs, self._scanner.redundancy, self._required))
 
     def _prove(self, solver: ExactSolver, share: float) -> None:
         with self._scanner.budget.limited_to(share):
@@ -115,7 +110,7 @@ class Multicover:
         """Where a few hard pairs decide, a search on their clauses alone makes many more moves."""
         cover, rng, n_rounds = self.cover, np.random.default_rng(0), 0
         with self._scanner.budget.limited_to(_SWAP_SHARE):
-            while cover.is_open() and len(cover.clauses) < MAX_CLAUSES_FOR_SWAPS:
+            while cover.may_swap():
                 self._report("Searching")
                 cover.swap(_SWAP_SECONDS)
                 cover.swaps.halve_weights()
@@ -137,7 +132,7 @@ class Multicover:
             return self._scanner.scan(greedy[:size], limit).is_complete
 
         size = bisect_left(range(len(greedy) - 1), True, key=leaves_few)
-        return self._unseparated(greedy[:size], FIRST_CLAUSES)
+        return self._unseparated(greedy[:size], FIRST_CLAUSES, self._scanner.budget)
 
     def _entropy_bound(self) -> int:
         """N rows that all need separating take columns with log2(N) bits of entropy in all.
@@ -164,8 +159,69 @@ class Multicover:
         return np.flatnonzero(is_kept)
 
 
+class PartialCover:
+    """At most `size` columns that leave the fewest pairs unmet, and then cost least.
+
+    `best` is valid at every moment, and `is_proved` says that no other set is better.
+    """
+
+    def __init__(
+        self, scanner: Scanner, costs: np.ndarray, required: Sequence[int], size: int
+    ) -> None:
+        self._table, self._scanner, self._costs = scanner.table, scanner, costs
+        self._required, self._size = required, size
+        self.best = greedy_order(scanner, required, range(self._table.n_columns), size)
+        self._score = scanner.count_unmet(self.best), int(costs[self.best].sum())
+        self.is_proved = len(required) == size
+
+    def optimise(self) -> None:
+        budget, no_costs = self._scanner.budget, np.ones_like(self._costs)
+        search = WeightingSearch(self._scanner, self.best, no_costs, self._required)
+        with budget.limited_to(_FIRST_PARTIAL_SHARE):
+            self._search(search)
+        with budget.limited_to(_PARTIAL_PROOF_SHARE):
+            self._prove()
+        self._search(search)
+
+    def offer(self, columns: Sequence[int]) -> None:
+        self._keep_if_better(columns, self._scanner.count_unmet(columns))
+
+    def _search(self, search: WeightingSearch) -> None:
+        while not self.is_proved and self._scanner.budget.lasts():
+            scan = search.scan()
+            self._keep_if_better(search.chosen, scan.n_unmet)
+            progress.update(f"Searching; the best panel so far leaves {self._score[0]:,} pairs")
+            # While nothing is unmet, there is no room: the search then tries with fewer columns.
+            room = self._size - len(search.chosen) if scan.n_unmet else 0
+            if not search.move(scan, room):
+                return
+
+    def _prove(self) -> None:
+        scanner = self._scanner
+        pairs = scanner.scan([], _MAX_CELLS_FOR_PARTIAL_PROOF // self._table.n_columns)
+        if self.is_proved or not pairs.is_complete or not scanner.budget.lasts():
+            return
+        from mqsrun.cover.cp_sat import maximise_coverage
+
+        progress.update("Looking for a proof")
+        found, is_proved = maximise_coverage(
+            (self._costs, scanner.redundancy, self._required),
+            self._table.separates(pairs.first, pairs.second),
+            scanner.copies[pairs.first] * scanner.copies[pairs.second],
+            self._size,
+            scanner.budget,
+        )
+        if found is not None:
+            self.offer(found)
+        self.is_proved = is_proved
+
+    def _keep_if_better(self, columns: Sequence[int], n_unmet: int) -> None:
+        if (score := (n_unmet, int(self._costs[list(columns)].sum()))) < self._score:
+            self.best, self._score = list(columns), score
+
+
 def _greedy_cover(
-    scanner: Scanner[WholeTable], costs: np.ndarray, required: Sequence[int]
+    scanner: Scanner, costs: np.ndarray, required: Sequence[int]
 ) -> tuple[list[int], Scan]:
     """A cover, and the limited pairs: those that no further column separates."""
     chosen, limit = list(required), sample_size(scanner)

@@ -6,7 +6,7 @@ Here a column may have many values, and missing ones. A row is compared with 64 
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import accumulate
-from typing import Generic, NamedTuple, Protocol, TypeVar
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -17,23 +17,24 @@ from mqsrun.cover.budget import Budget
 _CACHED_COLUMNS = 256
 
 
-class Separator(Protocol):
-    def separated_rows(self, column: int) -> tuple[np.ndarray, np.ndarray]:
-        """Each row's code in the column, and for each code the bits of the rows that differ."""
-
-
-class Table(Separator, Protocol):
-    """Columns that can be rated all at once. A pair of rows is `first[i]` and `second[i]`."""
+class Table(Protocol):
+    """A pair of rows is `first[i]` and `second[i]`."""
 
     n_columns: int
+
+    def separated_rows(self, column: int) -> tuple[np.ndarray, Words]:
+        """Each row's code in the column, and for each code the bits of the rows that differ."""
+
+    def separates(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """Pairs × columns, true where the column separates the pair."""
 
     def gains(
         self, first: np.ndarray, second: np.ndarray, weights: np.ndarray, budget: Budget
     ) -> np.ndarray:
         """For each column, the total weight of the pairs that it separates."""
 
-
-T = TypeVar("T", bound=Separator, covariant=True)
+    def entropies(self, rows: np.ndarray) -> np.ndarray:
+        """For each column, the entropy in bits of some labels that differ for separated rows."""
 
 
 class Scan(NamedTuple):
@@ -60,22 +61,17 @@ class CountedPairs(NamedTuple):
 NO_PAIRS = CountedPairs(*np.empty((3, 0), dtype=np.int64))
 
 
-class Scanner(Generic[T]):
+class Scanner:
     """The pairs of a table whose rows are sorted by their class `y`.
 
     Each pair must be separated `redundancy` times. A row stands for `copies` equal rows.
     """
 
     def __init__(
-        self,
-        table: T,
-        y: np.ndarray,
-        budget: Budget,
-        redundancy: int = 1,
-        copies: np.ndarray | None = None,
+        self, table: Table, y: np.ndarray, budget: Budget, redundancy: int, copies: np.ndarray
     ) -> None:
-        self.table, self.y, self.budget, self.redundancy = table, y, budget, redundancy
-        self.copies = np.ones(len(y), dtype=np.int64) if copies is None else copies
+        self.table, self.y, self.budget = table, y, budget
+        self.redundancy, self.copies = redundancy, copies
         digits = np.arange(int(self.copies.max()).bit_length())
         self._copy_digits = pack((self.copies >> digits[:, None]) & 1 == 1)
         self._next_class = np.searchsorted(y, y, side="right")

@@ -9,23 +9,25 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mqsrun.cover.scan import Scan, Scanner, Table
+from mqsrun.cover.budget import Patience
+from mqsrun.cover.scan import Scan, Scanner
 
 _WEIGHT_SLOTS = 1_048_573  # pairs share slots in a large table, which does little harm
+_WEIGHT_STEP = 0.125  # a pair starts at 1, and gains this in each move that leaves it unmet
 _MAX_CRITICAL_PAIRS = 20_000
 _STEPS_PER_MOVE = 150_000  # of the interpreter
 _MIN_PAIRS, _MAX_PAIRS = 512, 2**17
 _CELLS_PER_GREEDY_STEP, _CELLS_PER_SEARCH_STEP = 2**28, 2**22  # pairs × columns
 
 
-def sample_size(scanner: Scanner[Table], cells: int = _CELLS_PER_GREEDY_STEP) -> int:
+def sample_size(scanner: Scanner, cells: int = _CELLS_PER_GREEDY_STEP) -> int:
     """How many pairs may be rated against every column."""
-    if scanner.budget.wall_left == 0:  # then only a valid answer is wanted, and quickly
+    if scanner.budget.timed_out:  # then only a valid answer is wanted, and quickly
         return _MIN_PAIRS
     return min(max(cells // scanner.table.n_columns, _MIN_PAIRS), _MAX_PAIRS)
 
 
-def add_greedily(scanner: Scanner[Table], chosen: list[int], costs: np.ndarray, scan: Scan) -> bool:
+def add_greedily(scanner: Scanner, chosen: list[int], costs: np.ndarray, scan: Scan) -> bool:
     """Add columns for the pairs of `scan`, by most pairs for the cost. False if none helps."""
     first, second, size = scan.first, scan.second, len(chosen)
     # What is left of a sample soon says too little about the other pairs.
@@ -42,7 +44,7 @@ def add_greedily(scanner: Scanner[Table], chosen: list[int], costs: np.ndarray, 
 
 
 def greedy_order(
-    scanner: Scanner[Table], start: Sequence[int], options: Sequence[int], size: int
+    scanner: Scanner, start: Sequence[int], options: Sequence[int], size: int
 ) -> list[int]:
     """Extend `start` to `size` columns, each time by the option that helps most unmet pairs.
 
@@ -59,24 +61,16 @@ def greedy_order(
     return chosen
 
 
-def _gains(scanner: Scanner[Table], first: np.ndarray, second: np.ndarray) -> np.ndarray:
+def _gains(scanner: Scanner, first: np.ndarray, second: np.ndarray) -> np.ndarray:
     weights = scanner.copies[first] * scanner.copies[second]
     return scanner.table.gains(first, second, weights, scanner.budget)
 
 
 class WeightingSearch:
-    """Changes `chosen` one column at a time. The `required` columns stay in it.
-
-    Every pair starts with the weight 1, and gains `weight_step` in each move that leaves it unmet.
-    """
+    """Changes `chosen` one column at a time. The `required` columns stay in it."""
 
     def __init__(
-        self,
-        scanner: Scanner[Table],
-        start: Sequence[int],
-        costs: np.ndarray,
-        required: Sequence[int] = (),
-        weight_step: float = 0.125,
+        self, scanner: Scanner, start: Sequence[int], costs: np.ndarray, required: Sequence[int]
     ) -> None:
         self.chosen = list(start)
         self._scanner, self._costs, self._required = scanner, costs, set(required)
@@ -85,17 +79,19 @@ class WeightingSearch:
         self._weights = np.ones(_WEIGHT_SLOTS, dtype=np.float32)
         self._n_pairs = sample_size(scanner, _CELLS_PER_SEARCH_STEP)
         self._copies = scanner.copies.astype(np.float32)
-        self._weight_step = weight_step
         self._added = -1
         self._rng = np.random.default_rng(0)
 
     def find_cheaper(self, cost: int) -> list[int] | None:
-        """Search for a cover that costs less than `cost`, until the budget ends."""
-        while self._scanner.budget.lasts():
+        """Search for a cover that costs less than `cost`, until that stalls."""
+        patience = Patience(self._scanner.budget)
+        while patience.lasts():
             scan = self.scan()
             room = cost - 1 - int(self._costs[self.chosen].sum())
             if room >= 0 and scan.n_unmet == 0:
                 return list(self.chosen)
+            if room >= 0:
+                patience.note(int(np.count_nonzero(scan.is_unmet)))
             if not self.move(scan, room):
                 break
         return None
@@ -110,7 +106,7 @@ class WeightingSearch:
         """
         first, second, is_unmet = scan.first, scan.second, scan.is_unmet
         slots = (first * len(self._scanner.y) + second) % _WEIGHT_SLOTS
-        self._weights[slots[is_unmet]] += self._weight_step
+        self._weights[slots[is_unmet]] += _WEIGHT_STEP
         weights = self._weights[slots] * self._copies[first] * self._copies[second]
         wanted, barred = is_unmet, list(self.chosen)
         if room < self._cheapest:
@@ -133,11 +129,10 @@ class WeightingSearch:
 
     def _least_needed(self, losses: np.ndarray) -> int | None:
         """The index in `chosen` of the column to drop. The one just added is the last resort."""
+        for_cost = (losses * self._value[self.chosen]).tolist()
         options = [
-            (column == self._added, loss, index)
-            for index, (column, loss) in enumerate(
-                zip(self.chosen, (losses * self._value[self.chosen]).tolist(), strict=True)
-            )
+            (column == self._added, for_cost[index], index)
+            for index, column in enumerate(self.chosen)
             if column not in self._required
         ]
         return min(options)[-1] if options else None

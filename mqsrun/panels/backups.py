@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from mqsrun.cover.scan import Scanner, Table
+from mqsrun.cover.scan import Scanner
 from mqsrun.cover.weighting import sample_size
 from mqsrun.panels.pairs import NamePairs, PairNames
 from mqsrun.panels.table import ReducedTable
@@ -24,7 +24,7 @@ class Backup:
 
 
 def best_backups(
-    reduced: ReducedTable, scanner: Scanner[Table], panel: Sequence[int], names: PairNames
+    reduced: ReducedTable, scanner: Scanner, panel: Sequence[int], names: PairNames
 ) -> Iterator[Backup]:
     """The backup that loses fewest pairs. In a tie an equivalent wins, and then the cheapest."""
     taken = {reduced.names[column] for column in panel}

@@ -12,8 +12,7 @@ from numpy.typing import ArrayLike
 from mqsrun import progress
 from mqsrun.compiled import clock
 from mqsrun.cover.budget import Budget
-from mqsrun.cover.multicover import Multicover
-from mqsrun.cover.partial import PartialCover
+from mqsrun.cover.multicover import Multicover, PartialCover
 from mqsrun.cover.scan import Scanner
 from mqsrun.cover.weighting import greedy_order
 from mqsrun.datasets.genotypes.states import gapped, read_calls

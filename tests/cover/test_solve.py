@@ -12,11 +12,10 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from mqsrun import InputError
-from mqsrun.cover import bitset, cp_sat, lazy, local_search, solve
+from mqsrun.cover import bitset, cp_sat, lazy, solve, swaps
 from mqsrun.cover.bits import pack, transpose, unpack
 from mqsrun.cover.budget import DEFAULT_BUDGET, Budget
 from mqsrun.cover.clauses import Clauses, Pairs
-from mqsrun.cover.lazy import load_solver
 from mqsrun.cover.solve import heaviest_cover, solve_cover
 from tests.cover import plain_cover
 
@@ -25,7 +24,7 @@ seeds = st.integers(0, 2**32 - 1)
 
 
 def minimum_cover(table, y, *, solver, budget=DEFAULT_BUDGET, time_limit=None, count=False):
-    return solve_cover(table, y, load_solver(solver), Budget(budget, time_limit), count=count)
+    return solve_cover(Pairs(table, y), solver, Budget(budget, time_limit), count=count)
 
 
 def random_table(seed, n_rows, n_columns, n_classes=2, yes=0.3):
@@ -50,9 +49,7 @@ def hard():
 def help_for_solver(request, monkeypatch):
     """Alone, a solver starts from every query and one clause, with no local search."""
     if request.param == "alone":
-        monkeypatch.setattr(
-            solve, "greedy_cover", lambda _, pairs, __: list(range(pairs.n_columns))
-        )
+        monkeypatch.setattr(solve, "_greedy_cover", lambda pairs, _: [*range(pairs.n_columns)])
         monkeypatch.setattr(solve._Loop, "_search_locally", lambda *_: None)
         monkeypatch.setattr(solve, "FIRST_CLAUSES", 1)
         monkeypatch.setattr(lazy, "_CLAUSES_PER_ROUND", 4)
@@ -66,9 +63,9 @@ def test_size_count_and_list_equal_brute_force(solver, help_for_solver):
         table, y = case
         found = minimum_cover(table, y, solver=solver, count=True)
         expected = plain_cover.minimum_covers(table.tolist(), y.tolist())
-        assert found.columns in expected
-        assert (found.optimal, found.all_counted, found.stopped_by) == (True, True, None)
-        assert list(found.all_sets) == expected
+        assert tuple(found.columns) in expected
+        assert (found.gap, found.all_counted) == (0, True)
+        assert list(map(tuple, found.all_sets)) == expected
 
     check()
 
@@ -77,7 +74,7 @@ def test_size_count_and_list_equal_brute_force(solver, help_for_solver):
 def test_solvers_agree_on_large_sets_among_several_words_of_queries(seed):
     table, y = random_table(seed, 70, 140, n_classes=3, yes=0.025)
     ours, theirs = (minimum_cover(table, y, solver=solver) for solver in ("bitset", "cp-sat"))
-    assert ours.optimal and theirs.optimal
+    assert ours.gap == theirs.gap == 0
     assert len(ours.columns) == len(theirs.columns) >= 15
     assert plain_cover.is_cover(table.tolist(), y, ours.columns)
 
@@ -85,12 +82,15 @@ def test_solvers_agree_on_large_sets_among_several_words_of_queries(seed):
 @given(wide_tables, st.data())
 def test_unseparated_pairs_are_the_shortest_that_no_other_implies(case, data):
     table, y = case
+    pairs = Pairs(table, y)
+    assume(pairs.n_columns)
+    table = table[:, pairs.kept]
     chosen = data.draw(st.sets(st.integers(0, table.shape[1] - 1), max_size=6))
-    clauses = Pairs(pack(table.T), y, Budget(1)).unseparated(list(chosen), 300)
+    clauses = pairs.unseparated(list(chosen), 300, Budget(1))
     found = [frozenset(np.flatnonzero(row)) for row in unpack(clauses.words, table.shape[1])]
     missed = {one for one in plain_cover.clauses(table.tolist(), y) if not one & chosen}
     assert set(found) == {one for one in missed if not any(other < one for other in missed)}
-    few = Pairs(pack(table.T), y, Budget(1)).unseparated(list(chosen), 1)
+    few = pairs.unseparated(list(chosen), 1, Budget(1))
     assert unpack(few.words, table.shape[1]).sum(axis=1).tolist() == sorted(map(len, missed))[:1]
 
 
@@ -103,7 +103,7 @@ def test_transposed_bits(case):
 def test_one_odd_row_among_many_is_not_overlooked():
     table = (np.arange(2**16)[:, None] >> np.arange(16)) & 1 == 1
     found = minimum_cover(table, np.arange(2**16) == 12345, solver="bitset")
-    assert (found.columns, found.optimal) == (tuple(range(16)), True)
+    assert (found.columns, found.gap) == (list(range(16)), 0)
 
 
 @both_solvers
@@ -113,7 +113,6 @@ def test_any_budget_gives_a_cover_and_a_true_bound(solver, case, budget):
     found = minimum_cover(table, y, solver=solver, budget=budget)
     assert plain_cover.is_cover(table.tolist(), y, found.columns)
     assert found.lower_bound <= len(plain_cover.minimum_covers(table.tolist(), y)[0])
-    assert found.stopped_by == (None if found.optimal else "budget")
 
 
 @both_solvers
@@ -132,7 +131,7 @@ def test_a_search_cut_short_has_a_true_bound(solver):
 def test_a_budget_is_reproducible_and_improves_on_the_first_cover(solver, hard):
     first, again = (minimum_cover(*hard, solver=solver, budget=0.3) for _ in range(2))
     assert first == again
-    assert (first.optimal, first.stopped_by) == (False, "budget")
+    assert first.gap > 0
     assert plain_cover.is_cover(*hard, first.columns)
     assert len(first.columns) < len(minimum_cover(*hard, solver=solver, budget=1e-9).columns)
 
@@ -143,24 +142,17 @@ def test_the_swap_search_makes_the_moves_of_a_plain_one(seed, n_clauses, n_colum
     members = rng.random((n_clauses, n_columns)) < 0.3
     members[np.arange(n_clauses), rng.integers(n_columns, size=n_clauses)] = True
     clauses, start = Clauses(pack(members), n_columns), rng.permutation(n_columns)[:size]
-    search = local_search.SwapSearch(start.tolist())
+    search = swaps.SwapSearch(start.tolist())
     found = search.advance(clauses, Budget(1), 2e-5) is not None
-    chosen, weights, swaps = search._chosen, search._weights, search._swaps
+    chosen, weights, n_swaps = search._chosen, search._weights, search._swaps
     sets = [set(np.flatnonzero(clause).tolist()) for clause in members]
-    assert (found, chosen.tolist(), weights.tolist()) == plain_cover.swap(sets, start, swaps)
-
-
-def test_rebuilding_improves_a_cover_once_the_clauses_are_too_many(hard, monkeypatch):
-    monkeypatch.setattr(solve, "MAX_CLAUSES_FOR_SWAPS", 0)
-    first, later = (minimum_cover(*hard, solver="bitset", budget=budget) for budget in (1e-9, 0.2))
-    assert len(later.columns) < len(first.columns)
-    assert plain_cover.is_cover(*hard, later.columns)
+    assert (found, chosen.tolist(), weights.tolist()) == plain_cover.swap(sets, start, n_swaps)
 
 
 @both_solvers
-def test_a_wall_limit_is_recorded(solver, hard):
+def test_a_wall_limit_ends_the_search(solver, hard):
     found = minimum_cover(*hard, solver=solver, budget=1e6, time_limit=0.2, count=True)
-    assert (found.optimal, found.stopped_by, found.all_sets) == (False, "time-limit", ())
+    assert found.gap > 0 and not found.all_sets
     assert plain_cover.is_cover(*hard, found.columns)
 
 
@@ -169,14 +161,14 @@ def test_a_count_cut_short_says_so(monkeypatch):
     assert len(minimum_cover(table, np.arange(5), solver="bitset", count=True).all_sets) == 5
     monkeypatch.setattr(solve, "MAX_SETS", 3)
     found = minimum_cover(table, np.arange(5), solver="bitset", count=True)
-    assert (len(found.all_sets), found.all_counted, found.optimal) == (3, False, True)
+    assert (len(found.all_sets), found.all_counted, found.gap) == (3, False, 0)
 
 
 def test_a_count_stops_with_the_budget():
     table = (np.arange(256) >> np.arange(8)[:, None]) & 1 == 1  # every split of eight rows
     assert len(minimum_cover(table, np.arange(8), solver="bitset", count=True).all_sets) == 840
     found = minimum_cover(table, np.arange(8), solver="bitset", budget=0.01, count=True)
-    assert (found.optimal, found.all_counted, found.stopped_by) == (True, False, "budget")
+    assert (found.gap, found.all_counted) == (0, False)
     assert found.columns in found.all_sets
 
 
@@ -233,9 +225,10 @@ def test_or_tools_is_loaded_only_for_cp_sat():
 
 def test_a_clash_with_highspy_is_explained(monkeypatch):
     monkeypatch.setitem(sys.modules, "highspy", object())
-    monkeypatch.setitem(sys.modules, "mqsrun.cover.cp_sat", None)  # importing it now fails
+    monkeypatch.setitem(sys.modules, "ortools.sat.python", None)  # importing it now fails
+    monkeypatch.delitem(sys.modules, "mqsrun.cover.cp_sat")
     with pytest.raises(InputError, match=r"`highspy` was imported.*solver='bitset'"):
-        load_solver("cp-sat")
+        minimum_cover(*random_table(0, 5, 5), solver="cp-sat")
 
 
 @given(small_tables, seeds, st.sampled_from([1, 128]), st.sampled_from([0, 60]))

@@ -1,21 +1,23 @@
 import math
 from itertools import combinations, compress
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from sklearn.datasets import load_breast_cancer
 
 from mqsrun import InputError, load_dataset, minimum_query_set
+from mqsrun.cover import cp_sat
 from mqsrun.cover.budget import Budget
-from mqsrun.cover.cp_sat import CpSatSolver
-from mqsrun.learners.mqs import candidates, greedy, query_set
+from mqsrun.learners.mqs import candidates, search
 from mqsrun.learners.mqs.candidates import answers, candidate_queries, query_families
-from mqsrun.learners.mqs.distinct import distinct_rows, merge_rows
-from mqsrun.learners.mqs.families import QueryTable, search_all_queries, short_number
+from mqsrun.learners.mqs.distinct import merge_rows
+from mqsrun.learners.mqs.families import greedy_ranks, short_number
 from mqsrun.learners.mqs.query_set import Options, solve_query_set
+from mqsrun.learners.mqs.search import search_all_queries
 from mqsrun.replication.authors import published_split
 from mqsrun.trees.questions import AtMost, Equals
 from mqsrun.trees.sample import Sample
@@ -54,7 +56,7 @@ def tables(draw, values=4, most_rows=10):
 
 
 def separates(queries, sample):
-    rows = distinct_rows(sample, "majority")
+    rows = merge_rows(sample, "majority")[0]
     return plain_cover.is_cover(answers(queries, rows.X).tolist(), rows.y, range(len(queries)))
 
 
@@ -83,7 +85,7 @@ def test_published_sizes_by_both_solvers_and_the_counts(name, fetched):
 @given(tables(), st.sampled_from(["never", "always"]))
 def test_size_and_count_equal_brute_force_with_thresholds_and_gaps(solver, table, thresholds):
     sample = sample_of(*table)
-    found = solve_query_set(sample, Options(thresholds=thresholds, solver=solver, count=True))
+    found = solve_query_set(sample, Options(thresholds=thresholds, solver=solver), count=True)
     expected = brute_force(*table, equality=True, thresholds=thresholds == "always")
     assert (len(found.queries), found.optima) == (len(expected[0]), len(expected))
     assert found.optimal
@@ -102,7 +104,7 @@ def test_distinct_rows(table, duplicates):
 
 def test_distinct_rows_with_more_combinations_than_a_word_holds():
     rows = [*np.eye(100), np.zeros(100), -np.zeros(100)]
-    assert len(distinct_rows(sample_of(rows, [0] * 102), "first")) == 101
+    assert len(merge_rows(sample_of(rows, [0] * 102), "first")[0]) == 101
 
 
 @pytest.mark.parametrize(
@@ -145,7 +147,6 @@ def test_a_threshold_parts_any_two_numbers(numbers):
 @pytest.mark.parametrize("kind", ["numeric", "nominal"])
 def test_capped_candidates_still_separate_and_the_bound_is_true(kind, monkeypatch):
     monkeypatch.setattr(candidates, "MAX_CANDIDATES", 2)
-    monkeypatch.setattr(query_set, "MAX_CANDIDATES", 20)
     monkeypatch.setattr(candidates, "_SMALL_FAMILY", 1)
     monkeypatch.setattr(candidates, "FEW_VALUES", 0)
     stops = set()
@@ -153,7 +154,6 @@ def test_capped_candidates_still_separate_and_the_bound_is_true(kind, monkeypatc
     @given(tables(values=6))
     def check(table):
         sample = sample_of(*table, kind)
-        # The search uses its share up.
         found = solve_query_set(sample, Options(solver="bitset", budget=0.2))
         least = brute_force(*table, equality=kind == "nominal", thresholds=kind == "numeric")[0]
         assert separates(found.queries, sample)
@@ -178,7 +178,7 @@ def test_greedy_ranks_equal_a_plain_greedy_cover(table, thresholds):
         best = hit.index(max(hit))
         expected[queries[best][0]].append(queries[best][1])
         clauses = [clause for clause in clauses if best not in clause]
-    assert greedy.greedy_ranks(sample, families) == expected
+    assert greedy_ranks(sample, families) == expected
 
 
 def test_an_exact_boundary_survives_the_cap_and_is_proved():
@@ -189,23 +189,67 @@ def test_an_exact_boundary_survives_the_cap_and_is_proved():
 
 
 @given(tables(values=6), st.sampled_from(["never", "always"]))
-def test_the_table_of_all_queries_separates_as_the_queries_do(table, thresholds):
-    sample = sample_of(*table)
-    families = query_families(sample, thresholds)
-    queries, table = candidates.all_queries(families), QueryTable(families, sample.X)
-    first, second = np.triu_indices(len(sample))
-    gains = table.gains(first, second, 1 + first, Budget(1))
-    for query, is_yes in zip(queries, answers(queries, sample.X).T, strict=True):
-        column = table.column(query)
-        assert table.query(column) == query
-        assert table.separated_rows(column)[0].tolist() == is_yes.tolist()
-        assert gains[column] == sum(1 + first[is_yes[first] != is_yes[second]])
+def test_the_search_finds_a_minimum_set_of_a_small_table(table, thresholds):
+    rows = merge_rows(sample_of(*table), "majority")[0]
+    least = len(brute_force(*table, equality=True, thresholds=thresholds == "always")[0])
+    assume(least)
+    families = query_families(rows, thresholds)
+    found = search_all_queries(candidates.all_queries(families), least, rows, families, Budget(1))
+    assert len(found) == least
+    assert separates(found, rows)
+
+
+@pytest.mark.filterwarnings("ignore:overflow")  # the hash, as it runs uncompiled here
+@given(st.integers(0, 999), st.integers(2, 40))
+def test_signatures_find_the_pairs_that_no_query_or_one_separates(seed, n_rows):
+    rng = np.random.default_rng(seed)
+    sample = sample_of(rng.permutation(100)[:n_rows, None] >> np.arange(7) & 1, np.arange(n_rows))
+    families = query_families(sample, "auto")
+    cover = candidates.all_queries(families)
+    with patch.object(search, "_swap", return_value=(1, 0, 1e9)) as swap:
+        search_all_queries(cover, 0, sample, families, Budget(1))
+    queries, rows, chosen = swap.call_args.args[:3]
+    said = answers(cover, sample.X)
+    rows.signatures[said[:, 0]] ^= queries.keys[chosen[0]]  # without the first query
+    left = {pair: (said[pair[0]] != said[pair[1]])[1:] for pair in combinations(range(n_rows), 2)}
+
+    def listed(start, end):
+        return sorted(tuple(sorted(pair)) for pair in rows.pairs[start:end, :2].tolist())
+
+    n_unmet = search._link_rows(rows)
+    assert listed(0, n_unmet) == [pair for pair, by in left.items() if not by.any()]
+    for index, number in enumerate(chosen[1:]):
+        _, end, _ = search._list_pairs(rows, queries.keys[number], n_unmet, 10**9)
+        assert listed(n_unmet, end) == [p for p, by in left.items() if by[index] and by.sum() == 1]
+
+
+def test_a_stalled_search_ends_early_and_a_larger_budget_buys_a_longer_one():
+    rng = np.random.default_rng(0)
+    sample = sample_of(rng.random((100, 4)), rng.integers(2, size=100))
+    families, small, large = query_families(sample, "auto"), Budget(0.5), Budget(2)
+    for budget in small, large:
+        search_all_queries(candidates.greedy_queries(sample, families), 1, sample, families, budget)
+    assert small.left > 0 and large.left > 0
+    assert large.spent > 2 * small.spent
+
+
+@pytest.mark.parametrize(("limit", "stop"), [("budget", "budget"), ("time_limit", "time-limit")])
+def test_the_limit_that_ended_the_search_is_named(limit, stop):
+    rng = np.random.default_rng(0)
+    found = minimum_query_set(rng.random((100, 4)), rng.integers(2, size=100), **{limit: 1e-6})
+    assert (found.optimal, found.stopped_by) == (False, stop)
+
+
+def test_a_count_that_the_budget_cuts_short_says_so():
+    X = (np.arange(256) >> np.arange(8)[:, None]) & 1  # every split of eight rows
+    found = minimum_query_set(X, np.arange(8), solver="bitset", budget=0.01, count=True)
+    assert (found.optimal, found.all_counted, found.stopped_by) == (True, False, "budget")
 
 
 def test_the_search_over_all_thresholds_finds_eight_on_wdbc():
     sample = sample_of(*load_breast_cancer(return_X_y=True))
     first = solve_query_set(sample, Options(solver="bitset", budget=1e-9)).queries
-    found = search_all_queries(first, 8, sample, query_families(sample, "auto"), Budget(5))
+    found = search_all_queries(list(first), 8, sample, query_families(sample, "auto"), Budget(5))
     assert len(first) > len(found) == 8
     assert separates(found, sample)
 
@@ -213,7 +257,7 @@ def test_the_search_over_all_thresholds_finds_eight_on_wdbc():
 def test_a_hopeless_proof_is_given_up(monkeypatch):
     rng = np.random.default_rng(0)
     sample = sample_of(rng.random((300, 6)), rng.integers(2, size=300))
-    monkeypatch.delattr(CpSatSolver, "advance")
+    monkeypatch.delattr(cp_sat, "fewest_columns")
     found, again = (solve_query_set(sample, Options(budget=3)) for _ in range(2))
     assert (found.optimal, found.stopped_by, found.queries) == (False, "budget", again.queries)
     assert separates(found.queries, sample)
@@ -221,7 +265,7 @@ def test_a_hopeless_proof_is_given_up(monkeypatch):
 
 @given(tables())
 def test_a_set_that_relies_on_a_missing_value_says_so(table):
-    rows = distinct_rows(sample_of(*table), "majority")
+    rows = merge_rows(sample_of(*table), "majority")[0]
     found = minimum_query_set(sample_of(*table).X, table[1], solver="bitset")
     said, expected = answers(found.queries, rows.X), set()
     for a, b in combinations(range(len(rows)), 2):
@@ -294,7 +338,7 @@ def test_no_shortcut_makes_the_proof_for_cp_sat(table, size, monkeypatch):
         budget.spent = budget.seconds
         return bound, None
 
-    monkeypatch.setattr(CpSatSolver, "advance", prove_nothing)
+    monkeypatch.setattr(cp_sat, "fewest_columns", prove_nothing)
     found = minimum_query_set(*table())
     assert (len(found.queries), found.optimal, found.proved_by) == (size, False, None)
     assert found.stopped_by == "budget"
@@ -316,13 +360,13 @@ def test_cp_sat_proves_the_bound_that_many_classes_give():
 def test_cp_sat_gives_up_if_its_own_bound_lags_far_behind(monkeypatch):
     rng = np.random.default_rng(0)
     X, y = rng.random((80, 6)), rng.integers(2, size=80)
-    budgets, advance = set(), CpSatSolver.advance
+    budgets, advance = set(), cp_sat.fewest_columns
 
-    def noting_the_budget(solver, clauses, bound, cost, budget):
+    def noting_the_budget(at_least, clauses, bound, cost, budget):
         budgets.add(budget.seconds)
-        return advance(solver, clauses, bound, cost, budget)
+        return advance(at_least, clauses, bound, cost, budget)
 
-    monkeypatch.setattr(CpSatSolver, "advance", noting_the_budget)
+    monkeypatch.setattr(cp_sat, "fewest_columns", noting_the_budget)
     found = minimum_query_set(X, y, budget=20)
     assert not found.optimal
     assert 0 < max(budgets) < 1

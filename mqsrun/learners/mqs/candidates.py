@@ -1,4 +1,4 @@
-"""The yes-or-no queries that a table offers, and the sets of them that need no solver."""
+"""The yes-or-no queries that a table offers, and their answers."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,8 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from mqsrun.learners.mqs.families import Family
-from mqsrun.learners.mqs.greedy import greedy_ranks
+from mqsrun.learners.mqs.families import Family, greedy_ranks
 from mqsrun.learners.tables import FEW_VALUES
 from mqsrun.trees.questions import YES, AtMost, Query
 from mqsrun.trees.sample import Sample
@@ -19,11 +18,6 @@ Thresholds = Literal["never", "auto", "continuous", "always"]
 MAX_CANDIDATES = 2048
 _MAX_ANSWERS = 2**27  # rows × candidates
 _SMALL_FAMILY = 16  # never thinned
-
-
-def candidate_queries(sample: Sample, thresholds: Thresholds) -> list[Query]:
-    """Queries enough to separate any two rows of different class that differ at all."""
-    return choose_candidates(sample, query_families(sample, thresholds))[0]
 
 
 def query_families(sample: Sample, thresholds: Thresholds) -> list[Family]:
@@ -40,32 +34,40 @@ def query_families(sample: Sample, thresholds: Thresholds) -> list[Family]:
 
 
 def families_outside(
-    queries: Sequence[Query], sample: Sample, thresholds: Thresholds
+    queries: Sequence[Query], sample: Sample, families: list[Family]
 ) -> list[Family]:
-    """The families of those `queries` whose form `query_families` does not offer."""
-    offered = {(family.column, family.at_most) for family in query_families(sample, thresholds)}
+    """The families of those `queries` whose form is not among `families`."""
+    offered = {(family.column, family.at_most) for family in families}
     used = {(query.column, isinstance(query, AtMost)) for query in queries}
     return [Family.of(sample, column, at_most) for column, at_most in sorted(used - offered)]
 
 
-def choose_candidates(sample: Sample, families: list[Family]) -> tuple[list[Query], bool]:
-    """The candidates, and whether any were left out.
+def candidate_queries(sample: Sample, thresholds: Thresholds) -> list[Query]:
+    """Queries enough to separate any two rows of different class that differ at all.
 
     Past the cap a large family keeps what a greedy cover takes from it, and an even share of the
     cap: thresholds at quantiles, or the most frequent values.
     """
-    room = min(MAX_CANDIDATES, _MAX_ANSWERS // max(1, len(sample)))
-    large = [len(family) for family in families if len(family) > _SMALL_FAMILY]
-    total = sum(map(len, families))
-    if total <= room or not large:
-        return all_queries(families), False
-    share = max(room - (total - sum(large)), room // 2) // len(large)
+    families = query_families(sample, thresholds)
+    if (share := capped_share(sample, families)) is None:
+        return all_queries(families)
     queries = []
     for family, needed in zip(families, greedy_ranks(sample, families), strict=True):
         whole = len(family) <= max(share, _SMALL_FAMILY)
         ranks = range(len(family)) if whole else sorted({*needed, *_spread(family, sample, share)})
         queries += [family.query(rank) for rank in ranks]
-    return list(dict.fromkeys(queries)), len(queries) < total
+    return list(dict.fromkeys(queries))
+
+
+def capped_share(sample: Sample, families: list[Family]) -> int | None:
+    """How many candidates each large family may offer; None if there is room for all."""
+    room = min(MAX_CANDIDATES, _MAX_ANSWERS // max(1, len(sample)))
+    large = [len(family) for family in families if len(family) > _SMALL_FAMILY]
+    total = sum(map(len, families))
+    if total <= room or not large:
+        return None
+    share = max(room - (total - sum(large)), room // 2) // len(large)
+    return share if share < max(large) else None
 
 
 def all_queries(families: list[Family]) -> list[Query]:
@@ -92,23 +94,7 @@ def _spread(family: Family, sample: Sample, share: int) -> list[int]:
     return np.searchsorted(counts.cumsum()[:-2], quantiles).tolist()
 
 
-def greedy_queries(rows: Sample, thresholds: Thresholds) -> list[Query]:
+def greedy_queries(rows: Sample, families: list[Family]) -> list[Query]:
     """The textbook greedy cover: each query is taken for separating the most pairs left."""
-    families = query_families(rows, thresholds)
     taken = zip(families, greedy_ranks(rows, families), strict=True)
     return [family.query(rank) for family, ranks in taken for rank in sorted(ranks)]
-
-
-def random_queries(
-    rows: Sample,
-    thresholds: Thresholds,
-    count: int,
-    taken: Sequence[Query],
-    rng: np.random.Generator,
-) -> list[Query]:
-    """`count` random candidates that are not yet taken, or all of them if they are fewer."""
-    if not count:
-        return []
-    excluded = set(taken)
-    others = [query for query in candidate_queries(rows, thresholds) if query not in excluded]
-    return [others[index] for index in sorted(rng.permutation(len(others))[:count])]

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Annotated, Any, ClassVar, Literal, Self, cast
 
 import numpy as np
@@ -11,19 +11,17 @@ from pydantic import Field
 from sklearn.base import clone
 
 from mqsrun.compiled import clock
-from mqsrun.cover.budget import DEFAULT_BUDGET, Budget
-from mqsrun.cover.lazy import Solver
+from mqsrun.cover.budget import Budget
 from mqsrun.errors import InputError, unknown
 from mqsrun.learners.base import TreeClassifier
 from mqsrun.learners.mqs.candidates import (
-    Thresholds,
     answers,
     candidate_queries,
     families_outside,
     greedy_queries,
-    random_queries,
+    query_families,
 )
-from mqsrun.learners.mqs.distinct import Duplicates, distinct_rows, merge_rows
+from mqsrun.learners.mqs.distinct import merge_rows
 from mqsrun.learners.mqs.informative import most_informative
 from mqsrun.learners.mqs.ordering import Evolution, best_order, build_tree
 from mqsrun.learners.mqs.query_set import Options, solve_query_set
@@ -42,7 +40,7 @@ _MAX_ENLARGED_SET = 2500  # stage 2 keeps 2·t·ln t orders of t queries: 400 MB
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class MQSClassifier(TreeClassifier):
+class MQSClassifier(Options, TreeClassifier):
     """A decision tree that asks only the fewest questions that tell the classes apart.
 
     Stage 1 finds a minimum query set for the train rows. Stage 2 searches for the order of those
@@ -72,11 +70,6 @@ class MQSClassifier(TreeClassifier):
         See `TreeClassifier`.
     """
 
-    solver: Solver = "cp-sat"
-    thresholds: Thresholds = "auto"
-    duplicates: Duplicates = "majority"
-    budget: Seconds = DEFAULT_BUDGET
-    time_limit: Seconds | None = None
     queries: Sequence[Sequence[Any]] | None = None
     check_minimum: bool = False
     draw_set: bool = False
@@ -88,7 +81,7 @@ class MQSClassifier(TreeClassifier):
     mutation: Probability = 0.01
     search_budget: Seconds | None = 10.0  # on large tables, more brings no accuracy
 
-    revision: ClassVar[int] = 2
+    revision: ClassVar[int] = 3
     steers_by_tune: ClassVar[bool] = True
 
     def fit(
@@ -116,7 +109,8 @@ class MQSClassifier(TreeClassifier):
         if self.query_set in _UNSOLVED or (self.queries is not None and not self.check_minimum):
             return None
         stage = "informative-set" if self._chooses else "query-set-and-proof"
-        return {"stage": stage, "revision": self.revision, **self._solver_options()}
+        options = {field.name: getattr(self, field.name) for field in fields(Options)}
+        return {"stage": stage, "revision": self.revision, "count": self.draw_set, **options}
 
     @property
     def _chooses(self) -> bool:
@@ -136,10 +130,12 @@ class MQSClassifier(TreeClassifier):
             queries = list(dict.fromkeys(_parse(given, train.schema) for given in self.queries))
             _check_cover(queries, distinct)
             # A bound for the usual candidates says nothing about queries of another form.
-            if prepared and families_outside(queries, distinct, self.thresholds):
+            if prepared and families_outside(
+                queries, distinct, query_families(distinct, self.thresholds)
+            ):
                 prepared = None
             facts = self._check_size(queries, train, tune, prepared) if self.check_minimum else {}
-        if extra := random_queries(distinct, self.thresholds, self.extra_queries, queries, rng):
+        if extra := self._extra_queries(queries, distinct, rng):
             queries, facts = queries + extra, facts | {"optimal": False, "proved_by": None}
         if (extra or self.query_set == "all") and len(queries) > _MAX_ENLARGED_SET:
             raise InputError(
@@ -148,7 +144,7 @@ class MQSClassifier(TreeClassifier):
             )
 
         if self.duplicates == "first":
-            tune = distinct_rows(tune, "first")
+            tune = merge_rows(tune, "first")[0]
         ordering = best_order(
             answers(queries, distinct.X),
             distinct.y,
@@ -177,19 +173,27 @@ class MQSClassifier(TreeClassifier):
         if self.queries is not None or self.draw_set:
             other = "draw_set" if self.draw_set else "queries"
             raise InputError(f"query_set={self.query_set!r} cannot be combined with {other}")
-        choose = greedy_queries if self.query_set == "greedy" else candidate_queries
-        return choose(distinct, self.thresholds)
+        if self.query_set == "greedy":
+            return greedy_queries(distinct, query_families(distinct, self.thresholds))
+        return candidate_queries(distinct, self.thresholds)
 
-    def _solver_options(self) -> Json:
-        names = ("solver", "thresholds", "duplicates", "budget", "time_limit")
-        return {name: getattr(self, name) for name in names} | {"count": self.draw_set}
+    def _extra_queries(
+        self, taken: list[Query], distinct: Sample, rng: np.random.Generator
+    ) -> list[Query]:
+        if not self.extra_queries:
+            return []
+        excluded = set(taken)
+        others = [
+            one for one in candidate_queries(distinct, self.thresholds) if one not in excluded
+        ]
+        return [others[i] for i in sorted(rng.permutation(len(others))[: self.extra_queries])]
 
     def _solve(self, train: Sample, tune: Sample, given: Sequence[Query] = ()) -> Json:
-        found = solve_query_set(train, Options(**self._solver_options()), given, _SEARCH_SHARE)
+        found = solve_query_set(train, self, self.draw_set, given, _SEARCH_SHARE)
         sets: Sequence[Sequence[Query]] = found.all_sets or [found.queries]
         choice: Json = {}
         if self._chooses and found.optimal and found.queries:
-            start, distinct = clock(), distinct_rows(train, self.duplicates)
+            start, distinct = clock(), merge_rows(train, self.duplicates)[0]
             limits = Budget(
                 _CHOICE_SHARE * self.budget, self.time_limit and self.time_limit - found.seconds
             )

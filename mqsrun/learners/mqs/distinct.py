@@ -14,17 +14,12 @@ Duplicates = Literal["majority", "first"]
 _MAX_CELLS_AS_BYTES = 100_000
 
 
-def distinct_rows(sample: Sample, duplicates: Duplicates) -> Sample:
-    """One row for each distinct attribute vector, in order of first appearance.
+def merge_rows(sample: Sample, duplicates: Duplicates) -> tuple[Sample, int]:
+    """The distinct rows, in order of first appearance, and how many rows they overrule.
 
-    It takes the class that most of its copies have, or that the first has. In a tie for the
+    Each takes the class that most of its copies have, or that the first has. In a tie for the
     majority the class seen first wins.
     """
-    return merge_rows(sample, duplicates)[0]
-
-
-def merge_rows(sample: Sample, duplicates: Duplicates) -> tuple[Sample, int]:
-    """The distinct rows, and the number of rows whose own class they overrule."""
     groups = group_rows(_key_columns(sample.X), len(sample))
     firsts = first_rows(groups)
     if len(firsts) == len(sample):

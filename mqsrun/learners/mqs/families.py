@@ -1,20 +1,20 @@
-"""Every query of a table, without listing them: by families, and as columns for a local search."""
+"""Every query of a table, without listing them: by families, and a greedy cover from those."""
 
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
 from mqsrun import progress
-from mqsrun.cover.bits import pack
-from mqsrun.cover.budget import Budget
-from mqsrun.cover.scan import Scanner
-from mqsrun.cover.weighting import WeightingSearch
+from mqsrun.compiled import in_place_kernel
+from mqsrun.errors import InputError
+from mqsrun.grouping import group_rows
 from mqsrun.trees.questions import AtMost, Equals, Query
 from mqsrun.trees.sample import Sample
 
-_MAX_ROWS = 50_000  # one move of the search compares every two rows
-_WEIGHT_STEP = 1  # high, as neighbouring thresholds are nearly alike and make deep local minima
+# A cover may have this many queries, or as many as keep rows × queries under the second limit.
+_QUERIES_ALWAYS_ALLOWED, _MAX_ANSWERS = 1000, 2**28
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,62 +74,70 @@ def short_number(low: float, high: float) -> float:
     return low  # no floating-point number lies between them
 
 
-class QueryTable:
-    """A family has a column for each of its values. The last threshold separates nothing."""
-
-    def __init__(self, families: list[Family], X: np.ndarray) -> None:
-        self._families = families
-        self._starts = np.cumsum([0, *(len(family.values) for family in families)])
-        self.n_columns = int(self._starts[-1])
-        # Rows × families: the column of the row's own value.
-        self._own = np.column_stack([family.ranks(X) for family in families]) + self._starts[:-1]
-        self._is_threshold = np.repeat([f.at_most for f in families], np.diff(self._starts))
-
-    def query(self, column: int) -> Query:
-        index = self._family_of(column)
-        return self._families[index].query(column - self._starts[index])
-
-    def column(self, query: Query) -> int:
-        """The column of one of the families' queries."""
-        for family, start in zip(self._families, self._starts.tolist(), strict=False):
-            if family.column == query.column and (rank := family.rank_of(query)) is not None:
-                return start + rank
-        raise KeyError(query)
-
-    def separated_rows(self, column: int) -> tuple[np.ndarray, np.ndarray]:
-        index = self._family_of(column)
-        own = self._own[:, index]
-        is_yes = own <= column if self._is_threshold[column] else own == column
-        return is_yes.astype(np.int32), pack(np.array([is_yes, ~is_yes]))
-
-    def gains(
-        self, first: np.ndarray, second: np.ndarray, weights: np.ndarray, budget: Budget
-    ) -> np.ndarray:
-        """A pair is separated by the thresholds between its values, and by equality with either."""
-        one, other = self._own[first], self._own[second]
-        weights = ((one != other) * weights[:, None]).ravel()
-        at_low = np.bincount(np.minimum(one, other).ravel(), weights, self.n_columns)
-        at_high = np.bincount(np.maximum(one, other).ravel(), weights, self.n_columns)
-        budget.charge(20_000 + 10 * one.size + 5 * self.n_columns)
-        return np.where(self._is_threshold, np.cumsum(at_low - at_high), at_low + at_high)
-
-    def _family_of(self, column: int) -> int:
-        return int(np.searchsorted(self._starts, column, side="right")) - 1
+def greedy_ranks(sample: Sample, families: list[Family]) -> list[list[int]]:
+    """For each family the queries taken from it, each for separating the most pairs left."""
+    most = max(_QUERIES_ALWAYS_ALLOWED, _MAX_ANSWERS // len(sample))
+    ranks = [family.ranks(sample.X).astype(np.int32) for family in families]
+    orders = [np.argsort(rank, kind="stable").astype(np.int32) for rank in ranks]
+    # A group is the rows that have answered alike so far; a cell is its rows of one class.
+    groups, cells = np.zeros(len(sample), dtype=np.int64), pd.factorize(sample.y)[0]
+    equal_rows = group_rows(ranks, len(sample))
+    inseparable = _mixed_pairs(equal_rows, group_rows([equal_rows, cells], len(sample)))
+    separable = _mixed_pairs(groups, cells) - inseparable
+    taken: list[list[int]] = [[] for _ in families]
+    n_yes = np.zeros((2, len(sample)), dtype=np.int32)
+    while separable:
+        progress.update(f"Choosing the candidate queries: {separable:,} pairs of rows are left")
+        # For each row, the number of rows in its group that have another class.
+        opponents = np.bincount(groups)[groups] - np.bincount(cells)[cells]
+        orders = [order[opponents[order] > 0] for order in orders]
+        offers = [
+            _best_query(order, rank, family.at_most, groups, cells, opponents, n_yes.copy())
+            for family, rank, order in zip(families, ranks, orders, strict=True)
+        ]
+        index = max(range(len(families)), key=lambda index: offers[index][0])
+        gain, rank = offers[index]
+        if sum(map(len, taken)) + separable / gain > most:  # later gains are no greater
+            raise InputError(
+                f"telling the classes apart takes more than {most:,} queries, the limit for this"
+                f" many rows: drop or round columns of very many values, such as"
+                f" {sample.schema[families[index].column].name!r}"
+            )
+        taken[index].append(rank)
+        separable -= gain
+        yes = ranks[index] <= rank if families[index].at_most else ranks[index] == rank
+        groups, cells = pd.factorize(2 * groups + yes)[0], pd.factorize(2 * cells + yes)[0]
+    return taken
 
 
-def search_all_queries(
-    queries: tuple[Query, ...], bound: int, rows: Sample, families: list[Family], budget: Budget
-) -> tuple[Query, ...]:
-    """Look for fewer queries than these, which cover the distinct `rows`, down to `bound`."""
-    if len(rows) > _MAX_ROWS:
-        return queries
-    rows = rows.take(np.argsort(rows.y, kind="stable"))
-    table = QueryTable(families, rows.X)
-    start, costs = list(map(table.column, queries)), np.ones(table.n_columns, dtype=int)
-    search = WeightingSearch(Scanner(table, rows.y, budget), start, costs, weight_step=_WEIGHT_STEP)
-    while len(queries) > bound:
-        progress.update(f"Searching for fewer than {len(queries):,} queries")
-        if (found := search.find_cheaper(len(queries))) is None:
-            break
-        queries = tuple(map(table.query, sorted(found)))
-    return queries
+def _mixed_pairs(groups: np.ndarray, cells: np.ndarray) -> int:
+    return int((np.bincount(groups) ** 2).sum() - (np.bincount(cells) ** 2).sum()) // 2
+
+
+@in_place_kernel
+def _best_query(
+    order: np.ndarray,
+    ranks: np.ndarray,
+    at_most: bool,
+    groups: np.ndarray,
+    cells: np.ndarray,
+    opponents: np.ndarray,
+    n_yes: np.ndarray,
+) -> tuple[int, int]:
+    """The most pairs that a query separates, and its rank. Rows turn to yes in rising order."""
+    yes_in_group, yes_in_cell = n_yes[0], n_yes[1]
+    most = best = gain = start = 0
+    for index in range(len(order)):
+        row = order[index]
+        gain += opponents[row] - 2 * (yes_in_group[groups[row]] - yes_in_cell[cells[row]])
+        yes_in_group[groups[row]] += 1
+        yes_in_cell[cells[row]] += 1
+        if index + 1 < len(order) and ranks[order[index + 1]] == ranks[row]:
+            continue
+        if gain > most:
+            most, best = gain, ranks[row]
+        if not at_most:
+            for done in range(start, index + 1):
+                yes_in_group[groups[order[done]]] = yes_in_cell[cells[order[done]]] = 0
+            gain, start = 0, index + 1
+    return most, best

@@ -8,7 +8,13 @@ from mqsrun import progress
 from mqsrun.cover.budget import Budget
 from mqsrun.cover.solve import heaviest_cover
 from mqsrun.learners.criteria import information
-from mqsrun.learners.mqs.candidates import Thresholds, answers, choose_candidates, query_families
+from mqsrun.learners.mqs.candidates import (
+    Thresholds,
+    answers,
+    candidate_queries,
+    capped_share,
+    query_families,
+)
 from mqsrun.trees.questions import YES, Query
 from mqsrun.trees.sample import Sample
 
@@ -27,7 +33,8 @@ def most_informative(
     It separates the `distinct` rows with as few queries as `minimum`, which wins a tie.
     """
     progress.update("Choosing the most informative of the minimum sets")
-    candidates, capped = choose_candidates(distinct, query_families(distinct, thresholds))
+    candidates = candidate_queries(distinct, thresholds)
+    capped = capped_share(distinct, query_families(distinct, thresholds)) is not None
     gains = information_gains([*minimum, *candidates], learning)
     size, table = len(minimum), answers(candidates, distinct.X)
     floor = int(gains[:size].sum())

@@ -1,28 +1,11 @@
-"""Quick ways to small covers, which prove nothing: greedy choice, and a search by swaps."""
+"""A local search on the clauses. It finds small covers, and proves nothing."""
 
 import numpy as np
 
 from mqsrun.compiled import in_place_kernel
-from mqsrun.cover.bits import ONE, ZERO, Words, lowest_bit, sizes
+from mqsrun.cover.bits import ONE, ZERO, Words, lowest_bit
 from mqsrun.cover.budget import STEPS_PER_SECOND, Budget
-from mqsrun.cover.clauses import Clauses, Pairs
-
-_CLAUSES_PER_ROUND = 128
-
-
-def greedy_cover(columns: list[int], pairs: Pairs, budget: Budget) -> list[int]:
-    """Add columns until they are a cover, each time the one that hits most clauses."""
-    cover = list(columns)
-    while missed := pairs.unseparated(cover, _CLAUSES_PER_ROUND):
-        if not missed.words[0].any():
-            raise ValueError("two rows of different class have the same answers")
-        unhit = missed.all_bits
-        while unhit.any():
-            cover.append(int(sizes(missed.hits & unhit).argmax()))
-            unhit = unhit & ~missed.hits[cover[-1]]
-            budget.charge(10_000 + 4 * missed.hits.size)
-        budget.charge(missed.steps)
-    return cover
+from mqsrun.cover.clauses import Clauses
 
 
 class SwapSearch:

@@ -1,0 +1,207 @@
+"""A local search among all the queries of a table, for when no proof is in reach.
+
+It holds one query fewer than the best set. A move drops the query whose pairs of rows weigh least,
+and takes the one that separates most weight. A pair gains weight for as long as it is not
+separated, which drives the search out of local minima.
+
+A row's *signature* is the XOR of a random key for each yes. So a hash table finds the rows that
+answer alike, or differ in one query only, and a move is linear in the rows.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mqsrun import progress
+from mqsrun.compiled import in_place_kernel, inlined, subroutine
+from mqsrun.cover.budget import SLICE, STEPS_PER_SECOND, Budget, Patience
+from mqsrun.learners.mqs.candidates import answers
+from mqsrun.learners.mqs.families import Family
+from mqsrun.trees.questions import Query
+from mqsrun.trees.sample import Sample
+
+_LEAST_PATIENCE = 0.25  # high, as one threshold may separate the last several pairs at once
+_PARTNERS = 4  # of a row in one group; more pairs would tell little more
+_WEIGHT_SLOTS = 262_139  # pairs share slots in a large table, which does little harm
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+
+
+class _Queries(NamedTuple):
+    """Each value of each family has a number. A family's last threshold separates nothing."""
+
+    own: np.ndarray  # rows × families: the number of the row's own value
+    family: np.ndarray
+    is_threshold: np.ndarray
+    keys: np.ndarray
+    gains: np.ndarray  # of the pairs whose lower value it is, and of those whose higher one
+
+
+class _Rows(NamedTuple):
+    y: np.ndarray
+    signatures: np.ndarray
+    latest: np.ndarray  # a hash table with the last row of each signature
+    links: np.ndarray  # the previous row with the same signature, and that of another class
+    weights: np.ndarray  # a hash table for the pairs
+    pairs: np.ndarray  # a list of two rows and their weight's slot
+
+
+def search_all_queries(
+    cover: list[Query], bound: int, rows: Sample, families: list[Family], budget: Budget
+) -> list[Query]:
+    """Look for fewer queries than the `cover` of the distinct `rows`, down to `bound`."""
+    sizes = [len(family.values) for family in families]
+    starts, n_rows = np.cumsum([0, *sizes]), len(rows)
+    queries = _Queries(
+        (np.column_stack([family.ranks(rows.X) for family in families]) + starts[:-1]).astype("u4"),
+        np.repeat(np.arange(len(families)), sizes),
+        np.repeat([family.at_most for family in families], sizes),
+        np.random.default_rng(0).integers(2**64, size=starts[-1], dtype=np.uint64),
+        np.zeros((starts[-1], 2), dtype=np.int64),
+    )
+    chosen = np.array([_number(query, families, starts) for query in cover])
+    state = _Rows(
+        rows.y.astype(np.int64),
+        np.zeros(n_rows, dtype=np.uint64),
+        np.empty(8 << n_rows.bit_length(), dtype=np.int32),
+        np.empty((n_rows, 2), dtype=np.int32),
+        np.ones(_WEIGHT_SLOTS, dtype=np.int32),
+        np.empty((2 * _PARTNERS * n_rows, 3), dtype=np.int32),
+    )
+    for number, says_yes in zip(chosen, answers(cover, rows.X).T, strict=True):
+        state.signatures[says_yes] ^= queries.keys[number]
+    patience, moves = Patience(budget, _LEAST_PATIENCE), 0
+    while len(cover) > bound and patience.lasts():
+        progress.update(f"Searching for fewer than {len(cover):,} queries")
+        n_unmet, moves, steps = _swap(queries, state, chosen, moves, SLICE * STEPS_PER_SECOND)
+        budget.charge(steps)
+        patience.note(n_unmet)
+        if n_unmet == 0:
+            taken = [(queries.family[number], number) for number in sorted(chosen)]
+            cover = [families[index].query(number - starts[index]) for index, number in taken]
+            chosen, patience = chosen[:-1], Patience(budget, _LEAST_PATIENCE)
+    return cover
+
+
+def _number(query: Query, families: list[Family], starts: np.ndarray) -> int:
+    for family, start in zip(families, starts.tolist(), strict=False):
+        if family.column == query.column and (rank := family.rank_of(query)) is not None:
+            return start + rank
+    raise KeyError(query)
+
+
+@in_place_kernel
+def _swap(
+    queries: _Queries, rows: _Rows, chosen: np.ndarray, moves: int, max_steps: float
+) -> tuple[int, int, int]:
+    """The fewest pairs that were left, the moves so far, and the steps.
+
+    If none are left, `chosen` is a cover, and its last query is already out of the signatures.
+    """
+    own, gains, keys, pairs, last = (
+        queries.own,
+        queries.gains,
+        queries.keys,
+        rows.pairs,
+        len(chosen) - 1,
+    )
+    steps, fewest = 0, 1 << 62
+    while steps <= max_steps:
+        n_unmet = _link_rows(rows)
+        fewest = min(fewest, n_unmet)
+        dropped, least = last, 1 << 62
+        for position in range(last):  # the last one has just been taken
+            loss, _, work = _list_pairs(rows, keys[chosen[position]], n_unmet, least)
+            steps += work
+            if loss < least:
+                dropped, least = position, loss
+        chosen[dropped], chosen[last] = chosen[last], chosen[dropped]
+        _, n_pairs, work = _list_pairs(rows, keys[chosen[last]], n_unmet, 1 << 62)
+        _toggle(queries, rows.signatures, chosen[last])
+        steps += work + 40 * len(own) + 4 * n_pairs * own.shape[1] + 4 * len(keys)
+        if n_unmet == 0:
+            break
+        # A pair is separated by the thresholds between its values, and by equality with either.
+        for pair in range(n_pairs):
+            rows.weights[pairs[pair, 2]] += 1
+            weight = rows.weights[pairs[pair, 2]]
+            for family in range(own.shape[1]):
+                one, other = own[pairs[pair, 0], family], own[pairs[pair, 1], family]
+                gains[min(one, other), 0] += weight * (one != other)
+                gains[max(one, other), 1] += weight * (one != other)
+        moves += 1
+        salt = np.uint64(moves) * _MIXER  # breaks ties at random
+        best, most, between = chosen[last], 1, 0
+        for number in range(len(keys)):
+            between += gains[number, 0] - gains[number, 1]
+            gain = between if queries.is_threshold[number] else gains[number, 0] + gains[number, 1]
+            gains[number, 0] = gains[number, 1] = 0
+            wins = gain > most or (gain == most and keys[number] ^ salt > keys[best] ^ salt)
+            if wins and number != chosen[last]:
+                best, most = number, gain
+        chosen[last] = best
+        _toggle(queries, rows.signatures, best)
+    return fewest, moves, steps
+
+
+@subroutine
+def _toggle(queries: _Queries, signatures: np.ndarray, number: int) -> None:
+    family, key = queries.family[number], queries.keys[number]
+    lowest = 0 if queries.is_threshold[number] else number
+    for row in range(len(signatures)):
+        own = queries.own[row, family]
+        signatures[row] ^= key * np.uint64((lowest <= own) & (own <= number))
+
+
+@inlined
+def _slot(latest: np.ndarray, signatures: np.ndarray, signature: np.uint64) -> int:
+    slot = np.int64(signature * _MIXER >> np.uint64(32)) & (len(latest) - 1)
+    while latest[slot] >= 0 and signatures[latest[slot]] != signature:
+        slot = (slot + 1) & (len(latest) - 1)
+    return int(slot)
+
+
+@subroutine
+def _link_rows(rows: _Rows) -> int:
+    """Group the rows. List pairs that are not separated, and count them."""
+    y, signatures, latest, links, _, _ = rows
+    for slot in range(len(latest)):
+        latest[slot] = -1
+    n_pairs = 0
+    for row in range(len(y)):
+        slot = _slot(latest, signatures, signatures[row])
+        other = links[row, 0] = latest[slot]
+        latest[slot] = row
+        links[row, 1] = links[other, 1] if other >= 0 and y[other] == y[row] else other
+        n_pairs = _add_partners(rows, row, other, n_pairs)[0]
+    return n_pairs
+
+
+@subroutine
+def _list_pairs(rows: _Rows, key: np.uint64, n_pairs: int, most: int) -> tuple[int, int, int]:
+    """List pairs that only one query separates, up to a weight: that weight, the end, the steps."""
+    signatures, latest = rows.signatures, rows.latest
+    total = steps = row = 0
+    while row < len(signatures) and total < most:
+        other = latest[_slot(latest, signatures, signatures[row] ^ key)]
+        if other >= 0:
+            steps += 30
+            if signatures[other] < signatures[row]:
+                n_pairs, weight = _add_partners(rows, row, other, n_pairs)
+                total += weight
+        row += 1
+    return total, n_pairs, steps + 8 * row
+
+
+@inlined
+def _add_partners(rows: _Rows, row: int, other: int, n_pairs: int) -> tuple[int, int]:
+    y, _, _, links, weights, pairs = rows
+    total = 0
+    for _ in range(_PARTNERS):
+        if other >= 0 and y[other] == y[row]:
+            other = links[other, 1]
+        if other < 0:
+            break
+        slot = (min(row, other) * len(y) + max(row, other)) % _WEIGHT_SLOTS
+        pairs[n_pairs, 0], pairs[n_pairs, 1], pairs[n_pairs, 2] = row, other, slot
+        n_pairs, total, other = n_pairs + 1, total + weights[slot], links[other, 0]
+    return n_pairs, total
