@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 from zipfile import BadZipFile, ZipFile
 
 import charset_normalizer
@@ -23,11 +23,7 @@ from mqsrun.datasets.messages import option
 from mqsrun.errors import InputError
 from mqsrun.phrases import listed
 
-_STREAMS: dict[str, Callable[[IO[bytes]], Any]] = {
-    ".gz": gzip.open,
-    ".bz2": bz2.open,
-    ".xz": lzma.open,
-}
+_STREAMS: dict[str, Callable] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 # zipfile raises RuntimeError for a password or a method that it lacks.
 _DAMAGED = (OSError, EOFError, zlib.error, lzma.LZMAError, BadZipFile, RuntimeError)
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # the first that fits is taken
