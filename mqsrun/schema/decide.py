@@ -43,7 +43,8 @@ Declared: TypeAlias = (
 )
 
 _FEW_NUMBERS = 4  # beside a word, no more than these are a list of categories, as in 2, 4, more
-_FEW_LEVELS = 12  # likewise beside a word with a digit, as in 0, 1, ..., 6+
+_FEW_LEVELS = 12  # likewise beside a `_LEVEL`, as in 0, 1, ..., 6+
+_LEVEL = re.compile(r"(?![~≈]|about|approx|ca\b).*[0-9]", re.IGNORECASE)  # an estimate is none
 _MOSTLY = 4  # numbers or dates to each word, at which the words are taken for faults
 _SIGNS = ("-", "--", "–", "—", ".", "None")  # results of a test, and not only gaps
 
@@ -123,7 +124,7 @@ def _refuse_strays(texts: Collection[str], has_code: bool) -> None:
     most = len(texts) // (_MOSTLY + 1)
     for fits, noun in [(is_date, "date"), *([] if has_code else [(is_number, "number")])]:
         words = list(islice(filterfalse(fits, texts), most + 1))
-        few = _FEW_LEVELS if re.search("[0-9]", "".join(words)) else _FEW_NUMBERS
+        few = _FEW_LEVELS if any(map(_LEVEL.match, words)) else _FEW_NUMBERS
         if 0 < len(words) <= min(most, len(texts) - few - 1):
             raise Misfit(words[0], f"is not a {noun}, though most values are", "nominal")
 

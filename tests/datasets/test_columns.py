@@ -88,8 +88,10 @@ def test_a_word_among_few_numbers(column):
     assert column([*"1212x"]) == [*"1212x"]
     with pytest.raises(InputError, match=r"line 7.*'x' is not a number.*`missing: .*`nominal: "):
         column([*"12345x"])
-    with pytest.raises(InputError, match=r"line 7.*'\uff12' is not a number"):
-        column([*"12345\uff12"])  # typed in full width
+    for stray in ("\uff12", "about 2", "~2"):  # the first is typed in full width
+        with pytest.raises(InputError, match=f"line 7.*'{stray}' is not a number"):
+            column([*"12345", stray])
+    assert column([*"12345", "over 5"])[-1] == "over 5"
 
 
 def test_a_code_among_measurements_is_a_number(column):
