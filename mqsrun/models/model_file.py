@@ -14,7 +14,7 @@ from mqsrun.models.migration import migrated
 from mqsrun.trees.model_file import explain, tree_from_json, tree_to_json
 from mqsrun.trees.privacy import published
 from mqsrun.trees.schema import as_text
-from mqsrun.trees.text import printable
+from mqsrun.trees.text import conditions
 from mqsrun.trees.tree import Tree
 
 FORMAT = "mqsrun-model"
@@ -28,7 +28,9 @@ def write_model(path: Path, tree: Tree, metadata: Metadata) -> None:
     check_model_path(path)
     head = {"format": FORMAT, "format_version": FORMAT_VERSION, "mqsrun": __version__}
     metadata = _about_asked_columns(metadata, tree)
-    document = head | metadata.model_dump(mode="json") | {"tree": tree_to_json(tree)}
+    document = (
+        head | metadata.model_dump(mode="json") | {"tree": tree_to_json(tree, metadata.is_key)}
+    )
     write_whole(path, json.dumps(document, ensure_ascii=False, allow_nan=False) + "\n")
 
 
@@ -49,15 +51,14 @@ def read_model(path: Path) -> tuple[Tree, Metadata]:
 
 def _about_asked_columns(metadata: Metadata, tree: Tree) -> Metadata:
     """Without the names and values of the columns that the tree does not ask about."""
-    asked = set(tree.names_used)
-    whole = {tree.schema[i].name for i in tree.columns_used if not published(tree, i).is_partial}
-    starts = tuple(f"{printable(name)} {sign} " for name in whole for sign in ("=", "<=", "is"))
+    columns = {tree.schema[index].name: published(tree, index) for index in tree.columns_used}
+    asked = {conditions(question, tree.schema)[0] for question in tree.questions if question}
 
     def is_asked(item: Any) -> bool:
         """The item is a column's name, a query in words, or a query as a list."""
-        if isinstance(item, list | tuple) and item:
-            return str(item[0]) in whole
-        return str(item) in asked or str(item).startswith(starts)
+        if isinstance(item, list | tuple) and item and (column := columns.get(str(item[0]))):
+            return not column.n_unnamed or str(item[-1]) in column.values
+        return str(item) in columns or str(item) in asked
 
     def narrowed(facts: dict[str, Any]) -> dict[str, Any]:
         facts = dict(facts)

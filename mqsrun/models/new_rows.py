@@ -1,6 +1,5 @@
 """Reading a table for a model that is already fitted. Its schema is applied, and decides all."""
 
-import warnings
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +10,6 @@ from mqsrun.datasets.load import read_rows
 from mqsrun.datasets.messages import option, warn
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.table import Table
-from mqsrun.errors import InputWarning
 from mqsrun.models.metadata import Metadata
 from mqsrun.panels.profiles import for_key
 from mqsrun.phrases import counted, listed
@@ -20,7 +18,8 @@ from mqsrun.schema.date import Date, Time
 from mqsrun.schema.decide import Column as Reading
 from mqsrun.schema.kind import MISSING
 from mqsrun.schema.number import Number
-from mqsrun.trees.schema import UNSEEN, Column
+from mqsrun.schema.spelling import caseless
+from mqsrun.trees.schema import UNSEEN, Column, as_text
 from mqsrun.trees.tree import Tree
 
 
@@ -57,14 +56,17 @@ def read_new_rows(tree: Tree, metadata: Metadata, source: str, options: ReadOpti
 
 def encode_new(source: str, column: Column, values: pd.Series) -> np.ndarray:
     codes = column.encode(values)
-    if not column.is_partial and len(new := values[codes == UNSEEN]):
-        shown = listed(list(map(repr, new.unique().tolist())))
+    new = values[codes == UNSEEN]
+    found = new.unique().tolist()
+    # Of the values that the tree does not name, a model file keeps only the number.
+    if len({caseless(as_text(value)) for value in found}) > column.n_unnamed:
+        shown = listed(map(repr, found))
         hint = "" if shown.isascii() else f". If they look wrong, set {option('encoding')}"
-        warnings.warn(
-            f"{source}: column {column.name!r} has, in {counted(len(new), 'row')}, values that "
-            f"the model never saw: {shown}{hint}",
-            InputWarning,
-            stacklevel=2,
+        some = f", beside the {column.n_unnamed} that it does not name" if column.n_unnamed else ""
+        rows = "" if some else f", in {counted(len(new), 'row')},"
+        warn(
+            f"{source}: column {column.name!r} has{rows} values that the model never saw{some}: "
+            f"{shown}{hint}"
         )
     return codes
 

@@ -23,9 +23,10 @@ _BRANCH_NAMES = {YES: "yes", NO: "no", UNDECIDED: "undecided"}
 _BRANCHES = {name: branch for branch, name in _BRANCH_NAMES.items()}
 
 
-def tree_to_json(tree: Tree) -> Json:
-    """With only the columns that the tree asks about."""
-    nodes = []
+def tree_to_json(tree: Tree, all_values: bool = False) -> Json:
+    """With only the columns that the tree asks about, and only the categories that it needs."""
+    nodes, columns = [], _asked_columns(tree, all_values)
+    named = {column.name: set(column.values) for column in columns}
     counts, labels = tree.counts.astype(int).astype(object), tree.labels.tolist()
     is_fraction = tree.counts % 1 > 0  # whole counts are written without ".0"
     counts[is_fraction] = tree.counts[is_fraction]
@@ -34,12 +35,14 @@ def tree_to_json(tree: Tree) -> Json:
         if tree.estimates is not None:
             entry["probabilities"] = tree.estimates[node].tolist()
         if question is not None:
-            entry["question"] = question_to_json(question, tree.schema)
+            entry["question"] = asked = question_to_json(question, tree.schema)
+            if "in" in asked:  # the others go where an unseen value goes
+                asked["in"] = [value for value in asked["in"] if value in named[asked["column"]]]
             entry["children"] = list(tree.children[node])
         nodes.append(entry)
     weights = {} if tree.class_weight is None else {"class_weight": tree.class_weight.tolist()}
     return {
-        "columns": list(map(_column_to_json, _asked_columns(tree))),
+        "columns": list(map(_column_to_json, columns)),
         "classes": list(tree.classes),
         **weights,
         **({"risk": True} if tree.is_risk else {}),
@@ -50,7 +53,7 @@ def tree_to_json(tree: Tree) -> Json:
     }
 
 
-def _asked_columns(tree: Tree) -> list[Column]:
+def _asked_columns(tree: Tree, all_values: bool) -> list[Column]:
     """The others may hold names or addresses, so they are never written.
 
     Of one whose name differs from an asked one only in case, the name stays: SQL confuses the two.
@@ -58,7 +61,9 @@ def _asked_columns(tree: Tree) -> list[Column]:
     asked = set(tree.columns_used)
     names = {tree.schema[index].name.lower() for index in asked}
     return [
-        published(tree, index) if index in asked else Column(column.name, "nominal")
+        (column if all_values else published(tree, index))
+        if index in asked
+        else Column(column.name, "nominal")
         for index, column in enumerate(tree.schema)
         if column.name.lower() in names
     ]
@@ -68,8 +73,8 @@ def _column_to_json(column: Column) -> Json:
     entry: Json = {"name": column.name, "kind": column.kind, "has_missing": column.has_missing}
     if column.exact:
         entry["exact"] = True
-    if column.is_partial:
-        entry["is_partial"] = True
+    if column.n_unnamed:
+        entry["n_unnamed"] = column.n_unnamed
     if column.reading:
         entry["reading"] = column.reading.model_dump(mode="json")
     if column.kind == "numeric":
@@ -205,7 +210,7 @@ def question_from_json(document: Json, schema: Schema) -> Question:
             return Equals(index, code_or_missing(value))
         case {"at_most": value, "missing": "yes" | "no" | "undecided" as branch}:
             return AtMost(index, code(value), _BRANCHES[branch])
-        case {"in": [_, *_] as values, "missing": "yes" | "no" | "undecided" as branch}:
+        case {"in": [*values], "missing": "yes" | "no" | "undecided" as branch}:
             return OneOf(index, tuple(map(code, values)), _BRANCHES[branch])
         case {"one_of": [_, *_] as groups} if all(
             isinstance(group, list) and group for group in groups

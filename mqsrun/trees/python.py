@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from mqsrun.schema.number import CURRENCIES
-from mqsrun.trees.privacy import needed
+from mqsrun.trees.privacy import published
 from mqsrun.trees.questions import UNDECIDED, YES, Question
 from mqsrun.trees.recipes import ISO_SECONDS, TO_SINGLE, UTC, recipe
 from mqsrun.trees.routes import Label, route
@@ -140,7 +140,7 @@ def python(tree: Tree, labels: Sequence[Label] | None = None) -> Iterator[str]:
 def _how_to_read(tree: Tree, index: int) -> dict[str, Any]:
     """The steps of the column's recipe that do something."""
     column = tree.schema[index]
-    steps = recipe(needed(tree, index), column)
+    steps = recipe(published(tree, index), column)
     how = asdict(steps) | {
         "kind": column.scale if column.kind == "numeric" else "category",
         # A DataFrame's own cells are the very ones that the tree learned from.

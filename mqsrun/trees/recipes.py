@@ -21,6 +21,7 @@ from mqsrun.schema.cells import Cells
 from mqsrun.schema.date import Date
 from mqsrun.schema.kind import Hints, Misfit
 from mqsrun.schema.number import Number, number
+from mqsrun.trees.privacy import IGNORED, squeezed
 from mqsrun.trees.schema import Column, as_text
 
 # Veltkamp's constant: `x * c - (x * c - x)` is x, rounded to single precision.
@@ -30,7 +31,6 @@ UTC = ("", "Z", "+00", "+00:00")  # what may follow the seconds and their fracti
 
 _NAN = ("nan", "NaN")  # a float, as the databases print it
 _NUMBER_OR_DATE = re.compile(r"[-+\s.,:/eETZ]*\d[-+\s.,:/eETZ\d]*")
-_IGNORED = " \t\u00a0'\u2018’“”"  # in places, by `spelling.fold`
 _WIDTHS = {"%Y": (4,), "%m": (2, 1), "%d": (2, 1), "%H": (2, 1), "%M": (2,), "%S": (2,)}
 _CLOCKS = ("%H:%M:%S", "%H:%M")
 _SHOWN = {"date": "%Y-%m-%d", "datetime": "%Y-%m-%d %H:%M:%S", "time": "%H:%M:%S"}
@@ -148,13 +148,9 @@ def _for_categories(column: Column, whole: Column) -> Recipe:
         all(text == text.strip() for text in (*learned, *cells)),
         exact,
         lowered,
-        dict.fromkeys(_IGNORED, "") | capitals if near else {},
+        dict.fromkeys(IGNORED, "") | capitals if near else {},
         tuple(near),
     )
-
-
-def squeezed(text: str) -> str:
-    return re.sub(f"[{_IGNORED}]", "", text).lower()
 
 
 def _meanings(column: Column, texts: Collection[str]) -> list[Value]:

@@ -10,7 +10,7 @@ from sqlglot.errors import ErrorLevel, SqlglotError
 
 from mqsrun.errors import InputError, unknown
 from mqsrun.phrases import grouped
-from mqsrun.trees.privacy import needed
+from mqsrun.trees.privacy import published
 from mqsrun.trees.questions import UNDECIDED, YES
 from mqsrun.trees.recipes import recipe
 from mqsrun.trees.routes import Label, route
@@ -93,7 +93,7 @@ def sql(
     names = _Subqueries(tree) if family == "shared" else _Copies(dialect)
     cells = {}
     for index in tree.columns_used:
-        column = needed(tree, index)
+        column = published(tree, index)
         cell = Cell(column, recipe(column, tree.schema[index]), family)
         text = names.define("texts", f"{index}_text", cell.text)
         outline = names.define("texts", f"{index}_outline", cell.outline) if cell.outline else text

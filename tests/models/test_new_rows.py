@@ -119,9 +119,10 @@ def test_the_dates_of_a_dataframe_are_dates_in_a_file(mqsrun):
 def test_a_model_of_an_earlier_format_matches_spellings_as_it_did(mqsrun):
     rows = pd.DataFrame({"size": ["large"], "colour": ["RED"], "weight": [1]})
     save_model(load_model(MODEL_V1), "again.json")
-    for path in MODEL_V1, "again.json":
-        with pytest.warns(InputWarning, match="never saw: 'RED'"):
-            load_model(path).predict(rows)
+    with pytest.warns(InputWarning, match="never saw: 'RED'"):
+        leaf = load_model(MODEL_V1).apply(rows)
+    again = load_model("again.json")
+    assert again.apply(rows) == leaf != again.apply(rows.assign(colour="red"))
 
 
 def test_the_facts_of_an_earlier_format_become_its_schema(mqsrun):

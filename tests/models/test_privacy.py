@@ -86,21 +86,23 @@ def test_of_many_values_only_those_in_questions(path, learner):
         assert [name for name in names if name.lower() in text.lower()] == names[:3]
     new = pd.DataFrame({"name": [*names, "name 01", "Nobody", None]})
     expected = model.predict_proba(new)
-    with warnings.catch_warnings(action="error"):  # it cannot tell what it never saw
+    with pytest.warns(InputWarning, match="never saw, beside the 57 that it does not name"):
         assert (load_model(path).predict_proba(new) == expected).all()
     assert export_rules(load_model(path)) == export_rules(model)
 
 
 @pytest.mark.parametrize("learner", [CARTClassifier, MQSClassifier, MQSPlusClassifier])
 @pytest.mark.parametrize("count", [3, 27])
-def test_exports_name_only_the_values_that_matter_however_few(path, learner, count):
+def test_files_and_exports_name_only_the_values_that_matter_however_few(path, learner, count):
     names = [f"p{number:02}@x.org" for number in range(count)]
     table = pd.DataFrame({"mail": names * 20})
     save_model(learner(random_state=0).fit(table, table.mail == names[1]), path)
     model = load_model(path)
-    for text in export_sql(model), export_python(model):
+    for text in path.read_text(), export_sql(model), export_python(model):
         assert [name for name in names if name in text.lower()] == [names[1]]
-    with pytest.warns(InputWarning, match="never saw: 'new@x.org'$"):
+    with warnings.catch_warnings(action="error"):
+        model.predict(pd.DataFrame({"mail": [*names, names[0].upper()]}))
+    with pytest.warns(InputWarning, match="never saw.*'new@x.org'$|never saw.* more$"):
         model.predict(pd.DataFrame({"mail": [*names, "new@x.org"]}))
 
 

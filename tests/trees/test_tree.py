@@ -16,12 +16,13 @@ from mqsrun.trees.drawing import dot, svg
 from mqsrun.trees.error_based import error_based
 from mqsrun.trees.inspection import accuracy_by_depth
 from mqsrun.trees.model_file import tree_from_json, tree_to_json
+from mqsrun.trees.privacy import published
 from mqsrun.trees.questions import UNDECIDED, AtMost, Multiway
 from mqsrun.trees.sample import Sample
 from mqsrun.trees.schema import UNSEEN, encode, learn_schema
 from mqsrun.trees.text import outline, rules
 from mqsrun.trees.tree import Node, NodeSplit, Tree
-from tests.trees.random_trees import CLASSES, SCHEMA, chain, random_rows, random_tree
+from tests.trees.random_trees import CLASSES, SCHEMA, cells_of, chain, random_rows, random_tree
 
 rngs = st.integers(0, 2**32 - 1).map(np.random.default_rng)
 
@@ -61,7 +62,9 @@ def test_an_empty_leaf_answers_as_its_parent_and_a_given_label_wins():
 def test_a_tree_comes_back_whole_from_json(rng, spreads):
     tree = replace(random_tree(rng, spreads), target="kind", positive=1).cut({2})
     again = tree_from_json(json.loads(json.dumps(tree_to_json(tree), allow_nan=False)))
-    assert again.schema == tuple(tree.schema[index] for index in tree.columns_used)
+    assert again.schema == tuple(published(tree, index) for index in tree.columns_used)
+    rows = pd.DataFrame(cells_of(X := random_rows(rng)))[tree.names_used]
+    np.testing.assert_array_equal(again.apply(encode(again.schema, rows)), tree.apply(X))
     assert list(rules(again)) == list(rules(tree))
     for field in ("classes", "children", "spreads", "target", "positive"):
         assert getattr(again, field) == getattr(tree, field)
