@@ -10,7 +10,7 @@ from mqsrun.models.loaded import LoadedModel
 from mqsrun.models.model import Model
 from mqsrun.trees import drawing
 from mqsrun.trees.python import python
-from mqsrun.trees.routes import Label
+from mqsrun.trees.recipes import Label
 from mqsrun.trees.schema import as_text
 from mqsrun.trees.sql import sql
 from mqsrun.trees.tree import Tree

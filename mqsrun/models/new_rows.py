@@ -13,11 +13,6 @@ from mqsrun.datasets.table import Table
 from mqsrun.models.metadata import Metadata
 from mqsrun.panels.profiles import for_key
 from mqsrun.phrases import counted, listed
-from mqsrun.schema.category import Category
-from mqsrun.schema.date import Date, Time
-from mqsrun.schema.decide import Column as Reading
-from mqsrun.schema.kind import MISSING
-from mqsrun.schema.number import Number
 from mqsrun.schema.spelling import caseless
 from mqsrun.trees.schema import UNSEEN, Column, as_text
 from mqsrun.trees.tree import Tree
@@ -36,7 +31,7 @@ def read_new_rows(tree: Tree, metadata: Metadata, source: str, options: ReadOpti
     name = options.target or metadata.target
     target = Column(name, "nominal", tree.classes, reading=metadata.target_reading)
     asked = {index: tree.schema[index] for index in tree.columns_used}
-    schema = {column.name: _reading(column) for column in (target, *asked.values())}
+    schema = {each.name: each.reading or each.usual_reading for each in (target, *asked.values())}
     optional = {metadata.target} - {options.target, *tree.names_used}
     respell = None
     if metadata.is_key:
@@ -69,17 +64,6 @@ def encode_new(source: str, column: Column, values: pd.Series) -> np.ndarray:
             f"{shown}{hint}"
         )
     return codes
-
-
-def _reading(column: Column) -> Reading:
-    """A column that was learned from a DataFrame is read in the usual way for its kind."""
-    if column.reading:
-        return column.reading
-    if column.kind != "numeric":
-        return Category(missing=tuple(text for text in MISSING if text not in column.values))
-    if column.scale in ("date", "datetime"):
-        return Date()
-    return Time() if column.scale == "time" else Number(unit=None)
 
 
 def _truth(source: str, target: Column, labels: pd.Series, is_key: bool) -> np.ndarray:

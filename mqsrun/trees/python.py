@@ -4,11 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from mqsrun.schema.number import CURRENCIES
-from mqsrun.trees.privacy import published
-from mqsrun.trees.questions import UNDECIDED, YES, Question
-from mqsrun.trees.recipes import ISO_SECONDS, TO_SINGLE, UTC, recipe
-from mqsrun.trees.routes import Label, route
+from mqsrun.trees.questions import UNDECIDED, YES
+from mqsrun.trees.recipes import NO_DAYS, RANGES, TO_SINGLE, Label, recipe, route
 from mqsrun.trees.sample import EPSILON
 from mqsrun.trees.tree import Tree
 
@@ -52,72 +49,51 @@ def _following(node, cell):
 def _read(name, cell):
     """A category's name, a number, or a date or time in ISO 8601. None if the cell is missing."""
     how, is_text, text = COLUMNS[name], isinstance(cell, str), str(cell)
-    if not is_text and text in ("None", "nan", "NaN", "NaT", "<NA>"):
-        return None
-    if not is_text and "needs_text" in how:
-        raise ValueError(f"{{name}}: {{cell!r}} must be text, as the training file has it")
-    if not is_text and text.endswith(".0"):
-        text = text[:-2]
-    text = text if "keeps_spaces" in how else text.strip()
-    if text in how["exact"]:
-        return how["exact"][text]
-    try:
-        if how["kind"] == "category":
-            return _category(how, text)
-        if how["kind"] in ("float64", "float32"):
-            return _number(how, _plain(how, text) if is_text else repr(float(cell)))
+    if not is_text:
+        if text in ("None", "nan", "NaN", "NaT", "<NA>"):
+            return None
+        if how["needs_text"]:
+            raise ValueError(f"{{name}}: {{cell!r}} must be text, as the training file has it")
         if hasattr(cell, "date") and cell.utcoffset():
             text = str(cell.replace(tzinfo=None) - cell.utcoffset())
-        return _moment(how, text.removeprefix("0 days "))
-    except (KeyError, TypeError, ValueError):
-        raise ValueError(f"{{name}}: the tree cannot read {{cell!r}}") from None
+        text = text.removesuffix(".0").removeprefix("0 days ")
+    text = text.strip() if how["trims"] else text
+    if text in how["exact"]:
+        return how["exact"][text]
+    if how["kind"] == "category":
+        if text.lower() in how["lowered"] or _replaced(text, how).lower() not in how["near"]:
+            return how["lowered"].get(text.lower(), text)
+    elif how["numbers"]:
+        if isinstance(cell, (int, float)) and abs(cell) < float("inf"):
+            return _number(how, float(cell))
+        if _replaced(text, how) in how["numbers"]:
+            return _number(how, float(_replaced(text, how, "plain")))
+    elif layout := how["layouts"].get(_replaced(text, how)):
+        text = "".join(p if isinstance(p, str) else text[p[0] :][: p[1]] for p in layout)
+        if _exists(text, {RANGES!r}[how["kind"]]):
+            return text
+    raise ValueError(f"{{name}}: the tree cannot read {{cell!r}}")
 
 
-def _category(how, text):
-    if text.lower() in how.get("lowered", ()):
-        return how["lowered"][text.lower()]
-    if text.translate(str.maketrans(how.get("squeezed", {{}}))).lower() in how.get("near", ()):
-        raise ValueError(text)
+def _replaced(text, how, step="outline"):
+    for old, new in how[step]:
+        text = text.replace(old, new)
     return text
 
 
-def _plain(how, text):
-    """A number as Python writes it. Its unit and its marks must stand in their usual places."""
-    unit, thousands = how.get("unit", ""), how.get("thousands", "")
-    sign, text = (text[0], text[1:]) if text[0] in "+-" else ("", text)
-    amount = text.removesuffix(unit).rstrip()
-    if amount == text and unit in {CURRENCIES!r}:
-        amount = text.removeprefix(unit).lstrip()
-    whole, mark, fraction = amount.partition("," if "decimal_comma" in how else ".")
-    first, *groups = whole.translate(dict.fromkeys(map(ord, thousands), "_")).split("_")
-    is_grouped = first[:1] > "0" and len(first) <= 3 and set(map(len, groups)) == {{3}}
-    is_doubtful = first[-4:-3] == "." and len(first) <= 7  # 1.234, among decimal commas
-    lacks_unit = unit == "%" and amount == text
-    if "_" in amount or is_doubtful or lacks_unit or (groups and not is_grouped):
-        raise ValueError(text)
-    return "".join([sign, first, *groups, mark and ".", fraction, "e-2" * (unit == "%")])
-
-
-def _number(how, text):
-    number = float(text)
-    if number - number != 0:
-        raise ValueError(text)
-    if number in how.get("gaps", ()):
+def _number(how, number):
+    if number in how["gaps"]:
         return None
     if how["kind"] == "float32":
-        number = number * {TO_SINGLE} - (number * {TO_SINGLE} - number)
+        return number * {TO_SINGLE} - (number * {TO_SINGLE} - number)
     return number
 
 
-def _moment(how, text):
-    shape = "".join("#" if char.isdigit() else char for char in text).replace("T", " ")
-    if how["kind"] != "time" and shape.startswith({ISO_SECONDS!r}):
-        if text[19:].lstrip(".0123456789") in {UTC!r}:
-            return text[:10] if how["kind"] == "date" else f"{{text[:10]}} {{text[11:19]}}"
-    text = how["layouts"][shape].format(*text)
-    if how["kind"] != "time" and not ("01" <= text[5:7] <= "12" and "01" <= text[8:10] <= "31"):
-        raise ValueError(text)
-    return text'''
+def _exists(moment, ranges):
+    if moment[5:10] == "02-29" and int(moment[:4]) % (400 if moment[2:4] == "00" else 4):
+        return False
+    is_in_range = all(low <= moment[at : at + 2] <= high for at, low, high in ranges)
+    return is_in_range and moment[5:10] not in {NO_DAYS!r}'''
 
 
 def python(tree: Tree, labels: Sequence[Label] | None = None) -> Iterator[str]:
@@ -127,35 +103,24 @@ def python(tree: Tree, labels: Sequence[Label] | None = None) -> Iterator[str]:
     yield f"CLASSES = {list(labels or tree.classes)!r}"
     yield "COLUMNS = {"
     for index in tree.columns_used:
-        yield f"    {tree.schema[index].name!r}: {_how_to_read(tree, index)!r},"
+        column, how = tree.schema[index], asdict(recipe(tree, index))
+        how["needs_text"] &= column.reading is not None  # it learned from a DataFrame's own cells
+        yield f"    {column.name!r}: {how!r},"
     yield "}"
     yield "NODES = {"
-    for node, question in enumerate(tree.questions):
-        entry = _ending(tree, node) if question is None else _asking(tree, node, question)
-        yield f"    {node}: {entry!r},"
+    for node in range(tree.n_nodes):
+        yield f"    {node}: {_node(tree, node)!r},"
     yield "}"
     yield from _FUNCTIONS.splitlines()
 
 
-def _how_to_read(tree: Tree, index: int) -> dict[str, Any]:
-    """The steps of the column's recipe that do something."""
-    column = tree.schema[index]
-    steps = recipe(published(tree, index), column)
-    how = asdict(steps) | {
-        "kind": column.scale if column.kind == "numeric" else "category",
-        # A DataFrame's own cells are the very ones that the tree learned from.
-        "needs_text": steps.needs_text and column.reading is not None,
-        "keeps_spaces": not steps.trims,
-        "trims": None,
-        "layouts": {
-            shape: "".join(char if isinstance(char, str) else f"{{{char}}}" for char in layout)
-            for shape, layout in steps.layouts.items()
-        },
-    }
-    return {key: step for key, step in how.items() if step or key == "exact"}
-
-
-def _asking(tree: Tree, node: int, question: Question) -> dict[str, Any]:
+def _node(tree: Tree, node: int) -> dict[str, Any]:
+    # What a row gets at a leaf, or where it fits no branch.
+    ending: dict[str, Any] = {"probabilities": tree.probabilities[node].tolist()}
+    if (shares := tree.spread_shares(node)) is not None:
+        ending = {"shares": dict(zip(tree.children[node], shares.tolist(), strict=True))}
+    if (question := tree.questions[node]) is None:
+        return ending
     column = tree.schema[question.column]
     missing, other, listed, at_most = route(question, column)
     child = {UNDECIDED: None, **dict(enumerate(tree.children[node]))}
@@ -165,11 +130,4 @@ def _asking(tree: Tree, node: int, question: Question) -> dict[str, Any]:
     else:
         entry |= {"at_most": at_most, "then": child[YES]}
     entry |= {"else": child[other], "missing": child[missing]}
-    return entry | (_ending(tree, node) if UNDECIDED in (missing, other, *listed.values()) else {})
-
-
-def _ending(tree: Tree, node: int) -> dict[str, Any]:
-    """What a row gets at a leaf, or where it fits no branch."""
-    if (shares := tree.spread_shares(node)) is None:
-        return {"probabilities": tree.probabilities[node].tolist()}
-    return {"shares": dict(zip(tree.children[node], shares.tolist(), strict=True))}
+    return entry | ending if UNDECIDED in (missing, other, *listed.values()) else entry

@@ -1,8 +1,9 @@
-"""How exported code reads a cell, in steps so plain that SQL and Python can both take them.
+"""What exported code does with a cell, in steps so plain that SQL and Python can both take them.
 
-The code has none of mqsrun's reader. So the reader is asked now, about every text that the learned
-column had and about what a database may make of it, and the answers go into the code as tables.
-What these do not cover is an error there, except for an unseen category.
+A `Recipe` reads the cell, and a `Route` sends it down a branch. The code has none of mqsrun's
+reader. So the reader is asked now, about every text that the learned column had and about what a
+database may make of it. Any other cell is judged by its *outline*, which a few replacements make
+of it: that of -12.50 is -9.9. A cell whose outline is not foreseen is an error.
 """
 
 import math
@@ -10,82 +11,231 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain, product
+from typing import Literal, NamedTuple, assert_never
 
+import numpy as np
 import pandas as pd
 
+from mqsrun.errors import InputError
 from mqsrun.schema import spelling
 from mqsrun.schema.category import Category, Truth
 from mqsrun.schema.cells import Cells
 from mqsrun.schema.date import Date
 from mqsrun.schema.kind import Hints, Misfit
-from mqsrun.schema.number import Number, number
-from mqsrun.trees.privacy import IGNORED, squeezed
-from mqsrun.trees.schema import Column, as_text
+from mqsrun.schema.number import CURRENCIES, Number, number
+from mqsrun.trees.privacy import IGNORED, published, squeezed
+from mqsrun.trees.questions import NO, UNDECIDED, AtMost, Equals, Multiway, OneOf, Question
+from mqsrun.trees.schema import MISSING, UNSEEN, Column, as_text
+from mqsrun.trees.tree import Tree
 
 # Veltkamp's constant: `x * c - (x * c - x)` is x, rounded to single precision.
 TO_SINGLE = 2**29 + 1
-ISO_SECONDS = "####-##-## ##:##:##"
-UTC = ("", "Z", "+00", "+00:00")  # what may follow the seconds and their fraction
+NO_DAYS = ("02-30", "02-31", "04-31", "06-31", "09-31", "11-31")
 
 _NAN = ("nan", "NaN")  # a float, as the databases print it
 _NUMBER_OR_DATE = re.compile(r"[-+\s.,:/eETZ]*\d[-+\s.,:/eETZ\d]*")
+_CASES = (str.lower, str.upper, str.title, str.capitalize)
+_FRACTIONS = ("", "9", "999", "9999")
+_ISO = {"date": "%Y-%m-%d", "datetime": "%Y-%m-%d %H:%M:%S", "time": "%H:%M:%S"}
 _WIDTHS = {"%Y": (4,), "%m": (2, 1), "%d": (2, 1), "%H": (2, 1), "%M": (2,), "%S": (2,)}
-_CLOCKS = ("%H:%M:%S", "%H:%M")
-_SHOWN = {"date": "%Y-%m-%d", "datetime": "%Y-%m-%d %H:%M:%S", "time": "%H:%M:%S"}
+# The least and the greatest two digits at each place of ISO 8601. A duration has no last hour.
+_DAY_RANGES = [(5, "01", "12"), (8, "01", "31")]
+RANGES = {
+    "date": _DAY_RANGES,
+    "datetime": [*_DAY_RANGES, (11, "00", "23"), (14, "00", "59"), (17, "00", "59")],
+    "time": [(3, "00", "59"), (6, "00", "59")],
+}
 
-Value = str | float | None
-Layout = list[str | int]  # the characters of a new text; a number is a place in the old one
+Label = str | int | float  # a class, in the type that the user gave it
+Value = str | float | None  # a category, a number, a date or time in ISO 8601, or a missing cell
+Changes = list[tuple[str, str]]  # replacements in a text, one after another
+Layout = list[
+    str | tuple[int, int]
+]  # of a new text; a pair is a start and a length in the old
 
 
 @dataclass(frozen=True)
 class Recipe:
     """The steps, in this order. A cell begins as its text."""
 
-    # A database may have taken the text for a number or a date, which is then another one.
-    needs_text: bool = False
+    kind: Literal["category", "float64", "float32", "date", "datetime", "time"]
+    needs_text: bool  # a database may have taken the text for another number or date
     trims: bool = True
-    exact: dict[str, Value] = field(default_factory=dict)  # None is a missing cell
-    # A category:
-    lowered: dict[str, str] = field(default_factory=dict)  # by the text in lower case
-    # Any other text is an error if, `squeezed` and in lower case, it is among the `near` ones.
-    squeezed: dict[str, str] = field(default_factory=dict)
+    exact: dict[str, Value] = field(default_factory=dict)
+    outline: Changes = field(default_factory=list)
+    # A category is found by its text in lower case. If it is not, it is unseen, or else an error
+    # if its outline in lower case is near to a known one.
+    lowered: dict[str, str] = field(default_factory=dict)
     near: tuple[str, ...] = ()
-    # A number:
-    unit: str = ""
-    thousands: str = ""  # the signs that may group its digits, in threes
-    decimal_comma: bool = False
-    gaps: tuple[float, ...] = ()  # the numbers that mark a missing cell
-    # A date or a time. By the text with # for each digit, how to make ISO 8601 of it:
-    layouts: dict[str, Layout] = field(default_factory=dict)
+    # A number has one of these outlines. It is made plain, and may then mark a gap.
+    numbers: tuple[str, ...] = ()
+    plain: Changes = field(default_factory=list)
+    gaps: tuple[float, ...] = ()
+    layouts: dict[str, Layout] = field(default_factory=dict)  # by the outline of a date or time
 
 
-def recipe(column: Column, whole: Column) -> Recipe:
-    """It names only the categories of `column`, which may be a part of the `whole` one."""
+class Route(NamedTuple):
+    """The branch, or UNDECIDED, for every value of one column."""
+
+    missing: int
+    other: int  # for each value that neither field below takes
+    listed: dict[Value, int]
+    at_most: Value = None  # the values up to this one take the branch YES
+
+
+def route(question: Question, column: Column) -> Route:
+    missing, unseen = question.branch(np.array([MISSING, UNSEEN])).tolist()
+
+    def listing(codes: Iterable[float | None], other: int) -> Route:
+        known = [code for code in codes if code is not None]
+        pairs = zip(known, question.branch(np.array(known)).tolist(), strict=True)
+        return Route(missing, other, {_value(column, c): way for c, way in pairs if way != other})
+
     if column.kind != "numeric":
-        return _for_categories(column, whole)
-    reading = column.reading
-    texts = ["", *_NAN, *(reading.gaps if reading else ()), *(reading.rename if reading else ())]
-    needs_text = any(map(_NUMBER_OR_DATE.fullmatch, reading.rename if reading else ()))
-    exact: dict[str, Value] = dict.fromkeys(texts)
-    for text in reading.rename if reading else ():
+        return listing(range(len(column.values)), unseen)
+    match question:
+        case AtMost(value=limit):
+            return Route(missing, NO, {}, _value(column, limit))
+        case Equals(value=code):
+            return listing([code], NO)
+        case OneOf(values=codes):
+            return listing(codes, NO)
+        case Multiway(groups=groups):
+            return listing(chain.from_iterable(groups), UNDECIDED)
+    assert_never(question)
+
+
+def recipe(tree: Tree, index: int) -> Recipe:
+    column = tree.schema[index]
+    if column.kind != "numeric":
+        return _for_categories(published(tree, index), column)
+    reading = column.reading or column.usual_reading
+    exact: dict[str, Value] = dict.fromkeys(["", *_NAN, *reading.gaps, *reading.rename])
+    for text in reading.rename:
         with suppress(Misfit):  # then `predict` stops at such a cell
             exact[text] = _meanings(column, [text])[0]
-    if column.scale in _SHOWN:
-        date = reading if isinstance(reading, Date) else Date()
-        needs_text |= date.is_declared or date.format is None or "%y" in date.format
-        return Recipe(needs_text, exact=exact, layouts=_layouts(column.scale, date.format))
-    if not isinstance(reading, Number):
-        return Recipe(exact=exact)
-    gaps = (number(marker, reading.decimal or ".") for marker in reading.missing)
-    return Recipe(
-        needs_text or "." in reading.thousands or reading.unit == "%",
-        exact=exact,
-        unit=reading.unit or "",
-        thousands=reading.thousands,
-        decimal_comma=reading.decimal == ",",
+    start = Recipe(column.scale, any(map(_NUMBER_OR_DATE.fullmatch, reading.rename)), exact=exact)
+    if isinstance(reading, Number):
+        return _for_numbers(start, reading)
+    return _for_moments(start, reading if isinstance(reading, Date) else Date())
+
+
+def _for_numbers(start: Recipe, reading: Number) -> Recipe:
+    unit, signs, mark = reading.unit or "", reading.thousands, reading.decimal or "."
+    # Among decimal commas, a database prints points too. But 1.234 has two readings there.
+    marks = {mark, "."}.difference(signs)
+    is_doubtful = len(marks) == 2
+    spaces = [(old, unit) for old in (f" {unit}", f"\u00a0{unit}", f"{unit} ") if unit]
+    outline = [*spaces, *((digit, "9") for digit in "12345678")]
+    for sign in signs:  # no group follows a lone 0
+        outline += [(f"00{sign}", f"99{sign}"), (f"90{sign}", f"99{sign}"), (f"0{sign}", "!")]
+    outline += [("0", "9"), ("9E", "9e"), ("e-9", "e9"), ("e+9", "e9")]
+    for sign in signs + "." * is_doubtful:  # a group becomes 1, and too many digits before it, 2
+        outline += [(f"9999{sign}", f"2{sign}"), (f"{sign}999", f"{sign}1")]
+    outline += [("9" * run, "9") for run in (5, 3, 2, 2)]
+
+    forms = {"9", "9999"} | {"9" + f"{sign}999" * n for sign in signs for n in range(1, 5)}
+    forms |= {"".join(parts) for parts in product(["", "99999", *forms], marks, _FRACTIONS)}
+    forms -= {*marks, "9.999"} if is_doubtful else marks
+    if unit != "%":
+        forms |= {f"{form}e9" for form in forms if not set(form) & set(signs)}
+    places = ["{}%"] if unit == "%" else ["{}", "{}" + unit, unit * (unit in CURRENCIES) + "{}"]
+    examples = {s + place.format(f) for s, place, f in product(("", "-", "+"), places, forms)}
+    for old, new in outline:
+        examples = {example.replace(old, new) for example in examples}
+
+    plain = [*spaces, (unit, "e-2" * (unit == "%")), *((sign, "") for sign in signs), (mark, ".")]
+    gaps = (number(marker, mark) for marker in reading.missing)
+    return replace(
+        start,
+        needs_text=start.needs_text or "." in signs or unit == "%",
+        outline=outline,
+        numbers=tuple(sorted(examples)),
+        plain=[(old, new) for old, new in plain if old != new],
         gaps=tuple(gap for gap in gaps if not math.isnan(gap)),
+    )
+
+
+def _for_moments(start: Recipe, reading: Date) -> Recipe:
+    """In ISO 8601 and UTC, or as in the learned column unless that has words or a short year."""
+    clocks = ["%H:%M:%S", "%H:%M"]
+    days = [_ISO["date"], reading.format or _ISO["date"]]
+    forms = [day + clock for day in days for clock in ("", *(f" {each}" for each in clocks))]
+    outline = [("+00:00", "Z"), ("+00", "Z"), ("T", " "), *((digit, "9") for digit in "012345678")]
+    outline += [(":99." + "9" * n, ":99") for n in range(9, 0, -1)] + [(":99Z", ":99")]
+    is_unclear = reading.is_declared or reading.format is None or "%y" in reading.format
+    layouts: dict[str, Layout] = {}
+    for form in clocks if start.kind == "time" else forms:
+        layouts.update(_layouts(form, _ISO[start.kind]))
+    needs_text = start.needs_text or is_unclear
+    return replace(start, needs_text=needs_text, outline=outline, layouts=layouts)
+
+
+def _layouts(form: str, iso: str) -> Iterator[tuple[str, Layout]]:
+    """A day, a month and an hour may have one digit or two, except in ISO 8601."""
+    n_widths = 1 if form.startswith(_ISO["date"]) else 2
+    names = re.findall("%.", form)
+    for widths in product(*(_WIDTHS.get(name, ())[:n_widths] for name in names)):
+        outline, parts = form, {name: ["01" if name == "%d" else "00"] for name in _WIDTHS}
+        for name, width in zip(names, widths, strict=True):
+            at = outline.index(name)
+            parts[name] = [*"0" * (width == 1), (at, width)]
+            outline = outline.replace(name, "9" * width)
+        yield outline, [part for each in re.findall("%?.", iso) for part in parts.get(each, each)]
+
+
+def _for_categories(column: Column, whole: Column) -> Recipe:
+    """It names only the categories of `column`, which is a part of the `whole` one."""
+    markers = ["", *(column.reading.missing if column.reading else ())]
+    learned = _learned(column)
+    # If all cells are truth values, or all are numbers or dates, a database gives them that type.
+    cells = [text for text in _learned(whole) if text not in markers]
+    are_truths = all(spelling.truth(text) is not None for text in cells)
+    is_typed = are_truths or all(map(_NUMBER_OR_DATE.fullmatch, cells))
+    gaps = filter(_NUMBER_OR_DATE.fullmatch, column.reading.gaps if column.reading else ())
+    typed = [*(text for text in learned if text not in markers), *gaps] if is_typed else []
+    stored = {text: _as_stored(text) for text in typed}
+
+    texts = [*markers, *learned, *column.code_of_category, *chain(*stored.values())]
+    texts += [f"{text}.00" for text in stored if text.isdecimal()]
+    texts += chain(*spelling.TRUTH_WORDS) if are_truths else ()
+    texts += [form for text in texts for form in (text.strip(), unicodedata.normalize("NFD", text))]
+    texts += [case(text) for text in texts for case in _CASES]
+    meaning = dict(zip(texts, _meanings(column, texts), strict=True))
+    known = {text: str(value) for text, value in meaning.items() if value in column.values}
+    lowered = {
+        text: value
+        for text, value in known.items()
+        if text == text.lower() != text.upper() and meaning.get(text.upper()) == value
+    }
+    near = dict.fromkeys(
+        squeezed(text).removesuffix(".") + end
+        for text in ([] if column.exact else known)
+        for end in ("", ".", *((".0", ".00", ",0", ",00") if text.isdecimal() else ()))
+    )
+    # Some databases know the lower case of ASCII alone.
+    letters = sorted(char for char in {*"".join(near)} if not char.isascii())
+    capitals = [(char.upper(), char) for char in letters if char != char.upper()]
+
+    def is_covered(text: str) -> bool:
+        """By the later steps."""
+        if text.lower() in lowered or squeezed(text) in near:
+            return text.isascii() and lowered.get(text.lower(), Ellipsis) == meaning[text]
+        return meaning[text] == text
+
+    exact = {text: value for text, value in meaning.items() if not is_covered(text)}
+    if is_typed and not set(_NAN) & set(column.values):
+        exact |= dict.fromkeys(_NAN)
+    return Recipe(
+        "category",
+        needs_text=any({meaning[f] for f in forms} != {meaning[t]} for t, forms in stored.items()),
+        trims=all(text == text.strip() for text in (*learned, *cells)),
+        exact=exact,
+        outline=[*((char, "") for char in IGNORED), *capitals] if near else [],
+        lowered=lowered,
+        near=tuple(near),
     )
 
 
@@ -98,59 +248,13 @@ def _learned(column: Column) -> list[str]:
     return [*unchanged, *rename, *column.spellings]
 
 
-def _for_categories(column: Column, whole: Column) -> Recipe:
-    reading, values, learned = column.reading, column.values, _learned(column)
-    markers = ["", *(reading.missing if reading else ())]
-    # If all cells are truth values, or all are numbers or dates, a database gives them that type.
-    present = [text for text in learned if text not in markers]
-    cells = [text for text in _learned(whole) if text not in markers]
-    stored: dict[str, list[str]] = {}
-    if are_truths := all(spelling.truth(text) is not None for text in cells):
-        stored = {text: _as_truth(text) for text in present}
-    if are_numbers := not are_truths and all(map(_NUMBER_OR_DATE.fullmatch, cells)):
-        gaps = reading.gaps if reading else ()
-        numbers = filter(_NUMBER_OR_DATE.fullmatch, (*present, *gaps))
-        stored = {text: _as_number(text) for text in numbers}
-
-    known = [*markers, *learned, *values, *column.code_of_category]
-    known += [form for forms in stored.values() for form in forms]
-    known += [f"{text}.00" for text in stored if text.isdecimal()]
-    known += chain(*spelling.TRUTH_WORDS) if are_truths else ()
-    texts = list(dict.fromkeys(form for text in known for form in _forms(text)))
-    texts = list(dict.fromkeys((*texts, *(form for text in texts for form in _cases(text)))))
-    meaning = dict(zip(texts, _meanings(column, texts), strict=True))
-    lowered = {
-        text: value
-        for text, value in meaning.items()
-        if isinstance(value, str) and value in column.code_of_category
-        if text == text.lower() != text.upper() and meaning.get(text.upper()) == value
-    }
-    near = dict.fromkeys(
-        squeezed(text).removesuffix(".") + end
-        for text, value in meaning.items()
-        if value in column.code_of_category and not column.exact
-        for end in ("", ".", *((".0", ".00", ",0", ",00") if text.isdecimal() else ()))
-    )
-    letters = {char.upper(): char for char in sorted({*"".join(near)}) if not char.isascii()}
-    capitals = {big: small for big, small in letters.items() if big != small == big.lower()}
-
-    def is_covered(text: str) -> bool:
-        """By the later steps. Some databases know the lower case of ASCII alone."""
-        otherwise = Ellipsis if squeezed(text) in near else text
-        guesses = {lowered.get(low, otherwise) for low in (text.lower(), _ascii_lower(text))}
-        return guesses == {meaning[text]}
-
-    exact = {text: meaning[text] for text in texts if not is_covered(text)}
-    if (stored or are_numbers) and not set(_NAN) & set(values):
-        exact |= dict.fromkeys(_NAN)
-    return Recipe(
-        any({meaning[form] for form in forms} != {meaning[t]} for t, forms in stored.items()),
-        all(text == text.strip() for text in (*learned, *cells)),
-        exact,
-        lowered,
-        dict.fromkeys(IGNORED, "") | capitals if near else {},
-        tuple(near),
-    )
+def _as_stored(text: str) -> list[str]:
+    """How databases print a truth value or a number; in no way, if they do not agree."""
+    if text[0].isalpha() and (truth := spelling.truth(text)) is not None:
+        return [str(int(truth)), str(truth).lower()]
+    value = number(text, ".")
+    is_plain = value == 0 or (1e-4 <= abs(value) < 1e15 and len(repr(value)) <= 16)
+    return [as_text(value), repr(value)] if is_plain else []
 
 
 def _meanings(column: Column, texts: Collection[str]) -> list[Value]:
@@ -159,62 +263,17 @@ def _meanings(column: Column, texts: Collection[str]) -> list[Value]:
     if column.reading:
         cells = Cells.of(t if t in column.code_of_category else spelling.tidy(t) for t in texts)
         read = pd.Series(column.reading.read(cells, Hints()))
-    codes = column.encode(read).tolist()
-    if column.scale == "float32":
-        return [None if math.isnan(code) else code for code in codes]
-    pairs = zip(codes, read, strict=True)
-    return [as_text(cell) if math.isinf(code) else column.decode(code) for code, cell in pairs]
+    pairs = zip(column.encode(read).tolist(), read, strict=True)
+    return [as_text(cell) if math.isinf(code) else _value(column, code) for code, cell in pairs]
 
 
-def _as_truth(text: str) -> list[str]:
-    """0 and 1 become numbers, and the words become booleans, which some databases print as 0, 1."""
-    digit = str(int(bool(spelling.truth(text))))
-    return _as_number(text) if text[0].isdigit() else [digit, str(digit == "1").lower()]
-
-
-def _as_number(text: str) -> list[str]:
-    """As a whole number and as a float. None, if the databases print it in different ways."""
-    value = number(text, ".")
-    is_plain = value == 0 or (1e-4 <= abs(value) < 1e15 and len(repr(value)) <= 16)
-    return [as_text(value), repr(value)] if is_plain else []
-
-
-def _forms(text: str) -> Iterable[str]:
-    return text, text.strip(), unicodedata.normalize("NFD", text)
-
-
-def _cases(text: str) -> Iterable[str]:
-    return text.lower(), text.upper(), text.title(), text.capitalize()
-
-
-def _ascii_lower(text: str) -> str:
-    return re.sub("[A-Z]+", lambda letters: letters[0].lower(), text)
-
-
-def _layouts(scale: str, learned: str | None) -> dict[str, Layout]:
-    """For the learned spelling, unless it has words or a short year, and for ISO 8601."""
-    forms: Iterable[str] = _CLOCKS
-    if scale != "time":
-        days = dict.fromkeys(["%Y-%m-%d", learned or ""])
-        clocks = [f" {clock}" for clock in _CLOCKS] if scale == "datetime" else []
-        forms = ["".join(parts) for parts in product(days, ["", *clocks])]
-    return {
-        shape: layout
-        for form in forms
-        if "%" in form[:1] and _WIDTHS.keys() >= set(re.findall("%.", form))
-        for shape, layout in _shapes(form, _SHOWN[scale])
-    }
-
-
-def _shapes(form: str, shown: str) -> Iterator[tuple[str, Layout]]:
-    """A day, a month and an hour may have one digit or two, except in ISO 8601."""
-    tokens = re.findall("%?.", form)
-    kept = 1 if form.startswith(_SHOWN["date"]) else 2
-    for widths in product(*(_WIDTHS.get(token, (1,))[:kept] for token in tokens)):
-        shape, fields = "", {"%d": list[str | int]("01")}
-        for token, width in zip(tokens, widths, strict=True):
-            if token in _WIDTHS:
-                fields[token] = [*"0" * (width == 1), *range(len(shape), len(shape) + width)]
-            shape += "#" * width if token in _WIDTHS else token
-        parts = (fields.get(t, "00") if t in _WIDTHS else t for t in re.findall("%?.", shown))
-        yield shape, [char for part in parts for char in part]
+def _value(column: Column, code: float) -> Value:
+    if column.scale == "float32" and not math.isnan(code):
+        return float(code)
+    value = column.decode(code)
+    if column.scale == "time" and len(str(value)) > len("00:00:00"):
+        raise InputError(
+            f"exported code cannot compare column {column.name!r} with the duration {value}. "
+            "Give durations as numbers, and fit again."
+        )
+    return value

@@ -13,7 +13,10 @@ import pandas as pd
 from mqsrun.errors import InputError
 from mqsrun.schema import spelling
 from mqsrun.schema.category import Category
+from mqsrun.schema.date import Date, Time
 from mqsrun.schema.decide import Column as Reading
+from mqsrun.schema.kind import MISSING as MARKERS
+from mqsrun.schema.number import Number
 from mqsrun.trees.scales import Scale, scale_of, to_codes, to_value
 
 Kind = Literal["nominal", "ordered", "numeric"]
@@ -72,6 +75,15 @@ class Column:
         if self.kind != "numeric":
             return reading.kind in ("category", "truth")
         return f"{reading.kind}s" == _HOLDS.get(self.scale, "numbers")
+
+    @property
+    def usual_reading(self) -> Reading:
+        """For the cells of a file, if the column was learned from a DataFrame."""
+        if self.kind != "numeric":
+            return Category(missing=tuple(text for text in MARKERS if text not in self.values))
+        if self.scale in ("date", "datetime"):
+            return Date()
+        return Time() if self.scale == "time" else Number(unit=None)
 
     def encode(self, cells: pd.Series) -> np.ndarray:
         if self.kind == "numeric":

@@ -222,6 +222,31 @@ def test_a_cell_that_is_no_number_is_an_error(database, cell):
         functions("\n".join(python(tree)))[0]({"weight": cell})
 
 
+@pytest.mark.parametrize("form", ["{}-{}-{}", "{}-{}-{} 10:00:00", "{}-{}-{}T10:00:00.25Z"])
+def test_a_day_that_does_not_exist_is_an_error(database, form):
+    X = pd.DataFrame({"day": pd.to_datetime(["2023-01-01", "2025-01-01"])})
+    model = CARTClassifier().fit(X, ["a", "b"])
+    code, (predict, _) = export_sql(model), functions(export_python(model))
+    for day in "2023-02-28", "2024-02-29", "2000-02-29", "2024-12-31":
+        row = {"day": form.format(*day.split("-"))}
+        expected = model.predict(pd.DataFrame([row])).tolist()
+        assert select(database, code, [row]) == [predict(row)] == expected
+    for day in "2024-02-30", "2023-02-29", "1900-02-29", "2024-04-31", "2024-13-01", "2024-01-00":
+        row = {"day": form.format(*day.split("-"))}
+        with pytest.raises(Exception, match=r"integer overflow|cannot read this cell of day"):
+            select(database, code, [row])
+        with pytest.raises(ValueError, match="day: the tree cannot read"):
+            predict(row)
+
+
+def test_mysql_reads_each_cell_once():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"seen": pd.to_datetime(rng.integers(10**8, size=300), unit="s")})
+    model = learner_class("c45")().fit(X, X.seen.dt.year * 2 + X.seen.dt.quarter // 3)
+    assert model.tree_.n_nodes > 12
+    assert export_sql(model, dialect="mysql").count("`seen`") == 1
+
+
 def test_a_column_that_is_not_there_is_an_error(database):
     tree = tree_of((Equals(0, 0.0), [1, 0, 0], [0, 1, 0]))
     with pytest.raises(Exception, match=r"integer overflow|Binder Error"):
