@@ -1,9 +1,9 @@
 """The command that learns a tree."""
 
-import warnings
+import shlex
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -11,7 +11,7 @@ from mqsrun import progress
 from mqsrun.cli.console import echo_json, echo_lines
 from mqsrun.cli.options import as_json, names, pairs, read_dataset, reads_table
 from mqsrun.cli.show import note_if_one_class
-from mqsrun.errors import InputWarning, spelled
+from mqsrun.errors import spelled, warn
 from mqsrun.files import check_model_path
 
 if TYPE_CHECKING:
@@ -100,52 +100,51 @@ def fit(
     positive = positive and spelled("class", positive, classes, "--positive")
     progress.update("Loading the method")
     # These are slow to import, so mistakes come first.
-    from mqsrun.cli import fit_text
-    from mqsrun.models.fitting import fit_model
-    from mqsrun.models.validation import Folds, likely_leak, one_standard_error_rule
+    import numpy as np
+
+    from mqsrun.cli.fit_text import fit_lines, validation_lines
+    from mqsrun.models.fitting import fit_model, method_named
+    from mqsrun.models.validation import cross_validate
     from mqsrun.trees.inspection import importances
+    from mqsrun.trees.schema import encode
 
-    is_default = method is None
-    if method is None:
-        method, size = "mqs-plus", str(default_leaves(len(classes)))
+    if is_default := method is None:
+        size = str(default_leaves(len(classes)))
         params = {"objective": "probability", "max_leaves": size} | params
-    group_of = dataset.aside[groups] if groups else None
-
-    scores: dict[str, Any] = {}
-    chosen, score_lines = None, []
-    if is_default or n_folds or sizes or groups or order_by:
-        folds = Folds.of(dataset, n_folds, seed, group_of, dataset.order, positive)
-        tried, baseline = folds.validate(method, params, sizes), folds.baseline()
-        chosen = one_standard_error_rule(tried)
-        scores["cv"] = chosen.as_json() | {"baseline": baseline}
-        if sizes:
-            scores["sizes"] = [one.as_json() for one in tried]
-            params = params | {"max_leaves": str(chosen.max_leaves)}
-        heading = fit_text.folds_heading(folds.description, groups, order_by)
-        score_lines = [heading, *fit_text.validation_lines(tried, chosen, baseline)]
-
-    model = fit_model(dataset, method, params, seed, group_of)
-    if positive:
-        tree = replace(model.tree, positive=model.tree.classes.index(positive))
-        model = replace(model, tree=tree)
+    params |= {"max_leaves": str(max(sizes))} if sizes else {}
+    group_of, validation = dataset.aside[groups] if groups else None, None
+    with method_named("mqs-plus" if method is None else method, params) as spec:
+        if is_default or n_folds or sizes or groups or order_by:
+            validation = cross_validate(spec, dataset, sizes, n_folds, group_of, positive, seed)
+        chosen = {"max_leaves": validation.chosen["max_leaves"]} if validation and sizes else {}
+        model = fit_model(spec.build(seed, **chosen), dataset, group_of)
+    tree = replace(model.tree, positive=model.tree.classes.index(positive) if positive else None)
     if out:
-        model.save(Path(out))
-    leak = chosen and likely_leak(model.tree, chosen)
-    result = {
-        **model.metadata.details,
-        "nodes": model.tree.n_nodes,
-        "leaves": model.tree.n_leaves,
-        "height": model.tree.height,
+        model._replace(tree=tree).save(Path(out))
+
+    shares = importances(tree)
+    predicted = np.array(tree.classes, object)[tree.predict(encode(tree.schema, dataset.X))]
+    result = model.metadata.details | {
+        "nodes": tree.n_nodes,
+        "leaves": tree.n_leaves,
+        "height": tree.height,
         "rows": len(dataset.y),
-        "train_accuracy": model.accuracy_on(dataset),
-        "importances": {name: share for name, share in importances(model.tree).items() if share},
-        **scores,
-        **({"likely_leak": leak} if leak else {}),
+        "train_accuracy": float(np.mean(predicted == dataset.y)),
+        "importances": {name: share for name, share in shares.items() if share},
     }
+    if validation:
+        result["cv"] = validation.chosen | {"baseline": validation.baseline}
+        result |= {"sizes": validation.tried} if sizes else {}
+    if leak := validation and validation.likely_leak(shares):
+        result["likely_leak"] = leak
     if as_json:
         echo_json(result)
     else:
-        echo_lines(fit_text.fit_lines(model.tree, result, score_lines, chosen, is_default, out))
-    note_if_one_class(model.tree, "judge it by ROC AUC, and choose a limit with `mqsrun show`")
+        scores = list(validation_lines(validation, groups, order_by)) if validation else []
+        echo_lines(fit_lines(tree, result, scores, is_default, out))
+    note_if_one_class(tree, "judge it by ROC AUC, and choose a limit with `mqsrun show`")
     if leak:
-        warnings.warn(fit_text.leak_text(leak), InputWarning, stacklevel=1)
+        warn(
+            f"the score is near perfect and hangs on the column {leak!r}, which is a likely leak. "
+            f"If its value is known only after the outcome, add --drop {shlex.quote(leak)}"
+        )

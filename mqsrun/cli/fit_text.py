@@ -1,17 +1,16 @@
 """What `fit` prints: the tree, its cross-validation, and the columns that matter."""
 
-import shlex
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any
 
 from tabulate import tabulate
 
 from mqsrun.cli.queries import proof_text
-from mqsrun.evaluation.metrics import Confusion, in_print
+from mqsrun.evaluation.metrics import in_print
 from mqsrun.models.scoring import SCORED
 from mqsrun.models.validation import Validation
+from mqsrun.trees.model_file import Json
 from mqsrun.trees.text import outline, printable
 from mqsrun.trees.tree import Tree
 
@@ -20,62 +19,44 @@ _MOST_COLUMNS = 5
 
 
 def fit_lines(
-    tree: Tree,
-    result: dict[str, Any],
-    score_lines: list[str],
-    chosen: Validation | None,
-    is_default: bool,
-    out: str | None,
+    tree: Tree, result: Json, scores: list[str], is_default: bool, out: str | None
 ) -> Iterator[str]:
     """A named method's tree may be huge, so it is printed only if it is not saved."""
     if is_default or not out:
         yield from [*outline(tree), ""]
-    if chosen:
-        yield from [*score_lines, ""]
+    if scores:
+        yield from [*scores, ""]
     if is_default:
         yield _importance_line(result["importances"], result["cv"])
     else:
-        yield from [*_confusion_lines(chosen.confusion), ""] if chosen else []
+        yield from [_confusion_text(result["cv"]["confusion"]), ""] if scores else []
         yield from _fact_lines(result)
     yield f"Saved to {out}" if out else "To keep the tree, add --out MODEL.json."
 
 
-def folds_heading(description: str, groups: str | None, order_by: str | None) -> str:
-    words = description[0].upper() + description[1:]
-    if order_by:
-        words += f" by {printable(order_by)}"
-    if groups:
-        words += f", with no {printable(groups)} on both sides"
-    return f"{words} (mean and standard error):"
-
-
 def validation_lines(
-    validations: Sequence[Validation], chosen: Validation, baseline: dict[str, Any]
+    validation: Validation, groups: str | None, order_by: str | None
 ) -> Iterator[str]:
-    trivial = ("-" if baseline[name] is None else f"{baseline[name]:.4f}" for name in SCORED)
-    rows = [[f"always {baseline['class']!r}", "1.0", *trivial]]
-    for one in validations:
-        name = f"max_leaves={one.max_leaves}" if one.max_leaves else "this method"
-        mark = " *" if one is chosen and one.max_leaves else ""
-        rows.append([name + mark, f"{one.leaves:,.1f}", *(_score(one, key) for key in SCORED)])
+    (folds, baseline, tried, objective), chosen = validation, validation.chosen
+    by = f" by {order_by}" if order_by else ""
+    apart = f", with no {groups} on both sides" if groups else ""
+    yield printable(f"{folds[0].upper()}{folds[1:]}{by}{apart} (mean and standard error):")
+    rows = [[f"always {baseline['class']!r}", "1.0", *(_score(baseline, key) for key in SCORED)]]
+    for one in tried:
+        size, mark = one.get("max_leaves"), " *" * (one is chosen)
+        name = f"max_leaves={size}{mark}" if size else "this method"
+        rows.append([name, f"{one['leaves']:,.1f}", *(_score(one, key) for key in SCORED)])
     yield _table(rows, ["", "Leaves", *SCORED.values()], ["left", "right", *["left"] * len(SCORED)])
-    if chosen.max_leaves:
-        metric = in_print(chosen.objective)
+    if "max_leaves" in chosen:
+        metric = in_print(objective)
         yield f"* Chosen: the smallest size within one standard error of the best {metric}."
-        if len(validations) > 1 and chosen is validations[-1]:
+        if len(tried) > 1 and chosen is tried[-1]:
             yield "  It is the largest that was tried, so a larger one may be better."
-    if "roc_auc" not in chosen.scores:
+    if chosen["roc_auc"] is None:
         yield "There is no ROC AUC: it needs probabilities, and a fold with rows of two classes."
 
 
-def leak_text(column: str) -> str:
-    return (
-        f"the score is near perfect and hangs on the column {column!r}, which is a likely leak. "
-        f"If its value is known only after the outcome, add --drop {shlex.quote(column)}"
-    )
-
-
-def _importance_line(importances: dict[str, float], cv: dict[str, Any]) -> str:
+def _importance_line(importances: dict[str, float], cv: Json) -> str:
     if not importances:
         return "No column tells the classes apart better than chance would."
     ranks = cv["roc_auc"] is not None and cv["roc_auc"] - 2 * (cv["roc_auc_se"] or 0) > 0.5
@@ -86,7 +67,7 @@ def _importance_line(importances: dict[str, float], cv: dict[str, Any]) -> str:
     return f"The columns that matter most: {listed}"
 
 
-def _fact_lines(result: dict[str, Any]) -> Iterator[str]:
+def _fact_lines(result: Json) -> Iterator[str]:
     if "optimal" in result and isinstance(result.get("queries"), list):
         with suppress(KeyError, TypeError, ValueError):  # a user's learner may mean other things
             yield f"Queries: {len(result['queries'])}, {proof_text(result)}"
@@ -98,33 +79,26 @@ def _fact_lines(result: dict[str, Any]) -> Iterator[str]:
     yield f"Accuracy on the {result['rows']:,} rows it learned from: {result['train_accuracy']:.4f}"
 
 
-def _score(validation: Validation, metric: str) -> str:
-    if metric not in validation.scores:
-        return "-"
-    mean, error = validation.scores[metric]
-    return f"{mean:.4f}" if error is None else f"{mean:.4f} ± {error:.4f}"
+def _score(scores: Json, metric: str) -> str:
+    figures = scores[metric], scores.get(f"{metric}_se")
+    return " ± ".join(f"{figure:.4f}" for figure in figures if figure is not None) or "-"
 
 
-def _confusion_lines(confusion: Confusion) -> Iterator[str]:
-    classes = sorted({truth for truth, _ in confusion})
-    if len(classes) <= _MOST_CLASSES:
+def _confusion_text(confusion: dict[str, Counter[str]]) -> str:
+    if len(confusion) <= _MOST_CLASSES:
         rows = [
-            [printable(truth), *(f"{confusion[truth, predicted]:,}" for predicted in classes)]
-            for truth in classes
+            [true, *(f"{row[said]:,}" for said in confusion)] for true, row in confusion.items()
         ]
-        headers = ["True \\ predicted", *map(printable, classes)]
-        yield _table(rows, headers, ["left", *["right"] * len(classes)])
-        return
-    mistakes = [
-        [printable(truth), printable(predicted), f"{count:,}"]
-        for (truth, predicted), count in confusion.most_common()
-        if truth != predicted
-    ]
-    yield "The commonest mistakes:" if mistakes else "No row was predicted wrongly."
-    if mistakes:
-        headers = ["True", "Predicted", "Rows"]
-        yield _table(mistakes[:_MOST_CLASSES], headers, ["left", "left", "right"])
+        return _table(rows, ["True \\ predicted", *confusion], ["left", *["right"] * len(rows)])
+    mistakes = Counter(
+        {(true, said): row[said] for true, row in confusion.items() for said in row if said != true}
+    )
+    if not (rows := [[*pair, f"{n:,}"] for pair, n in mistakes.most_common(_MOST_CLASSES)]):
+        return "No row was predicted wrongly."
+    table = _table(rows, ["True", "Predicted", "Rows"], ["left", "left", "right"])
+    return f"The commonest mistakes:\n{table}"
 
 
 def _table(rows: list[list[str]], headers: list[str], aligned: list[str]) -> str:
+    headers, *rows = (list(map(printable, row)) for row in (headers, *rows))
     return tabulate(rows, headers, disable_numparse=True, colalign=aligned)

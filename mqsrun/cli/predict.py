@@ -7,11 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from mqsrun.cli.console import note
-from mqsrun.cli.options import (
-    FILE_FORM,
-    GENOTYPE_FORM,
-    reads_table,
-)
+from mqsrun.cli.options import FILE_FORM, GENOTYPE_FORM, reads_table
 from mqsrun.cli.show import note_if_one_class
 
 if TYPE_CHECKING:
@@ -39,10 +35,11 @@ def predict(
     goes to standard error.
     """
     from mqsrun.models.model import Model
+    from mqsrun.models.new_rows import read_new_rows
     from mqsrun.models.predictions import csv_pieces, with_predictions
 
     model = Model.load(model_file)
-    table = model.read(file, reading)
+    table = read_new_rows(model, file, reading)
     predicted, right = with_predictions(
         model, table, probabilities=probabilities, with_rules=explain
     )

@@ -7,10 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from mqsrun.cli.console import echo_lines, note
-from mqsrun.cli.options import (
-    FILE_FORM,
-    reads_table,
-)
+from mqsrun.cli.options import FILE_FORM, reads_table
 from mqsrun.models import EXPORTERS, export_lines
 
 if TYPE_CHECKING:
@@ -56,6 +53,7 @@ def show(
     """Print, draw or export a model's tree, or that of a run in a study's folder."""
     from mqsrun.cli.show_text import score_tables
     from mqsrun.models.model import Model
+    from mqsrun.models.new_rows import read_new_rows
 
     if data and (source.is_dir() or form != "text"):
         raise click.UsageError("--data goes with a model file and the text format")
@@ -76,7 +74,7 @@ def show(
 
             echo_lines(printed_key(model.tree, model.metadata.params.get("either")))
             return
-        tree, table = model.tree, model.read(data, reading) if data else None
+        tree, table = model.tree, read_new_rows(model, data, reading) if data else None
     scores = [f"\n{text}" for text in score_tables(tree, table, data)] if form == "text" else []
     echo_lines(chain(export_lines(tree, form, **options), scores))
     if form == "sql" and probability_of is None:

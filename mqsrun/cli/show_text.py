@@ -7,7 +7,7 @@ from tabulate import tabulate
 
 from mqsrun.errors import InputError
 from mqsrun.models.new_rows import NewRows
-from mqsrun.models.scoring import SCORED, scores_of, tree_predictions, trivial_predictions
+from mqsrun.models.scoring import SCORED, predictions_of, scores_of
 from mqsrun.phrases import counted
 from mqsrun.trees.inspection import (
     accuracy_by_depth,
@@ -45,12 +45,11 @@ def _has_one_outcome(tree: Tree) -> bool:
 
 def _scores_text(tree: Tree, data: Data, source: str | None) -> str:
     truth, seen = np.array([*tree.classes, _NEW_CLASS], dtype=object)[data[1]], tree.row_counts[0]
-    rules = {
-        f"always {tree.classes[seen.argmax()]!r}": trivial_predictions(tree.classes, seen, truth),
-        "this tree": tree_predictions(tree, data[0], truth),
-    }
     positive = None if tree.positive is None else tree.classes[tree.positive]
-    rows = [[name, *map(scores_of(rules[name], positive).get, SCORED)] for name in rules]
+    trivial, rows = f"always {tree.classes[seen.argmax()]!r}", []
+    for name, risks in (trivial, seen / seen.sum()), ("this tree", tree.predict_proba(data[0])):
+        scores = scores_of(predictions_of(tree.classes, risks, truth), positive)
+        rows.append([name, *map(scores.get, SCORED)])
     table = tabulate(rows, ["", *SCORED.values()], floatfmt=".4f", missingval="-")
     return f"Scores on the {counted(len(truth), 'row')} of {source}:\n{table}"
 

@@ -16,7 +16,6 @@ from mqsrun.learners.base import TreeClassifier
 from mqsrun.learners.registry import METHODS, learner_class
 from mqsrun.learners.wrappers import fit_keyword, innermost
 from mqsrun.masking import masked
-from mqsrun.models.metadata import Metadata, layout
 from mqsrun.models.model import Model
 from mqsrun.plain_json import as_json
 from mqsrun.study.config.document import read_value
@@ -33,33 +32,27 @@ _ONLY_OUR_TREES = (
 )
 
 
-def fit_model(
-    dataset: Dataset,
-    method: str,
-    params: dict[str, str],
-    seed: int,
-    groups: np.ndarray | None = None,
-) -> Model:
-    """Learn from every row. `method` is a name in the registry, or "module:Class"."""
-    with loaded(method, params) as spec:
-        estimator = spec.build(seed)
-        keyword = groups is not None and fit_keyword(estimator, "groups")
-        estimator.fit(dataset.X, dataset.y, **({keyword: groups} if keyword else {}))
-        return model_of(estimator, target=str(dataset.y.name)).with_schema(dataset.schema)
-
-
 @contextmanager
-def loaded(method: str, params: dict[str, str]) -> Iterator[MethodSpec]:
-    """The method as a study would have it. Inside, a fault in a user's code becomes a message."""
-    if ":" not in method:
+def method_named(method: str, params: dict[str, str]) -> Iterator[MethodSpec]:
+    """A name in the registry, or "module:Class", as a study would have it.
+
+    Inside, a fault in a user's code becomes a message.
+    """
+    module, _, name = method.rpartition(":")
+    if not module:
         if method.endswith(".py"):
             raise InputError(f"name the class in that file too, as in {method}:MyTree")
-        yield _our_spec(method, params)
+        for key in params.keys() - learner_class(method)().get_params().keys():
+            if owners := [other for other in METHODS if key in learner_class(other)().get_params()]:
+                advice = f"set --method to {' or '.join(owners)}"
+                raise InputError(f"the method {method} has no parameter {key!r}; {advice}")
+        yield _spec(method, None, params)
         return
     step, advice = "loaded", ""
     try:
         with temporary_imports():
-            spec = _users_spec(method, params)
+            code = Reference.find(f"{Path(module).name}:{name}", Path(module).parent)
+            spec = _spec(method, code, params)
             if not isinstance(innermost(spec.example())[0], TreeClassifier):
                 advice = f"\n{_ONLY_OUR_TREES}"
             step = "fitted"
@@ -69,6 +62,19 @@ def loaded(method: str, params: dict[str, str]) -> Iterator[MethodSpec]:
     except Exception as error:  # the user's code may raise anything
         cause = f"{type(error).__name__}: {error}"
         raise InputError(f"{method} could not be {step}: {cause}{advice}") from error
+
+
+def _spec(method: str, code: Reference | None, params: dict[str, str]) -> MethodSpec:
+    factory = code.load() if code else learner_class(method)
+    values = {key: param_value(factory, key, read_value(text)) for key, text in params.items()}
+    return MethodSpec(method, method, values, code=code)
+
+
+def fit_model(estimator: Any, dataset: Dataset, groups: np.ndarray | None = None) -> Model:
+    """Learn from every row."""
+    keyword = groups is not None and fit_keyword(estimator, "groups")
+    estimator.fit(dataset.X, dataset.y, **({keyword: groups} if keyword else {}))
+    return model_of(estimator, target=str(dataset.y.name)).with_schema(dataset.schema)
 
 
 def tree_of(estimator: Any) -> Tree:
@@ -98,15 +104,17 @@ def model_of(estimator: Any, **about_data: Any) -> Model:
     details, target = getattr(learner, "details_", None), getattr(learner, "_target_name", None)
     details = as_json(details, strict=True) if isinstance(details, dict) else {}
     labels = np.asarray(getattr(learner, "classes_", tree.classes)).tolist()
+    ours = {f"mqsrun.learners.{m.module}:{m.estimator}": name for name, m in METHODS.items()}
+    path = f"{type(learner).__module__}:{type(learner).__qualname__}"
     described = {
-        "method": _method_name(type(learner)),
+        "method": ours.get(path, path),
         "params": as_json(getattr(learner, "get_params", dict)(), strict=True),
         # Without the timings, the same call writes the same bytes.
         "details": {k: v for k, v in details.items() if not k.endswith("seconds")},
         "target": "class" if target is None else str(target),
         "labels": labels if all(isinstance(label, int | float) for label in labels) else None,
     }
-    return Model(tree, Metadata(**masked(described) | layout(tree) | about_data))
+    return Model.of(tree, **masked(described) | about_data)
 
 
 def _overrules(estimator: Any) -> bool:
@@ -117,34 +125,3 @@ def _overrules(estimator: Any) -> bool:
             return True
         estimator = estimator[-1] if isinstance(estimator, Pipeline) else estimator.best_estimator_
     return False
-
-
-def _our_spec(method: str, params: dict[str, str]) -> MethodSpec:
-    learner = learner_class(method)
-    for name in params:
-        _refuse_others_param(method, learner, name)
-    values = {name: param_value(learner, name, read_value(text)) for name, text in params.items()}
-    return MethodSpec(method, method, values, revision=learner.revision)
-
-
-def _users_spec(method: str, params: dict[str, str]) -> MethodSpec:
-    module, _, name = method.rpartition(":")
-    code = Reference.find(f"{Path(module).name}:{name}", Path(module).parent)
-    factory = code.load()
-    values = {key: param_value(factory, key, read_value(text)) for key, text in params.items()}
-    return MethodSpec(method, str(code), values, revision=code.digest, code=code)
-
-
-def _refuse_others_param(method: str, learner: type[TreeClassifier], name: str) -> None:
-    if name in learner().get_params():
-        return
-    if owners := [other for other in METHODS if name in learner_class(other)().get_params()]:
-        raise InputError(
-            f"the method {method} has no parameter {name!r}; set --method to {' or '.join(owners)}"
-        )
-
-
-def _method_name(learner: type) -> str:
-    ours = {f"mqsrun.learners.{m.module}:{m.estimator}": name for name, m in METHODS.items()}
-    path = f"{learner.__module__}:{learner.__qualname__}"
-    return ours.get(path, path)

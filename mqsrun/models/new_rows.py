@@ -10,12 +10,11 @@ from mqsrun.datasets.load import read_rows
 from mqsrun.datasets.messages import option, warn
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.table import Table
-from mqsrun.models.metadata import Metadata
+from mqsrun.models.model import Model
 from mqsrun.panels.profiles import for_key
 from mqsrun.phrases import counted, listed
 from mqsrun.schema.spelling import caseless
 from mqsrun.trees.schema import UNSEEN, Column, as_text
-from mqsrun.trees.tree import Tree
 
 
 class NewRows(NamedTuple):
@@ -26,15 +25,16 @@ class NewRows(NamedTuple):
     truth: np.ndarray  # each row's index in `tree.classes`; their number if new; -1 if missing
 
 
-def read_new_rows(tree: Tree, metadata: Metadata, source: str, options: ReadOptions) -> NewRows:
+def read_new_rows(model: Model, source: str, options: ReadOptions) -> NewRows:
     """Read the columns that the tree asks about, and the target if the file has it."""
+    tree, metadata = model
     name = options.target or metadata.target
     target = Column(name, "nominal", tree.classes, reading=metadata.target_reading)
     asked = {index: tree.schema[index] for index in tree.columns_used}
     schema = {each.name: each.reading or each.usual_reading for each in (target, *asked.values())}
     optional = {metadata.target} - {options.target, *tree.names_used}
     respell = None
-    if metadata.is_key:
+    if model.is_key:
         options, respell = for_key(tree, metadata.params.get("either"), options)
     table, frame = read_rows(source, options, schema, optional, respell)
 
@@ -46,7 +46,7 @@ def read_new_rows(tree: Tree, metadata: Metadata, source: str, options: ReadOpti
         X[:, index] = encode_new(source, column, cells)
     has_target = name in frame and name not in tree.names_used
     labels = frame[name] if has_target else pd.Series(pd.Categorical.from_codes([-1] * len(X), []))
-    return NewRows(table, X, _truth(source, target, labels, metadata.is_key))
+    return NewRows(table, X, _truth(source, target, labels, model.is_key))
 
 
 def encode_new(source: str, column: Column, values: pd.Series) -> np.ndarray:

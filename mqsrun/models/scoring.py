@@ -1,4 +1,4 @@
-"""The three scores that `fit` and `show` report, and the trivial rule that they are judged by."""
+"""The three scores that `fit` and `show` report, of a tree and of the trivial rule."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from mqsrun.evaluation.metrics import METRICS, Predictions, Undefined
-from mqsrun.trees.tree import Tree, majority
+from mqsrun.trees.tree import majority
 
 SCORED = {"accuracy": "Accuracy", "roc_auc": "ROC AUC", "brier": "Brier score"}
 
 
-def scores_of(predictions: Predictions, positive: str | None = None) -> dict[str, float]:
+def scores_of(predictions: Predictions, positive: str | None) -> dict[str, float]:
     """Without those that are undefined on these rows."""
     scores, predictions = {}, replace(predictions, positive=positive)
     for name in SCORED:
@@ -22,19 +22,10 @@ def scores_of(predictions: Predictions, positive: str | None = None) -> dict[str
     return scores
 
 
-def tree_predictions(tree: Tree, X: np.ndarray, truth: np.ndarray) -> Predictions:
-    """For encoded rows, whose true classes are given as text."""
-    return _predictions(tree.classes, tree.predict_proba(X), truth)
-
-
-def trivial_predictions(classes: Sequence[str], rows: np.ndarray, truth: np.ndarray) -> Predictions:
-    """Always the class with the most training `rows`, and the classes' shares as the risks."""
-    return _predictions(classes, np.tile(rows / rows.sum(), (len(truth), 1)), truth)
-
-
-def _predictions(known: Sequence[str], probabilities: np.ndarray, truth: np.ndarray) -> Predictions:
+def predictions_of(known: Sequence[str], risks: np.ndarray, truth: np.ndarray) -> Predictions:
+    """From the `risks` of the `known` classes: for each row, or the same for all rows."""
     classes = sorted({*known, *pd.unique(truth)})
     by_class = np.zeros((len(truth), len(classes)))
-    by_class[:, pd.Index(classes).get_indexer(pd.Index(known))] = probabilities
-    predicted = np.array(known, dtype=object)[majority(probabilities)]
+    by_class[:, pd.Index(classes).get_indexer(pd.Index(known))] = risks
+    predicted = np.array(known, dtype=object)[np.broadcast_to(majority(risks), len(truth))]
     return Predictions(truth.tolist(), predicted.tolist(), classes, by_class)

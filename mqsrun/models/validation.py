@@ -1,10 +1,10 @@
-"""Cross-validating one method on one table, and what follows from its scores."""
+"""Cross-validating one method on one table. The scores have the form that `fit --json` prints."""
 
 import math
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from contextlib import nullcontext
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,26 +13,20 @@ from joblib import Parallel, cpu_count, delayed
 from mqsrun import progress
 from mqsrun.datasets.dataset import Dataset
 from mqsrun.evaluation.metrics import METRICS, Confusion, Predictions
-from mqsrun.evaluation.splitters import Groups, KFold, LaterRows, Split, Splitter
+from mqsrun.evaluation.splitters import Groups, KFold, LaterRows, Split
 from mqsrun.learners.mqs_plus.additive import one_blas_thread
 from mqsrun.learners.mqs_plus.classifier import UNLIMITED
 from mqsrun.learners.wrappers import innermost
-from mqsrun.models.fitting import loaded, tree_of
-from mqsrun.models.scoring import SCORED, scores_of, tree_predictions, trivial_predictions
-from mqsrun.study.estimators.encoding import StudyData, encoded_inputs
+from mqsrun.models.fitting import tree_of
+from mqsrun.models.scoring import SCORED, predictions_of, scores_of
+from mqsrun.study.estimators.encoding import StudyData
 from mqsrun.study.estimators.fitting import EstimatorOnSplit
 from mqsrun.study.estimators.spec import MethodSpec
-from mqsrun.trees.inspection import importances
-from mqsrun.trees.tree import Tree
+from mqsrun.trees.model_file import Json
 
 DEFAULT_FOLDS = 5
 LEAK_AUC, LEAK_IMPORTANCE = 0.97, 0.8  # a score is near perfect, and hangs on one column
 _CELLS_AT_ONCE = 100_000_000  # in the folds that are fitted side by side, as each is a copy
-
-
-class Estimate(NamedTuple):
-    mean: float
-    error: float | None  # the standard error; None if only one fold has a value
 
 
 class _Fold(NamedTuple):
@@ -41,159 +35,101 @@ class _Fold(NamedTuple):
     leaves: int
 
 
-@dataclass(frozen=True)
-class Validation:
-    """How one setting of a method did on the rows that it had not seen."""
-
-    folds: int
-    max_leaves: int | None  # if it was one of several sizes
-    leaves: float  # on average
+class Validation(NamedTuple):
+    folds: str  # in words
+    baseline: Json  # the scores of always naming the commonest class
+    tried: list[Json]  # the scores of each size
     objective: str  # the metric that the learner aims at
-    scores: dict[str, Estimate]  # without the metrics that no fold has
-    confusion: Confusion
 
-    @classmethod
-    def of(cls, folds: Sequence[_Fold], max_leaves: int | None, objective: str) -> Self:
-        scores = {}
-        for name in SCORED:
-            if scored := [fold for fold in folds if name in fold.scores]:
-                values = [fold.scores[name] for fold in scored]
-                # Weighted by rows, so that the accuracy is that of the confusion matrix.
-                mean = np.average(values, weights=[fold.confusion.total() for fold in scored])
-                error = np.std(values, ddof=1) / math.sqrt(len(values)) if values[1:] else None
-                scores[name] = Estimate(float(mean), error and float(error))
-        leaves = float(np.mean([fold.leaves for fold in folds]))
-        confusion: Confusion = Counter()
-        for fold in folds:
-            confusion.update(fold.confusion)
-        objective = objective if objective in scores else "accuracy"
-        return cls(len(folds), max_leaves, leaves, objective, scores, confusion)
+    @property
+    def chosen(self) -> Json:
+        """The first, and so the smallest, size within the best one's standard error of the best."""
+        sign = 1 if METRICS[self.objective].lower_is_better else -1
+        best = min(self.tried, key=lambda size: sign * size[self.objective])
+        limit = sign * best[self.objective] + (best[f"{self.objective}_se"] or 0)
+        return next(size for size in self.tried if sign * size[self.objective] <= limit)
 
-    def as_json(self) -> dict[str, Any]:
-        size = {} if self.max_leaves is None else {"max_leaves": self.max_leaves}
-        document: dict[str, Any] = size | {"folds": self.folds, "leaves": self.leaves}
-        for name in SCORED:
-            document[name], document[f"{name}_se"] = self.scores.get(name, (None, None))
-        confusion: dict[str, dict[str, int]] = {}
-        for (truth, predicted), rows in sorted(self.confusion.items()):
-            confusion.setdefault(truth, {})[predicted] = rows
-        return document | {"confusion": confusion}
+    def likely_leak(self, importances: dict[str, float]) -> str | None:
+        """The one column of several on which a near-perfect score hangs, if there is one."""
+        column = max(importances, key=importances.__getitem__)
+        score = self.chosen["accuracy" if self.chosen["roc_auc"] is None else "roc_auc"]
+        is_likely = score >= LEAK_AUC and importances[column] >= LEAK_IMPORTANCE
+        return column if is_likely and len(importances) > 1 else None
 
 
-@dataclass(frozen=True)
-class Folds:
-    """One table's folds. Every method and size is scored on the same ones."""
+def cross_validate(
+    spec: MethodSpec,
+    dataset: Dataset,
+    sizes: Sequence[int],
+    n_folds: int | None,
+    groups: Groups,
+    positive: str | None,
+    seed: int,
+) -> Validation:
+    """Score each `max_leaves` in `sizes` on the same folds; without sizes, the method as it is."""
+    y = dataset.y.to_numpy(dtype=object)
+    data = StudyData(dataset.name, dataset.X, y, dataset.declared_levels, groups)
+    codes, classes = pd.factorize(y, sort=True)
+    n_units = len(y) if groups is None else len(pd.unique(groups))
+    dealt = KFold(n_folds or max(min(DEFAULT_FOLDS, n_units), 2), stratify=True)
+    order = dataset.order
+    splitter = dealt if order is None else LaterRows(n_folds or DEFAULT_FOLDS, order)
+    splits = splitter.split(data.class_codes, groups, seed)
+    settings: list[Json] = [{"max_leaves": size} for size in sizes] or [{}]
+    # mqs-plus grows all sizes at once, and its kernels let threads run.
+    shares_work = spec.name == "mqs-plus" and not spec.params.get("prune")
 
-    data: StudyData
-    splits: list[Split]
-    description: str
-    seed: int
-    positive: str | None
+    def predict(split: Split) -> list[tuple[Predictions, int]]:
+        """With the number of leaves: by the trivial rule, and then by each size."""
+        rows, truth, changes = split.learning, y[split.holdout], {}
+        shares = np.bincount(codes[rows], minlength=len(classes)) / len(rows)
+        found = [(predictions_of(classes.tolist(), shares, truth), 1)]
+        if isinstance(weights := spec.params.get("class_weight"), dict):
+            absent = classes[shares == 0].tolist()  # all their rows are in the holdout
+            changes["class_weight"] = {key: weights[key] for key in weights if key not in absent}
+        if shares_work:
+            run = EstimatorOnSplit(spec, data, split, seed, changes)
+            limits = sizes or [spec.params.get("max_leaves") or UNLIMITED]
+            own = None if groups is None else groups[rows]
+            for tree in run.estimator.trees_of_sizes(run.inputs.learning, y[rows], limits, own):
+                risks = tree.predict_proba(run.inputs.holdout.codes)
+                found.append((predictions_of(tree.classes, risks, truth), tree.n_leaves))
+            return found
+        for setting in settings:
+            (run := EstimatorOnSplit(spec, data, split, seed, changes | setting)).fit()
+            found.append((run.predict_holdout(), tree_of(run.estimator).n_leaves))
+        return found
 
-    @classmethod
-    def of(
-        cls,
-        dataset: Dataset,
-        count: int | None,
-        seed: int,
-        groups: Groups = None,
-        order: np.ndarray | None = None,
-        positive: str | None = None,
-    ) -> Self:
-        """Without a `count`, there are five, or as many as a small table allows."""
-        y = dataset.y.to_numpy(dtype=object)
-        data = StudyData(dataset.name, dataset.X, y, dataset.declared_levels, groups)
-        splitter: Splitter
-        if order is None:
-            units = len(y) if groups is None else len(pd.unique(groups))
-            splitter = KFold(count or max(min(DEFAULT_FOLDS, units), 2), stratify=True)
-        else:
-            splitter = LaterRows(count or DEFAULT_FOLDS, order)
-        splits = splitter.split(data.class_codes, groups, seed)
-        return cls(data, splits, splitter.describe(), seed, positive)
-
-    def validate(
-        self, method: str, params: dict[str, str], sizes: Sequence[int] = ()
-    ) -> list[Validation]:
-        """A validation for each `max_leaves` in `sizes`; without sizes, one."""
-        limits: Sequence[int | None] = sizes or [None]
-        with loaded(method, params | ({"max_leaves": str(max(sizes))} if sizes else {})) as spec:
-            aim = getattr(innermost(spec.example())[0], "objective", None)
-            shares_work = method == "mqs-plus" and not spec.params.get("prune")
-            if shares_work:
-                with one_blas_thread():  # or one fold would lift the limit that another needs
-                    by_size = list(zip(*self._distilled(spec, sizes), strict=True))
-            else:
-                by_size = [tuple(self._fitted(spec, limit)) for limit in limits]
-        objective = "brier" if aim == "probability" else "accuracy"
-        return [Validation.of(*pair, objective) for pair in zip(by_size, limits, strict=True)]
-
-    def baseline(self) -> dict[str, Any]:
-        """The scores of always naming the commonest class, with the classes' shares as risks."""
-        codes, classes = pd.factorize(self.data.y, sort=True)
-        folds = []
-        for split in self.splits:
-            rows = np.bincount(codes[split.learning], minlength=len(classes))
-            truth = self.data.y[split.holdout]
-            folds.append(self._scored(trivial_predictions(classes.tolist(), rows, truth), 1))
-        scores = Validation.of(folds, None, "accuracy").scores
-        means = {name: scores[name].mean if name in scores else None for name in SCORED}
-        return {"class": classes[np.bincount(codes).argmax()], **means}
-
-    def _fitted(self, spec: MethodSpec, max_leaves: int | None) -> Iterator[_Fold]:
-        size = {"max_leaves": max_leaves} if max_leaves else {}
-        for number, split in enumerate(self.splits, 1):
-            progress.update(f"Cross-validating: fold {number} of {len(self.splits)}")
-            run = EstimatorOnSplit(
-                spec, self.data, split, self.seed, self._changes(spec, split) | size
-            )
-            run.fit()
-            leaves = tree_of(run.estimator).n_leaves
-            yield self._scored(run.predict_holdout(), leaves)
-
-    def _distilled(self, spec: MethodSpec, sizes: Sequence[int]) -> Iterator[list[_Fold]]:
-        """For `mqs-plus`, which grows all sizes at once, and whose kernels let threads run."""
-        data, sizes = self.data, sizes or [spec.params.get("max_leaves") or UNLIMITED]
-
-        def grow(split: Split) -> tuple[list[Tree], np.ndarray, np.ndarray]:
-            inputs, rows = encoded_inputs(data, split), split.learning
-            groups = None if data.groups is None else data.groups[rows]
-            learner = spec.build(self.seed, **self._changes(spec, split))
-            trees = learner.trees_of_sizes(inputs.learning, data.y[rows], sizes, groups)
-            return trees, inputs.holdout.codes.copy(), data.y[split.holdout]
-
-        n_jobs = min(cpu_count(), len(self.splits), _CELLS_AT_ONCE // data.X.size + 1)
-        in_threads = Parallel(n_jobs, backend="threading", return_as="generator")
-        for trees, X, truth in in_threads(map(delayed(grow), self.splits)):
-            yield [self._scored(tree_predictions(tree, X, truth), tree.n_leaves) for tree in trees]
-
-    def _changes(self, spec: MethodSpec, split: Split) -> dict[str, Any]:
-        if not isinstance(weights := spec.params.get("class_weight"), dict):
-            return {}
-        absent = self.data.classes - set(self.data.y[split.learning])  # it is all in the holdout
-        return {"class_weight": {name: weights[name] for name in weights if name not in absent}}
-
-    def _scored(self, predictions: Predictions, leaves: int) -> _Fold:
-        confusion = Counter(zip(predictions.truth, predictions.predicted, strict=True))
-        return _Fold(scores_of(predictions, self.positive), confusion, leaves)
+    n_jobs = min(cpu_count(), len(splits), _CELLS_AT_ONCE // data.X.size + 1) if shares_work else 1
+    in_threads = Parallel(n_jobs, backend="threading", return_as="generator")
+    folds = []
+    with one_blas_thread() if shares_work else nullcontext():  # or one fold would lift the limit
+        for found in in_threads(map(delayed(predict), splits)):
+            folds.append([_scored(predictions, leaves, positive) for predictions, leaves in found])
+            progress.update(f"Cross-validating: {len(folds)} of {len(splits)} folds done")
+    trivial, *tried = map(_summary, zip(*folds, strict=True))
+    baseline = {"class": classes[np.bincount(codes).argmax()]} | {k: trivial[k] for k in SCORED}
+    tried = [setting | scores for setting, scores in zip(settings, tried, strict=True)]
+    is_risk = getattr(innermost(spec.example())[0], "objective", None) == "probability"
+    objective = "brier" if is_risk and tried[0]["brier"] is not None else "accuracy"
+    return Validation(splitter.describe(), baseline, tried, objective)
 
 
-def one_standard_error_rule(validations: Sequence[Validation]) -> Validation:
-    """The first, and so the smallest, that is within the best one's standard error of the best."""
-    leader = min(validations, key=_loss)
-    limit = _loss(leader) + (leader.scores[leader.objective].error or 0)
-    return next(validation for validation in validations if _loss(validation) <= limit)
+def _scored(predictions: Predictions, leaves: int, positive: str | None) -> _Fold:
+    confusion = Counter(zip(predictions.truth, predictions.predicted, strict=True))
+    return _Fold(scores_of(predictions, positive), confusion, leaves)
 
 
-def likely_leak(tree: Tree, validation: Validation) -> str | None:
-    """The one column of several on which a near-perfect score hangs, if there is one."""
-    shares = importances(tree)
-    column = max(shares, key=shares.__getitem__)
-    score = validation.scores.get("roc_auc", validation.scores["accuracy"]).mean
-    is_likely = score >= LEAK_AUC and shares[column] >= LEAK_IMPORTANCE and len(shares) > 1
-    return column if is_likely else None
-
-
-def _loss(validation: Validation) -> float:
-    mean = validation.scores[validation.objective].mean
-    return mean if METRICS[validation.objective].lower_is_better else -mean
+def _summary(folds: Sequence[_Fold]) -> Json:
+    """Each mean is weighted by rows, so that the accuracy is that of the confusion matrix."""
+    summary: Json = {"folds": len(folds), "leaves": float(np.mean([fold.leaves for fold in folds]))}
+    for name in SCORED:
+        values = [fold.scores[name] for fold in folds if name in fold.scores]
+        rows = [fold.confusion.total() for fold in folds if name in fold.scores]
+        summary[name] = float(np.average(values, weights=rows)) if values else None
+        error = np.std(values, ddof=1).item() / math.sqrt(len(values)) if values[1:] else None
+        summary[f"{name}_se"] = error
+    confusion: dict[str, Counter[str]] = defaultdict(Counter)
+    for (truth, predicted), count in sorted(pair for f in folds for pair in f.confusion.items()):
+        confusion[truth][predicted] += count
+    return summary | {"confusion": dict(confusion)}

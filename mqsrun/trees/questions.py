@@ -1,8 +1,7 @@
 """What an inner node can ask about one column. Each question sorts codes into its branches.
 
-Prediction, pruning and importances need only `column`, `n_branches` and `branch`. A new kind also
-needs its words in `text.predicates`, its `recipes.route` and its JSON in `model_file.py`. Once it is
-in `Question`, mypy points to all three.
+Prediction, pruning and importances need only `column`, `n_branches` and `branch`. Once a new kind
+is in `Question`, mypy points to where it needs its words, its route and its JSON.
 """
 
 import math

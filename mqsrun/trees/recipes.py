@@ -51,9 +51,7 @@ RANGES = {
 Label = str | int | float  # a class, in the type that the user gave it
 Value = str | float | None  # a category, a number, a date or time in ISO 8601, or a missing cell
 Changes = list[tuple[str, str]]  # replacements in a text, one after another
-Layout = list[
-    str | tuple[int, int]
-]  # of a new text; a pair is a start and a length in the old
+Layout = list[str | tuple[int, int]]  # of a new text; a pair is a start and a length in the old
 
 
 @dataclass(frozen=True)

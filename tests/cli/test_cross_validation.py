@@ -9,7 +9,7 @@ from sklearn.model_selection import cross_val_predict, cross_validate
 
 from mqsrun import ID3Classifier, load_dataset
 from mqsrun.evaluation.splitters import KFold
-from mqsrun.models.validation import Estimate, Validation, one_standard_error_rule
+from mqsrun.models.validation import Validation
 
 CART = "--method", "cart", "--out", "m.json"
 
@@ -58,10 +58,10 @@ def test_the_saved_tree_is_that_of_a_plain_fit_at_the_chosen_size(mqsrun):
 def test_the_rule_takes_the_standard_error_of_the_best(objective, means, chosen):
     errors = [0.5, 0.001, 0.02, 0.02]
     tried = [
-        Validation(5, size, size, objective, {objective: Estimate(*score)}, Counter())
-        for size, score in enumerate(zip(means, errors, strict=True), 1)
+        {objective: mean, f"{objective}_se": error}
+        for mean, error in zip(means, errors, strict=True)
     ]
-    assert one_standard_error_rule(tried) is tried[chosen]
+    assert Validation("", {}, tried, objective).chosen is tried[chosen]
 
 
 @pytest.mark.parametrize(

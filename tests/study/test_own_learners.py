@@ -9,7 +9,7 @@ import pytest
 from mqsrun.datasets.load import load_dataset
 from mqsrun.errors import InputWarning
 from mqsrun.experiment.reporting import report_study
-from mqsrun.models.fitting import fit_model
+from mqsrun.models.fitting import fit_model, method_named
 from mqsrun.models.model import Model
 
 WEIGHING = """
@@ -101,7 +101,8 @@ def test_odd_details_cost_neither_the_run_nor_the_report(lab):
 
 def test_odd_details_fit_into_a_model_file(lab):
     lab.write("odd.py", ODD)
-    fit_model(load_dataset("zoo"), f"{lab.folder}/odd.py:Odd", {}, 0).save(lab.folder / "m.json")
+    with method_named(f"{lab.folder}/odd.py:Odd", {}) as spec:
+        fit_model(spec.build(0), load_dataset("zoo")).save(lab.folder / "m.json")
     details = Model.load(lab.folder / "m.json").metadata.details
     assert (details["orders"], details["nan"]) == (math.factorial(200), "nan")
 
@@ -143,7 +144,8 @@ def test_fit_and_a_config_read_a_parameter_alike(lab, name, text, value):
     lab.write("s.yaml", f"datasets: [zoo]\nseeds: 1\nmethods: [{method}]")
     assert repr(lab.plan().runs[0].cell.spec.params[name]) == repr(value)
     try:
-        model = fit_model(load_dataset("zoo"), f"{lab.folder}/keeping.py:Keeps", {name: text}, 0)
+        with method_named(f"{lab.folder}/keeping.py:Keeps", {name: text}) as spec:
+            model = fit_model(spec.build(0), load_dataset("zoo"))
     finally:
         sys.modules.pop("keeping", None)
     assert model.metadata.details[name] == repr(value)
