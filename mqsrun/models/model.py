@@ -51,7 +51,9 @@ class Model(NamedTuple):
     def of(cls, tree: Tree, **facts: Any) -> Self:
         """From a tree that still has all the columns of its table."""
         places = dict(zip(tree.names_used, tree.columns_used, strict=True))
-        return cls(tree, Metadata(**{"width": len(tree.schema), "places": places} | facts))
+        return cls(
+            tree, Metadata.model_validate({"width": len(tree.schema), "places": places} | facts)
+        )
 
     @classmethod
     def key(

@@ -4,7 +4,7 @@ import json
 import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from itertools import chain
 from typing import Annotated, Any, assert_never
 
@@ -25,8 +25,8 @@ _BRANCHES = {name: branch for branch, name in _BRANCH_NAMES.items()}
 
 def tree_to_json(tree: Tree, all_values: bool = False) -> Json:
     """With only the columns that the tree asks about, and only the categories that it needs."""
-    nodes, columns = [], _asked_columns(tree, all_values)
-    named = {column.name: set(column.values) for column in columns}
+    asked = {i: tree.schema[i] if all_values else published(tree, i) for i in tree.columns_used}
+    nodes = []
     counts, labels = tree.counts.astype(int).astype(object), tree.labels.tolist()
     is_fraction = tree.counts % 1 > 0  # whole counts are written without ".0"
     counts[is_fraction] = tree.counts[is_fraction]
@@ -35,52 +35,33 @@ def tree_to_json(tree: Tree, all_values: bool = False) -> Json:
         if tree.estimates is not None:
             entry["probabilities"] = tree.estimates[node].tolist()
         if question is not None:
-            entry["question"] = asked = question_to_json(question, tree.schema)
-            if "in" in asked:  # the others go where an unseen value goes
-                asked["in"] = [value for value in asked["in"] if value in named[asked["column"]]]
+            entry["question"] = written = question_to_json(question, tree.schema)
             entry["children"] = list(tree.children[node])
+            if "in" in written:  # the others go where an unseen value goes
+                written["in"] = [v for v in written["in"] if v in asked[question.column].values]
         nodes.append(entry)
-    weights = {} if tree.class_weight is None else {"class_weight": tree.class_weight.tolist()}
-    return {
-        "columns": list(map(_column_to_json, columns)),
-        "classes": list(tree.classes),
-        **weights,
-        **({"risk": True} if tree.is_risk else {}),
-        **({} if tree.target is None else {"target": tree.target}),
-        **({} if tree.positive is None else {"positive": tree.classes[tree.positive]}),
-        "spreads": tree.spreads,
-        "nodes": nodes,
-    }
-
-
-def _asked_columns(tree: Tree, all_values: bool) -> list[Column]:
-    """The others may hold names or addresses, so they are never written.
-
-    Of one whose name differs from an asked one only in case, the name stays: SQL confuses the two.
-    """
-    asked = set(tree.columns_used)
-    names = {tree.schema[index].name.lower() for index in asked}
-    return [
-        (column if all_values else published(tree, index))
-        if index in asked
-        else Column(column.name, "nominal")
+    # Of a column whose name differs from an asked one only in case, the name stays too, as SQL
+    # would confuse the two.
+    names = {name.lower() for name in tree.names_used}
+    columns = [
+        _column_to_json(asked.get(index) or Column(column.name, "nominal"))
         for index, column in enumerate(tree.schema)
         if column.name.lower() in names
     ]
+    optional = {
+        "class_weight": tree.class_weight is not None and tree.class_weight.tolist(),
+        "risk": tree.is_risk,
+        "target": tree.target,
+        "positive": tree.positive is not None and tree.classes[tree.positive],
+    }
+    head = {"columns": columns, "classes": list(tree.classes), "spreads": tree.spreads}
+    return head | {key: value for key, value in optional.items() if value} | {"nodes": nodes}
 
 
 def _column_to_json(column: Column) -> Json:
-    entry: Json = {"name": column.name, "kind": column.kind, "has_missing": column.has_missing}
-    if column.exact:
-        entry["exact"] = True
-    if column.n_unnamed:
-        entry["n_unnamed"] = column.n_unnamed
-    if column.reading:
-        entry["reading"] = column.reading.model_dump(mode="json")
-    if column.kind == "numeric":
-        return entry | {"scale": column.scale}
-    entry |= {"values": list(column.values)}
-    return entry | ({"spellings": list(column.spellings)} if column.spellings else {})
+    entry = {field.name: getattr(column, field.name) for field in fields(column)}
+    entry["reading"] = column.reading and column.reading.model_dump(mode="json")
+    return {key: value for key, value in entry.items() if value or key == "name"}
 
 
 class _TreeEntry(BaseModel):
@@ -113,8 +94,6 @@ def tree_from_json(document: Json) -> Tree:
             raise ValueError(f"column {column.name!r} cannot be read as {column.reading.kind!r}")
     if whole.class_weight is not None and len(whole.class_weight) != len(whole.classes):
         raise ValueError("class_weight needs a weight for each class")
-    if whole.positive is not None and whole.positive not in whole.classes:
-        raise ValueError(unknown("positive class", whole.positive, whole.classes))
     unvisited = set(range(1, len(whole.nodes)))
 
     def expand(index: int) -> tuple[Node, Sequence[int]]:
@@ -132,7 +111,7 @@ def tree_from_json(document: Json) -> Tree:
     if unvisited:
         raise ValueError(f"node {min(unvisited)} has no parent")
     weights = None if whole.class_weight is None else np.array(whole.class_weight)
-    positive = None if whole.positive is None else whole.classes.index(whole.positive)
+    positive = None if whole.positive is None else _index("class", whole.positive, whole.classes)
     return replace(
         tree, class_weight=weights, is_risk=whole.risk, target=whole.target, positive=positive
     )
@@ -148,22 +127,24 @@ def explain(error: Exception) -> str:
 def _node(entry: _NodeEntry, whole: _TreeEntry) -> Node:
     if len(entry.counts) != len(whole.classes):
         raise ValueError("it needs a count for each class")
-    if entry.label not in whole.classes:
-        raise ValueError(unknown("class", entry.label, whole.classes))
-    label = whole.classes.index(entry.label)
+    label = _index("class", entry.label, whole.classes)
     question = None if entry.question is None else question_from_json(entry.question, whole.columns)
     if len(entry.children) != (question.n_branches if question else 0):
         raise ValueError("it needs a child for each branch")
     if (entry.probabilities is None) != (whole.nodes[0].get("probabilities") is None):
         raise ValueError("either all nodes have probabilities, or none")
-    if entry.probabilities is None:
-        return Node(np.array(entry.counts), question, label)
-    shares = np.array(entry.probabilities)
-    if len(shares) != len(whole.classes) or abs(shares.sum() - 1) > 1e-4:
+    shares = None if entry.probabilities is None else np.array(entry.probabilities)
+    if shares is not None and (len(shares) != len(whole.classes) or abs(shares.sum() - 1) > 1e-4):
         raise ValueError("it needs a probability for each class, and they must add up to 1")
-    if majority(shares) != label:
+    if shares is not None and majority(shares) != label:
         raise ValueError(f"its class {entry.label!r} is not the most probable one")
     return Node(np.array(entry.counts), question, label, shares)
+
+
+def _index(kind: str, name: str, known: Sequence[str]) -> int:
+    if name not in known:
+        raise ValueError(unknown(kind, str(name), known))
+    return known.index(name)
 
 
 def _refuse_repeats(kind: str, items: Iterable[object]) -> None:
@@ -191,9 +172,7 @@ def question_to_json(question: Question, schema: Schema) -> Json:
 
 def question_from_json(document: Json, schema: Schema) -> Question:
     names = [column.name for column in schema]
-    if document["column"] not in names:
-        raise ValueError(unknown("column", str(document["column"]), names))
-    index = names.index(document["column"])
+    index = _index("column", document["column"], names)
 
     def code(value: Any) -> float:
         if not isinstance(value, str | int | float):

@@ -25,23 +25,35 @@ Pruning = Literal[
     "error-based",
 ]
 
+NEEDS_TUNE = frozenset(["cost-complexity", "reduced-error", "critical-value"])
+
 _MIN_GAIN = 1e-3  # in rows, as in Weka
 _DECIMALS = 9  # strengths that differ only by rounding must be cut together
 
 
 def prune(tree: Tree, method: Pruning, train: Sample, tune: Sample) -> Tree:
     """Prune a tree that was grown on `train`. A method that lacks its tune rows cuts nothing."""
-    if method in _BY_TUNE:
-        return _BY_TUNE[method](tree, tune) if len(tune) else tree
-    if method == "error-based":
-        return error_based(tree, train)
-    return _BY_COUNTS[method](tree)
+    if method in NEEDS_TUNE and not len(tune):
+        return tree
+    match method:
+        case "cost-complexity":  # Breiman's: the smallest tree within a standard error
+            return _best_on_tune(tree, link_strengths(tree, leaf_errors(tree)), tune, 1)
+        case "critical-value":  # Mingers's
+            return _best_on_tune(tree, chi_square_strengths(tree), tune, 0)
+        case "reduced-error":
+            return reduced_error(tree, tune)
+        case "pessimistic":
+            return pessimistic(tree)
+        case "minimum-error":
+            return minimum_error(tree)
+        case "error-based":
+            return error_based(tree, train)
 
 
 def collapse(tree: Tree) -> Tree:
     """Remove each subtree that makes as many training errors as a single leaf would."""
     errors = leaf_errors(tree)
-    return cut_where(tree, _sum_over_leaves(tree, errors) >= errors - _MIN_GAIN)
+    return cut_where(tree, _folded(tree, errors, lambda _, below: sum(below)) >= errors - _MIN_GAIN)
 
 
 def pessimistic(tree: Tree) -> Tree:
@@ -49,9 +61,8 @@ def pessimistic(tree: Tree) -> Tree:
 
     A subtree is removed unless it beats a single leaf by one standard error.
     """
-    rows = tree.counts.sum(axis=1)
-    as_leaf = leaf_errors(tree) + 0.5
-    as_subtree = _sum_over_leaves(tree, as_leaf)
+    rows, as_leaf = tree.counts.sum(axis=1), leaf_errors(tree) + 0.5
+    as_subtree = _folded(tree, as_leaf, lambda _, below: sum(below))
     variance = as_subtree * np.maximum(rows - as_subtree, 0) / np.maximum(rows, EPSILON)
     return cut_where(tree, as_leaf <= as_subtree + np.sqrt(variance) + EPSILON)
 
@@ -60,48 +71,23 @@ def minimum_error(tree: Tree) -> Tree:
     """Niblett and Bratko's method: keep a subtree only if it lowers Laplace's error estimate."""
     rows, n_classes = tree.counts.sum(axis=1), np.count_nonzero(tree.counts[0])
     as_leaf = rows * (leaf_errors(tree) + n_classes - 1) / (rows + n_classes)
-    if_pruned = as_leaf.tolist()
-    for node, children in bottom_up(tree):
-        if_pruned[node] = min(if_pruned[node], sum(if_pruned[child] for child in children))
-    return cut_where(tree, as_leaf <= np.array(if_pruned) + EPSILON)
+    if_pruned = _folded(tree, as_leaf, lambda own, below: min(own, sum(below)))
+    return cut_where(tree, as_leaf <= if_pruned + EPSILON)
 
 
 def reduced_error(tree: Tree, tune: Sample) -> Tree:
     """Quinlan's: the smallest of the prunings that make the fewest errors on tune."""
-    saved = _errors_saved(tree, tune)[1].tolist()
-    for node, children in bottom_up(tree):
-        saved[node] += sum(max(saved[child], 0) for child in children)
-    return cut_where(tree, np.array(saved) < EPSILON)
+    _, by_question = _errors_saved(tree, tune)
+    saved = _folded(tree, by_question, lambda own, below: max(own + sum(below), 0))
+    return cut_where(tree, saved < EPSILON)
 
 
-def cost_complexity(tree: Tree, tune: Sample) -> Tree:
-    """Breiman's: cut weakest links first; take the smallest tree within a standard error."""
-    strengths = link_strengths(tree, leaf_errors(tree))
+def _best_on_tune(tree: Tree, strengths: np.ndarray, tune: Sample, standard_errors: int) -> Tree:
     thresholds = np.unique(strengths)
     errors = errors_at(thresholds, tree, strengths, tune)
-    least = errors.min()
-    margin = math.sqrt(max(least * (1 - least / tune.row_weights.sum()), 0))
-    return cut_where(tree, strengths <= last_within(thresholds, errors, margin))
-
-
-def critical_value(tree: Tree, tune: Sample) -> Tree:
-    """Mingers's: cut the subtrees whose every chi-square is under the threshold best on tune."""
-    strengths = chi_square_strengths(tree)
-    thresholds = np.unique(strengths)
-    errors = errors_at(thresholds, tree, strengths, tune)
-    return cut_where(tree, strengths <= last_within(thresholds, errors))
-
-
-_BY_TUNE: dict[Pruning, Callable[[Tree, Sample], Tree]] = {
-    "cost-complexity": cost_complexity,
-    "reduced-error": reduced_error,
-    "critical-value": critical_value,
-}
-_BY_COUNTS: dict[Pruning, Callable[[Tree], Tree]] = {
-    "pessimistic": pessimistic,
-    "minimum-error": minimum_error,
-}
-NEEDS_TUNE = frozenset(_BY_TUNE)
+    variance = max(errors.min() * (1 - errors.min() / tune.row_weights.sum()), 0)
+    threshold = last_within(thresholds, errors, standard_errors * math.sqrt(variance))
+    return cut_where(tree, strengths <= threshold)
 
 
 def leaf_errors(tree: Tree) -> np.ndarray:
@@ -119,11 +105,12 @@ def cut_where(tree: Tree, is_cut: np.ndarray) -> Tree:
     return tree.cut(nodes) if nodes else tree
 
 
-def _sum_over_leaves(tree: Tree, amounts: np.ndarray) -> np.ndarray:
-    sums = amounts.tolist()
+def _folded(tree: Tree, own: np.ndarray, fold: Callable[[float, list[float]], float]) -> np.ndarray:
+    """From the leaves up, each inner node's value is made of its own and those of its children."""
+    values = own.tolist()
     for node, children in bottom_up(tree):
-        sums[node] = sum(sums[child] for child in children)
-    return np.array(sums)
+        values[node] = fold(values[node], [values[child] for child in children])
+    return np.array(values)
 
 
 def link_strengths(tree: Tree, costs: np.ndarray) -> np.ndarray:
@@ -153,11 +140,8 @@ def link_strengths(tree: Tree, costs: np.ndarray) -> np.ndarray:
 
 def chi_square_strengths(tree: Tree) -> np.ndarray:
     """The largest chi-square of a branch-by-class table in each node's subtree."""
-    strengths = np.full(tree.n_nodes, -np.inf)
-    for node, children in bottom_up(tree):
-        below = list(children)
-        strengths[node] = max(chi_square(tree.counts[below]), strengths[below].max())
-    return strengths.round(_DECIMALS)
+    own = [chi_square(tree.counts[list(below)]) if below else -np.inf for below in tree.children]
+    return _folded(tree, np.array(own), lambda own, below: max(own, *below)).round(_DECIMALS)
 
 
 def chi_square(table: np.ndarray) -> float:

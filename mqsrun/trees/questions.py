@@ -85,6 +85,19 @@ Query = Equals | AtMost  # the yes-or-no questions that a query set holds
 Question = Equals | AtMost | OneOf | Multiway
 
 
+def as_interval(question: Question | None) -> tuple[int, float, float, int, int] | None:
+    """The column, the lowest and highest code for yes, and the branches if missing and unseen."""
+    if question is None:  # in a leaf
+        return 0, math.inf, -math.inf, UNDECIDED, UNDECIDED
+    if isinstance(question, AtMost):
+        return question.column, -math.inf, question.value, question.missing, question.missing
+    if not isinstance(question, Equals):
+        return None
+    if question.value is None:
+        return question.column, math.inf, -math.inf, YES, NO
+    return question.column, question.value, question.value, NO, NO
+
+
 def midpoint(low: float, high: float, digits: int = 17) -> float:
     """A threshold halfway between two values, with `low <= threshold < high`.
 

@@ -176,7 +176,8 @@ def _layouts(form: str, iso: str) -> Iterator[tuple[str, Layout]]:
     n_widths = 1 if form.startswith(_ISO["date"]) else 2
     names = re.findall("%.", form)
     for widths in product(*(_WIDTHS.get(name, ())[:n_widths] for name in names)):
-        outline, parts = form, {name: ["01" if name == "%d" else "00"] for name in _WIDTHS}
+        outline = form
+        parts: dict[str, Layout] = {name: ["01" if name == "%d" else "00"] for name in _WIDTHS}
         for name, width in zip(names, widths, strict=True):
             at = outline.index(name)
             parts[name] = [*"0" * (width == 1), (at, width)]

@@ -8,8 +8,7 @@ from typing import NamedTuple, Self, TypeVar
 import numpy as np
 
 from mqsrun.schema.decide import Column as Reading
-from mqsrun.trees.intervals import Intervals
-from mqsrun.trees.questions import YES, Question
+from mqsrun.trees.questions import YES, Question, as_interval
 from mqsrun.trees.sample import EPSILON, Cases, Sample, branch_shares
 from mqsrun.trees.schema import Schema, as_text, saved_reading
 
@@ -196,16 +195,27 @@ class Tree:
 
     def apply(self, X: np.ndarray) -> np.ndarray:
         """For each encoded row: its leaf, or else the first node at which it fits no branch."""
-        if self._intervals:
-            return self._intervals.last_nodes(X)
         nodes = np.zeros(len(X), dtype=int)
-        for node, _, ended in replace(self, spreads=False).visits(X):
-            nodes[ended.rows] = node
+        if self._intervals is None:
+            for node, _, ended in replace(self, spreads=False).visits(X):
+                nodes[ended.rows] = node
+            return nodes
+        columns, lows, highs, if_missing, if_unseen, moves = self._intervals
+        moving, at, is_plain = np.arange(len(X)), nodes.copy(), np.isfinite(X).all()
+        while len(moving):
+            codes = X[moving, columns[at]]
+            branches = ((codes < lows[at]) | (codes > highs[at])).astype(int)  # NO is 1
+            if not is_plain:
+                special = np.where(np.isnan(codes), if_missing[at], if_unseen[at])
+                branches = np.where(np.isfinite(codes), branches, special)
+            nodes[moving] = following = moves[at, branches]
+            has_moved = following != at
+            moving, at = moving[has_moved], following[has_moved]
         return nodes
 
     def predict_proba(self, X: np.ndarray) -> np.ndarray:
-        if not self.spreads and self._intervals:
-            return self.probabilities[self._intervals.last_nodes(X)]
+        if not self.spreads:
+            return self.probabilities[self.apply(X)]
         probabilities = np.zeros((len(X), len(self.classes)))
         for node, _, (rows, weights) in self.visits(X):
             if len(rows):
@@ -214,9 +224,7 @@ class Tree:
 
     def predict(self, X: np.ndarray) -> np.ndarray:
         """Each encoded row's class, as its index in `classes`."""
-        if not self.spreads and self._intervals:
-            return self._most_probable[self._intervals.last_nodes(X)]
-        return majority(self.predict_proba(X))
+        return majority(self.predict_proba(X)) if self.spreads else self.labels[self.apply(X)]
 
     def class_indices(self, labels: Iterable[object]) -> np.ndarray:
         """Where each label stands in `classes`, which need not be sorted."""
@@ -247,12 +255,14 @@ class Tree:
         return replace(self, **{name: getattr(tree, name) for name in nodes_fields})
 
     @cached_property
-    def _most_probable(self) -> np.ndarray:
-        return majority(self.probabilities)
-
-    @cached_property
-    def _intervals(self) -> Intervals | None:
-        return Intervals.of(self.questions, self.children) if self.n_nodes > 1 else None
+    def _intervals(self) -> list[np.ndarray] | None:
+        """If each question asks for an interval, all rows can move down one level at a time."""
+        intervals = list(map(as_interval, self.questions))
+        if self.n_nodes == 1 or None in intervals:
+            return None
+        # Where yes leads, where no leads, and the node itself for UNDECIDED, which is -1.
+        moves = [(*(pair or (node, node)), node) for node, pair in enumerate(self.children)]
+        return list(map(np.array, [*zip(*intervals, strict=True), moves]))
 
 
 def _labels(nodes: list[Node], counts: np.ndarray, parents: list[int]) -> np.ndarray:
