@@ -13,10 +13,11 @@ from mqsrun import progress
 from mqsrun.datasets.dataset import Dataset
 from mqsrun.datasets.load import load_dataset
 from mqsrun.datasets.sources.cache import KnownFile, NotFetched, data_folder
-from mqsrun.errors import InputError, unknown
+from mqsrun.errors import InputError, alike, unknown
 from mqsrun.evaluation.metrics import Metric, positives_of
 from mqsrun.evaluation.splitters import FewerRows, Splitter
 from mqsrun.masking import masked
+from mqsrun.schema.spelling import matcher
 from mqsrun.shipped import CONFIGS
 from mqsrun.study.config import Config
 from mqsrun.study.config.schema import DatasetEntry
@@ -200,9 +201,7 @@ def _copied(entry: DatasetEntry, dataset: Dataset, notices: Notices) -> int:
 def _positive(planned: PlannedDataset, earlier: Iterable[PlannedDataset]) -> str | None:
     entry, classes = planned.entry, planned.classes
     if named := entry.positive:
-        spellings = named.casefold(), f"{named}.0"  # `true` names True too, and `1` names 1.0
-        found = [named] if named in classes else [c for c in classes if c.casefold() in spellings]
-        if len(found) != 1:
+        if len(found := alike(matcher(classes)(named), classes)) != 1:
             raise entry.error(unknown("class", named, classes), "positive")
         return found[0]
     for other in earlier:  # a curve is about one class, even if its share changes on the way

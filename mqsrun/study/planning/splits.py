@@ -40,11 +40,8 @@ def plan_splits(
     tables: Sequence[StudyData], splitter: Splitter, is_redrawn: bool, config: Config
 ) -> list[list[PlannedSplit]]:
     """For each repetition, a split for each fold. There is one table for all, or one for each."""
-
-    @lru_cache(maxsize=1 + _MAX_KEPT_ROWS // (len(tables[0].y) * splitter.folds))
-    def draw(data: StudyData, number: int) -> list[Split]:
-        seed = seed_of(use="split", series=config.split.seed, number=number)
-        return splitter.split(data.class_codes, data.groups, seed)
+    size = len(tables[0].y) * splitter.folds * config.seeds
+    draw = partial(cache(_draw) if size <= _MAX_KEPT_ROWS else _draw, splitter, config.split.seed)
 
     def rows(data: StudyData, number: int, fold: int) -> Split:
         return draw(data, number)[fold]
@@ -58,6 +55,12 @@ def plan_splits(
         ]
 
     return [folds(tables[n % len(tables)], n if is_redrawn else 0) for n in range(config.seeds)]
+
+
+@lru_cache(maxsize=2)  # the folds of a repetition are asked for one after another
+def _draw(splitter: Splitter, series: int, data: StudyData, number: int) -> list[Split]:
+    seed = seed_of(use="split", series=series, number=number)
+    return splitter.split(data.class_codes, data.groups, seed)
 
 
 def _key(data: StudyData, split: Split) -> str:
