@@ -8,6 +8,7 @@ import pytest
 
 from mqsrun.errors import InputError
 from mqsrun.study.results import load_results, load_tree, store
+from mqsrun.study.results.packing import pack, unpack
 from tests.study.conftest import found
 
 
@@ -134,6 +135,23 @@ def test_a_store_of_the_first_format_still_opens(tmp_path):
     assert (run.dataset, run.method, failure.method) == ("parity", "c45", "broken")
     assert run.predictions == run.holdout.truth
     assert load_tree(tmp_path, "parity", "c45", 0).n_nodes == run.nodes == 3
+
+
+def test_format_2_keeps_its_time_outs_failures_and_users_scores(tmp_path):
+    shutil.copy(Path(__file__).parents[1] / "release/0.3.0/runs.sqlite", tmp_path)
+    with closing(sqlite3.connect(tmp_path / "runs.sqlite")) as old, old:
+        outline, runs = map(unpack, old.execute("SELECT * FROM study").fetchone())
+        late, failed, scored = (run[3] for run in runs[:3])
+        outline["time_limit"] = 500
+        outline["metrics"].append(["mine", 4, False, None, False])
+        old.execute("UPDATE study SET outline = ?", [pack(outline)])
+        old.execute("DELETE FROM runs WHERE key IN (?, ?)", [late, failed])
+        old.execute("INSERT INTO timeouts VALUES (?, ?)", [late, pack(500)])
+        old.execute("INSERT INTO failures VALUES (?, 'no luck', 'line 1')", [failed])
+        old.execute("INSERT INTO own_scores VALUES (?, ?)", [scored, pack({"mine": 7})])
+    late, failed, scored, other, *_ = load_results(tmp_path).planned
+    assert (late.status, failed.message, failed.traceback) == ("timed out", "no luck", "line 1")
+    assert (scored.scores["mine"], list(other.gaps)) == (7, ["mine"])
 
 
 def test_no_store_keeps_a_word_that_old_sqlite_cannot_parse(lab, path, tmp_path):
