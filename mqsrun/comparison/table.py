@@ -41,7 +41,7 @@ class TextTable:
 
     def __init__(self, path: Path, options: ReadOptions, where: Sequence[tuple[str, str]]) -> None:
         table = read_table(path, options)
-        self._source, self._hints = table.source, table.hints
+        self.source, self._hints = table.source, table.hints
         self.cells = table.frame().set_axis(table.lines)
         self.gaps = list({*_GAPS, *(options.missing or ())}.difference(options.value))
         self.notices = [f"In the file: {note}." for note in table.notes]
@@ -64,7 +64,7 @@ class TextTable:
             self.cells = self.cells.map(lambda text: scores.get(text, text))
 
     def column(self, name: str) -> str:
-        return spelled("column", name.strip(), list(self.cells), self._source)
+        return spelled("column", name.strip(), list(self.cells), self.source)
 
     def numbers(self, cells: pd.DataFrame) -> pd.DataFrame:
         """A part of the table as floats, all by one decimal mark. An empty cell is NaN."""
@@ -92,13 +92,15 @@ def opened(
     path: Path, options: ReadOptions, where: Sequence[tuple[str, str]]
 ) -> Iterator[TextTable]:
     try:
-        yield TextTable(path, options, where)
+        yield (file := TextTable(path, options, where))
     except (InputError, Doubt) as error:
         if _STACKED_HEADER.match("\n".join(_first_lines(path))):
             way = "in pandas, `table.droplevel(0, axis=1).to_csv(...)` does that"
             problem = f"the header has several rows. Save it with one; {way}"
             raise InputError(f"{path}: {problem}") from error
-        raise InputError(f"{path}{error}" if isinstance(error, Doubt) else str(error)) from None
+        if isinstance(error, Doubt):
+            raise InputError(f"{file.source}{error}") from None
+        raise
 
 
 def _first_lines(path: Path) -> list[str]:

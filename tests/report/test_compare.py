@@ -138,6 +138,15 @@ def test_a_doubtful_table_is_refused_with_its_place(compare, text, options, mess
         compare(text, **options)
 
 
+def test_a_refusal_names_the_sheet(tmp_path):
+    with pd.ExcelWriter(tmp_path / "w.xlsx") as book:
+        for sheet in "AB":
+            table = pd.DataFrame({"dataset": list("xyz"), "a": [0.1, "high", 0.3], "b": 0.2})
+            table.to_excel(book, sheet_name=sheet, index=False)
+    with pytest.raises(InputError, match="sheet 'B', line 3, column 'a'"):
+        compare_scores(tmp_path / "w.xlsx", ReadOptions(sheet="B"))
+
+
 def test_runs_csv_is_long_form_and_the_studys_report_is_left_alone(compare, tmp_path):
     runs = [
         run(dataset, method, seed, errors=errors + seed, nodes=9 - errors)
