@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from mqsrun.datasets.load import load_dataset
-from mqsrun.errors import InputWarning
+from mqsrun.errors import InputError, InputWarning
 from mqsrun.experiment.reporting import report_study
 from mqsrun.models.fitting import fit_model, method_named
 from mqsrun.models.model import Model
@@ -55,9 +55,12 @@ def test_a_learner_finds_its_weights_however_it_looks_them_up(lab, lookup):
 
 
 @pytest.mark.parametrize(("kind", "name"), [("Plain", "class_weight"), ("Mine", "costs")])
-def test_names_that_cannot_become_codes_get_a_notice_whose_advice_works(lab, kind, name):
+def test_names_that_cannot_become_codes_stop_with_advice_that_works(lab, kind, name):
+    with pytest.raises(InputError, match="If it is right as it is, set `encoding: one-hot`"):
+        weighing(lab, kind, params={name: WEIGHTS}).plan()
     with pytest.warns(InputWarning):
-        (notice,) = weighing(lab, kind, params={name: WEIGHTS}).plan().outline.notices
+        plan = weighing(lab, kind, params={name: WEIGHTS}, encoding="one-hot").plan()
+    (notice,) = plan.outline.notices
     assert f"`{name}` is not turned into those codes" in notice
     results = weighing(lab, kind, params={name: WEIGHTS}, encoding="none").run()
     assert (results.notices, set(results.runs[0].predictions)) == ((), {"negative"})

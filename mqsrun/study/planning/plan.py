@@ -128,19 +128,26 @@ def _level(
         infos.append(info)
         data |= {table.key: table for table in tables}
         for method in methods:
-            spec = _for_dataset(method, planned, notices)
+            spec = _for_dataset(method, planned, config, notices)
             cell = Cell(info.name, spec, config.time_limit, config.value, ours, planned.positive)
             # The paper compares times, so even a method that ignores its seed is fitted for each.
             runs += runs_of(cell, splits, is_each_fitted=config.compare_with_paper)
     return Level(config.value, tuple(infos), tuple(m.info() for m in methods), config.time_limit)
 
 
-def _for_dataset(spec: MethodSpec, planned: PlannedDataset, notices: Notices) -> MethodSpec:
+def _for_dataset(
+    spec: MethodSpec, planned: PlannedDataset, config: Config, notices: Notices
+) -> MethodSpec:
     """Only a search depends on the positive class. All else is scored from stored predictions."""
     params = spec.params | spec.params_by_dataset.get(planned.entry.name, {})
     spec = replace(spec, params=params, params_by_dataset={})
     is_encoded = spec.encoding != "none"
     if text := notice_of_codes(spec.example(), params, spec.grid, planned.classes, is_encoded):
+        name = spec.sweep.name if spec.sweep else spec.name
+        entry = next(entry for entry in config.methods if entry.name == name)
+        if not entry.encoding:
+            way_out = f"If it is right as it is, set `encoding: {spec.encoding}`"
+            raise entry.error(f"{spec.name} {text} {way_out}", "params")
         notices.add(f"{spec.name} {text}")
     metric = spec.search_metric and spec.search_metric.build()
     is_aimed = metric and metric.positive(planned.classes, planned.positive)
