@@ -113,3 +113,9 @@ def test_a_comment_that_may_be_part_of_a_string_is_refused(load):
     content = SHARES.replace("TYPE", "string") + "p,1,5%off\nq,2,x\n"
     with pytest.raises(InputError, match="line 6: % may start a comment"):
         load(content, "t.arff", target="c")
+
+
+def test_a_number_has_one_spelling_even_as_a_class_or_a_category(load):
+    content = "@relation r\n@attribute x real\n@attribute y real\n@data\n0.50,1.0\n.5,0.0\n"
+    dataset = load(content, "t.arff", nominal=["x"])
+    assert (dataset.X["x"].tolist(), dataset.y.tolist()) == (["0.5", "0.5"], ["1", "0"])

@@ -57,10 +57,13 @@ def read_arff(file: File, options: ReadOptions) -> Table:
     if not any(is_last for _, is_last in parsed(header.declare)):
         raise InputError(f"{file.source}: {_NOT_ARFF}")
     names, inputs, outputs = tuple(header.types), header.roles["@input"], header.roles["@output"]
+    columns, places = gather(file.source, parsed(header.row), len(names), exact=True)
+    typed = zip(columns, header.types.values(), strict=True)
     return Table(
         file.source,
         names,
-        *gather(file.source, parsed(header.row), len(names), exact=True),
+        [cells.map(_shortest) if kind == "number" else cells for cells, kind in typed],
+        places,
         hints=Hints(exact=True, decimal="."),
         declared=header.types,
         targets=tuple(outputs),
@@ -146,6 +149,13 @@ def _type(tokens: list[str]) -> Declared | None:
     if tokens[:1] == ["{"] and tokens[-1] == "}":
         return Category(levels=tuple(dict.fromkeys(map(_unquoted, tokens[1:-1]))))
     return _TYPES.get("".join(tokens[:1]).lower().partition("[")[0])  # KEEL writes real[0, 1]
+
+
+def _shortest(number: str) -> str:
+    """So that 0.50 and 0.5 are one value, even as classes or categories."""
+    with suppress(ValueError):  # the schema reports it
+        return repr(float(number)).removesuffix(".0")
+    return number
 
 
 def _tokens(line: str, pattern: re.Pattern[str] = _TOKEN) -> list[str]:
