@@ -7,9 +7,10 @@ import pandas as pd
 
 from mqsrun.datasets.genotypes.calls import spellings
 from mqsrun.datasets.load import read_rows
-from mqsrun.datasets.messages import option, warn
+from mqsrun.datasets.messages import option
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.table import Table
+from mqsrun.errors import warn
 from mqsrun.models.model import Model
 from mqsrun.panels.profiles import for_key
 from mqsrun.phrases import counted, listed
