@@ -8,6 +8,7 @@ import pytest
 
 from mqsrun import run_study
 from mqsrun.study.config import load_config
+from mqsrun.study.config.schema import Settings
 
 MANUAL = (Path(__file__).parents[2] / "docs/experiments.md").read_text(encoding="utf-8")
 EXAMPLES = re.findall(r"```yaml\n(.*?)```", MANUAL, re.DOTALL)
@@ -23,7 +24,7 @@ def run(config, out, **options):
 def test_the_manual_shows_the_shipped_config(lab, name, number):
     lab.write("s.yaml", EXAMPLES[number])
     shown, shipped = (load_config(config).model_dump() for config in (lab.config, name))
-    for key in shown.keys() - {"name", "description"}:
+    for key in Settings.model_fields.keys() - {"name", "description"}:
         if key in ("datasets", "methods"):
             assert all(entry in shipped[key] for entry in shown[key])
         else:
