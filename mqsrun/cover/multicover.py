@@ -13,9 +13,8 @@ from mqsrun.cover.bits import pack, sizes
 from mqsrun.cover.bitset import BitsetSolver
 from mqsrun.cover.budget import Budget
 from mqsrun.cover.clauses import Clauses
-from mqsrun.cover.lazy import FIRST_CLAUSES, ExactSolver, LazyCover
+from mqsrun.cover.lazy import FIRST_CLAUSES, ExactSolver, LazyCover, SwapSearch
 from mqsrun.cover.scan import CountedPairs, Scan, Scanner
-from mqsrun.cover.swaps import SwapSearch
 from mqsrun.cover.weighting import WeightingSearch, add_greedily, greedy_order, sample_size
 from mqsrun.errors import InputError
 

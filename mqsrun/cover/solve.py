@@ -87,9 +87,9 @@ def prove_bound(pairs: Pairs, solver: Solver, size: int, budget: Budget) -> int:
 
 
 def heaviest_cover(
-    answers: np.ndarray, y: np.ndarray, weights: np.ndarray, size: int, floor: int, budget: Budget
+    answers: np.ndarray, y: np.ndarray, weights: np.ndarray, rival: np.ndarray, budget: Budget
 ) -> tuple[list[int], bool]:
-    """The cover of the minimum `size` that weighs most; nothing if none exceeds `floor`.
+    """The cover that weighs most, if it outweighs a minimum one whose weights are `rival`.
 
     The weights are whole numbers, and none is negative. The second result is false if the budget
     ended the search, so that a heavier cover may exist.
@@ -98,8 +98,8 @@ def heaviest_cover(
     pairs = Pairs(answers.T[by_weight].T, y)
     kept, clauses = by_weight[pairs.kept], pairs.unseparated([], FIRST_CLAUSES, budget)
     lazy = LazyCover(pairs.unseparated, clauses, weights[kept], [], 0, budget)
-    search = Search(len(kept), size, every_set=False, weights=weights[kept].tolist())
-    search.floor = floor
+    search = Search(len(kept), len(rival), every_set=False, weights=weights[kept].tolist())
+    search.floor = int(rival.sum())
     while not search.exhausted and budget.lasts():
         found = search.advance(lazy.clauses, budget)
         if found is not None and lazy.is_cover(found):

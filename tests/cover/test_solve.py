@@ -12,7 +12,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from mqsrun import InputError
-from mqsrun.cover import bitset, cp_sat, lazy, solve, swaps
+from mqsrun.cover import bitset, cp_sat, lazy, solve
 from mqsrun.cover.bits import pack, transpose, unpack
 from mqsrun.cover.budget import DEFAULT_BUDGET, Budget
 from mqsrun.cover.clauses import Clauses, Pairs
@@ -142,7 +142,7 @@ def test_the_swap_search_makes_the_moves_of_a_plain_one(seed, n_clauses, n_colum
     members = rng.random((n_clauses, n_columns)) < 0.3
     members[np.arange(n_clauses), rng.integers(n_columns, size=n_clauses)] = True
     clauses, start = Clauses(pack(members), n_columns), rng.permutation(n_columns)[:size]
-    search = swaps.SwapSearch(start.tolist())
+    search = lazy.SwapSearch(start.tolist())
     found = search.advance(clauses, Budget(1), 2e-5) is not None
     chosen, weights, n_swaps = search._chosen, search._weights, search._swaps
     sets = [set(np.flatnonzero(clause).tolist()) for clause in members]
@@ -246,10 +246,11 @@ def test_the_heaviest_cover_is_that_of_brute_force(problem, seed, first_clauses,
     table, weights = np.c_[table[:, copies], table], np.r_[weights[copies] // 2, weights]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(solve, "FIRST_CLAUSES", first_clauses)
-        found, exhausted = heaviest_cover(table, y, weights, size, -1, Budget(10))
+        found, exhausted = heaviest_cover(table, y, weights + 1, np.zeros(size), Budget(10))
+    assume(size)
     assert exhausted and len(found) == size and plain_cover.is_cover(table, y, found)
     assert weights[found].sum() == most
-    assert heaviest_cover(table, y, weights, size, most, Budget(10)) == ([], True)
+    assert heaviest_cover(table, y, weights, weights[found], Budget(10)) == ([], True)
 
 
 @given(wide_tables, seeds)
@@ -260,5 +261,5 @@ def test_the_heaviest_cover_of_many_columns_is_the_heaviest_that_is_listed(probl
     weights = np.zeros(table.shape[1], dtype=int)
     used = sorted(set().union(*listed.all_sets))
     weights[used] = np.random.default_rng(seed).integers(1000, size=len(used))
-    found, _ = heaviest_cover(table, y, weights, len(listed.columns), -1, Budget(10))
+    found, _ = heaviest_cover(table, y, weights + 1, np.zeros(len(listed.columns)), Budget(10))
     assert weights[found].sum() == max(weights[list(one)].sum() for one in listed.all_sets)

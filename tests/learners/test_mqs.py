@@ -10,7 +10,7 @@ from sklearn.metrics import mutual_info_score
 
 from mqsrun import MQSClassifier, load_dataset
 from mqsrun.errors import InputError
-from mqsrun.learners.mqs import classifier
+from mqsrun.learners.mqs import classifier, query_set
 from mqsrun.learners.mqs.ordering import build_tree
 from mqsrun.replication.authors import published_split
 from mqsrun.shipped import CONFIGS
@@ -254,7 +254,7 @@ def test_cp_sat_proves_the_informative_set_and_a_study_may_prepare_it():
 
 
 def test_among_too_many_sets_it_keeps_a_minimum_one_and_says_so(monkeypatch):
-    monkeypatch.setattr(classifier, "_CHOICE_SHARE", 1e-6)
+    monkeypatch.setattr(query_set, "_CHOICE_SHARE", 1e-6)
     zoo = load_dataset("zoo")
     details = MQSClassifier(solver="bitset", restarts=1, random_state=0).fit(zoo.X, zoo.y).details_
     assert details["choice_capped"] and len(details["queries"]) == details["lower_bound"]

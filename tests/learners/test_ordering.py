@@ -105,7 +105,7 @@ def test_by_default_the_search_is_as_long_as_the_papers():
     with patch.object(ordering, "evolve", wraps=evolution.evolve) as evolve:
         model = MQSClassifier(solver="bitset", random_state=0).fit(ttt.X, ttt.y)
     t = len(model.details_["queries"])
-    steps = [call.args[4:6] for call in evolve.call_args_list]
+    steps = [call.args[3:5] for call in evolve.call_args_list]
     assert steps == 30 * [(0, population_size(t, 3) + 500 * t)]
 
 

@@ -13,9 +13,14 @@ from mqsrun import InputError, load_dataset, minimum_query_set
 from mqsrun.cover import cp_sat
 from mqsrun.cover.budget import Budget
 from mqsrun.learners.mqs import candidates, search
-from mqsrun.learners.mqs.candidates import answers, candidate_queries, query_families
+from mqsrun.learners.mqs.candidates import (
+    answers,
+    candidate_queries,
+    greedy_ranks,
+    query_families,
+    short_number,
+)
 from mqsrun.learners.mqs.distinct import merge_rows
-from mqsrun.learners.mqs.families import greedy_ranks, short_number
 from mqsrun.learners.mqs.query_set import Options, solve_query_set
 from mqsrun.learners.mqs.search import search_all_queries
 from mqsrun.replication.authors import published_split

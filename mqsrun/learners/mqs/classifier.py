@@ -10,19 +10,11 @@ from numpy.typing import ArrayLike
 from pydantic import Field
 from sklearn.base import clone
 
-from mqsrun.compiled import clock
-from mqsrun.cover.budget import Budget
 from mqsrun.errors import InputError, unknown
 from mqsrun.learners.base import TreeClassifier
-from mqsrun.learners.mqs.candidates import (
-    answers,
-    candidate_queries,
-    families_outside,
-    greedy_queries,
-    query_families,
-)
+from mqsrun.learners.mqs import candidates
+from mqsrun.learners.mqs.candidates import answers
 from mqsrun.learners.mqs.distinct import merge_rows
-from mqsrun.learners.mqs.informative import most_informative
 from mqsrun.learners.mqs.ordering import Evolution, best_order, build_tree
 from mqsrun.learners.mqs.query_set import Options, solve_query_set
 from mqsrun.learners.parameters import Probability, Seconds
@@ -34,7 +26,7 @@ from mqsrun.trees.text import describe
 from mqsrun.trees.tree import Tree
 
 _SEARCH_SHARE = 0.02  # of the budget; one query less does little for a tree, so the search is short
-_CHOICE_SHARE = 0.02  # of the budget, to choose among the minimum sets
+_FACTS = ("optimal", "proved_by", "lower_bound", "stopped_by", "overruled_rows")
 _UNSOLVED = ("greedy", "all")
 _MAX_ENLARGED_SET = 2500  # stage 2 keeps 2·t·ln t orders of t queries: 400 MB at this size
 
@@ -120,20 +112,18 @@ class MQSClassifier(Options, TreeClassifier):
         self, train: Sample, tune: Sample, rng: np.random.Generator, prepared: Json | None = None
     ) -> Tree:
         distinct, overruled = merge_rows(train, self.duplicates)
+        queries: list
         facts: Json
         if self.query_set in _UNSOLVED:
             queries, facts = self._unsolved_set(distinct), {"overruled_rows": overruled}
         elif self.queries is None:
             solution = prepared or self._solve(train, tune)
-            queries, facts = _draw_set(solution, train.schema, rng), solution["facts"]
+            drawn = solution["sets"][rng.spawn(1)[0].integers(len(solution["sets"]))]
+            queries = [question_from_json(solution["queries"][i], train.schema) for i in drawn]
+            facts = solution["facts"]
         else:
             queries = list(dict.fromkeys(_parse(given, train.schema) for given in self.queries))
             _check_cover(queries, distinct)
-            # A bound for the usual candidates says nothing about queries of another form.
-            if prepared and families_outside(
-                queries, distinct, query_families(distinct, self.thresholds)
-            ):
-                prepared = None
             facts = self._check_size(queries, train, tune, prepared) if self.check_minimum else {}
         if extra := self._extra_queries(queries, distinct, rng):
             queries, facts = queries + extra, facts | {"optimal": False, "proved_by": None}
@@ -173,53 +163,31 @@ class MQSClassifier(Options, TreeClassifier):
         if self.queries is not None or self.draw_set:
             other = "draw_set" if self.draw_set else "queries"
             raise InputError(f"query_set={self.query_set!r} cannot be combined with {other}")
-        if self.query_set == "greedy":
-            return greedy_queries(distinct, query_families(distinct, self.thresholds))
-        return candidate_queries(distinct, self.thresholds)
+        if self.query_set == "all":
+            return candidates.candidate_queries(distinct, self.thresholds)
+        families = candidates.query_families(distinct, self.thresholds)
+        return candidates.greedy_queries(distinct, families)
 
-    def _extra_queries(
-        self, taken: list[Query], distinct: Sample, rng: np.random.Generator
-    ) -> list[Query]:
+    def _extra_queries(self, taken: list[Query], rows: Sample, rng: np.random.Generator) -> list:
         if not self.extra_queries:
             return []
-        excluded = set(taken)
-        others = [
-            one for one in candidate_queries(distinct, self.thresholds) if one not in excluded
-        ]
+        offered, excluded = candidates.candidate_queries(rows, self.thresholds), set(taken)
+        others = [query for query in offered if query not in excluded]
         return [others[i] for i in sorted(rng.permutation(len(others))[: self.extra_queries])]
 
     def _solve(self, train: Sample, tune: Sample, given: Sequence[Query] = ()) -> Json:
-        found = solve_query_set(train, self, self.draw_set, given, _SEARCH_SHARE)
-        sets: Sequence[Sequence[Query]] = found.all_sets or [found.queries]
-        choice: Json = {}
-        if self._chooses and found.optimal and found.queries:
-            start, distinct = clock(), merge_rows(train, self.duplicates)[0]
-            limits = Budget(
-                _CHOICE_SHARE * self.budget, self.time_limit and self.time_limit - found.seconds
-            )
-            best, is_best = most_informative(
-                found.queries, distinct, [train, tune], self.thresholds, limits
-            )
-            sets = [best]
-            choice = {
-                "choice_capped": not is_best,
-                "solver_seconds": found.seconds + clock() - start,
-            }
-        pool = {query: None for queries in sets for query in queries}
-        index_of = {query: index for index, query in enumerate(pool)}
-        return {
-            "queries": [question_to_json(query, train.schema) for query in pool],
-            "sets": [[index_of[query] for query in queries] for queries in sets],
-            "facts": {
-                "optimal": found.optimal,
-                "proved_by": found.proved_by,
-                "lower_bound": found.lower_bound,
-                "stopped_by": found.stopped_by,
-                "solver_seconds": found.seconds,
-                "overruled_rows": found.overruled_rows,
-                **choice,
-            },
-        }
+        informing = [train, tune] if self._chooses else []
+        found = solve_query_set(train, self, self.draw_set, given, _SEARCH_SHARE, informing)
+        facts = {name: getattr(found, name) for name in _FACTS} | {"solver_seconds": found.seconds}
+        if informing and found.optimal and found.queries:
+            facts["choice_capped"] = found.choice_capped
+        index_of: dict[Query, int] = {}
+        sets = [
+            [index_of.setdefault(query, len(index_of)) for query in queries]
+            for queries in found.all_sets or [found.queries]
+        ]
+        pool = [question_to_json(query, train.schema) for query in index_of]
+        return {"queries": pool, "sets": sets, "facts": facts}
 
     def _check_size(
         self, queries: list[Query], train: Sample, tune: Sample, prepared: Json | None
@@ -227,18 +195,15 @@ class MQSClassifier(Options, TreeClassifier):
         """Refuse the given queries if fewer are enough; else return what is proved of them."""
         if prepared and len(queries) == prepared["facts"]["lower_bound"] < len(prepared["sets"][0]):
             prepared = None  # fewer than stage 1 found, so no proof of this size has been made
+        families = candidates.query_families(train, self.thresholds)
+        if candidates.families_outside(queries, train, families):
+            prepared = None  # its bound says nothing about queries of another form
         solution = prepared or self._solve(train, tune, queries)
         if len(queries) > (fewest := len(solution["sets"][0])):
             raise InputError(
                 f"the {len(queries)} given queries are not a minimum set: {fewest} are enough"
             )
         return solution["facts"]
-
-
-def _draw_set(solution: Json, schema: Schema, rng: np.random.Generator) -> list:
-    sets = solution["sets"]
-    chosen = sets[rng.spawn(1)[0].integers(len(sets))]
-    return [question_from_json(solution["queries"][index], schema) for index in chosen]
 
 
 def _parse(given: Sequence[Any], schema: Schema) -> Query:

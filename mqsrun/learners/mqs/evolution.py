@@ -25,20 +25,14 @@ class Population(NamedTuple):
     random_state: np.ndarray  # likewise
 
 
-class Memo(NamedTuple):
-    """The errors of recent orders, in a hash table where a new entry replaces an old one."""
-
-    multipliers: np.ndarray  # the hash function: a random number for each position in an order
-    hashes: np.ndarray
-    errors: np.ndarray
-
-
 class Scratch(NamedTuple):
     child: np.ndarray
     position_of: np.ndarray  # of each query in the child
     entrants: np.ndarray  # of a tournament
     drawn_at: np.ndarray  # for each member, the last step whose tournament it entered
     words: np.ndarray  # for `count_errors`
+    multipliers: np.ndarray  # the hash function: a random number for each position in an order
+    memo: np.ndarray  # hashes and errors of recent orders; a new entry replaces an old one
 
 
 @subroutine
@@ -105,13 +99,7 @@ def _keep_least(
 
 @in_place_kernel
 def evolve(
-    population: Population,
-    memo: Memo,
-    rivals: Rivals,
-    scratch: Scratch,
-    first: int,
-    last: int,
-    mutation: float,
+    population: Population, rivals: Rivals, scratch: Scratch, first: int, last: int, mutation: float
 ) -> int:
     """Take the steps `first` to `last` of one run, and return how many orders needed a score.
 
@@ -120,39 +108,35 @@ def evolve(
     """
     orders, errors, hashes, best_order, best_errors, random_state = population
     size, length = orders.shape
-    child, _, entrants, drawn_at, words = scratch
-    drawn_at[:] = -1
+    child, position_of, entrants, drawn_at, words, multipliers, memo = scratch
     state, n_scored = random_state[0], 0
     for step in range(first, last):
         if best_errors[0] == 0:
             break
-        if step < size:
-            member = mother = father = np.uint64(step)
-            _copy(orders[member], child)
-            child_hash = _hash(child, memo.multipliers)
-        else:
+        member = mother = father = np.uint64(step)
+        if step >= size:
             state, mother, father, member = _tournament(state, errors, entrants, drawn_at, step)
-            child_hash, differ = hashes[mother], hashes[mother] != hashes[father]
-            if differ:
+        _copy(orders[mother], child)
+        if step >= size:
+            if hashes[mother] != hashes[father]:
                 state, one, other = _draw_two(state, length)
-                stretch = min(one, other), max(one, other) + np.uint64(1)
-                child_hash += _cross(orders[mother], orders[father], stretch, scratch, memo)
+                _cross(child, orders[father], min(one, other), max(one, other), position_of)
             state, chance = _draw(state, 2**31)
             if chance < mutation * 2**31:
-                if not differ:
-                    _copy(orders[mother], child)
                 state, one, other = _draw_two(state, length)
-                child_hash += _swap(child, one, other, memo.multipliers)
-            if child_hash == hashes[mother] or child_hash == hashes[father]:
-                _clone(population, mother if child_hash == hashes[mother] else father, member)
-                continue
-        entry = child_hash >> np.uint64(64 - MEMO_BITS)
-        if memo.hashes[entry] != child_hash:
-            memo.hashes[entry] = child_hash
-            memo.errors[entry] = count_errors(child, rivals, words)
+                child[one], child[other] = child[other], child[one]
+        child_hash = np.uint64(0)
+        for position in range(length):
+            child_hash += multipliers[position] * child[position]
+        if step >= size and (child_hash == hashes[mother] or child_hash == hashes[father]):
+            errors[member] = errors[mother if child_hash == hashes[mother] else father]
+        else:
+            entry = child_hash >> np.uint64(64 - MEMO_BITS)
+            if memo[entry, 0] != child_hash:
+                memo[entry, 0], memo[entry, 1] = child_hash, count_errors(child, rivals, words)
+            errors[member], n_scored = memo[entry, 1], n_scored + 1
         _copy(child, orders[member])
-        errors[member], hashes[member] = memo.errors[entry], child_hash
-        n_scored += 1
+        hashes[member] = child_hash
         if errors[member] < best_errors[0]:
             best_errors[0] = errors[member]
             _copy(child, best_order)
@@ -180,52 +164,21 @@ def _tournament(
 
 @inlined
 def _cross(
-    mother: np.ndarray, father: np.ndarray, stretch: tuple, scratch: Scratch, memo: Memo
-) -> np.uint64:
-    """Partially mapped crossover: swaps give a copy of the mother a stretch of the father.
-
-    Returns the change of the hash.
-    """
-    child, position_of, change = scratch.child, scratch.position_of, np.uint64(0)
-    for position, query in enumerate(mother):
-        child[position], position_of[query] = query, position
-    for position in range(stretch[0], stretch[1]):
+    child: np.ndarray, father: np.ndarray, low: np.uint64, high: np.uint64, position_of: np.ndarray
+) -> None:
+    """Partially mapped crossover: swaps give a copy of the mother a stretch of the father."""
+    for position in range(len(child)):
+        position_of[child[position]] = position
+    for position in range(low, high + np.uint64(1)):
         vacated = position_of[father[position]]
         position_of[child[position]] = vacated
-        change += _swap(child, position, vacated, memo.multipliers)
-    return change
-
-
-@subroutine
-def _swap(
-    order: np.ndarray, one: int | np.uint64, other: int | np.uint64, multipliers: np.ndarray
-) -> np.uint64:
-    """Returns the change of the hash."""
-    first, second = np.uint64(order[one]), np.uint64(order[other])
-    order[one], order[other] = second, first
-    return (multipliers[one] - multipliers[other]) * (second - first)
-
-
-@inlined
-def _clone(population: Population, source: np.uint64, target: np.uint64) -> None:
-    orders, errors, hashes = population.orders, population.errors, population.hashes
-    if hashes[target] != hashes[source]:
-        _copy(orders[source], orders[target])
-        errors[target], hashes[target] = errors[source], hashes[source]
+        child[position], child[vacated] = child[vacated], child[position]
 
 
 @subroutine
 def _copy(source: np.ndarray, target: np.ndarray) -> None:
     for position in range(len(source)):  # numba's slice assignment is several times slower
         target[position] = source[position]
-
-
-@subroutine
-def _hash(order: np.ndarray, multipliers: np.ndarray) -> np.uint64:
-    total = np.uint64(0)
-    for position in range(len(order)):
-        total += multipliers[position] * order[position]
-    return total
 
 
 @subroutine

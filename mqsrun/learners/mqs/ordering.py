@@ -8,7 +8,7 @@ import numpy as np
 
 from mqsrun import progress
 from mqsrun.learners.mqs.candidates import answers
-from mqsrun.learners.mqs.evolution import MEMO_BITS, Memo, Population, Scratch, evolve
+from mqsrun.learners.mqs.evolution import MEMO_BITS, Population, Scratch, evolve
 from mqsrun.learners.mqs.rivals import RivalSearch, find_rivals
 from mqsrun.trees.questions import Query
 from mqsrun.trees.sample import Sample
@@ -85,11 +85,6 @@ def _new_population(n_queries: int, tournament: int, rng: np.random.Generator) -
     )
 
 
-def _new_memo(n_queries: int) -> Memo:
-    multipliers = np.random.default_rng(0).integers(2**64, size=n_queries, dtype=np.uint64)
-    return Memo(multipliers, np.zeros(2**MEMO_BITS, np.uint64), np.zeros(2**MEMO_BITS, np.int32))
-
-
 def _search(
     population: Population,
     found: RivalSearch,
@@ -99,13 +94,14 @@ def _search(
 ) -> bool:
     """Run the genetic algorithm, and return whether it finished within the nominal `seconds`."""
     size, n_queries = population.orders.shape
-    memo = _new_memo(n_queries)
     scratch = Scratch(
         child=np.empty(n_queries, np.uint32),
         position_of=np.empty(n_queries, np.uint32),
         entrants=np.empty(evolution.tournament, np.uint64),
         drawn_at=np.empty(size, np.int64),
         words=np.empty((3, len(found.rivals.present)), np.uint16),
+        multipliers=np.random.default_rng(0).integers(2**64, size=[n_queries], dtype=np.uint64),
+        memo=np.zeros((2**MEMO_BITS, 2), np.uint64),
     )
     per_scoring = n_queries * int(found.counts[::64].sum()) * _SECONDS_PER_WORD
     per_step = n_queries * _SECONDS_PER_POSITION
@@ -116,11 +112,12 @@ def _search(
     for restart in range(evolution.restarts):
         progress.update(f"Ordering {n_queries} queries: run {restart + 1} of {evolution.restarts}")
         rng.permuted(population.orders, axis=1, out=population.orders)
+        scratch.drawn_at.fill(-1)
         for first in range(0, n_steps, stride):
             if seconds < 0:
                 return False
             last = min(first + stride, n_steps)
-            n_scored = evolve(population, memo, found.rivals, scratch, first, last, mutation)
+            n_scored = evolve(population, found.rivals, scratch, first, last, mutation)
             seconds -= n_scored * per_scoring + (last - first) * per_step
             if population.best_errors[0] == 0:  # only rows that no order gets right are left
                 return True

@@ -15,14 +15,14 @@ from mqsrun.cover.budget import DEFAULT_BUDGET, Budget
 from mqsrun.cover.clauses import Pairs
 from mqsrun.cover.solve import Cover, Solver
 from mqsrun.grouping import first_rows, group_rows
+from mqsrun.learners.criteria import information
 from mqsrun.learners.inputs import as_table, to_sample
 from mqsrun.learners.mqs import candidates
-from mqsrun.learners.mqs.candidates import Thresholds, all_queries, answers
+from mqsrun.learners.mqs.candidates import Family, Thresholds, all_queries, answers
 from mqsrun.learners.mqs.distinct import Duplicates, merge_rows
-from mqsrun.learners.mqs.families import Family
 from mqsrun.learners.mqs.search import search_all_queries
 from mqsrun.learners.parameters import Seconds, checked
-from mqsrun.trees.questions import Query
+from mqsrun.trees.questions import YES, Query
 from mqsrun.trees.sample import Sample
 from mqsrun.trees.schema import Schema
 from mqsrun.trees.text import describe
@@ -30,6 +30,8 @@ from mqsrun.trees.text import describe
 Stop = Literal["budget", "time-limit", "candidate-cap"]
 
 _SEARCH_SHARE = 0.1  # of the budget, for the search that follows a failed proof
+_CHOICE_SHARE = 0.02  # of the budget, to choose among the minimum sets
+_UNITS_PER_BIT = 1000  # of information; whole numbers add up alike on every machine
 _MAX_PROFILES = 50_000  # the check for missing values looks at an even sample of a larger table
 _PAIRS_AT_ONCE = 2**22
 
@@ -51,6 +53,7 @@ class QuerySet:
     # The columns whose missing values are all that separates some rows of different class.
     relies_on_missing: tuple[str, ...] = ()
     proved_by: Solver | None = None  # None if the set is not optimal, or is empty
+    choice_capped: bool = field(default=False, repr=False)  # a more informative set may exist
 
     def describe(self) -> list[str]:
         """The queries in the table's own names and values."""
@@ -123,10 +126,12 @@ def solve_query_set(
     count: bool = False,
     given: Sequence[Query] = (),
     search_share: float = _SEARCH_SHARE,
+    informing: Sequence[Sample] = (),
 ) -> QuerySet:
     """`minimum_query_set` for encoded rows and checked options.
 
-    The `given` queries are a cover. Queries of the same forms are candidates too.
+    The `given` queries are a cover. Queries of the same forms are candidates too. With `informing`
+    rows, a minimum set gives way to the one with the greatest sum of information gains on them.
     """
     start, budget, solver = clock(), Budget(options.budget, options.time_limit), options.solver
     progress.update("Listing the candidate queries")
@@ -152,6 +157,14 @@ def solve_query_set(
         # Another solver gave this bound. The one that the user chose must prove it by itself.
         bound = solve.prove_bound(pairs, solver, len(queries), budget.part(1))
     optimal = len(queries) == bound
+    choice_capped = False
+    if optimal and queries and informing:
+        progress.update("Choosing the most informative of the minimum sets")
+        offered = candidates.candidate_queries(rows, options.thresholds) if capped else offered
+        gains, size = _information_gains([*queries, *offered], informing), len(queries)
+        table, limits = answers(offered, rows.X), budget.part(_CHOICE_SHARE)
+        found, exhausted = solve.heaviest_cover(table, rows.y, gains[size:], gains[:size], limits)
+        queries, choice_capped = [offered[i] for i in found] or queries, capped or not exhausted
     if optimal and count and not all_sets:
         all_sets = [queries]
     stop: Stop | None = "candidate-cap" if capped and bound == cover.lower_bound else "budget"
@@ -169,6 +182,7 @@ def solve_query_set(
         optima=len(all_sets) or None,
         all_counted=cover.all_counted,
         all_sets=tuple(map(tuple, all_sets)),
+        choice_capped=choice_capped,
     )
 
 
@@ -182,6 +196,17 @@ def _few_pairs(rows: Sample, families: list[Family]) -> Pairs:
     return Pairs(answers(queries, few.X), few.y)
 
 
+def _information_gains(queries: Sequence[Query], samples: Sequence[Sample]) -> np.ndarray:
+    """What each query alone tells about the classes of all the rows, in thousandths of a bit."""
+    X = np.asfortranarray(np.concatenate([sample.X for sample in samples]))
+    y = np.concatenate([sample.y for sample in samples])
+    counts = np.bincount(y)
+    said_yes = (y[query.branch(X[:, query.column]) == YES] for query in queries)
+    yes = np.array([np.bincount(classes, minlength=len(counts)) for classes in said_yes])
+    gains = information(counts[None]) - information(yes) - information(counts - yes)
+    return np.rint(_UNITS_PER_BIT * gains).astype(np.int64)
+
+
 def _relying_on_missing(queries: Sequence[Query], rows: Sample) -> list[int]:
     """The columns that separate a pair of the distinct `rows` which no known values separate."""
     columns = np.array([query.column for query in queries], dtype=int)
@@ -193,14 +218,13 @@ def _relying_on_missing(queries: Sequence[Query], rows: Sample) -> list[int]:
     is_yes, is_known, y = is_yes[profiles].T, is_known[profiles].T, rows.y[profiles]
     # For each query and each answer (no, yes, unknown), the rows that are known to differ.
     differ = pack(np.stack([is_yes & is_known, ~is_yes & is_known, is_yes & False], axis=1))
-    codes, says_yes, is_used = np.where(is_known, is_yes, 2), pack(is_yes), np.zeros(len(queries))
-    with_gaps = np.flatnonzero(~is_known.all(axis=0))
+    codes, says_yes = np.where(is_known, is_yes, 2), pack(is_yes)
+    with_gaps, is_used = np.flatnonzero(~is_known.all(axis=0)), np.zeros(len(queries), dtype=bool)
     for part in np.array_split(with_gaps, 1 + len(with_gaps) * len(y) // _PAIRS_AT_ONCE):
         unmet = pack(y[part, None] != y)
         for bits, code in zip(differ, codes[:, part], strict=True):
             unmet &= ~bits[code]
         for index, yes in enumerate(is_yes[:, part]):
-            is_used[index] += np.any(
-                unmet & np.where(yes[:, None], ~says_yes[index], says_yes[index])
-            )
-    return np.unique(columns[is_used > 0]).tolist()
+            is_used[index] |= np.any(unmet[yes] & ~says_yes[index])
+            is_used[index] |= np.any(unmet[~yes] & says_yes[index])
+    return np.unique(columns[is_used]).tolist()

@@ -10,9 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from mqsrun.compiled import in_place_kernel, subroutine
-from mqsrun.cover.bits import ONE, ZERO, Words, count_bits, lowest_bit, pack, transpose, unpack
+from mqsrun.cover.bits import ONE, ZERO, Words, count_bits, lowest_bit, pack, transpose
 
 WORD_BITS = 16  # rivals to a word: most rows need one word, and a vector register holds many
+_LANES = 16  # empty rows fill the last vector register of a layer, which saves a scalar loop
 _COMPARISONS_PER_CALL = 2**22  # keeps a kernel call short and its output small
 
 
@@ -77,9 +78,17 @@ def find_rivals(
     rows = np.array(sorted(rivals_of, key=lambda row: -len(rivals_of[row])), dtype=int)
     counts = np.array([len(rivals_of[row]) for row in rows], dtype=int)
     found = np.concatenate([counts[:0], *(rivals_of[row] for row in rows)])
-    own = np.repeat(rows, counts)
-    agrees = unpack(~(train_bits[found] ^ tune_bits[own]), n_queries)
-    rivals = _in_layers(counts, agrees, train_y[found] == tune_y[own], weights[rows])
+    own, starts = np.repeat(rows, counts), _layer_starts(counts)
+    rank = np.arange(len(found)) - np.repeat(counts.cumsum() - counts, counts)
+    words = starts[rank // WORD_BITS] + np.repeat(np.arange(len(rows)), counts)
+    places, n_places = WORD_BITS * words + rank % WORD_BITS, WORD_BITS * starts[-1]
+    flags, differs = np.zeros((2, n_places), bool), np.zeros((n_places, train_bits.shape[1]), "u8")
+    flags[0, places], flags[1, places] = True, train_y[found] == tune_y[own]
+    differs[places] = train_bits[found] ^ tune_bits[own]
+    present, correct = pack(flags).view(np.uint16)
+    agrees = ~transpose(differs, n_queries).view(np.uint16)
+    weights = np.pad(weights[rows], (0, -len(rows) % _LANES)).astype(np.int32)
+    rivals = Rivals(starts.astype(np.uint64), present, agrees, correct, weights)
     return RivalSearch(rivals, counts, settled_errors, comparisons, n_done >= len(tune_y))
 
 
@@ -92,22 +101,10 @@ def _merge(answers: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray, 
     return np.ascontiguousarray(words[firsts, :-1]), y[firsts], counts
 
 
-def _in_layers(
-    counts: np.ndarray, agrees: np.ndarray, is_correct: np.ndarray, weights: np.ndarray
-) -> Rivals:
-    """`agrees` and `is_correct` have a line for each rival, one row's after another's."""
+def _layer_starts(counts: np.ndarray) -> np.ndarray:
     firsts = range(0, counts.max(initial=0), WORD_BITS)
     sizes = np.array([np.count_nonzero(counts > first) for first in firsts], dtype=int)
-    sizes += -sizes % 16  # empty rows fill the last vector register, which saves a scalar loop
-    starts = np.append(0, np.cumsum(sizes))
-    row = np.repeat(np.arange(len(counts)), counts)
-    layer, bit = np.divmod(np.arange(len(row)) - (counts.cumsum() - counts)[row], WORD_BITS)
-    flags = np.zeros((starts[-1] * WORD_BITS, 2 + agrees.shape[1]), dtype=bool)
-    lines = np.column_stack([np.ones_like(is_correct), is_correct, agrees])
-    flags[(starts[layer] + row) * WORD_BITS + bit] = lines
-    words = np.packbits(flags.T.copy(), axis=1, bitorder="little").view(np.uint16)
-    weights = np.pad(weights, (0, -len(weights) % 16)).astype(np.int32)
-    return Rivals(starts.astype(np.uint64), words[0], words[2:], words[1], weights)
+    return np.append(0, np.cumsum(sizes + -sizes % _LANES))
 
 
 @in_place_kernel

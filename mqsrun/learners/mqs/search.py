@@ -15,9 +15,8 @@ import numpy as np
 from mqsrun import progress
 from mqsrun.compiled import in_place_kernel, inlined, subroutine
 from mqsrun.cover.budget import SLICE, STEPS_PER_SECOND, Budget, Patience
-from mqsrun.learners.mqs.candidates import answers
-from mqsrun.learners.mqs.families import Family
-from mqsrun.trees.questions import Query
+from mqsrun.learners.mqs.candidates import Family, answers
+from mqsrun.trees.questions import AtMost, Query
 from mqsrun.trees.sample import Sample
 
 _LEAST_PATIENCE = 0.25  # high, as one threshold may separate the last several pairs at once
@@ -58,7 +57,6 @@ def search_all_queries(
         np.random.default_rng(0).integers(2**64, size=starts[-1], dtype=np.uint64),
         np.zeros((starts[-1], 2), dtype=np.int64),
     )
-    chosen = np.array([_number(query, families, starts) for query in cover])
     state = _Rows(
         rows.y.astype(np.int64),
         np.zeros(n_rows, dtype=np.uint64),
@@ -67,8 +65,13 @@ def search_all_queries(
         np.ones(_WEIGHT_SLOTS, dtype=np.int32),
         np.empty((2 * _PARTNERS * n_rows, 3), dtype=np.int32),
     )
-    for number, says_yes in zip(chosen, answers(cover, rows.X).T, strict=True):
-        state.signatures[says_yes] ^= queries.keys[number]
+    index_of = {(family.column, family.at_most): index for index, family in enumerate(families)}
+    chosen = np.empty(len(cover), dtype=np.int64)
+    for place, (query, yes) in enumerate(zip(cover, answers(cover, rows.X).T, strict=True)):
+        # Where a column has only thresholds, the lowest asks whether the value is missing.
+        at_most = isinstance(query, AtMost) or (query.column, False) not in index_of
+        chosen[place] = queries.own[yes, index_of[query.column, at_most]].max()
+        state.signatures[yes] ^= queries.keys[chosen[place]]
     patience, moves = Patience(budget, _LEAST_PATIENCE), 0
     while len(cover) > bound and patience.lasts():
         progress.update(f"Searching for fewer than {len(cover):,} queries")
@@ -82,13 +85,6 @@ def search_all_queries(
     return cover
 
 
-def _number(query: Query, families: list[Family], starts: np.ndarray) -> int:
-    for family, start in zip(families, starts.tolist(), strict=False):
-        if family.column == query.column and (rank := family.rank_of(query)) is not None:
-            return start + rank
-    raise KeyError(query)
-
-
 @in_place_kernel
 def _swap(
     queries: _Queries, rows: _Rows, chosen: np.ndarray, moves: int, max_steps: float
@@ -97,14 +93,8 @@ def _swap(
 
     If none are left, `chosen` is a cover, and its last query is already out of the signatures.
     """
-    own, gains, keys, pairs, last = (
-        queries.own,
-        queries.gains,
-        queries.keys,
-        rows.pairs,
-        len(chosen) - 1,
-    )
-    steps, fewest = 0, 1 << 62
+    own, _, is_threshold, keys, gains = queries
+    pairs, last, steps, fewest = rows.pairs, len(chosen) - 1, 0, 1 << 62
     while steps <= max_steps:
         n_unmet = _link_rows(rows)
         fewest = min(fewest, n_unmet)
@@ -133,7 +123,7 @@ def _swap(
         best, most, between = chosen[last], 1, 0
         for number in range(len(keys)):
             between += gains[number, 0] - gains[number, 1]
-            gain = between if queries.is_threshold[number] else gains[number, 0] + gains[number, 1]
+            gain = between if is_threshold[number] else gains[number, 0] + gains[number, 1]
             gains[number, 0] = gains[number, 1] = 0
             wins = gain > most or (gain == most and keys[number] ^ salt > keys[best] ^ salt)
             if wins and number != chosen[last]:
