@@ -25,7 +25,7 @@ from mqsrun.trees.schema import Column, Schema
 from mqsrun.trees.text import describe
 from mqsrun.trees.tree import Tree
 
-_SEARCH_SHARE = 0.02  # of the budget; one query less does little for a tree, so the search is short
+_SEARCH_SHARE = 0.04  # of the budget; one query less does little for a tree, so the search is short
 _FACTS = ("optimal", "proved_by", "lower_bound", "stopped_by", "overruled_rows")
 _UNSOLVED = ("greedy", "all")
 _MAX_ENLARGED_SET = 2500  # stage 2 keeps 2·t·ln t orders of t queries: 400 MB at this size
