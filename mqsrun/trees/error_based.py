@@ -1,12 +1,11 @@
 """C4.5's pruning as Weka's J48 does it, with subtree raising, for any tree."""
 
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from statistics import NormalDist
 
 import numpy as np
 
-from mqsrun.trees.questions import Question
 from mqsrun.trees.sample import EPSILON, Cases, Sample
 from mqsrun.trees.tree import Node, Tree
 
@@ -19,15 +18,70 @@ def error_based(tree: Tree, train: Sample, confidence: float = DEFAULT_CONFIDENC
 
     Raising sends rows to other leaves, so all nodes are counted and labelled afresh.
     """
-    nodes = [_MutableNode(question) for question in tree.questions]
-    for node, children in zip(nodes, tree.children, strict=True):
-        node.children = [nodes[child] for child in children]
-    root = nodes[0]
-    _Pruner(train, tree.spreads, confidence).prune(root)
-    pruned = Tree.build(tree.schema, tree.classes, root, _MutableNode.expand, tree.spreads)
+    questions, children, counts = list(tree.questions), list(tree.children), list(tree.counts)
+    n_cases, expected = [0] * tree.n_nodes, [0.0] * tree.n_nodes  # the errors of each subtree
+
+    def pass_on(node: int, cases: Cases, own: np.ndarray) -> tuple[float, list[tuple[int, Cases]]]:
+        """The errors of the cases that end at a node, and each child with its cases."""
+        if (question := questions[node]) is None:
+            return _expected_errors(own, confidence), []
+        parts, undecided = cases.divide(question, train.X)
+        if tree.spreads:
+            errors, parts = 0.0, undecided.share_among(parts)
+        else:
+            errors = _expected_errors(undecided.class_counts(train), confidence, int(own.argmax()))
+        return errors, list(zip(children[node], parts, strict=True))
+
+    def errors_with(top: int, all_cases: Cases) -> float:
+        """Those of a pruned subtree if it had these cases, which include its own."""
+        total, pending = 0.0, [(top, all_cases)]
+        while pending:
+            node, cases = pending.pop()
+            own = cases.class_counts(train)
+            is_same = len(cases.rows) == n_cases[node] and (own == counts[node]).all()
+            errors, below = (expected[node], []) if is_same else pass_on(node, cases, own)
+            total += errors
+            pending += below
+        return total
+
+    # An inner node comes up twice: to pass its cases on, and to be settled after its children.
+    pending = [(0, Cases.weighted(train), False)]
+    while pending:
+        node, cases, children_done = pending.pop()
+        if not children_done:
+            counts[node], n_cases[node] = cases.class_counts(train), len(cases.rows)
+            expected[node], below = pass_on(node, cases, counts[node])
+            if below:
+                pending += [(node, cases, True), *((child, part, False) for child, part in below)]
+            continue
+        expected[node] += sum(expected[child] for child in children[node])
+        heaviest, most = 0, 0.0
+        for child in children[node]:  # the last of equally heavy ones
+            if (weight := counts[child].sum()) > most - EPSILON:
+                heaviest, most = child, weight
+        as_leaf, if_raised = (
+            _expected_errors(counts[node], confidence),
+            errors_with(heaviest, cases),
+        )
+        if as_leaf < min(expected[node], if_raised) + _TOLERANCE:
+            questions[node], children[node], expected[node] = None, (), as_leaf
+        elif if_raised < expected[node] + _TOLERANCE:  # the raised branch is pruned again
+            questions[node], children[node] = questions[heaviest], children[heaviest]
+            pending.append((node, cases, False))
+
+    nodes = list(zip(map(Node, counts, questions), children, strict=True))
+    pruned = Tree.build(tree.schema, tree.classes, 0, nodes.__getitem__, tree.spreads)
     pruned = replace(pruned, is_risk=tree.is_risk)
     # A learner's own probabilities were for the leaves as they stood before.
     return pruned if tree.estimates is None else _smoothed(pruned)
+
+
+def _expected_errors(counts: np.ndarray, confidence: float, label: int | None = None) -> float:
+    """Of rows that all get one label, by default their majority."""
+    weights = counts.tolist()
+    rows = sum(weights)
+    errors = rows - (max(weights) if label is None else weights[label])
+    return errors + added_errors(rows, errors, confidence) if rows >= EPSILON else 0.0
 
 
 def added_errors(rows: float, errors: float, confidence: float = DEFAULT_CONFIDENCE) -> float:
@@ -48,93 +102,3 @@ def _smoothed(tree: Tree) -> Tree:
     """The tree with probabilities that are never 0: each node gets one more row, of all classes."""
     rows = np.maximum(tree.counts.sum(axis=1, keepdims=True), 1)
     return replace(tree, estimates=(rows * tree.probabilities + 1 / len(tree.classes)) / (rows + 1))
-
-
-@dataclass(eq=False, repr=False, slots=True)
-class _MutableNode:
-    """A node that can still change."""
-
-    question: Question | None
-    children: list["_MutableNode"] = field(default_factory=list)
-    counts: np.ndarray = field(init=False)
-    n_cases: int = 0
-    estimate: float = 0.0  # of the whole subtree, once that is pruned
-
-    def expand(self) -> tuple[Node, list["_MutableNode"]]:
-        return Node(self.counts, self.question), self.children
-
-    def heaviest_child(self) -> "_MutableNode":
-        """The last of equally heavy ones."""
-        heaviest, most = self.children[0], 0.0
-        for child in self.children:
-            if (weight := child.counts.sum()) > most - EPSILON:
-                heaviest, most = child, weight
-        return heaviest
-
-
-@dataclass
-class _Pruner:
-    train: Sample
-    spreads: bool
-    confidence: float
-
-    def prune(self, root: _MutableNode) -> None:
-        # An inner node comes up twice: to pass its cases on, and to be settled after its children.
-        pending = [(root, Cases.weighted(self.train), False)]
-        while pending:
-            node, cases, children_done = pending.pop()
-            if children_done:
-                if self._settle(node, cases):
-                    pending.append((node, cases, False))
-                continue
-            node.counts, node.n_cases = cases.class_counts(self.train), len(cases.rows)
-            node.estimate, below = self._pass_on(node, cases, node.counts)
-            if below:
-                pending.append((node, cases, True))
-                pending.extend((child, part, False) for child, part in below)
-
-    def _settle(self, node: _MutableNode, cases: Cases) -> bool:
-        """Keep, cut or raise. True if a branch was raised, which must then be pruned again."""
-        node.estimate += sum(child.estimate for child in node.children)
-        heaviest = node.heaviest_child()
-        as_leaf, if_raised = self._estimate(node.counts), self._estimate_with(heaviest, cases)
-        if as_leaf < min(node.estimate, if_raised) + _TOLERANCE:
-            node.question, node.children, node.estimate = None, [], as_leaf
-        elif if_raised < node.estimate + _TOLERANCE:
-            node.question, node.children = heaviest.question, heaviest.children
-            return True
-        return False
-
-    def _estimate(self, counts: np.ndarray, label: int | None = None) -> float:
-        """The errors to expect of rows that all get one label, by default their majority."""
-        weights = counts.tolist()
-        rows = sum(weights)
-        errors = rows - (max(weights) if label is None else weights[label])
-        return errors + added_errors(rows, errors, self.confidence) if rows >= EPSILON else 0.0
-
-    def _estimate_with(self, top: _MutableNode, all_cases: Cases) -> float:
-        """A pruned subtree's estimate if it had these cases, which include its own."""
-        total, pending = 0.0, [(top, all_cases)]
-        while pending:
-            node, cases = pending.pop()
-            counts = cases.class_counts(self.train)
-            if len(cases.rows) == node.n_cases and (counts == node.counts).all():
-                total += node.estimate  # nothing new gets here
-            else:
-                estimate, below = self._pass_on(node, cases, counts)
-                total += estimate
-                pending += below
-        return total
-
-    def _pass_on(
-        self, node: _MutableNode, cases: Cases, counts: np.ndarray
-    ) -> tuple[float, list[tuple[_MutableNode, Cases]]]:
-        """The estimate for the cases that end at a node, and each child with its cases."""
-        if node.question is None:
-            return self._estimate(counts), []
-        parts, undecided = cases.divide(node.question, self.train.X)
-        if self.spreads:
-            estimate, parts = 0.0, undecided.share_among(parts)
-        else:
-            estimate = self._estimate(undecided.class_counts(self.train), int(counts.argmax()))
-        return estimate, list(zip(node.children, parts, strict=True))

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from mqsrun.trees.questions import UNDECIDED, YES
-from mqsrun.trees.recipes import NO_DAYS, RANGES, TO_SINGLE, Label, recipe, route
+from mqsrun.trees.recipes import NO_DAYS, TO_SINGLE, Label, recipe, route
 from mqsrun.trees.sample import EPSILON
 from mqsrun.trees.tree import Tree
 
@@ -70,7 +70,7 @@ def _read(name, cell):
             return _number(how, float(_replaced(text, how, "plain")))
     elif layout := how["layouts"].get(_replaced(text, how)):
         text = "".join(p if isinstance(p, str) else text[p[0] :][: p[1]] for p in layout)
-        if _exists(text, {RANGES!r}[how["kind"]]):
+        if _exists(text, how["ranges"]):
             return text
     raise ValueError(f"{{name}}: the tree cannot read {{cell!r}}")
 

@@ -42,7 +42,7 @@ _ISO = {"date": "%Y-%m-%d", "datetime": "%Y-%m-%d %H:%M:%S", "time": "%H:%M:%S"}
 _WIDTHS = {"%Y": (4,), "%m": (2, 1), "%d": (2, 1), "%H": (2, 1), "%M": (2,), "%S": (2,)}
 # The least and the greatest two digits at each place of ISO 8601. A duration has no last hour.
 _DAY_RANGES = [(5, "01", "12"), (8, "01", "31")]
-RANGES = {
+_RANGES = {
     "date": _DAY_RANGES,
     "datetime": [*_DAY_RANGES, (11, "00", "23"), (14, "00", "59"), (17, "00", "59")],
     "time": [(3, "00", "59"), (6, "00", "59")],
@@ -72,6 +72,7 @@ class Recipe:
     plain: Changes = field(default_factory=list)
     gaps: tuple[float, ...] = ()
     layouts: dict[str, Layout] = field(default_factory=dict)  # by the outline of a date or time
+    ranges: list[tuple[int, str, str]] = field(default_factory=list)  # that it must then be within
 
 
 class Route(NamedTuple):
@@ -167,8 +168,8 @@ def _for_moments(start: Recipe, reading: Date) -> Recipe:
     layouts: dict[str, Layout] = {}
     for form in clocks if start.kind == "time" else forms:
         layouts.update(_layouts(form, _ISO[start.kind]))
-    needs_text = start.needs_text or is_unclear
-    return replace(start, needs_text=needs_text, outline=outline, layouts=layouts)
+    needs_text, ranges = start.needs_text or is_unclear, _RANGES[start.kind]
+    return replace(start, needs_text=needs_text, outline=outline, layouts=layouts, ranges=ranges)
 
 
 def _layouts(form: str, iso: str) -> Iterator[tuple[str, Layout]]:

@@ -11,7 +11,7 @@ from itertools import count
 
 from mqsrun.errors import InputError
 from mqsrun.phrases import grouped
-from mqsrun.trees.recipes import NO_DAYS, RANGES, TO_SINGLE, Changes, Label, Layout, Recipe, Value
+from mqsrun.trees.recipes import NO_DAYS, TO_SINGLE, Changes, Label, Layout, Recipe, Value
 from mqsrun.trees.schema import Column
 from mqsrun.trees.sql_parts import Parts
 
@@ -90,7 +90,7 @@ def _impossible(iso: str, recipe: Recipe, family: str) -> list[str]:
         f"CASE {day} WHEN '02-29' THEN {year} % {leap_cycle} END > 0",
         *(
             f"SUBSTR({iso}, {at + 1}, 2) NOT BETWEEN '{low}' AND '{high}'"
-            for at, low, high in RANGES[recipe.kind]
+            for at, low, high in recipe.ranges
         ),
     ]
 
