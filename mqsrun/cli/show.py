@@ -2,27 +2,34 @@
 
 from itertools import chain
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
 import click
 
 from mqsrun.cli.console import echo_lines, note
 from mqsrun.cli.options import FILE_FORM, reads_table
-from mqsrun.models import EXPORTERS, export_lines
 
 if TYPE_CHECKING:
     from mqsrun.datasets.options import ReadOptions
     from mqsrun.trees.tree import Tree
 
+# Each turns a tree into lines of text. It is imported on first use, so that `--help` is quick.
+EXPORTERS = {
+    "text": "mqsrun.trees.text:outline",
+    "rules": "mqsrun.trees.text:rules",
+    "key": "mqsrun.trees.couplets:couplets",
+    "dot": "mqsrun.trees.drawing:dot",
+    "svg": "mqsrun.trees.drawing:svg",
+    "sql": "mqsrun.trees.sql:sql",
+    "python": "mqsrun.trees.python:python",
+}
+
 
 @click.command()
 @click.argument("source", metavar="MODEL.json|DIR", type=Path)
 @click.option(
-    "--format",
-    "form",
-    type=click.Choice(list(EXPORTERS)),
-    default="text",
-    show_default=True,
+    "--format", "form", type=click.Choice([*EXPORTERS]), default="text", show_default=True
 )
 @click.option("--probability-of", metavar="CLASS", help="With sql: give this class's probability.")
 @click.option(
@@ -75,8 +82,8 @@ def show(
             echo_lines(printed_key(model.tree, model.metadata.params.get("either")))
             return
         tree, table = model.tree, read_new_rows(model, data, reading) if data else None
-    scores = [f"\n{text}" for text in score_tables(tree, table, data)] if form == "text" else []
-    echo_lines(chain(export_lines(tree, form, **options), scores))
+    scores = [f"\n{text}" for text in score_tables(tree, table)] if form == "text" else []
+    echo_lines(chain(resolve_name(EXPORTERS[form])(tree, **options), scores))
     if form == "sql" and probability_of is None:
         note_if_one_class(tree, "--probability-of CLASS gives them")
 

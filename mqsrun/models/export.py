@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mqsrun.errors import InputError
-from mqsrun.models import export_lines
 from mqsrun.models.fitting import model_of, tree_of
 from mqsrun.models.loaded import LoadedModel
 from mqsrun.models.model import Model
@@ -13,6 +12,7 @@ from mqsrun.trees.python import python
 from mqsrun.trees.recipes import Label
 from mqsrun.trees.schema import as_text
 from mqsrun.trees.sql import sql
+from mqsrun.trees.text import outline, rules
 from mqsrun.trees.tree import Tree
 
 if TYPE_CHECKING:
@@ -25,12 +25,12 @@ def export_text(model: Any) -> str:
     `model` is a fitted classifier of mqsrun, a pipeline or parameter search around one, or a
     result of `load_model`.
     """
-    return "\n".join(export_lines(tree_of(model), "text"))
+    return "\n".join(outline(tree_of(model)))
 
 
 def export_rules(model: Any) -> str:
     """The tree as if-then rules, of which each row matches one. `model` is as for `export_text`."""
-    return "\n".join(export_lines(tree_of(model), "rules"))
+    return "\n".join(rules(tree_of(model)))
 
 
 def export_sql(
@@ -56,11 +56,8 @@ def export_python(model: Any) -> str:
 
 def _tree_and_labels(model: Any) -> tuple[Tree, list[Label]]:
     """The labels are the tree's classes in the type that `predict` gives them."""
-    tree = tree_of(model)
-    try:
-        typed = {as_text(label): label for label in model_of(model).metadata.labels or ()}
-    except InputError as error:
-        raise InputError(f"only what a model file can hold can be exported, and {error}") from error
+    tree, metadata = model_of(model)
+    typed = {as_text(label): label for label in metadata.labels or ()}
     return tree, [typed.get(name, name) for name in tree.classes]
 
 

@@ -96,11 +96,11 @@ def model_of(estimator: Any, **about_data: Any) -> Model:
     tree, (learner, steps) = tree_of(estimator), innermost(estimator)
     if steps or _overrules(estimator):
         raise InputError(
-            "a model file holds only a tree, so it cannot hold the earlier steps of a pipeline or "
-            "a wrapper's own predictions. Save the tree's learner alone, or save all with joblib."
+            "a model file or an export holds only a tree, and not the earlier steps of a pipeline "
+            "or a wrapper's own predictions. Give the learner alone, or save all with joblib."
         )
     if len({column.name for column in tree.schema}) < len(tree.schema):
-        raise InputError("a model file needs a different name for each column of X")
+        raise InputError("a model file or an export needs a different name for each column of X")
     details, target = getattr(learner, "details_", None), getattr(learner, "_target_name", None)
     details = as_json(details, strict=True) if isinstance(details, dict) else {}
     labels = np.asarray(getattr(learner, "classes_", tree.classes)).tolist()

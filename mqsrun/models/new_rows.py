@@ -21,6 +21,7 @@ from mqsrun.trees.schema import UNSEEN, Column, as_text
 class NewRows(NamedTuple):
     """New rows, read for one model."""
 
+    source: str
     table: Table  # as the file has them
     X: np.ndarray
     truth: np.ndarray  # each row's index in `tree.classes`; their number if new; -1 if missing
@@ -47,7 +48,7 @@ def read_new_rows(model: Model, source: str, options: ReadOptions) -> NewRows:
         X[:, index] = encode_new(source, column, cells)
     has_target = name in frame and name not in tree.names_used
     labels = frame[name] if has_target else pd.Series(pd.Categorical.from_codes([-1] * len(X), []))
-    return NewRows(table, X, _truth(source, target, labels, model.is_key))
+    return NewRows(source, table, X, _truth(source, target, labels, model.is_key))
 
 
 def encode_new(source: str, column: Column, values: pd.Series) -> np.ndarray:

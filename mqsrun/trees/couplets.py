@@ -10,8 +10,8 @@ import numpy as np
 from mqsrun.phrases import grouped, terminal_width
 from mqsrun.trees.questions import Multiway, Question
 from mqsrun.trees.sample import EPSILON
-from mqsrun.trees.schema import Schema, as_text
-from mqsrun.trees.text import class_name, conditions, printable, summary
+from mqsrun.trees.schema import Schema
+from mqsrun.trees.text import class_name, conditions, printable, summary, value_name
 from mqsrun.trees.tree import Tree
 
 _WIDEST_ALIGNED_LEAD = 50
@@ -87,11 +87,8 @@ def _leads(
     if not isinstance(question, Multiway):
         return tuple(zip(conditions(question, schema), targets, strict=True))
     column = schema[question.column]
-    values = (
-        (target, "missing" if code is None else as_text(column.decode(code)))
-        for target, group in zip(targets, question.groups, strict=True)
-        for code in group
-    )
+    branches = zip(targets, question.groups, strict=True)
+    values = ((target, value_name(column, code)) for target, group in branches for code in group)
     shown = grouped(pair for pair in values if pair[1] not in hidden)
     return tuple(
         (printable(f"{column.name} = {_any_of(names)}"), target) for target, names in shown.items()

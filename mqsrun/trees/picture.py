@@ -120,7 +120,7 @@ def _cards(tree: Tree, max_depth: int) -> dict[int, _Card]:
             for child, text in zip(tree.children[node], predicates(question, column), strict=True):
                 conditions[child] = _condition(_typeset(printable(text), column.kind == "numeric"))
             if tree.depths[node] == max_depth:
-                notes.append(f"+ {counted(_n_descendants(tree, node), 'node')}")
+                notes.append(f"+ {counted(tree.sizes[node] - 1, 'node')}")
         cards[node] = _Card(conditions[node], _wrapped(title), notes)
     return cards
 
@@ -134,13 +134,6 @@ def _risk_lines(tree: Tree, leaf: int) -> tuple[str, list[str]]:
         name = printable(tree.classes[label])
         lines.append(f"{risk_text(risks[label])} {name} ({cases[label]:,.0f})")
     return risk_text(risks[first]), [part for line in lines for part in _wrapped(line)]
-
-
-def _n_descendants(tree: Tree, node: int) -> int:
-    last = node
-    while tree.children[last]:  # nodes are in preorder, so a subtree ends at its last leaf
-        last = tree.children[last][-1]
-    return last - node
 
 
 def _percent(share: float) -> str:

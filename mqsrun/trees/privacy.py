@@ -11,9 +11,9 @@ from mqsrun.schema.category import Category
 from mqsrun.schema.kind import MISSING
 from mqsrun.schema.number import number
 from mqsrun.schema.spelling import caseless, is_code, truth
-from mqsrun.trees.questions import YES, AtMost
+from mqsrun.trees.questions import AtMost
 from mqsrun.trees.schema import UNSEEN, Column
-from mqsrun.trees.text import conditions
+from mqsrun.trees.text import describe
 from mqsrun.trees.tree import Tree
 
 IGNORED = " \t\u00a0'\u2018’“”"  # in some places of a text, by `spelling.fold`
@@ -55,7 +55,7 @@ def published(tree: Tree, index: int) -> Column:
 def asked_queries(tree: Tree, queries: list[Any]) -> list[Any]:
     """Of queries in words, or lists from a column to a value, those that tell nothing more."""
     columns = {tree.schema[index].name: published(tree, index) for index in tree.columns_used}
-    asked = {conditions(question, tree.schema)[YES] for question in tree.questions if question}
+    asked = {describe(question, tree.schema) for question in tree.questions if question}
 
     def is_known(query: Any) -> bool:
         if isinstance(query, list) and query and (column := columns.get(str(query[0]))):

@@ -49,14 +49,11 @@ def sql(
 
 def _case(tree: Tree, tests: Tests, results: list[str]) -> Iterator[str]:
     """A node's largest branch goes on in the same CASE, so the nesting stays logarithmic."""
-    sizes = [1] * tree.n_nodes
-    for node in reversed(tests):
-        sizes[node] += sum(sizes[child] for child in tree.children[node])
 
     def lines(node: int, indent: str) -> Iterator[str]:
         yield f"{indent}CASE"
         while children := tree.children[node]:
-            largest = max(reversed(children), key=sizes.__getitem__)
+            largest = max(reversed(children), key=tree.sizes.__getitem__)
             for branch, test in tests[node].items():
                 if branch == UNDECIDED:
                     yield f"{indent}  WHEN {test} THEN {results[node]}"

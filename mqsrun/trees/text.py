@@ -8,17 +8,7 @@ from typing import NamedTuple, assert_never
 
 import numpy as np
 
-from mqsrun.trees.questions import (
-    NO,
-    UNDECIDED,
-    YES,
-    AtMost,
-    Equals,
-    Multiway,
-    OneOf,
-    Query,
-    Question,
-)
+from mqsrun.trees.questions import NO, UNDECIDED, YES, AtMost, Equals, Multiway, OneOf, Question
 from mqsrun.trees.schema import MISSING, UNSEEN, Column, Schema, as_text
 from mqsrun.trees.tree import Tree, majority
 
@@ -224,8 +214,8 @@ def printable(text: str) -> str:
     return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
 
 
-def describe(query: Query, schema: Schema) -> str:
-    """A query as the statement that is true when the answer is yes."""
+def describe(query: Question, schema: Schema) -> str:
+    """A yes-or-no question as the statement that is true when the answer is yes."""
     return conditions(query, schema)[YES]
 
 
@@ -241,7 +231,7 @@ def predicates(question: Question, column: Column) -> list[str]:
         case Equals(value=None):
             return ["is missing", "is not missing"]
         case Equals(value=value):
-            return [f"= {_name(column, value)}", f"!= {_name(column, value)}"]
+            return [f"= {value_name(column, value)}", f"!= {value_name(column, value)}"]
         case AtMost() | OneOf():
             return _sides(question, column)
         case Multiway(groups=groups):
@@ -262,7 +252,10 @@ def _sides(question: AtMost | OneOf, column: Column) -> list[str]:
         chosen = _set(column, range(int(question.value) + 1))
         sides = [f"in {chosen}", f"not in {chosen}"]
     else:
-        sides = [f"<= {_name(column, question.value)}", f"> {_name(column, question.value)}"]
+        sides = [
+            f"<= {value_name(column, question.value)}",
+            f"> {value_name(column, question.value)}",
+        ]
     if column.has_missing and question.missing in (YES, NO):
         sides[question.missing] += " or missing"
     return sides
@@ -271,12 +264,12 @@ def _sides(question: AtMost | OneOf, column: Column) -> list[str]:
 def _membership(column: Column, group: tuple[float | None, ...]) -> str:
     if group == (None,):
         return "is missing"
-    return f"= {_name(column, group[0])}" if len(group) == 1 else f"in {_set(column, group)}"
+    return f"= {value_name(column, group[0])}" if len(group) == 1 else f"in {_set(column, group)}"
 
 
 def _set(column: Column, codes: Iterable[float | None]) -> str:
-    return "{" + ", ".join(_name(column, code) for code in codes) + "}"
+    return "{" + ", ".join(value_name(column, code) for code in codes) + "}"
 
 
-def _name(column: Column, code: float | None) -> str:
+def value_name(column: Column, code: float | None) -> str:
     return "missing" if code is None else as_text(column.decode(code))

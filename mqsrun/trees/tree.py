@@ -147,6 +147,14 @@ class Tree:
         return np.array(depths)
 
     @cached_property
+    def sizes(self) -> list[int]:
+        """The number of nodes in each node's subtree."""
+        sizes = [1] * self.n_nodes
+        for node in reversed(range(self.n_nodes)):
+            sizes[node] += sum(sizes[child] for child in self.children[node])
+        return sizes
+
+    @cached_property
     def row_counts(self) -> np.ndarray:
         """`counts` without the class weights."""
         return self.counts if self.class_weight is None else self.counts / self.class_weight

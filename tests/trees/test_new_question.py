@@ -1,11 +1,12 @@
 """A kind of question that mqsrun does not know either works, or is refused. It is never misread."""
 
 from dataclasses import dataclass
+from pkgutil import resolve_name
 
 import numpy as np
 import pytest
 
-from mqsrun.models import EXPORTERS, export_lines
+from mqsrun.cli.show import EXPORTERS
 from mqsrun.trees.inspection import accuracy_by_depth, importances
 from mqsrun.trees.model_file import tree_to_json
 from mqsrun.trees.pruning import Pruning, prune
@@ -44,7 +45,7 @@ def test_pruning_keeps_it(method):
 @pytest.mark.parametrize("form", EXPORTERS)
 def test_no_exporter_takes_it_until_it_has_words(form):
     with pytest.raises(AssertionError, match="IsOdd"):
-        list(export_lines(TREE, form))
+        list(resolve_name(EXPORTERS[form])(TREE))
 
 
 def test_no_model_file_takes_it_until_it_has_json():
