@@ -64,10 +64,11 @@ def _read(name, cell):
         if text.lower() in how["lowered"] or _replaced(text, how).lower() not in how["near"]:
             return how["lowered"].get(text.lower(), text)
     elif how["numbers"]:
-        if isinstance(cell, (int, float)) and abs(cell) < float("inf"):
-            return _number(how, float(cell))
-        if _replaced(text, how) in how["numbers"]:
-            return _number(how, float(_replaced(text, how, "plain")))
+        is_number = isinstance(cell, (int, float))
+        if is_number or _replaced(text, how) in how["numbers"]:
+            number = float(cell if is_number else _replaced(text, how, "plain"))
+            if abs(number) < float("inf"):
+                return None if number in how["gaps"] else _rounded(number, how["kind"])
     elif layout := how["layouts"].get(_replaced(text, how)):
         text = "".join(p if isinstance(p, str) else text[p[0] :][: p[1]] for p in layout)
         if _exists(text, how["ranges"]):
@@ -81,12 +82,8 @@ def _replaced(text, how, step="outline"):
     return text
 
 
-def _number(how, number):
-    if number in how["gaps"]:
-        return None
-    if how["kind"] == "float32":
-        return number * {TO_SINGLE} - (number * {TO_SINGLE} - number)
-    return number
+def _rounded(number, kind):
+    return number * {TO_SINGLE} - (number * {TO_SINGLE} - number) if kind == "float32" else number
 
 
 def _exists(moment, ranges):

@@ -128,8 +128,9 @@ def _for_numbers(start: Recipe, reading: Number) -> Recipe:
     is_doubtful = len(marks) == 2
     spaces = [(old, unit) for old in (f" {unit}", f"\u00a0{unit}", f"{unit} ") if unit]
     outline = [*spaces, *((digit, "9") for digit in "12345678")]
-    for sign in signs:  # no group follows a lone 0
-        outline += [(f"00{sign}", f"99{sign}"), (f"90{sign}", f"99{sign}"), (f"0{sign}", "!")]
+    for sign in signs:  # once the other zeros are gone, refuse one that leads a grouped number
+        outline += [(f"{sign}0", f"{sign}9"), ("90", "99"), ("90", "99")]
+        outline += [(f"{start}{sign}", "!") for start in ("0", "09", "099")]
     outline += [("0", "9"), ("9E", "9e"), ("e-9", "e9"), ("e+9", "e9")]
     for sign in signs + "." * is_doubtful:  # a group becomes 1, and too many digits before it, 2
         outline += [(f"9999{sign}", f"2{sign}"), (f"{sign}999", f"{sign}1")]
@@ -163,7 +164,8 @@ def _for_moments(start: Recipe, reading: Date) -> Recipe:
     days = [_ISO["date"], reading.format or _ISO["date"]]
     forms = [day + clock for day in days for clock in ("", *(f" {each}" for each in clocks))]
     outline = [("+00:00", "Z"), ("+00", "Z"), ("T", " "), *((digit, "9") for digit in "012345678")]
-    outline += [(":99." + "9" * n, ":99") for n in range(9, 0, -1)] + [(":99Z", ":99")]
+    after_seconds = [*("." + "9" * n for n in range(9, 0, -1)), "Z"]
+    outline += [(f":99:99{end}", ":99:99") for end in after_seconds]
     is_unclear = reading.is_declared or reading.format is None or "%y" in reading.format
     layouts: dict[str, Layout] = {}
     for form in clocks if start.kind == "time" else forms:

@@ -164,8 +164,10 @@ def test_every_kind_of_column(name, method, seed):
 NUMBERS = (
     "729.53|€729.53|729,53|1,234.5|1.234,5|0.123|0,123|1.234|1234.567|12,34,567|.500|1 2|1 200|1€50"
     "|5 €|$5|$5$|5 EUR|5%|5%3|%5|5 metres|5 metresmetres|5 km|1_000|1.2.3|2024-01-03|1-2|5e|-1e-2"
+    "|01.234|001,234|1,000,000|10.000|####"
 )
 DATES = "12/25/2023|25/12/2023|2023-25-12|1/2/2024|12.25.2023|32.12.2023|ab/cd/efgh|20231225"
+DATES += "|30/02/2024|2/29/2023|31.04.2024"
 OTHER_SPELLINGS = {
     **dict.fromkeys(["gaps", "per cent", "money", "euros", "a word for a unit"], NUMBERS),
     **dict.fromkeys(["decimal commas", "points for thousands"], NUMBERS),
