@@ -56,15 +56,13 @@ def encode_new(source: str, column: Column, values: pd.Series) -> np.ndarray:
     new = values[codes == UNSEEN]
     found = new.unique().tolist()
     # Of the values that the tree does not name, a model file keeps only the number.
-    if len({caseless(as_text(value)) for value in found}) > column.n_unnamed:
+    if (n_new := len({caseless(as_text(value)) for value in found}) - column.n_unnamed) > 0:
         shown = listed(map(repr, found))
         hint = "" if shown.isascii() else f". If they look wrong, set {option('encoding')}"
-        some = f", beside the {column.n_unnamed} that it does not name" if column.n_unnamed else ""
-        rows = "" if some else f", in {counted(len(new), 'row')},"
-        warn(
-            f"{source}: column {column.name!r} has{rows} values that the model never saw{some}: "
-            f"{shown}{hint}"
-        )
+        has = f"has, in {counted(len(new), 'row')}, values that the model never saw:"
+        if column.n_unnamed:
+            has = f"has at least {counted(n_new, 'value')} that the model never saw, among"
+        warn(f"{source}: column {column.name!r} {has} {shown}{hint}")
     return codes
 
 
