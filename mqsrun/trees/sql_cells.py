@@ -45,6 +45,8 @@ def define_cell(column: Column, recipe: Recipe, parts: Parts) -> str:
     if recipe.numbers:
         plain = _replaced(text, recipe.plain)
         cases.append((f"NOT {among(outline, recipe.numbers)}", error))
+        if family != "other":  # SQLite and MySQL accept a number that is too large
+            cases.append((f"ABS(CAST({plain} AS DOUBLE PRECISION)) > 1.7e308", error))
         # Some databases print too few digits of a number.
         cases.append((f"{plain} = CAST({name} AS TEXT)", _number(name, recipe)))
         value = _number(plain, recipe)

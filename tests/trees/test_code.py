@@ -213,7 +213,7 @@ def test_every_form_of_a_missing_cell(database):
     assert select(database, export_sql(model), [{"n": math.nan}, {"n": 2.0}]) == ["a", "b"]
 
 
-@pytest.mark.parametrize("cell", ["85%", "$80", "1,200.50", "-", "inf", "tall"])
+@pytest.mark.parametrize("cell", ["85%", "$80", "1,200.50", "-", "inf", "9e999", "####", "tall"])
 def test_a_cell_that_is_no_number_is_an_error(database, cell):
     tree = tree_of((AtMost(2, 5.0), [1, 0, 0], [0, 1, 0]))
     with pytest.raises(Exception, match=r"integer overflow|cannot read this cell of weight"):
