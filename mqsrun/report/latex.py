@@ -199,6 +199,7 @@ def _wrapped(text: str, room: float) -> _Cell:
     return [_Line(escape(line), _guess_width(line.strip())) for line in lines]
 
 
+@lru_cache(maxsize=4096)
 def _guess_width(text: str) -> float:
     """A capital, m or w is half as wide again. A letter of another script is shown as [U+51B3]."""
     wide = sum(letter.isupper() or letter in "mw=%&@" for letter in text)
