@@ -221,7 +221,8 @@ def test_signatures_find_the_pairs_that_no_query_or_one_separates(seed, n_rows):
     def listed(start, end):
         return sorted(tuple(sorted(pair)) for pair in rows.pairs[start:end, :2].tolist())
 
-    n_unmet = search._link_rows(rows)
+    search._link_rows(rows)
+    n_unmet = search._list_pairs(rows, 0, 0, 10**9)[1]
     assert listed(0, n_unmet) == [pair for pair, by in left.items() if not by.any()]
     for index, number in enumerate(chosen[1:]):
         _, end, _ = search._list_pairs(rows, queries.keys[number], n_unmet, 10**9)

@@ -14,6 +14,7 @@ import numpy as np
 
 from mqsrun import progress
 from mqsrun.compiled import in_place_kernel, inlined, subroutine
+from mqsrun.cover.bits import ZERO
 from mqsrun.cover.budget import SLICE, STEPS_PER_SECOND, Budget, Patience
 from mqsrun.learners.mqs.candidates import Family, answers
 from mqsrun.trees.questions import AtMost, Query
@@ -96,7 +97,8 @@ def _swap(
     own, _, is_threshold, keys, gains = queries
     pairs, last, steps, fewest = rows.pairs, len(chosen) - 1, 0, 1 << 62
     while steps <= max_steps:
-        n_unmet = _link_rows(rows)
+        _link_rows(rows)
+        _, n_unmet, _ = _list_pairs(rows, ZERO, 0, 1 << 62)
         fewest = min(fewest, n_unmet)
         dropped, least = last, 1 << 62
         for position in range(last):  # the last one has just been taken
@@ -151,47 +153,36 @@ def _slot(latest: np.ndarray, signatures: np.ndarray, signature: np.uint64) -> i
 
 
 @subroutine
-def _link_rows(rows: _Rows) -> int:
-    """Group the rows. List pairs that are not separated, and count them."""
+def _link_rows(rows: _Rows) -> None:
     y, signatures, latest, links, _, _ = rows
     for slot in range(len(latest)):
         latest[slot] = -1
-    n_pairs = 0
     for row in range(len(y)):
         slot = _slot(latest, signatures, signatures[row])
         other = links[row, 0] = latest[slot]
         latest[slot] = row
         links[row, 1] = links[other, 1] if other >= 0 and y[other] == y[row] else other
-        n_pairs = _add_partners(rows, row, other, n_pairs)[0]
-    return n_pairs
 
 
 @subroutine
-def _list_pairs(rows: _Rows, key: np.uint64, n_pairs: int, most: int) -> tuple[int, int, int]:
-    """List pairs that only one query separates, up to a weight: that weight, the end, the steps."""
-    signatures, latest = rows.signatures, rows.latest
+def _list_pairs(rows: _Rows, key: np.uint64, end: int, most: int) -> tuple[int, int, int]:
+    """Add the pairs whose signatures differ by `key` to the list, until they weigh `most`.
+
+    Returns their weight, the new end of the list, and the steps.
+    """
+    y, signatures, latest, links, weights, pairs = rows
     total = steps = row = 0
-    while row < len(signatures) and total < most:
-        other = latest[_slot(latest, signatures, signatures[row] ^ key)]
-        if other >= 0:
-            steps += 30
-            if signatures[other] < signatures[row]:
-                n_pairs, weight = _add_partners(rows, row, other, n_pairs)
-                total += weight
+    while row < len(y) and total < most:
+        other = latest[_slot(latest, signatures, signatures[row] ^ key)] if key else links[row, 0]
+        steps += 8 if other < 0 else 38
+        if other >= 0 and signatures[other] <= signatures[row]:  # each pair from one side only
+            for _ in range(_PARTNERS):
+                if other >= 0 and y[other] == y[row]:
+                    other = links[other, 1]
+                if other < 0:
+                    break
+                slot = (min(row, other) * len(y) + max(row, other)) % _WEIGHT_SLOTS
+                pairs[end, 0], pairs[end, 1], pairs[end, 2] = row, other, slot
+                end, total, other = end + 1, total + weights[slot], links[other, 0]
         row += 1
-    return total, n_pairs, steps + 8 * row
-
-
-@inlined
-def _add_partners(rows: _Rows, row: int, other: int, n_pairs: int) -> tuple[int, int]:
-    y, _, _, links, weights, pairs = rows
-    total = 0
-    for _ in range(_PARTNERS):
-        if other >= 0 and y[other] == y[row]:
-            other = links[other, 1]
-        if other < 0:
-            break
-        slot = (min(row, other) * len(y) + max(row, other)) % _WEIGHT_SLOTS
-        pairs[n_pairs, 0], pairs[n_pairs, 1], pairs[n_pairs, 2] = row, other, slot
-        n_pairs, total, other = n_pairs + 1, total + weights[slot], links[other, 0]
-    return n_pairs, total
+    return total, end, steps
