@@ -151,7 +151,7 @@ def _scan(
     """
     n_rows, (n_levels, n_words), limit = len(copies), levels.shape, pairs.shape[1]
     n_listed = n_unmet = to_skip = 0
-    stride = 1
+    stride, once, twice = 1, levels[0], levels[min(1, n_levels - 1)]
     for row in range(n_rows):
         if next_class[row] == n_rows:
             break
@@ -167,22 +167,18 @@ def _scan(
             other = lowered_rows[index]
             for level in range(min(head_starts[index], n_levels)):
                 levels[level, other >> 6] |= ONE << np.uint64(other & 63)
-        if n_levels == 2:  # the usual case, twice as fast in registers
-            for word in words:
-                once, twice = levels[0, word], levels[1, word]
-                for column in range(len(codes)):
-                    separated = bits[np.uint32(codes[column, row]), word]
-                    twice |= once & separated
-                    once |= separated
-                levels[0, word], levels[1, word] = once, twice
-        else:
-            for column in range(len(codes)):
-                code = codes[column, row]
-                for level in range(n_levels - 1, 0, -1):
-                    for word in words:
-                        levels[level, word] |= levels[level - 1, word] & bits[code, word]
+        for column in range(len(codes)):
+            separated = bits[codes[column, row]]
+            for level in range(n_levels - 1, 1, -1):
                 for word in words:
-                    levels[0, word] |= bits[code, word]
+                    levels[level, word] |= levels[level - 1, word] & separated[word]
+            if n_levels == 1:
+                for word in words:
+                    once[word] |= separated[word]
+            else:
+                for word in words:
+                    twice[word] |= once[word] & separated[word]
+                    once[word] |= separated[word]
 
         for block in range(start, n_words):
             wanted, unmet = ~levels[n_levels - 1, block], ~levels[redundancy - 1, block]
