@@ -5,22 +5,22 @@ stopwatch stands still during an import, and while numba compiles.
 """
 
 import faulthandler
-import importlib
 import os
+import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from importlib.abc import MetaPathFinder
+from importlib.machinery import ModuleSpec
+from types import ModuleType
 from typing import IO, Any
 
 import numpy as np
 from numba.core import event
 
-# Every kind of import goes through its `_find_and_load`. No public hook sees an import's end.
-_IMPORTS: Any = importlib.import_module("importlib._bootstrap")
 
-
-class Stopwatch(event.Listener):
+class Stopwatch(event.Listener, MetaPathFinder):
     """With a limit, it writes to `alarm` and ends the process when the time is up.
 
     That is done by faulthandler, whose thread acts even while a learner is stuck in C code.
@@ -39,15 +39,27 @@ class Stopwatch(event.Listener):
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        load = _IMPORTS._find_and_load
-        _IMPORTS._find_and_load = self._paused()(load)
+        sys.meta_path.insert(0, self)
         self._add_pauses(-1)
         try:
             with event.install_listener("numba:compiler_lock", self):
                 yield
         finally:
             self._add_pauses(1)
-            _IMPORTS._find_and_load = load
+            sys.meta_path.remove(self)
+
+    def find_spec(
+        self, fullname: str, path: Sequence[str] | None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        """What the other finders find, with a loader that pauses. Nested imports need none."""
+        if self._pauses or threading.get_ident() != self._thread:
+            return None
+        with self.paused():
+            finders = (finder for finder in sys.meta_path if hasattr(finder, "find_spec"))
+            spec = next(filter(None, (f.find_spec(fullname, path, target) for f in finders)), None)
+        if spec and hasattr(spec.loader, "exec_module"):
+            spec.loader = _PausingLoader(spec, self)  # type: ignore[assignment]
+        return spec
 
     def on_start(self, _: event.Event) -> None:
         self._add_pauses(1)
@@ -56,7 +68,7 @@ class Stopwatch(event.Listener):
         self._add_pauses(-1)
 
     @contextmanager
-    def _paused(self) -> Iterator[None]:
+    def paused(self) -> Iterator[None]:
         self._add_pauses(1)
         try:
             yield
@@ -80,3 +92,23 @@ def _now() -> np.ndarray:
     usage = os.times()
     children = usage.children_user + usage.children_system
     return np.array([time.perf_counter(), time.process_time() + children])
+
+
+class _PausingLoader:
+    """Stands in for a module's loader until the module's code runs."""
+
+    def __init__(self, spec: ModuleSpec, stopwatch: Stopwatch) -> None:
+        self._spec, self._stopwatch = spec, stopwatch
+        self._loader: Any = spec.loader
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._loader, name)
+
+    def create_module(self, spec: ModuleSpec) -> ModuleType | None:
+        with self._stopwatch.paused():  # a compiled module is loaded here
+            return self._loader.create_module(spec)
+
+    def exec_module(self, module: ModuleType) -> None:
+        self._spec.loader = module.__loader__ = self._loader
+        with self._stopwatch.paused():
+            self._loader.exec_module(module)
