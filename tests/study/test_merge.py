@@ -142,11 +142,12 @@ def test_the_artefact_runs_again_and_holds_no_data_and_no_secret(lab, monkeypatc
 
 
 @pytest.mark.slow
-def test_a_report_says_if_a_methods_runs_used_two_versions_of_a_file(lab):
+def test_a_narrowed_call_leaves_no_runs_of_an_earlier_version(lab):
     configure(lab, seeds=1).run()
     configure(lab, seeds=1, n=2)
     run_study(lab.config, lab.out, datasets=["zoo"], debug=True)
-    assert "different versions of the file settings.json" in load_results(lab.out).notices[-1]
+    mine = [run for run in load_results(lab.out).planned if run.method == "Mine"]
+    assert {run.dataset: run.status for run in mine} == {"zoo": "done", "t": "waiting"}
 
 
 def test_a_run_that_was_done_again_replaces_the_merged_one(lab, monkeypatch):

@@ -2,9 +2,8 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from difflib import get_close_matches
 from functools import partial
 from pathlib import Path
@@ -63,7 +62,6 @@ def read_results(
             runs.append(run("failed", failures[key], store.get("traceback", key) or ""))
         else:
             runs.append(run("timed out" if limits_hit.get(key, 0) >= limits[value] else "waiting"))
-    outline = replace(outline, notices=(*outline.notices, *_mixed_code(store, planned_runs)))
     # Runs of one study may come from before and after an upgrade, or from unlike machines.
     listed = {library: ", ".join(sorted(found)) for library, found in versions.items()}
     return Results(**vars(outline), versions=listed, planned=tuple(runs))
@@ -95,16 +93,6 @@ def _measured(run: Run, measure: Metric) -> float | str:
     if not (isinstance(value, int | float) and math.isfinite(value)):
         return f"{measure.detail!r} in the method's details_ is not a finite number"
     return float(value)
-
-
-def _mixed_code(store: Store, runs: Sequence[PlannedRun]) -> Iterator[str]:
-    """As after an edit during a study, or an edit and then a call that ran only a part."""
-    used, states = store.column("used"), defaultdict(set)
-    for run in runs:
-        for item, state in used.get(run.key, {}).items():
-            states[run.method, item].add(state)
-    for method, item in (key for key, found in states.items() if len(found) > 1):
-        yield f"Runs of {method} used different versions of the {item}. Run the study again."
 
 
 def load_tree(

@@ -6,7 +6,7 @@ from mqsrun.phrases import counted, listed
 from mqsrun.study.estimators.usage import Present
 from mqsrun.study.planning.plan import Plan
 from mqsrun.study.planning.tasks import Cell, Task
-from mqsrun.study.results.store import Outcome, Store
+from mqsrun.study.results.store import Outcome, PlannedRun, Store
 
 
 class ToDo:
@@ -21,8 +21,10 @@ class ToDo:
             for task in tasks
             if used.get(task.key) and self._present[_variant(task.cell)].is_changed(used[task.key])
         }
+        # A call that runs a part of the study must not leave old runs beside its new ones.
+        self.discarded = {run.key for run in store.planned_runs() if _variant(run) in stale}
         stale |= {(method, value) for method, value in specs if method in plan.rerun}
-        self.discarded = {task.key for task in tasks if _variant(task.cell) in stale}
+        self.discarded |= {task.key for task in tasks if _variant(task.cell) in stale}
         stored, limits_hit = store.done(), store.column("limit_hit")
         self.runs = [
             run
@@ -46,7 +48,7 @@ class ToDo:
         return outcome._replace(used=used)
 
 
-def _variant(cell: Cell) -> tuple[str, object]:
+def _variant(cell: Cell | PlannedRun) -> tuple[str, object]:
     return cell.method, cell.value
 
 
