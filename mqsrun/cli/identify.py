@@ -7,7 +7,8 @@ import click
 
 from mqsrun.cli.console import note
 from mqsrun.cli.options import FILE_FORM, GENOTYPE_FORM, reads_table
-from mqsrun.cli.panel import differences
+from mqsrun.cli.panel import count_option, either, min_difference
+from mqsrun.files import csv_text
 from mqsrun.phrases import counted
 
 if TYPE_CHECKING:
@@ -17,26 +18,12 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("profiles")
 @click.argument("samples")
-@click.option(
-    "--max-mismatches",
-    metavar="N",
-    type=click.IntRange(0),
-    help="A sample with more is new. [default: 1, or a twentieth of the markers]",
+@count_option(
+    "--max-mismatches", 0, "A sample with more is new. [default: 1, or a twentieth of the markers]"
 )
-@click.option(
-    "--min-calls",
-    metavar="N",
-    type=click.IntRange(1),
-    help="The fewest markers that must be compared. [default: half of them]",
-)
-@click.option("--either", metavar="CHAR", help="With /, the cell 1/3 means 1 or 3.")
-@click.option(
-    "--min-difference",
-    metavar="[COL=]D",
-    multiple=True,
-    callback=differences,
-    help="The least difference that separates two measurements. Repeatable with COL.",
-)
+@count_option("--min-calls", 1, "The fewest markers that must be compared. [default: half of them]")
+@either
+@min_difference
 @click.option("--verbatim", is_flag=True, help="Put no ' before names that look like formulas.")
 @reads_table("target", "drop", "missing", *FILE_FORM, *GENOTYPE_FORM)
 def identify(
@@ -47,7 +34,6 @@ def identify(
     PROFILES is the file of `panel --profiles`. SAMPLES is in any form that `panel` reads, and its
     first column names them. The options for reading apply to SAMPLES. The result is CSV.
     """
-    from mqsrun.files import csv_text
     from mqsrun.panels.identify import LEAD, VERDICTS, identify
 
     found = identify(profiles, samples, options=reading, **given)

@@ -1,23 +1,42 @@
 """A panel in words, as `mqsrun panel` prints it."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from tabulate import tabulate
 
 from mqsrun.cli.queries import UNPROVED
 from mqsrun.datasets.dataset import Dataset
-from mqsrun.panels.identify import LEAD, Bearing
-from mqsrun.panels.pairs import NamePairs
-from mqsrun.panels.panel import Panel
+from mqsrun.datasets.genotypes.table import tallied
+from mqsrun.panels.identify import LEAD
 from mqsrun.phrases import counted, listed
+
+if TYPE_CHECKING:  # the account is given before the engine is loaded
+    from mqsrun.panels.search import NamePairs, Panel
 
 _MAX_PAIRS_SHOWN = 20
 _GOOD_SHARE, _BAD_SHARE = 0.9, 0.05  # of varieties with a match, and of new ones with a name
 
 
-def panel_text(found: Panel, dataset: Dataset, given: dict[str, Any]) -> Iterator[str]:
+def account(dataset: Dataset) -> Iterator[str]:
+    """What was read, for the user to check before trusting a panel."""
+    y, columns = dataset.y, counted(dataset.X.shape[1], "column")
+    classes = f"{y.nunique():,} classes in the column {y.name}"
+    classes = "each sample is a class of its own" if dataset.named_rows else classes
+    yield f"{dataset.name}: {counted(len(y), 'sample')} and {columns}; {classes}"
+    yield from (f"  {note[0].upper()}{note[1:]}." for note in dataset.notes)
+    yield f"  States: {tallied(dataset.states) or 'none'}"
+    if dataset.no_results:
+        yield f"  No result: {tallied(dataset.no_results)}"
+    if dataset.named_rows and len(repeated := y[y.duplicated()].unique()):
+        yield (
+            f"  Rows with one name are separated too: {listed(repeated, 5)}. If they are "
+            "replicates, waive their few differences with `--tolerance`."
+        )
+
+
+def panel_text(found: "Panel", dataset: Dataset, given: dict[str, Any]) -> Iterator[str]:
     has_costs, is_given = bool(given["costs"]), bool(given["check"])
 
     def amount(cost: float) -> str:
@@ -60,18 +79,31 @@ def panel_text(found: Panel, dataset: Dataset, given: dict[str, Any]) -> Iterato
         yield f"\nThe table separates {pairs} fewer than {times} times:"
         yield from _pairs_text(found.below_redundancy, found.below_redundancy_differences)
     if found.near_duplicates:
-        yield from _near_duplicates_text(found, is_waived=bool(given["tolerance"]))
+        pairs, waived = counted(len(found.near_duplicates), "pair"), bool(given["tolerance"])
+        most = counted(found.near_limit, "column")
+        yield f"\nNear-duplicates{', waived' * waived}: {pairs} that at most {most} can separate"
+        yield from _pairs_text(found.near_duplicates, found.near_duplicate_differences)
+        if not waived:
+            advice = f"To waive these pairs, add --tolerance {found.near_limit}."
+            yield f"Such small differences may be typing errors. {advice}"
     if found.inseparable:
-        yield from _inseparable_text(found, dataset)
+        yield f"\nNo column separates {counted(len(found.inseparable), 'pair')}:"
+        yield from _pairs_text(found.inseparable)
+    if found.inseparable and not dataset.y.is_unique:
+        left_out = list(dataset.left_out_rows)
+        numbers = np.delete(np.arange(len(dataset.y) + len(left_out)), left_out) + 1
+        examples = (f"{numbers[a]} and {numbers[b]}" for a, b in found.inseparable_rows[:6])
+        yield f"For example these samples, counted from 1: {'; '.join(examples)}"
 
 
-def bearing_text(borne: Bearing, given: dict[str, Any]) -> Iterator[str]:
-    yield f"  Typed without a fault, {borne.match:.1%} of the varieties could get a `match`."
+def bearing_text(shares: dict[str, float], given: dict[str, Any]) -> Iterator[str]:
+    match, new_match, new_probable = shares.values()
+    yield f"  Typed without a fault, {match:.1%} of the varieties could get a `match`."
     yield (
-        f"  Left out in turn, as if new, {borne.new_match:.1%} get a known name as a `match`, and "
-        f"{borne.new_probable:.1%} as `probable`."
+        f"  Left out in turn, as if new, {new_match:.1%} get a known name as a `match`, and "
+        f"{new_probable:.1%} as `probable`."
     )
-    if borne.match >= _GOOD_SHARE and borne.new_match + borne.new_probable <= _BAD_SHARE:
+    if match >= _GOOD_SHARE and new_match + new_probable <= _BAD_SHARE:
         return
     if given["check"] or given["max_size"]:
         yield f"  For better shares, ask for --redundancy {LEAD}, without --check or --max-size."
@@ -81,7 +113,7 @@ def bearing_text(borne: Bearing, given: dict[str, Any]) -> Iterator[str]:
         yield "  More redundancy will help little: some varieties are too alike in the whole table."
 
 
-def _table(found: Panel, genotypes: bool) -> str:
+def _table(found: "Panel", genotypes: bool) -> str:
     """A row for each column of the panel. A heading with nothing below it is left out."""
     backups = [found.backups[name] for name in found.columns]
     markers = [found.markers[name] for name in found.columns]
@@ -102,28 +134,6 @@ def _table(found: Panel, genotypes: bool) -> str:
     return tabulate(zip(*cells, strict=True), headers, colalign=align, disable_numparse=True)
 
 
-def _near_duplicates_text(found: Panel, is_waived: bool) -> Iterator[str]:
-    pairs, most = counted(len(found.near_duplicates), "pair"), counted(found.near_limit, "column")
-    yield f"\nNear-duplicates{', waived' * is_waived}: {pairs} that at most {most} can separate"
-    yield from _pairs_text(found.near_duplicates, found.near_duplicate_differences)
-    if not is_waived:
-        yield (
-            "Such small differences may be typing errors. To waive these pairs, add "
-            f"--tolerance {found.near_limit}."
-        )
-
-
-def _inseparable_text(found: Panel, dataset: Dataset) -> Iterator[str]:
-    yield f"\nNo column separates {counted(len(found.inseparable), 'pair')}:"
-    yield from _pairs_text(found.inseparable)
-    if not dataset.y.is_unique:
-        left_out = list(dataset.left_out_rows)
-        rows = np.delete(np.arange(len(dataset.y) + len(left_out)), left_out)
-        numbers = (rows[list(pair)] + 1 for pair in found.inseparable_rows[:6])
-        examples = "; ".join(f"{one} and {other}" for one, other in numbers)
-        yield f"For example these samples, counted from 1: {examples}"
-
-
 def _share(share: float | None) -> str:
     return "" if share is None else f"{share:.3f}"
 
@@ -133,7 +143,7 @@ def _percent(share: float) -> str:
     return f"{share if share == 1 else min(share, 0.99999):.3%}"
 
 
-def _pairs_text(pairs: NamePairs, differences: tuple[int, ...] = ()) -> Iterator[str]:
+def _pairs_text(pairs: "NamePairs", differences: tuple[int, ...] = ()) -> Iterator[str]:
     for index, (one, other) in enumerate(pairs[:_MAX_PAIRS_SHOWN]):
         count = f" ({counted(differences[index], 'difference')})" if differences else ""
         yield f"  {one} and {other}{count}"

@@ -15,7 +15,7 @@ from mqsrun.datasets.columns import Coding
 from mqsrun.datasets.dataset import Dataset
 from mqsrun.datasets.formats.file import stem
 from mqsrun.datasets.formats.read import read_table
-from mqsrun.datasets.genotypes.markers import about_states, as_samples, with_new_calls
+from mqsrun.datasets.genotypes.samples import about_states, as_samples, with_new_calls
 from mqsrun.datasets.messages import option, quoted
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.sources.opening import open_table

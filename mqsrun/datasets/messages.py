@@ -2,12 +2,9 @@
 
 import json
 import shlex
-import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
-
-from mqsrun.errors import InputWarning
 
 # While a command runs, the flag for each of its reading options.
 _FLAGS: ContextVar[Mapping[str, str] | None] = ContextVar("flags", default=None)
@@ -19,10 +16,6 @@ Value = str | int | list[str]
 
 def quoted(text: str) -> str:
     return repr(text if len(text) <= _LONGEST_QUOTE else f"{text[:_LONGEST_QUOTE]}...")
-
-
-def warn(message: str) -> None:
-    warnings.warn(message, InputWarning, stacklevel=2)
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""Checking parameters against the types that a learner, or another dataclass, declares."""
+"""Checking parameters against the types that a learner, a dataclass or a function, declares."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import fields
@@ -20,13 +20,13 @@ RandomState = Annotated[int, Field(ge=0, lt=2**32)] | np.random.RandomState | No
 
 
 def checked(
-    declared: type,
+    declared: Callable[..., Any],
     params: Mapping[str, Any],
     *,
     convert: bool,
     subject: Callable[[str], str] = "parameter {!r}".format,
 ) -> dict[str, Any]:
-    """The parameters, if they fit the fields of the dataclass `declared`.
+    """The parameters, if they fit the fields of a dataclass or a function's keywords.
 
     With `convert`, text is read as the declared type. `subject` names a parameter in an error.
     """
@@ -57,4 +57,5 @@ def _refusal(subject: str, given: Any, error: ValidationError) -> str:
 def _adapters(declared: Any) -> dict[str, TypeAdapter]:
     types = get_type_hints(declared, include_extras=True)
     config = ConfigDict(arbitrary_types_allowed=True)
-    return {f.name: TypeAdapter(types[f.name], config=config) for f in fields(declared)}
+    names = getattr(declared, "__kwdefaults__", None) or [f.name for f in fields(declared)]
+    return {name: TypeAdapter(types[name], config=config) for name in names}

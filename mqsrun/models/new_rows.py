@@ -12,7 +12,7 @@ from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.table import Table
 from mqsrun.errors import warn
 from mqsrun.models.model import Model
-from mqsrun.panels.profiles import for_key
+from mqsrun.panels.reference import for_key
 from mqsrun.phrases import counted, listed
 from mqsrun.schema.spelling import caseless
 from mqsrun.trees.schema import UNSEEN, Column, as_text

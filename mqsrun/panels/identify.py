@@ -1,24 +1,20 @@
 """Naming new samples by comparing each with every whole profile."""
 
-import warnings
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
-from typing import Annotated, NamedTuple, Self
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
-from pydantic import Field
 
 from mqsrun import progress
-from mqsrun.datasets.messages import option, warn
+from mqsrun.datasets.genotypes.table import Columns
+from mqsrun.datasets.messages import option
 from mqsrun.datasets.options import ReadOptions
-from mqsrun.errors import InputError, unknown
-from mqsrun.learners.parameters import Count, checked
-from mqsrun.panels.markers import as_cells, is_continuous, reach, states_of
-from mqsrun.panels.options import Either, MinDifference, reading_for
-from mqsrun.panels.profiles import Source, Typed, read_tables
+from mqsrun.errors import InputError, unknown, warn
+from mqsrun.learners.parameters import Count
+from mqsrun.panels.encoding import arrays_of, as_cells, differ, encode, least_difference
+from mqsrun.panels.options import Either, MinDifference, Whole, reading_for, validated
+from mqsrun.panels.reference import Source, as_numbers, read_profiles, read_samples
 from mqsrun.phrases import counted, listed
-from mqsrun.schema.number import number
 
 MAX_STATES_TIMES_PROFILES = 100_000_000
 VERDICTS = ("match", "probable", "ambiguous", "new", "too few calls")
@@ -29,55 +25,16 @@ _PER_MISMATCH_OF_MATCH, _PER_MISMATCH = 40, 20
 _MAX_PROFILES_TRIED = 5_000
 _CELLS_AT_ONCE = 2**22
 
-_Differ = Callable[[list[str], list[str]], np.ndarray]  # two lists of states, to a table of bools
 
-
-@dataclass
-class _Options:
-    max_mismatches: Annotated[int, Field(ge=0, le=10**9)] | None
-    min_calls: Count | None
-    either: Either | None
-    min_difference: MinDifference | None
-
-
-class Bearing(NamedTuple):
-    """What some profiles can bear, as shares of them."""
-
-    match: float  # would get a match if they were typed again without a fault
-    new_match: float  # would get a match with another name if they had no profile
-    new_probable: float  # likewise
-
-
-class _Nearest(NamedTuple):
-    """For each sample, the best profile and the best one of another name."""
-
-    best: np.ndarray
-    mismatches: np.ndarray
-    compared: np.ndarray
-    runner_up: np.ndarray  # -1 if there is none
-    runner_up_mismatches: np.ndarray  # then all that were compared
-
-    def verdicts(self, min_calls: int, max_mismatches: int | None = None) -> np.ndarray:
-        most = np.maximum(self.compared > 2, self.compared // _PER_MISMATCH)
-        few = np.maximum(1, self.compared // _PER_MISMATCH_OF_MATCH)
-        lead = self.runner_up_mismatches - self.mismatches
-        cases = {
-            "too few calls": self.compared < min_calls,
-            "new": self.mismatches > (most if max_mismatches is None else max_mismatches),
-            "ambiguous": (lead == 0) & (self.runner_up >= 0),
-            "probable": (lead < LEAD) | (self.mismatches > few),
-        }
-        return np.select(list(cases.values()), list(cases), "match")
-
-
+@validated
 def identify(
     profiles: Source,
     samples: Source,
     *,
-    max_mismatches: int | None = None,
-    min_calls: int | None = None,
-    either: str | None = None,
-    min_difference: float | Mapping[str, float] | None = None,
+    max_mismatches: Whole | None = None,
+    min_calls: Count | None = None,
+    either: Either | None = None,
+    min_difference: MinDifference | None = None,
     options: ReadOptions | None = None,
 ) -> pd.DataFrame:
     """Name each sample after the profile that it differs from at the fewest markers.
@@ -104,158 +61,136 @@ def identify(
         runner_up_mismatches. The verdict is "match", "probable", "ambiguous", "new" or "too few
         calls". A match has at most one mismatch, or one in 40 markers, and a lead of three.
     """
-    given = {
-        "max_mismatches": max_mismatches,
-        "min_calls": min_calls,
-        "either": either,
-        "min_difference": min_difference,
-    }
-    chosen = _Options(**checked(_Options, given, convert=True, subject=option))
     with progress.step("Reading the profiles and the samples"):
         reading = reading_for(options or ReadOptions(), either, min_difference)
-        known, new = read_tables(profiles, samples, reading)
-    table = _Profiles.of(known, chosen)
-    found = table.nearest(new)
-    names, is_compared = np.array([*table.known.names, None], dtype=object), found.compared > 0
-    has_second = is_compared & (found.runner_up >= 0)
-    return pd.DataFrame(
-        {
-            "sample": new.names,
-            "verdict": found.verdicts(table.min_calls, chosen.max_mismatches),
-            "best": names[np.where(is_compared, found.best, -1)],
-            "mismatches": found.mismatches,
-            "compared": found.compared,
-            "runner_up": names[np.where(has_second, found.runner_up, -1)],
-            "runner_up_mismatches": pd.arrays.IntegerArray(found.runner_up_mismatches, ~has_second),
-        }
-    )
-
-
-def bearing(profiles: pd.DataFrame, either: str | None, differences: dict[str, float]) -> Bearing:
-    """Identify the profiles themselves: once as they are, and once with each name left out."""
-    known = Typed(profiles.index.tolist(), dict(zip(profiles, as_cells(profiles), strict=True)))
-    with warnings.catch_warnings(action="ignore"):  # `identify` tells of the profiles it leaves out
-        table = _Profiles.of(known, _Options(None, None, either, differences))
-    tried = known.take(np.arange(len(profiles))[:: 1 + len(profiles) // _MAX_PROFILES_TRIED])
-    own, new = (table.nearest(tried, as_new).verdicts(table.min_calls) for as_new in (False, True))
-    shares = [own == "match", new == "match", new == "probable"]
-    return Bearing(*np.mean(shares, axis=1).tolist())
-
-
-def _rules(known: Typed, options: _Options) -> dict[str, _Differ]:
-    """For each marker, which states differ. The rules are those by which a panel separates."""
-    differences = options.min_difference
-    if isinstance(differences, dict):
-        for name in differences.keys() - known.states.keys():
-            raise InputError(f"min_difference: {unknown('marker', name, known.states)}")
-
-    def sets_differ(ones: list[str], others: list[str]) -> np.ndarray:
-        if not options.either:
-            return np.array(ones, dtype=object)[:, None] != np.array(others, dtype=object)
-        sets = [states_of(other, options.either) for other in others]
-        found = [list(map(states_of(one, options.either).isdisjoint, sets)) for one in ones]
-        return np.array(found, bool).reshape(len(ones), len(others))
-
-    def rule(name: str, states: list[str]) -> _Differ:
-        if isinstance(differences, dict):
-            difference = differences.get(name)
-        else:
-            values = np.array([number(state, ".") for state in states])
-            is_measured = not np.isnan(values).any() and is_continuous(values)
-            difference = differences if is_measured else None
-        if difference is None:
-            return sets_differ
-
-        def numbers_differ(ones: list[str], others: list[str]) -> np.ndarray:
-            a, b = _measurements(name, ones)[:, None], _measurements(name, others)
-            return (a != b) & (np.maximum(a, b) >= reach(np.minimum(a, b), difference))
-
-        return numbers_differ
-
-    return {name: rule(name, list(cells.texts)) for name, cells in known.states.items()}
-
-
-def _measurements(name: str, states: list[str]) -> np.ndarray:
-    values = np.array([number(state, ".") for state in states])
-    if np.isnan(values).any():
-        raise InputError(
-            f"{states[np.isnan(values).argmax()]!r} in column {name!r} is not a number; if it "
-            f"marks a missing value, name it with {option('missing')}"
+        heading, names, reference = read_profiles(profiles, reading)
+        sample_names, states = read_samples(samples, reference, heading)
+    known = _Profiles(names, reference.states, either, min_difference, min_calls)
+    if vague := [names[row] for row in known.vague]:
+        warn(
+            f"left out {counted(len(vague), 'profile')} with results for fewer than "
+            f"{counted(known.min_calls, 'marker')}, which cannot be told from a fuller one: "
+            f"{listed(vague, 6)}"
         )
-    return values
+    return known.identify(sample_names, states, max_mismatches)
+
+
+def bearing(X: pd.DataFrame, either: str | None, differences: dict[str, float]) -> dict[str, float]:
+    """The shares of these profiles that get a match, and that get another name without their own.
+
+    The panel was chosen to separate these very profiles, so really new ones get a name more often.
+    """
+    known = _Profiles(X.index.tolist(), as_cells(arrays_of(X)), either, differences, None)
+    tried = X.iloc[:: 1 + len(X) // _MAX_PROFILES_TRIED]
+    names, states = tried.index.tolist(), as_cells(arrays_of(tried))
+    own, new = (known.identify(names, states, as_new=as_new).verdict for as_new in (False, True))
+    return {
+        "match": float(np.mean(own == "match")),
+        "new_match": float(np.mean(new == "match")),
+        "new_probable": float(np.mean(new == "probable")),
+    }
 
 
 class _Profiles:
     """Each profile as ones for its states, so that a matrix product counts mismatches."""
 
-    def __init__(self, known: Typed, options: _Options) -> None:
-        self.known, self._rules = known, _rules(known, options)
-        self.min_calls = options.min_calls or (len(known.states) + 1) // 2
-        self._classes, self._names = pd.factorize(pd.Index(known.names, dtype=object))
-        columns = known.states.values()
-        self._starts = np.cumsum([0, *(len(cells.texts) for cells in columns)])
-        if self._starts[-1] * len(known.names) > MAX_STATES_TIMES_PROFILES:
+    def __init__(
+        self,
+        names: Sequence[str],
+        states: Columns,
+        either: str | None,
+        min_difference: MinDifference | None,
+        min_calls: int | None,
+    ) -> None:
+        if isinstance(min_difference, dict) and (strays := min_difference.keys() - states.keys()):
+            raise InputError(f"min_difference: {unknown('marker', min(strays), states)}")
+        n_states = sum(len(cells.texts) for cells in states.values())
+        if n_states * len(names) > MAX_STATES_TIMES_PROFILES:
             raise InputError(
-                f"the markers have {self._starts[-1]:,} states in all, and the limit for this many "
-                f"profiles is {MAX_STATES_TIMES_PROFILES // len(known.names):,}"
+                f"the markers have {n_states:,} states in all, and the limit for this many "
+                f"profiles is {MAX_STATES_TIMES_PROFILES // len(names):,}"
             )
-        self._is_called = np.array([cells.codes >= 0 for cells in columns], np.float32)
-        self._has_state = np.zeros((self._starts[-1], len(known.names)), np.float32)
-        for start, cells in zip(self._starts, columns, strict=False):
-            called = np.flatnonzero(cells.codes >= 0)
-            self._has_state[start + cells.codes[called].astype(int), called] = 1
+        self._states, self._either, self._min_difference = states, either, min_difference
+        self._classes, self._names = pd.factorize(pd.Index(names, dtype=object))
+        self._is_called = np.array([cells.codes >= 0 for cells in states.values()], np.float32)
+        has_state = [np.arange(len(each.texts))[:, None] == each.codes for each in states.values()]
+        self._has_state = np.vstack(has_state, dtype=np.float32)
+        # A profile with few results that fits a full one, as water does, would fit every sample.
+        self.min_calls = min_calls or (len(states) + 1) // 2
+        is_full = self._is_called.sum(axis=0) >= self.min_calls
+        self.vague: list[int] = []
+        for rows, mismatches, _ in self._compare(states, np.flatnonzero(~is_full)):
+            self.vague += rows[(mismatches[:, is_full] == 0).any(axis=1)].tolist()
 
-    @classmethod
-    def of(cls, known: Typed, options: _Options) -> Self:
-        """Without those that have too few results, if no marker separates them from a full one.
-
-        A water control is such a profile. It would fit every sample.
-        """
-        table = cls(known, options)
-        is_full = table._is_called.sum(axis=0) >= table.min_calls
-        is_vague = np.zeros_like(is_full)
-        for rows, mismatches, _ in table._compare(known, np.flatnonzero(~is_full)):
-            is_vague[rows] = (mismatches[:, is_full] == 0).any(axis=1)
-        if not len(vague := np.flatnonzero(is_vague)):
-            return table
-        warn(
-            f"left out {counted(len(vague), 'profile')} with results for fewer than "
-            f"{counted(table.min_calls, 'marker')}, which cannot be told from a fuller one: "
-            f"{listed([known.names[row] for row in vague], 6)}"
-        )
-        return cls(known.take(np.flatnonzero(~is_vague)), options)
-
-    def nearest(self, new: Typed, as_new: bool = False) -> _Nearest:
+    def identify(
+        self, names: list[str], new: Columns, most: int | None = None, as_new: bool = False
+    ) -> pd.DataFrame:
         """With `as_new`, a sample is not compared with the profiles of its own name."""
-        found, own = [], self._names.get_indexer(new.names)
-        for wanted, mismatches, is_called in self._compare(new, np.arange(len(new.names))):
-            rows, compared = np.arange(len(mismatches)), is_called @ self._is_called
+        best, mismatches, compared, second, others = self._nearest(names, new, as_new)
+        allowed = np.maximum(compared > 2, compared // _PER_MISMATCH) if most is None else most
+        few = np.maximum(1, compared // _PER_MISMATCH_OF_MATCH)
+        cases = {
+            "too few calls": compared < self.min_calls,
+            "new": mismatches > allowed,
+            "ambiguous": (others == mismatches) & (second >= 0),
+            "probable": (others - mismatches < LEAD) | (mismatches > few),
+        }
+        known = np.array([*self._names[self._classes], None])
+        has_second = (compared > 0) & (second >= 0)
+        return pd.DataFrame(
+            {
+                "sample": names,
+                "verdict": np.select(list(cases.values()), list(cases), "match"),
+                "best": known[np.where(compared, best, -1)],
+                "mismatches": mismatches,
+                "compared": compared,
+                "runner_up": known[np.where(has_second, second, -1)],
+                "runner_up_mismatches": pd.arrays.IntegerArray(others, ~has_second),
+            }
+        )
+
+    def _nearest(self, names: list[str], new: Columns, as_new: bool) -> np.ndarray:
+        """For each sample, the best profile, its mismatches and the markers compared with it.
+
+        Then the best one of another name and its mismatches, or else -1 and the markers compared.
+        """
+        found, own = [], self._names.get_indexer(names)
+        for wanted, mismatches, is_called in self._compare(new, np.arange(len(names))):
+            rows, compared = np.arange(len(wanted)), is_called @ self._is_called
             if as_new:
-                mismatches[own[wanted, None] == self._classes] = len(self._rules) + 1
+                mismatches[own[wanted, None] == self._classes] = len(self._states) + 1
+            mismatches[:, self.vague] = np.inf
             fewest = mismatches.min(axis=1)
             best = np.where(mismatches == fewest[:, None], compared, -1).argmax(axis=1)
             mismatches[self._classes[best, None] == self._classes] = np.inf
             second, compared = mismatches.argmin(axis=1), compared[rows, best]
             others = mismatches[rows, second]
-            is_alone = others > len(self._rules)
+            is_alone = others > len(self._states)
             second[is_alone], others[is_alone] = -1, compared[is_alone]
             found.append(np.array([best, fewest, compared, second, others], np.int64))
-        return _Nearest(*np.hstack(found))
+        return np.hstack(found)
 
-    def _compare(self, new: Typed, wanted: np.ndarray) -> Iterator[tuple[np.ndarray, ...]]:
+    def _compare(self, new: Columns, wanted: np.ndarray) -> Iterator[tuple[np.ndarray, ...]]:
         """Some rows at a time, with their mismatches to each profile and their called markers."""
+        encoded = [self._encoded(name, new[name].texts) for name in self._states if len(wanted)]
         step = max(1, _CELLS_AT_ONCE // max(self._has_state.shape))
         for first in range(0, len(wanted), step):
             progress.update(f"Comparing row {first + 1:,} of {len(wanted):,}")
             rows = wanted[first : first + step]
-            differs = np.zeros((len(rows), len(self._has_state)), np.float32)
-            is_called = np.zeros((len(rows), len(self._rules)), np.float32)
-            for index, (name, ours) in enumerate(self.known.states.items()):
-                if (theirs := new.states.get(name)) is not None:
-                    codes = theirs.codes[rows]
-                    is_called[:, index] = called = codes >= 0
-                    inverse, used = pd.factorize(codes[called])
-                    states = [theirs.texts[code] for code in used.tolist()]
-                    table = self._rules[name](states, list(ours.texts))
-                    differs[called, self._starts[index] : self._starts[index + 1]] = table[inverse]
-            yield rows, differs @ self._has_state, is_called
+            codes = np.array([new[name].codes[rows] for name in self._states])
+            markers = zip(encoded, codes, strict=True)
+            differs = [differ(ours[:, None], theirs[None, own]) for (ours, theirs), own in markers]
+            yield rows, np.vstack(differs, dtype=np.float32).T @ self._has_state, codes.T >= 0
+
+    def _encoded(self, name: str, theirs: tuple[str, ...]) -> list[np.ndarray]:
+        """A marker's known states, and the samples' with the missing one, as in a panel."""
+        ours = self._states[name].texts
+        values, difference = np.array(ours + theirs, object), None
+        if self._min_difference:
+            difference = least_difference(name, as_numbers(ours), self._min_difference)
+        if difference and np.isnan(values := as_numbers(ours + theirs)).any():
+            raise InputError(
+                f"{(ours + theirs)[np.isnan(values).argmax()]!r} in column {name!r} is not a "
+                f"number; if it marks a missing value, name it with {option('missing')}"
+            )
+        return np.split(encode(name, values, self._either, difference), [len(ours)])

@@ -13,7 +13,7 @@ import pandas as pd
 
 from mqsrun import progress
 from mqsrun.errors import InputError
-from mqsrun.panels.markers import factorized, reach, states_of
+from mqsrun.panels.encoding import arrays_of, factorized, reach, states_of
 from mqsrun.phrases import grouped
 from mqsrun.trees.couplets import classes_at, couplets
 from mqsrun.trees.questions import UNDECIDED, AtMost, Multiway, Question
@@ -47,7 +47,7 @@ def identification_key(
     X: pd.DataFrame, y: pd.Series, either: str | None, differences: Mapping[str, float]
 ) -> Tree:
     """A tree on all rows, in which no leaf has two classes that the columns of `X` separate."""
-    columns = [_column(name, *each, either) for name, each in zip(X, factorized(X), strict=True)]
+    columns = [_column(*each, either) for each in factorized(arrays_of(X))]
     schema, codes = tuple(column for column, _ in columns), [codes for _, codes in columns]
     labels, classes = pd.factorize(y.map(as_text), sort=True)
     meanings = [_meanings(column, cells, either) for column, cells in columns]

@@ -1,99 +1,58 @@
 """The fewest whole columns that separate every two rows of different class."""
 
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field, replace
-from itertools import chain
-from typing import Literal
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Annotated, Literal
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from pydantic import Field
 
 from mqsrun import progress
 from mqsrun.compiled import clock
 from mqsrun.cover.budget import Budget
-from mqsrun.cover.multicover import Multicover, PartialCover
-from mqsrun.cover.scan import Scanner
-from mqsrun.cover.weighting import greedy_order
+from mqsrun.datasets.dataset import Dataset
 from mqsrun.datasets.genotypes.states import gapped, read_calls
-from mqsrun.datasets.messages import warn
+from mqsrun.datasets.genotypes.table import tallied
+from mqsrun.datasets.messages import option
 from mqsrun.datasets.options import ReadOptions
-from mqsrun.errors import InputError
-from mqsrun.panels.account import tallied
-from mqsrun.panels.backups import Backup, best_backups
-from mqsrun.panels.doubts import refuse_doubts
-from mqsrun.panels.markers import as_cells, encode_columns, respelled
-from mqsrun.panels.options import DEFAULT_BUDGET, Options, check_names, filter_limits, reading_for
-from mqsrun.panels.pairs import NamePairs, PairNames, near_duplicates
-from mqsrun.panels.quality import Marker, Quality
+from mqsrun.errors import InputError, unknown, warn
+from mqsrun.learners.parameters import Count, Probability, Seconds
+from mqsrun.panels import doubts, quality
+from mqsrun.panels.encoding import Arrays, arrays_of, as_cells, encode_columns, factorized
+from mqsrun.panels.options import Costs, Either, MinDifference, Names, Whole, reading_for, validated
+from mqsrun.panels.search import Marker, Panel, search
 from mqsrun.panels.table import ReducedTable
-from mqsrun.phrases import listed
+from mqsrun.phrases import counted, listed
+from mqsrun.schema import spelling
+from mqsrun.schema.cells import Cells
 from mqsrun.trees.schema import as_text
 
-MAX_NAMED_PAIRS = 10_000  # of rows
 
-_WHOLE_PANEL_SHARE = 0.4  # of the budget, if there is a `max_size` too
-
-Stop = Literal["budget", "time-limit", "interrupt"]
-
-
-@dataclass(frozen=True)
-class Panel:
-    """A set of columns, and what is known about it. Pairs are pairs of rows of different class."""
-
-    columns: tuple[str, ...]  # required ones first, then each time the one that helps most pairs
-    cost: float
-    optimal: bool  # it is proved that no panel within the options is better
-    lower_bound: float  # no panel that resolves every separable pair costs less
-    best_known: float  # the cost of the cheapest such panel that was found
-    stopped_by: Stop | None  # what ended the search before a proof
-    pairs: int  # the separable pairs that are not waived
-    resolved: tuple[float, ...]  # their share after each column
-    unresolved: int  # those that the whole panel separates too seldom
-    unresolved_pairs: NamePairs = field(repr=False)  # their classes, or a sample of them
-    inseparable: NamePairs = field(repr=False)  # the classes of pairs that no column separates
-    inseparable_rows: tuple[tuple[int, int], ...] = field(repr=False)  # such pairs, as indices
-    substitutes: dict[str, tuple[str, ...]] = field(repr=False)  # columns that are equivalent
-    min_differences: dict[str, float] = field(repr=False)  # of its columns of measurements
-    seconds: float  # without compilation
-    near_limit: int = field(default=0, repr=False)  # the tolerance, or else 1% of the columns
-    # The classes of the separable pairs within that limit, and how many columns separate each.
-    near_duplicates: NamePairs = field(default=(), repr=False)
-    near_duplicate_differences: tuple[int, ...] = field(default=(), repr=False)
-    # The same for the pairs that the table separates less often than the redundancy asks.
-    below_redundancy: NamePairs = field(default=(), repr=False)
-    below_redundancy_differences: tuple[int, ...] = field(default=(), repr=False)
-    backups: dict[str, Backup] = field(default_factory=dict, repr=False)
-    markers: dict[str, Marker] = field(default_factory=dict, repr=False)  # of its own columns
-    filtered: dict[str, int] = field(default_factory=dict, repr=False)  # columns, by filter
-    without_cost: tuple[str, ...] = field(default=(), repr=False)  # not in `costs`, so they cost 1
-
-    @property
-    def size(self) -> int:
-        return len(self.columns)
-
-
+@validated
 def minimum_panel(
-    X: ArrayLike,
+    X: ArrayLike | Dataset,
     y: ArrayLike | None = None,
     *,
-    redundancy: int = 1,
-    tolerance: int | None = None,
-    require: Collection[str] = (),
-    drop: Collection[str] = (),
-    costs: Mapping[str, float] | None = None,
-    max_size: int | None = None,
-    either: str | None = None,
-    min_difference: float | Mapping[str, float] | None = None,
-    check: Collection[str] | None = None,
+    redundancy: Annotated[int, Field(ge=1, le=100)] = 1,
+    tolerance: Whole | None = None,
+    require: Names = (),
+    drop: Names = (),
+    costs: Costs | None = None,
+    max_size: Count | None = None,
+    either: Either | None = None,
+    min_difference: MinDifference | None = None,
+    check: Names | None = None,
     genotypes: bool | None = None,
     calls: Literal["alleles", "dosages"] | None = None,
-    value: Collection[str] = (),
-    min_call_rate: float | None = None,
-    min_maf: float | None = None,
-    max_heterozygosity: float | None = None,
-    budget: float = DEFAULT_BUDGET,
-    time_limit: float | None = None,
+    value: Names = (),
+    min_call_rate: Probability | None = None,
+    min_maf: Probability | None = None,
+    max_heterozygosity: Probability | None = None,
+    budget: Seconds = 4.0,
+    time_limit: Seconds | None = None,
 ) -> Panel:
     """Find the fewest, or the cheapest, columns that tell the classes of a table apart.
 
@@ -102,10 +61,10 @@ def minimum_panel(
 
     Parameters
     ----------
-    X : DataFrame or array-like of shape (n_samples, n_columns)
+    X : DataFrame, array-like of shape (n_samples, n_columns), or Dataset
         States as text, categories or whole numbers. NaN and None are missing. The columns of an
         array are named x0, x1 and so on. Spellings such as "pos" and "Pos" are one state, except
-        in a categorical.
+        in a categorical. A data set has its cells read already, and brings its classes.
     y : array-like of shape (n_samples,), optional
         The classes. By default each row is a class of its own, named by the index of `X`.
     redundancy : int, default=1
@@ -146,167 +105,121 @@ def minimum_panel(
     Panel
         Always a valid panel, with a true lower bound, whether or not it was proved optimal.
     """
-    given = {name: argument for name, argument in locals().items() if name not in ("X", "y")}
-    options = Options.of(**given | {"costs": None if costs is None else dict(costs)})
-    table = as_frame(X)
-    check_names(options, list(table.columns))
-    table = table.drop(columns=list(options.drop)) if options.drop else table
-    if (states := _as_calls(table, options)) is not None:
-        return find_panel(states, y, options, are_calls=True)
-    if merged := dict(respelled(table)):
-        warn(f"X: merged spellings in {listed(merged, 6)}; a categorical keeps them apart")
-        columns = {name: cells.array for name, cells in table.items()} | merged
-        table = pd.DataFrame(columns, table.index)
-    return find_panel(table, y, options, are_calls=False)
+    require, named = list(dict.fromkeys(require)), [*require, *(check or ())]
+    if check is not None and (require or max_size):
+        raise InputError(
+            f"{option('check')} judges a given panel, so it cannot be combined with "
+            f"{option('require')} or {option('max_size')}"
+        )
+    if max_size and len(require) > max_size:
+        required = counted(len(require), "column")
+        raise InputError(f"{required} are required, but {option('max_size')} is {max_size}")
+    dataset = X if isinstance(X, Dataset) else None
+    table = X.X if isinstance(X, Dataset) else _as_frame(X)
+    measured = min_difference if isinstance(min_difference, dict) else None
+    lists = {"require": require, "check": check, "min_difference": measured, "costs": costs}
+    arrays = _without(arrays_of(table), drop, lists)
+    if dataset:
+        are_calls, positions = dataset.genotypes, dataset.positions
+        classes, names = _classes(dataset.y, None if dataset.named_rows else dataset.y)
+        value = list(dataset.states) if dataset.catalogued else value  # it says what each cell is
+    else:
+        reading = ReadOptions(genotypes=genotypes, calls=calls, value=tuple(value))
+        arrays, are_calls = _read(arrays, reading_for(reading, either, min_difference), named)
+        (classes, names), positions = _classes(table.index, y), {}
 
+    start, work = clock(), Budget(budget, time_limit)
+    progress.update("Encoding the columns")
+    columns = encode_columns(arrays, either, min_difference)
+    kept = measures = quality.measure(columns, len(table), are_calls)
+    filtered = {}
+    limits = min_call_rate, min_maf, max_heterozygosity
+    for key, limit in zip(("min_call_rate", "min_maf", "max_heterozygosity"), limits, strict=True):
+        if limit is not None:
+            failing = quality.failing(kept, key, limit, named, are_calls)
+            kept, filtered[key] = kept.drop(index=failing), len(failing)
+    cells = {name: columns[name].cells for name in kept.index.tolist()}
+    reduced = ReducedTable(cells, classes, names, costs or {}, named, redundancy)
+    found = search(reduced, work, redundancy, tolerance, require, check, max_size)
 
-def find_panel(
-    table: pd.DataFrame, y: ArrayLike | None, options: Options, are_calls: bool
-) -> Panel:
-    """For a table whose cells are read, and whose columns are those that the options name."""
-    start, limits = clock(), Budget(options.budget, options.time_limit)
-    filters = filter_limits(options, are_calls)
-    classes, class_names = _classes(table, y)
-    cells, differences, tallies = encode_columns(table, options.either, options.min_difference)
-    named = [*options.require, *(options.check or ())]
-    quality = Quality(tallies, len(table), are_calls)
-    failing = quality.failing(filters, named)
-    for name in chain.from_iterable(failing.values()):
-        del cells[name]
-    prices = dict.fromkeys(cells, 1.0) | (options.costs or {})
-    reduced = ReducedTable(cells, classes, prices, named, options.redundancy)
-    found = _solve(reduced, options, differences, class_names, limits, start)
+    chosen = list(found.columns)
+    differences = {n: c.difference for n, c in columns.items() if c.difference and n in chosen}
     if not are_calls:
-        refuse_doubts(table[list(found.columns)], tallies, differences, options)
-    quality.warn_if_worse(found.columns)
+        for name in filter(lambda name: name not in differences, chosen):
+            if name not in named:
+                doubts.refuse_other_roles(name, columns[name], name == next(iter(columns)))
+            if not either and genotypes is None:
+                doubts.refuse_spellings(name, columns[name], value)
+        doubts.refuse_codes(columns, chosen, either, value)
+    quality.warn_if_worse(measures, chosen)
+    rows = measures.loc[chosen].replace({np.nan: None}).itertuples()
     return replace(
         found,
-        markers={name: quality.marker(name) for name in found.columns},
-        filtered={key: len(failing[key]) for key in failing},
-        without_cost=tuple(name for name in cells if name not in (options.costs or cells)),
+        min_differences=differences,
+        markers={row[0]: Marker(*row[1:], *positions.get(row[0], ())) for row in rows},
+        filtered=filtered,
+        without_cost=tuple(name for name in cells if costs and name not in costs),
+        seconds=clock() - start,
     )
 
 
-def _as_calls(table: pd.DataFrame, options: Options) -> pd.DataFrame | None:
-    """The states, if the cells are calls. A warning takes the place of a command's account."""
-    reading = ReadOptions(genotypes=options.genotypes, calls=options.calls, value=options.value)
-    reading = reading_for(reading, options.either, options.min_difference)
-    if reading.genotypes is False and not reading.calls:
-        return None
-    columns = dict(zip(table.columns, as_cells(table), strict=True))
-    if not (found := read_calls("X", columns, reading, gapped(columns))):
-        return None
-    if lost := {text: count for text, count in found.no_results.items() if text}:
-        warn(f"X: read as no result: {tallied(lost)}")
-    kept = {name: columns[name] for name in (*options.require, *(options.check or ()))}
-    kept |= found.states
-    if notes := [name for name in columns if name not in kept]:
-        warn(f"X: left out {listed(notes, 6)}, with no calls; to use one, name it in `require`")
-    return pd.DataFrame({name: cells.categorical() for name, cells in kept.items()}, table.index)
-
-
-def as_frame(X: ArrayLike) -> pd.DataFrame:
-    """The table with text for the names of its columns."""
-    if isinstance(X, pd.DataFrame):
-        table = X.set_axis(list(map(str, X.columns)), axis="columns")
-    else:
+def _as_frame(X: ArrayLike) -> pd.DataFrame:
+    if not isinstance(table := X, pd.DataFrame):
         cells = np.asarray(X, dtype=object if isinstance(X, list | tuple) else None)
         if cells.ndim != 2:
             raise InputError("X must be a table, with the same number of cells in each row")
         names = getattr(X, "columns", [f"x{index}" for index in range(cells.shape[1])])
-        table = pd.DataFrame(cells, columns=list(map(str, names)), copy=False)
+        table = pd.DataFrame(cells, columns=list(names), copy=False)
     if table.empty:
         raise InputError("X must have at least one row and one column")
-    if len(repeated := table.columns[table.columns.duplicated()]):
-        raise InputError(f"the column name {repeated[0]!r} is repeated")
+    name, count = Counter(map(str, table.columns)).most_common(1)[0]
+    if count > 1:
+        raise InputError(f"the column name {name!r} is repeated")
     return table
 
 
-def _classes(table: pd.DataFrame, y: ArrayLike | None) -> tuple[np.ndarray, list[str]]:
+def _without(columns: Arrays, drop: Names, lists: Mapping[str, Iterable[str] | None]) -> Arrays:
+    """The columns that are not dropped, once the names in these options are checked."""
+    dropped = set(drop)
+    for key, names in {"drop": drop, **lists}.items():
+        for name in names or ():
+            if name not in columns:
+                raise InputError(f"{key}: {unknown('column', name, columns)}")
+            if name in dropped and key in ("require", "check"):
+                raise InputError(f"{key}: the column {name!r} is also dropped")
+    if len(dropped) == len(columns):
+        raise InputError("drop: it leaves no column")
+    return {name: array for name, array in columns.items() if name not in dropped}
+
+
+def _read(arrays: Arrays, reading: ReadOptions, named: Names) -> tuple[Arrays, bool]:
+    """With one spelling for each state, and whether they are calls. Warnings give the account."""
+    columns = as_cells(arrays) if reading.genotypes is not False or reading.calls else {}
+    if columns and (found := read_calls("X", columns, reading, gapped(columns))):
+        if lost := {text: count for text, count in found.no_results.items() if text}:
+            warn(f"X: read as no result: {tallied(lost)}")
+        kept = {name: columns[name] for name in named} | found.states
+        if notes := [name for name in columns if name not in kept]:
+            warn(f"X: left out {listed(notes, 6)}, with no calls; to use one, name it in `require`")
+        return {name: cells.categorical() for name, cells in kept.items()}, True
+    texts = {n: array for n, array in arrays.items() if pd.api.types.is_string_dtype(array.dtype)}
+    merged = {}  # but the levels of a categorical are declared, so they stay apart
+    for name, codes, values in factorized(texts):
+        cells = Cells.coded(list(map(as_text, values)), codes)
+        if new := spelling.merged([text for text, _ in Counter(cells.counts()).most_common()]):
+            merged[name] = cells.renamed(new).categorical()
+    if merged:
+        warn(f"X: merged spellings in {listed(merged, 6)}; a categorical keeps them apart")
+    return {**arrays, **merged}, False
+
+
+def _classes(rows: pd.Index | pd.Series, y: ArrayLike | None) -> tuple[np.ndarray, list[str]]:
+    """Each row's class, and their names. Without `y`, each of the `rows` is a class."""
     if y is None:
-        return np.arange(len(table)), list(map(as_text, table.index))
-    if np.shape(y) != (len(table),):
-        raise InputError(f"y must have {len(table):,} classes, one for each row")
+        return np.arange(len(rows)), list(map(as_text, rows))
+    if np.shape(y) != (len(rows),):
+        raise InputError(f"y must have {len(rows):,} classes, one for each row")
     classes, names = pd.factorize(np.asarray(y, dtype=object))
     if (classes < 0).any():
         raise InputError("y contains NaN or None: every row needs a class")
     return classes, list(map(as_text, names))
-
-
-def _solve(
-    reduced: ReducedTable,
-    options: Options,
-    differences: dict[str, float],
-    class_names: list[str],
-    budget: Budget,
-    start: float,
-) -> Panel:
-    scanner = Scanner(reduced.table, reduced.y, budget, options.redundancy, reduced.copies)
-    near_limit, near = near_duplicates(reduced, options.tolerance)
-    if options.tolerance:
-        scanner.lower_demands(near.first, near.second, np.zeros_like(near.counts))
-    required = reduced.indices(options.require)
-    given = None if options.check is None else reduced.indices(dict.fromkeys(options.check))
-    multicover = Multicover(scanner, reduced.costs, required)
-    whole, partial = multicover.cover, None
-    budget.spent = 0  # the budget is for improving the first panel
-    if given is not None and reduced.costs[given].sum() <= whole.cost and whole.is_cover(given):
-        whole.best = given
-    stop: Stop | None = None
-    try:
-        with budget.limited_to(_WHOLE_PANEL_SHARE if options.max_size else 1):
-            multicover.minimise()
-    except KeyboardInterrupt:
-        stop = "interrupt"
-    if options.max_size and len(whole.best) > options.max_size:
-        partial = PartialCover(scanner, reduced.costs, required, options.max_size)
-        partial.offer(greedy_order(scanner, required, whole.best, options.max_size))
-        try:
-            if not stop:
-                partial.optimise()
-        except KeyboardInterrupt:
-            stop = "interrupt"
-
-    progress.update("Putting the panel in order")
-    chosen = partial.best if partial else whole.best if given is None else given
-    columns = greedy_order(scanner, required, chosen, len(chosen))
-    columns += [column for column in chosen if column not in columns]
-    n_pairs, *n_unmet = (scanner.count_unmet(columns[:size]) for size in range(len(columns) + 1))
-    unmet = scanner.scan(columns, MAX_NAMED_PAIRS)
-    cost, bound, best = map(reduced.money, (reduced.costs[columns].sum(), whole.bound, whole.cost))
-    is_least = unmet.n_unmet == 0 and cost == bound
-    optimal = is_least or bool(partial and partial.is_proved)
-    is_settled = optimal or (not partial and bound == best)
-    names = [reduced.names[column] for column in columns]
-    pair_names, limited = PairNames(reduced.y, class_names), multicover.limited
-    inseparable = limited.where(limited.counts == 0)[:2]
-    rows_of_pairs = reduced.rows[np.column_stack(inseparable)[:MAX_NAMED_PAIRS]]
-    near_pairs, near_counts = pair_names.closest_first(near)
-    short_pairs, short_counts = pair_names.closest_first(limited.where(limited.counts > 0))
-    backups = best_backups(reduced, scanner, columns, pair_names)
-    return Panel(
-        columns=tuple(names),
-        cost=cost,
-        optimal=optimal,
-        lower_bound=bound,
-        best_known=best if unmet.n_unmet else min(cost, best),
-        stopped_by=stop or (None if is_settled else "time-limit" if budget.timed_out else "budget"),
-        pairs=n_pairs,
-        resolved=tuple(1 - left / max(1, n_pairs) for left in n_unmet),
-        unresolved=unmet.n_unmet,
-        unresolved_pairs=pair_names.of(unmet.first, unmet.second),
-        inseparable=pair_names.of(*inseparable),
-        inseparable_rows=tuple(map(tuple, np.sort(rows_of_pairs, axis=1).tolist())),
-        substitutes={
-            name: tuple(other for other in reduced.equivalents[name] if other not in names)
-            for name in names
-        },
-        min_differences={n: d for n, d in differences.items() if n in names},
-        near_limit=near_limit,
-        near_duplicates=near_pairs,
-        near_duplicate_differences=near_counts,
-        below_redundancy=short_pairs,
-        below_redundancy_differences=short_counts,
-        backups=dict(zip(names, backups, strict=True)),
-        seconds=clock() - start,
-    )

@@ -1,113 +1,69 @@
 """How good each marker is: its call rate, minor allele frequency and heterozygosity."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from mqsrun.datasets.genotypes.calls import alleles, dosage_range
-from mqsrun.datasets.messages import option, warn
-from mqsrun.errors import InputError
-from mqsrun.panels.markers import Tally
+from mqsrun.datasets.messages import option
+from mqsrun.errors import InputError, warn
+from mqsrun.panels.encoding import Encoded
 from mqsrun.phrases import grouped, listed
-from mqsrun.trees.schema import as_text
 
 # A panel is much worse if its share of doubtful calls exceeds the table's in both these ways.
 _WORSE_BY_FACTOR, _WORSE_BY_SHARE = 2, 0.05
 
 
-class Filter(NamedTuple):
-    measure: str
-    is_minimum: bool
+def measure(columns: Mapping[str, Encoded], n_samples: int, are_calls: bool) -> pd.DataFrame:
+    """A row for each column. The measures of alleles are NaN unless it has calls."""
+    counts = [column.counts for column in columns.values()]
+    measures = np.full((len(columns), 3), np.nan)
+    measures[:, 0] = [sum(each.tolist()) / n_samples for each in counts]
+    # Most markers have the same few states, and those that do are measured together.
+    markers = enumerate(columns.values() if are_calls else ())
+    alike = grouped((tuple(column.values.tolist()), index) for index, column in markers)
+    dosages = dosage_range(set().union(*alike))
+    for states in filter(None, alike):
+        calls = [alleles(state, dosages) for state in states]
+        every_allele = sorted(set().union(*calls))
+        shares = np.array([[call.count(one) / len(call) for one in every_allele] for call in calls])
+        found = np.array([counts[index] for index in alike[states]])
+        frequencies = found / found.sum(axis=1, keepdims=True)
+        measures[alike[states], 1] = np.maximum(0, 1 - (frequencies @ shares).max(axis=1))
+        measures[alike[states], 2] = frequencies @ (shares.max(axis=1) < 1)
+    # Rounding lets a marker that is exactly at a limit pass.
+    return pd.DataFrame(measures.round(12), list(columns), ["call_rate", "maf", "heterozygosity"])
 
 
-FILTERS = {
-    "min_call_rate": Filter("call_rate", is_minimum=True),
-    "min_maf": Filter("maf", is_minimum=True),
-    "max_heterozygosity": Filter("heterozygosity", is_minimum=False),
-}
-
-
-@dataclass(frozen=True)
-class Marker:
-    """What is known of one column. The measures of alleles need genotypes, and at least a call."""
-
-    call_rate: float  # the share of the samples that have a result
-    maf: float | None  # the frequency of all alleles but the most common one
-    heterozygosity: float | None  # the share of the calls that have different alleles
-    chromosome: str | None = None
-    position: str | None = None
-
-
-class Quality:
-    """The measures of all the columns of a table."""
-
-    def __init__(self, tallies: Mapping[str, Tally], n_samples: int, genotypes: bool) -> None:
-        measures = np.full((len(tallies), 3), np.nan)
-        all_counts = [tally.counts for tally in tallies.values()]
-        # Most markers have the same few states, and those that do are measured together.
-        alike = grouped((tally.values, index) for index, tally in enumerate(tallies.values()))
-        states = {values: list(map(as_text, values)) for values in alike} if genotypes else {}
-        dosages = dosage_range(set().union(*states.values()))
-        for values, indices in alike.items():
-            if not values:
-                measures[indices, 0] = [all_counts[index].sum() / n_samples for index in indices]
-                continue
-            counts = np.array([all_counts[index] for index in indices])
-            measures[indices, 0] = counts.sum(axis=1) / n_samples
-            if genotypes:
-                calls = [alleles(state, dosages) for state in states[values]]
-                measures[indices, 1:] = _allele_measures(calls, counts)
-        # Rounding lets a marker that is exactly at a limit pass.
-        self._table = pd.DataFrame(
-            measures.round(12), list(tallies), ["call_rate", "maf", "heterozygosity"]
+def failing(
+    quality: pd.DataFrame, key: str, limit: float, named: Collection[str], are_calls: bool
+) -> list[str]:
+    """The columns that fail a filter such as min_maf. The `named` ones stay."""
+    bound, _, heading = key.partition("_")
+    if heading != "call_rate" and not are_calls:
+        raise InputError(
+            f"{option(key)} needs genotypes. If the cells are genotypes, add {option('genotypes')}"
         )
-
-    def marker(self, name: str) -> Marker:
-        call_rate, *others = self._table.loc[name].tolist()
-        maf, heterozygosity = (None if np.isnan(value) else value for value in others)
-        return Marker(call_rate, maf, heterozygosity)
-
-    def failing(self, limits: Mapping[str, float], named: Collection[str]) -> dict[str, list[str]]:
-        """The columns that each filter removes of those that are left. The `named` ones stay."""
-        left, removed = self._table, {}
-        for key, limit in limits.items():
-            measure, is_minimum = FILTERS[key]
-            values = left[measure].fillna(0)
-            fails = values < limit if is_minimum else values > limit
-            is_named = left.index.isin(named)
-            if len(spared := left.index[fails & is_named]):
-                warn(f"{option(key)} would remove {listed(spared, 5)}, but a named column stays")
-            removed[key] = left.index[fails & ~is_named].tolist()
-            left = left.drop(index=removed[key])
-            if left.empty:
-                best = values.max() if is_minimum else values.min()
-                raise InputError(
-                    f"{option(key)} leaves no column: the best has {best:.3g}, not {limit:g}"
-                )
-        return removed
-
-    def warn_if_worse(self, panel: Collection[str]) -> None:
-        """A faulty marker shows more states, so the search is drawn to it."""
-        shares = {
-            ("missing", "min_call_rate"): 1 - self._table.call_rate,
-            ("heterozygous", "max_heterozygosity"): self._table.heterozygosity,
-        }
-        for (kind, key), share in shares.items():
-            own, usual = share[list(panel)].mean(), share.mean()
-            if own > max(_WORSE_BY_FACTOR * usual, usual + _WORSE_BY_SHARE):
-                warn(
-                    f"{own:.1%} of the panel's calls are {kind}, against {usual:.1%} in the whole "
-                    f"table. Such markers may be faulty; {option(key)} leaves them out"
-                )
+    values, is_named = quality[heading].fillna(0), quality.index.isin(named)
+    fails = values < limit if bound == "min" else values > limit
+    if len(spared := quality.index[fails & is_named]):
+        warn(f"{option(key)} would remove {listed(spared, 5)}, but a named column stays")
+    if (fails & ~is_named).all():
+        best = values.max() if bound == "min" else values.min()
+        raise InputError(f"{option(key)} leaves no column: the best has {best:.3g}, not {limit:g}")
+    return quality.index[fails & ~is_named].tolist()
 
 
-def _allele_measures(calls: list[tuple[str, ...]], counts: np.ndarray) -> np.ndarray:
-    """The minor allele frequency and heterozygosity, from markers × the counts of these calls."""
-    every_allele = sorted(set().union(*calls))
-    shares = np.array([[call.count(one) / len(call) for one in every_allele] for call in calls])
-    frequencies = counts / counts.sum(axis=1, keepdims=True)
-    maf = np.maximum(0, 1 - (frequencies @ shares).max(axis=1))
-    return np.column_stack([maf, frequencies @ (shares.max(axis=1) < 1)])
+def warn_if_worse(quality: pd.DataFrame, panel: list[str]) -> None:
+    """A faulty marker shows more states, so the search is drawn to it."""
+    for kind, key, share in [
+        ("missing", "min_call_rate", 1 - quality.call_rate),
+        ("heterozygous", "max_heterozygosity", quality.heterozygosity),
+    ]:
+        own, usual = share[panel].mean(), share.mean()
+        if own > max(_WORSE_BY_FACTOR * usual, usual + _WORSE_BY_SHARE):
+            warn(
+                f"{own:.1%} of the panel's calls are {kind}, against {usual:.1%} in the whole "
+                f"table. Such markers may be faulty; {option(key)} leaves them out"
+            )

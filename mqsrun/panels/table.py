@@ -3,17 +3,19 @@
 import math
 from collections.abc import Collection, Mapping, Sequence
 from decimal import Decimal
-from itertools import groupby
+from itertools import accumulate, groupby
 
 import numpy as np
 
 from mqsrun import progress
-from mqsrun.compiled import kernel
+from mqsrun.compiled import in_place_kernel, inlined
 from mqsrun.cover.bits import lowest_bit, pack
 from mqsrun.cover.budget import Budget
-from mqsrun.cover.scan import CountedPairs
+from mqsrun.cover.scan import NO_PAIRS, CountedPairs
 from mqsrun.errors import InputError
 from mqsrun.grouping import first_rows, group_rows
+from mqsrun.panels.encoding import differ
+from mqsrun.phrases import grouped
 
 MAX_ROWS = 100_000  # distinct ones; every pair of them is compared, 64 pairs at a time
 
@@ -22,30 +24,77 @@ _TILE = 4096  # columns whose sums stay in the processor's first cache
 _CELLS_AT_ONCE = 2**22
 _STRETCH = 64  # columns that are compared before a count is held against its limit
 
+NamePairs = tuple[tuple[str, str], ...]
 
-class ReducedTable:
+
+class MarkerTable:
+    """Columns of sets or of ranges, as in `encoding`. Those of one form should stand together."""
+
+    def __init__(self, columns: Sequence[np.ndarray], rows: np.ndarray) -> None:
+        self.n_columns = len(columns)
+        self._columns, self.rows = columns, rows
+        self._blocks = [  # rows × columns of one form
+            np.array(list(block)).swapaxes(0, 1).take(rows, axis=0)
+            for _, block in groupby(columns, key=lambda cells: cells.dtype)
+        ]
+        self._starts = [0, *accumulate(block.shape[1] for block in self._blocks[:-1])]
+
+    def separated_rows(self, column: int) -> tuple[np.ndarray, np.ndarray]:
+        cells = self._columns[column][self.rows]
+        keys = cells if cells.ndim == 1 else cells.view(np.int64)[:, 0]
+        _, firsts, codes = np.unique(keys, return_index=True, return_inverse=True)
+        values, step = cells[firsts, None], max(1, _CELLS_AT_ONCE // len(cells))
+        parts = (values[start : start + step] for start in range(0, len(values), step))
+        return codes.astype(np.int32), np.vstack([pack(differ(p, cells[None])) for p in parts])
+
+    def gains(
+        self, first: np.ndarray, second: np.ndarray, weights: np.ndarray, budget: Budget
+    ) -> np.ndarray:
+        budget.charge(sum(len(first) * block[0].nbytes for block in self._blocks) / 6)
+        gains = np.zeros(self.n_columns, np.float32)
+        for block, low in zip(self._blocks, self._starts, strict=True):
+            own = gains[low : low + block.shape[1]]
+            _add_gains(block, first, second, weights.astype(np.float32), own)
+        return gains
+
+    def separates(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        return np.hstack([differ(block[first], block[second]) for block in self._blocks])
+
+    def entropies(self, rows: np.ndarray) -> np.ndarray:
+        found = []
+        for block in self._blocks:
+            if block.ndim == 2:
+                counts = np.zeros((block.shape[1], 8 * block.itemsize + 1), np.int32)
+                _count_states(block, rows, ~block.dtype.type(0), counts)
+                found += _entropies(counts).tolist()
+            else:
+                found += [_entropies(_point_counts(cells)) for cells in block[rows].swapaxes(0, 1)]
+        return np.array(found)
+
+
+class ReducedTable(MarkerTable):
     """The distinct rows and columns, with whole numbers for costs.
 
     The engine's columns are indices into `names`, and its rows are indices into `rows`. Columns
     are equivalent if they separate the same rows. Of these, the `n_copies` cheapest are kept, and
-    any that the user `named`.
+    any that the user `named`. A column costs 1 unless it is in `costs`.
     """
 
     def __init__(
         self,
         cells: Mapping[str, np.ndarray],
         y: np.ndarray,
+        class_names: Sequence[str],
         costs: Mapping[str, float],
         named: Collection[str],
         n_copies: int,
     ) -> None:
-        groups: dict[tuple[str, bytes], list[str]] = {}
-        for name in sorted(cells, key=costs.__getitem__):
-            groups.setdefault((cells[name].dtype.str, cells[name].tobytes()), []).append(name)
-        self.equivalents = {name: group for group in groups.values() for name in group}
-        kept = {*named, *(name for group in groups.values() for name in group[:n_copies])}
+        by_cost = sorted(cells, key=lambda name: costs.get(name, 1))
+        groups = grouped(((cells[n].dtype, cells[n].tobytes()), n) for n in by_cost).values()
+        self.equivalents = {name: group for group in groups for name in group}
+        kept = {*named, *(name for group in groups for name in group[:n_copies])}
         self.names = sorted(filter(kept.__contains__, cells), key=lambda n: cells[n].dtype.str)
-        self._unit, whole = _whole_costs([costs[name] for name in self.names])
+        self._unit, whole = _whole_costs([costs.get(name, 1) for name in self.names])
         # The engine needs costs above 0. So a free column costs it 1, and all of them together
         # cost less than one unit. Of the cheapest panels it then prefers those with few of them.
         self._parts = 1 + np.count_nonzero(whole == 0)
@@ -63,9 +112,9 @@ class ReducedTable:
                 f"{MAX_ROWS:,}"
             )
         by_class = np.argsort(y[firsts], kind="stable")
-        self.rows, self.copies = firsts[by_class], np.bincount(equal_rows)[by_class]
-        self.y = y[self.rows]
-        self.table = MarkerTable(columns, self.rows)
+        super().__init__(columns, firsts[by_class])
+        self.y, self.copies = y[self.rows], np.bincount(equal_rows)[by_class]
+        self._class_names = class_names
 
     def indices(self, names: Collection[str]) -> list[int]:
         index_of = {name: index for index, name in enumerate(self.names)}
@@ -78,20 +127,37 @@ class ReducedTable:
 
     def close_pairs(self, most: int, max_pairs: int) -> CountedPairs | None:
         """The pairs that 1 to `most` of the user's columns separate; None if they are too many."""
-        weights = np.zeros(len(self.names), dtype=np.int32)
-        for index, name in enumerate(self.names):
-            if self.equivalents[name][0] == name:  # it counts for all of its group
-                weights[index] = len(self.equivalents[name])
+        if not most:
+            return NO_PAIRS
+        groups = ((name, self.equivalents[name]) for name in self.names)
+        # The first column of a group counts for all of it.
+        weights = np.array([len(group) * (group[0] == name) for name, group in groups], np.int32)
         next_class = np.searchsorted(self.y, self.y, side="right")
         found, n_found, step = [], 0, max(1, _CELLS_AT_ONCE // len(self.y))
         for start in range(0, len(self.y), step):
             progress.update(f"Looking for near-duplicates: row {start + 1:,} of {len(self.y):,}")
-            counts = self.table.differences(start, next_class[start : start + step], weights, most)
+            partners = next_class[start : start + step]
+            counts = np.zeros((len(partners), len(self.y)), np.int32)
+            for block, low in zip(self._blocks, self._starts, strict=True):
+                own = weights[low : low + block.shape[1]]
+                _add_differences(block, start, partners, own, most, counts)
             first, second = np.nonzero((counts > 0) & (counts <= most))
             found.append((start + first, second, counts[first, second]))
             if (n_found := n_found + len(first)) > max_pairs:
                 return None
         return CountedPairs(*np.hstack(found))
+
+    def named(self, first: np.ndarray, second: np.ndarray) -> NamePairs:
+        """The classes of these pairs of rows, and each pair of classes once."""
+        return self.closest_first(CountedPairs(first, second, np.zeros_like(first)))[0]
+
+    def closest_first(self, pairs: CountedPairs) -> tuple[NamePairs, tuple[int, ...]]:
+        """Likewise, with the count of the closest two rows of each pair of classes."""
+        one, other, names = self.y[pairs.first], self.y[pairs.second], self._class_names
+        order = np.lexsort((other, one, pairs.counts))
+        kept = order[np.sort(first_rows((one * len(names) + other)[order]))]
+        classes = zip(one[kept].tolist(), other[kept].tolist(), strict=True)
+        return tuple((names[a], names[b]) for a, b in classes), tuple(pairs.counts[kept].tolist())
 
 
 def _whole_costs(costs: list[float]) -> tuple[Decimal, np.ndarray]:
@@ -104,65 +170,6 @@ def _whole_costs(costs: list[float]) -> tuple[Decimal, np.ndarray]:
     whole = np.rint(np.array(costs) / float(unit)).astype(np.int64)
     divisor = int(np.gcd.reduce(whole))
     return unit * divisor, whole // divisor
-
-
-class MarkerTable:
-    """Columns of sets or of ranges, as in `markers`. Those of one form should stand together."""
-
-    def __init__(self, columns: Sequence[np.ndarray], rows: np.ndarray) -> None:
-        self.n_columns = len(columns)
-        self._columns, self._rows = columns, rows
-        self._blocks = [  # rows × columns of one form
-            np.array(list(block)).swapaxes(0, 1).take(rows, axis=0)
-            for _, block in groupby(columns, key=lambda cells: cells.dtype)
-        ]
-
-    def separated_rows(self, column: int) -> tuple[np.ndarray, np.ndarray]:
-        cells = self._columns[column][self._rows]
-        keys = cells if cells.ndim == 1 else cells.view(np.int64)[:, 0]
-        _, firsts, codes = np.unique(keys, return_index=True, return_inverse=True)
-        values, step = cells[firsts, None], max(1, _CELLS_AT_ONCE // len(cells))
-        parts = (values[start : start + step] for start in range(0, len(values), step))
-        return codes.astype(np.int32), np.vstack([pack(_differ(p, cells[None])) for p in parts])
-
-    def gains(
-        self, first: np.ndarray, second: np.ndarray, weights: np.ndarray, budget: Budget
-    ) -> np.ndarray:
-        weights = weights.astype(np.float32)
-        budget.charge(sum(len(first) * block[0].nbytes for block in self._blocks) / 6)
-        return np.concatenate(
-            [
-                (_set_gains if block.ndim == 2 else _range_gains)(block, first, second, weights)
-                for block in self._blocks
-            ]
-        )
-
-    def separates(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        return np.hstack([_differ(block[first], block[second]) for block in self._blocks])
-
-    def differences(
-        self, start: int, partners: np.ndarray, weights: np.ndarray, most: int
-    ) -> np.ndarray:
-        """The weight of the columns that separate row `start + i` from rows `partners[i]` on.
-
-        Counting stops soon after `most`, so most pairs need only the first few columns.
-        """
-        counts = np.zeros((len(partners), len(self._rows)), dtype=np.int32)
-        for block in self._blocks:
-            own, weights = np.split(weights, [block.shape[1]])
-            add = _add_set_differences if block.ndim == 2 else _add_range_differences
-            add(block, start, partners, own, most, counts)
-        return counts
-
-    def entropies(self, rows: np.ndarray) -> np.ndarray:
-        return np.concatenate(
-            [
-                _entropies(_state_counts(block, rows))
-                if block.ndim == 2
-                else [_entropies(_point_counts(cells)) for cells in block[rows].swapaxes(0, 1)]
-                for block in self._blocks
-            ]
-        )
 
 
 def _entropies(counts: np.ndarray) -> np.ndarray:
@@ -186,53 +193,37 @@ def _point_counts(ranges: np.ndarray) -> np.ndarray:
     return np.array([*counts, is_missing.sum()])
 
 
-@kernel
-def _state_counts(cells: np.ndarray, rows: np.ndarray) -> np.ndarray:
+@in_place_kernel
+def _count_states(cells: np.ndarray, rows: np.ndarray, missing: int, counts: np.ndarray) -> None:
     """For each column, the rows by their first state; the missing come last."""
-    n_states, missing = 8 * cells.itemsize, np.iinfo(cells.dtype).max
-    counts = np.zeros((cells.shape[1], n_states + 1), dtype=np.int32)
     for row in rows:
         for column, cell in enumerate(cells[row]):
-            counts[column, n_states if cell == missing else lowest_bit(np.uint64(cell))] += 1
-    return counts
+            counts[column, -1 if cell == missing else lowest_bit(np.uint64(cell))] += 1
 
 
-def _differ(one: np.ndarray, other: np.ndarray) -> np.ndarray:
-    if one.ndim == 2:
-        return one & other == 0
-    return (one[..., 1] < other[..., 0]) | (other[..., 1] < one[..., 0])
+@inlined
+def _differ_at(one: np.ndarray, other: np.ndarray, column: int) -> bool:
+    """`differ` for one column of two rows. numba compiles only the branch for their form."""
+    if one.ndim == 1:
+        return one[column] & other[column] == 0
+    return (one[column, 1] < other[column, 0]) | (other[column, 1] < one[column, 0])
 
 
-@kernel
-def _set_gains(
-    cells: np.ndarray, first: np.ndarray, second: np.ndarray, weights: np.ndarray
-) -> np.ndarray:
-    gains = np.zeros(cells.shape[1], dtype=np.float32)
+@in_place_kernel
+def _add_gains(
+    cells: np.ndarray, first: np.ndarray, second: np.ndarray, weights: np.ndarray, gains: np.ndarray
+) -> None:
     for start in range(0, len(gains), _TILE):
         tile = gains[start : start + _TILE]
         for pair in range(len(first)):
             one, other = cells[first[pair], start:], cells[second[pair], start:]
             weight = weights[pair]
             for column in range(len(tile)):
-                tile[column] += weight * np.float32(np.uint8(one[column] & other[column] == 0))
-    return gains
+                tile[column] += weight * np.float32(np.uint8(_differ_at(one, other, column)))
 
 
-@kernel
-def _range_gains(
-    cells: np.ndarray, first: np.ndarray, second: np.ndarray, weights: np.ndarray
-) -> np.ndarray:
-    gains = np.zeros(cells.shape[1], dtype=np.float32)
-    for pair in range(len(first)):
-        one, other = cells[first[pair]], cells[second[pair]]
-        for column in range(len(gains)):
-            differ = (one[column, 1] < other[column, 0]) | (other[column, 1] < one[column, 0])
-            gains[column] += weights[pair] * np.float32(differ)
-    return gains
-
-
-@kernel
-def _add_set_differences(
+@in_place_kernel
+def _add_differences(
     cells: np.ndarray,
     start: int,
     partners: np.ndarray,
@@ -240,33 +231,17 @@ def _add_set_differences(
     most: int,
     counts: np.ndarray,
 ) -> None:
+    """The weight of the columns that separate row `start + i` from the rows `partners[i]` on.
+
+    Counting stops soon after `most`, so most pairs need only the first few columns.
+    """
     for index in range(len(partners)):
-        row = start + index
-        for other in range(partners[index], len(cells)):
-            count, low = counts[index, other], 0
+        for row in range(partners[index], len(cells)):
+            one, other, count, low = cells[start + index], cells[row], counts[index, row], 0
             while count <= most and low < len(weights):
                 high = min(low + most + _STRETCH, len(weights))
                 for column in range(np.uint64(low), np.uint64(high)):  # unsigned, to vectorise
-                    differ = cells[row, column] & cells[other, column] == 0
-                    count = np.int32(count + weights[column] * np.int32(differ))
+                    differs = np.int32(_differ_at(one, other, column))
+                    count = np.int32(count + weights[column] * differs)
                 low = high
-            counts[index, other] = count
-
-
-@kernel
-def _add_range_differences(
-    cells: np.ndarray,
-    start: int,
-    partners: np.ndarray,
-    weights: np.ndarray,
-    most: int,
-    counts: np.ndarray,
-) -> None:
-    for index in range(len(partners)):
-        for row in range(partners[index], len(cells)):
-            one, other = cells[start + index], cells[row]
-            for column in range(len(weights)):
-                if counts[index, row] > most:
-                    break
-                if one[column, 1] < other[column, 0] or other[column, 1] < one[column, 0]:
-                    counts[index, row] += weights[column]
+            counts[index, row] = count

@@ -111,7 +111,7 @@ def test_what_profiles_bear_is_what_identify_finds(rows):
     new = [plain_verdict(rows[:i] + rows[i + 1 :], row)[0] for i, row in enumerate(rows)]
     counts = own.count("match"), new.count("match"), new.count("probable")
     found = bearing(table(rows).astype("category"), None, {})
-    assert found == pytest.approx([count / len(rows) for count in counts])
+    assert list(found.values()) == pytest.approx([count / len(rows) for count in counts])
 
 
 def test_profiles_may_share_a_name():

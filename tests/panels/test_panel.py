@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from mqsrun import InputError, InputWarning, ReadOptions, load_dataset
 from mqsrun.cover import multicover, weighting
-from mqsrun.panels import backups
+from mqsrun.panels import search
 from mqsrun.panels.panel import minimum_panel
 from tests.panels import plain_panel as plain
 from tests.panels.tables import DIFFERENCE, OPTIONS, frame, random_table, seeds, small_tables
@@ -126,7 +126,7 @@ def test_no_other_backup_loses_fewer_pairs(table, redundancy, tolerance, data):
 
 
 def test_lost_pairs_are_counted_when_they_are_too_many_to_list(monkeypatch):
-    monkeypatch.setattr(backups, "_MAX_CRITICAL_PAIRS", 4)
+    monkeypatch.setattr(search, "_MAX_CRITICAL_PAIRS", 4)
     X = markers(40, 60)
     found = minimum_panel(X, budget=1e-9)
     pairs = plain.separating(X.tolist(), range(40))
@@ -147,7 +147,7 @@ def test_near_duplicates_are_reported_and_waived_only_on_request(monkeypatch):
     assert waived.near_duplicate_differences == (3, 4)
     assert (reported.pairs, waived.pairs) == (434, 432)
     assert reported.inseparable == waived.inseparable == (("7", "22"),)
-    monkeypatch.setattr("mqsrun.panels.pairs.MAX_LIMITED_PAIRS", 1)
+    monkeypatch.setattr("mqsrun.panels.search.MAX_LIMITED_PAIRS", 1)
     with pytest.raises(InputError, match="would waive more than 1 pairs"):
         minimum_panel(X, tolerance=4)
 

@@ -20,8 +20,7 @@ from mqsrun.datasets import limits
 from mqsrun.datasets.arrow import POOL, ArrowCells
 from mqsrun.datasets.formats.file import File, count_lines
 from mqsrun.datasets.formats.layout import count_filled, take_head
-from mqsrun.datasets.genotypes.laboratory import read_rows
-from mqsrun.datasets.genotypes.marker_rows import hapmap
+from mqsrun.datasets.genotypes.laboratory import hapmap, read_rows
 from mqsrun.datasets.messages import option
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.table import Row, Table

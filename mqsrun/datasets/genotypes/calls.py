@@ -15,12 +15,13 @@ from typing import Literal, TypeAlias
 MAX_PLOIDY = 8
 
 _BETWEEN = re.compile(r"\s*[/|:,;]\s*|\s+")
-_DOSAGE = re.compile(r"-?[0-9]{1,9}(?:\.0*)?")
 # 9.3 is nine repeats and three bases. chewBBACA writes INF- before an allele that is new.
 _NUMBER = re.compile(r"(?:INF-)?([0-9]{1,9}(?:\.0*)?|[1-9][0-9]?\.[1-9])")
 _DATE = re.compile(r"\d\d?/\d\d?/\d{4}|\d{4}/\d\d?/\d\d?")
-_DOMINANT = re.compile(r"(?i:([a-z])\1)(?<![a-z]{2})(?<![A-Z]{2})")  # Aa, where case is the allele
 _IUPAC = {"R": "AG", "Y": "CT", "S": "CG", "W": "AT", "K": "GT", "M": "AC"}
+
+is_dosage = re.compile(r"-?[0-9]{1,9}(?:\.0*)?").fullmatch
+is_dominant = re.compile(r"(?i:([a-z])\1)(?<![a-z]{2})(?<![A-Z]{2})").fullmatch  # as Aa is
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,20 +40,14 @@ class Letters:
 
 
 @dataclass(frozen=True)
-class Indices:
-    """Alleles that are numbered from 0, as in VCF."""
+class Numbers:
+    """Alleles that are numbered from 0, or else sizes. A peak does not show its copies."""
+
+    are_sizes: bool
 
     def state(self, text: str) -> str | None:
-        return spelled(found) if (found := numbers(text)) else None
-
-
-@dataclass(frozen=True)
-class Sizes:
-    """Alleles that are numbers above 0. A peak does not show how many copies it has."""
-
-    def state(self, text: str) -> str | None:
-        sizes = set(numbers(text))
-        return spelled(sizes) if sizes and "0" not in sizes else None
+        found = set(numbers(text)) if self.are_sizes else numbers(text)
+        return spelled(found) if found and not (self.are_sizes and "0" in found) else None
 
 
 @dataclass(frozen=True)
@@ -65,7 +60,7 @@ class Dosages:
         return str(found) if is_dosage(text) and (found := dosage(text)) in self.allowed else None
 
 
-Notation: TypeAlias = Letters | Indices | Sizes | Dosages
+Notation: TypeAlias = Letters | Numbers | Dosages
 Form = Literal["letters", "letter", "numbers", "number"]  # the plural is for two alleles or more
 
 BASES = Letters("[ACGT]+|[ID]|INS|DEL", _IUPAC | {"I": "", "D": ""})
@@ -74,6 +69,8 @@ BASES_AND_GAPS = Letters(f"{BASES.allele}|[-+]", _IUPAC | {"0": "+-"})
 PAIRS_WITH_GAPS = Letters(BASES_AND_GAPS.allele, {"-": "", "--": ""})  # a deletion is -:- here
 A_AND_B = Letters("[AB]", {"H": "AB"})
 LETTERS = (BASES, A_AND_B, Letters("[XY]", {"X": "", "Y": ""}))
+INDICES, SIZES, BINARY = Numbers(are_sizes=False), Numbers(are_sizes=True), Dosages(range(2))
+PAIRS: tuple[Form, ...] = ("letters", "numbers")
 
 
 @lru_cache(maxsize=2**16)
@@ -99,7 +96,7 @@ def spelled(found: Iterable[str]) -> str:
 
 def spellings(known: Collection[str], states: Iterable[str]) -> dict[str, str]:
     """For each state that a model knows only by another spelling, such as 1 for 1/1, that one."""
-    found = {Indices().state(text) or BASES_AND_GAPS.state(text): text for text in known}
+    found = {INDICES.state(text) or BASES_AND_GAPS.state(text): text for text in known}
     return {state: found[state] for state in states if state in found and state not in known}
 
 
@@ -107,14 +104,6 @@ def numbers(text: str) -> list[str]:
     """The alleles of a cell that has only numbers, none of them negative."""
     found = list(map(_NUMBER.fullmatch, _BETWEEN.split(text)))
     return [f"{float(each[1]):.12g}" for each in found if each] if all(found) else []
-
-
-def is_dominant(text: str) -> bool:
-    return bool(_DOMINANT.fullmatch(text))
-
-
-def is_dosage(state: str) -> bool:
-    return bool(_DOSAGE.fullmatch(state))
 
 
 def dosage(state: str) -> int:

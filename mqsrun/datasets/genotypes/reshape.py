@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from mqsrun.datasets import limits
-from mqsrun.datasets.genotypes import calls, coding
+from mqsrun.datasets.genotypes import calls
+from mqsrun.datasets.genotypes.states import are_large, best_letters
 from mqsrun.datasets.genotypes.table import as_markers
 from mqsrun.datasets.messages import option, quoted
 from mqsrun.datasets.options import ReadOptions
@@ -62,11 +63,7 @@ def _allele_columns(table: Table, first: int, n_alleles: int) -> list[int]:
     """Those named like the first, as Allele 2 is like Allele 1, or else the adjacent ones."""
     stems = [_ALLELE_NUMBER.sub("#", name.casefold()) for name in table.header]
     alike = [column for column in range(first, len(stems)) if stems[column] == stems[first]]
-    filled = [
-        place
-        for place, column in enumerate(alike)
-        if not set(table.columns[column].texts) <= set(MISSING)
-    ]
+    filled = [n for n, j in enumerate(alike) if set(table.columns[j].texts).difference(MISSING)]
     if filled and filled[-1] >= n_alleles:
         raise InputError(
             f"{table.source}: the alleles in {table.header[alike[filled[-1]]]!r} would be ignored; "
@@ -115,7 +112,7 @@ def _loci(table: Table, options: ReadOptions, n_alleles: int) -> list[list[int]]
     return groups
 
 
-def joined(table: Table, groups: list[list[int]]) -> Table:
+def joined(table: Table, groups: Sequence[Sequence[int]]) -> Table:
     """Each group of columns as one, with a slash between the cells that are not empty."""
 
     def one(parts: list[Cells]) -> Cells:
@@ -175,9 +172,9 @@ def _states(table: Table, letters: calls.Letters | None) -> np.ndarray:
     """A number for the meaning of each cell in the column of calls; -1 for no result."""
     results = table.columns[2].without(table.hints.markers())
     counts = results.counts()
-    n_pairs = sum(n for text, n in counts.items() if calls.form(text) in ("letters", "numbers"))
+    n_pairs = sum(n for text, n in counts.items() if calls.form(text) in calls.PAIRS)
     if not table.genotypes and 2 * n_pairs <= sum(counts.values()):
         return results.codes
-    found = letters or coding.of_letters(counts)
-    numbers = calls.Sizes() if coding.are_large(counts) else calls.Indices()
+    found = letters or best_letters(counts)
+    numbers = calls.Numbers(are_sizes=are_large(counts))
     return results.map(lambda text: found.state(text) or numbers.state(text)).codes

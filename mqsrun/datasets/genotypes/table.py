@@ -1,7 +1,7 @@
 """A table whose cells are calls, with what its format says about them."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
@@ -9,11 +9,15 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from mqsrun.datasets.genotypes import calls
+from mqsrun.datasets.messages import quoted
 from mqsrun.datasets.table import Table
 from mqsrun.phrases import grouped
 from mqsrun.schema.cells import NULL, Cells
 
 _COLUMNS_AT_ONCE, _FEW = 1000, 12
+_COMMONEST, _RAREST = 20, 5  # of a long list; a stray code is often rare
+
+Columns = Mapping[str, Cells]
 
 
 class Fixed(NamedTuple):
@@ -25,7 +29,7 @@ class Fixed(NamedTuple):
 
 @dataclass(frozen=True)
 class MarkerTable(Table):
-    """Its cells are spelt as in the file until `markers.py` reads them."""
+    """Its cells are spelt as in the file until `samples.py` reads them."""
 
     genotypes: ClassVar[bool] = True
 
@@ -48,6 +52,11 @@ def fixed_of(table: Table) -> Fixed | None:
     return table.fixed if isinstance(table, MarkerTable) else None
 
 
+def named_columns(table: Table, beside: Collection[str] = ()) -> dict[str, Cells]:
+    named = zip(table.header, table.columns, strict=True)
+    return {name: cells for name, cells in named if name not in beside}
+
+
 def tally(columns: Iterable[Cells]) -> Counter[str]:
     """How often each text stands in these columns. A null is an empty text."""
     found: Counter[str] = Counter()
@@ -61,3 +70,12 @@ def tally(columns: Iterable[Cells]) -> Counter[str]:
             for text, count in zip(("", *texts), counts, strict=True):
                 found[text] += int(count)
     return +found
+
+
+def tallied(counts: Mapping[str, int]) -> str:
+    """Texts with their counts, the most common first."""
+    ranked = Counter(counts).most_common()
+    parts = [f"{quoted(text) if text else 'empty'} ({count:,})" for text, count in ranked]
+    if (hidden := len(parts) - _COMMONEST - _RAREST) > 1:
+        parts[_COMMONEST:-_RAREST] = [f"{hidden:,} more"]
+    return ", ".join(parts)

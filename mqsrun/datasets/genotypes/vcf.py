@@ -3,11 +3,10 @@
 import re
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,7 +14,7 @@ import pandas as pd
 from mqsrun.datasets import limits
 from mqsrun.datasets.formats.file import File
 from mqsrun.datasets.genotypes import calls
-from mqsrun.datasets.genotypes.marker_rows import SAMPLE
+from mqsrun.datasets.genotypes.laboratory import SAMPLE
 from mqsrun.datasets.genotypes.table import Fixed, MarkerTable
 from mqsrun.datasets.messages import option
 from mqsrun.datasets.options import ReadOptions
@@ -24,8 +23,8 @@ from mqsrun.phrases import counted, listed
 from mqsrun.schema.cells import Cells
 from mqsrun.schema.spelling import tidy, told_apart
 
-_VCF_NOTES = 9  # the columns before the first sample
-_VCF_HEADER = """##fileformat=VCFv4.2
+_NOTES = 9  # the columns before the first sample
+_HEADER = """##fileformat=VCFv4.2
 ##contig=<ID=any>
 ##FORMAT=<ID=GT,Number=1,Type=String,Description="Genotype">
 """
@@ -38,39 +37,21 @@ class _Variant(NamedTuple):
     position: tuple[str, str]
     bases: tuple[str, ...]  # of each allele; empty if the file does not give them all
     has_failed: bool
-    no_reads: np.ndarray | None  # the samples with DP=0
+    no_reads: np.ndarray | None  # the samples with DP=0, for which GATK writes 0/0
 
 
 def read_vcf(file: File, options: ReadOptions) -> MarkerTable:
-    try:
-        from cyvcf2 import cyvcf2
-    except ImportError as error:
-        raise InputError(
-            f"{file.source}: reading VCF needs cyvcf2; run `pip install cyvcf2`"
-        ) from error
-    cyvcf2.set_htslib_log_level(1)  # errors only; it warns of every undeclared field
+    source, advice = file.source, f"to keep them, use {option('keep_filtered')}"
     with TemporaryDirectory() as folder:
         samples, variants = _copy_for_htslib(file, copy := Path(folder, "copy.vcf"))
-        columns = _columns(file.source, cyvcf2.VCF, copy, variants, bool(options.bases))
-        cells = _cells(file.source, samples, variants, columns)
-    named = zip(cells.header[1:], variants, strict=True)
-    failed = [name for name, variant in named if variant.has_failed and not options.keep_filtered]
-    advice = f"to keep them, use {option('keep_filtered')}"
-    if len(failed) == len(variants):
-        raise InputError(f"{file.source}: all the variants failed a filter; {advice}")
-    if failed:
-        count = counted(len(failed), "variant")
-        cells = cells.noting(
-            f"left out {count} that failed a filter: {listed(failed, 5)}; {advice}"
-        )
-    return replace(cells, ignored=frozenset(failed))
-
-
-def _cells(
-    source: str, samples: list[str], variants: list[_Variant], columns: Iterator[Cells]
-) -> MarkerTable:
-    limits.check_shape(source, len(variants) + 1, len(samples) + 1, transpose=True)
+        limits.check_shape(source, len(variants) + 1, len(samples) + 1, transpose=True)
+        columns = list(_columns(source, copy, variants, bool(options.bases)))
     header = tuple(told_apart([SAMPLE, *(tidy(variant.name) for variant in variants)]))
+    named = dict(zip(header[1:], variants, strict=True))
+    failed = [name for name in named if named[name].has_failed and not options.keep_filtered]
+    if len(failed) == len(variants):
+        raise InputError(f"{source}: all the variants failed a filter; {advice}")
+    note = f"left out {counted(len(failed), 'variant')} that failed a filter: {listed(failed, 5)}"
     return MarkerTable(
         source,
         header,
@@ -78,9 +59,11 @@ def _cells(
         np.arange(1, len(samples) + 1),
         SAMPLE,
         transposed=True,
+        notes=(f"{note}; {advice}",) if failed else (),
         targets=(SAMPLE,),
-        fixed=Fixed({}, calls.Indices()),
-        positions={name: one.position for name, one in zip(header[1:], variants, strict=True)},
+        ignored=frozenset(failed),
+        fixed=Fixed({}, calls.INDICES),
+        positions={name: variant.position for name, variant in named.items()},
     )
 
 
@@ -93,14 +76,14 @@ def _copy_for_htslib(file: File, copy: Path) -> tuple[list[str], list[_Variant]]
     samples: list[str] = []
     variants = []
     with copy.open("w", encoding="utf-8", newline="") as out:
-        out.write(_VCF_HEADER)
+        out.write(_HEADER)
         for number, line in enumerate(map(str.strip, file.lines()), 1):
             if line.startswith("#CHROM") and not samples:
                 header = line.split("\t")
-                samples = header[_VCF_NOTES:]
-                print(*header[:_VCF_NOTES], *range(len(samples)), sep="\t", file=out)
+                samples = header[_NOTES:]
+                print(*header[:_NOTES], *range(len(samples)), sep="\t", file=out)
             elif line and not line.startswith("##"):
-                if line.count("\t") + 1 != _VCF_NOTES + len(samples) or not samples:
+                if line.count("\t") + 1 != _NOTES + len(samples) or not samples:
                     raise InputError(
                         f"{file.source}, line {number}: a variant in VCF needs nine columns and "
                         "one for each sample of the #CHROM line, with tabs between them"
@@ -113,32 +96,26 @@ def _copy_for_htslib(file: File, copy: Path) -> tuple[list[str], list[_Variant]]
 
 
 def _variant(number: int, line: str) -> _Variant:
-    chromosome, position, name, ref, alt, _, filters, _, keys, fields = line.split("\t", _VCF_NOTES)
-    bases = tuple(f"{ref},{alt}".upper().removesuffix(",.").split(","))
-    return _Variant(
-        number,
-        f"{chromosome}:{position}" if name.strip() in (".", "") else name,
-        (chromosome, position),
-        bases if all(re.fullmatch("[ACGT]+", allele) for allele in bases) else (),
-        filters.upper() not in ("PASS", ".", ""),
-        _without_reads(keys.split(":"), fields),
-    )
+    chromosome, position, name, ref, alt, _, filters, _, keys, fields = line.split("\t", _NOTES)
+    name = f"{chromosome}:{position}" if name.strip() in (".", "") else name
+    alleles = f"{ref},{alt}".upper().removesuffix(",.")
+    bases = tuple(alleles.split(",")) if re.fullmatch("[ACGT]+(,[ACGT]+)*", alleles) else ()
+    has_failed, no_reads = filters.upper() not in ("PASS", ".", ""), None
+    if "DP" in (layout := keys.split(":")) and ":0" in fields:
+        no_depth = re.compile(rf"[0-9/|]++(?::[^:]*+){{{layout.index('DP') - 1}}}:0(?::|$)")
+        no_reads = np.array(list(map(bool, map(no_depth.match, fields.split("\t")))))
+    return _Variant(number, name, (chromosome, position), bases, has_failed, no_reads)
 
 
-def _without_reads(keys: list[str], fields: str) -> np.ndarray | None:
-    """GATK writes 0/0 with a depth of 0 where other programs write no call."""
-    if "DP" not in keys or ":0" not in fields:
-        return None
-    no_depth = re.compile(rf"[0-9/|]++(?::[^:]*+){{{keys.index('DP') - 1}}}:0(?::|$)")
-    return np.array(list(map(bool, map(no_depth.match, fields.split("\t")))))
-
-
-def _columns(
-    source: str, reader: Any, copy: Path, variants: list[_Variant], in_bases: bool
-) -> Iterator[Cells]:
+def _columns(source: str, copy: Path, variants: list[_Variant], in_bases: bool) -> Iterator[Cells]:
+    try:
+        from cyvcf2 import cyvcf2
+    except ImportError as error:
+        raise InputError(f"{source}: reading VCF needs cyvcf2; run `pip install cyvcf2`") from error
+    cyvcf2.set_htslib_log_level(1)  # errors only; it warns of every undeclared field
     where = source
     try:
-        with closing(reader(str(copy))) as records:
+        with closing(cyvcf2.VCF(str(copy))) as records:
             for variant in variants:
                 where = f"{source}, line {variant.line}"
                 if "GT" not in (record := next(records)).FORMAT:
