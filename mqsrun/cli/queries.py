@@ -17,7 +17,7 @@ UNPROVED = {
     "budget": "a proof does not fit in the budget",
     "interrupt": "the search was interrupted",
     "time-limit": "the time limit was reached",
-    "candidate-cap": "only some of the possible queries were candidates",
+    "candidate-cap": "the table offers too many queries for the exact solver",
 }
 
 
