@@ -61,21 +61,20 @@ def best_order(
         max_rivals=64 * (seconds / _MIN_SCORINGS / _SECONDS_PER_WORD) / n_queries,
     )
     seconds -= found.comparisons * _SECONDS_PER_COMPARISON
-    population = _new_population(n_queries, evolution.tournament, rng)
-    is_finished = _search(population, found, evolution, seconds, rng)
-    if not (is_finished and found.is_complete):
-        return Ordering(population.best_order, capped=True)
-    errors = found.settled_errors + int(population.best_errors[0])
-    return Ordering(population.best_order, capped=False, errors=errors)
+    return _search(found, evolution, seconds, rng)
 
 
 def population_size(n_queries: int, tournament: int) -> int:
     return max(round(2 * n_queries * math.log(n_queries)), tournament)
 
 
-def _new_population(n_queries: int, tournament: int, rng: np.random.Generator) -> Population:
-    size = population_size(n_queries, tournament)
-    return Population(
+def _search(
+    found: RivalSearch, evolution: Evolution, seconds: float, rng: np.random.Generator
+) -> Ordering:
+    """Run the genetic algorithm for at most so many nominal `seconds`."""
+    n_queries = len(found.rivals.agrees)
+    size = population_size(n_queries, evolution.tournament)
+    population = Population(
         orders=np.tile(np.arange(n_queries, dtype=np.uint32), (size, 1)),
         errors=np.zeros(size, dtype=np.int64),
         hashes=np.zeros(size, dtype=np.uint64),
@@ -83,17 +82,6 @@ def _new_population(n_queries: int, tournament: int, rng: np.random.Generator) -
         best_errors=np.array([np.iinfo(np.int64).max]),
         random_state=rng.integers(2**64, size=1, dtype=np.uint64),
     )
-
-
-def _search(
-    population: Population,
-    found: RivalSearch,
-    evolution: Evolution,
-    seconds: float,
-    rng: np.random.Generator,
-) -> bool:
-    """Run the genetic algorithm, and return whether it finished within the nominal `seconds`."""
-    size, n_queries = population.orders.shape
     scratch = Scratch(
         child=np.empty(n_queries, np.uint32),
         position_of=np.empty(n_queries, np.uint32),
@@ -115,13 +103,16 @@ def _search(
         scratch.drawn_at.fill(-1)
         for first in range(0, n_steps, stride):
             if seconds < 0:
-                return False
+                return Ordering(population.best_order, capped=True)
             last = min(first + stride, n_steps)
             n_scored = evolve(population, found.rivals, scratch, first, last, mutation)
             seconds -= n_scored * per_scoring + (last - first) * per_step
-            if population.best_errors[0] == 0:  # only rows that no order gets right are left
-                return True
-    return True
+            if not population.best_errors[0]:  # only rows that no order gets right are left
+                break
+        if not population.best_errors[0]:
+            break
+    errors = found.settled_errors + int(population.best_errors[0]) if found.is_complete else None
+    return Ordering(population.best_order, not found.is_complete, errors)
 
 
 def build_tree(queries: Sequence[Query], distinct: Sample, train: Sample) -> Tree:

@@ -78,17 +78,9 @@ def find_rivals(
     rows = np.array(sorted(rivals_of, key=lambda row: -len(rivals_of[row])), dtype=int)
     counts = np.array([len(rivals_of[row]) for row in rows], dtype=int)
     found = np.concatenate([counts[:0], *(rivals_of[row] for row in rows)])
-    own, starts = np.repeat(rows, counts), _layer_starts(counts)
-    rank = np.arange(len(found)) - np.repeat(counts.cumsum() - counts, counts)
-    words = starts[rank // WORD_BITS] + np.repeat(np.arange(len(rows)), counts)
-    places, n_places = WORD_BITS * words + rank % WORD_BITS, WORD_BITS * starts[-1]
-    flags, differs = np.zeros((2, n_places), bool), np.zeros((n_places, train_bits.shape[1]), "u8")
-    flags[0, places], flags[1, places] = True, train_y[found] == tune_y[own]
-    differs[places] = train_bits[found] ^ tune_bits[own]
-    present, correct = pack(flags).view(np.uint16)
-    agrees = ~transpose(differs, n_queries).view(np.uint16)
-    weights = np.pad(weights[rows], (0, -len(rows) % _LANES)).astype(np.int32)
-    rivals = Rivals(starts.astype(np.uint64), present, agrees, correct, weights)
+    own = np.repeat(rows, counts)
+    differs, is_correct = train_bits[found] ^ tune_bits[own], train_y[found] == tune_y[own]
+    rivals = _in_layers(counts, weights[rows], differs, is_correct, n_queries)
     return RivalSearch(rivals, counts, settled_errors, comparisons, n_done >= len(tune_y))
 
 
@@ -101,10 +93,22 @@ def _merge(answers: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray, 
     return np.ascontiguousarray(words[firsts, :-1]), y[firsts], counts
 
 
-def _layer_starts(counts: np.ndarray) -> np.ndarray:
+def _in_layers(
+    counts: np.ndarray, weights: np.ndarray, differs: Words, is_correct: np.ndarray, n_queries: int
+) -> Rivals:
+    """`differs` and `is_correct` have a line for each rival, one row's after another's."""
     firsts = range(0, counts.max(initial=0), WORD_BITS)
     sizes = np.array([np.count_nonzero(counts > first) for first in firsts], dtype=int)
-    return np.append(0, np.cumsum(sizes + -sizes % _LANES))
+    starts = np.append(0, np.cumsum(sizes + -sizes % _LANES))
+    row = np.repeat(np.arange(len(counts)), counts)
+    layer, bit = np.divmod(np.arange(len(row)) - (counts.cumsum() - counts)[row], WORD_BITS)
+    places, n_places = WORD_BITS * (starts[layer] + row) + bit, WORD_BITS * starts[-1]
+    flags, placed = np.zeros((2, n_places), bool), np.zeros((n_places, differs.shape[1]), np.uint64)
+    flags[0, places], flags[1, places], placed[places] = True, is_correct, differs
+    present, correct = pack(flags).view(np.uint16)
+    agrees = ~transpose(placed, n_queries).view(np.uint16)
+    weights = np.pad(weights, (0, -len(weights) % _LANES)).astype(np.int32)
+    return Rivals(starts.astype(np.uint64), present, agrees, correct, weights)
 
 
 @in_place_kernel
