@@ -55,7 +55,8 @@ class Reference:
         self.states |= found.states if found else {}
         self._texts = {text for cells in self.states.values() for text in cells.texts}
         in_bases = any(isinstance(each, calls.Letters) for each in self._notations.values())
-        self.reading = options.model_copy(update={"bases": in_bases})  # for the file of samples
+        # For the file of samples. Only the user can vouch that its allele numbers mean the same.
+        self.reading = options.model_copy(update={"bases": in_bases or options.bases is not False})
 
     def find(self, table: Table, whose: str, ignored: Collection[str] = ()) -> dict[str, str]:
         """The heading of each known marker that the table has, if each cell is a whole call."""
@@ -83,6 +84,8 @@ class Reference:
         """The samples' states of every known marker. One that cannot be compared has none."""
         source, mark = table.source, table.hints.decimal or table.hints.evident_decimal or "."
         samples = {name: table.columns[table.find(heading)] for name, heading in headings.items()}
+        if fixed_of(table):
+            self._refuse_allele_numbers(source, samples)
         self._refuse_other_calls(source, samples)
         found, lost = {}, Counter[str]()
         for name, cells in samples.items():
@@ -92,12 +95,6 @@ class Reference:
             warn(f"{source}: read as no result: {tallied(codes)}")
         for name in self._on_other_strand(source, found):
             del found[name]
-        are_numbered = not self.reading.bases and not self._texts.isdisjoint(["0/0", "0/1"])
-        if fixed_of(table) and are_numbered and self._options.bases is not False:
-            warn(  # no error, as the files of release 0.3.0 have nothing else
-                f"{self._source} has allele numbers, which fit {source} only if it has the same "
-                "REF and ALT. Save it again with `panel`, which keeps the bases"
-            )
         self._check_overlap(source, found)
         return dict.fromkeys(self.states, Cells((), np.full(len(table), NULL))) | found
 
@@ -132,6 +129,19 @@ class Reference:
             return known.get(spelt(plain := _plain(text, mark)), plain if is_number(text) else text)
 
         return state
+
+    def _refuse_allele_numbers(self, source: str, samples: Columns) -> None:
+        """0/0 is another base in a file that swaps REF and ALT, and would give a wrong name."""
+        for name, cells in samples.items():
+            ours = [text for text in self.states[name].texts if calls.numbers(text)]
+            are_dosages = isinstance(self._notations.get(name), calls.Dosages)
+            if ours and not are_dosages and "letters" in map(calls.form, cells.texts):
+                raise InputError(
+                    f"{self._source} has allele numbers such as {quoted(ours[0])}, which do not "
+                    f"say what bases they stand for in {source}. Save it again with `panel`, "
+                    "which now keeps the bases. If both are from VCF or DArT files with the same "
+                    f"REF and ALT, use {option(bases=False)}"
+                )
 
     def _refuse_other_calls(self, source: str, samples: Columns) -> None:
         ours = tally(self.states[name] for name in samples if name in self._notations)

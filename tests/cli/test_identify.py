@@ -23,7 +23,7 @@ def test_bases_against_a_vcf(mqsrun):
     assert mqsrun("identify", "t.vcf", "s.csv").stdout == expected
     mqsrun("panel", "t.vcf", "--profiles=p.csv", "--no-bases")
     assert "save them again" in mqsrun("identify", "p.csv", "s.csv", code=2).stderr
-    assert re.search("(?s)same REF.*3 probable", mqsrun("identify", "p.csv", "t.vcf").stderr)
+    assert "3 probable" in mqsrun("identify", "p.csv", "t.vcf", "--no-bases").stderr
     mqsrun("panel", "t.vcf", "--profiles=p.csv")
     assert mqsrun("identify", "p.csv", "s.csv").stdout == expected
     Path("t.vcf").write_text(VCF.replace("C\tT", "T\tC"))  # so V1 has TT, as V2 had
@@ -57,7 +57,8 @@ def test_a_key_that_spells_the_ploidy_reads_a_vcf(mqsrun, calls):
     Path("t.csv").write_text(f"m1,m2,sample\n{a},{a},V1\n{a},{b},V2\n{b},{b},V3\n")
     mqsrun("panel", "t.csv", "--nominal=m1", "--nominal=m2", "--key=k.json")
     Path("t.vcf").write_text(re.sub("[01]/[01]", lambda call: calls[call[0] != "0/0"], VCF))
-    result = mqsrun("predict", "k.json", "t.vcf")
+    assert "--no-bases" in mqsrun("predict", "k.json", "t.vcf", code=2).stderr
+    result = mqsrun("predict", "k.json", "t.vcf", "--no-bases")
     assert [row.split(",")[-1] for row in result.stdout.split()[1:]] == ["V1", "V2", "V3"]
     assert "never saw" not in result.stderr
 
@@ -76,6 +77,28 @@ def test_profiles_and_keys_do_not_depend_on_ref_and_alt(mqsrun):
     swapped = FILES / "swapped-alleles.vcf"
     assert "really-Bea,probable,Bea,0" in mqsrun("identify", "p.csv", swapped).stdout
     assert mqsrun("predict", "k.json", swapped).stdout.endswith(",Bea\n")
+
+
+@pytest.mark.parametrize("reading", [[], ["--no-genotypes"]])
+@pytest.mark.parametrize(("command", "saved"), [("identify", "p.csv"), ("predict", "k.json")])
+def test_allele_numbers_name_nothing_in_a_vcf_unless_it_is_vouched_for(
+    mqsrun, command, saved, reading
+):
+    pytest.importorskip("cyvcf2")
+    reference, swapped = FILES / "reference.vcf", FILES / "swapped-alleles.vcf"
+    mqsrun("panel", reference, "--profiles=p.csv", "--key=k.json", "--no-bases")
+    refused = mqsrun(command, saved, swapped, *reading, code=2)
+    assert re.search("Save it again.*`--no-bases`", refused.stderr)
+    assert not refused.stdout
+    vouched = mqsrun(command, saved, reference, "--no-bases", *reading)
+    assert names(vouched, 2 if command == "identify" else -1) == ["Ada", "Bea", "Cleo"]
+
+
+def test_allele_numbers_serve_where_a_vcf_has_no_bases(mqsrun):
+    pytest.importorskip("cyvcf2")
+    Path("t.vcf").write_text(VCF.replace("A\tG", "N\t<DEL>").replace("C\tT", "N\t<DUP>"))
+    mqsrun("panel", "t.vcf", "--profiles=p.csv")
+    assert names(mqsrun("identify", "p.csv", "t.vcf"), 2) == ["V1", "V2", "V3"]
 
 
 def test_a_key_reads_our_own_profiles(mqsrun):

@@ -134,10 +134,10 @@ def tables(folder):
     return {path.name: rows(path.read_text("utf-8")) for path in paths}
 
 
-def probabilities(model, table):
-    return rows(run("predict", model, table, "--probabilities"))
+def probabilities(model, table, *options):
+    return rows(run("predict", model, table, "--probabilities", *options))
 
 
-def best_profiles(profiles, samples):
-    found = rows(run("identify", profiles, samples))
+def best_profiles(profiles, samples, *options):
+    found = rows(run("identify", profiles, samples, *options))
     return [[row[key] for key in ("sample", "best", "mismatches", "compared")] for row in found]

@@ -219,8 +219,10 @@ def test_risk_trees_keys_profiles_and_reports_give_what_they_gave(pinned):
     for ending in ("csv", "vcf"):
         samples, profiles = f"varieties.{ending}", pinned / f"profiles-of-{ending}.csv"
         key = pinned / f"key-of-{ending}.json"
-        assert observe.best_profiles(profiles, samples) == stored[profiles.name]
-        named = [row["prediction"] for row in observe.probabilities(key, samples)]
+        # Allele numbers give wrong names if a VCF swaps REF and ALT, so the user must vouch for it.
+        options = ["--no-bases"] if "0/0" in profiles.read_text() else []
+        assert observe.best_profiles(profiles, samples, *options) == stored[profiles.name]
+        named = [row["prediction"] for row in observe.probabilities(key, samples, *options)]
         assert named == stored[key.name]
     observe.run("report", "study")
     assert lost(stored["tables"], observe.tables("study")) == []
