@@ -15,7 +15,7 @@ from mqsrun.datasets.columns import Coding
 from mqsrun.datasets.dataset import Dataset
 from mqsrun.datasets.formats.file import stem
 from mqsrun.datasets.formats.read import read_table
-from mqsrun.datasets.genotypes.samples import about_states, as_samples, with_new_calls
+from mqsrun.datasets.genotypes.samples import about_states, as_samples, new_samples, with_new_calls
 from mqsrun.datasets.messages import option, quoted
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.sources.opening import open_table
@@ -199,10 +199,12 @@ def read_rows(
 ) -> tuple[Table, pd.DataFrame]:
     """New rows as the file has them, and by a saved schema. It may lack the `optional` columns.
 
-    Nothing is decided anew, and no row is left out. A category may have new values. `respell`
+    Nothing is decided anew, and no sample is left out. A category may have new values. `respell`
     takes the place of the usual reading of calls.
     """
     _, written = open_table(source, options.model_copy(update={"rename": {}}), keep_empty=True)
+    if respell or written.genotypes:
+        written = new_samples(written, options)
     table = respell(written) if respell else with_new_calls(written, options, optional)
     given, X = table.renamings(options.rename), {}
     for name, kind in schema.items():

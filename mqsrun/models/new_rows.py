@@ -37,7 +37,7 @@ def read_new_rows(model: Model, source: str, options: ReadOptions) -> NewRows:
     optional = {metadata.target} - {options.target, *tree.names_used}
     respell = None
     if model.is_key:
-        options, respell = for_key(tree, metadata.params.get("either"), options)
+        options, respell = for_key(tree, metadata.params, options)
     table, frame = read_rows(source, options, schema, optional, respell)
 
     X = np.zeros((len(table), len(tree.schema)), order="F")

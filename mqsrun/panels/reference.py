@@ -16,7 +16,7 @@ import pandas as pd
 from mqsrun.datasets.formats.read import read_table
 from mqsrun.datasets.genotypes import calls, no_results, states
 from mqsrun.datasets.genotypes.reshape import without_ending
-from mqsrun.datasets.genotypes.samples import refuse_other_layouts, with_new_calls, without_notes
+from mqsrun.datasets.genotypes.samples import new_samples, refuse_other_layouts, with_new_calls
 from mqsrun.datasets.genotypes.table import Columns, fixed_of, named_columns, tallied, tally
 from mqsrun.datasets.messages import option, quoted
 from mqsrun.datasets.options import ReadOptions
@@ -223,8 +223,8 @@ def read_profiles(source: Source, options: ReadOptions) -> tuple[str, list[str],
 
 def read_samples(source: Source, known: Reference, heading: str) -> tuple[list[str], Columns]:
     """Their names, which are in the first column or under the profiles' `heading`, and states."""
-    table = _table(source, "samples", options := known.reading)
-    table = without_notes(table, options, table.header[:1])
+    options = known.reading
+    table = new_samples(_table(source, "samples", options), options)
     found = known.find(table, "the profiles'", table.ignored)
     if lacking := [name for name in known.states if name not in found]:
         warn(f"{table.source}: it lacks {counted(len(lacking), 'marker')}: {listed(lacking, 6)}")
@@ -244,12 +244,13 @@ def read_samples(source: Source, known: Reference, heading: str) -> tuple[list[s
 
 
 def for_key(
-    key: Tree, either: str | None, options: ReadOptions
+    key: Tree, params: Mapping[str, object], options: ReadOptions
 ) -> tuple[ReadOptions, Callable[[Table], Table]]:
     """How to read specimens for a key, and a function that spells their cells as the key does."""
     asked = (key.schema[index] for index in key.columns_used)
     known = {each.name: Cells.of(each.values) for each in asked if each.kind != "numeric"}
-    reference = Reference("the key", known, reading_for(options, either, None))
+    reading = reading_for(options, params.get("either"), params.get("min_difference"))
+    reference = Reference("the key", known, reading)
 
     def respelled(written: Table) -> Table:
         table = _as_saved(written, options)

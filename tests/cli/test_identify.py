@@ -171,3 +171,16 @@ def test_samples_in_other_layouts(mqsrun, samples, options):
         assert " ".join(options) in mqsrun(*command, "s.csv", code=2).stderr
     found = mqsrun("identify", "p.csv", "s.csv", *options)
     assert (names(found, 0), names(found, 2)) == (["x", "y"], ["Eve", "Bea"])
+
+
+@pytest.mark.parametrize(
+    ("saving", "options"),
+    [("panel t.csv --key k.json", []), ("fit t.csv --method id3 --out k.json", ["--genotypes"])],
+)
+def test_predict_leaves_out_columns_of_notes(mqsrun, saving, options):
+    Path("t.csv").write_text("m1,m2,id\n" + "AA,CC,Eve\nGG,TT,Bea\n" * 2)
+    Path("s.csv").write_text("snp,chrom,pos,x,y\nm1,1,10,AA,GG\nm2,2,20,CC,TT\n")
+    mqsrun(*saving.split(), *options)
+    found = mqsrun("predict", "k.json", "s.csv", "--transpose", *options)
+    assert (names(found, 0), names(found, -1)) == (["x", "y"], ["Eve", "Bea"])
+    assert "left out 2 columns of notes: chrom and pos" in found.stderr

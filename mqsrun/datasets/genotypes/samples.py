@@ -24,7 +24,7 @@ from mqsrun.datasets.genotypes.table import (
 from mqsrun.datasets.messages import option, quoted
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.table import Table
-from mqsrun.errors import InputError, unknown
+from mqsrun.errors import InputError, unknown, warn
 from mqsrun.phrases import counted, grouped, listed
 from mqsrun.schema.cells import NULL, Cells
 from mqsrun.schema.kind import MISSING_AMONG_NUMBERS
@@ -73,7 +73,7 @@ def as_samples(
         if strays := sorted(set(drop_samples).difference(names)):
             raise InputError(f"{option('drop_samples')}: {unknown('sample', strays[0], names)}")
         table = table.take(np.flatnonzero(~np.isin(names, list(drop_samples))))
-    read = _with_calls(without_notes(table, options, left_out), options, left_out)
+    read = _with_calls(_without_notes(table, options, left_out), options, left_out)
     is_guess = may_recognise and not (options.target or table.named_rows or options.alleles)
     if is_guess and read.genotypes and target == 0:
         _refuse_sideways(read, [*named_columns(read, left_out | read.ignored).values()])
@@ -174,7 +174,15 @@ def _ends_in_a_test(columns: Columns) -> bool:
     return bool(middle) and (results <= usual or all(map(calls.is_dosage, results)))
 
 
-def without_notes(table: Table, options: ReadOptions, beside: Collection[str]) -> Table:
+def new_samples(table: Table, options: ReadOptions) -> Table:
+    """As `as_samples` would keep them. No account is given of new rows, so a warning tells."""
+    kept = _without_notes(table, options, table.header[:1])
+    for note in kept.notes[len(table.notes) :]:
+        warn(f"{table.source}: {note}")
+    return kept
+
+
+def _without_notes(table: Table, options: ReadOptions, beside: Collection[str]) -> Table:
     """Those columns of a transposed file that are no samples: by their name or by their cells."""
     if not options.transpose or options.genotypes is False or fixed_of(table):
         return table
