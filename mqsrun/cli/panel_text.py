@@ -100,8 +100,9 @@ def bearing_text(shares: dict[str, float], given: dict[str, Any]) -> Iterator[st
     match, new_match, new_probable = shares.values()
     yield f"  Typed without a fault, {match:.1%} of the varieties could get a `match`."
     yield (
-        f"  Left out in turn, as if new, {new_match:.1%} get a known name as a `match`, and "
-        f"{new_probable:.1%} as `probable`."
+        f"  Left out in turn, {new_match:.1%} get another's name as a `match`, and "
+        f"{new_probable:.1%} as `probable`. New varieties will get a known name more often than "
+        "that, as the panel was chosen to separate these ones."
     )
     if match >= _GOOD_SHARE and new_match + new_probable <= _BAD_SHARE:
         return

@@ -42,6 +42,7 @@ def test_what_the_profiles_bear_is_said(mqsrun):
     panel = ("panel", "t.csv", "--genotypes", "--profiles=p.csv")
     said = mqsrun(*panel).stderr
     assert "0.0% of the varieties could get a `match`" in said
+    assert "New varieties will get a known name more often" in said
     assert "ask for --redundancy 3" in said
     assert "no result for Water" in said
     assert "0 match, 2 probable" in mqsrun("identify", "p.csv", "t.csv").stderr
