@@ -14,7 +14,7 @@ from mqsrun.errors import warn
 from mqsrun.models.model import Model
 from mqsrun.panels.reference import for_key
 from mqsrun.phrases import counted, listed
-from mqsrun.schema.spelling import caseless
+from mqsrun.trees.privacy import checksum
 from mqsrun.trees.schema import UNSEEN, Column, as_text
 
 
@@ -54,15 +54,11 @@ def read_new_rows(model: Model, source: str, options: ReadOptions) -> NewRows:
 def encode_new(source: str, column: Column, values: pd.Series) -> np.ndarray:
     codes = column.encode(values)
     new = values[codes == UNSEEN]
-    found = new.unique().tolist()
-    # Of the values that the tree does not name, a model file keeps only the number.
-    if (n_new := len({caseless(as_text(value)) for value in found}) - column.n_unnamed) > 0:
-        shown = listed(map(repr, found))
+    if found := [one for one in new.unique() if checksum(as_text(one)) not in column.unnamed]:
+        shown, rows = listed(map(repr, map(as_text, found))), counted(new.isin(found).sum(), "row")
         hint = "" if shown.isascii() else f". If they look wrong, set {option('encoding')}"
-        has = f"has, in {counted(len(new), 'row')}, values that the model never saw:"
-        if column.n_unnamed:
-            has = f"has at least {counted(n_new, 'value')} that the model never saw, among"
-        warn(f"{source}: column {column.name!r} {has} {shown}{hint}")
+        has = f"has, in {rows}, values that the model never saw"
+        warn(f"{source}: column {column.name!r} {has}: {shown}{hint}")
     return codes
 
 

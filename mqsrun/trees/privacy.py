@@ -2,6 +2,7 @@
 
 import math
 import re
+import zlib
 from dataclasses import replace
 from typing import Any
 
@@ -48,8 +49,13 @@ def published(tree: Tree, index: int) -> Column:
         merged = {old: new for old, new in reading.merged.items() if _look(new) in looks}
         reading = reading.model_copy(update={"merged": merged})
     spellings = tuple(text for text in column.spellings if _look(text) in looks)
-    n_unnamed = column.n_unnamed + len(column.values) - len(values)
-    return replace(column, values=values, spellings=spellings, reading=reading, n_unnamed=n_unnamed)
+    unnamed = tuple(sorted({*column.unnamed, *map(checksum, set(column.values) - set(values))}))
+    return replace(column, values=values, spellings=spellings, reading=reading, unnamed=unnamed)
+
+
+def checksum(value: str) -> int:
+    """One byte: enough to notice a mistyped value, and too little to recover a name."""
+    return zlib.crc32(caseless(value).encode(errors="replace")) % 256
 
 
 def asked_queries(tree: Tree, queries: list[Any]) -> list[Any]:
@@ -59,7 +65,7 @@ def asked_queries(tree: Tree, queries: list[Any]) -> list[Any]:
 
     def is_known(query: Any) -> bool:
         if isinstance(query, list) and query and (column := columns.get(str(query[0]))):
-            return not column.n_unnamed or str(query[-1]) in column.values
+            return not column.unnamed or str(query[-1]) in column.values
         return str(query) in asked
 
     return list(filter(is_known, queries))

@@ -49,7 +49,7 @@ class Column:
     exact: bool = False  # if true, another letter case or spacing makes another category
     spellings: tuple[str, ...] = ()  # the other texts for its `values` that a DataFrame had
     reading: Reading | None = field(default=None, hash=False)  # of its cells, if from a file
-    n_unnamed: int = 0  # the further values that it had, which the tree treats as unseen
+    unnamed: tuple[int, ...] = ()  # `privacy.checksum` of its further values, which act as unseen
 
     @classmethod
     def learn(cls, name: str, cells: pd.Series) -> tuple[Self, np.ndarray]:

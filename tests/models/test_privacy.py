@@ -86,7 +86,7 @@ def test_of_many_values_only_those_in_questions(path, learner):
         assert [name for name in names if name.lower() in text.lower()] == names[:3]
     new = pd.DataFrame({"name": [*names, "name 01", "Nobody", None]})
     expected = model.predict_proba(new)
-    with pytest.warns(InputWarning, match="at least 1 value that the model never saw, among"):
+    with pytest.warns(InputWarning, match="never saw"):
         assert (load_model(path).predict_proba(new) == expected).all()
     assert export_rules(load_model(path)) == export_rules(model)
 
@@ -102,8 +102,10 @@ def test_files_and_exports_name_only_the_values_that_matter_however_few(path, le
         assert [name for name in names if name in text.lower()] == [names[1]]
     with warnings.catch_warnings(action="error"):
         model.predict(pd.DataFrame({"mail": [*names, names[0].upper()]}))
-    with pytest.warns(InputWarning, match="at least 1 value that the model never saw"):
-        model.predict(pd.DataFrame({"mail": [*names, "new@x.org"]}))
+    with pytest.warns(
+        InputWarning, match="in 1 row, values that the model never saw: 'new@x.org'$"
+    ):
+        model.predict(pd.DataFrame({"mail": [names[0], "new@x.org"]}))
 
 
 @pytest.mark.parametrize(
