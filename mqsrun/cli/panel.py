@@ -162,10 +162,11 @@ def _save_profiles(
 ) -> dict[str, float]:
     """Also say what they can bear, and return that."""
     from mqsrun.cli.panel_text import bearing_text
+    from mqsrun.panels.encoding import arrays_of, as_cells
     from mqsrun.panels.identify import bearing
-    from mqsrun.trees.schema import as_text
 
-    rows = cells.astype(object).map(as_text, na_action="ignore").fillna("").itertuples()
+    columns = (each.tolist() for each in as_cells(arrays_of(cells)).values())
+    rows = zip(cells.index.tolist(), *columns, strict=True)
     text = csv_text([[cells.index.name, *cells.columns], *rows], verbatim=verbatim)
     Ledger.of_file(path).write({path.name: text})
     note(f"Saved the profiles to {path}")

@@ -92,7 +92,11 @@ def bearing(X: pd.DataFrame, either: str | None, differences: dict[str, float]) 
 
 
 class _Profiles:
-    """Each profile as ones for its states, so that a matrix product counts mismatches."""
+    """Each profile as ones for its states, so that a matrix product gives distances.
+
+    A distance is the mismatches, less a small `_bonus` for each marker that was compared. So of
+    the profiles with the fewest mismatches, the nearest is the one with the most evidence.
+    """
 
     def __init__(
         self,
@@ -112,15 +116,16 @@ class _Profiles:
             )
         self._states, self._either, self._min_difference = states, either, min_difference
         self._classes, self._names = pd.factorize(pd.Index(names, dtype=object))
-        self._is_called = np.array([cells.codes >= 0 for cells in states.values()], np.float32)
+        self._bonus = 0.5 ** len(states).bit_length()
+        exact = np.float32 if len(states) < 2**12 else np.float64  # for every sum of bonuses
         has_state = [np.arange(len(each.texts))[:, None] == each.codes for each in states.values()]
-        self._has_state = np.vstack(has_state, dtype=np.float32)
+        self._has_state = np.vstack(has_state, dtype=exact)
         # A profile with few results that fits a full one, as water does, would fit every sample.
         self.min_calls = min_calls or (len(states) + 1) // 2
-        is_full = self._is_called.sum(axis=0) >= self.min_calls
+        is_full = self._has_state.sum(axis=0) >= self.min_calls
         self.vague: list[int] = []
-        for rows, mismatches, _ in self._compare(states, np.flatnonzero(~is_full)):
-            self.vague += rows[(mismatches[:, is_full] == 0).any(axis=1)].tolist()
+        for rows, distances in self._distances(states, np.flatnonzero(~is_full)):
+            self.vague += rows[(distances[:, is_full] <= 0).any(axis=1)].tolist()
 
     def identify(
         self, names: list[str], new: Columns, most: int | None = None, as_new: bool = False
@@ -154,33 +159,41 @@ class _Profiles:
 
         Then the best one of another name and its mismatches, or else -1 and the markers compared.
         """
-        found, own = [], self._names.get_indexer(names)
-        for wanted, mismatches, is_called in self._compare(new, np.arange(len(names))):
-            rows, compared = np.arange(len(wanted)), is_called @ self._is_called
+        found, own, far = [], self._names.get_indexer(names), len(self._states) + 1
+        for wanted, distances in self._distances(new, np.arange(len(names))):
+            rows = np.arange(len(wanted))
             if as_new:
-                mismatches[own[wanted, None] == self._classes] = len(self._states) + 1
-            mismatches[:, self.vague] = np.inf
-            fewest = mismatches.min(axis=1)
-            best = np.where(mismatches == fewest[:, None], compared, -1).argmax(axis=1)
-            mismatches[self._classes[best, None] == self._classes] = np.inf
-            second, compared = mismatches.argmin(axis=1), compared[rows, best]
-            others = mismatches[rows, second]
-            is_alone = others > len(self._states)
+                distances[self._profiles_of(own[wanted])] = far
+            distances[:, self.vague] = np.inf
+            best = distances.argmin(axis=1)
+            least = distances[rows, best]
+            compared = (np.ceil(least) - least) / self._bonus
+            distances[self._profiles_of(self._classes[best])] = np.inf
+            second = np.ceil(distances, out=distances).argmin(axis=1)
+            others = distances[rows, second]
+            is_alone = others >= far
             second[is_alone], others[is_alone] = -1, compared[is_alone]
-            found.append(np.array([best, fewest, compared, second, others], np.int64))
+            found.append(np.array([best, np.ceil(least), compared, second, others], np.int64))
         return np.hstack(found)
 
-    def _compare(self, new: Columns, wanted: np.ndarray) -> Iterator[tuple[np.ndarray, ...]]:
-        """Some rows at a time, with their mismatches to each profile and their called markers."""
-        encoded = [self._encoded(name, new[name].texts) for name in self._states if len(wanted)]
+    def _profiles_of(self, classes: np.ndarray) -> tuple[np.ndarray, np.ndarray] | np.ndarray:
+        """An index into samples × profiles, given a class for each sample."""
+        if len(self._names) == len(self._classes):  # as is usual; a mask takes far longer
+            return np.arange(len(classes)), classes
+        return classes[:, None] == self._classes
+
+    def _distances(self, new: Columns, wanted: np.ndarray) -> Iterator[tuple[np.ndarray, ...]]:
+        """Some rows at a time, with their distances to each profile."""
+        encoded = {name: self._encoded(name, new[name].texts) for name in new if len(wanted)}
         step = max(1, _CELLS_AT_ONCE // max(self._has_state.shape))
         for first in range(0, len(wanted), step):
             progress.update(f"Comparing row {first + 1:,} of {len(wanted):,}")
-            rows = wanted[first : first + step]
-            codes = np.array([new[name].codes[rows] for name in self._states])
-            markers = zip(encoded, codes, strict=True)
-            differs = [differ(ours[:, None], theirs[None, own]) for (ours, theirs), own in markers]
-            yield rows, np.vstack(differs, dtype=np.float32).T @ self._has_state, codes.T >= 0
+            rows, by_state = wanted[first : first + step], []
+            for name in self._states:
+                (ours, theirs), codes = encoded[name], new[name].codes[rows]
+                differs = differ(ours[:, None], theirs[None, codes])
+                by_state.append(differs - self._bonus * (codes >= 0))
+            yield rows, np.vstack(by_state, dtype=self._has_state.dtype).T @ self._has_state
 
     def _encoded(self, name: str, theirs: tuple[str, ...]) -> list[np.ndarray]:
         """A marker's known states, and the samples' with the missing one, as in a panel."""

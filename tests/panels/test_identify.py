@@ -114,6 +114,14 @@ def test_what_profiles_bear_is_what_identify_finds(rows):
     assert list(found.values()) == pytest.approx([count / len(rows) for count in counts])
 
 
+@pytest.mark.parametrize("width", [4095, 4096])
+def test_one_more_marker_compared_breaks_a_tie_in_wide_profiles(width):
+    profiles = table([[None] + ["AA"] * (width - 1), ["AA"] * width])
+    samples = table([["AA"] + ["GG"] * (width - 1)])
+    found = identify(profiles, samples, options=ReadOptions(genotypes=True))
+    assert found.iloc[0, 2:].tolist() == ["v1", width - 1, width, "v0", width - 1]
+
+
 def test_profiles_may_share_a_name():
     profiles = pd.DataFrame({"name": ["a", "a"], "m": ["x", "x"]})
     found = identify(profiles, pd.DataFrame({"id": [1], "M": ["X"]}))
