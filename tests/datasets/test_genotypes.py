@@ -54,6 +54,12 @@ def test_faults_in_vcf(load, content, message):
         load(content, "t.vcf")
 
 
+@needs_cyvcf2
+def test_a_position_on_a_very_long_chromosome(load):
+    dataset = load(VCF.replace("\t20\t", "\t3000000000\t"), "t.vcf", coding="states")
+    assert dataset.positions["1:3000000000"] == ("1", "3000000000")
+
+
 def test_vcf_without_its_library(load, monkeypatch):
     monkeypatch.setitem(sys.modules, "cyvcf2", None)
     with pytest.raises(InputError, match="pip install cyvcf2"):

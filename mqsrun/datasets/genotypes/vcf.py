@@ -6,7 +6,7 @@ from contextlib import closing
 from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -27,26 +27,28 @@ _NOTES = 9  # the columns before the first sample
 _HEADER = """##fileformat=VCFv4.2
 ##contig=<ID=any>
 ##FORMAT=<ID=GT,Number=1,Type=String,Description="Genotype">
+##FORMAT=<ID=DP,Number=.,Type=Float,Description="Depth">
 """
+_BASES = re.compile("[ACGT]+")
 _UNKNOWN_ALLELE = -1  # in cyvcf2's arrays, where -2 pads a call that has fewer alleles
+
+_Lines = dict[int, tuple[str, str]]  # by a variant's line, its chromosome and position
 
 
 class _Variant(NamedTuple):
-    line: int
     name: str
     position: tuple[str, str]
-    bases: tuple[str, ...]  # of each allele; empty if the file does not give them all
     has_failed: bool
-    no_reads: np.ndarray | None  # the samples with DP=0, for which GATK writes 0/0
+    calls: Cells
 
 
 def read_vcf(file: File, options: ReadOptions) -> MarkerTable:
     source, advice = file.source, f"to keep them, use {option('keep_filtered')}"
     with TemporaryDirectory() as folder:
-        samples, variants = _copy_for_htslib(file, copy := Path(folder, "copy.vcf"))
-        limits.check_shape(source, len(variants) + 1, len(samples) + 1, transpose=True)
-        columns = list(_columns(source, copy, variants, bool(options.bases)))
-    header = tuple(told_apart([SAMPLE, *(tidy(variant.name) for variant in variants)]))
+        samples, lines = _copy_for_htslib(file, copy := Path(folder, "copy.vcf"))
+        limits.check_shape(source, len(lines) + 1, len(samples) + 1, transpose=True)
+        variants = list(_variants(source, copy, lines, bool(options.bases)))
+    header = tuple(told_apart([SAMPLE, *(variant.name for variant in variants)]))
     named = dict(zip(header[1:], variants, strict=True))
     failed = [name for name in named if named[name].has_failed and not options.keep_filtered]
     if len(failed) == len(variants):
@@ -55,7 +57,7 @@ def read_vcf(file: File, options: ReadOptions) -> MarkerTable:
     return MarkerTable(
         source,
         header,
-        [Cells.of(map(tidy, samples)), *columns],
+        [Cells.of(map(tidy, samples)), *(variant.calls for variant in variants)],
         np.arange(1, len(samples) + 1),
         SAMPLE,
         transposed=True,
@@ -67,14 +69,14 @@ def read_vcf(file: File, options: ReadOptions) -> MarkerTable:
     )
 
 
-def _copy_for_htslib(file: File, copy: Path) -> tuple[list[str], list[_Variant]]:
-    """The samples, and what each variant's line says.
+def _copy_for_htslib(file: File, copy: Path) -> tuple[list[str], _Lines]:
+    """The samples, and where the variants stand.
 
     htslib needs a path and refuses repeated sample names. cyvcf2 crashes on a faulty line whose
     chromosome is undeclared. So the copy numbers the samples, and has one declared chromosome.
     """
     samples: list[str] = []
-    variants = []
+    lines = {}
     with copy.open("w", encoding="utf-8", newline="") as out:
         out.write(_HEADER)
         for number, line in enumerate(map(str.strip, file.lines()), 1):
@@ -88,26 +90,15 @@ def _copy_for_htslib(file: File, copy: Path) -> tuple[list[str], list[_Variant]]
                         f"{file.source}, line {number}: a variant in VCF needs nine columns and "
                         "one for each sample of the #CHROM line, with tabs between them"
                     )
-                variants.append(_variant(number, line))
-                print("any", line.partition("\t")[2], sep="\t", file=out)
-    if not variants:
+                chromosome, position, rest = line.split("\t", 2)
+                lines[number] = chromosome, position  # cyvcf2 has only 32 bits for a position
+                print("any", position, rest, sep="\t", file=out)
+    if not lines:
         raise InputError(f"{file.source}: there are no variants")
-    return samples, variants
+    return samples, lines
 
 
-def _variant(number: int, line: str) -> _Variant:
-    chromosome, position, name, ref, alt, _, filters, _, keys, fields = line.split("\t", _NOTES)
-    name = f"{chromosome}:{position}" if name.strip() in (".", "") else name
-    alleles = f"{ref},{alt}".upper().removesuffix(",.")
-    bases = tuple(alleles.split(",")) if re.fullmatch("[ACGT]+(,[ACGT]+)*", alleles) else ()
-    has_failed, no_reads = filters.upper() not in ("PASS", ".", ""), None
-    if "DP" in (layout := keys.split(":")) and ":0" in fields:
-        no_depth = re.compile(rf"[0-9/|]++(?::[^:]*+){{{layout.index('DP') - 1}}}:0(?::|$)")
-        no_reads = np.array(list(map(bool, map(no_depth.match, fields.split("\t")))))
-    return _Variant(number, name, (chromosome, position), bases, has_failed, no_reads)
-
-
-def _columns(source: str, copy: Path, variants: list[_Variant], in_bases: bool) -> Iterator[Cells]:
+def _variants(source: str, copy: Path, lines: _Lines, in_bases: bool) -> Iterator[_Variant]:
     try:
         from cyvcf2 import cyvcf2
     except ImportError as error:
@@ -116,27 +107,33 @@ def _columns(source: str, copy: Path, variants: list[_Variant], in_bases: bool) 
     where = source
     try:
         with closing(cyvcf2.VCF(str(copy))) as records:
-            for variant in variants:
-                where = f"{source}, line {variant.line}"
-                if "GT" not in (record := next(records)).FORMAT:
-                    raise ValueError("the variant has no genotypes (GT)")
-                alleles = record.genotype.array()[:, :-1]  # the last is the phase
-                yield _calls(alleles, variant.bases if in_bases else (), variant.no_reads)
+            for line, position in lines.items():
+                where = f"{source}, line {line}"
+                record = next(records)
+                name = tidy(record.ID or "") or ":".join(position)
+                has_failed = (record.FILTER or "PASS").upper() != "PASS"
+                yield _Variant(name, position, has_failed, _calls(record, in_bases))
     except Exception as error:  # cyvcf2 raises the base class
         cause = str(error).replace(str(copy), source)
         raise InputError(f"{where}: not valid VCF: {cause}") from error
 
 
-def _calls(alleles: np.ndarray, bases: tuple[str, ...], no_reads: np.ndarray | None) -> Cells:
-    """The samples' calls, from a row of allele numbers for each sample."""
-    rows, size = np.ascontiguousarray(alleles, np.int16), 2 * alleles.shape[1]
+def _calls(record: Any, in_bases: bool) -> Cells:
+    if "GT" not in (fields := record.FORMAT):
+        raise ValueError("the variant has no genotypes (GT)")
+    bases = tuple(map(str.upper, [record.REF, *record.ALT]))
+    bases = bases if in_bases and all(map(_BASES.fullmatch, bases)) else ()
+    rows = np.ascontiguousarray(record.genotype.array()[:, :-1], np.int16)  # without the phase
+    size = 2 * rows.shape[1]
     if size in (2, 4, 8):  # as one number, a call is far quicker to look up
         codes, distinct = pd.factorize(rows.view(f"i{size}").ravel())
     else:
         distinct, codes = np.unique(rows.view(f"V{size}").ravel(), return_inverse=True)
     texts = [_call(packed, bases) for packed in distinct.view(f"V{size}").tolist()]
-    if no_reads is None:
+    if "DP" not in fields:
         return Cells.coded(texts, codes)
+    # GATK writes 0/0 with a depth of 0 where other programs write no call.
+    no_reads = (record.format("DP")[:, 0] == 0) & (rows != _UNKNOWN_ALLELE).all(axis=1)
     return next(Cells.columns([*texts, "DP=0"], [np.where(no_reads, len(texts), codes)]))
 
 
