@@ -18,10 +18,15 @@ _MANY_ROWS = 10  # in fewer, a test with many states may too
 _LEAST_SIZE = 50  # of an allele, in base pairs
 
 
-def refuse_codes(
-    columns: Mapping[str, Encoded], panel: Iterable[str], either: str | None, value: Collection[str]
+def refuse_doubts(
+    columns: Mapping[str, Encoded],
+    panel: Iterable[str],
+    named: Collection[str],
+    value: Collection[str],
+    either: str | None,
+    is_declared: bool,
 ) -> None:
-    """Stop at a usual code for no result, unless it is declared to be a `value`."""
+    """For cells that are not calls, perhaps as `is_declared`. The user vouches for the `named`."""
     counts = Counter[str]()
     for column in columns.values():
         if not column.difference:
@@ -31,15 +36,19 @@ def refuse_codes(
     if sum(counts[word] for word in words) < (1 - NEARLY_ALL) * counts.total():
         codes.update(words)  # in a table of numbers, any word is such a code
     for name in panel:
-        if columns[name].difference:
-            apart = no_results.numbers(columns[name].values.tolist())
+        if (column := columns[name]).difference:
+            apart = no_results.numbers(column.values.tolist())
             own = {as_text(code) for code in apart if not 0 < code <= 9}  # 5 or 9 may be measured
         else:
-            states = list(map(as_text, columns[name].values))
+            states = list(map(as_text, column.values))
+            if name not in named:
+                _refuse_other_roles(name, states, column.counts.sum(), name == next(iter(columns)))
+            if not either and not is_declared:
+                _refuse_spellings(name, [text for text in states if text not in value])
             single = [text for text in states if len(states_of(text, either)) == 1]
             own = codes.intersection(states) | _codes_among_calls(states)
             own |= no_results.beside_two_results(single, counts)
-        if len(columns[name].values) > 1 and (own := own.difference(value)):
+        if len(column.values) > 1 and (own := own.difference(value)):
             found = sorted((codes | own).difference(value))
             raise InputError(
                 f"the panel would separate samples by {quoted(min(own))} in column {name!r}. If "
@@ -57,9 +66,8 @@ def _codes_among_calls(states: list[str]) -> set[str]:
     return codes if len(others) > 1 and (are_sizes or are_bases) else set()
 
 
-def refuse_other_roles(name: str, column: Encoded, is_first: bool) -> None:
+def _refuse_other_roles(name: str, states: list[str], n_rows: int, is_first: bool) -> None:
     """Stop at a column of totals or of names."""
-    states, n_rows = list(map(as_text, column.values)), column.counts.sum()
     advice = f"with {option(drop=[name])}. If it is a test, use {option(require=[name])}"
     if is_headed(name, TOTAL):
         raise InputError(
@@ -79,9 +87,8 @@ def refuse_other_roles(name: str, column: Encoded, is_first: bool) -> None:
         )
 
 
-def refuse_spellings(name: str, column: Encoded, value: Collection[str]) -> None:
+def _refuse_spellings(name: str, states: list[str]) -> None:
     """Stop at cells that differ as text, but perhaps not in their meaning."""
-    states = [text for text in map(as_text, column.values) if text not in value]
     if text := slashed(states):
         raise InputError(
             f"the panel would separate samples by {quoted(text)} in column {name!r}. If the "

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import wraps
 from typing import Annotated, Any, ParamSpec, TypeVar
 
-import numpy as np
+from pandas.api.types import is_list_like
 from pydantic import BeforeValidator, Field
 
 from mqsrun.datasets.messages import option
@@ -18,7 +18,7 @@ _Name = Annotated[str, Field(coerce_numbers_to_str=True)]
 _Amount = Annotated[float, Field(ge=0, le=1e15)]
 _Difference = Annotated[float, Field(gt=0, le=1e15)]
 Whole = Annotated[int, Field(ge=0, le=10**9)]
-Names = Annotated[Sequence[_Name], BeforeValidator(lambda x: [x] if np.isscalar(x) else list(x))]
+Names = Annotated[Sequence[_Name], BeforeValidator(lambda x: list(x) if is_list_like(x) else [x])]
 Costs = Annotated[Mapping[_Name, _Amount], BeforeValidator(lambda costs: dict(costs))]
 Either = Annotated[_Name, Field(min_length=1, max_length=1)]
 MinDifference = _Difference | dict[_Name, _Difference]

@@ -20,7 +20,8 @@ from mqsrun.datasets.messages import option
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.errors import InputError, unknown, warn
 from mqsrun.learners.parameters import Count, Probability, Seconds
-from mqsrun.panels import doubts, quality
+from mqsrun.panels import quality
+from mqsrun.panels.doubts import refuse_doubts
 from mqsrun.panels.encoding import Arrays, arrays_of, as_cells, encode_columns, factorized
 from mqsrun.panels.options import Costs, Either, MinDifference, Names, Whole, reading_for, validated
 from mqsrun.panels.search import Marker, Panel, search
@@ -121,42 +122,33 @@ def minimum_panel(
     arrays = _without(arrays_of(table), drop, lists)
     if dataset:
         are_calls, positions = dataset.genotypes, dataset.positions
-        classes, names = _classes(dataset.y, None if dataset.named_rows else dataset.y)
+        rows, y = dataset.y, dataset.y if y is None and not dataset.named_rows else y
         value = list(dataset.states) if dataset.catalogued else value  # it says what each cell is
     else:
         reading = ReadOptions(genotypes=genotypes, calls=calls, value=tuple(value))
         arrays, are_calls = _read(arrays, reading_for(reading, either, min_difference), named)
-        (classes, names), positions = _classes(table.index, y), {}
+        rows, positions = table.index, {}
+    classes, names = _classes(rows, y)
 
     start, work = clock(), Budget(budget, time_limit)
     progress.update("Encoding the columns")
     columns = encode_columns(arrays, either, min_difference)
-    kept = measures = quality.measure(columns, len(table), are_calls)
-    filtered = {}
-    limits = min_call_rate, min_maf, max_heterozygosity
-    for key, limit in zip(("min_call_rate", "min_maf", "max_heterozygosity"), limits, strict=True):
-        if limit is not None:
-            failing = quality.failing(kept, key, limit, named, are_calls)
-            kept, filtered[key] = kept.drop(index=failing), len(failing)
-    cells = {name: columns[name].cells for name in kept.index.tolist()}
+    measures = quality.measure(columns, len(table), are_calls)
+    limits = {"call_rate": min_call_rate, "maf": min_maf, "heterozygosity": max_heterozygosity}
+    kept, filtered = quality.filtered(measures, limits, named, are_calls)
+    cells = {name: columns[name].cells for name in kept}
     reduced = ReducedTable(cells, classes, names, costs or {}, named, redundancy)
     found = search(reduced, work, redundancy, tolerance, require, check, max_size)
 
     chosen = list(found.columns)
-    differences = {n: c.difference for n, c in columns.items() if c.difference and n in chosen}
     if not are_calls:
-        for name in filter(lambda name: name not in differences, chosen):
-            if name not in named:
-                doubts.refuse_other_roles(name, columns[name], name == next(iter(columns)))
-            if not either and genotypes is None:
-                doubts.refuse_spellings(name, columns[name], value)
-        doubts.refuse_codes(columns, chosen, either, value)
+        refuse_doubts(columns, chosen, named, value, either, is_declared=genotypes is not None)
     quality.warn_if_worse(measures, chosen)
-    rows = measures.loc[chosen].replace({np.nan: None}).itertuples()
+    markers = measures.loc[chosen].replace({np.nan: None}).itertuples()
     return replace(
         found,
-        min_differences=differences,
-        markers={row[0]: Marker(*row[1:], *positions.get(row[0], ())) for row in rows},
+        min_differences={name: least for name in chosen if (least := columns[name].difference)},
+        markers={row[0]: Marker(*row[1:], *positions.get(row[0], ())) for row in markers},
         filtered=filtered,
         without_cost=tuple(name for name in cells if costs and name not in costs),
         seconds=clock() - start,

@@ -1,6 +1,6 @@
 """How good each marker is: its call rate, minor allele frequency and heterozygosity."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ from mqsrun.errors import InputError, warn
 from mqsrun.panels.encoding import Encoded
 from mqsrun.phrases import grouped, listed
 
+_FILTERS = {"call_rate": "min_call_rate", "maf": "min_maf", "heterozygosity": "max_heterozygosity"}
 # A panel is much worse if its share of doubtful calls exceeds the table's in both these ways.
 _WORSE_BY_FACTOR, _WORSE_BY_SHARE = 2, 0.05
 
@@ -33,26 +34,29 @@ def measure(columns: Mapping[str, Encoded], n_samples: int, are_calls: bool) -> 
         measures[alike[states], 1] = np.maximum(0, 1 - (frequencies @ shares).max(axis=1))
         measures[alike[states], 2] = frequencies @ (shares.max(axis=1) < 1)
     # Rounding lets a marker that is exactly at a limit pass.
-    return pd.DataFrame(measures.round(12), list(columns), ["call_rate", "maf", "heterozygosity"])
+    return pd.DataFrame(measures.round(12), list(columns), list(_FILTERS))
 
 
-def failing(
-    quality: pd.DataFrame, key: str, limit: float, named: Collection[str], are_calls: bool
-) -> list[str]:
-    """The columns that fail a filter such as min_maf. The `named` ones stay."""
-    bound, _, heading = key.partition("_")
-    if heading != "call_rate" and not are_calls:
-        raise InputError(
-            f"{option(key)} needs genotypes. If the cells are genotypes, add {option('genotypes')}"
-        )
-    values, is_named = quality[heading].fillna(0), quality.index.isin(named)
-    fails = values < limit if bound == "min" else values > limit
-    if len(spared := quality.index[fails & is_named]):
-        warn(f"{option(key)} would remove {listed(spared, 5)}, but a named column stays")
-    if (fails & ~is_named).all():
-        best = values.max() if bound == "min" else values.min()
-        raise InputError(f"{option(key)} leaves no column: the best has {best:.3g}, not {limit:g}")
-    return quality.index[fails & ~is_named].tolist()
+def filtered(
+    quality: pd.DataFrame, limits: Mapping[str, float | None], named: Sequence[str], are_calls: bool
+) -> tuple[list[str], dict[str, int]]:
+    """The columns within the limits of their measures, and how many each filter removed."""
+    removed = {}
+    for heading, key in _FILTERS.items():
+        if (limit := limits[heading]) is None:
+            continue
+        if heading != "call_rate" and not are_calls:
+            advice = f"If the cells are genotypes, add {option('genotypes')}"
+            raise InputError(f"{option(key)} needs genotypes. {advice}")
+        values, is_named = quality[heading].fillna(0), quality.index.isin(named)
+        fails = values < limit if key.startswith("min") else values > limit
+        if len(spared := quality.index[fails & is_named]):
+            warn(f"{option(key)} would remove {listed(spared, 5)}, but a named column stays")
+        quality, removed[key] = quality[is_named | ~fails], int(np.sum(fails & ~is_named))
+        if quality.empty:
+            best = f"{values[(values - limit).abs().idxmin()]:.3g}"
+            raise InputError(f"{option(key)} leaves no column: the best has {best}, not {limit:g}")
+    return quality.index.tolist(), removed
 
 
 def warn_if_worse(quality: pd.DataFrame, panel: list[str]) -> None:

@@ -220,6 +220,15 @@ def test_without_classes_each_row_is_its_own_even_if_a_name_repeats():
     assert (found.columns, found.inseparable) == (("m",), (("Gala", "Fuji"),))
 
 
+def test_a_data_set_brings_its_classes_and_its_reading(tmp_path):
+    (tmp_path / "t.csv").write_text("id,m,n\na,AG,CC\nb,GA,CC\nc,AA,CC\n")
+    dataset = load_dataset(tmp_path / "t.csv", coding="states")
+    found = minimum_panel(dataset)
+    assert (found.columns, found.inseparable) == (("m",), (("a", "b"),))
+    assert found.markers["m"].heterozygosity == pytest.approx(2 / 3)
+    assert minimum_panel(dataset, [*"xxy"]).inseparable == ()
+
+
 def test_measurements_need_a_least_difference():
     X = pd.DataFrame({"length": [1.1, 1.3, 1.4], "size": [100, 104, 108]})
     with pytest.raises(InputError, match=r"'length' holds continuous numbers.*min_difference"):
