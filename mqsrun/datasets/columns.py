@@ -13,13 +13,13 @@ from mqsrun.errors import InputError
 from mqsrun.phrases import grouped, listed
 from mqsrun.schema.category import Category, Truth
 from mqsrun.schema.cells import Values, as_categories
-from mqsrun.schema.decide import Column, Declared, LeftOut, decide
-from mqsrun.schema.kind import MISSING_AMONG_NUMBERS, Kind, Misfit
+from mqsrun.schema.decide import Declared, LeftOut, Reading, decide
+from mqsrun.schema.kind import NA_AMONG_NUMBERS, Kind, Misfit
 from mqsrun.schema.spelling import tidy
 
 Coding = Literal["natural", "paper", "states"]
 _AS_CALLS, _AS_IN_PAPER = Category(), Category(missing=(), rename={"": "?"})
-_DOUBTFUL = set(MISSING_AMONG_NUMBERS) - {"", "?"}
+_DOUBTFUL = set(NA_AMONG_NUMBERS) - {"", "?"}
 
 
 def chosen_types(table: Table, options: ReadOptions) -> dict[str, Declared]:
@@ -40,7 +40,7 @@ def nominal(declared: Declared | None) -> Declared:
     return declared if isinstance(declared, Category) and not declared.ordered else "written"
 
 
-def decided(table: Table, column: int, declared: Declared) -> tuple[Column, Values]:
+def decided(table: Table, column: int, declared: Declared) -> tuple[Reading, Values]:
     """A column's kind and its values."""
     try:
         return decide(table.columns[column], table.hints, declared)
@@ -70,7 +70,7 @@ def _placed(table: Table, column: int, misfit: Misfit) -> InputError:
     return InputError(f"{table.place(row, column)}: {quoted(misfit.text)} {misfit.problem}{advice}")
 
 
-def coded(table: Table, column: int, coding: Coding) -> tuple[Column, Values]:
+def coded(table: Table, column: int, coding: Coding) -> tuple[Reading, Values]:
     """An attribute's kind and its values."""
     declared = table.declared.get(table.header[column], "any")
     if coding == "natural":
@@ -110,7 +110,7 @@ def sort_keys(table: Table, name: str) -> np.ndarray:
     return values.codes if isinstance(values, pd.Categorical) else values
 
 
-def notes_on(schema: Mapping[str, Column]) -> Iterator[str]:
+def notes_on(schema: Mapping[str, Reading]) -> Iterator[str]:
     """What is not taken as it is written, and how to have it so."""
     left_out = ((kind.reason, name) for name, kind in schema.items() if isinstance(kind, LeftOut))
     for reason, names in grouped(left_out).items():

@@ -12,7 +12,7 @@ import pandas as pd
 from mqsrun.phrases import counted, grouped, listed
 from mqsrun.schema.category import Category
 from mqsrun.schema.cells import Values
-from mqsrun.schema.decide import Schema
+from mqsrun.schema.decide import Readings
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -27,7 +27,7 @@ class Dataset:
     X: pd.DataFrame
     y: pd.Series
     catalogued: bool = False
-    schema: Schema = field(default_factory=dict)  # how each column was read, the target too
+    schema: Readings = field(default_factory=dict)  # how each column was read, the target too
     notes: tuple[str, ...] = ()  # what was taken for granted, and the option that overrides it
 
     aside: dict[str, np.ndarray] = field(default_factory=dict)  # text of groups, folds and such

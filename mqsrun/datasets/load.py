@@ -24,7 +24,7 @@ from mqsrun.errors import InputError, warn
 from mqsrun.phrases import grouped, listed
 from mqsrun.schema.category import Category
 from mqsrun.schema.cells import Cells, Values
-from mqsrun.schema.decide import LeftOut, Schema
+from mqsrun.schema.decide import LeftOut, Readings
 from mqsrun.schema.spelling import matcher
 
 
@@ -128,7 +128,7 @@ def _typed(
         is_chosen = bool(options.target or table.targets) or isinstance(labels, Category)
         roles.check_classes(table, y, (table.header[j] for j in attributes), is_chosen)
 
-    schema: Schema = {}
+    schema: Readings = {}
     X: dict[str, Values] = {}
     for column in attributes:
         each = table.header[column]
@@ -193,7 +193,7 @@ def _with_holdout(dataset: Dataset, table: Table, coding: Coding) -> Dataset:
 def read_rows(
     source: str | Path,
     options: ReadOptions,
-    schema: Schema,
+    schema: Readings,
     optional: Collection[str] = (),
     respell: Callable[[Table], Table] | None = None,
 ) -> tuple[Table, pd.DataFrame]:

@@ -16,7 +16,7 @@ from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.table import Table
 from mqsrun.errors import InputError
 from mqsrun.phrases import counted, listed
-from mqsrun.schema.kind import MISSING_AMONG_NUMBERS
+from mqsrun.schema.kind import NA_AMONG_NUMBERS
 from mqsrun.schema.number import is_number, number
 
 _SAMPLE = 200  # rows and columns that are looked at
@@ -74,7 +74,7 @@ def _refuse_repeated_header(table: Table) -> None:
 
 
 def _are_numbers(cells: list[str]) -> bool:
-    found = set(cells).difference(MISSING_AMONG_NUMBERS)
+    found = set(cells).difference(NA_AMONG_NUMBERS)
     return bool(found) and all(map(is_number, found))
 
 
@@ -83,7 +83,7 @@ def _is_data(names: list[str], columns: list[list[str]]) -> bool:
     alike = 0
     for name, cells in zip(names, columns, strict=True):
         is_word = not is_number(name) and not re.fullmatch(r"column\d+", name)
-        if is_word and name not in MISSING_AMONG_NUMBERS and _are_numbers(cells):
+        if is_word and name not in NA_AMONG_NUMBERS and _are_numbers(cells):
             return False
         alike += name in cells if is_word else any(map(is_number, cells))
     # Columns may be named by rising numbers: 0, 1, 2 in pandas, or years, or wavelengths.
@@ -97,7 +97,7 @@ def _is_header(row: list[str], below: list[list[str]]) -> bool:
     words = [(text, cells) for text, cells in zip(row, below, strict=True) if text]
     if 2 * len(words) <= len(row) or len(words) < 2:
         return False
-    if any(is_number(t) or t in cells or t in MISSING_AMONG_NUMBERS for t, cells in words):
+    if any(is_number(t) or t in cells or t in NA_AMONG_NUMBERS for t, cells in words):
         return False
     if any(_are_numbers(cells) for _, cells in words):
         return True

@@ -14,8 +14,7 @@ from mqsrun.errors import InputError
 from mqsrun.files import check_model_path, write_whole
 from mqsrun.panels.key import identification_key
 from mqsrun.schema.category import Category
-from mqsrun.schema.decide import Column as Reading
-from mqsrun.schema.decide import Schema
+from mqsrun.schema.decide import Reading, Readings
 from mqsrun.schema.kind import Mark
 from mqsrun.schema.number import Number, is_number
 from mqsrun.schema.spelling import tidy
@@ -75,7 +74,7 @@ class Model(NamedTuple):
         """Whether `mqsrun panel` wrote it, to identify samples."""
         return self.metadata.method == "panel"
 
-    def with_schema(self, schema: Schema) -> Self:
+    def with_schema(self, schema: Readings) -> Self:
         """Knowing how the cells of its table were read, so that new ones are read alike."""
         target = saved_reading(schema.get(self.metadata.target))
         metadata = self.metadata.model_copy(update={"target_reading": target})

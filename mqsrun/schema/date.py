@@ -7,7 +7,7 @@ from typing import Literal, Self
 import numpy as np
 import pandas as pd
 
-from mqsrun.schema.kind import MISSING_AMONG_NUMBERS, DateOrder, Hints, Kind, Misfit
+from mqsrun.schema.kind import NA_AMONG_NUMBERS, DateOrder, Hints, Kind, Misfit
 
 _CLOCK = r"(\d{1,2}):([0-5]\d)(?::([0-5]\d)(?:[.,]\d+)?)?(?:\s?([ap])\.?m\.?)?"
 _TIME = re.compile(_CLOCK, re.IGNORECASE)
@@ -45,7 +45,7 @@ class Date(Kind):
     """To the second. A time that names its zone is read in UTC."""
 
     kind: Literal["date"] = "date"
-    missing: tuple[str, ...] = MISSING_AMONG_NUMBERS
+    missing: tuple[str, ...] = NA_AMONG_NUMBERS
     order: DateOrder | None = None  # of day and month, if the learned column needed one
     is_declared: bool = False  # whether the user gave that order, which the cells may not show
     format: str | None = "%Y-%m-%d"  # of its days, as for `strptime`; None if it had several
@@ -75,7 +75,7 @@ class Time(Kind):
     """The time since midnight, to the second."""
 
     kind: Literal["time"] = "time"
-    missing: tuple[str, ...] = MISSING_AMONG_NUMBERS
+    missing: tuple[str, ...] = NA_AMONG_NUMBERS
 
     def convert(self, texts: list[str], hints: Hints) -> np.ndarray:
         times = np.array(list(map(_seconds, texts)), "m8[s]")

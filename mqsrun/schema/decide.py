@@ -12,7 +12,7 @@ from pydantic import Field
 from mqsrun.schema.category import Category, Truth
 from mqsrun.schema.cells import Cells, Values, as_categories, shared
 from mqsrun.schema.date import Date, Time, is_date, is_time
-from mqsrun.schema.kind import MISSING_AMONG_NUMBERS, Hints, Kind, Misfit
+from mqsrun.schema.kind import NA_AMONG_NUMBERS, Hints, Kind, Misfit
 from mqsrun.schema.number import CODE, Number, is_number, plain_numbers, shapes, word_unit
 from mqsrun.schema.spelling import are_truths
 
@@ -24,10 +24,10 @@ class LeftOut(Kind):
     reason: str
 
 
-Column: TypeAlias = Annotated[
+Reading: TypeAlias = Annotated[
     Number | Date | Time | Truth | Category | LeftOut, Field(discriminator="kind")
 ]
-Schema: TypeAlias = dict[str, Column]
+Readings: TypeAlias = dict[str, Reading]
 
 # What is known of a column beforehand: its levels, or else the kinds that it may have.
 #   any      whichever fits
@@ -51,7 +51,7 @@ _SIGNS = ("-", "--", "–", "—", ".", "None")  # results of a test, and not on
 _number = lru_cache(maxsize=64)(Number)  # the columns of a wide table share their records
 
 
-def decide(cells: Cells, hints: Hints, among: Declared = "any") -> tuple[Column, Any]:
+def decide(cells: Cells, hints: Hints, among: Declared = "any") -> tuple[Reading, Any]:
     """A column's kind and its values. Raises `Misfit` if it has two readings."""
     if isinstance(among, Category):
         levels = tuple(x for x in among.levels or () if among.ordered or x not in hints.missing)
@@ -77,7 +77,7 @@ def decide(cells: Cells, hints: Hints, among: Declared = "any") -> tuple[Column,
 
 
 @shared
-def _learned(texts: tuple[str, ...], hints: Hints, among: str) -> tuple[Column, Values]:
+def _learned(texts: tuple[str, ...], hints: Hints, among: str) -> tuple[Reading, Values]:
     kind = _kind(texts, hints, among)
     try:
         values = kind.by_text(texts, hints)
@@ -88,7 +88,7 @@ def _learned(texts: tuple[str, ...], hints: Hints, among: str) -> tuple[Column, 
     return kind, as_categories(values) if among == "state" else values
 
 
-def _kind(texts: Sequence[str], hints: Hints, among: str) -> Column:
+def _kind(texts: Sequence[str], hints: Hints, among: str) -> Reading:
     missing = _markers_among_numbers(hints, among)
     found = [text for text in texts if text not in missing]
     examples, are_many = shapes(found), len(found) > _FEW_LEVELS
@@ -98,7 +98,7 @@ def _kind(texts: Sequence[str], hints: Hints, among: str) -> Column:
         has_code = False  # among measurements with fractions, 07 is 7
     are_measured = among == "any" and are_many and word_unit(examples)
     are_plain = among in ("any", "state") and are_numbers and not has_code
-    kind: Column
+    kind: Reading
     if among == "number" or are_plain or are_measured:
         kind = Number.learn(found, hints)
     elif found and among in ("any", "text") and all(map(is_date, examples.values())):
@@ -133,7 +133,7 @@ def _refuse_strays(texts: Collection[str], has_code: bool) -> None:
 def _markers_among_numbers(hints: Hints, among: str) -> tuple[str, ...]:
     if among == "number":  # even where the format has its own sign, as no number is a marker
         hints = hints._replace(exact=False)
-    return hints.markers(m for m in MISSING_AMONG_NUMBERS if among != "state" or m not in _SIGNS)
+    return hints.markers(m for m in NA_AMONG_NUMBERS if among != "state" or m not in _SIGNS)
 
 
 def _markers_among_words(texts: Collection[str], hints: Hints, among: str) -> tuple[str, ...]:

@@ -11,9 +11,9 @@ from pydantic import BaseModel, ConfigDict
 from mqsrun.schema.cells import NULL, Cells, Values
 
 _SHEET_ERRORS = ("#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!")
-MISSING = ("", "?", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", *_SHEET_ERRORS)
+NA_TEXTS = ("", "?", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", *_SHEET_ERRORS)
 # Among words, these may well be values.
-MISSING_AMONG_NUMBERS = (*MISSING, "-", "--", "–", "—", ".", "na", "n.a.", "NAN", "NaT", "None")
+NA_AMONG_NUMBERS = (*NA_TEXTS, "-", "--", "–", "—", ".", "na", "n.a.", "NAN", "NaT", "None")
 
 Mark = Literal[".", ","]
 DateOrder = Literal["dmy", "mdy"]
@@ -30,7 +30,7 @@ class Hints(NamedTuple):
     usual_decimal: Mark | None = None  # as files of this form have it
     date_order: DateOrder | None = None
 
-    def markers(self, usual: Iterable[str] = MISSING) -> tuple[str, ...]:
+    def markers(self, usual: Iterable[str] = NA_TEXTS) -> tuple[str, ...]:
         found = dict.fromkeys((*(() if self.exact else usual), *self.missing))
         return tuple(marker for marker in found if marker not in self.values)
 
@@ -49,7 +49,7 @@ class Kind(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     rename: dict[str, str] = {}
-    missing: tuple[str, ...] = MISSING  # the texts that stand for a missing cell
+    missing: tuple[str, ...] = NA_TEXTS  # the texts that stand for a missing cell
     gaps: tuple[str, ...] = ()  # those of them that the learned column had
 
     def read(self, cells: Cells, hints: Hints) -> Values:

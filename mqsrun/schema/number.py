@@ -10,7 +10,7 @@ from typing import Literal, Self
 import numpy as np
 
 from mqsrun.schema.cells import Cells, Plain
-from mqsrun.schema.kind import MISSING_AMONG_NUMBERS, Hints, Kind, Mark, Misfit
+from mqsrun.schema.kind import NA_AMONG_NUMBERS, Hints, Kind, Mark, Misfit
 
 MARKS: tuple[Mark, Mark] = (".", ",")
 CURRENCIES = "$€£¥"
@@ -45,7 +45,7 @@ class Number(Kind):
     """`85%` is 0.85, and `$5` is 5."""
 
     kind: Literal["number"] = "number"
-    missing: tuple[str, ...] = MISSING_AMONG_NUMBERS
+    missing: tuple[str, ...] = NA_AMONG_NUMBERS
     decimal: Mark | None = None  # None if the learned column had no use for one
     thousands: str = ""  # the signs that grouped its digits
     unit: str | None = ""  # %, a currency's sign, a word or none. None accepts any sign.

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from mqsrun.schema.category import Category
-from mqsrun.schema.kind import MISSING
+from mqsrun.schema.kind import NA_TEXTS
 from mqsrun.schema.number import number
 from mqsrun.schema.spelling import caseless, is_code, truth
 from mqsrun.trees.questions import AtMost
@@ -38,7 +38,7 @@ def published(tree: Tree, index: int) -> Column:
                 matters |= codes <= question.value
     # Look-alikes, codes and markers stay too, as they decide how a new cell is read.
     kept = [column.values[code] for code in np.flatnonzero(matters)]
-    kept += [value for value in column.values if is_code(value) or value in MISSING]
+    kept += [value for value in column.values if is_code(value) or value in NA_TEXTS]
     if kept and all(truth(value) is not None for value in kept):  # they are not truth values
         kept.append(min((value for value in column.values if truth(value) is None), key=len))
     # In SQL, the column's name is an error unless it is a category.

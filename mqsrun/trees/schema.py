@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, Self
 
@@ -14,12 +14,10 @@ from mqsrun.errors import InputError
 from mqsrun.schema import spelling
 from mqsrun.schema.category import Category
 from mqsrun.schema.date import Date, Time
-from mqsrun.schema.decide import Column as Reading
-from mqsrun.schema.kind import MISSING as MARKERS
+from mqsrun.schema.decide import Reading
+from mqsrun.schema.kind import NA_TEXTS
 from mqsrun.schema.number import Number
 from mqsrun.trees.scales import Scale, scale_of, to_codes, to_value
-
-Kind = Literal["nominal", "ordered", "numeric"]
 
 MISSING = np.nan
 UNSEEN = np.inf  # a category that the column did not have when the tree was learned
@@ -42,7 +40,7 @@ class Column:
     """A category's code is its index in `values`; a numeric cell's is its place on the `scale`."""
 
     name: str
-    kind: Kind
+    kind: Literal["nominal", "ordered", "numeric"]
     values: tuple[str, ...] = ()
     has_missing: bool = False
     scale: Scale = "float64"
@@ -66,8 +64,9 @@ class Column:
         indices, names = _categories(cells)
         merged = {} if is_categorical else _merged(indices, names)
         values = tuple(dict.fromkeys(names) if is_categorical else sorted({*names} - {*merged}))
-        kind: Kind = "ordered" if is_categorical and dtype.ordered else "nominal"
-        column = cls(name, kind, values, bool((indices < 0).any()), spellings=tuple(merged))
+        column = cls(name, "nominal", values, bool((indices < 0).any()), spellings=tuple(merged))
+        if is_categorical and dtype.ordered:
+            column = replace(column, kind="ordered")
         return column, column._codes(indices, names)
 
     def suits(self, reading: Reading) -> bool:
@@ -80,7 +79,7 @@ class Column:
     def usual_reading(self) -> Reading:
         """For the cells of a file, if the column was learned from a DataFrame."""
         if self.kind != "numeric":
-            return Category(missing=tuple(text for text in MARKERS if text not in self.values))
+            return Category(missing=tuple(text for text in NA_TEXTS if text not in self.values))
         if self.scale in ("date", "datetime"):
             return Date()
         return Time() if self.scale == "time" else Number(unit=None)

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 
-from mqsrun.schema.decide import Column as Reading
+from mqsrun.schema.decide import Reading
 from mqsrun.trees.questions import YES, Question, as_interval
 from mqsrun.trees.sample import EPSILON, Cases, Sample, branch_shares
 from mqsrun.trees.schema import Schema, as_text, saved_reading

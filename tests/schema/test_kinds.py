@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from pydantic import TypeAdapter
 
 from mqsrun.schema.cells import Cells
-from mqsrun.schema.decide import Column, decide
+from mqsrun.schema.decide import Reading, decide
 from mqsrun.schema.kind import Hints, Misfit
 from mqsrun.schema.spelling import matcher
 
@@ -21,7 +21,7 @@ def shown(values):
 def read(learned, new, hints=COMMAS):
     """New cells, by a kind that went through JSON."""
     kind, _ = decide(Cells.of(learned), hints)
-    saved = TypeAdapter(Column).validate_json(kind.model_dump_json())
+    saved = TypeAdapter(Reading).validate_json(kind.model_dump_json())
     return shown(saved.read(Cells.of(new), COMMAS))
 
 

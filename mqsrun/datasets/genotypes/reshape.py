@@ -18,7 +18,7 @@ from mqsrun.errors import InputError
 from mqsrun.grouping import first_rows, group_rows
 from mqsrun.phrases import counted, listed
 from mqsrun.schema.cells import NULL, Cells
-from mqsrun.schema.kind import MISSING
+from mqsrun.schema.kind import NA_TEXTS
 from mqsrun.schema.spelling import told_apart
 
 _ALLELE_NUMBER = re.compile(r"(?<!\d)\d(?!\d)|(?<=allele)[\W_]?[a-dxy]$")
@@ -63,7 +63,7 @@ def _allele_columns(table: Table, first: int, n_alleles: int) -> list[int]:
     """Those named like the first, as Allele 2 is like Allele 1, or else the adjacent ones."""
     stems = [_ALLELE_NUMBER.sub("#", name.casefold()) for name in table.header]
     alike = [column for column in range(first, len(stems)) if stems[column] == stems[first]]
-    filled = [n for n, j in enumerate(alike) if set(table.columns[j].texts).difference(MISSING)]
+    filled = [n for n, j in enumerate(alike) if set(table.columns[j].texts).difference(NA_TEXTS)]
     if filled and filled[-1] >= n_alleles:
         raise InputError(
             f"{table.source}: the alleles in {table.header[alike[filled[-1]]]!r} would be ignored; "
@@ -116,7 +116,9 @@ def joined(table: Table, groups: Sequence[Sequence[int]]) -> Table:
     """Each group of columns as one, with a slash between the cells that are not empty."""
 
     def one(parts: list[Cells]) -> Cells:
-        parts[2:] = (part.without(MISSING) for part in parts[2:])  # R writes NA for no third allele
+        parts[2:] = (
+            part.without(NA_TEXTS) for part in parts[2:]
+        )  # R writes NA for no third allele
         rows = group_rows((part.codes for part in parts), len(table))
         distinct = zip(*(part.take(first_rows(rows)).tolist() for part in parts), strict=True)
         return Cells.coded(["/".join(filter(None, row)) for row in distinct], rows)

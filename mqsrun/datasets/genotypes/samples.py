@@ -27,7 +27,7 @@ from mqsrun.datasets.table import Table
 from mqsrun.errors import InputError, unknown, warn
 from mqsrun.phrases import counted, grouped, listed
 from mqsrun.schema.cells import NULL, Cells
-from mqsrun.schema.kind import MISSING_AMONG_NUMBERS
+from mqsrun.schema.kind import NA_AMONG_NUMBERS
 from mqsrun.schema.number import is_number
 
 _MAX_LONG_COLUMNS = 40
@@ -132,7 +132,7 @@ def about_states(
         lost, about = Counter(table.no_results), {"genotypes": True, "positions": table.positions}
     elif are_states:
         written = tally(table.columns[column] for column in attributes)
-        markers = sorted(table.hints.markers(MISSING_AMONG_NUMBERS))
+        markers = sorted(table.hints.markers(NA_AMONG_NUMBERS))
         lost = Counter({text: written[text] for text in markers}) - found
     return about | {"states": dict(found.most_common()), "no_results": dict(lost.most_common())}
 

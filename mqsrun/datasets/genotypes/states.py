@@ -15,7 +15,7 @@ from mqsrun.datasets.options import ReadOptions
 from mqsrun.errors import InputError
 from mqsrun.phrases import grouped, listed
 from mqsrun.schema.cells import Cells
-from mqsrun.schema.kind import MISSING
+from mqsrun.schema.kind import NA_TEXTS
 from mqsrun.schema.spelling import fold
 
 NEARLY_ALL = 0.9
@@ -100,7 +100,9 @@ def meaning(notation: Notation, options: ReadOptions) -> Callable[[str], str | N
 def is_absent(text: str, options: ReadOptions) -> bool:
     """A code that the user names may also stand for one allele, as 0 does in 0/0."""
     parts = {text, *text.split("/")}
-    return text in MISSING or not set(map(fold, options.missing or ())).isdisjoint(map(fold, parts))
+    return text in NA_TEXTS or not set(map(fold, options.missing or ())).isdisjoint(
+        map(fold, parts)
+    )
 
 
 def present(cells: Cells, options: ReadOptions) -> Cells:

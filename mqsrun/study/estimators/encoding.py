@@ -13,7 +13,7 @@ from mqsrun.errors import InputError
 from mqsrun.evaluation.splitters import Groups, Split
 from mqsrun.learners.inputs import EncodedTable
 from mqsrun.learners.wrappers import input_tags, receivers, takes_nan
-from mqsrun.schema.decide import Schema as Readings
+from mqsrun.schema.decide import Readings
 from mqsrun.study.estimators.settings import needs_whole_categories, takes_categories
 from mqsrun.study.results.records import Encoding
 from mqsrun.trees.schema import MISSING, Column, Schema
