@@ -10,6 +10,7 @@ second, *literal* reading, in which every comma counts and a comment starts only
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
@@ -20,6 +21,7 @@ from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.table import Table
 from mqsrun.errors import InputError
 from mqsrun.schema.category import Category
+from mqsrun.schema.cells import Cells
 from mqsrun.schema.decide import Declared
 from mqsrun.schema.kind import Hints
 from mqsrun.schema.spelling import tidy
@@ -58,17 +60,17 @@ def read_arff(file: File, options: ReadOptions) -> Table:
         raise InputError(f"{file.source}: {_NOT_ARFF}")
     names, inputs, outputs = tuple(header.types), header.roles["@input"], header.roles["@output"]
     columns, places = gather(file.source, parsed(header.row), len(names), exact=True)
-    typed = zip(columns, header.types.values(), strict=True)
-    return Table(
+    table = Table(
         file.source,
         names,
-        [cells.map(_shortest) if kind == "number" else cells for cells, kind in typed],
+        columns,
         places,
         hints=Hints(exact=True, decimal="."),
         declared=header.types,
         targets=tuple(outputs),
         ignored=frozenset(names).difference(inputs or names, outputs or names[-1:]),
     )
+    return replace(table, columns=[_plain(table, column) for column in range(len(names))])
 
 
 class _Header:
@@ -151,11 +153,19 @@ def _type(tokens: list[str]) -> Declared | None:
     return _TYPES.get("".join(tokens[:1]).lower().partition("[")[0])  # KEEL writes real[0, 1]
 
 
-def _shortest(number: str) -> str:
-    """So that 0.50 and 0.5 are one value, even as classes or categories."""
-    with suppress(ValueError):  # the schema reports it
-        return repr(float(number)).removesuffix(".0")
-    return number
+def _plain(table: Table, column: int) -> Cells:
+    """With one spelling for each number, so that 0.50 and 0.5 are one value even as classes."""
+    cells = table.columns[column]
+
+    def shortest(text: str) -> str:
+        with suppress(ValueError):
+            return repr(float(text)).removesuffix(".0")
+        if re.search(r"\d", text):  # the schema would read 1,500 or 5%, which ARFF does not have
+            place = table.place(int(cells.equals(text).argmax()), column)
+            raise InputError(f"{place}: {quoted(text)} is not a number such as 1500 or 1.5")
+        return text  # it may mark a missing cell
+
+    return cells.map(shortest) if table.declared[table.header[column]] == "number" else cells
 
 
 def _tokens(line: str, pattern: re.Pattern[str] = _TOKEN) -> list[str]:
