@@ -16,7 +16,8 @@ import pandas as pd
 from mqsrun.datasets.formats.read import read_table
 from mqsrun.datasets.genotypes import calls, no_results, states
 from mqsrun.datasets.genotypes.reshape import without_ending
-from mqsrun.datasets.genotypes.samples import new_samples, refuse_other_layouts, with_new_calls
+from mqsrun.datasets.genotypes.samples import new_samples, with_new_calls
+from mqsrun.datasets.genotypes.signs import refuse_other_layouts
 from mqsrun.datasets.genotypes.table import Columns, fixed_of, named_columns, tallied, tally
 from mqsrun.datasets.messages import option, quoted
 from mqsrun.datasets.options import ReadOptions

@@ -20,7 +20,7 @@ from mqsrun.datasets import limits
 from mqsrun.datasets.arrow import POOL, ArrowCells
 from mqsrun.datasets.formats.file import File, count_lines
 from mqsrun.datasets.formats.layout import count_filled, take_head
-from mqsrun.datasets.genotypes.laboratory import hapmap, read_rows
+from mqsrun.datasets.genotypes.laboratory import find_layout, hapmap
 from mqsrun.datasets.messages import option
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.table import Row, Table
@@ -39,7 +39,7 @@ _BLOCK = 2**16  # bytes for each column
 
 def read_delimited(file: File, options: ReadOptions) -> Table:
     rows, separator = delimited_rows(file, options)
-    table = read_rows(file.source, rows, options, at_once=partial(_with_arrow, file, separator))
+    table = find_layout(file.source, rows, options, at_once=partial(_with_arrow, file, separator))
     return replace(table, hints=table.hints._replace(usual_decimal=USUAL_DECIMAL.get(separator)))
 
 

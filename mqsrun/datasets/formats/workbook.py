@@ -14,7 +14,7 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 from mqsrun.datasets import limits
 from mqsrun.datasets.formats.file import File
 from mqsrun.datasets.formats.layout import HEAD
-from mqsrun.datasets.genotypes.laboratory import read_rows
+from mqsrun.datasets.genotypes.laboratory import find_layout
 from mqsrun.datasets.messages import option
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.table import Table
@@ -44,7 +44,7 @@ def read_workbook(file: File, options: ReadOptions) -> Table:
     first, mark = options.header_row or 1, options.decimal or "."
     numbered = enumerate(rows[first - 1 :], first)
     texts = ((number, [_text(cell, mark) for cell in row]) for number, row in numbered)
-    table = read_rows(f"{file.source}, sheet {name!r}", texts, options, line_word="row")
+    table = find_layout(f"{file.source}, sheet {name!r}", texts, options, line_word="row")
     if others:
         choice = f"read the sheet {name!r}, not {listed(map(repr, others), 4)}"
         table = table.noting(f"{choice}; to choose, use {option('sheet')}")

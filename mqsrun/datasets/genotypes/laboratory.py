@@ -29,7 +29,7 @@ _DART_TWO_ROWS = {"10": (0, 0), "01": (1, 1), "11": (0, 1)}  # whether each alle
 _DART_SNP = re.compile(r"\d:([ACGT])>([ACGT])")
 
 
-def read_rows(
+def find_layout(
     source: str,
     rows: Iterable[Row],
     options: ReadOptions,
