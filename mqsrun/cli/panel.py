@@ -123,7 +123,8 @@ def panel(
 
     if limit := given["time_limit"]:
         options["time_limit"] = max(limit - (time.perf_counter() - start), 1e-9)
-    found = minimum_panel(dataset, genotypes=reading.genotypes, value=reading.value, **options)
+    genotypes = None if reading.genotypes is None else dataset.genotypes  # a format outranks it
+    found = minimum_panel(dataset, genotypes=genotypes, value=reading.value, **options)
     cells, facts = dataset.X[list(found.columns)].set_axis(dataset.y), {}
     if dataset.genotypes and len(failed := cells.index[cells.isna().mean(axis=1) > 0.5].unique()):
         warn(

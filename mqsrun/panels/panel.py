@@ -121,6 +121,8 @@ def minimum_panel(
     lists = {"require": require, "check": check, "min_difference": measured, "costs": costs}
     arrays = _without(arrays_of(table), drop, lists)
     if dataset:
+        if calls or genotypes not in (None, dataset.genotypes):
+            raise InputError("X is read already; give `genotypes` or `calls` to `load_dataset`")
         are_calls, positions = dataset.genotypes, dataset.positions
         rows, y = dataset.y, dataset.y if y is None and not dataset.named_rows else y
         value = list(dataset.states) if dataset.catalogued else value  # it says what each cell is

@@ -227,6 +227,9 @@ def test_a_data_set_brings_its_classes_and_its_reading(tmp_path):
     assert (found.columns, found.inseparable) == (("m",), (("a", "b"),))
     assert found.markers["m"].heterozygosity == pytest.approx(2 / 3)
     assert minimum_panel(dataset, [*"xxy"]).inseparable == ()
+    for reading in {"genotypes": False}, {"calls": "alleles"}:
+        with pytest.raises(InputError, match="read already"):
+            minimum_panel(dataset, **reading)
 
 
 def test_measurements_need_a_least_difference():
@@ -358,6 +361,7 @@ def test_a_column_without_a_cost_costs_one():
         ({"min_difference": {"a": 0}}, "`min_difference` for a cannot be 0"),
         ({"min_difference": 0}, "cannot be 0: it should be greater than 0"),
         ({"require": [7]}, "require: unknown column '7'"),
+        ({"require": None}, "`require` cannot be None"),
         ({"either": "or"}, "`either` cannot be"),
         ({"y": [1, None]}, "every row needs a class"),
         ({"y": [1]}, "2 classes"),
