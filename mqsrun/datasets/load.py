@@ -74,7 +74,7 @@ def load_dataset(
         renamings = table.renamings(options.rename)
         if not named:
             rows.check_header(table, options)
-            if coding != "states" or not (table.transposed or table.genotypes):
+            if coding != "states" or not table.transposed:
                 table = rows.without_total(table)
         if coding == "states" or table.genotypes:
             if named or any(isinstance(kind, Category) for kind in table.declared.values()):

@@ -77,6 +77,8 @@ AXIOM = (
         ("s,k,A1,A2,A3 a,L,90,92,NA b,L,90,92,94", "--long s,k,A1 --alleles 3", "L", ""),
         ("id,La,Lb, a,90,92, b,92,90, c,90,90,", "--alleles 2", "L", "a-b"),
         ("id,m,n a,0,2 b,2,2 c,1,2 Total,3,6", "", "m", ""),
+        ("id,m,n a,0,2 b,2,2 c,1,2 Total,3,6", "--genotypes", "m", ""),
+        ("id,La,Lb a,90,92 b,92,90 c,90,90 Total,,", "--alleles 2", "L", "a-b"),
         ("id,m,remark a,AG,ok b,AA,ok c,GG,weak", "", "m", ""),
         ("m,n,name AA,BB,a Aa,BB,b aa,BB,c", "", "m", ""),
         ("m,name Y,a N,b", "", "m", ""),
