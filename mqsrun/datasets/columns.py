@@ -11,7 +11,7 @@ from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.table import Table
 from mqsrun.errors import InputError
 from mqsrun.phrases import grouped, listed
-from mqsrun.schema.category import Category, Truth
+from mqsrun.schema.category import Category
 from mqsrun.schema.cells import Values, as_categories
 from mqsrun.schema.decide import Declared, LeftOut, Reading, decide
 from mqsrun.schema.kind import NA_AMONG_NUMBERS, Kind, Misfit
@@ -118,7 +118,7 @@ def notes_on(schema: Mapping[str, Reading]) -> Iterator[str]:
         yield f"{len(names):,} left out {reason}: {listed(names)}; {keep}"
     merged = []
     for name, kind in schema.items():
-        if isinstance(kind, Category | Truth) and kind.merged:
+        if isinstance(kind, Category) and kind.merged:
             old, new = map(quoted, next(iter(kind.merged.items())))
             merged.append(f"{name} ({old} is {new})")
     if merged:

@@ -9,12 +9,12 @@ from typing import Annotated, Any, Literal, TypeAlias
 import numpy as np
 from pydantic import Field
 
-from mqsrun.schema.category import Category, Truth
+from mqsrun.schema.category import Category
 from mqsrun.schema.cells import Cells, Values, as_categories, shared
 from mqsrun.schema.date import Date, Time, is_date, is_time
 from mqsrun.schema.kind import NA_AMONG_NUMBERS, Hints, Kind, Misfit
 from mqsrun.schema.number import CODE, Number, is_number, plain_numbers, shapes, word_unit
-from mqsrun.schema.spelling import are_truths
+from mqsrun.schema.spelling import merged
 
 
 class LeftOut(Kind):
@@ -25,7 +25,7 @@ class LeftOut(Kind):
 
 
 Reading: TypeAlias = Annotated[
-    Number | Date | Time | Truth | Category | LeftOut, Field(discriminator="kind")
+    Number | Date | Time | Category | LeftOut, Field(discriminator="kind")
 ]
 Readings: TypeAlias = dict[str, Reading]
 
@@ -34,7 +34,7 @@ Readings: TypeAlias = dict[str, Reading]
 #   number   only that
 #   single   only numbers of single precision
 #   text     any but a number
-#   label    categories or truth values
+#   label    categories
 #   written  categories, whose spellings stay apart
 #   name     likewise, and among words only ? marks a missing one
 #   state    a test's results: numbers or words, of which - is one
@@ -68,7 +68,7 @@ def decide(cells: Cells, hints: Hints, among: Declared = "any") -> tuple[Reading
         shown = hints.evident_decimal or hints.usual_decimal if has_fractions else None
         return _number(decimal=hints.decimal or shown, missing=markers, gaps=gaps), values
     kind, by_text = _learned(cells.texts, hints, among)
-    if isinstance(kind, Category | Truth) and kind.merged:  # the commonest spelling is the name
+    if isinstance(kind, Category) and kind.merged:  # the commonest spelling is the name
         counts = cells.counts()
         texts = sorted(counts, key=lambda text: (text.endswith(".0"), -counts[text]))
         kind = _kind(texts, hints, among)
@@ -111,10 +111,7 @@ def _kind(texts: Sequence[str], hints: Hints, among: str) -> Reading:
         if not (are_numbers and len(found) > 1):
             missing = _markers_among_words(texts, hints, among)
             found = [text for text in texts if text not in missing]
-        if among in ("written", "name"):
-            kind = Category()
-        else:
-            kind = (Truth if are_truths(found) and among != "state" else Category).learn(found)
+        kind = Category(merged={} if among in ("written", "name") else merged(found))
     gaps = tuple(text for text in missing if text in texts)
     return kind.model_copy(update={"missing": missing, "gaps": gaps})
 

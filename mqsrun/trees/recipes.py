@@ -20,7 +20,7 @@ import pandas as pd
 
 from mqsrun.errors import InputError
 from mqsrun.schema import spelling
-from mqsrun.schema.category import Category, Truth
+from mqsrun.schema.category import Category
 from mqsrun.schema.cells import Cells
 from mqsrun.schema.date import Date
 from mqsrun.schema.kind import Hints, Misfit
@@ -245,7 +245,7 @@ def _learned(column: Column) -> list[str]:
     """The texts that its cells had."""
     reading = column.reading
     rename = reading.rename if reading else {}
-    merged = reading.merged if isinstance(reading, Category | Truth) else {}
+    merged = reading.merged if isinstance(reading, Category) else {}
     unchanged = (text for text in (*column.values, *merged) if text not in rename.values())
     return [*unchanged, *rename, *column.spellings]
 

@@ -72,7 +72,7 @@ class Column:
     def suits(self, reading: Reading) -> bool:
         """Whether that reading gives cells of this column's kind."""
         if self.kind != "numeric":
-            return reading.kind in ("category", "truth")
+            return reading.kind == "category"
         return f"{reading.kind}s" == _HOLDS.get(self.scale, "numbers")
 
     @property

@@ -287,3 +287,10 @@ def test_the_digest_follows_all_that_a_learner_sees(load):
 def test_a_folder_is_no_table(tmp_path):
     with pytest.raises(InputError, match="cannot be read"):
         load_dataset(tmp_path)
+
+
+def test_a_holdout_may_have_other_truth_words(tmp_path):
+    (tmp_path / "t.csv").write_text("x,y\nyes,a\nno,b\n")
+    (tmp_path / "new.csv").write_text("x,y\nTRUE,a\n0,b\nY,a\n?,b\n")
+    x = load_dataset(tmp_path / "t.csv", holdout=tmp_path / "new.csv").X.x[2:]
+    assert (x.dropna().tolist(), x.isna().sum()) == (["yes", "no", "yes"], 1)

@@ -59,7 +59,6 @@ def test_day_and_month_are_told_apart_once():
 @pytest.mark.parametrize(
     ("learned", "new", "values"),
     [
-        (["no", "Yes", "yes", "yes"], ["TRUE", "0", "Y", "NA"], ["yes", "no", "yes", None]),
         (["8:30", "17:00"], ["1:05 pm"], [pd.Timedelta("13:05:00")]),
         (["$5"], ["7", "$1,200"], [7, 1200]),
         (["85%"], ["12,5 %"], [0.125]),
