@@ -1,6 +1,7 @@
 """A tree with the facts of its table, and its file. It needs no scikit-learn."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -20,7 +21,7 @@ from mqsrun.schema.number import Number, is_number
 from mqsrun.schema.spelling import tidy
 from mqsrun.trees.model_file import Json, explain, tree_from_json, tree_to_json
 from mqsrun.trees.privacy import asked_queries
-from mqsrun.trees.schema import Column, as_text, saved_reading
+from mqsrun.trees.schema import Column, as_text
 from mqsrun.trees.tree import Tree
 
 FORMAT = "mqsrun-model"
@@ -76,7 +77,7 @@ class Model(NamedTuple):
 
     def with_schema(self, schema: Readings) -> Self:
         """Knowing how the cells of its table were read, so that new ones are read alike."""
-        target = saved_reading(schema.get(self.metadata.target))
+        target = schema.get(self.metadata.target)
         metadata = self.metadata.model_copy(update={"target_reading": target})
         return type(self)(self.tree.with_readings(schema), metadata)
 
@@ -132,6 +133,10 @@ class _OldFacts(BaseModel):
     decimal: Mark | None = None
     rename: dict[str, dict[str, str]] = {}  # by the column's name in any letter case
 
+    def column(self, column: Column) -> Column:
+        reading = self.reading(column, column.kind == "numeric")
+        return replace(column, exact=True, spellings=_old_spellings(column.values), reading=reading)
+
     def reading(self, column: Column, among_numbers: bool) -> Number | Category:
         """The one that reads new rows as the file's own release did."""
         usual = ["?", *["NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null"] * among_numbers]
@@ -146,14 +151,23 @@ class _OldFacts(BaseModel):
         return Number(missing=missing, gaps=gaps, rename=rename, decimal=self.decimal, unit=None)
 
 
+def _old_spellings(values: tuple[str, ...]) -> dict[str, str]:
+    """Those releases matched only four ways to write truth values, and 1 with 1.0."""
+    pairs = ("False", "True"), ("FALSE", "TRUE"), ("false", "true"), ("0", "1")
+    known = {value: value for value in values}
+    if own := next((pair for pair in pairs if set(values) <= set(pair)), None):
+        known |= {pair[own.index(value)]: value for value in values for pair in pairs}
+    for text, value in list(known.items()):
+        if whole := re.fullmatch(r"(0|-?[1-9][0-9]{0,14})(\.0)?", text):
+            known.setdefault(whole[1] if whole[2] else f"{text}.0", value)
+    return {text: value for text, value in known.items() if text != value}
+
+
 def _migrated(model: Model, document: Json) -> Model:
     if document["format_version"] >= 3:
         return model
     tree, old = model.tree, _OldFacts.model_validate(document)
-    schema = tuple(
-        replace(column, exact=True, reading=old.reading(column, column.kind == "numeric"))
-        for column in tree.schema
-    )
+    schema = tuple(map(old.column, tree.schema))
     classes = Column(model.metadata.target, "nominal", tree.classes)
     facts = model.metadata.model_dump(exclude={"width", "places"})
     facts["target_reading"] = old.reading(classes, all(map(is_number, tree.classes)))

@@ -33,7 +33,7 @@ def read_new_rows(model: Model, source: str, options: ReadOptions) -> NewRows:
     name = options.target or metadata.target
     target = Column(name, "nominal", tree.classes, reading=metadata.target_reading)
     asked = {index: tree.schema[index] for index in tree.columns_used}
-    schema = {each.name: each.reading or each.usual_reading for each in (target, *asked.values())}
+    schema = {each.name: each.reading_in_files for each in (target, *asked.values())}
     optional = {metadata.target} - {options.target, *tree.names_used}
     respell = None
     if model.is_key:

@@ -77,7 +77,9 @@ def merged(texts: Collection[str]) -> dict[str, str]:
 def matcher(known: Collection[str]) -> Callable[[str], str]:
     """A function from a text to the one known value that it spells, or else to itself."""
     key: Callable[[str], object] = fold if _case_counts(known) else caseless
-    key = truth if are_truths(known) else key
+    # A box that is ticked with "yes", or left empty, holds truth values too. A lone T need not.
+    is_ticked = len(known) == 1 and all(len(one) > 1 and truth(one) is not None for one in known)
+    key = truth if is_ticked or are_truths(known) else key
     keys = {value: key(value) for value in known}
     sharing = Counter(keys.values())
     value_of = {each: value for value, each in keys.items() if sharing[each] == 1}

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from mqsrun.schema.category import Category
 from mqsrun.schema.kind import NA_TEXTS
 from mqsrun.schema.number import number
 from mqsrun.schema.spelling import caseless, is_code, truth
@@ -44,13 +43,9 @@ def published(tree: Tree, index: int) -> Column:
     # In SQL, the column's name is an error unless it is a category.
     looks = set(map(_look, [*kept, column.name]))
     values = tuple(value for value in column.values if _look(value) in looks)
-    reading = column.reading
-    if isinstance(reading, Category):
-        merged = {old: new for old, new in reading.merged.items() if _look(new) in looks}
-        reading = reading.model_copy(update={"merged": merged})
-    spellings = tuple(text for text in column.spellings if _look(text) in looks)
+    spellings = {text: of for text, of in column.spellings.items() if _look(of) in looks}
     unnamed = tuple(sorted({*column.unnamed, *map(checksum, set(column.values) - set(values))}))
-    return replace(column, values=values, spellings=spellings, reading=reading, unnamed=unnamed)
+    return replace(column, values=values, spellings=spellings, unnamed=unnamed)
 
 
 def checksum(value: str) -> int:

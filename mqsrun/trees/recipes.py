@@ -23,7 +23,7 @@ from mqsrun.schema import spelling
 from mqsrun.schema.category import Category
 from mqsrun.schema.cells import Cells
 from mqsrun.schema.date import Date
-from mqsrun.schema.kind import Hints, Misfit
+from mqsrun.schema.kind import Hints, Kind, Misfit
 from mqsrun.schema.number import CURRENCIES, Number, number
 from mqsrun.trees.privacy import IGNORED, published, squeezed
 from mqsrun.trees.questions import NO, UNDECIDED, AtMost, Equals, Multiway, OneOf, Question
@@ -110,11 +110,11 @@ def recipe(tree: Tree, index: int) -> Recipe:
     column = tree.schema[index]
     if column.kind != "numeric":
         return _for_categories(published(tree, index), column)
-    reading = column.reading or column.usual_reading
+    reading = column.reading_in_files
     exact: dict[str, Value] = dict.fromkeys(["", *_NAN, *reading.gaps, *reading.rename])
     for text in reading.rename:
         with suppress(Misfit):  # then `predict` stops at such a cell
-            exact[text] = _meanings(column, [text])[0]
+            exact[text] = _meanings(column, reading, [text])[0]
     start = Recipe(column.scale, any(map(_NUMBER_OR_DATE.fullmatch, reading.rename)), exact=exact)
     if isinstance(reading, Number):
         return _for_numbers(start, reading)
@@ -190,22 +190,22 @@ def _layouts(form: str, iso: str) -> Iterator[tuple[str, Layout]]:
 
 def _for_categories(column: Column, whole: Column) -> Recipe:
     """It names only the categories of `column`, which is a part of the `whole` one."""
-    markers = ["", *(column.reading.missing if column.reading else ())]
-    learned = _learned(column)
+    reading = column.reading or Category(missing=())  # a DataFrame has no markers
+    markers = ["", *reading.missing]
+    learned = [text for text in _learned(column, reading) if text not in markers]
     # If all cells are truth values, or all are numbers or dates, a database gives them that type.
-    cells = [text for text in _learned(whole) if text not in markers]
+    cells = [text for text in _learned(whole, reading) if text not in markers]
     are_truths = all(spelling.truth(text) is not None for text in cells)
     is_typed = are_truths or all(map(_NUMBER_OR_DATE.fullmatch, cells))
-    gaps = filter(_NUMBER_OR_DATE.fullmatch, column.reading.gaps if column.reading else ())
-    typed = [*(text for text in learned if text not in markers), *gaps] if is_typed else []
-    stored = {text: _as_stored(text) for text in typed}
+    gaps = filter(_NUMBER_OR_DATE.fullmatch, reading.gaps if is_typed else ())
+    stored = {text: _as_stored(text) for text in (*learned, *gaps)}
 
-    texts = [*markers, *learned, *column.code_of_category, *chain(*stored.values())]
-    texts += [f"{text}.00" for text in stored if text.isdecimal()]
-    texts += chain(*spelling.TRUTH_WORDS) if are_truths else ()
+    texts = [*markers, *reading.rename, *column.code_of_category, *chain(*stored.values())]
+    texts += [f"{text}.00" for text in stored if is_typed and text.isdecimal()]
+    texts += chain(*spelling.TRUTH_WORDS, ("0.0", "1.0")) if are_truths else ()
     texts += [form for text in texts for form in (text.strip(), unicodedata.normalize("NFD", text))]
     texts += [case(text) for text in texts for case in _CASES]
-    meaning = dict(zip(texts, _meanings(column, texts), strict=True))
+    meaning = dict(zip(texts, _meanings(column, reading, texts), strict=True))
     known = {text: str(value) for text, value in meaning.items() if value in column.values}
     lowered = {
         text: value
@@ -230,10 +230,11 @@ def _for_categories(column: Column, whole: Column) -> Recipe:
     exact = {text: value for text, value in meaning.items() if not is_covered(text)}
     if is_typed and not set(_NAN) & set(column.values):
         exact |= dict.fromkeys(_NAN)
+    is_changed = any({meaning[f] for f in forms} != {meaning[t]} for t, forms in stored.items())
     return Recipe(
         "category",
-        needs_text=any({meaning[f] for f in forms} != {meaning[t]} for t, forms in stored.items()),
-        trims=all(text == text.strip() for text in (*learned, *cells)),
+        needs_text=is_typed and is_changed,
+        trims=all(text == text.strip() for text in cells),
         exact=exact,
         outline=[*((char, "") for char in IGNORED), *capitals] if near else [],
         lowered=lowered,
@@ -241,13 +242,10 @@ def _for_categories(column: Column, whole: Column) -> Recipe:
     )
 
 
-def _learned(column: Column) -> list[str]:
-    """The texts that its cells had."""
-    reading = column.reading
-    rename = reading.rename if reading else {}
-    merged = reading.merged if isinstance(reading, Category) else {}
-    unchanged = (text for text in (*column.values, *merged) if text not in rename.values())
-    return [*unchanged, *rename, *column.spellings]
+def _learned(column: Column, reading: Kind) -> list[str]:
+    """The texts that its cells had. The `spellings` of an old model are only those it accepts."""
+    texts = column.values if column.exact else column.code_of_category
+    return [*(text for text in texts if text not in reading.rename.values()), *reading.rename]
 
 
 def _as_stored(text: str) -> list[str]:
@@ -259,12 +257,10 @@ def _as_stored(text: str) -> list[str]:
     return [as_text(value), repr(value)] if is_plain else []
 
 
-def _meanings(column: Column, texts: Collection[str]) -> list[Value]:
+def _meanings(column: Column, reading: Kind, texts: Collection[str]) -> list[Value]:
     """What `predict` makes of each text. An unseen category stays a text that is no category."""
-    read = pd.Series(list(texts), dtype=object)
-    if column.reading:
-        cells = Cells.of(t if t in column.code_of_category else spelling.tidy(t) for t in texts)
-        read = pd.Series(column.reading.read(cells, Hints()))
+    cells = Cells.of(t if t in column.code_of_category else spelling.tidy(t) for t in texts)
+    read = pd.Series(reading.read(cells, Hints()))
     pairs = zip(column.encode(read).tolist(), read, strict=True)
     return [as_text(cell) if math.isinf(code) else _value(column, code) for code, cell in pairs]
 

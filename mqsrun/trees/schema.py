@@ -1,8 +1,7 @@
 """A table's columns, and the numbers that stand for their values inside a tree."""
 
 import math
-import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, Self
@@ -23,9 +22,6 @@ MISSING = np.nan
 UNSEEN = np.inf  # a category that the column did not have when the tree was learned
 
 _HOLDS = {"date": "dates", "datetime": "dates", "time": "times"}
-# As Python, spreadsheets, JSON and databases write them. A column with one pair accepts them all.
-_TRUTH_VALUES = (("False", "True"), ("FALSE", "TRUE"), ("false", "true"), ("0", "1"))
-_WHOLE_NUMBER = re.compile(r"(0|-?[1-9][0-9]{0,14})(\.0)?")
 
 
 def as_text(value: object) -> str:
@@ -44,9 +40,10 @@ class Column:
     values: tuple[str, ...] = ()
     has_missing: bool = False
     scale: Scale = "float64"
-    exact: bool = False  # if true, another letter case or spacing makes another category
-    spellings: tuple[str, ...] = ()  # the other texts for its `values` that a DataFrame had
-    reading: Reading | None = field(default=None, hash=False)  # of its cells, if from a file
+    exact: bool = False  # if true, no other letter case or spacing is matched to its `values`
+    spellings: dict[str, str] = field(default_factory=dict, hash=False)  # other texts for them
+    # How the cells of its file were read. A DataFrame's cells are taken as they are: NA is a text.
+    reading: Reading | None = field(default=None, hash=False)
     unnamed: tuple[int, ...] = ()  # `privacy.checksum` of its further values, which act as unseen
 
     @classmethod
@@ -64,7 +61,7 @@ class Column:
         indices, names = _categories(cells)
         merged = {} if is_categorical else _merged(indices, names)
         values = tuple(dict.fromkeys(names) if is_categorical else sorted({*names} - {*merged}))
-        column = cls(name, "nominal", values, bool((indices < 0).any()), spellings=tuple(merged))
+        column = cls(name, "nominal", values, bool((indices < 0).any()), spellings=merged)
         if is_categorical and dtype.ordered:
             column = replace(column, kind="ordered")
         return column, column._codes(indices, names)
@@ -75,9 +72,20 @@ class Column:
             return reading.kind == "category"
         return f"{reading.kind}s" == _HOLDS.get(self.scale, "numbers")
 
+    def with_reading(self, reading: Reading | None) -> Self:
+        if not (reading and self.suits(reading)):  # a user's learner may have changed the column
+            return self
+        if not isinstance(reading, Category):
+            return replace(self, reading=reading)
+        # Only the column names categories, so that `privacy.py` has one place to remove them from.
+        bare = reading.model_copy(update={"levels": None, "merged": {}})
+        return replace(self, reading=bare, spellings=self.spellings | reading.merged)
+
     @property
-    def usual_reading(self) -> Reading:
-        """For the cells of a file, if the column was learned from a DataFrame."""
+    def reading_in_files(self) -> Reading:
+        """Its own, or else the usual one for its kind."""
+        if self.reading:
+            return self.reading
         if self.kind != "numeric":
             return Category(missing=tuple(text for text in NA_TEXTS if text not in self.values))
         if self.scale in ("date", "datetime"):
@@ -107,7 +115,7 @@ class Column:
         """Of cells among categories, which may be missing or unseen."""
         codes, texts = self.code_of_category, list(texts)
         if not self.exact and not all(map(codes.__contains__, texts)):
-            value_of = _matcher(self.values)
+            value_of = spelling.matcher(self.values)
             texts = [text if text in codes else value_of(text.strip()) for text in texts]
         return [codes.get(text, UNSEEN if text else MISSING) for text in texts]
 
@@ -119,27 +127,12 @@ class Column:
 
     @cached_property
     def code_of_category(self) -> dict[str, float]:
-        """By each text that stands for a category. Files and databases turn 1 into 1.0 and back."""
+        """By each of its `values` and `spellings`."""
         codes = {value: float(code) for code, value in enumerate(self.values)}
-        for no, yes in _TRUTH_VALUES:
-            if codes.keys() <= {no, yes}:
-                for value, code in list(codes.items()):
-                    codes |= {pair[value == yes]: code for pair in _TRUTH_VALUES}
-                break
-        for value, code in list(codes.items()):
-            if whole := _WHOLE_NUMBER.fullmatch(value):
-                codes.setdefault(whole[1] if whole[2] else f"{value}.0", code)
-        return codes
+        return {text: codes[of] for text, of in self.spellings.items() if of in codes} | codes
 
     def _codes(self, indices: np.ndarray, names: list[str]) -> np.ndarray:
         return np.array([*self.codes_of_texts(names), MISSING]).take(indices)
-
-
-def _matcher(values: tuple[str, ...]) -> Callable[[str], str]:
-    """A box that is ticked with "yes", or left empty, holds truth values too."""
-    if len(values) == 1 and len(values[0]) > 1 and (truth := spelling.truth(values[0])) is not None:
-        values += (str(not truth),)
-    return spelling.matcher(values)
 
 
 def _merged(indices: np.ndarray, names: list[str]) -> dict[str, str]:
@@ -170,13 +163,6 @@ def _categories(cells: pd.Series) -> tuple[np.ndarray, list[str]]:
 
 
 Schema = tuple[Column, ...]
-
-
-def saved_reading(reading: Reading | None) -> Reading | None:
-    """Without declared levels. A column has them as its `values`, and takes other values too."""
-    if isinstance(reading, Category) and reading.levels:
-        return reading.model_copy(update={"levels": None})
-    return reading
 
 
 def learn_schema(table: pd.DataFrame) -> tuple[Schema, np.ndarray]:

@@ -10,7 +10,7 @@ import numpy as np
 from mqsrun.schema.decide import Reading
 from mqsrun.trees.questions import YES, Question, as_interval
 from mqsrun.trees.sample import EPSILON, Cases, Sample, branch_shares
-from mqsrun.trees.schema import Schema, as_text, saved_reading
+from mqsrun.trees.schema import Schema, as_text
 
 State = TypeVar("State")
 
@@ -243,9 +243,7 @@ class Tree:
         """Knowing how the cells of its table were read, so that new ones are read alike."""
         schema = list(self.schema)
         for index in self.columns_used:
-            reading = saved_reading(readings.get(schema[index].name))
-            if reading and schema[index].suits(reading):  # a user's learner may have changed it
-                schema[index] = replace(schema[index], reading=reading)
+            schema[index] = schema[index].with_reading(readings.get(schema[index].name))
         return replace(self, schema=tuple(schema))
 
     def cut(self, nodes: Container[int]) -> Self:
