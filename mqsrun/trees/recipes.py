@@ -37,7 +37,6 @@ NO_DAYS = ("02-30", "02-31", "04-31", "06-31", "09-31", "11-31")
 _NAN = ("nan", "NaN")  # a float, as the databases print it
 _NUMBER_OR_DATE = re.compile(r"[-+\s.,:/eETZ]*\d[-+\s.,:/eETZ\d]*")
 _CASES = (str.lower, str.upper, str.title, str.capitalize)
-_FRACTIONS = ("", "9", "999", "9999")
 _ISO = {"date": "%Y-%m-%d", "datetime": "%Y-%m-%d %H:%M:%S", "time": "%H:%M:%S"}
 _WIDTHS = {"%Y": (4,), "%m": (2, 1), "%d": (2, 1), "%H": (2, 1), "%M": (2,), "%S": (2,)}
 # The least and the greatest two digits at each place of ISO 8601. A duration has no last hour.
@@ -122,30 +121,17 @@ def recipe(tree: Tree, index: int) -> Recipe:
 
 
 def _for_numbers(start: Recipe, reading: Number) -> Recipe:
+    """A cell is a number if it has the outline of one that is written as in the learned column."""
     unit, signs, mark = reading.unit or "", reading.thousands, reading.decimal or "."
     # Among decimal commas, a database prints points too. But 1.234 has two readings there.
-    marks = {mark, "."}.difference(signs)
-    is_doubtful = len(marks) == 2
+    may_group = signs + "." * (mark == "," and "." not in signs)
     spaces = [(old, unit) for old in (f" {unit}", f"\u00a0{unit}", f"{unit} ") if unit]
-    outline = [*spaces, *((digit, "9") for digit in "12345678")]
-    for sign in signs:  # once the other zeros are gone, refuse one that leads a grouped number
-        outline += [(f"{sign}0", f"{sign}9"), ("90", "99"), ("90", "99")]
-        outline += [(f"{start}{sign}", "!") for start in ("0", "09", "099")]
-    outline += [("0", "9"), ("9E", "9e"), ("e-9", "e9"), ("e+9", "e9")]
-    for sign in signs + "." * is_doubtful:  # a group becomes 1, and too many digits before it, 2
-        outline += [(f"9999{sign}", f"2{sign}"), (f"{sign}999", f"{sign}1")]
-    outline += [("9" * run, "9") for run in (5, 3, 2, 2)]
-
-    forms = {"9", "9999"} | {"9" + f"{sign}999" * n for sign in signs for n in range(1, 5)}
-    forms |= {"".join(parts) for parts in product(["", "99999", *forms], marks, _FRACTIONS)}
-    forms -= {*marks, "9.999"} if is_doubtful else marks
-    if unit != "%":
-        forms |= {f"{form}e9" for form in forms if not set(form) & set(signs)}
-    places = ["{}%"] if unit == "%" else ["{}", "{}" + unit, unit * (unit in CURRENCIES) + "{}"]
-    examples = {s + place.format(f) for s, place, f in product(("", "-", "+"), places, forms)}
+    outline = spaces + _number_outline(signs, may_group)
+    examples = _number_examples(unit, signs, mark)
     for old, new in outline:
         examples = {example.replace(old, new) for example in examples}
 
+    # 1.250,5 € becomes 1250.5, and 85% becomes 85e-2.
     plain = [*spaces, (unit, "e-2" * (unit == "%")), *((sign, "") for sign in signs), (mark, ".")]
     gaps = (number(marker, mark) for marker in reading.missing)
     return replace(
@@ -158,8 +144,50 @@ def _for_numbers(start: Recipe, reading: Number) -> Recipe:
     )
 
 
+def _number_outline(signs: str, may_group: str) -> Changes:
+    """It keeps only what tells a number from a misspelt one. SQLite has no regular expressions.
+
+    The examples are for a column that groups its digits with commas:
+
+                                       10,050.75   0,500   1234,567   1,50    2E-05
+        digits but 0 become 9          90,090.99   0,900   9999,999   9,90    9E-09
+        a 0 that leads groups is !     99,999.99   !999    9999,999   9,99    9E-09
+        other zeros, and exponents     99,999.99   !999    9999,999   9,99    9e99
+        a group is 1, a long head 2    99,1.99     !999    2,1        9,99    9e99
+        a run of digits is one 9       9,1.9       !9      2,1        9,9     9e9
+
+    Only the first and the last end as one of `_number_examples` does.
+    """
+    changes = [(digit, "9") for digit in "12345678"]
+    for sign in signs:  # 0,500 is a half with another decimal mark, but 10,500 and 100,500 are fine
+        changes += [(f"{sign}0", f"{sign}9"), ("900", "999"), ("90", "99")]
+        changes += [(head + sign, "!") for head in ("0", "09", "099")]
+    changes += [("0", "9"), ("9E", "9e"), ("e-9", "e9"), ("e+9", "e9")]
+    for sign in may_group:  # no cell has a 1 or a 2 of its own any more
+        changes += [(f"9999{sign}", f"2{sign}"), (f"{sign}999", f"{sign}1")]
+    return changes + [("99", "9")] * 6  # each halves a run, so it may have 64 digits
+
+
+def _number_examples(unit: str, signs: str, mark: str) -> set[str]:
+    """One number of each spelling that the code reads, such as -$9,999.9."""
+    marks = {mark, "."}.difference(signs)
+    wholes = {"9", "9999"} | {"9" + f"{sign}999" * n for sign in signs for n in range(1, 5)}
+    # Three decimals look like a group, so fewer and more each have an outline of their own.
+    decimals = {each + "9" * n for each in marks for n in (0, 1, 3, 4)}
+    forms = wholes | {whole + part for whole in ("", "99999", *wholes) for part in decimals}
+    forms -= {*marks, "9.999"} if len(marks) == 2 else marks
+    if unit != "%":
+        forms |= {f"{form}e9" for form in forms if not set(form) & set(signs)}
+    places = ["{}%"] if unit == "%" else ["{}", "{}" + unit, unit * (unit in CURRENCIES) + "{}"]
+    return {s + place.format(f) for s, place, f in product(("", "-", "+"), places, forms)}
+
+
 def _for_moments(start: Recipe, reading: Date) -> Recipe:
-    """In ISO 8601 and UTC, or as in the learned column unless that has words or a short year."""
+    """In ISO 8601 and UTC, or as in the learned column unless that has words or a short year.
+
+    2024-01-30T14:05:00.25Z has the outline 9999-99-99 99:99:99. That of 5/12/2024 is 9/99/9999,
+    whose layout says where the year, the month and the day stand.
+    """
     clocks = ["%H:%M:%S", "%H:%M"]
     days = [_ISO["date"], reading.format or _ISO["date"]]
     forms = [day + clock for day in days for clock in ("", *(f" {each}" for each in clocks))]
