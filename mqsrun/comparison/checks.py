@@ -5,7 +5,8 @@ from collections.abc import Collection
 import pandas as pd
 
 from mqsrun.comparison import names
-from mqsrun.comparison.table import Doubt, flags
+from mqsrun.comparison.table import Doubt
+from mqsrun.datasets.messages import option
 from mqsrun.errors import unknown
 from mqsrun.phrases import listed
 from mqsrun.schema.number import is_number
@@ -70,7 +71,7 @@ def check_columns(runs: pd.DataFrame, any_size: bool) -> None:
     if found := listed(f"{name!r} {why}" for name, why in reasons.items()):
         raise Doubt(
             f"a column may not hold a method's scores: {found}. To leave out what does not, give "
-            f"{flags('drop', *reasons)}. To rank it as it is, give {flags('keep', *reasons)}"
+            f"{option(drop=list(reasons))}. To rank it as it is, give {option(keep=list(reasons))}"
         )
 
 
@@ -89,7 +90,7 @@ def check_scale(runs: pd.DataFrame) -> None:
         raise Doubt(
             f"per cents seem to stand beside shares: on {row[0]!r}, {large.loc[row].idxmin()!r} "
             f"has {large.loc[row].min():g} and another method {share[row]:g}. Write all scores on "
-            f"one scale. If they are, give {flags('keep', *methods)}"
+            f"one scale. If they are, give {option(keep=list(methods))}"
         )
 
 
@@ -99,13 +100,13 @@ def check_names(means: pd.DataFrame, keep: Collection[str]) -> None:
             raise Doubt(f"--keep: {unknown('name', name, known)}")
     last, is_large = means.index[-1], len(means) > 3 and len(means.columns) > 1
     if is_large and last not in keep and sums_up(means.iloc[-1], means[:-1].T, "mean"):
-        advice = f"Delete it or, if it is a data set, give {flags('keep', last)}"
+        advice = f"Delete it or, if it is a data set, give {option(keep=last)}"
         raise Doubt(f"{last!r} is the mean of the other data sets. {advice}")
     for axis in (axis.drop(list(keep), errors="ignore") for axis in means.axes):
         folded = axis.str.normalize("NFKC").str.casefold().str.rstrip(".")
         if folded.has_duplicates:
             alike = axis[folded == folded[folded.duplicated()][0]]
-            advice = f"Spell it in one way or, if they differ, give {flags('keep', *alike[1:])}"
+            advice = f"Spell it in one way or, if they differ, give {option(keep=list(alike[1:]))}"
             raise Doubt(f"{listed(map(repr, alike))} may be one name. {advice}")
 
 
@@ -137,10 +138,10 @@ def check_runs(runs: pd.DataFrame, scores: pd.DataFrame, has_repeats: bool) -> N
 def check_failures(scored: pd.DataFrame) -> None:
     for column, cells in scored.items():
         if (failed := cells.str.casefold().isin(_FAILED)).any() and not failed.all():
-            others = flags("where", f"{column}={cells[~failed].iloc[0]}")
+            others = option(where=f"{column}={cells[~failed].iloc[0]}")
             raise Doubt(
                 f"a row has a score, though its {column!r} is {cells[failed].iloc[0]!r}. To leave "
-                f"such rows out, give {others}. To count them, give {flags('drop', column)}"
+                f"such rows out, give {others}. To count them, give {option(drop=column)}"
             )
 
 
@@ -153,7 +154,7 @@ def check_study(table: pd.DataFrame, scores: pd.Series) -> None:
     if lacking := listed(map(repr, is_whole.index[~is_whole])):
         advice = "Take the ranking from `mqsrun report`, which knows the time-outs"
         if is_whole.any():
-            example = flags("where", f"dataset={is_whole.idxmax()}")
+            example = option(where=f"dataset={is_whole.idxmax()}")
             advice += f", or choose the data sets or methods that finished, as in {example}"
         problem = "some runs of the study have no score, and they may be the hard ones"
         raise Doubt(f"on {lacking}, {problem}. {advice}")

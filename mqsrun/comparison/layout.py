@@ -6,7 +6,8 @@ from typing import NamedTuple
 import pandas as pd
 
 from mqsrun.comparison import names
-from mqsrun.comparison.table import Doubt, flags
+from mqsrun.comparison.table import Doubt
+from mqsrun.datasets.messages import option
 from mqsrun.phrases import listed
 from mqsrun.schema.number import is_number
 
@@ -40,7 +41,7 @@ def find_layout(table: pd.DataFrame, given: Layout) -> Layout:
     if dataset is None:
         advice = "add a first column of names"
         if method and not given.method:
-            advice = f"give {flags('method-column', method)}, if each other column is a data set"
+            advice = f"give {option(method_column=method)}, if each other column is a data set"
         problem = "no column names the data sets. If one numbers them, give it to --dataset-column"
         raise Doubt(f"{problem}. Otherwise {advice}")
 
@@ -95,7 +96,7 @@ def _score_advice(scores: list[str]) -> str:
     if not scores:
         return "no other column holds scores"
     example = min(scores, key=lambda name: (names.is_amount(name), "split" in name))
-    return f"choose among {listed(map(repr, scores), 30)}, as in {flags('score', example)}"
+    return f"choose among {listed(map(repr, scores), 30)}, as in {option(score=example)}"
 
 
 def repeat_columns(table: pd.DataFrame, keys: list[str], others: list[str]) -> list[str]:
@@ -139,12 +140,12 @@ def numbered_repeats(
         return folds
     problem = f"the column {column!r} holds {listed(map(repr, table[column].unique()), 6)}."
     if names.ID.fullmatch(column):
-        problem += f" If these are the data sets, give {flags('dataset-column', column)}."
+        problem += f" If these are the data sets, give {option(dataset_column=column)}."
     elif not layout.method and (scores := _score_columns(table, others)):
-        problem += f" If these are the methods, give {flags('method-column', column)}"
+        problem += f" If these are the methods, give {option(method_column=column)}"
         problem += f", and {_score_advice(scores)}." if scores[1:] else "."
     widest = table.drop_duplicates([*layout.keys, column])[column].value_counts(sort=False).idxmax()
-    one, mean = flags("where", f"{column}={widest}"), flags("drop", column)
+    one, mean = option(where=f"{column}={widest}"), option(drop=column)
     raise Doubt(f"{problem} To use one of them, give {one}. To average them, give {mean}")
 
 

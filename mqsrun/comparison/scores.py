@@ -8,7 +8,8 @@ import pandas as pd
 from mqsrun.comparison import checks, names
 from mqsrun.comparison import layout as roles
 from mqsrun.comparison.layout import Layout
-from mqsrun.comparison.table import Doubt, TextTable, flags
+from mqsrun.comparison.table import Doubt, TextTable
+from mqsrun.datasets.messages import option
 from mqsrun.errors import InputError
 from mqsrun.phrases import counted, listed, span
 
@@ -165,7 +166,7 @@ def _shared(runs: pd.DataFrame, repeats: list[str], notices: list[str]) -> pd.Da
     # Where no run is shared, each method has numbered its runs in its own way.
     is_apart = ~is_shared.groupby(level=0).transform("any")
     counts = counts.where(counts > 0)
-    advice = f". To average all runs, give {flags('drop', *repeats)}" if repeats else ""
+    advice = f". To average all runs, give {option(drop=repeats)}" if repeats else ""
     if (is_uneven := is_apart & (counts.min(axis=1) < counts.max(axis=1))).any():
         row = counts.loc[is_uneven.idxmax()]
         problem = f"the methods share no run, and {row.idxmin()!r} has fewer than {row.idxmax()!r}"

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from itertools import filterfalse
 from math import isnan
 from pathlib import Path
-from shlex import quote
 
 import pandas as pd
 
@@ -13,10 +13,10 @@ from mqsrun.datasets.formats.read import read_table
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.errors import InputError, spelled
 from mqsrun.phrases import grouped
-from mqsrun.schema.number import number
+from mqsrun.schema.kind import NA_TEXTS, Misfit
+from mqsrun.schema.number import decimal_mark, is_number, number, shapes
 
 _LARGEST_SCORE = 1e100  # far from where sums and squares overflow
-_GAPS = ("?", "-", "–", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null")
 # As pandas writes columns of two levels: an empty corner, and the index's names on a line below.
 _STACKED_HEADER = re.compile(r",.*\n(.*\n)?([^,\n]+,)+,*\n")
 # 0.81 ± 0.02, or 0.81 (2) with a deviation or a rank
@@ -32,18 +32,15 @@ class Doubt(Exception):
         super().__init__(f"{place}: {problem}")
 
 
-def flags(option: str, *values: str) -> str:
-    return " ".join(f"--{option} {quote(value)}" for value in values)
-
-
 class TextTable:
     """The rows that meet the conditions in `where`. Values of one column are alternatives."""
 
     def __init__(self, path: Path, options: ReadOptions, where: Sequence[tuple[str, str]]) -> None:
         table = read_table(path, options)
-        self.source, self._hints = table.source, table.hints
+        self.source = table.source
+        self._hints = table.hints._replace(usual_decimal=table.hints.usual_decimal or ".")
         self.cells = table.frame().set_axis(table.lines)
-        self.gaps = list({*_GAPS, *(options.missing or ())}.difference(options.value))
+        self.gaps = table.hints.markers((*NA_TEXTS, "-", "–"))  # None may be a setting
         self.notices = [f"In the file: {note}." for note in table.notes]
         above = _first_lines(path)[: max(table.header_line - 1, 0)]
         self.titles = [path.stem, " ".join([*above, str(options.sheet or "")])]
@@ -74,15 +71,15 @@ class TextTable:
                 line, column = cells.isin(texts).stack().idxmax()
                 raise Doubt(f"{cells[column][line]!r} {problem}", line, column)
 
-        texts = set(pd.unique(cells.to_numpy().ravel())) - {""}
-        marks = self._hints.decimal or (",." if self._hints.usual_decimal == "," else ".,")
-        readings = [{text: number(text, mark) for text in texts} for mark in marks]
-        strays = [[text for text in texts if isnan(reading[text])] for reading in readings]
-        best, reading = min(zip(strays, readings, strict=True), key=lambda pair: len(pair[0]))
-        refuse(best, "is not a number; if it marks a missing value, name it with --missing")
-        if marks[1:] and not any(strays):
-            doubtful = (text for text in texts if marks[1] in text)
-            refuse(doubtful, "may have decimals or thousands; give --decimal . or ,")
+        texts = list(filter(None, pd.unique(cells.to_numpy().ravel())))
+        advice = "if it marks a missing value, name it with --missing"
+        refuse(filterfalse(is_number, texts), f"is not a number; {advice}")
+        try:
+            mark = decimal_mark(shapes(texts), self._hints)
+        except Misfit as misfit:
+            refuse([misfit.text], f"{misfit.problem}; give --decimal . or ,")
+        reading = {text: number(text, mark) for text in texts}
+        refuse((t for t in texts if isnan(reading[t])), f"is not a number with the mark {mark!r}")
         refuse((t for t in texts if abs(reading[t]) > _LARGEST_SCORE), "is too large for a score")
         return cells.map(reading.get).astype(float)
 

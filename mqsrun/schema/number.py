@@ -56,7 +56,7 @@ class Number(Kind):
         """From texts that are all numbers, or all have one word after the number."""
         word = word_unit(texts)
         examples = {s.removesuffix(word).rstrip(): text for s, text in shapes(texts).items()}
-        mark, written = _decimal_mark(examples, hints), "".join(examples)
+        mark, written = decimal_mark(examples, hints), "".join(examples)
         grouping = {sign for shape in examples for sign in re.findall(r"\d(\D)(?=\d{3})", shape)}
         return cls(
             decimal=mark if hints.decimal or "." in written or "," in written else None,
@@ -82,7 +82,7 @@ class Number(Kind):
         elif unit and unit != "%":
             bare = [text.removesuffix(unit).rstrip() for text in texts]
         examples = dict(zip(_translated(bare, _TO_SHAPE), texts, strict=True))
-        mark = _decimal_mark(examples, hints)
+        mark = decimal_mark(examples, hints)
         for shape, text in examples.items():
             if word_unit([shape]):
                 raise Misfit(text, "has a unit that the column does not have; use one unit")
@@ -157,7 +157,7 @@ def evident_mark(texts: Iterable[str]) -> Mark | None:
     return max(MARKS, key=shown.count) if shown else None
 
 
-def _decimal_mark(examples: dict[str, str], hints: Hints) -> Mark:
+def decimal_mark(examples: dict[str, str], hints: Hints) -> Mark:
     """1.234 and 1,234 can each be read in two ways: go by other numbers, or else refuse."""
     if hints.decimal:
         return hints.decimal

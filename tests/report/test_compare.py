@@ -9,6 +9,7 @@ from click.testing import CliRunner
 
 from mqsrun.cli.compare import compare as command
 from mqsrun.comparison.result import compare_scores
+from mqsrun.datasets.messages import advising_flags
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.errors import InputError
 from mqsrun.report.write import write_report
@@ -25,6 +26,12 @@ RECORDS = [
 
 def long(header, line):
     return "\n".join([header, *(line.format(*record) for record in reversed(RECORDS))])
+
+
+@pytest.fixture(autouse=True)
+def _as_in_the_command():
+    with advising_flags({}):
+        yield
 
 
 @pytest.fixture
@@ -113,7 +120,7 @@ def test_small_tables_fall_back_and_never_give_nan(compare, text, test, p_value)
         (WIDE + ",1,1,1\n", {}, "line 5, column 'dataset': the name is missing"),
         ("a,b,c\n0.1,0.2,0.3\n0.4,0.2,0.3\n", {}, "no column names the data sets"),
         ("dataset,a\nx,?\n", {}, "holds no scores"),
-        ("method,x,y\na,1,2\nb,2,3\n", {}, "give --method-column method"),
+        ("method,x,y\na,1,2\nb,2,3\n", {}, "give `--method-column method"),
         (long("dataset,method,auc,f1", "{0},{1},{2},{2}"), {}, "'auc' and 'f1'.*--score"),
         (long("dataset,method,auc", "{},{},{}"), {"score": "acu"}, "unknown column 'acu'"),
         (WIDE, {"score": "a"}, "--score needs a column of methods"),
@@ -200,7 +207,7 @@ def test_tables_as_people_keep_them(name, options, methods, datasets, p, said):
     ("name", "options", "message"),
     [
         ("no-names", {"lower_is_better": True}, "no column names the data sets"),
-        ("two-metrics", {"score": "value"}, "column 'metric' .* --where metric=accuracy"),
+        ("two-metrics", {"score": "value"}, "column 'metric' .* `--where metric=accuracy"),
     ],
 )
 def test_a_refusal_names_the_way_out(name, options, message):
@@ -360,7 +367,7 @@ def test_the_flags_of_a_refusal_work_as_printed(tmp_path, header, line, taken):
 
 
 def test_methods_in_a_column_of_unknown_name_are_asked_for():
-    with pytest.raises(InputError, match="give --method-column framework"):
+    with pytest.raises(InputError, match="give `--method-column framework"):
         compare_scores(SCORES / "framework.csv")
     found = compare_scores(SCORES / "framework.csv", method_column="framework")
     assert found.analysis.methods == ("b", "a")

@@ -275,3 +275,10 @@ def test_a_comma_that_may_set_off_thousands_needs_an_option(compare):
     text = 'dataset,a,b\nx,"1,200",950\ny,"1,300",800\n'
     assert "--decimal" in compare(text)
     assert compare(text, "--decimal .")["methods"] == ["a", "b"]
+
+
+def test_numbers_and_gaps_are_read_as_in_any_table(compare):
+    assert "--decimal" in compare("dataset;a;b\nx;1,200;950\ny;1,300;800\n")
+    assert compare("dataset\ta\tb\nx\t1.200\t2.500\ny\t1.300\t2.600\n")["methods"] == ["b", "a"]
+    with_error = WIDE.to_csv(index=False).replace("0.614", "#DIV/0!")
+    assert compare(with_error)["datasets"] == ["d2", "d3", "d4"]
