@@ -66,8 +66,7 @@ def _placed(table: Table, column: int, misfit: Misfit) -> InputError:
         "decimal": f"; use {option(decimal='.')} or {option(decimal=',')}",
         "date_order": f"; use {option(date_order='dmy')} or {option(date_order='mdy')}",
     }[misfit.cure]
-    row = int(table.columns[column].equals(misfit.text).argmax())
-    return InputError(f"{table.place(row, column)}: {quoted(misfit.text)} {misfit.problem}{advice}")
+    return table.refusal(column, misfit.text, misfit.problem + advice)
 
 
 def coded(table: Table, column: int, coding: Coding) -> tuple[Reading, Values]:

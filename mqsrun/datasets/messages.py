@@ -42,13 +42,6 @@ def header_row_hint(line: int | None = None) -> str:
     return f"if that is the header, use {option(header_row=line)}"
 
 
-def no_header_hint() -> str:
-    return (
-        f"if the file has no header, use {option(header=False)}, with "
-        f"{option(target='column1')} if the class comes first"
-    )
-
-
 def _in_yaml(value: Value) -> str:
     return value if isinstance(value, str) and value.isidentifier() else json.dumps(value)
 

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from mqsrun.datasets.formats.orange import are_flags
-from mqsrun.datasets.messages import no_header_hint, option, quoted
+from mqsrun.datasets.messages import option, quoted
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.table import Table
 from mqsrun.errors import InputError
@@ -33,7 +33,7 @@ def check_header(table: Table, options: ReadOptions) -> None:
         raise InputError(
             f"{table.source}: found only one column, {quoted(table.header[0])}, but a table needs "
             f"an attribute and a class. If the file has more columns, name what separates them, "
-            f"as in {option(separator='space')}; {no_header_hint()}"
+            f"as in {option(separator='space')}; {_no_header_hint()}"
         )
     if not table.header_line or table.declared or table.genotypes:
         return
@@ -51,7 +51,7 @@ def check_header(table: Table, options: ReadOptions) -> None:
     if _is_data(names, columns):
         raise InputError(
             f"{table.source}: the header looks like a row of data: {quoted(', '.join(names))}; "
-            f"{no_header_hint()}; if these are the names, use {confirm}"
+            f"{_no_header_hint()}; if these are the names, use {confirm}"
         )
     for row in range(min(len(table) - 2, _FIRST_ROWS)):
         if _is_header([cells[row] for cells in columns], [cells[row + 1 :] for cells in columns]):
@@ -70,7 +70,12 @@ def _refuse_repeated_header(table: Table) -> None:
         if not repeats.any():
             return
     place = table.place(int(repeats.argmax()))
-    raise InputError(f"{place}: the row repeats the header; delete it or, {no_header_hint()}")
+    raise InputError(f"{place}: the row repeats the header; delete it or, {_no_header_hint()}")
+
+
+def _no_header_hint() -> str:
+    first = f"{option(target='column1')} if the class comes first"
+    return f"if the file has no header, use {option(header=False)}, with {first}"
 
 
 def _are_numbers(cells: list[str]) -> bool:
@@ -150,6 +155,5 @@ def with_classes(table: Table, target: int, classes: pd.Categorical) -> tuple[Ta
 
 def left_out(all_lines: np.ndarray, kept: Table, first: int = 0) -> tuple[int, ...]:
     """The numbers of the rows that were not kept, counted from `first`."""
-    return tuple(
-        (first + np.flatnonzero(~np.isin(all_lines, kept.lines, assume_unique=True))).tolist()
-    )
+    is_kept = np.isin(all_lines, kept.lines, assume_unique=True)
+    return tuple((first + np.flatnonzero(~is_kept)).tolist())

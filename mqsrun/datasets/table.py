@@ -22,7 +22,6 @@ from mqsrun.schema.spelling import tidy
 
 Row = tuple[int, list[str]]  # the line that it starts on, and its cells
 
-AS_WRITTEN: Declared = "written"
 _SAMPLE = 200  # rows and columns in which the decimal mark is looked for
 
 
@@ -56,6 +55,11 @@ class Table:
         if column is None:
             return line
         return f"{line}, {'row' if self.transposed else 'column'} {quoted(self.header[column])}"
+
+    def refusal(self, column: int, text: str, problem: str) -> InputError:
+        """It names the first cell of the column with this text."""
+        row = int(self.columns[column].equals(text).argmax())
+        return InputError(f"{self.place(row, column)}: {quoted(text)} {problem}")
 
     def find(self, name: str) -> int:
         """The column with this name: as written, or else in any letter case."""

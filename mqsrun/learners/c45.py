@@ -13,8 +13,7 @@ from mqsrun.learners.base import TreeClassifier
 from mqsrun.learners.criteria import x_log_x
 from mqsrun.learners.parameters import ClassWeight, Count
 from mqsrun.learners.tables import MANY_VALUES, Tabulator, branch_per_value, domain
-from mqsrun.trees.error_based import DEFAULT_CONFIDENCE, error_based
-from mqsrun.trees.pruning import Pruning, collapse
+from mqsrun.trees.pruning import DEFAULT_CONFIDENCE, Pruning, collapse, error_based
 from mqsrun.trees.questions import UNDECIDED, AtMost, Question, midpoint
 from mqsrun.trees.sample import EPSILON, Cases, Sample
 from mqsrun.trees.tree import Node, Tree

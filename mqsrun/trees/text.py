@@ -8,6 +8,7 @@ from typing import NamedTuple, assert_never
 
 import numpy as np
 
+from mqsrun.phrases import listed
 from mqsrun.trees.questions import NO, UNDECIDED, YES, AtMost, Equals, Multiway, OneOf, Question
 from mqsrun.trees.schema import MISSING, UNSEEN, Column, Schema, as_text
 from mqsrun.trees.tree import Tree, majority
@@ -193,8 +194,7 @@ def summary(tree: Tree, node: int) -> str:
 
 def case_count(tree: Tree, node: int, labels: list[int]) -> str:
     """The training rows of these classes, as in "11 of 456 rows" or "30, 12 and 2 of 47 rows"."""
-    *counts, last = (f"{count:,.0f}" for count in tree.row_counts[node, labels])
-    cases = f"{', '.join(counts)} and {last}" if counts else last
+    cases = listed(f"{count:,.0f}" for count in tree.row_counts[node, labels])
     return f"{cases} of {row_count(tree, node)}"
 
 
@@ -243,19 +243,17 @@ def _sides(question: AtMost | OneOf, column: Column) -> list[str]:
     if isinstance(question, OneOf):
         # "Not in" is true of missing and unseen values, so it words the side that takes them.
         rest = sorted(set(map(float, range(len(column.values)))).difference(question.values))
-        listed = [_set(column, question.values), _set(column, rest)]
+        sets = [_set(column, question.values), _set(column, rest)]
         sides = [
-            f"not in {listed[other]}" if side == question.missing else f"in {listed[side]}"
+            f"not in {sets[other]}" if side == question.missing else f"in {sets[side]}"
             for side, other in ((YES, NO), (NO, YES))
         ]
     elif column.kind == "nominal":  # a threshold on codes picks the first few categories
         chosen = _set(column, range(int(question.value) + 1))
         sides = [f"in {chosen}", f"not in {chosen}"]
     else:
-        sides = [
-            f"<= {value_name(column, question.value)}",
-            f"> {value_name(column, question.value)}",
-        ]
+        limit = value_name(column, question.value)
+        sides = [f"<= {limit}", f"> {limit}"]
     if column.has_missing and question.missing in (YES, NO):
         sides[question.missing] += " or missing"
     return sides

@@ -10,10 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import chi2_contingency
 
-from mqsrun.trees.error_based import added_errors
 from mqsrun.trees.pruning import (
     NEEDS_TUNE,
     Pruning,
+    added_errors,
     chi_square_strengths,
     cut_where,
     minimum_error,

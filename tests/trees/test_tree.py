@@ -13,10 +13,10 @@ from sklearn.tree import DecisionTreeClassifier
 from mqsrun import CARTClassifier
 from mqsrun.errors import InputError
 from mqsrun.trees.drawing import dot, svg
-from mqsrun.trees.error_based import error_based
 from mqsrun.trees.inspection import accuracy_by_depth
 from mqsrun.trees.model_file import tree_from_json, tree_to_json
 from mqsrun.trees.privacy import published
+from mqsrun.trees.pruning import error_based
 from mqsrun.trees.questions import UNDECIDED, AtMost, Multiway
 from mqsrun.trees.sample import Sample
 from mqsrun.trees.schema import UNSEEN, encode, learn_schema

@@ -155,16 +155,15 @@ def _type(tokens: list[str]) -> Declared | None:
 
 def _plain(table: Table, column: int) -> Cells:
     """With one spelling for each number, so that 0.50 and 0.5 are one value even as classes."""
-    cells = table.columns[column]
 
     def shortest(text: str) -> str:
         with suppress(ValueError):
             return repr(float(text)).removesuffix(".0")
         if re.search(r"\d", text):  # the schema would read 1,500 or 5%, which ARFF does not have
-            place = table.place(int(cells.equals(text).argmax()), column)
-            raise InputError(f"{place}: {quoted(text)} is not a number such as 1500 or 1.5")
+            raise table.refusal(column, text, "is not a number such as 1500 or 1.5")
         return text  # it may mark a missing cell
 
+    cells = table.columns[column]
     return cells.map(shortest) if table.declared[table.header[column]] == "number" else cells
 
 

@@ -1,10 +1,12 @@
-"""A file's bytes, unpacked, and its lines of text."""
+"""A table's file: its name, its bytes when unpacked, and its lines of text."""
 
 import bz2
+import glob
 import gzip
 import io
 import lzma
 import math
+import os
 import re
 import shutil
 import zlib
@@ -122,6 +124,26 @@ def stem(path: str | Path) -> str:
     """A file's name without its endings: table for table.csv and for table.csv.gz."""
     path = Path(path)
     return Path(path.stem).stem if path.suffix.lower() in (".zip", *_STREAMS) else path.stem
+
+
+def is_pattern(path: str) -> bool:
+    return any(sign in path for sign in "*?[")
+
+
+def matching_files(pattern: str, folder: Path) -> dict[str, str]:
+    """Those that a pattern such as tables/*.arff matches, in order, by their data sets' names."""
+    # Unlike Path.glob, this takes an absolute pattern too, and skips hidden files as a shell does.
+    found = glob.glob(str(Path(pattern).expanduser()), root_dir=folder, recursive=True)  # noqa: PTH207
+    paths = sorted(
+        path
+        for path in set(found)
+        if (folder / path).is_file() and not Path(path).name.startswith("~$")  # Excel's lock files
+    )
+    names = list(map(stem, paths))
+    if len({name.casefold() for name in names}) < len(names):
+        shared = os.path.commonpath(paths)
+        names = ["-".join(Path(path).relative_to(shared).parts) for path in paths]
+    return dict(zip(names, paths, strict=True))
 
 
 def _unpacked(path: Path, packed: IO[bytes]) -> tuple[str, IO[bytes]]:

@@ -116,9 +116,7 @@ def joined(table: Table, groups: Sequence[Sequence[int]]) -> Table:
     """Each group of columns as one, with a slash between the cells that are not empty."""
 
     def one(parts: list[Cells]) -> Cells:
-        parts[2:] = (
-            part.without(NA_TEXTS) for part in parts[2:]
-        )  # R writes NA for no third allele
+        parts[2:] = (part.without(NA_TEXTS) for part in parts[2:])  # R's NA for no third allele
         rows = group_rows((part.codes for part in parts), len(table))
         distinct = zip(*(part.take(first_rows(rows)).tolist() for part in parts), strict=True)
         return Cells.coded(["/".join(filter(None, row)) for row in distinct], rows)

@@ -100,9 +100,8 @@ def meaning(notation: Notation, options: ReadOptions) -> Callable[[str], str | N
 def is_absent(text: str, options: ReadOptions) -> bool:
     """A code that the user names may also stand for one allele, as 0 does in 0/0."""
     parts = {text, *text.split("/")}
-    return text in NA_TEXTS or not set(map(fold, options.missing or ())).isdisjoint(
-        map(fold, parts)
-    )
+    declared = set(map(fold, options.missing or ()))
+    return text in NA_TEXTS or not declared.isdisjoint(map(fold, parts))
 
 
 def present(cells: Cells, options: ReadOptions) -> Cells:

@@ -10,12 +10,11 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 import pydantic
 from pydantic import Field, field_validator, model_validator
 
-from mqsrun.datasets.formats.file import stem
+from mqsrun.datasets.formats.file import is_pattern, matching_files, stem
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.sources import catalogue
 from mqsrun.datasets.sources.cache import SHA256, KnownFile, is_web_address, name_in
 from mqsrun.datasets.sources.catalogue import RepositoryId
-from mqsrun.datasets.sources.patterns import is_pattern, matching_files
 from mqsrun.errors import InputError, unknown
 from mqsrun.evaluation.metrics import MEASURES, METRICS, TRAIN_ACCURACY
 from mqsrun.evaluation.splitters import KFold, ShuffleSplit, Splitter
