@@ -199,8 +199,8 @@ def read_rows(
 ) -> tuple[Table, pd.DataFrame]:
     """New rows as the file has them, and by a saved schema. It may lack the `optional` columns.
 
-    Nothing is decided anew, and no sample is left out. A category may have new values. `respell`
-    takes the place of the usual reading of calls.
+    Nothing is decided anew, and no sample is left out. `respell` takes the place of the usual
+    reading of calls.
     """
     _, written = open_table(source, options.model_copy(update={"rename": {}}), keep_empty=True)
     if respell or written.genotypes:
@@ -210,7 +210,7 @@ def read_rows(
     for name, kind in schema.items():
         if name not in optional or table.has(name):
             # As one step, so that no value is renamed twice.
-            update: dict = {"rename": kind.rename | given.get(table.named(name), {})}
-            update |= {"levels": None} if isinstance(kind, Category) else {}
-            X[name] = columns.applied(table, table.find(name), kind.model_copy(update=update))
+            rename = kind.rename | given.get(table.named(name), {})
+            renaming = kind.model_copy(update={"rename": rename})
+            X[name] = columns.applied(table, table.find(name), renaming)
     return written.renamed(options.rename), pd.DataFrame(X, pd.RangeIndex(len(table)), copy=False)

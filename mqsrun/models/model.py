@@ -77,8 +77,9 @@ class Model(NamedTuple):
 
     def with_schema(self, schema: Readings) -> Self:
         """Knowing how the cells of its table were read, so that new ones are read alike."""
-        target = schema.get(self.metadata.target)
-        metadata = self.metadata.model_copy(update={"target_reading": target})
+        name = self.metadata.target
+        target = Column(name, "nominal").with_reading(schema.get(name))
+        metadata = self.metadata.model_copy(update={"target_reading": target.reading})
         return type(self)(self.tree.with_readings(schema), metadata)
 
     def save(self, path: Path) -> None:
