@@ -150,3 +150,10 @@ def test_the_page_shows_the_chosen_metrics_and_folds_the_rest(undrawn):
         assert shown.count(table) == 3
         assert page.count("<details") == page.count("</details>")
     assert all(section.folded for section in document.sections[2:])
+
+
+@pytest.mark.parametrize(("nodes", "ending"), [(7, ", with a mean of 7.0."), (9, ".")])
+def test_a_tie_in_size_gives_the_mean_if_all_methods_share_it(undrawn, nodes, ending):
+    runs = [run("d", "m"), run("d", "n", nodes=nodes), run("e", "m", nodes=2 * nodes - 7)]
+    findings = composed(study([*runs, run("e", "n")])).sections[0].blocks[1]
+    assert f"Over 2 data sets, all methods have the same rank for nodes{ending}" in findings

@@ -44,6 +44,8 @@ def standing(analysis: Analysis) -> str:
 
     if _is_tied(analysis):
         text = f"all methods have the same rank for {metric.name}"
+        if len(set(means)) == 1 and means[0]:
+            text += f", with a mean of {means[0]}"
     elif len(methods) > 1:
         best, *others = analysis.mean_ranks
         verb = "rank" if isclose(others[0], best) else "ranks"
