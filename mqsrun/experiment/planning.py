@@ -43,13 +43,13 @@ def describe_plan(plan: Plan, folder: Path) -> str:
         for level in outline.levels
         for dataset in level.datasets
     )
-    variable = outline.variable
+    values = ", ".join(map(str, outline.values))
     lines = {
         "Study": outline.name,
         "Data sets": ", ".join(dataset.name for dataset in outline.datasets),
         "Methods": ", ".join(method.name for method in outline.methods),
         "Split": "; ".join(splittings),
-        "Variable": variable and f"{variable.name} = {', '.join(map(str, variable.values))}",
+        "Variable": outline.variable and f"{outline.variable} = {values}",
         "Seeds": len(outline.seeds),
         "Runs": f"{len(plan.share)}, of which {missing} are still to do in {folder}",
     }

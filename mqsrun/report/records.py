@@ -21,7 +21,7 @@ _DETAILS = ("queries", "optimal", "solver_seconds", "tune_errors")  # columns in
 
 def runs_csv(results: Results) -> str:
     """Every finished run, even if others of its method did not finish. Programs rely on this."""
-    variable = [results.variable.name] if results.variable else []
+    variable = [results.variable] if results.variable else []
     unranked = {method.name for method in results.methods if method.given_queries}
     fixed = [
         *("dataset", "method", "seed", *(metric.name for metric in QUALITY)),
@@ -101,7 +101,7 @@ def _csv_by_run(
     """The lines of each run, with a last column for any variable."""
     variable = results.variable
     datasets = {(at.value, info.name): info for at in results.levels for info in at.datasets}
-    yield csv_text([[*header, variable.name] if variable else header])
+    yield csv_text([[*header, variable] if variable else header])
     for run in runs:
         own = lines(run, datasets[run.value, run.dataset])
         yield csv_text(((*line, run.value) for line in own) if variable else own)
@@ -117,7 +117,7 @@ def failures_text(results: Results) -> str:
     """Each different failure once, with the runs that had it."""
 
     def place(run: Run) -> str:
-        value = f", {results.variable.name} = {run.value}" if results.variable else ""
+        value = f", {results.variable} = {run.value}" if results.variable else ""
         return f"{run.method} on {run.dataset}, seed {run.seed}, fold {run.fold}{value}"
 
     places = grouped((f"Failed: {r.message}\n{r.traceback}", place(r)) for r in results.failures)

@@ -26,10 +26,8 @@ class Levels:
     """The study at each value that has data sets."""
 
     def __init__(self, study: Results) -> None:
-        assert study.variable
-        self.variable = study.variable.name
-        levels = {value: study.at(value) for value in study.variable.values}
-        self.at = {value: Summary(level) for value, level in levels.items() if level.datasets}
+        self.variable = str(study.variable)
+        self.at = {at.value: Summary(study.at(at.value)) for at in study.levels if at.datasets}
         self.first = next(iter(self.at.values()))
 
     def compose(self) -> Document:

@@ -2,13 +2,12 @@
 
 import json
 import re
-import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TypeVar
 
-from mqsrun.errors import InputError, InputWarning, spelled
+from mqsrun.errors import InputError, spelled, warn
 from mqsrun.files import Ledger, write_whole
 from mqsrun.phrases import grouped
 from mqsrun.report.write import write_report
@@ -36,11 +35,11 @@ class View:
     def of(self, study: Results, name: str) -> Results:
         """The study with only these, in the order given. A sweep's name stands for its methods."""
         if self.value is not None:
-            if not (variable := study.variable):
+            if not study.variable:
                 raise InputError("--value: the study has no variable")
-            values = {str(value): value for value in variable.values}
+            values = {str(value): value for value in study.values}
             value = values[spelled("value", self.value, list(values), "--value")]
-            study = replace(study.at(value), name=f"{study.name} with {variable.name} = {value}")
+            study = replace(study.at(value), name=f"{study.name} with {study.variable} = {value}")
         methods = {info.name: info for info in study.methods}
         datasets = {info.name: info for info in study.datasets}
         if self.methods is not None:
@@ -54,11 +53,9 @@ class View:
             raise InputError(
                 "--methods: a method with given query sets is in no table; add another"
             )
-        return study.where(
-            study.table.dataset.isin(datasets) & study.table.method.isin(methods),
+        return replace(
+            study.only(datasets, methods),
             name=f"{study.name}, {name}",
-            datasets=tuple(datasets.values()),
-            methods=tuple(methods.values()),
             control=study.control if study.control in methods else None,
             digits=self.digits or study.digits,
             compare_with_paper=False,  # its verdict is on the whole study
@@ -68,7 +65,7 @@ class View:
         """Returns the text for the terminal."""
         part, remark = self.of(study, folder.name), ""
         if study.variable and self.value is not None:  # a table goes into a paper alone
-            remark = f"All results are for {study.variable.name} = {self.value}."
+            remark = f"All results are for {study.variable} = {self.value}."
         write_whole(folder / _OPTIONS_FILE, json.dumps(asdict(self)))
         return write_report(
             part, folder, full=full, predictions=self.predictions, view=folder.name, remark=remark
@@ -93,8 +90,7 @@ def refresh_views(study: Results, study_folder: Path) -> None:
             view.of(study, folder.name)
         except (InputError, OSError, TypeError, ValueError) as error:
             Ledger(folder, "report").write({})
-            text = f"The view {folder} does not fit the study, so its report is removed: {error}"
-            warnings.warn(text, InputWarning, stacklevel=1)
+            warn(f"The view {folder} does not fit the study, so its report is removed: {error}")
         else:
             view.write(study, folder)
 

@@ -2,6 +2,7 @@
 
 import random
 from collections import Counter
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from mqsrun.evaluation.metrics import quality
 from mqsrun.report.document import Table
 from mqsrun.study.results import DatasetInfo, Holdout, MethodInfo, Results, Run
+from mqsrun.study.results.records import Level
 
 ODD_NAMES = (
     '<b>&_%"',
@@ -65,7 +67,13 @@ def study(runs, /, *, is_redrawn=False, **changes):
         "versions": {"numpy": "2.0"},
     }
     others = (*changes.pop("failures", ()), *changes.pop("timeouts", ()))
-    return Results(**fields | {"planned": (*changes.pop("runs", runs), *others)} | changes)
+    fields |= {"planned": (*changes.pop("runs", runs), *others)} | changes
+    level = Level(None, *(fields.pop(key, None) for key in ("datasets", "methods", "time_limit")))
+    return Results(levels=(level,), **fields)
+
+
+def with_datasets(results, *datasets):
+    return replace(results, levels=(replace(results.levels[0], datasets=datasets),))
 
 
 def failed(dataset, method, seed, message, **more):

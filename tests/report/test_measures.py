@@ -18,6 +18,7 @@ from tests.report.studies import (
     study,
     table_of,
     timed_out,
+    with_datasets,
 )
 from tests.report.test_write import composed
 
@@ -121,7 +122,7 @@ def test_a_study_with_no_holdout_speaks_of_none_and_tests_no_seeds(undrawn):
         for seed in range(3)
     ]
     results = study(runs, metrics=(own, TRAIN_ACCURACY), control="c", is_redrawn=True)
-    results = replace(results, datasets=(replace(results.datasets[0], has_holdout=False),))
+    results = with_datasets(results, replace(results.datasets[0], has_holdout=False))
     document = composed(results)
     assert rows_of(document, "results") == [["d", "5.000", "2.000"]]
     assert not any(word in to_markdown(document) for word in ("holdout", "macro", "new splits"))

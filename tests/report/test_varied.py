@@ -9,7 +9,7 @@ import pytest
 from mqsrun.report.figures.scores import grows_by_factors
 from mqsrun.report.varied import generalised
 from mqsrun.report.write import write_report
-from mqsrun.study.results.records import Level, Variable
+from mqsrun.study.results.records import Level
 from tests.report.studies import run, study, timed_out
 
 
@@ -24,7 +24,7 @@ def varied(values, errors, **changes):
     ]
     results = study(runs, **changes)
     levels = (Level(v, results.datasets, results.methods, results.time_limit) for v in values)
-    return replace(results, variable=Variable("k", tuple(levels)))
+    return replace(results, variable="k", levels=tuple(levels))
 
 
 def crossing(place, dataset, method, seed):
@@ -63,9 +63,9 @@ def test_means_bars_and_ranks_are_those_of_each_value(drawn, tmp_path):
 
 def test_a_curve_and_the_protocol_name_a_data_set_that_ran_out_of_rows(undrawn, tmp_path):
     whole = varied([20, 500], crossing)
-    low, high = whole.variable.levels
+    low, high = whole.levels
     high = replace(high, datasets=(replace(high.datasets[0], short_rows=160), high.datasets[1]))
-    write_report(replace(whole, variable=Variable("k", (low, high))), tmp_path)
+    write_report(replace(whole, levels=(low, high)), tmp_path)
     for name in ("tables/accuracy-curve.tex", "protocol.tex"):
         text = " ".join((tmp_path / name).read_text().split())
         assert text.count("Only 160 learning rows exist for d,") == 1

@@ -33,6 +33,7 @@ from tests.report.studies import (
     study,
     table_of,
     timed_out,
+    with_datasets,
 )
 
 AUC = METRICS["roc_auc"]
@@ -96,7 +97,7 @@ def test_exported_rows_are_numbered_as_in_the_file_with_its_rows_that_have_no_cl
     results = study([run()])
     left_out = (0, 5, 6, 170)
     dataset = replace(results.datasets[0], left_out_rows=left_out)
-    write_report(replace(results, datasets=(dataset,)), tmp_path, predictions=True)
+    write_report(with_datasets(results, dataset), tmp_path, predictions=True)
     kept = [str(row) for row in range(204) if row not in left_out]
     for name, expected in [("folds.csv", kept), ("predictions.csv", kept[160:])]:
         assert [line["row"] for line in csv.DictReader(lines(tmp_path / name))] == expected
@@ -253,7 +254,7 @@ def test_the_protocol_names_all_that_decides_a_result(undrawn):
     settings = {"methods": methods, "control": "m", "time_limit": 60, "versions": versions}
     results = study(grid("def", "mno"), is_redrawn=True, **settings)
     first, *others = results.datasets
-    results = replace(results, datasets=(replace(first, groups="patient", credit="UCI"), *others))
+    results = with_datasets(results, replace(first, groups="patient", credit="UCI"), *others)
     text = paragraph(Summary(results))
     for phrase in [
         "For d, we used a made-up split, repeated 2 times with new splits. Rows with the same",

@@ -166,4 +166,4 @@ def test_a_curve_keeps_the_positive_class_of_its_first_value(lab):
     generator = {"generator": "sklearn.datasets:make_classification", "name": "made"}
     datasets = [generator | {"params": {"weights": ["$share"]}}]
     lab.configure("cart", datasets=datasets, seeds=1, vary={"share": [0.2, 0.8]})
-    assert [level.datasets[0].positive for level in lab.plan().outline.variable.levels] == ["0"] * 2
+    assert [level.datasets[0].positive for level in lab.plan().outline.levels] == ["0"] * 2

@@ -27,8 +27,8 @@ def plan(lab, text):
 
 def test_at_each_value_it_is_the_study_with_that_value_written_in(lab, tmp_path):
     varied = lab.configure(CART, "id3", vary={"depth": [3, 1, None]}).run()
-    assert varied.variable.values == (3, 1, "null")
-    for value, depth in zip(varied.variable.values, [3, 1, None], strict=True):
+    assert varied.values == (3, 1, "null")
+    for value, depth in zip(varied.values, [3, 1, None], strict=True):
         lab.configure({"name": "cart", "params": {"max_depth": depth}}, "id3")
         plain, part = lab.run(tmp_path / str(value)), varied.at(value)
         assert (part.variable, part.methods, part.datasets) == (None, plain.methods, plain.datasets)

@@ -24,7 +24,7 @@ from mqsrun.study.planning.artefact import given_files
 from mqsrun.study.planning.datasets import Notices, PlannedDataset
 from mqsrun.study.planning.methods import plan_metric
 from mqsrun.study.planning.tasks import Cell, Task, key_of, runs_of
-from mqsrun.study.results.records import Level, Outline, Variable
+from mqsrun.study.results.records import Level, Outline
 
 MAX_RUNS = 1_000_000
 
@@ -67,18 +67,18 @@ def make_plan(setups: list[Setup], notices: Notices, rerun: Sequence[str] = ()) 
     control, again = _control(config, methods), _named(rerun, methods)
     specs = [plan_metric(entry, config.path.parent) for entry in config.metrics]
     metrics = _metrics(config, specs, any(one.has_holdout(config) for one in datasets))
-    runs: list[Task] = []
-    data: dict[str, StudyData] = {}
-    levels = []
+    levels, runs, data = [], [], {}
     for setup in setups:
         with naming_value(config.variable, setup.config.value):
-            levels.append(_level(setup, metrics, notices, runs, data))
+            level, tasks, tables = _level(setup, metrics, notices)
+        levels.append(level)
+        runs += tasks
+        data |= tables
     if len({setup.config.split.max_rows for setup in setups}) > 1:
         levels = _within_the_data(config, levels, notices)
         kept = {(level.value, info.name) for level in levels for info in level.datasets}
         runs = [run for run in runs if (run.cell.value, run.cell.dataset) in kept]
 
-    infos = {info.name: info for level in reversed(levels) for info in level.datasets}
     loaded = [planned for setup in setups for planned in setup.datasets]
     own_metrics = tuple(spec for spec in specs if spec.function)
     references = [one for setup in setups for spec in setup.methods for one in spec.references]
@@ -86,8 +86,7 @@ def make_plan(setups: list[Setup], notices: Notices, rerun: Sequence[str] = ()) 
     references += [planned.generator for planned in loaded if planned.generator]
     outline = Outline(
         name=config.name,
-        datasets=tuple(infos[one.entry.name] for one in datasets if one.entry.name in infos),
-        methods=tuple(method.info() for method in methods),
+        levels=tuple(levels),
         seeds=tuple(range(config.seeds)),
         draw=config.split.draw,
         coding=config.coding,
@@ -98,8 +97,7 @@ def make_plan(setups: list[Setup], notices: Notices, rerun: Sequence[str] = ()) 
         chosen_metrics=tuple(spec.name for spec in specs),
         control=control,
         digits=config.digits,
-        time_limit=config.time_limit,
-        variable=Variable(config.variable, tuple(levels)) if config.variable else None,
+        variable=config.variable,
         metric_code={spec.name: key_of(metric=spec.identity()) for spec in own_metrics},
         split=config.split.model_dump(),
         listed=config.listed,
@@ -111,17 +109,13 @@ def make_plan(setups: list[Setup], notices: Notices, rerun: Sequence[str] = ()) 
 
 
 def _level(
-    setup: Setup,
-    metrics: Sequence[Metric],
-    notices: Notices,
-    runs: list[Task],
-    data: dict[str, StudyData],
-) -> Level:
-    """Its tasks are added to `runs`, and their tables to `data`."""
+    setup: Setup, metrics: Sequence[Metric], notices: Notices
+) -> tuple[Level, list[Task], dict[str, StudyData]]:
+    """With its runs, and their tables by key."""
     config, datasets, methods = setup
     ours = tuple(metric.name for metric in metrics if is_ours(metric) and metric.function)
     searched = [method.search_metric.build() for method in methods if method.search_metric]
-    infos = []
+    infos, runs, data = [], list[Task](), {}
     for planned in datasets:
         progress.update(f"Splitting {planned.entry.name}")
         info, tables, splits = planned.split(config, [*searched, *metrics])
@@ -132,7 +126,8 @@ def _level(
             cell = Cell(info.name, spec, config.time_limit, config.value, ours, planned.positive)
             # The paper compares times, so even a method that ignores its seed is fitted for each.
             runs += runs_of(cell, splits, is_each_fitted=config.compare_with_paper)
-    return Level(config.value, tuple(infos), tuple(m.info() for m in methods), config.time_limit)
+    level = Level(config.value, tuple(infos), tuple(m.info() for m in methods), config.time_limit)
+    return level, runs, data
 
 
 def _for_dataset(
@@ -143,8 +138,7 @@ def _for_dataset(
     spec = replace(spec, params=params, params_by_dataset={})
     is_encoded = spec.encoding != "none"
     if text := notice_of_codes(spec.example(), params, spec.grid, planned.classes, is_encoded):
-        name = spec.sweep.name if spec.sweep else spec.name
-        entry = next(entry for entry in config.methods if entry.name == name)
+        entry = config.entry_of(spec.entry_name)
         if not entry.encoding:
             way_out = f"If it is right as it is, set `encoding: {spec.encoding}`"
             raise entry.error(f"{spec.name} {text} {way_out}", "params")

@@ -136,7 +136,7 @@ def _level(outline: Outline, given: Value | None, folder: str | Path) -> Level:
         with suppress(ValueError):
             if str(given) == str(level.value) or float(str(given)) == level.value:
                 return level
-    if not (variable := outline.variable):
+    if not outline.variable:
         raise InputError(f"{folder}: the study has no variable, so it has no value {given}")
-    values = ", ".join(map(str, variable.values))
-    raise InputError(f"{folder}: choose a value of {variable.name} with --value, from {values}")
+    values = ", ".join(map(str, outline.values))
+    raise InputError(f"{folder}: choose a value of {outline.variable} with --value, from {values}")

@@ -3,14 +3,12 @@
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from mqsrun.errors import InputError
 from mqsrun.phrases import grouped
 from mqsrun.study.results.records import Level, Outline
 from mqsrun.study.results.store import FILE_NAME, PlannedRun, Store, reading, writing
-
-Described = TypeVar("Described", Outline, Level)
 
 
 def merge_stores(folders: Sequence[Path], out: Path) -> None:
@@ -42,22 +40,20 @@ def _facts(
     outline: Outline, runs: list[PlannedRun], store: Store
 ) -> Iterator[tuple[str, Any, Any]]:
     """What all parts of a study have alike: each thing's name, where it holds, and its value."""
-    yield "`vary`", None, outline.variable and outline.variable.name
-    for name in ("split", "draw", "coding", "metrics", "alpha", "time_limit", "compare_with_paper"):
+    yield "`vary`", None, outline.variable
+    for name in ("split", "draw", "coding", "metrics", "alpha", "compare_with_paper"):
         yield f"`{name}`", None, getattr(outline, name)
     for name, code in outline.metric_code.items():
         yield f"the code of the metric {name}", None, code
     for level in outline.levels:
+        yield "`time_limit`", level.value, level.time_limit
         for info in level.datasets:
             yield f"the data of {info.name}", level.value, info.digest
             yield f"the positive class of {info.name}", level.value, info.positive
         for one in level.methods:
             yield f"the code of {one.name}", level.value, (one.learner, one.revision)
-            yield (
-                f"the parameters of {one.name}",
-                level.value,
-                (one.params, one.encoding, one.search),
-            )
+            settings = one.params, one.encoding, one.search
+            yield f"the parameters of {one.name}", level.value, settings
     used = store.column("used")
     for run in runs:
         yield f"how {run.method} is run on {run.dataset}", run.place, run.key
@@ -68,10 +64,12 @@ def _facts(
 def _joined(outlines: list[Outline]) -> Outline:
     first = outlines[0]
     by_value = grouped((level.value, level) for outline in outlines for level in outline.levels)
-    levels = tuple(_united(parts, first) for parts in by_value.values())
+    levels = tuple(_united(parts, first.listed) for parts in by_value.values())
+    if len({tuple(info.name for info in level.methods) for level in levels}) > 1:
+        raise InputError(f"the parts must have the same methods at every value of {first.variable}")
     return replace(
-        _united(outlines, first),
-        variable=first.variable and replace(first.variable, levels=levels),
+        first,
+        levels=levels,
         seeds=max((one.seeds for one in outlines), key=len),
         control=next(filter(None, (one.control for one in outlines)), None),
         notices=tuple(dict.fromkeys(text for one in outlines for text in one.notices)),
@@ -79,12 +77,12 @@ def _joined(outlines: list[Outline]) -> Outline:
     )
 
 
-def _united(parts: list[Described], study: Outline) -> Described:
+def _united(parts: list[Level], listed: dict[str, Any]) -> Level:
     """With the data sets and methods of all, in the config's order."""
 
     def united(key: str) -> tuple[Any, ...]:
         infos = {info.name: info for part in parts for info in getattr(part, key)}.values()
-        places = {name: place for place, name in enumerate(study.listed.get(key, []))}
+        places = {name: place for place, name in enumerate(listed.get(key, []))}
         entry_of = {info.name: info.name.partition("[")[0] for info in infos}
         return tuple(sorted(infos, key=lambda one: places.get(entry_of[one.name], len(places))))
 

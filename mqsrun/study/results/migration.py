@@ -57,7 +57,7 @@ def _to_3(store: Connection) -> None:
         classes = {dataset: _classes(store, split) for dataset, split in splits.items()}
         outline, runs = masked([_whole_outline(outline, classes), runs])
         store.execute("UPDATE study SET outline = ?, runs = ?", (pack(outline), pack(runs)))
-        positives = {info.get("positive") or "" for info in outline["datasets"]}
+        positives = {info.get("positive") or "" for info in _datasets(outline)}
         for key in {key for _, _, _, key, *_ in runs}:
             found = {label: own.get(f"{key} {label}") or own.get(key) for label in positives}
             scores = {label: unpack(values) for label, values in found.items() if values}
@@ -83,19 +83,23 @@ def _whole_outline(outline: dict[str, Any], classes: dict[str, list[str]]) -> di
     given = outline.get("metrics", [(metric.name, 4, False) for metric in QUALITY])
     outline["metrics"] = [_whole_metric(*parts) for parts in given]
     ours = [METRICS[name] if is_ours else Metric(name) for name, *_, is_ours in outline["metrics"]]
+    only = {key: outline.pop(key, None) for key in ("datasets", "methods", "time_limit")}
+    variable = outline.get("variable") or {"name": None, "levels": [only | {"value": None}]}
+    outline |= {"variable": variable["name"], "levels": variable["levels"]}
     # Format 1 knew one protocol, for all data sets.
     drawn = ShuffleSplit(tuple(outline.pop("shares"))).describe()
-    for info in outline["datasets"]:
+    for info in _datasets(outline):
         if "splitting" not in info:
             info["splitting"] = "the published split" if outline["draw"] == "published" else drawn
             info["is_redrawn"] = outline["draw"] == "per-seed"
-        info.setdefault(
-            "positives", positives_of(ours, classes[info["name"]], info.get("positive"))
-        )
-    for level in [outline, *(outline.get("variable") or {}).get("levels", ())]:
-        for info in level["datasets"]:
-            info["is_positive_named"] = bool(info.get("positive"))
+        named = info.get("positive")
+        info.setdefault("positives", positives_of(ours, classes[info["name"]], named))
+        info["is_positive_named"] = bool(named)
     return outline
+
+
+def _datasets(outline: dict[str, Any]) -> list[dict[str, Any]]:
+    return [info for level in outline["levels"] for info in level["datasets"]]
 
 
 def _whole_metric(

@@ -17,7 +17,6 @@ _NESTED = {
     "methods": records.MethodInfo,
     "search": records.SearchInfo,
     "sweep": records.SweepInfo,
-    "variable": records.Variable,
     "levels": records.Level,
 }
 

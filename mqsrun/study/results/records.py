@@ -1,9 +1,8 @@
 """The plain records that reports read."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import compress
 from operator import attrgetter
 from typing import Any, Literal
 
@@ -149,32 +148,16 @@ class Level:
 
     value: Any  # a `Value`, or None if the study has no variable
     datasets: tuple[DatasetInfo, ...]
-    methods: tuple[MethodInfo, ...]
+    methods: tuple[MethodInfo, ...]  # their names are the same at every value
     time_limit: float | None = None
 
 
 @dataclass(frozen=True)
-class Variable:
-    """The whole study is done once for each of its values."""
-
-    name: str
-    levels: tuple[Level, ...]  # in the config's order
-
-    @property
-    def values(self) -> tuple[Value, ...]:
-        return tuple(level.value for level in self.levels)
-
-
-@dataclass(frozen=True)
 class Outline:
-    """What a study sets out to do.
-
-    With a variable, `datasets`, `methods` and `time_limit` are as at its first value.
-    """
+    """What a study sets out to do. With a variable, it does all of it at each value."""
 
     name: str
-    datasets: tuple[DatasetInfo, ...]
-    methods: tuple[MethodInfo, ...]
+    levels: tuple[Level, ...]  # in the config's order; a study with no variable has one
     seeds: tuple[int, ...]  # the repetitions
     draw: str  # as it was done: "published", "once" or "per-seed"
     coding: str  # "paper" or "natural"
@@ -185,8 +168,7 @@ class Outline:
     metrics: tuple[Metric, ...] = QUALITY
     control: str | None = None  # the method that the others are compared with
     digits: int | None = None  # decimals in the results table, if the config chose them
-    time_limit: float | None = None
-    variable: Variable | None = None
+    variable: str | None = None  # its name
     chosen_metrics: tuple[str, ...] = ()  # the names of those that the config lists
     metric_code: dict[str, str] = field(default_factory=dict)  # a hash for each of the user's
     split: dict[str, Any] = field(default_factory=dict)  # the config's section of that name
@@ -195,14 +177,29 @@ class Outline:
     artefact: dict[str, str] = field(default_factory=dict, repr=False)  # texts, by path
 
     @property
-    def has_holdout(self) -> bool:
-        return any(info.has_holdout for info in self.datasets)
+    def values(self) -> tuple[Value, ...]:
+        return tuple(level.value for level in self.levels)
 
     @property
-    def levels(self) -> tuple[Level, ...]:
-        """A study with no variable has one, whose value is None."""
-        only = Level(None, self.datasets, self.methods, self.time_limit)
-        return self.variable.levels if self.variable else (only,)
+    def datasets(self) -> tuple[DatasetInfo, ...]:
+        """Those of all levels, in the order and the state that they have in the fullest."""
+        infos: dict[str, DatasetInfo] = {}
+        for level in sorted(self.levels, key=lambda level: -len(level.datasets)):
+            infos |= {info.name: info for info in level.datasets if info.name not in infos}
+        return tuple(infos.values())
+
+    @property
+    def methods(self) -> tuple[MethodInfo, ...]:
+        """As at the first value, like `time_limit`."""
+        return self.levels[0].methods
+
+    @property
+    def time_limit(self) -> float | None:
+        return self.levels[0].time_limit
+
+    @property
+    def has_holdout(self) -> bool:
+        return any(info.has_holdout for info in self.datasets)
 
     @property
     def positives(self) -> dict[str, str | None]:
@@ -251,23 +248,24 @@ class Results(Outline):
     def timeouts(self) -> tuple[Run, ...]:
         return self.having("timed out")
 
-    def where(self, is_kept: Iterable[bool], **changes: Any) -> "Results":
-        """With only these rows of the table."""
-        return replace(self, planned=tuple(compress(self.planned, is_kept)), **changes)
-
     def at(self, value: Value) -> "Results":
-        """The study at one value, as one with no variable. What was left out of it stays out."""
-        assert self.variable, "the study has no variable"
-        level = self.variable.levels[self.variable.values.index(value)]
-        datasets = {info.name: info for info in level.datasets}
-        methods = {info.name: info for info in level.methods}
-        return self.where(
-            self.table.value == value,
-            variable=None,
-            datasets=tuple(datasets[info.name] for info in self.datasets if info.name in datasets),
-            methods=tuple(methods[info.name] for info in self.methods),
-            time_limit=level.time_limit,
+        """The study at one value, as one with no variable."""
+        level = self.levels[self.values.index(value)]
+        planned = tuple(run for run in self.planned if run.value == value)
+        return replace(self, variable=None, levels=(level,), planned=planned)
+
+    def only(self, datasets: Collection[str], methods: Collection[str]) -> "Results":
+        """With the data sets and methods of these names, in this order."""
+
+        def picked(infos: Sequence[Any], names: Collection[str]) -> tuple[Any, ...]:
+            return tuple(info for name in names for info in infos if info.name == name)
+
+        levels = tuple(
+            replace(at, datasets=picked(at.datasets, datasets), methods=picked(at.methods, methods))
+            for at in self.levels
         )
+        planned = (run for run in self.planned if run.dataset in datasets and run.method in methods)
+        return replace(self, levels=levels, planned=tuple(planned))
 
 
 def _timed_apart(table: pd.DataFrame) -> list[str]:
