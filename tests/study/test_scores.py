@@ -15,6 +15,7 @@ from mqsrun.evaluation.metrics import Metric
 from mqsrun.study.results import load_results, scoring
 from mqsrun.study.results.packing import pack, unpack
 from mqsrun.study.results.store import Outcome, writing
+from mqsrun.study.running.runner import run_plan
 from mqsrun.study.running.worker import do
 
 METRICS = """
@@ -191,3 +192,12 @@ def test_an_old_stores_own_metric_never_gets_the_value_of_ours_with_that_name(la
 def test_mean_class_accuracy_is_the_accuracy_of_two_classes(lab):
     (run,) = lab.configure("cart", metrics=["mean_class_accuracy"], seeds=1).run().runs
     assert run.scores["mean_class_accuracy"] == pytest.approx(run.scores["accuracy"])
+
+
+def test_a_narrowed_call_with_another_definition_leaves_the_studys_scores(lab):
+    lab.write("mine.py", METRICS)
+    whole = lab.configure("cart", metrics=["mine:misses"]).run()
+    doubled = {"function": "mine:misses", "params": {"weight": 2}}
+    part = run_plan(lab.configure("cart", metrics=[doubled], seeds=1).plan(), lab.out, is_view=True)
+    assert part.runs[0].scores["misses"] == 2 * whole.runs[0].scores["misses"] > 0
+    assert load_results(lab.out) == whole

@@ -2,18 +2,18 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from difflib import get_close_matches
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from mqsrun import progress
 from mqsrun.errors import InputError, spelled
 from mqsrun.evaluation.metrics import SECONDS, TRAIN_ACCURACY, Metric
 from mqsrun.study.results.records import Level, Outline, Results, Run, Value
-from mqsrun.study.results.scoring import Scores
+from mqsrun.study.results.scoring import lacking_scores
 from mqsrun.study.results.store import PlannedRun, Store, reading
 
 if TYPE_CHECKING:
@@ -24,21 +24,15 @@ _NOT_RECORDED = "the run has no value for it yet; run the experiment again"
 
 def load_results(folder: str | Path) -> Results:
     with reading(Path(folder)) as store:
-        return read_results(
-            store, store.outline(), store.planned_runs(), store.column("own_scores")
-        )
+        return read_results(store, store.outline(), store.planned_runs())
 
 
-def read_results(
-    store: Store,
-    outline: Outline,
-    planned_runs: Sequence[PlannedRun],
-    own_scores: Mapping[str, dict[str, Scores]],
-) -> Results:
+def read_results(store: Store, outline: Outline, planned_runs: Sequence[PlannedRun]) -> Results:
     runs = []
     versions: dict[str, set[str]] = defaultdict(set)
     limits = {level.value: level.time_limit or math.inf for level in outline.levels}
     scores, failures, limits_hit = map(store.column, ["scores", "failure", "limit_hit"])
+    scores |= lacking_scores(store, outline, planned_runs)  # as in a store of an older format
     positives = outline.positives
     for number, planned in enumerate(planned_runs):
         progress.update(f"Reading run {number:,} of {len(planned_runs):,}")
@@ -51,10 +45,8 @@ def read_results(
             said, positive = store.predictions(planned, record, None), positives[dataset] or ""
             record |= {"predictions": said.predicted, "decisions": said.decisions}
             done = run(**record, probabilities=said.probabilities)
-            _, ours = scores.get(key, {}).get(positive, (None, {}))
-            _add_scores(
-                done, outline.metrics, ours | own_scores.get(key, {}).get(positive, {}), fit
-            )
+            _, kept = scores.get(key, {}).get(positive, (None, {}))
+            _add_scores(done, outline, kept, fit)
             # The store may have it from a study with a longer limit, or with none.
             is_late = max(done.total_seconds, limited_seconds) > limits[value]
             runs.append(run("timed out") if is_late else done)
@@ -67,11 +59,11 @@ def read_results(
     return Results(**vars(outline), versions=listed, planned=tuple(runs))
 
 
-def _add_scores(run: Run, metrics: Sequence[Metric], kept: Scores, fit: float | None) -> None:
-    values = {
-        one.name: _measured(run, one) if one.is_measure else kept.get(one.name, _NOT_RECORDED)
-        for one in metrics
-    }
+def _add_scores(run: Run, outline: Outline, kept: dict[str, Any], fit: float | None) -> None:
+    values = {}
+    for one in outline.metrics:
+        stored = kept.get(outline.score_name(one), _NOT_RECORDED)
+        values[one.name] = _measured(run, one) if one.is_measure else stored
     if fit is not None:
         values[TRAIN_ACCURACY.name] = fit
     for name, value in values.items():

@@ -1,14 +1,13 @@
 """The steps from each format of the store to the next. No other code knows an earlier format.
 
-To change the format, append a step. All run in one transaction. Then the store adds the scores
-that its runs lack.
+To change the format, append a step. All run in one transaction.
 """
 
 from collections.abc import Callable
 from sqlite3 import Connection
 from typing import Any
 
-from mqsrun.evaluation.metrics import METRICS, QUALITY, Metric, positives_of
+from mqsrun.evaluation.metrics import MEASURES, METRICS, QUALITY, Metric, positives_of
 from mqsrun.evaluation.splitters import ShuffleSplit
 from mqsrun.masking import masked
 from mqsrun.study.results.packing import pack, unpack
@@ -38,7 +37,7 @@ def _to_3(store: Connection) -> None:
     store.execute("ALTER TABLE runs RENAME TO old")
     store.execute(
         "CREATE TABLE runs (key TEXT PRIMARY KEY, failure BLOB, traceback BLOB, limit_hit BLOB, "
-        "used BLOB, scores BLOB, own_scores BLOB, record BLOB, probabilities BLOB, tree BLOB)"
+        "used BLOB, scores BLOB, record BLOB, probabilities BLOB, tree BLOB)"
     )
     store.create_function("pack", 1, pack)
     store.create_function("renewed", 1, _renewed)
@@ -58,10 +57,13 @@ def _to_3(store: Connection) -> None:
         outline, runs = masked([_whole_outline(outline, classes), runs])
         store.execute("UPDATE study SET outline = ?, runs = ?", (pack(outline), pack(runs)))
         positives = {info.get("positive") or "" for info in _datasets(outline)}
+        names = {name: f"{name} {code}" for name, code in outline["metric_code"].items()}
         for key in {key for _, _, _, key, *_ in runs}:
-            found = {label: own.get(f"{key} {label}") or own.get(key) for label in positives}
-            scores = {label: unpack(values) for label, values in found.items() if values}
-            store.execute("UPDATE runs SET own_scores = ? WHERE key = ?", (pack(scores), key))
+            scores = {}
+            for label in positives:
+                found = unpack(own.get(f"{key} {label}") or own.get(key) or pack({}))
+                scores[label] = "", {names[name]: found[name] for name in found.keys() & names}
+            store.execute("UPDATE runs SET scores = ? WHERE key = ?", (pack(scores), key))
     for table in ("old", "preparations", "probabilities", "timeouts", "failures", "own_scores"):
         store.execute(f"DROP TABLE {table}")
 
@@ -83,6 +85,9 @@ def _whole_outline(outline: dict[str, Any], classes: dict[str, list[str]]) -> di
     given = outline.get("metrics", [(metric.name, 4, False) for metric in QUALITY])
     outline["metrics"] = [_whole_metric(*parts) for parts in given]
     ours = [METRICS[name] if is_ours else Metric(name) for name, *_, is_ours in outline["metrics"]]
+    theirs = (name for name, *_, detail, is_ours in outline["metrics"] if not (is_ours or detail))
+    unknown = {name: "not recorded" for name in theirs if name not in MEASURES}
+    outline["metric_code"] = unknown | outline.get("metric_code", {})
     only = {key: outline.pop(key, None) for key in ("datasets", "methods", "time_limit")}
     variable = outline.get("variable") or {"name": None, "levels": [only | {"value": None}]}
     outline |= {"variable": variable["name"], "levels": variable["levels"]}

@@ -205,6 +205,11 @@ class Outline:
     def positives(self) -> dict[str, str | None]:
         return {info.name: info.positive for info in self.datasets}
 
+    def score_name(self, metric: Metric) -> str:
+        """In the store. That of a user's metric names its code, which configs may differ in."""
+        code = self.metric_code.get(metric.name)
+        return f"{metric.name} {code}" if code else metric.name
+
 
 @dataclass(frozen=True)
 class Results(Outline):

@@ -11,16 +11,15 @@ import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from functools import cache
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from filelock import FileLock, Timeout
 
-from mqsrun import progress
 from mqsrun.errors import InputError
-from mqsrun.evaluation.metrics import Predictions, is_ours
-from mqsrun.study.results import scoring
+from mqsrun.evaluation.metrics import Predictions
 from mqsrun.study.results.migration import MIGRATIONS, drop_strict
 from mqsrun.study.results.packing import pack, pack_outline, unpack, unpack_matrix, unpack_outline
 from mqsrun.study.results.records import Holdout, Outline, Value
@@ -33,6 +32,10 @@ _WAIT_SECONDS = 60  # for a reader to finish
 _SIGNS_OF_DAMAGE = re.compile(
     "no such table|no such column|has no column|Could not decode|unsupported file format"
 )
+
+# By positive class, as data sets that differ only in that share their runs: the code of our
+# metrics that scored the run, and under each `score_name` the value, or why there is none.
+Scores = dict[str, tuple[str, dict[str, float | str]]]
 
 
 class PlannedRun(NamedTuple):
@@ -62,16 +65,14 @@ class Outcome(NamedTuple):
     traceback: str | None = None
     limit_hit: float | None = None  # in seconds
     used: dict[str, str] | None = None  # the files and libraries of a user's learner
-    # Both are by positive class, as data sets that differ only in that share their runs.
-    scores: dict[str, tuple[str, scoring.Scores]] | None = None  # with the code that gave them
-    own_scores: dict[str, scoring.Scores] | None = None  # by the user's functions
+    scores: Scores | None = None
     # These two are for the runner, and are not stored.
     warnings: tuple[str, ...] = ()
     seconds: float = 0.0
 
 
-_COLUMNS = Outcome._fields[:-2]
-_ROW = f"INTO runs (key, {', '.join(_COLUMNS)}) VALUES (?{', ?' * len(_COLUMNS)})"
+_COLUMNS = "record, tree, probabilities, failure, traceback, limit_hit, used, scores"
+_ROW = f"INTO runs (key, {_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
 
 
 class Store:
@@ -124,7 +125,8 @@ class Store:
 
     def add(self, outcomes: Iterable[tuple[str, Outcome]]) -> None:
         """Store all of these or none."""
-        rows = ((key, *map(_packed, outcome[: len(_COLUMNS)])) for key, outcome in outcomes)
+        columns_of = attrgetter(*_COLUMNS.split(", "))
+        rows = ((key, *map(_packed, columns_of(outcome))) for key, outcome in outcomes)
         self._write(f"REPLACE {_ROW}", rows)
 
     def update(self, column: str, values: Mapping[str, Any]) -> None:
@@ -133,21 +135,6 @@ class Store:
 
     def forget(self, keys: Iterable[str]) -> None:
         self._write("DELETE FROM runs WHERE key = ?", zip(keys))
-
-    def add_lacking_scores(self, outline: Outline, runs: Sequence[PlannedRun]) -> None:
-        """By metrics of ours that were listed later, or whose formulas have changed since."""
-        ours = [metric for metric in outline.metrics if is_ours(metric) and metric.function]
-        positives, stored, changed = outline.positives, self.column("scores"), {}
-        for number, run in enumerate(runs):
-            positive, by_class = positives[run.dataset], stored.get(run.key, {})
-            code, known = by_class.get(positive or "", (None, {}))
-            known = known if code == scoring.OURS else {}
-            lacking = [metric for metric in ours if metric.name not in known]
-            if lacking and (record := self.get("record", run.key)):
-                progress.update(f"Scoring run {number:,} of {len(runs):,}")
-                scores = known | scoring.scores_of(self.predictions(run, record, positive), lacking)
-                changed[run.key] = stored[run.key] = by_class | scoring.stamped(scores, positive)
-        self.update("scores", changed)
 
     def split_keys(self) -> set[str]:
         return {key for (key,) in self._rows("SELECT key FROM splits")}
@@ -164,7 +151,7 @@ class Store:
         rows = other._connection.execute("SELECT * FROM splits")
         self.add_splits(row for row in rows if row[0] in splits)
         self.forget(keys & other.done())
-        rows = other._connection.execute(f"SELECT key, {', '.join(_COLUMNS)} FROM runs")
+        rows = other._connection.execute(f"SELECT key, {_COLUMNS} FROM runs")
         self._write(f"INSERT OR IGNORE {_ROW}", (row for row in rows if row[0] in keys))
 
     def _holdout(self, split: str) -> Holdout:
@@ -251,7 +238,6 @@ def _up_to_date(connection: sqlite3.Connection, folder: Path) -> Store:
         drop_strict(connection)
     if _ask(connection, "PRAGMA integrity_check(1)") != "ok":
         raise sqlite3.DatabaseError("it fails SQLite's integrity check")
-    store = Store(connection, folder)
     if version < len(MIGRATIONS):
         with connection:
             connection.execute("BEGIN")
@@ -259,9 +245,7 @@ def _up_to_date(connection: sqlite3.Connection, folder: Path) -> Store:
                 step(connection)
             connection.execute(f"PRAGMA application_id = {_APPLICATION}")
             connection.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
-            if runs := store.planned_runs():
-                store.add_lacking_scores(store.outline(), runs)
-    return store
+    return Store(connection, folder)
 
 
 @contextmanager

@@ -22,8 +22,8 @@ from mqsrun.study.planning.plan import Plan
 from mqsrun.study.planning.tasks import Batch
 from mqsrun.study.results.loading import read_results
 from mqsrun.study.results.records import Results
-from mqsrun.study.results.scoring import Scores, scores_of
-from mqsrun.study.results.store import Outcome, PlannedRun, Store, writing
+from mqsrun.study.results.scoring import lacking_scores
+from mqsrun.study.results.store import Outcome, Store, writing
 from mqsrun.study.running.backends import Backend, open_backend
 from mqsrun.study.running.processes import Died, exiting_on_signals
 from mqsrun.study.running.scheduler import Scheduler, Settled
@@ -53,20 +53,19 @@ def run_plan(
             store.forget(todo.discarded | {run.key for run in todo.runs})
             store.add_splits(_new_splits(plan, store.split_keys()))
             if not is_view:
-                store.update("own_scores", dict.fromkeys(store.column("own_scores")))
                 store.set_study(outline, planned)
             total, arrivals = len(plan.share), _dispatch(plan, todo, backend, store)
             _commit(arrivals, store, len(todo.runs), lambda left: on_progress(total - left, total))
-        store.add_lacking_scores(outline, planned)
-        own_scores = _own_scores(plan, planned, store)
-        if not is_view:  # a view's config may define the user's metrics otherwise
-            store.update("own_scores", own_scores)
+        with temporary_imports():
+            own = [spec.build() for spec in plan.own_metrics]
+            store.update("scores", lacking_scores(store, outline, planned, own, renews=True))
+        if not is_view:
             used = store.column("used")
             items = {item for run in planned for item in used.get(run.key, ())}
             if files := used_files(plan.config, plan.references, items):
                 outline = replace(outline, artefact=files | outline.artefact)
                 store.set_study(outline, planned)
-        return read_results(store, outline, planned, own_scores)
+        return read_results(store, outline, planned)
 
 
 def _new_splits(plan: Plan, known: set[str]) -> Iterator[tuple[str, Any, Any]]:
@@ -84,21 +83,6 @@ def _new_splits(plan: Plan, known: set[str]) -> Iterator[tuple[str, Any, Any]]:
                 "commonest_class": max(sorted(learned), key=learned.__getitem__),
             }
             yield split.key, holdout, {part: found.tolist() for part, found in vars(rows).items()}
-
-
-def _own_scores(plan: Plan, runs: list[PlannedRun], store: Store) -> dict[str, dict[str, Scores]]:
-    """The user's metrics are computed anew each time, as their code may have changed."""
-    scores: dict[str, dict[str, Scores]] = defaultdict(dict)
-    positives = plan.outline.positives
-    with temporary_imports():
-        metrics = [spec.build() for spec in plan.own_metrics]
-        for number, run in enumerate(runs if metrics else ()):
-            progress.update(f"Scoring run {number:,} of {len(runs):,}")
-            positive = positives[run.dataset]
-            if (positive or "") not in scores[run.key] and (record := store.get("record", run.key)):
-                predictions = store.predictions(run, record, positive)
-                scores[run.key][positive or ""] = scores_of(predictions, metrics)
-    return scores
 
 
 def _dispatch(plan: Plan, todo: ToDo, backend: Backend, store: Store) -> Iterator[Settled]:

@@ -28,8 +28,8 @@ from mqsrun.study.estimators.inspection import details_of, importances_of, own_t
 from mqsrun.study.estimators.spec import MethodSpec
 from mqsrun.study.estimators.usage import Used, recording
 from mqsrun.study.planning.tasks import Task
+from mqsrun.study.results import scoring
 from mqsrun.study.results.packing import pack, pack_matrix
-from mqsrun.study.results.scoring import scores_of, stamped
 from mqsrun.study.results.store import Outcome
 from mqsrun.study.running.stopwatch import Stopwatch
 from mqsrun.trees.model_file import tree_to_json
@@ -68,16 +68,14 @@ def do(data: StudyData, task: Task, alarm: IO[bytes] | None = None) -> Outcome:
     outcome = Outcome(pack(record), used=used, warnings=said)
     if not task.is_run:
         return outcome
-    scores = scores_of(
-        replace(predictions, positive=cell.positive), map(METRICS.__getitem__, cell.metrics)
-    )
+    predictions = replace(predictions, positive=cell.positive)
+    scores = {name: scoring.score_or_gap(METRICS[name], predictions) for name in cell.metrics}
+    scoring_seconds = time.perf_counter() - start  # they fill a batch too
     return outcome._replace(
         tree=pack(tree_to_json(tree.with_readings(data.readings))) if tree else None,
         probabilities=pack_matrix(predictions.probabilities),
-        scores=stamped(scores, cell.positive),
-        seconds=record["limited_seconds"]
-        + time.perf_counter()
-        - start,  # scoring fills a batch too
+        scores={cell.positive or "": (scoring.OURS, scores)},
+        seconds=record["limited_seconds"] + scoring_seconds,
     )
 
 
