@@ -9,7 +9,7 @@ from mqsrun.cli.console import hide_progress, note, progress
 from mqsrun.cli.options import names
 
 if TYPE_CHECKING:
-    from mqsrun.experiment.outcome import Study
+    from mqsrun.experiment.folder import Study
     from mqsrun.study.planning.plan import Plan
 
 _full = click.option("--full", is_flag=True, help="Print every table, not only the main ones.")

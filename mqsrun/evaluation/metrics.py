@@ -192,11 +192,8 @@ TRAIN_ACCURACY = Metric("train_accuracy")
 NODES = Metric("nodes", 1, lower_is_better=True)
 LEAVES = Metric("leaves", 1, lower_is_better=True)
 HEIGHT = Metric("height", 1, lower_is_better=True)
-TIME = Metric("time", 3, lower_is_better=True)  # seconds of learning and of solving
-SECONDS = TIME._replace(name="seconds")  # the same number, as a config names it
-CPU_SECONDS = TIME._replace(name="cpu_seconds")
-TIMES = (TIME, SECONDS, CPU_SECONDS)
-
+SECONDS = Metric("seconds", 3, lower_is_better=True)  # of learning and of solving
+CPU_SECONDS = SECONDS._replace(name="cpu_seconds")
 # The measures that a config can name, beside the keys of `details_`.
 MEASURES = {measure.name: measure for measure in (LEAVES, NODES, HEIGHT, SECONDS, CPU_SECONDS)}
 

@@ -7,8 +7,7 @@ from typing import Any
 
 from mqsrun import progress
 from mqsrun.errors import InputError
-from mqsrun.experiment.outcome import Study
-from mqsrun.report.folder import check_study_folder
+from mqsrun.experiment.folder import Study, check_study_folder
 from mqsrun.report.view import View, folder_of, refresh_views
 from mqsrun.report.write import write_report
 from mqsrun.study.results import Results, load_results

@@ -15,7 +15,7 @@ from mqsrun.errors import InputError, warn
 from mqsrun.study.running.processes import Workers
 
 if TYPE_CHECKING:
-    from mqsrun.experiment.outcome import Study
+    from mqsrun.experiment.folder import Study
     from mqsrun.study.planning.plan import Plan
 
 NARROWED = "narrowed"  # the folder, inside a study's, for the report of a call that runs a part
@@ -75,8 +75,8 @@ def run_study(
     with closing(Workers()) as workers:
         if is_local:
             workers.start_one()
-        from mqsrun.experiment import outcome, planning
-        from mqsrun.report.folder import check_study_folder
+        from mqsrun.experiment import planning
+        from mqsrun.experiment.folder import Study, check_study_folder
         from mqsrun.study.config import load_config
         from mqsrun.study.results.store import FILE_NAME, locked
         from mqsrun.study.running.runner import run_plan
@@ -95,7 +95,7 @@ def run_study(
         check_study_folder(target)
         on_plan(plan)
         if dry_run:
-            return outcome.Study(folder, planning.describe_plan(plan, folder), ())
+            return Study(folder, planning.describe_plan(plan, folder), ())
 
         def tell(done: int, total: int) -> None:
             on_progress(done, total)

@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
-from mqsrun.evaluation.metrics import LEAVES, NODES, SECONDS, TIME, Metric, in_print
+from mqsrun.evaluation.metrics import LEAVES, NODES, SECONDS, Metric, in_print
 from mqsrun.palette import BLUE
 from mqsrun.phrases import grouped
 from mqsrun.report.document import Figure, Number, Row, file_stem, joined, mean_of
@@ -111,7 +111,7 @@ def runs_finished(panels: Mapping[str, Summary]) -> list[Figure]:
     """The runs that each method finishes within a given time, for each summary under its title."""
 
     def times(runs: pd.DataFrame) -> list[float]:
-        return sorted(runs[column_of(TIME)].dropna().clip(lower=_SHORTEST))
+        return sorted(runs[column_of(SECONDS)].dropna().clip(lower=_SHORTEST))
 
     if not (every := [time for summary in panels.values() for time in times(summary.done)]):
         return []

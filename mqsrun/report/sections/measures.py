@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from statistics import geometric_mean
 
-from mqsrun.evaluation.metrics import ACCURACY, HEIGHT, NODES, SECONDS, TIME, Metric
+from mqsrun.evaluation.metrics import ACCURACY, HEIGHT, NODES, SECONDS, Metric
 from mqsrun.phrases import listed, on_which
 from mqsrun.report.document import Number, Row, Table, joined, mean_of, number
 from mqsrun.report.sections import results
@@ -44,18 +44,18 @@ def cost(summary: Summary) -> Table:
     caption = joined(
         f"Time, size and height{results.averaging(summary)}.",
         "Time is the seconds of learning, without prediction and compilation.",
-        results.solver_time(summary, TIME),
+        results.solver_time(summary, SECONDS),
         copied and f"For {copied}, the seed changes nothing, so one fit on each split is timed.",
         "Height is the number of tests on the longest path.",
         summary.without(NODES),
     )
     header = ["dataset", "measure", *summary.methods]
-    return Table("cost", caption, header, _rows(summary, (TIME, NODES, HEIGHT)), keys=2)
+    return Table("cost", caption, header, _rows(summary, (SECONDS, NODES, HEIGHT)), keys=2)
 
 
 def _rows(summary: Summary, metrics: Sequence[Metric]) -> list[Row]:
     return [
-        [dataset, metric.name, *means]
+        [dataset, "time" if metric == SECONDS else metric.name, *means]
         for dataset in summary.datasets
         for metric in metrics
         if any(means := results.means(summary, [dataset], metric, metric.digits))
@@ -98,7 +98,9 @@ def _mean_times(summary: Summary, method: str) -> dict[str, float]:
     table = summary.results.table
     table = table[~table.dataset.isin(summary.results.timed_apart)]
     table = table[(table.method == method) & table.status.isin(["done", "timed out"])]
-    seconds = table[column_of(TIME)].fillna(summary.results.time_limit or 0).groupby(table.dataset)
+    seconds = (
+        table[column_of(SECONDS)].fillna(summary.results.time_limit or 0).groupby(table.dataset)
+    )
     means = seconds.mean().clip(lower=_SHORTEST)
     return {name: means[name] for name, n in seconds.size().items() if n == summary.planned[name]}
 

@@ -11,7 +11,6 @@ from mqsrun.evaluation.metrics import (
     HEIGHT,
     NODES,
     SECONDS,
-    TIME,
     TRAIN_ACCURACY,
     Metric,
     in_print,
@@ -186,19 +185,20 @@ def _caption(
 
 def _overview(summary: Summary) -> Table:
     """A line for each method, which is all that the terminal shows of a large study."""
-    lead, time = summary.lead, SECONDS if SECONDS in summary.chosen else TIME
-    metrics = dict.fromkeys([lead, ACCURACY, TRAIN_ACCURACY, NODES, HEIGHT, time, *summary.chosen])
+    lead, chosen = summary.lead, summary.chosen
+    metrics = dict.fromkeys([lead, ACCURACY, TRAIN_ACCURACY, NODES, HEIGHT, SECONDS, *chosen])
     columns = _standings(summary, lead)
     for metric in metrics:
         digits = digits_of(summary, metric) if metric.is_measure else metric.digits
-        columns[metric.name] = overall_means(summary, metric, digits)
+        heading = "time" if metric == SECONDS and metric not in chosen else metric.name
+        columns[heading] = overall_means(summary, metric, digits)
     columns = {heading: column for heading, column in columns.items() if any(column)}
     caption = joined(
         "Each method's means over the data sets.",
         f"The rank and the wins against {_rival(summary)} are for {in_print(lead.name)}.",
         summary.without(NODES) if NODES.name in columns else "",
         *_empty_datasets(summary, metrics),
-        solver_time(summary, time),
+        solver_time(summary, SECONDS),
     )
     rows = list(zip(summary.methods, *columns.values(), strict=True))
     is_useful = columns and len(summary.datasets) > 1
@@ -217,7 +217,7 @@ def averaging(summary: Summary) -> str:
 
 def solver_time(summary: Summary, metric: Metric) -> str:
     """Where a time differs from the column `seconds`."""
-    runs = summary.results.runs if metric in (TIME, SECONDS) else ()
+    runs = summary.results.runs if metric == SECONDS else ()
     staged = {run.method for run in runs if run.details.get("solver_seconds")}
     names = listed(summary.named(method) for method in summary.methods if method in staged)
     return names and (

@@ -9,7 +9,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from mqsrun.evaluation.metrics import HEIGHT, NODES, QUALITY, TIME, TIMES, TRAIN_ACCURACY, Metric
+from mqsrun.evaluation.metrics import HEIGHT, NODES, QUALITY, SECONDS, TRAIN_ACCURACY, Metric
 
 Encoding = Literal["one-hot", "codes", "categories", "none"]  # of a user's estimator's input
 Value = int | float | str  # of a study's variable
@@ -227,9 +227,9 @@ class Results(Outline):
         names = dict.fromkeys(m.name for m in (*self.metrics, TRAIN_ACCURACY, *QUALITY))
         scores = scores.reindex(columns=list(names))
         # Every report has these, even where no config names them.
-        for metric, name in {NODES: "nodes", HEIGHT: "height", TIME: "total_seconds"}.items():
+        for metric, name in {NODES: "nodes", HEIGHT: "height", SECONDS: "total_seconds"}.items():
             scores[metric.name] = np.array(list(map(attrgetter(name), self.planned)), dtype=float)
-        times = scores.columns.intersection([metric.name for metric in TIMES])
+        times = scores.columns.intersection(["seconds", "cpu_seconds"])
         scores.loc[table.dataset.isin(_timed_apart(table)), times] = np.nan
         return table.join(scores.where(table.status == "done", axis=0).add_prefix(_SCORE))
 
