@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from math import isfinite
 
-from mqsrun.evaluation.metrics import ACCURACY, HEIGHT, LEAVES, NODES, SECONDS, TRAIN_ACCURACY
+from mqsrun.evaluation.metrics import ACCURACY, HEIGHT, LEAVES, NODES, SECONDS
 from mqsrun.phrases import listed
 from mqsrun.report import notices
 from mqsrun.report.document import Document, Section, Table, file_stem
@@ -59,6 +59,7 @@ def further_findings(summary: Summary) -> list[str]:
 def sections(summary: Summary, added: Sequence[Section] = (), *, draw: bool) -> list[Section]:
     metrics = (*summary.results.metrics, NODES, HEIGHT)
     analyses = {file_stem(metric.name): summary.analysis(metric) for metric in metrics}
+    chosen = [file_stem(metric.name) for metric in summary.chosen]
     more = [measures.speed_ups(summary)] if SECONDS in summary.chosen else []
     spreads, sizes, ranked = [], [], []
     if draw:
@@ -67,14 +68,17 @@ def sections(summary: Summary, added: Sequence[Section] = (), *, draw: bool) -> 
         spreads += scores.runs_finished({"": summary}) if SECONDS in summary.chosen else []
         # Accuracy and nodes are always drawn, because users' papers may include their figures.
         for metric in dict.fromkeys(m for m in (summary.lead, ACCURACY) if m not in SIZES):
-            sizes += scores.against_size(summary, metric)
-        ranked = [file_stem(metric.name) for metric in (*summary.chosen, ACCURACY, NODES)]
+            drawn = scores.against_size(summary, metric)
+            sizes += [replace(one, filed=metric not in summary.chosen) for one in drawn]
+        ranked = [*chosen, ACCURACY.name, NODES.name]
     return [
         results.section(summary, [*more, *spreads]),
         *notices.sections(summary),
         Section("Quality", measures.quality(summary)),
         Section("Time and size", [measures.cost(summary), *sizes]),
-        ranking.section(analyses, overview="measures", drawn=ranked),
+        ranking.section(
+            analyses, overview="measures", drawn=ranked, filed=analyses.keys() - chosen
+        ),
         *added,
         query_sets.section(summary),
         Section("Attributes", [measures.importances(summary)]),
@@ -82,17 +86,12 @@ def sections(summary: Summary, added: Sequence[Section] = (), *, draw: bool) -> 
     ]
 
 
-def page(document: Document, summary: Summary) -> Document:
+def page(document: Document) -> Document:
     """What the config asked for, once. The other tables and figures are only files."""
-    filed = {"overview", "quality", "accuracy", "measures-ranks", "measures-friedman"}
-    for metric in {*summary.results.metrics, TRAIN_ACCURACY, NODES, HEIGHT} - {*summary.chosen}:
-        stem = file_stem(metric.name)
-        filed |= {f"results-{stem}", f"{stem}-pairs", f"{stem}-critical-difference"}
-        filed |= {f"{stem}-against-size", f"{stem}-sweeps"}
-    names = [table.name for table in document.every(Table) if table.name in filed]
+    names = [table.name for table in document.every(Table) if table.filed]
     text = f"The folder tables/ has these too, as CSV and LaTeX: {listed(names, len(names))}."
     kept = [
-        replace(one, blocks=[b for b in one.blocks if getattr(b, "name", None) not in filed])
+        replace(one, blocks=[b for b in one.blocks if not getattr(b, "filed", False)])
         for one in document.sections
     ]
     return replace(document, sections=[*kept, Section("More tables", [text] if names else [])])

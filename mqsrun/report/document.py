@@ -85,6 +85,7 @@ class Table:
     detail: bool = False  # kept off the terminal, and folded on the page
     ruled: Sequence[int] = ()  # the rows with a line above them, as before a table's means
     two_column: bool = False  # its LaTeX may be as wide as a page with two columns
+    filed: bool = False  # a study's page only names its files
 
     def __bool__(self) -> bool:
         return bool(self.rows)
@@ -132,6 +133,7 @@ class Figure:
     caption: str
     png: bytes
     pdf: bytes
+    filed: bool = False  # left off a study's page
 
 
 Block = str | list[str] | Table | Figure  # a text is a paragraph, and a list has bullets

@@ -144,7 +144,7 @@ def _readme(study: Results) -> str:
     command = ["mqsrun", "experiment", config, "--out", "again"]
     for key, names in [
         ("datasets", [info.name for info in study.datasets]),
-        ("methods", [info.sweep.name if info.sweep else info.name for info in study.methods]),
+        ("methods", [info.entry_name for info in study.methods]),
     ]:
         if (names := list(dict.fromkeys(names))) != study.listed[key]:
             command += [f"--{key}", ",".join(names)]

@@ -37,9 +37,7 @@ def write_report(
     """
     if study.variable:
         levels = varied.Levels(study)
-        document, summary, paragraph = levels.compose(), levels.first, levels.paragraph()
-        tables = (table.name for table in document.every(Table))
-        added = Additions(printed=[n for n in tables if n.endswith(("-curve", "speed-ups"))])
+        added, document, paragraph = Additions(), levels.compose(), levels.paragraph()
     else:
         summary = Summary(study)
         added = add(summary) if add else Additions()
@@ -48,7 +46,7 @@ def write_report(
         block.caption = joined(added.titles.get(block.name, ""), block.caption, remark)
 
     names = {method.name: _latex_name(method) for method in study.methods}
-    page = document if add else contents.page(document, summary)
+    page = document if add else contents.page(document)
     files = files_of(document, "report", names, view, page) | dict(added.files)
     files["runs.csv"] = records.runs_csv(study)
     files["protocol.tex"] = latex.paragraph_to_latex(paragraph, names)

@@ -74,6 +74,11 @@ def test_a_view_of_one_value_is_an_ordinary_report(reported, tmp_path):
     assert "All results are for k = 3." in (tmp_path / "v/tables/results.tex").read_text()
 
 
+def test_a_view_of_one_value_exports_its_predictions(reported, tmp_path):
+    reported("--name", "v", "--value", "3", "--predictions", results=varied([2, 3], crossing))
+    assert len(read(tmp_path / "v/predictions.csv")) == 12 * 40
+
+
 @pytest.mark.parametrize(
     ("flags", "message"),
     [

@@ -177,3 +177,11 @@ def test_a_script_in_the_artefact_can_be_started(lab, monkeypatch):
     lab.write("step.sh", "#!/bin/sh\necho done\n")
     write_report(lab.configure(lab.stunt("step.sh"), seeds=1).run(), lab.out / "report")
     assert subprocess.check_output([lab.out / "report/artefact/step.sh"]) == b"done\n"
+
+
+def test_parts_must_leave_no_value_without_one_of_the_methods(lab):
+    for method, sizes in {"cart": [20, 30], "c45": [20, 40]}.items():
+        lab.configure(method, split={"max_rows": "$n"}, vary={"n": sizes}, seeds=1)
+        lab.run(lab.out / method)
+    with pytest.raises(InputError, match="the same methods at every value of n"):
+        merge_studies([lab.out / "cart", lab.out / "c45"], lab.out / "all")

@@ -66,7 +66,7 @@ def against_size(summary: Summary, metric: Metric) -> list[Figure]:
     scores = summary.means(metric).where(nodes > 0).dropna(how="all").dropna(how="all", axis=1)
     common = scores.dropna()  # so that the means compare
     infos = [info for name, info in summary.methods.items() if name in scores.columns]
-    series = grouped((info.sweep.name if info.sweep else info.name, info.name) for info in infos)
+    series = grouped((info.entry_name, info.name) for info in infos)
 
     def draw_sweeps(axes: Axes, dataset: str) -> Mapping[str, Artist]:
         marks = {}

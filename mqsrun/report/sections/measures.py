@@ -27,11 +27,14 @@ def quality(summary: Summary) -> list[Table]:
     if len(rows) > 1:
         rows.append(["mean", *results.overall_means(summary, ACCURACY, ACCURACY.digits)])
     header = ["dataset", *summary.methods]
-    accuracy = Table("accuracy", f"Accuracy {subject}", header, rows, detail=True)
+    accuracy = Table("accuracy", f"Accuracy {subject}", header, rows, detail=True, filed=True)
     caption = f"Quality {subject} Precision, recall and f1 are macro averages."
     metrics = [metric for metric in summary.results.metrics if not metric.is_measure]
     header = ["dataset", "measure", *summary.methods]
-    return [Table("quality", caption, header, _rows(summary, metrics), keys=2), accuracy]
+    return [
+        Table("quality", caption, header, _rows(summary, metrics), keys=2, filed=True),
+        accuracy,
+    ]
 
 
 def cost(summary: Summary) -> Table:

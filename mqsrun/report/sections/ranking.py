@@ -1,6 +1,7 @@
 """The tests over data sets, in words, tables and diagrams."""
 
 from collections.abc import Container, Iterator, Mapping, Sequence
+from dataclasses import replace
 from math import isclose, isfinite
 
 from mqsrun.evaluation.metrics import in_print
@@ -114,7 +115,12 @@ def _lack_of_power(analysis: Analysis) -> Iterator[str]:
             yield f"It could with a control, which leaves only {len(analysis.methods) - 1} pairs."
 
 
-def section(analyses: Mapping[str, Analysis], overview: str, drawn: Container[str]) -> Section:
+def section(
+    analyses: Mapping[str, Analysis],
+    overview: str,
+    drawn: Container[str],
+    filed: Container[str] = (),
+) -> Section:
     """The first analysis is the main one, and those named in `drawn` get a diagram.
 
     The files of an analysis are named after its key, and those about all of them after `overview`.
@@ -126,9 +132,11 @@ def section(analyses: Mapping[str, Analysis], overview: str, drawn: Container[st
     ]
     for name, analysis in tested.items():
         if analysis.friedman and name in drawn:
-            blocks += diagram(analysis, f"{name}-critical-difference")
+            figures = diagram(analysis, f"{name}-critical-difference")
+            blocks += [replace(figure, filed=name in filed) for figure in figures]
     for index, (name, analysis) in enumerate(tested.items()):
-        blocks.append(_pairs(analysis, f"{name}-pairs", detail=index > 0))
+        pairs = _pairs(analysis, f"{name}-pairs", detail=index > 0)
+        blocks.append(replace(pairs, filed=name in filed))
     return Section("Tests over the data sets", blocks)
 
 
@@ -149,7 +157,8 @@ def _ranks(analyses: Sequence[Analysis], name: str) -> Table:
         caption += f" The ranks for {listed(metrics)} leave out {names}, for lack of values."
     methods = dict.fromkeys(method for analysis in analyses for method in analysis.methods)
     rows: list[Row] = [[method, *(rank(each, method) for each in analyses)] for method in methods]
-    return Table(name, caption, ["method", *(each.metric.name for each in analyses)], rows)
+    header = ["method", *(each.metric.name for each in analyses)]
+    return Table(name, caption, header, rows, filed=True)
 
 
 def _friedman(analyses: Sequence[Analysis], name: str) -> Table:
@@ -172,7 +181,7 @@ def _friedman(analyses: Sequence[Analysis], name: str) -> Table:
     if any(None in row for row in rows):
         caption += " F has no finite value where all data sets order the methods alike."
     header = ["measure", "data sets", "methods", "chi-square", "p", "F", "p of F", "CD"]
-    return Table(name, caption, header, rows)
+    return Table(name, caption, header, rows, filed=True)
 
 
 def _pairs(analysis: Analysis, name: str, detail: bool) -> Table:

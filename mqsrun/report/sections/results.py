@@ -1,6 +1,6 @@
 """The table for a paper: one metric, marks against the control, and rows that sum it up."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from math import floor, hypot, log10
 from statistics import fmean
 
@@ -106,6 +106,7 @@ def _table(summary: Summary, metric: Metric) -> Table:
         detail=metric not in summary.chosen[:_MAX_TABLES_SHOWN],
         ruled=[len(rows)] if footer else [],
         two_column=True,
+        filed=metric not in summary.chosen,
     )
 
 
@@ -176,7 +177,7 @@ def _caption(
             "the method then ranks last."
         )
     yield summary.without(metric)
-    yield from _empty_datasets(summary, [metric])
+    yield from _empty_datasets(summary, {metric: metric.name})
     yield solver_time(summary, metric)
     if footer and 0 < len(analysis.datasets) < len(rows):
         left_out = listed(analysis.datasets_left_out, 4)
@@ -186,23 +187,23 @@ def _caption(
 def _overview(summary: Summary) -> Table:
     """A line for each method, which is all that the terminal shows of a large study."""
     lead, chosen = summary.lead, summary.chosen
-    metrics = dict.fromkeys([lead, ACCURACY, TRAIN_ACCURACY, NODES, HEIGHT, SECONDS, *chosen])
+    metrics = (lead, ACCURACY, TRAIN_ACCURACY, NODES, HEIGHT, SECONDS, *chosen)
+    headings = {m: "time" if m == SECONDS and m not in chosen else m.name for m in metrics}
     columns = _standings(summary, lead)
-    for metric in metrics:
+    for metric, heading in headings.items():
         digits = digits_of(summary, metric) if metric.is_measure else metric.digits
-        heading = "time" if metric == SECONDS and metric not in chosen else metric.name
         columns[heading] = overall_means(summary, metric, digits)
     columns = {heading: column for heading, column in columns.items() if any(column)}
     caption = joined(
         "Each method's means over the data sets.",
         f"The rank and the wins against {_rival(summary)} are for {in_print(lead.name)}.",
         summary.without(NODES) if NODES.name in columns else "",
-        *_empty_datasets(summary, metrics),
+        *_empty_datasets(summary, headings),
         solver_time(summary, SECONDS),
     )
     rows = list(zip(summary.methods, *columns.values(), strict=True))
     is_useful = columns and len(summary.datasets) > 1
-    return Table("overview", caption, ["method", *columns], rows if is_useful else [])
+    return Table("overview", caption, ["method", *columns], rows if is_useful else [], filed=True)
 
 
 def directed(metric: Metric) -> str:
@@ -230,12 +231,12 @@ def _rival(summary: Summary) -> str:
     return summary.named(summary.results.control or "") or "each other method"
 
 
-def _empty_datasets(summary: Summary, metrics: Iterable[Metric]) -> Iterator[str]:
+def _empty_datasets(summary: Summary, headings: Mapping[Metric, str]) -> Iterator[str]:
     """A mean over fewer data sets must not pass for one over all."""
     names = []
-    for metric in metrics:
+    for metric, heading in headings.items():
         means = summary.means(metric)
         if not means.empty and (empty := listed(means.index[means.isna().all(axis="columns")], 4)):
-            names.append((empty, in_print(metric.name)))
+            names.append((empty, in_print(heading)))
     for datasets, own in grouped(names).items():
         yield f"The means of {listed(own)} leave out {datasets}, where no method has a value."

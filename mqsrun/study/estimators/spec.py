@@ -100,11 +100,6 @@ class MethodSpec(MethodInfo):
         return self.code is None
 
     @property
-    def entry_name(self) -> str:
-        """The name of its entry in the config."""
-        return self.sweep.name if self.sweep else self.name
-
-    @property
     def grid(self) -> dict[str, list[Any]]:
         return self.search.grid if self.search else {}
 

@@ -67,7 +67,7 @@ def make_plan(setups: list[Setup], notices: Notices, rerun: Sequence[str] = ()) 
     control, again = _control(config, methods), _named(rerun, methods)
     specs = [plan_metric(entry, config.path.parent) for entry in config.metrics]
     metrics = _metrics(config, specs, any(one.has_holdout(config) for one in datasets))
-    levels, runs, data = [], [], {}
+    levels, runs, data = [], [], dict[str, StudyData]()
     for setup in setups:
         with naming_value(config.variable, setup.config.value):
             level, tasks, tables = _level(setup, metrics, notices)
@@ -115,7 +115,7 @@ def _level(
     config, datasets, methods = setup
     ours = tuple(metric.name for metric in metrics if is_ours(metric) and metric.function)
     searched = [method.search_metric.build() for method in methods if method.search_metric]
-    infos, runs, data = [], list[Task](), {}
+    infos, runs, data = [], list[Task](), dict[str, StudyData]()
     for planned in datasets:
         progress.update(f"Splitting {planned.entry.name}")
         info, tables, splits = planned.split(config, [*searched, *metrics])

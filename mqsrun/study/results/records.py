@@ -141,6 +141,11 @@ class MethodInfo:
     fills_gaps: bool = False  # whether it gets the median in place of a missing number or rank
     uses_tune: bool | None = None  # whether it sets the tune rows apart; None if not recorded
 
+    @property
+    def entry_name(self) -> str:
+        """The name of its entry in the config."""
+        return self.sweep.name if self.sweep else self.name
+
 
 @dataclass(frozen=True)
 class Level:
