@@ -191,7 +191,8 @@ def _overview(summary: Summary) -> Table:
     headings = {m: "time" if m == SECONDS and m not in chosen else m.name for m in metrics}
     columns = _standings(summary, lead)
     for metric, heading in headings.items():
-        digits = digits_of(summary, metric) if metric.is_measure else metric.digits
+        is_scaled = metric.is_measure and metric in chosen
+        digits = digits_of(summary, metric) if is_scaled else metric.digits
         columns[heading] = overall_means(summary, metric, digits)
     columns = {heading: column for heading, column in columns.items() if any(column)}
     caption = joined(
