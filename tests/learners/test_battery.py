@@ -29,7 +29,7 @@ QUICK = {"mqs": {"solver": "bitset", "budget": 0.05, "restarts": 1, "iterations_
 # The tree that each revision grows on `mixed_table`. If one changes, raise the learner's
 # `revision`, so that stores do its runs again, and then note the new digest.
 GOLDEN = {
-    "mqs": (2, "312359f3843c"),
+    "mqs": (3, "312359f3843c"),
     "mqs-plus": (5, "54a8407a675c"),
     "c45": (1, "051d909fc516"),
     "cart": (1, "bb5a1e32a83b"),
