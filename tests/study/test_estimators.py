@@ -128,7 +128,7 @@ def test_parameters_may_name_classes(lab):
 def test_unquoted_parameters_are_what_they_would_be_in_python(lab):
     lab.write(
         "s.yaml",
-        "datasets: [zoo]\nmethods:\n- estimator: stunts:Spy\n  params:\n"
+        "datasets: [car]\nmethods:\n- estimator: stunts:Spy\n  params:\n"
         "    anything: [1e-3, 010, -2., '5', no, True, None, null, 1.5.2, {k: 1, 2: 3}]\n"
         "    switch: no\n    pair: [1, 2]",
     )
