@@ -110,8 +110,7 @@ def panel(
     from mqsrun.panels.lists import read_names, spelt_as_in
     from mqsrun.panels.options import reading_for
 
-    # With bases, profiles and keys do not depend on REF and ALT.
-    update = {"drop": (dropped := read_names(drop)), "bases": reading.bases is not False}
+    update = {"drop": (dropped := read_names(drop))}
     as_read = reading.model_copy(update=update)
     as_read = reading_for(as_read, given["either"], given["min_difference"])
     dataset = load_dataset(file, as_read, coding="states", drop_samples=read_names(drop_samples))

@@ -36,7 +36,7 @@ class ReadOptions(BaseModel):
     long: tuple[str, str, str] | None = None  # the columns of the sample, the marker and the call
     alleles: int | None = Field(default=None, ge=1, le=8)  # the adjacent columns of one locus
     keep_filtered: bool = False  # whether to read a VCF's variants that failed a filter
-    bases: bool | None = None  # whether to spell the calls of VCF and DArT with bases, not numbers
+    bases: bool = True  # whether to spell the calls of VCF and DArT with bases, not numbers
 
     @field_validator("long", mode="before")
     @classmethod

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from mqsrun.datasets.genotypes.calls import spellings
+from mqsrun.datasets.genotypes.calls import form, spellings
 from mqsrun.datasets.load import read_rows
 from mqsrun.datasets.messages import option
 from mqsrun.datasets.options import ReadOptions
@@ -38,6 +38,8 @@ def read_new_rows(model: Model, source: str, options: ReadOptions) -> NewRows:
     respell = None
     if model.is_key:
         options, respell = for_key(tree, metadata.params, options)
+    elif not any(form(text) == "letters" for each in asked.values() for text in each.values):
+        options = options.model_copy(update={"bases": False})  # as the model knows a VCF's calls
     table, frame = read_rows(source, options, schema, optional, respell)
 
     X = np.zeros((len(table), len(tree.schema)), order="F")

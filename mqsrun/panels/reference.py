@@ -57,7 +57,7 @@ class Reference:
         self._texts = {text for cells in self.states.values() for text in cells.texts}
         in_bases = any(isinstance(each, calls.Letters) for each in self._notations.values())
         # For the file of samples. Only the user can vouch that its allele numbers mean the same.
-        self.reading = options.model_copy(update={"bases": in_bases or options.bases is not False})
+        self.reading = options.model_copy(update={"bases": in_bases or options.bases})
 
     def find(self, table: Table, whose: str, ignored: Collection[str] = ()) -> dict[str, str]:
         """The heading of each known marker that the table has, if each cell is a whole call."""
@@ -216,7 +216,7 @@ class Reference:
 
 def read_profiles(source: Source, options: ReadOptions) -> tuple[str, list[str], Reference]:
     """The heading of the names, the names, and their states. `options` are those of the samples."""
-    table = _table(source, "profiles", ReadOptions(bases=True))
+    table = _table(source, "profiles", ReadOptions())
     if not (columns := named_columns(table, {table.header[0], *table.ignored})):
         raise InputError(f"{table.source}: there must be a column of names, and then the markers")
     return table.header[0], table.text(0), Reference(table.source, columns, options)

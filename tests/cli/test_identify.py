@@ -72,6 +72,15 @@ def test_a_call_that_failed_its_filter_is_missing_for_a_key(mqsrun):
     assert mqsrun(*predict, "--keep-filtered").stdout.endswith(",Bea\n")
 
 
+def test_a_model_of_a_vcf_knows_bases_unless_it_is_told_not_to(mqsrun):
+    pytest.importorskip("cyvcf2")
+    reference = FILES / "reference.vcf"
+    mqsrun("fit", reference, "--method=cart", "--out=m.json")
+    assert names(mqsrun("predict", "m.json", FILES / "swapped-alleles.vcf"), -1) == ["Bea"]
+    mqsrun("fit", reference, "--method=cart", "--out=m.json", "--no-bases")
+    assert names(mqsrun("predict", "m.json", reference), -1) == ["Ada", "Bea", "Cleo"]
+
+
 def test_profiles_and_keys_do_not_depend_on_ref_and_alt(mqsrun):
     pytest.importorskip("cyvcf2")
     mqsrun("panel", FILES / "reference.vcf", "--profiles=p.csv", "--key=k.json")

@@ -28,7 +28,7 @@ def states(dataset):
 @needs_cyvcf2
 @pytest.mark.parametrize("content", [VCF, VCF.replace("\n", "\r\n") + "\r\n"])
 def test_vcf(load, content):
-    dataset = load(gzip.compress(content.encode()), "t.vcf.gz", coding="states")
+    dataset = load(gzip.compress(content.encode()), "t.vcf.gz", coding="states", bases=False)
     assert (dataset.y.tolist(), dataset.named_rows) == (["a", "b", "a"], True)
     assert states(dataset) == {
         "m1": ["0/1", "0/1", "1/1"],
@@ -144,8 +144,10 @@ def test_the_long_form_with_repeated_tests(load):
 )
 def test_dart_snps(load, rows):
     content = f"*,*,*,w,w,w,w\nAlleleID,CloneID,SNP,a,b,c,d\n{rows}"
-    assert states(load(content, coding="states")) == {"7|F": ["0/0", "1/1", "0/1", None]}
-    assert states(load(content, coding="states", bases=True)) == {"7|F": ["AA", "GG", "AG", None]}
+    assert states(load(content, coding="states", bases=False)) == {
+        "7|F": ["0/0", "1/1", "0/1", None]
+    }
+    assert states(load(content, coding="states")) == {"7|F": ["AA", "GG", "AG", None]}
 
 
 def test_lgc_with_ragged_blocks_and_a_control(load):

@@ -47,7 +47,7 @@ def find_layout(
             if _HAPMAP_HEADER.match(" ".join(cells[:5])):
                 return hapmap(source, where, chain(top, rows))
             if _dart_notes(cells) and _is_dart(source, top):
-                return _dart(source, where, [*top, *rows], bool(options.bases))
+                return _dart(source, where, [*top, *rows], options.bases)
             if _is_genalex(top):
                 return _genalex(source, top, rows, line_word)
             if count_filled(cells) > 2 and not cells[0].startswith("#"):

@@ -47,7 +47,7 @@ def read_vcf(file: File, options: ReadOptions) -> MarkerTable:
     with TemporaryDirectory() as folder:
         samples, lines = _copy_for_htslib(file, copy := Path(folder, "copy.vcf"))
         limits.check_shape(source, len(lines) + 1, len(samples) + 1, transpose=True)
-        variants = list(_variants(source, copy, lines, bool(options.bases)))
+        variants = list(_variants(source, copy, lines, options.bases))
     header = tuple(told_apart([SAMPLE, *(variant.name for variant in variants)]))
     named = dict(zip(header[1:], variants, strict=True))
     failed = [name for name in named if named[name].has_failed and not options.keep_filtered]
