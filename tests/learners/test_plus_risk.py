@@ -16,6 +16,7 @@ from mqsrun.learners.mqs_plus.binning import bin_sample, row_numbers
 from mqsrun.learners.mqs_plus.classifier import MQSPlusClassifier
 from mqsrun.learners.mqs_plus.risk_teacher import RiskTeacher
 from mqsrun.trees.model_file import tree_from_json, tree_to_json
+from mqsrun.trees.questions import OneOf
 
 
 def risk_tree(**params):
@@ -169,3 +170,15 @@ def test_noise_seldom_fills_the_leaves(risk_if_marked, n_leaves):
 
     # Two are expected, at one table in 30. More than five have a chance of 1.5%.
     assert sum(leaves(seed) > n_leaves + 2 for seed in range(60)) <= 5
+
+
+def test_no_subset_splits_rows_of_one_class():
+    for seed in range(12):
+        rng = np.random.default_rng(seed)
+        X = pd.DataFrame({"rate": rng.exponential(size=1000), "state": rng.integers(45, size=1000)})
+        X["state"] = pd.Categorical(X.state)
+        tree = (
+            risk_tree(max_leaves=28).fit(X, np.digitize(X.rate, [0.3, 0.8, 1.5, 2.8, 4, 5])).tree_
+        )
+        asks_subset = [isinstance(question, OneOf) for question in tree.questions]
+        assert (np.count_nonzero(tree.counts[asks_subset], axis=1) > 1).all()

@@ -31,19 +31,21 @@ def without_noise(tree: np.ndarray, data: BinnedRows, teacher_loss: float) -> np
     clearly beats that part with its charges, and if they save more on the real rows than luck.
     """
     weights = class_weights_of(tree, data, row_numbers(data.n_real))
-    proved = tree.copy()
-    proved[:, LOSS] = -xlogy(weights, weights / weights.sum(axis=1, keepdims=True).clip(1)).sum(1)
-    whole_loss = proved[tree[:, COLUMN] == LEAF, LOSS].sum()
+    real = tree.copy()
+    real[:, LOSS] = -xlogy(weights, weights / weights.sum(axis=1, keepdims=True).clip(1)).sum(1)
+    whole_loss = real[tree[:, COLUMN] == LEAF, LOSS].sum()
 
     charge = int(min(CHANCE_GAIN + math.log(len(data.bins)), data.n_real / 3) * REAL_WEIGHT)
-    proved[:, FEE] = tree[:, FEE] // max(data.value_fee, 1) * (charge // 4)
-    proved, cost = prune(proved, charge, len(tree))
+    real[:, FEE] = tree[:, FEE] // max(data.value_fee, 1) * (charge // 4)
+    proved, cost = prune(real, charge, len(tree))
     loss, n_dropped = proved[proved[:, COLUMN] == LEAF, LOSS].sum(), (len(tree) - len(proved)) // 2
     # Strong queries lose less than their charges on new rows.
     is_strong = proved[0, LOSS] - loss > STRONG_GAIN * REAL_WEIGHT
     optimism = (cost - charge - loss) * (0.6 if is_strong else 1)
     knows_more = (loss + optimism) / REAL_WEIGHT > teacher_loss + EVIDENCE
-    return tree if knows_more and loss - whole_loss > LUCK * n_dropped * REAL_WEIGHT else proved
+    if knows_more and loss - whole_loss > LUCK * n_dropped * REAL_WEIGHT:
+        return prune(real, -1, len(tree))[0]  # a leaf is free, but a subset still pays its fee
+    return proved
 
 
 @kernel
