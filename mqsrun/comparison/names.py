@@ -97,8 +97,15 @@ def is_metric(name: str) -> bool:
 
 
 def is_summary(name: str) -> bool:
-    """Such as `Average_Rank`, `Mean accuracy` or `W/T/L`. `All` is pandas', and ALL a data set."""
-    return name == "All" or squeezed(name) in _SUMMARIES or _consists_of(name, _SUMMARIES, *METRICS)
+    """Such as `Average_Rank`, `Mean accuracy` or `W/T/L`.
+
+    `All` is pandas', and ALL a data set. The marks head the last row of a study's own table.
+    """
+    return (
+        name in ("All", "○/●")
+        or squeezed(name) in _SUMMARIES
+        or _consists_of(name, _SUMMARIES, *METRICS)
+    )
 
 
 def is_odd(name: str) -> bool:

@@ -54,7 +54,11 @@ def read_scores(file: TextTable, given: Layout, keep: Collection[str]) -> Scores
 
     runs = _runs(table, scores, layout, repeats)
     checks.check_names(runs.groupby(level=0, sort=False).mean(), keep)
-    means = _shared(runs, repeats, file.notices).groupby(level=0, sort=False).mean()
+    shared = _shared(runs, repeats, file.notices).groupby(level=0, sort=False)
+    means, sizes = shared.mean(), shared.count().stack()
+    if sizes.max() > 1:
+        over = f", and each run a mean over {listed(map(repr, averaged))}" if averaged else ""
+        file.notices.append(f"Each score is the mean of {span(sizes[sizes > 0], ',')} runs{over}.")
     named, hints = _score_names(table, layout), [*file.titles, *_hints(table, keys, scores)]
     doubted = runs.drop(columns=list(keep), errors="ignore")
     if not (any_size := any(map(names.is_amount, named or hints))):
@@ -175,6 +179,4 @@ def _shared(runs: pd.DataFrame, repeats: list[str], notices: list[str]) -> pd.Da
     if lost := int(runs.count().sum() - kept.count().sum()):
         cost = f"which leaves out {counted(lost, 'score')}"
         notices.append(f"Only the runs that all methods have are compared, {cost}{advice}.")
-    if (sizes := kept.groupby(level=0).count().stack()).max() > 1:
-        notices.append(f"Each score is the mean of {span(sizes[sizes > 0], ',')} runs.")
     return kept

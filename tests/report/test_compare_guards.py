@@ -282,3 +282,8 @@ def test_numbers_and_gaps_are_read_as_in_any_table(compare):
     assert compare("dataset\ta\tb\nx\t1.200\t2.500\ny\t1.300\t2.600\n")["methods"] == ["b", "a"]
     with_error = WIDE.to_csv(index=False).replace("0.614", "#DIV/0!")
     assert compare(with_error)["datasets"] == ["d2", "d3", "d4"]
+
+
+def test_the_marks_under_a_studys_own_table_are_no_data_set(compare):
+    table = WIDE.to_csv(index=False) + "wins/ties/losses,,4/0/0,4/0/0\n○/●,,0/0,3/0\n"
+    assert list(compare(table)["mean_ranks"]) == UP
