@@ -16,7 +16,7 @@ from mqsrun.datasets.dataset import Dataset
 from mqsrun.datasets.formats.file import stem
 from mqsrun.datasets.formats.read import read_table
 from mqsrun.datasets.genotypes.samples import about_states, as_samples, new_samples, with_new_calls
-from mqsrun.datasets.messages import option, quoted
+from mqsrun.datasets.messages import header_row_hint, option, quoted
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.sources.opening import open_table
 from mqsrun.datasets.table import Table
@@ -206,6 +206,14 @@ def read_rows(
     if respell or written.genotypes:
         written = new_samples(written, options)
     table = respell(written) if respell else with_new_calls(written, options, optional)
+    if lacking := [name for name in schema if name not in optional and not table.has(name)]:
+        others = [heading for heading in table.header if heading not in schema]
+        has = f". Its other columns are {listed(map(repr, others))}" if others else ""
+        is_whole = table.header_line and len(others) == len(table.header)
+        hint = f"\nOr, {header_row_hint()}" if is_whole else ""
+        raise InputError(
+            f"{source}: lacks {listed(map(repr, lacking))}, which the model needs{has}{hint}"
+        )
     given, X = table.renamings(options.rename), {}
     for name, kind in schema.items():
         if name not in optional or table.has(name):

@@ -179,7 +179,7 @@ def _repeated_id(table: Table, name: str, distinct: int) -> InputError:
     return InputError(
         f"{table.source}: column {name!r} looks like an ID, and has {distinct:,} values in "
         f"{len(table):,} rows. If the rows of one ID are alike, a test on some of them after "
-        "learning from the others scores too high. To keep them together, use "
+        "learning from the others scores too high. To keep them together in `fit` or a study, use "
         f"{option(groups=name)}; if they are unrelated, use {option(drop=[name])}; to learn from "
         f"it, use {option(nominal=[name])}"
     )

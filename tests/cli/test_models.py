@@ -108,7 +108,10 @@ def test_predict_scores_the_rows_that_have_a_class_and_warns_of_new_values(mqsru
 
 def test_predict_names_a_missing_column_and_a_stray_word(mqsrun, model):
     Path("new.csv").write_text("größe,zone\n1,n\n", "utf-8")
-    assert f"unknown column {NAME!r}" in mqsrun("predict", model, "new.csv", code=2).stderr
+    assert (
+        f"lacks {NAME!r}, which the model needs"
+        in mqsrun("predict", model, "new.csv", code=2).stderr
+    )
     Path("new.csv").write_text('größe,"<b>&_%"""\nbig,1\n', "utf-8")
     assert "line 2, column 'größe'" in mqsrun("predict", model, "new.csv", code=2).stderr
 
