@@ -64,8 +64,10 @@ def decide(cells: Cells, hints: Hints, among: Declared = "any") -> tuple[Reading
     markers = _markers_among_numbers(hints, among)
     if among in ("any", "number", "state") and (plain := plain_numbers(cells, hints, markers)):
         values, gaps = plain
-        has_fractions = (values > np.floor(values)).any()
-        shown = hints.evident_decimal or hints.usual_decimal if has_fractions else None
+        has_mark = (values > np.floor(values)).any()
+        if not has_mark and hints.evident_decimal == ",":  # 129,0 has one too
+            has_mark = not cells.plain_numbers(None, markers)
+        shown = hints.evident_decimal or hints.usual_decimal if has_mark else None
         return _number(decimal=hints.decimal or shown, missing=markers, gaps=gaps), values
     kind, by_text = _learned(cells.texts, hints, among)
     if isinstance(kind, Category) and kind.merged:  # the commonest spelling is the name

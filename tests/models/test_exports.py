@@ -46,6 +46,7 @@ KINDS = {
     "money": Kind(["$80", "$1,200.50", "$950", "-$3", "12", "n/a"]),
     "a word for a unit": Kind(["5 metres", "1.5e2 metres", "72.5 metres", "80metres", ""]),
     "decimal commas": Kind(["1,5", "0,25", "-3", "1 200,5", "12"]),
+    "whole numbers with a comma": Kind(["129,0", "0,0", "-3,0", "1250,0", ""]),
     "euros": Kind(["729,53 €", "1.250,00 €", "80,10\xa0€", "-3,00 €", "12.500,75 €"]),
     "points for thousands": Kind(["800", "950", "32.000", "1.250"], ("--decimal", ","), "typed"),
     "a renamed number": Kind(["1", "2", "3", "none"], ("--rename", "x", "none", "0")),
