@@ -64,7 +64,7 @@ def decide(cells: Cells, hints: Hints, among: Declared = "any") -> tuple[Reading
     markers = _markers_among_numbers(hints, among)
     if among in ("any", "number", "state") and (plain := plain_numbers(cells, hints, markers)):
         values, gaps = plain
-        has_mark = (values > np.floor(values)).any()
+        has_mark = bool((values > np.floor(values)).any())
         if not has_mark and hints.evident_decimal == ",":  # 129,0 has one too
             has_mark = not cells.plain_numbers(None, markers)
         shown = hints.evident_decimal or hints.usual_decimal if has_mark else None

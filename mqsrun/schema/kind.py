@@ -29,6 +29,7 @@ class Hints(NamedTuple):
     evident_decimal: Mark | None = None  # as the file's numbers show it
     usual_decimal: Mark | None = None  # as files of this form have it
     date_order: DateOrder | None = None
+    has_shares: bool = False  # the file stores 85% as 0.85, and so other programs load it as that
 
     def markers(self, usual: Iterable[str] = NA_TEXTS) -> tuple[str, ...]:
         found = dict.fromkeys((*(() if self.exact else usual), *self.missing))

@@ -58,10 +58,11 @@ class Number(Kind):
         examples = {s.removesuffix(word).rstrip(): text for s, text in shapes(texts).items()}
         mark, written = decimal_mark(examples, hints), "".join(examples)
         grouping = {sign for shape in examples for sign in re.findall(r"\d(\D)(?=\d{3})", shape)}
+        unit = next((sign for sign in written if sign in _UNITS), word)
         return cls(
             decimal=mark if hints.decimal or "." in written or "," in written else None,
             thousands="".join(sorted(grouping.intersection(_OTHER[mark] + _SPACERS))),
-            unit=next((sign for sign in written if sign in _UNITS), word),
+            unit=None if unit == "%" and hints.has_shares else unit,
         )
 
     def read(self, cells: Cells, hints: Hints) -> np.ndarray:
@@ -106,7 +107,8 @@ def _check_unit(examples: dict[str, str], learned: str | None) -> None:
     for text, unit in units.items():
         if unit != expected and (unit or expected == "%"):
             known = f"in {expected}" if expected else "with no unit"
-            raise Misfit(text, f"does not fit the column's numbers {known}; use one unit")
+            way = ": write all with % or all without, as 85% or as 0.85" * ("%" in unit + expected)
+            raise Misfit(text, f"does not fit the column's numbers {known}; use one unit{way}")
 
 
 def plain_numbers(cells: Cells, hints: Hints, missing: tuple[str, ...]) -> Plain | None:

@@ -1,6 +1,7 @@
 """A model reads new rows as `fit` read its file, and stops where they contradict it."""
 
 import csv
+import io
 import json
 from pathlib import Path
 
@@ -144,3 +145,19 @@ def test_the_fast_writer_agrees_with_the_plain_one(rows, verbatim):
     columns = [pa.array([row[place] for row in body], pa.string()) for place in range(2)]
     written = "".join(csv_pieces(pa.table(columns, names=list(header)), verbatim=verbatim))
     assert written == csv_text(rows, verbatim=verbatim)
+
+
+def test_a_per_cent_is_the_same_in_a_workbook_and_in_a_csv_file(mqsrun):
+    shares, y = [0.0671, 0.1, 0.85, 1] * 5, ["low", "low", "high", "high"] * 5
+    pd.DataFrame({"x": ["6.71%", "10%", "85%", "100%"] * 5, "y": y}).to_csv("t.csv", index=False)
+    with pd.ExcelWriter("t.xlsx", engine="openpyxl") as book:
+        pd.DataFrame({"x": shares, "y": y}).to_excel(book, index=False)
+        for cell, form in zip(book.sheets["Sheet1"]["A"][1:], ["0%", "0.0 %"] * 10, strict=True):
+            cell.number_format = form
+    for learned, new in ("t.csv", "t.xlsx"), ("t.xlsx", "t.csv"):
+        mqsrun("fit", learned, "--method=cart", "--out=m.json")
+        found = pd.read_csv(io.StringIO(mqsrun("predict", "m.json", new).stdout))
+        assert found["prediction"].tolist() == y
+    assert load_dataset("t.xlsx").X.x.tolist() == shares
+    exec(mqsrun("show", "m.json", "--format=python").stdout, names := {})
+    assert [names["predict"]({"x": share}) for share in shares] == y

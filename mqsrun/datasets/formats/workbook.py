@@ -3,7 +3,10 @@
 import datetime
 import io
 import re
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
+from decimal import Decimal
 from typing import Any
 from xml.etree import ElementTree
 from zipfile import BadZipFile, ZipFile
@@ -23,9 +26,16 @@ from mqsrun.phrases import listed
 
 _DAMAGED = (CalamineError, BadZipFile, ZlibError, EOFError, KeyError, ElementTree.ParseError)
 _FILLED_CELL = re.compile(rb"""<(?:\w+:)?c [^>]*?r=["']([A-Z]+)(\d+)["'][^>/]*>""")
+_STYLED_CELL = re.compile(rb"""<(?:\w+:)?c (?=[^>]*?\bs=["'](\d+))[^>]*?r=["']([A-Z]+)(\d+)""")
+_PER_CENT_FORMATS = {"9": "0%", "10": "0.00%"}  # those that are built in
+_LITERAL = re.compile(r'".*?"|[\\_*].')  # in a format; a % there is only a label
 _BARE_FORMULA = re.compile(
     rb'<c r="(\w+)"(?![^>]*t="str")[^>]*><f[^<]*(?:</f>)?(?:<v ?/>|<v></v>)?</c>'
 )
+
+
+class _PerCent(float):
+    """A number that is stored as 0.85, and shown as 85%."""
 
 
 def read_workbook(file: File, options: ReadOptions) -> Table:
@@ -48,7 +58,8 @@ def read_workbook(file: File, options: ReadOptions) -> Table:
     if others:
         choice = f"read the sheet {name!r}, not {listed(map(repr, others), 4)}"
         table = table.noting(f"{choice}; to choose, use {option('sheet')}")
-    return replace(table, hints=table.hints._replace(usual_decimal="."))
+    has_shares = any(_PerCent in map(type, row) for row in rows)
+    return replace(table, hints=table.hints._replace(usual_decimal=".", has_shares=has_shares))
 
 
 def _sheets(source: str, book: CalamineWorkbook, wanted: str | None) -> list[str]:
@@ -63,12 +74,16 @@ def _sheets(source: str, book: CalamineWorkbook, wanted: str | None) -> list[str
 
 def _rows(source: str, archive: ZipFile, book: CalamineWorkbook, name: str) -> list[list[Any]]:
     """An error cell is empty, and a cell that is merged over several rows fills them all."""
-    _check_cells(f"{source}, sheet {name!r}", _xml(archive, name))
+    _check_cells(f"{source}, sheet {name!r}", xml := _xml(archive, name))
     sheet = book.get_sheet_by_name(name, load_merged_cells=True)
     rows = sheet.to_python(skip_empty_area=False)
+    for row, column in _shown_as_per_cent(archive, xml):
+        with suppress(IndexError):  # an empty cell past the table
+            if type(share := rows[row][column]) is float:
+                rows[row][column] = _PerCent(share)
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
-        for row in rows[top + 1 : bottom + 1]:
-            row[left : left + 1] = rows[top][left : left + 1]
+        for below in rows[top + 1 : bottom + 1]:
+            below[left : left + 1] = rows[top][left : left + 1]
     return rows
 
 
@@ -78,6 +93,20 @@ def _xml(archive: ZipFile, name: str) -> bytes:
     links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
     path = {each.get("Id") in link: each.get("Target", "") for each in links}[True]
     return archive.read(path[1:] if path.startswith("/") else f"xl/{path}")
+
+
+def _shown_as_per_cent(archive: ZipFile, xml: bytes) -> Iterator[tuple[int, int]]:
+    """The row and column of each such cell. calamine does not tell."""
+    if "xl/styles.xml" not in archive.namelist():
+        return
+    styles = ElementTree.fromstring(archive.read("xl/styles.xml"))
+    own = styles.iterfind("{*}numFmts/*")
+    formats = _PER_CENT_FORMATS | {f.attrib["numFmtId"]: f.attrib["formatCode"] for f in own}
+    used = (formats.get(each.get("numFmtId", ""), "") for each in styles.iterfind("{*}cellXfs/*"))
+    chosen = {index for index, form in enumerate(used) if "%" in _LITERAL.sub("", form)}
+    for style, letters, row in _STYLED_CELL.findall(xml) if chosen else ():
+        if int(style) in chosen:
+            yield int(row) - 1, _column_number(letters) - 1
 
 
 def _check_cells(source: str, xml: bytes) -> None:
@@ -100,6 +129,8 @@ def _column_number(letters: bytes) -> int:
 def _text(value: object, decimal: str) -> str:
     """A cell as it would stand in a CSV file."""
     match value:
+        case _PerCent():
+            return f"{Decimal(repr(value)).scaleb(2):f}%".replace(".", decimal)
         case float():
             return repr(value).removesuffix(".0").replace(".", decimal)
         case bool():
