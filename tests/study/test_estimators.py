@@ -220,6 +220,12 @@ def test_a_tree_of_another_library_is_measured_by_its_methods(lab):
     assert (run.nodes, run.leaves, run.height) == (7, 4, 3)
 
 
+def test_leaves_alone_give_no_nodes_and_no_warning(lab):
+    lab.write("mine.py", MINE + "    def get_n_leaves(self): return 4")
+    (run,) = lab.configure("mine:Mine", seeds=1).run().runs
+    assert (run.nodes, run.leaves, list(run.warnings)) == (None, 4, [])
+
+
 def test_details_take_any_keys_but_no_false_time(lab):
     source = """
 import numpy as np

@@ -52,11 +52,10 @@ def size_of(estimator: Any) -> dict[str, int | None]:
     for key, method in _SIZE_METHODS.items():
         if hasattr(learner, method):
             size[key] = int(getattr(learner, method)())
-    if size["nodes"] is None and (leaves := size["leaves"]):
-        counted = "only if get_depth() shows that the tree can be binary"
-        if size["height"] is not None and leaves <= 2 ** size["height"]:
-            size["nodes"], counted = 2 * leaves - 1, "as those of a binary tree"
-        warn(f"it has no method get_n_nodes(), so its nodes are counted {counted}")
+    leaves, height = size["leaves"], size["height"]
+    if size["nodes"] is None and leaves and height is not None and leaves <= 2**height:
+        size["nodes"] = 2 * leaves - 1
+        warn("it has no method get_n_nodes(), so its nodes are counted as those of a binary tree")
     return size
 
 
