@@ -16,14 +16,18 @@ _MAX_WARNINGS = 200
 
 
 def notices(summary: Summary) -> list[str]:
-    return [
-        *summary.results.notices,
-        *_unfinished(summary),
-        *_unreliable(summary),
-        *_positive_classes(summary),
-        *_gaps(summary),
-        *_no_better_than_guessing(summary),
-    ]
+    return [*about_the_study(summary), *about_the_tables(summary)]
+
+
+def about_the_study(summary: Summary) -> list[str]:
+    """With a variable, these are about the runs at all of its values."""
+    said = *_unfinished(summary), *_warned(summary), *_positive_classes(summary)
+    return [*summary.results.notices, *said]
+
+
+def about_the_tables(summary: Summary) -> list[str]:
+    """With a variable, these are said at each value."""
+    return [*_left_out(summary), *_gaps(summary), *_no_better_than_guessing(summary)]
 
 
 def _unfinished(summary: Summary) -> Iterator[str]:
@@ -42,7 +46,11 @@ def _unfinished(summary: Summary) -> Iterator[str]:
             f"{summary.where(waiting)}. To finish it, run `mqsrun experiment` with the same config "
             "and this folder, or merge the other shards."
         )
-    unfinished = planned - summary.finished
+
+
+def _left_out(summary: Summary) -> Iterator[str]:
+    results = summary.results
+    unfinished = [p for p in summary.pairs if summary.finished[p] < summary.planned[p[0]]]
     if where := on_which(pair[::-1] for pair in unfinished if pair not in summary.timed_out):
         yield (
             "A method is left out of the tables and tests wherever some of its runs did not "
@@ -58,9 +66,14 @@ def _unfinished(summary: Summary) -> Iterator[str]:
             f"Within the time limit of {results.time_limit:g} s, {shortfalls}. A method ranks last "
             "on each data set where any of its runs timed out, and it has no mean there."
         )
+    if datasets := results.timed_apart:
+        yield (
+            f"The runs on {listed(datasets)} come from different machines, so their times are in "
+            "no table and no ranking. runs.csv has each run's times and machine."
+        )
 
 
-def _unreliable(summary: Summary) -> Iterator[str]:
+def _warned(summary: Summary) -> Iterator[str]:
     """A learner that stopped early, or did not converge, may have said so only in a warning."""
     for method, runs in grouped((run.method, run) for run in summary.results.runs).items():
         if said := Counter(text for run in runs for text in run.warnings):
@@ -69,11 +82,6 @@ def _unreliable(summary: Summary) -> Iterator[str]:
             if len(said) > 1:
                 text = f"the commonest of {len(said):,} in the table “warnings” is {text}"
             yield f"{method} warned in {count:,} of {counted(len(runs), 'run')}: {text}"
-    if datasets := summary.results.timed_apart:
-        yield (
-            f"The runs on {listed(datasets)} come from different machines, so their times are in "
-            "no table and no ranking. runs.csv has each run's times and machine."
-        )
 
 
 def _positive_classes(summary: Summary) -> Iterator[str]:

@@ -34,7 +34,9 @@ class Summary:
 
         self.pairs = list(product(self.datasets, (info.name for info in results.methods)))
         # The number of runs that each method should have on a data set.
-        self.planned = {info.name: len(results.seeds) * info.folds for info in results.datasets}
+        self.planned = Counter[str]()
+        for info in (info for level in results.levels for info in level.datasets):
+            self.planned[info.name] += len(results.seeds) * info.folds
         self.finished = Counter((run.dataset, run.method) for run in results.runs)
         self.timed_out = {(run.dataset, run.method) for run in results.timeouts}
         self.done = results.table[results.table.status == "done"]

@@ -13,7 +13,7 @@ from mqsrun.phrases import counted, grouped, listed
 from mqsrun.report import contents
 from mqsrun.report.document import Block, Document, Number, Row, Section, Table, file_stem, joined
 from mqsrun.report.figures.scores import curves, runs_finished
-from mqsrun.report.notices import notices
+from mqsrun.report.notices import about_the_study, about_the_tables
 from mqsrun.report.sections import protocol, results
 from mqsrun.report.summary import Summary
 from mqsrun.study.results.records import Results, Value
@@ -26,7 +26,7 @@ class Levels:
     """The study at each value that has data sets."""
 
     def __init__(self, study: Results) -> None:
-        self.variable = str(study.variable)
+        self.study, self.variable = study, str(study.variable)
         self.at = {at.value: Summary(study.at(at.value)) for at in study.levels if at.datasets}
         self.first = next(iter(self.at.values()))
 
@@ -47,8 +47,10 @@ class Levels:
         others["Protocol"] = [*prose, *others.pop("Protocol")]
         for heading, blocks in others.items():
             sections.append(Section(heading.replace("Results", "Other results"), blocks, True))
-        said = merged(self.variable, {value: notices(level) for value, level in self.at.items()})
-        return Document(f"Study: {self.first.results.name}", said, sections)
+        texts = {value: about_the_tables(level) for value, level in self.at.items()}
+        said = merged(self.variable, texts, always=f"At each value of {self.variable}: ")
+        notices = [*about_the_study(Summary(self.study)), *said]
+        return Document(f"Study: {self.study.name}", notices, sections)
 
     def paragraph(self) -> str:
         said = {value: protocol.sentences(level) for value, level in self.at.items()}
@@ -121,13 +123,14 @@ class Levels:
         return [table, *mean, *on_each]
 
 
-def merged(variable: str, texts: Mapping[Value, Iterable[str]]) -> list[str]:
-    """Each text once. One that does not hold at every value starts with those at which it does."""
+def merged(variable: str, texts: Mapping[Value, Iterable[str]], always: str = "") -> list[str]:
+    """Each text once, after the values at which it holds, or after `always` if that is at all."""
     values = grouped((text, str(v)) for v in texts for text in dict.fromkeys(texts[v]) if text)
-    return [
-        text if len(own) == len(texts) else f"With {variable} = {listed(own, len(own))}: {text}"
-        for text, own in values.items()
-    ]
+
+    def start(own: list[str]) -> str:
+        return always if len(own) == len(texts) else f"With {variable} = {listed(own, len(own))}: "
+
+    return [start(own) + text for text, own in values.items()]
 
 
 def generalised(variable: str, texts: Mapping[Value, Sequence[str]]) -> list[str]:

@@ -94,6 +94,16 @@ def test_an_unfinished_study_has_a_report(undrawn, tmp_path, values):
         assert "unfinished" in write_report(replace(whole, planned=runs), tmp_path)
 
 
+def test_the_notices_count_the_runs_of_all_values_or_say_that_they_do_not(undrawn, tmp_path):
+    whole = varied([1, 2, 4], crossing, time_limit=5)
+    runs = [replace(each, warnings=["slow"]) for each in whole.runs if each.seed == 0]
+    runs += [timed_out("e", "m", 1, value=value) for value in whole.values]
+    text = " ".join(write_report(replace(whole, planned=tuple(runs)), tmp_path).split())
+    assert "with 21 of 36 runs still to do" in text
+    assert "m warned in 6 of 6 runs" in text
+    assert "At each value of k: Within the time limit of 5 s, m finished 2 of 6 runs" in text
+
+
 @pytest.mark.parametrize(
     ("values", "expected"),
     [([25, 50, 100, 400], True), ([2, 3, 4], False), ([0, 1, 100], False), (range(1, 21), False)],
