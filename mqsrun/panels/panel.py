@@ -14,6 +14,7 @@ from mqsrun import progress
 from mqsrun.compiled import clock
 from mqsrun.cover.budget import Budget
 from mqsrun.datasets.dataset import Dataset
+from mqsrun.datasets.genotypes.signs import refuse_other_layouts
 from mqsrun.datasets.genotypes.states import gapped, read_calls
 from mqsrun.datasets.genotypes.table import tallied
 from mqsrun.datasets.messages import option
@@ -189,6 +190,8 @@ def _without(columns: Arrays, drop: Names, lists: Mapping[str, Iterable[str] | N
 def _read(arrays: Arrays, reading: ReadOptions, named: Names) -> tuple[Arrays, bool]:
     """With one spelling for each state, and whether they are calls. Warnings give the account."""
     columns = as_cells(arrays) if reading.genotypes is not False or reading.calls else {}
+    if len(columns) > 1 and reading.genotypes is None:
+        refuse_other_layouts("X, or its file for `load_dataset`", columns, reading)
     if columns and (found := read_calls("X", columns, reading, gapped(columns))):
         if lost := {text: count for text, count in found.no_results.items() if text}:
             warn(f"X: read as no result: {tallied(lost)}")

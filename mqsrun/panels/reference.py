@@ -15,7 +15,7 @@ import pandas as pd
 
 from mqsrun.datasets.formats.read import read_table
 from mqsrun.datasets.genotypes import calls, no_results, states
-from mqsrun.datasets.genotypes.reshape import without_ending
+from mqsrun.datasets.genotypes.reshape import reshaped, without_ending
 from mqsrun.datasets.genotypes.samples import new_samples, with_new_calls
 from mqsrun.datasets.genotypes.signs import refuse_other_layouts
 from mqsrun.datasets.genotypes.table import Columns, fixed_of, named_columns, tallied, tally
@@ -37,7 +37,7 @@ Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 _GUARD = re.compile(r"^'(?=\s*[-=+@])")  # what `files.csv_text` puts before a formula
 _FIRST_ALLELE = re.compile(r"(?i)([\W_]|allele)[1a]$|\da$")
 _OTHER_STRAND = str.maketrans("ACGT", "TGCA")
-_SEVERAL = 3  # samples
+_SEVERAL = 3  # samples or tests
 
 
 class Reference:
@@ -46,7 +46,9 @@ class Reference:
     def __init__(self, source: str, known: Columns, options: ReadOptions) -> None:
         """`options` are those of the samples. What they say about calls holds for both."""
         self._source, self._options, found = source, options, None
-        own = options.model_copy(update={"alleles": None, "missing": None})
+        has_signs = any("+" in cells.texts for cells in known.values())  # and so perhaps v or ND
+        missing = options.missing if has_signs else None
+        own = options.model_copy(update={"alleles": None, "missing": missing})
         if options.genotypes is not False:
             with suppress(InputError):  # then the cells are compared as they are written
                 gaps = states.gapped(known, lone=not options.genotypes)
@@ -97,17 +99,21 @@ class Reference:
         for name in self._on_other_strand(source, found):
             del found[name]
         self._check_overlap(source, found)
+        self._refuse_other_words(source, found)
         return dict.fromkeys(self.states, Cells((), np.full(len(table), NULL))) | found
 
     def refuse_plain_text(self) -> None:
         """Profiles do not say how `panel` compared cells such as 1/3 or 0.25, so the user must."""
         if self._notations or self._options.genotypes is not None:
             return
+        codes = no_results.among_states(self._texts) if "+" in self._texts else set()
         for name, cells in self.states.items():
             if text := slashed(cells.texts):
                 advice = f"If the slash in {quoted(text)} means 'or', use {option(either='/')}"
             elif is_continuous(as_numbers(cells.texts)):
                 advice = f"If it has measurements, use {option('min_difference')}"
+            elif found := sorted(codes.intersection(cells.texts).difference(self._options.value)):
+                advice = f"If {quoted(found[0])} is no result, use {option(missing=found)}"
             else:
                 continue
             cause = f"column {name!r} can be compared in two ways"
@@ -213,6 +219,23 @@ class Reference:
         if foreign:
             warn(f"{found}. Other words or another instrument can cause that")
 
+    def _refuse_other_words(self, source: str, samples: Columns) -> None:
+        """A word that the profiles never use is hardly a new state of several tests at once."""
+        known = {part for text in self._texts for part in (text, *text.split("/"))}
+        strays = Counter(
+            text
+            for name, cells in samples.items()
+            if name not in self._notations and not any(map(is_number, self.states[name].texts))
+            for text in cells.texts
+            if known.isdisjoint(text.split("/")) and text not in self._options.value
+        )
+        if words := sorted(text for text, n_tests in strays.items() if n_tests >= _SEVERAL):
+            raise InputError(
+                f"{source}: several tests have {listed(map(quoted, words))}, which "
+                f"{self._source} never has. Write the results as they are there. For no result, "
+                f"use {option(missing=words)}; for new states, use {option(value=words)}"
+            )
+
 
 def read_profiles(source: Source, options: ReadOptions) -> tuple[str, list[str], Reference]:
     """The heading of the names, the names, and their states. `options` are those of the samples."""
@@ -233,6 +256,7 @@ def read_samples(source: Source, known: Reference, heading: str) -> tuple[list[s
     first, is_marker = table.columns[0], table.header[0] in found.values()
     # It may also be a marker that is not in the panel.
     has_calls = all(calls.form(text) or no_results.among_calls(text) for text in first.texts)
+    is_marker |= has_calls and "letters" in map(calls.form, first.texts)
     is_doubtful = is_marker or (has_calls and not states.are_names(first))
     if options.target or (is_doubtful and table.has(heading)):
         first = table.columns[table.find(options.target or heading)]
@@ -281,7 +305,8 @@ def _table(source: Source, role: str, options: ReadOptions) -> Table:
         raise InputError(f"{role}: the table is empty")
     header = tuple(told_apart(str(name).strip() for name in frame))
     columns = list(as_cells(arrays_of(frame.set_axis(header, axis=1))).values())
-    return _as_saved(Table(role, header, columns, np.arange(1, len(frame) + 1), "row"), options)
+    table = Table(role, header, columns, np.arange(1, len(frame) + 1), "row")
+    return _as_saved(reshaped(table, options), options)
 
 
 def _as_saved(table: Table, options: ReadOptions) -> Table:
@@ -311,7 +336,8 @@ def _share_nothing(samples: Cells, profiles: Cells) -> bool:
 
 
 def _plain(text: str, mark: str) -> str:
-    """A number in its one spelling. A haploid 1 is 1/1 in a VCF."""
+    """A number or a minus in its one spelling. A haploid 1 is 1/1 in a VCF."""
+    text = text.replace("−", "-")
     if is_number(text):
         found = (number(text, each) for each in (mark, "."))
         return next((as_text(value) for value in found if not math.isnan(value)), text)

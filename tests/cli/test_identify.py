@@ -4,7 +4,10 @@ import json
 import re
 from pathlib import Path
 
+import pandas as pd
 import pytest
+
+from mqsrun import InputError, ReadOptions, identify, minimum_panel
 
 FILES = Path(__file__).parents[1] / "datasets" / "markers"
 HEADER = "sample,verdict,best,mismatches,compared,runner_up,runner_up_mismatches\n"
@@ -194,3 +197,55 @@ def test_predict_leaves_out_columns_of_notes(mqsrun, saving, options):
     found = mqsrun("predict", "k.json", "s.csv", "--transpose", *options)
     assert (names(found, 0), names(found, -1)) == (["x", "y"], ["Eve", "Bea"])
     assert "left out 2 columns of notes: chrom and pos" in found.stderr
+
+
+SIGNS = "species,a,b,c,d\nA,+,+,-,-\nB,-,+,+,-\nC,-,-,-,+\n"
+
+
+def test_a_typeset_minus_is_a_minus(mqsrun):
+    Path("p.csv").write_text(SIGNS)
+    Path("s.csv").write_text(SIGNS.replace("-", "−"), "utf-8")
+    assert names(mqsrun("identify", "p.csv", "s.csv"), 3) == ["0", "0", "0"]
+
+
+@pytest.mark.parametrize(("plus", "minus"), [("1", "0"), ("+", "neg")])
+def test_other_words_for_the_results_are_no_mismatches(mqsrun, plus, minus):
+    Path("p.csv").write_text(SIGNS)
+    Path("s.csv").write_text(SIGNS.replace("+", plus).replace("-", minus))
+    assert f"{minus!r}" in mqsrun("identify", "p.csv", "s.csv", code=2).stderr
+
+
+def test_a_variable_result_in_the_profiles_is_no_mismatch(mqsrun):
+    Path("p.csv").write_text(SIGNS.replace("A,+", "A,v"))
+    Path("s.csv").write_text(SIGNS)
+    assert "`--missing v`" in mqsrun("identify", "p.csv", "s.csv", code=2).stderr
+    assert names(mqsrun("identify", "p.csv", "s.csv", "--missing=v"), 3) == ["0", "0", "0"]
+    assert names(mqsrun("identify", "p.csv", "s.csv", "--value=v"), 3) == ["1", "0", "0"]
+
+
+def test_calls_name_no_sample(mqsrun):
+    Path("p.csv").write_text("variety,m2,m3\nAda,CC,GG\nBea,TT,AA\n")
+    Path("s.csv").write_text("m1,m2,m3,tube\nAA,CC,GG,x1\nAG,TT,AA,x2\n")
+    assert "`--target`" in mqsrun("identify", "p.csv", "s.csv", code=2).stderr
+    assert names(mqsrun("identify", "p.csv", "s.csv", "--target=tube"), 0) == ["x1", "x2"]
+
+
+def test_a_dataframe_may_have_a_column_for_each_allele():
+    known = pd.DataFrame({"L1": ["120/124", "120/120"], "L2": ["90/92", "92/94"]}, ["Ada", "Bea"])
+    split = pd.DataFrame(
+        [[120, 124, 90, 92], [120, 120, 92, 94]], ["x", "y"], ["L1_a", "L1_b", "L2_a", "L2_b"]
+    )
+    assert list(identify(known, split, options=ReadOptions(alleles=2)).best) == ["Ada", "Bea"]
+    with pytest.raises(InputError, match="alleles of one locus"):
+        minimum_panel(split)
+
+
+def test_the_advice_for_genemapper_names_its_alleles(mqsrun):
+    rows = [
+        f"S{sample},L{locus},{'BG'[locus]},{100 + 2 * sample},{120 + 2 * locus}\n"
+        for sample in range(12)
+        for locus in range(2)
+    ]
+    Path("t.csv").write_text("Sample Name,Marker,Dye,Allele 1,Allele 2\n" + "".join(rows))
+    advice = "`--long 'Sample Name,Marker,Allele 1'` with `--alleles 2`"
+    assert advice in mqsrun("panel", "t.csv", code=2).stderr

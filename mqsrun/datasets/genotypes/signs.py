@@ -9,9 +9,7 @@ import pandas as pd
 from mqsrun.datasets.genotypes import calls, no_results
 from mqsrun.datasets.genotypes.reshape import are_one_locus
 from mqsrun.datasets.genotypes.states import GROUP, NAME, NOTE, Survey, are_names, is_headed
-from mqsrun.datasets.genotypes.table import (
-    Columns,
-)
+from mqsrun.datasets.genotypes.table import Columns
 from mqsrun.datasets.messages import option, quoted
 from mqsrun.datasets.options import ReadOptions
 from mqsrun.datasets.table import Table
@@ -26,6 +24,7 @@ _LESS_VARIED = 0.85  # in four real tables, markers had 0.4 to 0.8 of the divers
 # Headings, as for `is_headed`, of a file that has a row for each marker.
 _MARKER = "(marker|snp|locus|assay|probeset|clone|rs)(id|name)?"
 _SAMPLES_CALLS = ".+(gtype|callcode)"
+_ALLELE = r"allele\d"
 
 
 def refuse_other_layouts(
@@ -50,6 +49,8 @@ def refuse_other_layouts(
             "each row seems to be one call; name the columns of the sample, the marker and the "
             f"call, as in {option(long=','.join(long))}"
         )
+        if is_headed(long[2], _ALLELE):
+            advice += f" with {option(alleles=sum(is_headed(one, _ALLELE) for one in columns))}"
     elif locus := _split_locus(columns, known or ()):
         cause = f"{listed(map(quoted, locus))} seem to be the alleles of one locus"
         advice = f"{cause}; use {option(alleles=len(locus))}"
@@ -70,8 +71,10 @@ def _long_form(columns: Columns, markers: list[str], options: ReadOptions) -> li
     for sample, marker in combinations(notes, 2):
         sample, marker = (marker, sample) if sample in markers else (sample, marker)
         if (marker in markers or len(pairs) == 1) and _cross(columns[sample], columns[marker]):
+            alleles = (name for name in columns if is_headed(name, _ALLELE))
             others = (name for name in columns if name not in (sample, marker))
-            return [sample, marker, next(chain(pairs, survey.possible_markers(), others), "CALL")]
+            likely = chain(pairs, alleles, survey.possible_markers(), others)
+            return [sample, marker, next(likely, "CALL")]
     return None
 
 
