@@ -127,7 +127,7 @@ def encode_columns(
                 f"column {name!r} holds continuous numbers, such as {as_text(values[0])}. State "
                 f"the least difference that separates two samples with {option('min_difference')}, "
                 f"or drop the column. If the numbers are alleles, use {option(calls='alleles')}; "
-                "if they are other codes, use --nominal (in Python, make them text)"
+                f"if they are other codes, read the file with {option(nominal=[name])}"
             )
         cells = encode(name, values, either, difference).take(codes, axis=0)
         encoded[name] = Encoded(cells, values, np.bincount(codes + 1)[1:], difference)
