@@ -27,7 +27,7 @@ _STRETCH = 64  # columns that are compared before a count is held against its li
 NamePairs = tuple[tuple[str, str], ...]
 
 
-class EncodedTable:
+class StateTable:
     """Columns of sets or of ranges, as in `encoding`. Those of one form should stand together."""
 
     def __init__(self, columns: Sequence[np.ndarray], rows: np.ndarray) -> None:
@@ -72,7 +72,7 @@ class EncodedTable:
         return np.array(found)
 
 
-class ReducedTable(EncodedTable):
+class ReducedTable(StateTable):
     """The distinct rows and columns, with whole numbers for costs.
 
     The engine's columns are indices into `names`, and its rows are indices into `rows`. Columns
