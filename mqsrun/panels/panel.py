@@ -191,7 +191,7 @@ def _read(arrays: Arrays, reading: ReadOptions, named: Names) -> tuple[Arrays, b
     """With one spelling for each state, and whether they are calls. Warnings give the account."""
     columns = as_cells(arrays) if reading.genotypes is not False or reading.calls else {}
     if len(columns) > 1 and reading.genotypes is None:
-        refuse_other_layouts("X, or its file for `load_dataset`", columns, reading)
+        refuse_other_layouts("X (`load_dataset` takes the options for layouts)", columns, reading)
     if columns and (found := read_calls("X", columns, reading, gapped(columns))):
         if lost := {text: count for text, count in found.no_results.items() if text}:
             warn(f"X: read as no result: {tallied(lost)}")
