@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from mqsrun.cover.budget import Budget
 from mqsrun.cover.scan import Scanner
-from mqsrun.panels.table import EncodedTable
+from mqsrun.panels.table import StateTable
 
 
 @settings(max_examples=30)
@@ -15,7 +15,7 @@ def test_a_scan_equals_a_loop_over_the_pairs(seed, n_rows, redundancy, critical)
     rng = np.random.default_rng(seed)
     cells = rng.choice(np.array([1, 2, 4, 3, 255], dtype=np.uint8), (6, n_rows))
     y, copies = np.sort(rng.integers(rng.choice([2, 200]), size=n_rows)), rng.integers(1, 6, n_rows)
-    table = EncodedTable(list(cells), np.arange(n_rows))
+    table = StateTable(list(cells), np.arange(n_rows))
     scanner, rows = Scanner(table, y, Budget(1), redundancy, copies), cells.T.tolist()
     differ = {
         (a, b): [one & other == 0 for one, other in zip(rows[a], rows[b], strict=True)]
