@@ -45,5 +45,5 @@ def identify(
     if counts["probable"]:
         note(
             "A probable name has no clear lead or too many mismatches, and may be wrong. To "
-            f"confirm it, type the sample again, with the markers of `panel --redundancy {LEAD}`."
+            f"confirm it, type the sample again. A redundancy below {LEAD} gives few matches."
         )
