@@ -5,7 +5,14 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 
 from mqsrun.datasets.genotypes import calls, no_results
-from mqsrun.datasets.genotypes.states import NAME, NEARLY_ALL, TOTAL, as_written, is_headed
+from mqsrun.datasets.genotypes.states import (
+    NAME,
+    NEARLY_ALL,
+    TOTAL,
+    as_written,
+    is_headed,
+    refuse_unbinned,
+)
 from mqsrun.datasets.messages import option, quoted
 from mqsrun.errors import InputError
 from mqsrun.panels.encoding import Encoded, slashed, states_of
@@ -41,6 +48,8 @@ def refuse_doubts(
             own = {as_text(code) for code in apart if not 0 < code <= 9}  # 5 or 9 may be measured
         else:
             states = list(map(as_text, column.values))
+            if not is_declared:
+                refuse_unbinned(f"column {name!r}", (text for text in states if text not in value))
             if name not in named:
                 _refuse_other_roles(name, states, column.counts.sum(), name == next(iter(columns)))
             if not either and not is_declared:

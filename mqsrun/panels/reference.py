@@ -95,6 +95,7 @@ class Reference:
             found[name] = cells.map(state := self._meaning(name, mark))
             lost.update({text: n for text, n in cells.counts().items() if not state(text)})
         if codes := {t: n for t, n in lost.items() if not states.is_absent(t, self._options)}:
+            states.refuse_unbinned(source, codes)
             warn(f"{source}: read as no result: {tallied(codes)}")
         for name in self._on_other_strand(source, found):
             del found[name]
@@ -108,6 +109,7 @@ class Reference:
             return
         codes = no_results.among_states(self._texts) if "+" in self._texts else set()
         for name, cells in self.states.items():
+            states.refuse_unbinned(self._source, sorted({*cells.texts} - {*self._options.value}))
             if text := slashed(cells.texts):
                 advice = f"If the slash in {quoted(text)} means 'or', use {option(either='/')}"
             elif is_continuous(as_numbers(cells.texts)):

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mqsrun import InputError, InputWarning, ReadOptions, identify
+from mqsrun import InputError, InputWarning, ReadOptions, identify, minimum_panel
 from mqsrun.panels.identify import bearing
 
 pytestmark = pytest.mark.filterwarnings("error::mqsrun.InputWarning")
@@ -211,3 +211,29 @@ def test_profiles_that_need_an_option_of_their_panel(cells, way_out):
     with pytest.raises(InputError, match=way_out):
         identify(profiles, profiles)
     assert not identify(profiles, profiles, options=ReadOptions(genotypes=False)).mismatches.any()
+
+
+SIZES = [["161/165", "98/102"], ["161/161", "98/98"], ["163/165", "102/102"], ["165/165", "98/104"]]
+
+
+@pytest.mark.parametrize("cell", ["161.1/164.9", "161,1/164,9", "98.76 101.05", "161/165.3"])
+def test_sizes_that_are_not_binned_stop_a_panel_and_either_file_of_identify(cell):
+    binned, one_raw = table(SIZES), table([[cell, "98/102"], *SIZES[1:]])
+    all_raw = table([[cell], ["163.2/165.1"], ["160.8/161.2"]])
+    for call in (
+        lambda: minimum_panel(one_raw),
+        lambda: minimum_panel(all_raw),
+        lambda: identify(binned, one_raw),
+        lambda: identify(one_raw, binned),
+    ):
+        with pytest.raises(InputError, match="Bin them into alleles"):
+            call()
+    assert minimum_panel(all_raw, genotypes=False).columns == ("m0",)
+    as_written = identify(all_raw, all_raw, options=ReadOptions(genotypes=False))
+    assert as_written.best.tolist() == ["v0", "v1", "v2"]
+
+
+@pytest.mark.parametrize("cell", ["161.0/165.0", "161,165", "165 161"])
+def test_whole_sizes_are_binned_however_they_are_written(cell):
+    found = identify(table(SIZES), table([[cell, "98/102"]]))
+    assert (found.best[0], found.mismatches[0], found.compared[0]) == ("v0", 0, 2)

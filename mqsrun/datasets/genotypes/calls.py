@@ -17,10 +17,13 @@ MAX_PLOIDY = 8
 _BETWEEN = re.compile(r"\s*[/|:,;]\s*|\s+")
 # 9.3 is nine repeats and three bases. chewBBACA writes INF- before an allele that is new.
 _NUMBER = re.compile(r"(?:INF-)?([0-9]{1,9}(?:\.0*)?|[1-9][0-9]?\.[1-9])")
+_SIZE = r"\d{2,3}([.,]\d\d?)?"
 _DATE = re.compile(r"\d\d?/\d\d?/\d{4}|\d{4}/\d\d?/\d\d?")
 _IUPAC = {"R": "AG", "Y": "CT", "S": "CG", "W": "AT", "K": "GT", "M": "AC"}
 
 is_dosage = re.compile(r"-?[0-9]{1,9}(?:\.0*)?").fullmatch
+# Sizes as the instrument measured them, such as 161.1/164.9. One alone may be any measurement.
+is_unbinned = re.compile(rf"(?=.*\d{{3}}[.,]0?[1-9]){_SIZE}([ /|:;]+{_SIZE})+").fullmatch
 is_dominant = re.compile(r"(?i:([a-z])\1)(?<![a-z]{2})(?<![A-Z]{2})").fullmatch  # as Aa is
 
 
@@ -103,7 +106,8 @@ def spellings(known: Collection[str], states: Iterable[str]) -> dict[str, str]:
 def numbers(text: str) -> list[str]:
     """The alleles of a cell that has only numbers, none of them negative."""
     found = list(map(_NUMBER.fullmatch, _BETWEEN.split(text)))
-    return [f"{float(each[1]):.12g}" for each in found if each] if all(found) else []
+    are_alleles = all(found) and not is_unbinned(text)  # in 165,3/167,1 the comma is decimal
+    return [f"{float(each[1]):.12g}" for each in found if each] if are_alleles else []
 
 
 def dosage(state: str) -> int:

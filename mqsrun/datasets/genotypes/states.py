@@ -126,6 +126,7 @@ def _refuse_losses(source: str, lost: Counter[str], n_calls: int, options: ReadO
     strays = Counter(
         {t: n for t, n in lost.items() if not (is_absent(t, options) or no_results.among_calls(t))}
     )
+    refuse_unbinned(source, strays)
     examples = [text for text, _ in (strays or lost).most_common(4)]
     shown = listed(map(quoted, examples))
     if not n_calls:
@@ -139,6 +140,14 @@ def _refuse_losses(source: str, lost: Counter[str], n_calls: int, options: ReadO
     else:
         return
     raise InputError(f"{source}: {cause}. {as_written()}")
+
+
+def refuse_unbinned(where: str, texts: Iterable[str]) -> None:
+    if text := next(filter(calls.is_unbinned, texts), None):
+        raise InputError(
+            f"{where}: sizes such as {quoted(text)} have decimals, which differ from run to run. "
+            f"Bin them into alleles first, unless they are exact. {as_written()}"
+        )
 
 
 def as_written() -> str:
