@@ -45,7 +45,7 @@ def decided(table: Table, column: int, declared: Declared) -> tuple[Reading, Val
     try:
         return decide(table.columns[column], table.hints, declared)
     except Misfit as misfit:
-        raise _placed(table, column, misfit) from None
+        raise _placed(table, column, misfit, may_be_calls=declared == "state") from None
 
 
 def applied(table: Table, column: int, kind: Kind) -> Values:
@@ -56,14 +56,15 @@ def applied(table: Table, column: int, kind: Kind) -> Values:
         raise _placed(table, column, misfit) from None
 
 
-def _placed(table: Table, column: int, misfit: Misfit) -> InputError:
+def _placed(table: Table, column: int, misfit: Misfit, may_be_calls: bool = False) -> InputError:
     gap = f"if it marks a missing value, use {option(missing=[misfit.text])}"
     words = f"if the column has categories, use {option(nominal=[table.header[column]])}"
+    alleles = f"; if it joins two alleles, use {option(calls='alleles')}" * may_be_calls
     advice = {
         None: "",
         "missing": f"; {gap}",
         "nominal": f"; correct it or, {gap}; {words}",
-        "decimal": f"; use {option(decimal='.')} or {option(decimal=',')}",
+        "decimal": f"; use {option(decimal='.')} or {option(decimal=',')}{alleles}",
         "date_order": f"; use {option(date_order='dmy')} or {option(date_order='mdy')}",
     }[misfit.cure]
     return table.refusal(column, misfit.text, misfit.problem + advice)

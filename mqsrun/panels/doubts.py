@@ -16,7 +16,7 @@ from mqsrun.datasets.genotypes.states import (
 from mqsrun.datasets.messages import option, quoted
 from mqsrun.errors import InputError
 from mqsrun.panels.encoding import Encoded, slashed, states_of
-from mqsrun.phrases import listed
+from mqsrun.phrases import grouped, listed
 from mqsrun.schema.number import is_number
 from mqsrun.trees.schema import as_text
 
@@ -104,11 +104,13 @@ def _refuse_spellings(name: str, states: list[str]) -> None:
             f"slash means 'or', use {option(either='/')}; if it joins two alleles, use "
             f"{option('genotypes')}. {as_written()}"
         )
-    spellings: dict[tuple[str, ...], str] = {}
-    for text in states:
-        alleles = tuple(sorted(re.findall(r"\d+|\w", text)))
-        if calls.form(text) in calls.PAIRS and spellings.setdefault(alleles, text) != text:
+    spellings = grouped(
+        (calls.INDICES.state(text) or tuple(sorted(re.findall(r"\w", text))), text)
+        for text in filter(calls.form, states)
+    )
+    for alike in spellings.values():
+        if len(alike) > 1 and set(map(calls.form, alike)).intersection(calls.PAIRS):
             raise InputError(
-                f"the panel would separate {quoted(spellings[alleles])} from {quoted(text)} in "
+                f"the panel would separate {quoted(alike[0])} from {quoted(alike[1])} in "
                 f"column {name!r}. If both are one call, use {option('genotypes')}. {as_written()}"
             )

@@ -112,6 +112,8 @@ class Reference:
             states.refuse_unbinned(self._source, sorted({*cells.texts} - {*self._options.value}))
             if text := slashed(cells.texts):
                 advice = f"If the slash in {quoted(text)} means 'or', use {option(either='/')}"
+            elif text := next((t for t in cells.texts if "," in t and calls.numbers(t)), None):
+                advice = f"If {quoted(text)} is a list of alleles, use {option(calls='alleles')}"
             elif is_continuous(as_numbers(cells.texts)):
                 advice = f"If it has measurements, use {option('min_difference')}"
             elif found := sorted(codes.intersection(cells.texts).difference(self._options.value)):

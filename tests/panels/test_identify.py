@@ -237,3 +237,47 @@ def test_sizes_that_are_not_binned_stop_a_panel_and_either_file_of_identify(cell
 def test_whole_sizes_are_binned_however_they_are_written(cell):
     found = identify(table(SIZES), table([[cell, "98/102"]]))
     assert (found.best[0], found.mismatches[0], found.compared[0]) == ("v0", 0, 2)
+
+
+REPEATS = [
+    ["X", "9/10", "12/13.3", "7"],
+    ["X/Y", "9/10", "12/13.3", "7"],
+    ["X", "10", "11/12/14", "6/9.3"],
+    ["X/Y", "11/12", "8/12", "8/9.3"],
+]
+
+
+def repeats(between, doubled=False):
+    rows = [[c if "/" in c or not doubled else f"{c}/{c}" for c in row] for row in REPEATS]
+    cells = table([[cell.replace("/", between) for cell in row] for row in rows])
+    return cells.set_axis(["Amelogenin", "CSF1PO", "D13S317", "TH01"], axis=1)
+
+
+@pytest.mark.parametrize("ours", ["/", ",", ", "])
+@pytest.mark.parametrize("theirs", ["/", ",", ", "])
+def test_repeats_and_amelogenin_match_in_any_spelling(ours, theirs):
+    found = identify(repeats(ours), repeats(theirs, doubled=True))
+    assert found.best.tolist() == ["v0", "v1", "v2", "v3"]
+    assert (found.mismatches.tolist(), found.compared.tolist()) == ([0] * 4, [4] * 4)
+
+
+@pytest.mark.parametrize("between", ["/", ",", ", "])
+def test_a_panel_separates_by_sex_and_never_by_the_spelling_of_a_homozygote(between):
+    copy = repeats(between, doubled=True)[:1].set_axis(["copy"])
+    found = minimum_panel(pd.concat([repeats(between), copy]))
+    assert found.inseparable == (("v0", "copy"),)
+    assert "Amelogenin" in found.columns
+
+
+def test_sizes_with_a_dash_are_calls():
+    found = identify(table(SIZES).replace("/", "-", regex=True), table([["165/161", "98/102"]]))
+    assert (found.best[0], found.mismatches[0], found.compared[0]) == ("v0", 0, 2)
+
+
+def test_commas_that_may_be_decimal_need_an_option():
+    known, new = table([["9,10", "12"], ["11,12", "12,14"]]), table([["9,10", "12,12"]])
+    with pytest.raises(InputError, match="list of alleles"):
+        identify(known, new)
+    assert identify(known, new, options=ReadOptions(calls="alleles")).mismatches[0] == 0
+    with pytest.raises(InputError, match="If both are one call"):
+        minimum_panel(table([["12"], ["12,12"]]))

@@ -18,6 +18,7 @@ _BETWEEN = re.compile(r"\s*[/|:,;]\s*|\s+")
 # 9.3 is nine repeats and three bases. chewBBACA writes INF- before an allele that is new.
 _NUMBER = re.compile(r"(?:INF-)?([0-9]{1,9}(?:\.0*)?|[1-9][0-9]?\.[1-9])")
 _SIZE = r"\d{2,3}([.,]\d\d?)?"
+_DASHED = re.compile(r"([5-9]|[1-5]\d)\d-[1-5]\d\d")  # in base pairs; 10-19 and 24-001 are not
 _DATE = re.compile(r"\d\d?/\d\d?/\d{4}|\d{4}/\d\d?/\d\d?")
 _IUPAC = {"R": "AG", "Y": "CT", "S": "CG", "W": "AT", "K": "GT", "M": "AC"}
 
@@ -71,6 +72,7 @@ BASES = Letters("[ACGT]+|[ID]|INS|DEL", _IUPAC | {"I": "", "D": ""})
 BASES_AND_GAPS = Letters(f"{BASES.allele}|[-+]", _IUPAC | {"0": "+-"})
 PAIRS_WITH_GAPS = Letters(BASES_AND_GAPS.allele, {"-": "", "--": ""})  # a deletion is -:- here
 A_AND_B = Letters("[AB]", {"H": "AB"})
+SEXES = Letters("[XY]", {})  # for amelogenin; elsewhere a lone X marks a failed test
 LETTERS = (BASES, A_AND_B, Letters("[XY]", {"X": "", "Y": ""}))
 INDICES, SIZES, BINARY = Numbers(are_sizes=False), Numbers(are_sizes=True), Dosages(range(2))
 PAIRS: tuple[Form, ...] = ("letters", "numbers")
@@ -105,7 +107,8 @@ def spellings(known: Collection[str], states: Iterable[str]) -> dict[str, str]:
 
 def numbers(text: str) -> list[str]:
     """The alleles of a cell that has only numbers, none of them negative."""
-    found = list(map(_NUMBER.fullmatch, _BETWEEN.split(text)))
+    parts = text.split("-") if _DASHED.fullmatch(text) else _BETWEEN.split(text)
+    found = list(map(_NUMBER.fullmatch, parts))
     are_alleles = all(found) and not is_unbinned(text)  # in 165,3/167,1 the comma is decimal
     return [f"{float(each[1]):.12g}" for each in found if each] if are_alleles else []
 

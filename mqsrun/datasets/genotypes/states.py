@@ -16,6 +16,7 @@ from mqsrun.errors import InputError
 from mqsrun.phrases import grouped, listed
 from mqsrun.schema.cells import Cells
 from mqsrun.schema.kind import NA_TEXTS
+from mqsrun.schema.number import is_number
 from mqsrun.schema.spelling import fold
 
 NEARLY_ALL = 0.9
@@ -28,6 +29,7 @@ NAME = (
 GROUP = "class|label|target|group|pop(ulation)?|type"
 NOTE = "plate|well|index|year|date|sex|[pm]at|phenotype|callrate|total|(remark|comment|note)s?"
 TOTAL = "(grand|sub)?totals?|summ?e?|gesamt|mean|average|avg|callrate"
+_AMELOGENIN = "am|amel(o|ogenin)?"
 
 _STRAYS = 0.001  # of the cells, if only small numbers or lone letters suggest that they are calls
 _FAILURES = 0.2  # a larger share of the cells is not taken for failed tests
@@ -60,6 +62,10 @@ def read_calls(
 
     # The markers of one form share their notation.
     notations: dict[str, Notation] = {name: letters[name] for name in columns if name in letters}
+    for name in (name for name in columns if is_headed(name, _AMELOGENIN)):
+        cells = survey.results([name])
+        if 2 * sum(n for text, n in cells.items() if calls.SEXES.state(text)) > sum(cells.values()):
+            notations[name] = calls.SEXES
     forms = ((survey.forms[name], name) for name in markers if name not in notations)
     for form, names in grouped(("letters" if f == "letter" else f, n) for f, n in forms).items():
         cells = survey.results(names)
@@ -235,10 +241,18 @@ class Survey:
         """Pairs of alleles show calls. A lone allele is one too, if it stands among such pairs."""
         cells = self.results(name for name in names if self.forms[name] == pair)
         cells = {text: n for text, n in cells.items() if not no_results.among_calls(text)}
-        n_pairs = sum(n for t, n in cells.items() if calls.form(t) == pair and "," not in t)
+        pairs = {text: n for text, n in cells.items() if calls.form(text) == pair}
+        commas = {text: n for text, n in pairs.items() if "," in text}
+        n_pairs = sum(pairs.values()) - (0 if _join_sizes(commas) else sum(commas.values()))
         n_lone = sum(n for text, n in cells.items() if calls.form(text) == lone)
         are_alternatives = pair == "numbers" and 10 * n_lone > n_pairs and not are_large(cells)
         return set() if not n_pairs or are_alternatives else {pair, lone} if n_lone else {pair}
+
+
+def _join_sizes(commas: Counts) -> bool:
+    """9,10 may have a decimal comma, but not beside several cells such as 9, 10 or 8,9.3."""
+    n_lists = sum(n for text, n in commas.items() if not is_number(text))
+    return n_lists >= max(_MANY_CELLS, _SLIPS * sum(commas.values())) and are_large(commas)
 
 
 def _are_lone_calls(cells: Counts) -> bool:
