@@ -68,6 +68,7 @@ class Recipe:
     near: tuple[str, ...] = ()
     # A number has one of these outlines. It is made plain, and may then mark a gap.
     numbers: tuple[str, ...] = ()
+    if_typed: tuple[str, ...] = ()  # or one of these, which a text could mean in two ways
     plain: Changes = field(default_factory=list)
     gaps: tuple[float, ...] = ()
     layouts: dict[str, Layout] = field(default_factory=dict)  # by the outline of a date or time
@@ -139,6 +140,7 @@ def _for_numbers(start: Recipe, reading: Number) -> Recipe:
         needs_text=start.needs_text or "." in signs or unit == "%",
         outline=outline,
         numbers=tuple(sorted(examples)),
+        if_typed=("9.1", "-9.1") if may_group != signs else (),
         plain=[(old, new) for old, new in plain if old != new],
         gaps=tuple(gap for gap in gaps if not math.isnan(gap)),
     )

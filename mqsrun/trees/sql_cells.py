@@ -44,6 +44,9 @@ def define_cell(column: Column, recipe: Recipe, parts: Parts) -> str:
 
     if recipe.numbers:
         plain = _replaced(text, recipe.plain)
+        if recipe.if_typed and family != "other":
+            is_typed = f"{among(outline, recipe.if_typed)} AND {_is_number(name, text, family)}"
+            cases.append((is_typed, _number(name, recipe)))
         cases.append((f"NOT {among(outline, recipe.numbers)}", error))
         if family != "other":  # SQLite and MySQL accept a number that is too large
             cases.append((f"ABS(CAST({plain} AS DOUBLE PRECISION)) > 1.7e308", error))
@@ -71,6 +74,15 @@ def _text(name: str, recipe: Recipe, family: str) -> str:
     if not recipe.trims:
         return f"SUBSTR({text}, 1)"
     return f"TRIM({text}, '{_SPACES}')" if family == "shared" else f"TRIM({text})"
+
+
+def _is_number(name: str, text: str, family: str) -> str:
+    """Whether a cell that looks like a number also has that type. No function says so in all."""
+    if family == "mysql":
+        return f"CHARSET({name}) = 'binary'"
+    strictly = f"CAST(CASE WHEN {name} IS NULL THEN {name} ELSE '00' END AS TEXT) <> '00'"
+    in_sqlite = f"{text} = CAST({name} AS TEXT) AND COALESCE({name}, {name}) < ' 0'"
+    return f"({strictly} OR ({in_sqlite}))"  # which sorts any number before any text
 
 
 def _number(cell: str, recipe: Recipe) -> str:

@@ -221,3 +221,21 @@ def test_the_tree_of_a_study_reads_and_prints_cells_alike(mqsrun):
     show = "show", "out", "--dataset=t", "--method=cart"
     assert "day <= 2023-12-31 " in mqsrun(*show).stdout
     assert in_sqlite(pd.DataFrame({"day": days}), mqsrun(*show, "--format=sql").stdout) == classes
+
+
+@pytest.mark.parametrize("engine", ["sqlite", "duckdb"])
+def test_among_decimal_commas_three_decimals_are_read_only_in_a_typed_column(engine, tmp_path):
+    kind = Kind(["-1,234", "0,075", "2,5", "22,075", "1234,567"])
+    table, model, expected = trained(tmp_path, kind, "cart", 0)
+    code, typed = command("show", model, "--format", "sql"), pd.read_csv(table, decimal=",")
+
+    def answers(frame):
+        if engine == "sqlite":
+            return in_sqlite(frame, code)
+        frame.to_parquet(tmp_path / "t.parquet")
+        return in_duckdb(f"'{tmp_path / 't.parquet'}'", code)
+
+    assert answers(typed) == expected
+    for text in "22.075", "-1.234", "+1.234", " -1.234":
+        with pytest.raises(Exception, match=r"overflow|cannot read"):
+            answers(typed.assign(x=text))
