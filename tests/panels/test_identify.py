@@ -281,3 +281,11 @@ def test_commas_that_may_be_decimal_need_an_option():
     assert identify(known, new, options=ReadOptions(calls="alleles")).mismatches[0] == 0
     with pytest.raises(InputError, match="If both are one call"):
         minimum_panel(table([["12"], ["12,12"]]))
+
+
+def test_profiles_are_not_named_after_a_marker():
+    names_last = table(SIZES).assign(variety=["Ada", "Bea", "Cleo", "Dot"]).reset_index(drop=True)
+    with pytest.raises(InputError, match="'variety' has the names, move it to the front"):
+        identify(names_last, table(SIZES))
+    groups = pd.DataFrame({"blood": ["A", "B", "AB"], "colour": ["red", "blue", "green"]})
+    assert identify(groups, groups).best.tolist() == ["A", "B", "AB"]
