@@ -33,7 +33,7 @@ lint: $(INSTALLED)
 # Run a study, and then every learner, on the oldest or the newest libraries that pyproject.toml
 # admits. Name the newest Python too, as in `make newest PYTHON=python3.15`.
 lowest: PINS = --constraint requirements-lowest.lock
-lowest newest:
+lowest newest: | $(VENV)
 	$(PYTHON) -m venv --clear $(VENV)/$@
 	$(VENV)/$@/bin/pip install --quiet $(PINS) .
 	$(VENV)/$@/bin/mqsrun experiment quick --out $(VENV)/$@/quick
@@ -56,7 +56,11 @@ lock:
 	$(COMPILE) --upgrade --extra dev --universal --output-file requirements.lock
 	$(COMPILE) --upgrade --resolution lowest-direct --output-file requirements-lowest.lock
 
-$(INSTALLED): pyproject.toml requirements.lock
+$(INSTALLED): pyproject.toml requirements.lock | $(VENV)
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --quiet --constraint requirements.lock --editable ".[dev]"
 	touch $@
+
+# Made once, ahead of the environments in it: parallel jobs would race to make it.
+$(VENV):
+	mkdir -p $@
