@@ -246,15 +246,22 @@ def read_profiles(source: Source, options: ReadOptions) -> tuple[str, list[str],
     table = _table(source, "profiles", ReadOptions())
     if not (columns := named_columns(table, {table.header[0], *table.ignored})):
         raise InputError(f"{table.source}: there must be a column of names, and then the markers")
-    first, forms = table.header[0], states.Survey(named_columns(table), options).forms
-    names = [name for name in columns if not forms[name] and states.are_names(columns[name])]
-    is_marker = forms[first] in calls.PAIRS and not states.is_headed(first, states.NAME)
-    if names and is_marker and 2 * sum(map(bool, forms.values())) > len(forms):
+    _refuse_marker_as_names(table, columns, options)
+    return table.header[0], table.text(0), Reference(table.source, columns, options)
+
+
+def _refuse_marker_as_names(table: Table, others: Columns, options: ReadOptions) -> None:
+    """In a table of calls, the first column has calls too, and another one has names."""
+    first = table.header[0]
+    if states.is_headed(first, states.NAME):
+        return
+    forms = states.Survey(named_columns(table), options).forms
+    names = [name for name in others if not forms[name] and states.are_names(others[name])]
+    if names and forms[first] in calls.PAIRS and 2 * sum(map(bool, forms.values())) > len(forms):
         raise InputError(
             f"{table.source}: its first column must name the profiles, but {first!r} looks like a "
             f"marker. If {names[0]!r} has the names, move it to the front"
         )
-    return first, table.text(0), Reference(table.source, columns, options)
 
 
 def read_samples(source: Source, known: Reference, heading: str) -> tuple[list[str], Columns]:
