@@ -253,14 +253,14 @@ def read_profiles(source: Source, options: ReadOptions) -> tuple[str, list[str],
 def _refuse_marker_as_names(table: Table, others: Columns, options: ReadOptions) -> None:
     """In a table of calls, the first column has calls too, and another one has names."""
     first = table.header[0]
-    if states.is_headed(first, states.NAME):
+    if options.genotypes is False or states.is_headed(first, states.NAME):
         return
     forms = states.Survey(named_columns(table), options).forms
     names = [name for name in others if not forms[name] and states.are_names(others[name])]
     if names and forms[first] in calls.PAIRS and 2 * sum(map(bool, forms.values())) > len(forms):
         raise InputError(
             f"{table.source}: its first column must name the profiles, but {first!r} looks like a "
-            f"marker. If {names[0]!r} has the names, move it to the front"
+            f"marker. If {names[0]!r} has the names, move it to the front. {states.as_written()}"
         )
 
 

@@ -289,3 +289,13 @@ def test_profiles_are_not_named_after_a_marker():
         identify(names_last, table(SIZES))
     groups = pd.DataFrame({"blood": ["A", "B", "AB"], "colour": ["red", "blue", "green"]})
     assert identify(groups, groups).best.tolist() == ["A", "B", "AB"]
+
+
+def test_profiles_whose_names_look_like_calls_open_as_text():
+    crosses = ["10/40", "11/41", "12/42", "13/43"]
+    samples = table(SIZES).assign(colour=["red", "blue", "green", "white"])
+    profiles = samples.set_axis(pd.Index(crosses, name="cross"))
+    with pytest.raises(InputError, match="To compare the cells as they are written"):
+        identify(profiles, samples)
+    found = identify(profiles, samples, options=ReadOptions(genotypes=False))
+    assert found.best.tolist() == crosses
