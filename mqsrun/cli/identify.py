@@ -45,5 +45,6 @@ def identify(
     if counts["probable"]:
         note(
             "A probable name has no clear lead or too many mismatches, and may be wrong. To "
-            f"confirm it, type the sample again. A redundancy below {LEAD} gives few matches."
+            "confirm it, test the sample again. Most names are only probable if the panel's "
+            f"redundancy is below {LEAD}."
         )
